@@ -1,0 +1,1 @@
+"""From schema files to the IR. Internal; knows nothing of Python."""

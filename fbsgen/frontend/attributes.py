@@ -1,0 +1,77 @@
+"""Attribute lists: the names that need no declaration, and their values."""
+
+from fbsgen import ir
+from fbsgen.diagnostics import Fault, Report, Span
+from fbsgen.frontend import numbers, syntax
+
+BUILT_IN_ATTRIBUTES = frozenset(
+    {
+        "bit_flags",
+        "cpp_ptr_type",
+        "cpp_ptr_type_get",
+        "cpp_str_flex_ctor",
+        "cpp_str_type",
+        "cpp_type",
+        "csharp_partial",
+        "deprecated",
+        "flexbuffer",
+        "force_align",
+        "hash",
+        "id",
+        "idempotent",
+        "key",
+        "native_custom_alloc",
+        "native_default",
+        "native_inline",
+        "native_type",
+        "native_type_pack_name",
+        "nested_flatbuffer",
+        "offset64",
+        "original_order",
+        "private",
+        "required",
+        "shared",
+        "streaming",
+        "vector64",
+    }
+)
+
+
+class Attributes:
+    """The attributes of one item. Of two with one name, the first counts."""
+
+    def __init__(self, item: syntax.Item, report: Report) -> None:
+        self.values: dict[str, str] = {}
+        self._spans: dict[str, Span] = {}
+        for attribute in reversed(item.attributes):
+            self._spans[attribute.name.text] = attribute.name.span
+        for attribute in item.attributes:
+            with report:
+                self.values.setdefault(attribute.name.text, _text(attribute.value))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.values
+
+    def fault(self, name: str, message: str, hint: str | None = None) -> Fault:
+        return Fault(self._spans[name], message, hint)
+
+    def integer(self, name: str) -> int:
+        return numbers.integer(self.values[name], ir.Scalar.INT32, self._spans[name])
+
+    def alignment(self, least: int, most: int) -> int:
+        """The value of `force_align`, or `least` without one."""
+        if "force_align" not in self:
+            return least
+        alignment = self.integer("force_align")
+        if not least <= alignment <= most or alignment.bit_count() != 1:
+            message = f"'force_align' must be a power of two from {least} to {most}"
+            raise self.fault("force_align", message)
+        return alignment
+
+
+def _text(value: syntax.Literal | None) -> str:
+    if value is None:
+        return "0"
+    if value.kind is syntax.Kind.STRING:
+        return value.text
+    return str(numbers.integer(value.text, ir.Scalar.INT32, value.span))

@@ -1,0 +1,92 @@
+"""Compiles a set of schema files, however they depend on each other.
+
+Each entry file is compiled with its includes as one unit, so unrelated files may
+declare the same names. A file that another one includes is compiled there, since
+it may rely on types that its includer brings in.
+"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from fbsgen import ir
+from fbsgen.diagnostics import Diagnostic, Report, SchemaError
+from fbsgen.frontend.loader import Loader, Parsed, Unit, display_name
+from fbsgen.frontend.resolve import resolve
+
+
+def compile_files(
+    paths: Sequence[Path],
+    include_dirs: Sequence[Path] = (),
+    name_of: Callable[[Path], str] = display_name,
+) -> ir.Schema:
+    """The IR of these files (absolute paths) and of all that they include."""
+    loader = Loader(include_dirs, name_of)
+    report = Report()
+    entries = []
+    for path in paths:
+        try:
+            entries.append(loader.parse(path))
+        except SchemaError as error:
+            report.diagnostics += error.diagnostics
+
+    files: dict[Path, ir.File] = {}
+    origins: dict[Path, str] = {}
+    failed: list[Unit] = []
+    included = _included_by_others(entries, loader)
+    hopeless: set[Path] = set()
+    for entry in sorted(entries, key=lambda entry: entry.path in included):
+        if entry.path in files or entry.path in hopeless:
+            continue
+        unit = loader.load(entry)
+        resolved = resolve(unit)
+        if unit.report.diagnostics:
+            failed.append(unit)
+            # In an include cycle, starting from another file may still work.
+            if entry.path not in included:
+                hopeless.update(unit.includes)
+            continue
+        for file in resolved:
+            origin = origins.setdefault(file.path, entry.tree.source.name)
+            _check_same(files.setdefault(file.path, file), file, origin, entry, report)
+
+    report.diagnostics += _faults(failed, explained=set(files))
+    report.raise_if_any()
+    return ir.Schema(files)
+
+
+def _included_by_others(entries: list[Parsed], loader: Loader) -> set[Path]:
+    included = set()
+    for entry in entries:
+        for include in entry.tree.arguments_of("include"):
+            path = loader.find(include, entry.path, entry.path)
+            if path and path != entry.path:
+                included.add(path)
+    return included
+
+
+def _check_same(
+    first: ir.File, second: ir.File, origin: str, entry: Parsed, report: Report
+) -> None:
+    """A file gives one module, so it must mean the same to all who include it."""
+    if first is second:
+        return
+    for one, other in zip(
+        first.types + first.services, second.types + second.services, strict=True
+    ):
+        if one != other:
+            report.error(
+                one.span,
+                f"'{one.name}' refers to different types in '{origin}'"
+                f" and in '{entry.tree.source.name}'",
+                "include what it needs in its own file, or generate the two apart",
+            )
+
+
+def _faults(failed: list[Unit], explained: set[Path]) -> list[Diagnostic]:
+    """The errors of the widest units: a part alone may lack what they bring in."""
+    faults = []
+    for unit in sorted(failed, key=lambda unit: -len(unit.files)):
+        if unit.entry not in explained:
+            explained.update(unit.includes)
+            faults += unit.report.diagnostics
+    return sorted(faults, key=lambda d: (d.file, d.line or 0, d.column or 0))

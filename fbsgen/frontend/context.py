@@ -1,0 +1,115 @@
+"""What the passes that build the IR share: the symbols, and the types so far."""
+
+from typing import Any
+
+from fbsgen import ir
+from fbsgen.diagnostics import Fault, Report
+from fbsgen.frontend import numbers, syntax
+from fbsgen.frontend.attributes import Attributes
+from fbsgen.frontend.limits import MAX_ARRAY_LENGTH
+from fbsgen.frontend.symbols import BUILT_IN_TYPES, Declared, Symbols, outward
+
+
+class AlreadyReported(Exception):
+    """A construct depends on one whose fault has been reported."""
+
+
+class Context:
+    def __init__(self, symbols: Symbols, report: Report) -> None:
+        self.symbols = symbols
+        self.report = report
+        self.enums: dict[str, ir.Enum] = {}
+        self.enum_values: dict[str, dict[str, int]] = {}
+        self.enum_numbers: dict[str, set[int]] = {}
+        self.faulty_enums: set[str] = set()
+        self.structs: dict[str, ir.Struct] = {}
+        self.struct_depths: dict[str, int] = {}
+
+    def __enter__(self) -> None:
+        """Guard one construct: its fault is reported, and the run carries on."""
+
+    def __exit__(self, kind: object, error: object, traceback: object) -> bool:
+        absorbed = self.report.__exit__(kind, error, traceback)
+        return absorbed or isinstance(error, AlreadyReported)
+
+    def add_enum(self, enum: ir.Enum, complete: bool) -> None:
+        if not complete:
+            self.faulty_enums.add(enum.full_name)
+        values = {member.name: member.value for member in enum.members}
+        self.enums.setdefault(enum.full_name, enum)
+        self.enum_values.setdefault(enum.full_name, values)
+        self.enum_numbers.setdefault(enum.full_name, set(values.values()))
+
+    def find_enum(self, namespace: str, name: str) -> str | None:
+        return next((n for n in outward(namespace, name) if n in self.enums), None)
+
+    def struct(self, ref: ir.StructRef) -> ir.Struct:
+        if ref.name not in self.structs:
+            raise AlreadyReported
+        return self.structs[ref.name]
+
+    def type(self, written: syntax.Name | syntax.Bracketed) -> ir.Type:
+        if isinstance(written, syntax.Name):
+            return self.element(written)
+        if isinstance(written.element, syntax.Bracketed):
+            hint = "wrap the inner one in a table or struct"
+            raise Fault(written.element.span, "vectors and arrays cannot nest", hint)
+        element = self.element(written.element)
+        if written.length is None:
+            return ir.Vector(element)
+        span = written.length.span
+        length = numbers.integer(written.length.text, ir.Scalar.INT64, span)
+        if not 1 <= length <= MAX_ARRAY_LENGTH:
+            raise Fault(span, f"an array's length must be 1 to {MAX_ARRAY_LENGTH}")
+        if not isinstance(element, ir.Scalar | ir.EnumRef | ir.StructRef):
+            message = "an array can only hold scalars, enums and structs"
+            raise Fault(written.element.span, message)
+        return ir.Array(element, length)
+
+    def element(self, name: syntax.Name) -> ir.Element:
+        target = self.symbols.targets.get(name)
+        if target is None:
+            if name.text in BUILT_IN_TYPES and name not in self.symbols.used_early:
+                return BUILT_IN_TYPES[name.text]
+            raise AlreadyReported
+        if isinstance(target.node, syntax.Record):
+            record = ir.StructRef if target.node.is_struct else ir.TableRef
+            return record(target.file, target.full_name)
+        if target.full_name not in self.enums:
+            raise AlreadyReported
+        enum = self.enums[target.full_name]
+        ref = ir.UnionRef if isinstance(enum, ir.Union) else ir.EnumRef
+        return ref(target.file, target.full_name, enum.underlying)
+
+    def table(self, name: syntax.Name, role: str) -> ir.TableRef:
+        found = self.element(name)
+        if not isinstance(found, ir.TableRef):
+            raise Fault(name.span, f"{role} must be a table, and '{name.text}' is not")
+        return found
+
+    def claim(
+        self, name: syntax.Name, text: str, taken: dict[str, syntax.Name]
+    ) -> None:
+        """Enter a field, member or call in its scope."""
+        first = taken.setdefault(text, name)
+        if first is not name:
+            origin = "the first is at"
+            if first.text != name.text:
+                origin = f"it clashes with '{first.text}' at"
+            hint = f"{origin} {first.span}"
+            raise Fault(name.span, f"the name '{text}' is used twice", hint)
+
+
+def node_parts(item: syntax.Item, attributes: Attributes) -> dict[str, Any]:
+    """The constructor arguments that every IR node takes."""
+    return {
+        "name": item.name.text.replace(".", "_"),
+        "span": item.name.span,
+        "doc": item.doc,
+        "attributes": attributes.values,
+    }
+
+
+def declaration_parts(declared: Declared, attributes: Attributes) -> dict[str, Any]:
+    place = {"file": declared.file, "namespace": declared.namespace}
+    return node_parts(declared.node, attributes) | place

@@ -1,0 +1,138 @@
+"""Reads schema files and follows their includes."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fbsgen.diagnostics import (
+    Diagnostic,
+    Fault,
+    Report,
+    SchemaError,
+    Source,
+    file_error,
+    reason,
+)
+from fbsgen.frontend import parser, syntax
+from fbsgen.frontend.limits import MAX_FILE_BYTES, MAX_INCLUDE_DEPTH
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """A file under the absolute path by which it was first reached."""
+
+    path: Path
+    tree: syntax.File
+    diagnostics: list[Diagnostic]
+
+
+@dataclass
+class Unit:
+    """An entry file and all it includes, each file after those it includes."""
+
+    entry: Path
+    files: list[Parsed] = field(default_factory=list)
+    includes: dict[Path, list[Path]] = field(default_factory=dict)
+    report: Report = field(default_factory=Report)
+    # Some declarations could not be read, so an unknown name proves nothing.
+    incomplete: bool = False
+
+
+def absolute(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.abspath(path))
+
+
+def display_name(path: Path) -> str:
+    """A path as short as a person at the prompt would type it."""
+    here = Path.cwd()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)
+
+
+class Loader:
+    """Parses each file once, however many entry files include it."""
+
+    def __init__(
+        self, include_dirs: Sequence[Path], name_of: Callable[[Path], str]
+    ) -> None:
+        self._include_dirs = include_dirs
+        self._name_of = name_of
+        self._parsed: dict[str, Parsed] = {}
+
+    def parse(self, path: Path) -> Parsed:
+        real_path = os.path.realpath(path)
+        if real_path not in self._parsed:
+            report = Report()
+            tree = parser.parse(self._read(path), report)
+            self._parsed[real_path] = Parsed(path, tree, report.diagnostics)
+        return self._parsed[real_path]
+
+    def find(self, include: syntax.Name, includer: Path, entry: Path) -> Path | None:
+        for folder in (includer.parent, *self._include_dirs, entry.parent):
+            candidate = folder / include.text.replace("\\", "/")
+            if os.path.isfile(candidate):
+                # Folding ".." away is only right where it crosses no symbolic link.
+                tidy = absolute(candidate)
+                real = os.path.realpath(candidate)
+                return tidy if os.path.realpath(tidy) == real else Path(real)
+        return None
+
+    def load(self, entry: Parsed) -> Unit:
+        unit = Unit(entry.path)
+        self._visit(entry, unit, {}, depth=0)
+        return unit
+
+    def _visit(
+        self, file: Parsed, unit: Unit, seen: dict[tuple[str, str], Path], depth: int
+    ) -> Path:
+        # As in flatc, a copy of a file (same name, same text) counts as that file.
+        identity = (file.path.name, file.tree.source.text)
+        if identity in seen:
+            return seen[identity]
+        seen[identity] = file.path
+        unit.report.diagnostics += file.diagnostics
+        includes = file.tree.arguments_of("include")
+        found = unit.includes[file.path] = []
+        for include in includes:
+            with unit.report:
+                if depth == MAX_INCLUDE_DEPTH:
+                    message = f"includes nest past the limit of {MAX_INCLUDE_DEPTH}"
+                    raise Fault(include.span, message)
+                included = self._parse_include(include, file.path, unit)
+                found.append(self._visit(included, unit, seen, depth + 1))
+        if len(found) < len(includes) or file.tree.arguments_of("broken"):
+            unit.incomplete = True
+        unit.files.append(file)
+        return file.path
+
+    def _parse_include(
+        self, include: syntax.Name, includer: Path, unit: Unit
+    ) -> Parsed:
+        path = self.find(include, includer, unit.entry)
+        if path is None:
+            neighbours = (file.name for file in includer.parent.glob("*.fbs"))
+            hint = unit.report.suggest(include.text, set(neighbours) - {includer.name})
+            raise Fault(
+                include.span,
+                f"cannot find the included file '{include.text}'",
+                hint or "name the folder that holds it with -I",
+            )
+        try:
+            return self.parse(path)
+        except SchemaError as error:
+            problem = error.diagnostics[0]
+            raise Fault(include.span, f"{problem.file}: {problem.message}") from None
+
+    def _read(self, path: Path) -> Source:
+        name = self._name_of(path)
+        try:
+            # Comments may hold any bytes; anywhere else they are reported.
+            with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+                too_large = os.fstat(file.fileno()).st_size > MAX_FILE_BYTES
+                text = "" if too_large else file.read(MAX_FILE_BYTES + 1)
+        except (OSError, ValueError) as error:
+            raise file_error(name, f"cannot read the file: {reason(error)}") from None
+        if too_large or len(text) > MAX_FILE_BYTES:
+            limit = f"{MAX_FILE_BYTES >> 20} MiB"
+            raise file_error(name, f"the file is past the size limit of {limit}")
+        return Source(name, text)

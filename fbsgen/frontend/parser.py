@@ -1,0 +1,153 @@
+"""Text to syntax tree. After a syntax error, parsing resumes at the next field or
+declaration, so that one run reports them all."""
+
+import functools
+import re
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import Any
+
+from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
+from lark.parsers.lalr_interactive_parser import InteractiveParser
+
+from fbsgen.diagnostics import Report, Source, Span
+from fbsgen.frontend import syntax, syntax_errors
+from fbsgen.frontend.limits import MAX_NESTING
+from fbsgen.frontend.tree_builder import TreeBuilder
+
+# Past this many, a file is not a schema with some slips in it.
+_MAX_SYNTAX_ERRORS = 50
+_NESTING = {"LSQB": 1, "LPAR": 1, "LBRACE": 1, "RSQB": -1, "RPAR": -1, "RBRACE": -1}
+_DECLARATION = (
+    r"^[ \t]*(?:table|struct|enum|union|rpc_service|namespace|root_type|attribute"
+    r"|include|file_identifier|file_extension)[ \t]+[\w\"']"
+)
+_NEXT_DECLARATION = re.compile(_DECLARATION, re.MULTILINE)
+_FIELD_END = re.compile(rf"//.*|(?P<end>;|(?=\}}))|{_DECLARATION}", re.MULTILINE)
+
+# Lark binds its callbacks once, and building it is slow, so they look up the
+# builder of the file in hand.
+_builder: ContextVar[TreeBuilder] = ContextVar("builder")
+
+
+class _Callbacks:
+    def __getattr__(self, rule: str) -> Callable[[list[Any]], Any]:
+        if rule.startswith("_"):
+            raise AttributeError(rule)
+        method = getattr(TreeBuilder, rule)
+        return lambda children: method(_builder.get(), *children)
+
+
+def _on_trivia(token: Token) -> Token:
+    _builder.get().trivia(token)
+    return token
+
+
+@functools.cache
+def _lark() -> Lark:
+    return Lark.open_from_package(
+        "fbsgen.frontend",
+        "grammar.lark",
+        parser="lalr",
+        transformer=_Callbacks(),
+        lexer_callbacks={"TRIVIA": _on_trivia},
+    )
+
+
+def parse(source: Source, report: Report) -> syntax.File:
+    builder = TreeBuilder(source, report)
+    reset = _builder.set(builder)
+    try:
+        file = _Parse(source, report).run()
+    finally:
+        _builder.reset(reset)
+    if not file:
+        return builder.start(builder.broken_statement())
+    if not file.statements:
+        report.error(Span(source, 0, 0), "this file declares nothing")
+    return file
+
+
+class _Parse:
+    def __init__(self, source: Source, report: Report) -> None:
+        self._source = source
+        self._report = report
+        self._parser: InteractiveParser = _lark().parse_interactive(source.text)
+        self._previous: Token | None = None
+
+    def run(self) -> syntax.File | None:
+        for _ in range(_MAX_SYNTAX_ERRORS):
+            try:
+                return self._parse_to_end()
+            except UnexpectedCharacters as error:
+                position = error.pos_in_stream or 0
+            except UnexpectedToken as error:
+                at_end = error.token.type == "$END"
+                position = len(self._source.text) if at_end else error.token.start_pos
+            expected = self._expected()
+            with self._report:
+                raise syntax_errors.explain(
+                    self._source, position, self._previous, expected
+                )
+            if not self._recover(position, expected):
+                break
+        return None
+
+    def _parse_to_end(self) -> syntax.File | None:
+        state = self._parser.parser_state
+        depth = 0
+        for token in self._parser.lexer_thread.lex(state):  # type: ignore[no-untyped-call]
+            depth += _NESTING.get(token.type, 0)
+            if depth > MAX_NESTING:
+                span = Span(self._source, token.start_pos, token.end_pos)
+                self._report.error(span, f"nesting is past the limit of {MAX_NESTING}")
+                return None
+            state.feed_token(token)
+            self._previous = token
+        file: syntax.File = state.feed_token(Token("$END", ""), True)
+        return file
+
+    def _expected(self) -> set[str]:
+        return {name for name in self._parser.choices() if self._accepts(name)}  # type: ignore[no-untyped-call]
+
+    def _accepts(self, terminal: str) -> bool:
+        """Dry-run the parse table: LALR lists more lookaheads than can follow."""
+        state = self._parser.parser_state
+        table: Any = state.parse_conf.states
+        stack = list(state.state_stack)
+        while terminal.isupper() and terminal in table[stack[-1]]:
+            action, rule = table[stack[-1]][terminal]
+            if action.name == "Shift":
+                return True
+            del stack[len(stack) - len(rule.expansion) :]
+            stack.append(table[stack[-1]][rule.origin.name][1])
+        return False
+
+    def _recover(self, position: int, expected: set[str]) -> bool:
+        """Drop the broken field or statement, and move the lexer past its text."""
+        text, previous = self._source.text, self._previous
+        state = self._parser.parser_state
+        previous_end = previous.end_pos or 0 if previous else 0
+        if "SEMICOLON" in expected and "\n" in text[previous_end:position]:
+            state.feed_token(Token("SEMICOLON", ";"))
+            return self._resume_at(position)
+        while not self._accepts("_BROKEN"):
+            state.state_stack.pop()
+            state.value_stack.pop()
+        state.feed_token(Token("_BROKEN", ""))
+        if self._accepts("RBRACE"):
+            for match in _FIELD_END.finditer(text, position):
+                if match["end"] is not None:
+                    return self._resume_at(match.end())
+                if not match[0].startswith("//"):
+                    break
+            state.feed_token(Token("RBRACE", "}"))
+            state.feed_token(Token("_BROKEN", ""))
+        declaration = _NEXT_DECLARATION.search(text, position + 1)
+        return self._resume_at(declaration.start() if declaration else len(text))
+
+    def _resume_at(self, position: int) -> bool:
+        lexer_state: Any = self._parser.lexer_thread.state
+        lexer_state.line_ctr.char_pos = position
+        self._previous = None
+        return not self._source.text.startswith("/*", position)

@@ -1,0 +1,141 @@
+"""Tables and structs: their fields together, with ids and layout."""
+
+from dataclasses import replace
+
+from fbsgen import ir
+from fbsgen.diagnostics import Fault
+from fbsgen.frontend import limits, syntax
+from fbsgen.frontend.attributes import Attributes
+from fbsgen.frontend.context import AlreadyReported, Context, declaration_parts
+from fbsgen.frontend.fields import build_field
+from fbsgen.frontend.symbols import Declared
+
+# flatc keeps these endings for the accessors that it derives from a field.
+_RESERVED_SUFFIXES = {
+    ir.UnionRef: ("_type", "Type"),
+    ir.Vector: ("_length", "Length"),
+    ir.String: ("_byte_vector", "ByteVector"),
+}
+
+
+def build_record(
+    node: syntax.Record, declared: Declared, context: Context
+) -> ir.Table | ir.Struct:
+    attributes = Attributes(node, context.report)
+    fields = []
+    taken: dict[str, syntax.Name] = {}
+    for item in node.fields:
+        with context:
+            context.claim(item.name, item.name.text, taken)
+            field = build_field(item, node.is_struct, declared.namespace, context)
+            if field.union:
+                context.claim(item.name, f"{field.name}_type", taken)
+            fields.append(field)
+    _check_suffixes(fields, context)
+    for field in [field for field in fields if field.key][1:]:
+        context.report.error(field.span, f"'{node.name.text}' has a key already")
+    if node.has_broken_field or len(fields) < len(node.fields):
+        raise AlreadyReported
+    if node.is_struct:
+        return _lay_out(declared, attributes, fields, context)
+    parts = declaration_parts(declared, attributes)
+    return ir.Table(**parts, fields=_number(fields))
+
+
+def check_table_size(table: ir.Table, context: Context) -> None:
+    """Runs once every struct has its layout, as a table may come before one."""
+    size = 4
+    for field in table.fields:
+        if field.union:
+            size += (
+                4 if isinstance(field.type, ir.Vector) else field.union.underlying.size
+            )
+        size += 8 if field.offset64 else _size_and_alignment(field.type, context)[0]
+    if table.fields and table.fields[-1].id >= limits.MAX_TABLE_SLOTS:
+        message = f"'{table.name}' is past the limit of {limits.MAX_TABLE_SLOTS} fields"
+        raise Fault(table.span, message)
+    if size > limits.MAX_TABLE_BYTES:
+        raise Fault(
+            table.span,
+            f"the fields of '{table.name}' take {size} bytes,"
+            f" past the limit of {limits.MAX_TABLE_BYTES}",
+            "move large structs into vectors",
+        )
+
+
+def _check_suffixes(fields: list[ir.Field], context: Context) -> None:
+    by_name = {field.name: field for field in fields}
+    for field in fields:
+        if isinstance(field.type, ir.Vector) and field.type.length64:
+            continue
+        for suffix in _RESERVED_SUFFIXES.get(type(field.type), ()):
+            if clash := by_name.get(field.name + suffix):
+                message = (
+                    f"the name '{clash.name}' is reserved for the field '{field.name}'"
+                )
+                context.report.error(clash.span, message)
+
+
+def _number(fields: list[ir.Field]) -> tuple[ir.Field, ...]:
+    """Give each field its id; explicit ids must fill the slots from 0 exactly."""
+    explicit = any(field.id >= 0 for field in fields)
+    numbered: list[ir.Field] = []
+    for field in sorted(fields, key=lambda field: field.id):
+        free = numbered[-1].id + 1 if numbered else 0
+        wanted = free + 1 if field.union else free
+        if not explicit:
+            field = replace(field, id=wanted)
+        elif field.id < 0:
+            message = f"'{field.name}' has no id: all fields need one, or none"
+            raise Fault(field.span, message)
+        elif field.id != wanted:
+            hint = "a union takes two ids: its own, and the one below for its tag"
+            message = f"'{field.name}' has id {field.id}, but the next id is {wanted}"
+            cause = "skip" if field.id > wanted else "repeat"
+            message += f": ids cannot {cause} a number"
+            raise Fault(field.span, message, hint if field.union else None)
+        numbered.append(field)
+    return tuple(numbered)
+
+
+def _lay_out(
+    declared: Declared, attributes: Attributes, fields: list[ir.Field], context: Context
+) -> ir.Struct:
+    name = declared.node.name
+    if not fields:
+        raise Fault(name.span, "a struct needs at least one field")
+    placed: list[ir.Field] = []
+    end, natural, depth = 0, 1, 1
+    for field in fields:
+        element = ir.element_of(field.type)
+        if element == ir.StructRef(declared.file, declared.full_name):
+            raise Fault(field.span, f"the struct '{name.text}' contains itself")
+        size, alignment = _size_and_alignment(field.type, context)
+        if isinstance(element, ir.StructRef):
+            depth = max(depth, context.struct_depths[element.name] + 1)
+        end += -end % alignment
+        placed.append(replace(field, id=len(placed), offset=end))
+        end += size
+        natural = max(natural, alignment)
+    alignment = attributes.alignment(natural, limits.MAX_STRUCT_ALIGNMENT)
+    end += -end % alignment
+    if depth > limits.MAX_NESTING:
+        raise Fault(name.span, f"structs nest past the limit of {limits.MAX_NESTING}")
+    if end > limits.MAX_STRUCT_BYTES:
+        raise Fault(name.span, f"'{name.text}' is past the size limit of 2 GiB")
+    parts = declaration_parts(declared, attributes)
+    struct = ir.Struct(**parts, fields=tuple(placed), size=end, alignment=alignment)
+    context.structs.setdefault(struct.full_name, struct)
+    context.struct_depths.setdefault(struct.full_name, depth)
+    return struct
+
+
+def _size_and_alignment(type_: ir.Type, context: Context) -> tuple[int, int]:
+    if isinstance(type_, ir.Array):
+        size, alignment = _size_and_alignment(type_.element, context)
+        return size * type_.length, alignment
+    if isinstance(type_, ir.StructRef):
+        struct = context.struct(type_)
+        return struct.size, struct.alignment
+    scalar = ir.scalar_of(type_)
+    return (scalar.size, scalar.size) if scalar else (4, 4)

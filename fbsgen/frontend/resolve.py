@@ -1,0 +1,98 @@
+"""The syntax trees of one unit to the IR of its files."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from fbsgen import ir
+from fbsgen.diagnostics import Fault, Span
+from fbsgen.frontend import syntax
+from fbsgen.frontend.attributes import Attributes
+from fbsgen.frontend.context import Context, declaration_parts, node_parts
+from fbsgen.frontend.enums import build_enum
+from fbsgen.frontend.loader import Parsed, Unit
+from fbsgen.frontend.records import build_record, check_table_size
+from fbsgen.frontend.symbols import Declared, bind
+
+
+def resolve(unit: Unit) -> list[ir.File]:
+    """Faults go to the unit's report; if there are any, the result is partial."""
+    context = Context(bind(unit), unit.report)
+    built: dict[Path, list[ir.Declaration]] = defaultdict(list)
+    for declared in context.symbols.declarations:
+        with context:
+            built[declared.file].append(_declaration(declared, context))
+    for declarations in built.values():
+        for table in declarations:
+            if isinstance(table, ir.Table):
+                with context:
+                    check_table_size(table, context)
+    return [_file(file, built[file.path], unit, context) for file in unit.files]
+
+
+def _declaration(declared: Declared, context: Context) -> ir.Declaration:
+    node = declared.node
+    if isinstance(node, syntax.Record):
+        return build_record(node, declared, context)
+    if isinstance(node, syntax.Service):
+        return _service(node, declared, context)
+    enum = build_enum(node, declared, context)
+    context.add_enum(enum, complete=len(enum.members) >= len(node.members))
+    return enum
+
+
+def _service(node: syntax.Service, declared: Declared, context: Context) -> ir.Service:
+    calls = []
+    taken: dict[str, syntax.Name] = {}
+    for item in node.calls:
+        with context:
+            context.claim(item.name, item.name.text, taken)
+            call = ir.Call(
+                **node_parts(item, Attributes(item, context.report)),
+                request=context.table(item.request, "a request"),
+                response=context.table(item.response, "a response"),
+            )
+            calls.append(call)
+    parts = declaration_parts(declared, Attributes(node, context.report))
+    return ir.Service(**parts, calls=tuple(calls))
+
+
+def _file(
+    file: Parsed, declarations: list[ir.Declaration], unit: Unit, context: Context
+) -> ir.File:
+    """Of several settings of one kind, all are checked and the last one counts."""
+    tree = file.tree
+    start = Span(tree.source, 0, 0)
+    root_type, root_span = None, start
+    roots = tree.arguments_of("root_type")
+    for name in roots:
+        with context:
+            root_type, root_span = context.table(name, "the root type"), name.span
+    identifier, identifier_span = None, start
+    for name in tree.arguments_of("file_identifier"):
+        with context:
+            identifier, identifier_span = _identifier(name), name.span
+    for brace in () if roots else tree.arguments_of("data"):
+        context.report.error(brace.span, "a data object needs a root_type above it")
+    extensions = tree.arguments_of("file_extension")
+    return ir.File(
+        path=file.path,
+        span=start,
+        includes=tuple(dict.fromkeys(unit.includes[file.path])),
+        types=tuple(
+            d for d in declarations if isinstance(d, ir.Enum | ir.Table | ir.Struct)
+        ),
+        services=tuple(d for d in declarations if isinstance(d, ir.Service)),
+        root_type=root_type,
+        root_span=root_span,
+        identifier=identifier,
+        identifier_span=identifier_span,
+        extension=extensions[-1].text if extensions else None,
+    )
+
+
+def _identifier(name: syntax.Name) -> bytes:
+    identifier = name.text.encode(errors="replace")
+    if len(identifier) != 4:
+        message = f"a file identifier takes exactly 4 bytes, not {len(identifier)}"
+        raise Fault(name.span, message)
+    return identifier

@@ -1,0 +1,243 @@
+"""Finds the declaration that each type name means, by flatc's rules.
+
+Those rules depend on order. An enum must be declared before its use, and beats a
+table of the same name. A table or struct may be used early; the name then waits
+for the next declaration that is spelled the same, in full or without namespace.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+from pathlib import Path
+
+from fbsgen import ir
+from fbsgen.frontend import syntax
+from fbsgen.frontend.attributes import BUILT_IN_ATTRIBUTES
+from fbsgen.frontend.limits import MAX_NESTING
+from fbsgen.frontend.loader import Unit
+
+BUILT_IN_TYPES: dict[str, ir.Scalar | ir.String] = {
+    **{scalar.word: scalar for scalar in ir.Scalar},
+    **{scalar.name.lower(): scalar for scalar in ir.Scalar},
+    "string": ir.String(),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Declared:
+    node: syntax.Record | syntax.Enum | syntax.Service
+    file: Path
+    namespace: str
+
+    @property
+    def full_name(self) -> str:
+        return ir.qualify(self.namespace, self.node.name.text)
+
+
+@dataclass
+class Symbols:
+    """The declarations of a unit in order, and what each name in them means."""
+
+    declarations: list[Declared] = field(default_factory=list)
+    targets: dict[syntax.Name, Declared] = field(default_factory=dict)
+    used_early: set[syntax.Name] = field(default_factory=set)
+    nested_roots: dict[syntax.Field, syntax.Name] = field(default_factory=dict)
+
+
+def bind(unit: Unit) -> Symbols:
+    return _Binder(unit).run()
+
+
+def outward(namespace: str, name: str) -> Iterator[str]:
+    """The full names that `name` may mean in a namespace, innermost first."""
+    while namespace:
+        yield f"{namespace}.{name}"
+        namespace = namespace.rpartition(".")[0]
+    yield name
+
+
+class _Binder:
+    def __init__(self, unit: Unit) -> None:
+        self._unit = unit
+        self._report = unit.report
+        self._symbols = Symbols()
+        self._enums: dict[str, Declared] = {}
+        self._records: dict[str, Declared] = {}
+        self._services: dict[str, Declared] = {}
+        self._waiting: dict[str, list[tuple[syntax.Name, str]]] = {}
+        self._attributes = set(BUILT_IN_ATTRIBUTES)
+        self._namespace = ""
+
+    def run(self) -> Symbols:
+        for file in self._unit.files:
+            self._namespace = ""
+            self._check_includes_come_first(file.tree)
+            for statement in file.tree.statements:
+                if isinstance(statement, syntax.Directive):
+                    self._directive(statement.keyword, statement.argument)
+                else:
+                    self._declaration(Declared(statement, file.path, self._namespace))
+        for uses in self._waiting.values():
+            for name, namespace in uses:
+                self._unknown_type(name, namespace)
+        return self._symbols
+
+    def _check_includes_come_first(self, file: syntax.File) -> None:
+        started = False
+        for statement in file.statements:
+            if not isinstance(statement, syntax.Directive):
+                started = True
+            elif not statement.keyword.endswith("include"):
+                started |= statement.keyword != "broken"
+            elif started:
+                message = f"'{statement.keyword}' must come before all other statements"
+                self._report.error(statement.argument.span, message)
+
+    def _directive(self, keyword: str, argument: syntax.Name) -> None:
+        if keyword == "namespace":
+            self._namespace = argument.text
+            if argument.text.count(".") >= MAX_NESTING:
+                message = f"this namespace nests past the limit of {MAX_NESTING}"
+                self._report.error(argument.span, message)
+        elif keyword == "attribute":
+            self._attributes.add(argument.text)
+        elif keyword == "root_type":
+            spellings = (argument.text, ir.qualify(self._namespace, argument.text))
+            if not any(self._use_spelling(argument, text) for text in spellings):
+                self._unknown_root(argument)
+
+    def _declaration(self, declared: Declared) -> None:
+        node = declared.node
+        self._check_attributes(node)
+        if isinstance(node, syntax.Record):
+            self._declare(declared, self._records, self._enums)
+            self._adopt_waiting(declared)
+            for item in node.fields:
+                self._field(item)
+        elif isinstance(node, syntax.Enum):
+            self._use_type(node.underlying)
+            self._declare(declared, self._enums, self._records)
+            for member in node.members:
+                self._check_attributes(member)
+                if node.is_union and member.type:
+                    self._use_type(member.type)
+                elif node.is_union and member.name.text not in BUILT_IN_TYPES:
+                    self._use_record(member.name)
+                elif node.is_union:
+                    self._use_known_record(member.name)
+        else:
+            self._declare(declared, self._services, {})
+            for call in node.calls:
+                self._check_attributes(call)
+                self._use_type(call.request)
+                self._use_type(call.response)
+
+    def _declare(
+        self, declared: Declared, own: dict[str, Declared], other: dict[str, Declared]
+    ) -> None:
+        name = declared.full_name
+        if earlier := own.get(name) or other.get(name):
+            self._report.error(
+                declared.node.name.span,
+                f"'{name}' is declared twice",
+                f"the first is at {earlier.node.name.span}",
+            )
+        own.setdefault(name, declared)
+        self._symbols.declarations.append(declared)
+
+    def _adopt_waiting(self, declared: Declared) -> None:
+        for spelling in (declared.node.name.text, declared.full_name):
+            for name, _ in self._waiting.pop(spelling, ()):
+                self._symbols.targets[name] = declared
+
+    def _field(self, item: syntax.Field) -> None:
+        name = item.name.text
+        visible = outward(self._namespace, name)
+        if name in self._waiting or any(text in self._records for text in visible):
+            message = f"the field '{name}' has the name of a table or struct"
+            self._report.error(item.name.span, message)
+        self._use_type(item.type)
+        self._check_attributes(item)
+        for attribute in item.attributes:
+            value = attribute.value
+            if attribute.name.text == "nested_flatbuffer":
+                if value and value.kind is syntax.Kind.STRING:
+                    root = syntax.Name(value.text, value.span)
+                    self._symbols.nested_roots[item] = root
+                    self._use_record(root)
+                break
+
+    def _check_attributes(self, item: syntax.Item) -> None:
+        for attribute in item.attributes:
+            name = attribute.name.text
+            if name not in self._attributes and not self._unit.incomplete:
+                self._report.error(
+                    attribute.name.span,
+                    f"unknown attribute '{name}'",
+                    self._report.suggest(name, sorted(self._attributes))
+                    or f'declare it first: attribute "{name}";',
+                )
+
+    def _use_type(self, type_: syntax.Name | syntax.Bracketed | None) -> None:
+        while isinstance(type_, syntax.Bracketed):
+            type_ = type_.element
+        if type_ is None or type_.text in BUILT_IN_TYPES:
+            return
+        for spelling in outward(self._namespace, type_.text):
+            if spelling in self._enums:
+                self._symbols.targets[type_] = self._enums[spelling]
+                return
+        self._use_record(type_)
+
+    def _use_record(self, name: syntax.Name) -> None:
+        if not self._use_known_record(name):
+            self._waiting[name.text] = [(name, self._namespace)]
+            self._symbols.used_early.add(name)
+
+    def _use_known_record(self, name: syntax.Name) -> bool:
+        spellings = list(outward(self._namespace, name.text))
+        if name.text in self._waiting:
+            spellings.insert(0, name.text)
+        return any(self._use_spelling(name, text) for text in spellings)
+
+    def _use_spelling(self, name: syntax.Name, spelling: str) -> bool:
+        if spelling in self._records:
+            self._symbols.targets[name] = self._records[spelling]
+        elif spelling in self._waiting:
+            self._waiting[spelling].append((name, self._namespace))
+            self._symbols.used_early.add(name)
+        else:
+            return False
+        return True
+
+    def _unknown_root(self, name: syntax.Name) -> None:
+        if not self._unit.incomplete:
+            hint = self._report.suggest(name.text, self._spellings(name, self._records))
+            self._report.error(
+                name.span,
+                f"unknown root type '{name.text}'",
+                hint or "name a table that is declared above this line",
+            )
+
+    def _unknown_type(self, name: syntax.Name, namespace: str) -> None:
+        if self._unit.incomplete:
+            return
+        hint: str | None
+        enums = (self._enums.get(text) for text in outward(namespace, name.text))
+        if enum := next(filter(None, enums), None):
+            hint = (
+                f"'{enum.full_name}' is at {enum.node.name.span}; an enum or union"
+                " must be declared before its use, and cannot be a member of a union"
+            )
+        else:
+            known = self._spellings(name, self._records, self._enums)
+            hint = self._report.suggest(name.text, chain(BUILT_IN_TYPES, known))
+        self._report.error(name.span, f"unknown type '{name.text}'", hint)
+
+    @staticmethod
+    def _spellings(name: syntax.Name, *tables: dict[str, Declared]) -> Iterator[str]:
+        """What to offer for a name: its namesakes in full, or else any short name."""
+        declarations = [item for table in tables for item in table.values()]
+        last_part = name.text.rpartition(".")[2]
+        namesakes = [d.full_name for d in declarations if d.node.name.text == last_part]
+        yield from namesakes or (item.node.name.text for item in declarations)

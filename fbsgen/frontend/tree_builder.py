@@ -1,0 +1,183 @@
+"""Builds syntax nodes as the parser completes each rule of the grammar."""
+
+import re
+from typing import Any
+
+from lark import Token
+
+from fbsgen.diagnostics import Report, Source, Span
+from fbsgen.frontend import strings, syntax
+from fbsgen.frontend.limits import MAX_NAME_LENGTH
+
+_COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_LITERAL_KINDS = {"NUMBER": syntax.Kind.NUMBER, "STRING": syntax.Kind.STRING}
+
+Attributes = tuple[syntax.Attribute, ...] | None
+TypeSyntax = syntax.Name | syntax.Bracketed
+
+
+class TreeBuilder:
+    """Each public method is named after a rule, and takes that rule's children."""
+
+    def __init__(self, source: Source, report: Report) -> None:
+        self._source = source
+        self._report = report
+        self._docs_before: dict[int | None, tuple[str, ...]] = {}
+
+    def trivia(self, token: Token) -> None:
+        """Keep the `///` lines in a run of white space for the token after it."""
+        if "///" not in token:
+            return
+        start = token.start_pos or 0
+        lines = []
+        for comment in _COMMENT.finditer(token):
+            if not comment[0].startswith("///"):
+                continue
+            if start and token.find("\n", 0, comment.start()) < 0:
+                self._report.error(
+                    Span(self._source, start + comment.start(), start + comment.end()),
+                    "a doc comment must be on a line of its own",
+                    "move it above what it describes, or use // for a plain comment",
+                )
+            text = comment[0][3:].encode(errors="surrogateescape")
+            lines.append(text.decode(errors="replace"))
+        self._docs_before[start + len(token)] = tuple(lines)
+
+    def start(self, *statements: syntax.Statement) -> syntax.File:
+        return syntax.File(self._source, statements)
+
+    def include(self, keyword: Token, path: Token) -> syntax.Directive:
+        return syntax.Directive(str(keyword), self._name(path))
+
+    def namespace(self, name: syntax.Name | None) -> syntax.Directive:
+        return syntax.Directive("namespace", name or self._no_name())
+
+    def attribute_declaration(self, name: Token) -> syntax.Directive:
+        return syntax.Directive("attribute", self._name(name))
+
+    def setting(self, keyword: Token, value: Token | syntax.Name) -> syntax.Directive:
+        name = self._name(value) if isinstance(value, Token) else value
+        return syntax.Directive(str(keyword), name)
+
+    def data(self, brace: Token, *_: object) -> syntax.Directive:
+        return syntax.Directive("data", self._name(brace))
+
+    def broken_statement(self) -> syntax.Directive:
+        return syntax.Directive("broken", self._no_name())
+
+    def broken_field(self) -> None:
+        return None
+
+    def record(
+        self,
+        keyword: Token,
+        name: Token,
+        attributes: Attributes,
+        *fields: syntax.Field | None,
+    ) -> syntax.Record:
+        return syntax.Record(
+            *self._item(keyword, name, attributes),
+            is_struct=keyword == "struct",
+            fields=tuple(filter(None, fields)),
+            has_broken_field=not all(fields),
+        )
+
+    def field(
+        self,
+        name: Token,
+        type_: TypeSyntax,
+        default: syntax.Literal | syntax.Function | None,
+        attributes: Attributes,
+    ) -> syntax.Field:
+        return syntax.Field(*self._item(name, name, attributes), type_, default)
+
+    def enum(
+        self,
+        keyword: Token,
+        name: Token,
+        underlying: TypeSyntax | None,
+        attributes: Attributes,
+        *members: syntax.Member,
+    ) -> syntax.Enum:
+        item = self._item(keyword, name, attributes)
+        return syntax.Enum(*item, keyword == "union", underlying, members)
+
+    def member(
+        self,
+        name: syntax.Name,
+        type_: TypeSyntax | None,
+        value: Token | None,
+        attributes: Attributes,
+    ) -> syntax.Member:
+        doc = self._docs_before.get(name.span.start, ())
+        number = self.literal(value) if value else None
+        return syntax.Member(name, doc, attributes or (), type_, number)
+
+    def service(
+        self, keyword: Token, name: Token, attributes: Attributes, *calls: syntax.Call
+    ) -> syntax.Service:
+        return syntax.Service(*self._item(keyword, name, attributes), calls)
+
+    def call(
+        self,
+        name: Token,
+        request: syntax.Name,
+        response: syntax.Name,
+        attributes: Attributes,
+    ) -> syntax.Call:
+        return syntax.Call(*self._item(name, name, attributes), request, response)
+
+    def bracketed(
+        self, opening: Token, element: TypeSyntax, length: Token | None, closing: Token
+    ) -> syntax.Bracketed:
+        count = self.literal(length) if length else None
+        return syntax.Bracketed(element, count, self._span(opening, closing))
+
+    def dotted_name(self, *parts: Token) -> syntax.Name:
+        return self._checked_name(".".join(parts), self._span(parts[0], parts[-1]))
+
+    def literal(self, token: Token) -> syntax.Literal:
+        kind = _LITERAL_KINDS.get(token.type, syntax.Kind.WORD)
+        return syntax.Literal(kind, self._text(token), self._span(token, token))
+
+    def function(self, name: Token, argument: Any) -> syntax.Function:
+        return syntax.Function(str(name), argument, self._span(name, name))
+
+    def empty_vector(self, opening: Token, closing: Token) -> syntax.Literal:
+        span = self._span(opening, closing)
+        return syntax.Literal(syntax.Kind.EMPTY_VECTOR, "[]", span)
+
+    def attributes(self, *attributes: syntax.Attribute) -> Attributes:
+        return attributes
+
+    def attribute(self, name: Token, value: Token | None) -> syntax.Attribute:
+        literal = self.literal(value) if value else None
+        return syntax.Attribute(self._name(name), literal)
+
+    def _item(
+        self, first: Token, name: Token, attributes: Attributes
+    ) -> tuple[syntax.Name, tuple[str, ...], tuple[syntax.Attribute, ...]]:
+        doc = self._docs_before.get(first.start_pos, ())
+        return self._name(name), doc, attributes or ()
+
+    def _span(self, first: Token, last: Token) -> Span:
+        return Span(self._source, first.start_pos or 0, last.end_pos or 0)
+
+    def _text(self, token: Token) -> str:
+        if token.type == "STRING":
+            with self._report:
+                return strings.unquote(self._span(token, token))
+            return token[1:-1]
+        return str(token)
+
+    def _name(self, token: Token) -> syntax.Name:
+        return self._checked_name(self._text(token), self._span(token, token))
+
+    def _checked_name(self, text: str, span: Span) -> syntax.Name:
+        if len(text) > MAX_NAME_LENGTH:
+            message = f"this name is past the limit of {MAX_NAME_LENGTH} characters"
+            self._report.error(span, message)
+        return syntax.Name(text[:MAX_NAME_LENGTH], span)
+
+    def _no_name(self) -> syntax.Name:
+        return syntax.Name("", Span(self._source, 0, 0))

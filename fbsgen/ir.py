@@ -1,0 +1,255 @@
+"""What a schema means: resolved, checked, laid out, and free of any Python.
+
+Types refer to declarations by file and name, so the IR is a tree even when the
+schema is recursive, and unrelated files may declare the same names.
+"""
+
+import enum
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from fbsgen.diagnostics import Span
+
+
+class Scalar(enum.Enum):
+    BOOL = ("bool", 1, False)
+    INT8 = ("byte", 1, True)
+    UINT8 = ("ubyte", 1, False)
+    INT16 = ("short", 2, True)
+    UINT16 = ("ushort", 2, False)
+    INT32 = ("int", 4, True)
+    UINT32 = ("uint", 4, False)
+    INT64 = ("long", 8, True)
+    UINT64 = ("ulong", 8, False)
+    FLOAT32 = ("float", 4, True)
+    FLOAT64 = ("double", 8, True)
+
+    def __init__(self, word: str, size: int, signed: bool) -> None:
+        self.word = word
+        self.size = size
+        self.is_float = word in ("float", "double")
+        self.is_integer = not self.is_float and word != "bool"
+        self.minimum = -(1 << size * 8 - 1) if signed else 0
+        self.maximum = self.minimum + (1 << size * 8) - 1
+
+
+@dataclass(frozen=True, slots=True)
+class String:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Ref:
+    """Names a declaration. `name` is fully qualified."""
+
+    file: Path
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class TableRef(Ref):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class StructRef(Ref):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class EnumRef(Ref):
+    underlying: Scalar
+
+
+@dataclass(frozen=True, slots=True)
+class UnionRef(Ref):
+    underlying: Scalar
+
+
+Element = Scalar | String | TableRef | StructRef | EnumRef | UnionRef
+
+
+@dataclass(frozen=True, slots=True)
+class Vector:
+    element: Element
+    length64: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Array:
+    element: Scalar | StructRef | EnumRef
+    length: int
+
+
+Type = Element | Vector | Array
+# A vector's only possible default is the empty tuple.
+Default = int | float | str | tuple[()] | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Node:
+    name: str
+    span: Span = field(compare=False)
+    doc: tuple[str, ...] = ()
+    attributes: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Field(Node):
+    """A field. A union's tag is implied: it takes the id below the union's own."""
+
+    type: Type
+    id: int
+    offset: int = 0
+    default: Default = None
+    required: bool = False
+    key: bool = False
+    deprecated: bool = False
+    offset64: bool = False
+    force_align: int = 1
+    nested_root: TableRef | None = None
+
+    @property
+    def union(self) -> UnionRef | None:
+        """The union that this field holds, alone or in a vector."""
+        element = element_of(self.type)
+        return element if isinstance(element, UnionRef) else None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Member(Node):
+    """A value of an enum or, with a `type`, a member of a union."""
+
+    value: int
+    type: TableRef | StructRef | String | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Declaration(Node):
+    file: Path
+    namespace: str
+
+    @property
+    def full_name(self) -> str:
+        return qualify(self.namespace, self.name)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Enum(Declaration):
+    underlying: Scalar
+    members: tuple[Member, ...]
+    bit_flags: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Union(Enum):
+    """An enum of tags. Its first member is NONE."""
+
+    has_explicit_underlying: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record(Declaration):
+    """A table or a struct. Its fields are in order of id."""
+
+    fields: tuple[Field, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Table(Record):
+    pass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Struct(Record):
+    size: int
+    alignment: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Call(Node):
+    request: TableRef
+    response: TableRef
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Service(Declaration):
+    calls: tuple[Call, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class File:
+    """One schema file. `path` is absolute; `span` is its start, for messages."""
+
+    path: Path
+    span: Span = field(compare=False)
+    includes: tuple[Path, ...]
+    types: tuple[Enum | Table | Struct, ...]
+    services: tuple[Service, ...]
+    root_type: TableRef | None
+    root_span: Span = field(compare=False)
+    identifier: bytes | None
+    identifier_span: Span = field(compare=False)
+    extension: str | None
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Files that were compiled together, with everything they include."""
+
+    files: Mapping[Path, File]
+
+    @cached_property
+    def _declarations(self) -> dict[tuple[Path, str], Declaration]:
+        return {(item.file, item.full_name): item for item in self.types()}
+
+    def types(self) -> Iterator[Enum | Table | Struct]:
+        for file in self.files.values():
+            yield from file.types
+
+    def enum(self, ref: EnumRef | UnionRef) -> Enum:
+        found = self._declarations[ref.file, ref.name]
+        assert isinstance(found, Enum)
+        return found
+
+    def struct(self, ref: StructRef) -> Struct:
+        found = self._declarations[ref.file, ref.name]
+        assert isinstance(found, Struct)
+        return found
+
+    def record(self, ref: TableRef | StructRef) -> Record:
+        found = self._declarations[ref.file, ref.name]
+        assert isinstance(found, Record)
+        return found
+
+
+def qualify(namespace: str, name: str) -> str:
+    return f"{namespace}.{name}" if namespace else name
+
+
+def element_of(type_: Type) -> Element:
+    """The element of a vector or an array; any other type stands for itself."""
+    return type_.element if isinstance(type_, Vector | Array) else type_
+
+
+def scalar_of(type_: Type) -> Scalar | None:
+    """The number that stores a scalar or an enum."""
+    if isinstance(type_, EnumRef):
+        return type_.underlying
+    return type_ if isinstance(type_, Scalar) else None
+
+
+def describe(type_: Type) -> str:
+    """A type as a schema would spell it."""
+    match type_:
+        case Scalar():
+            return type_.word
+        case String():
+            return "string"
+        case Vector():
+            return f"[{describe(type_.element)}]"
+        case Array():
+            return f"[{describe(type_.element)}:{type_.length}]"
+    return type_.name

@@ -1,0 +1,131 @@
+"""The IR as the JSON that `fbsgen ir` prints."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from fbsgen import ir
+
+Facts = dict[str, Any]
+
+_ATTRIBUTES_SHOWN_AS_FACTS = ("id", "deprecated", "required", "key")
+
+
+def schema_facts(schema: ir.Schema, entry: ir.File) -> Facts:
+    types = list(schema.types())
+    identifier = entry.identifier
+    return {
+        "objects": {t.full_name: _record(t) for t in types if isinstance(t, ir.Record)},
+        "enums": {t.full_name: _enum(t) for t in types if isinstance(t, ir.Enum)},
+        "services": {
+            service.full_name: _service(service)
+            for file in schema.files.values()
+            for service in file.services
+        },
+        "root_type": entry.root_type and entry.root_type.name,
+        "file_identifier": identifier and identifier.decode(),
+        "file_extension": entry.extension or None,
+    }
+
+
+def _notes(node: ir.Node, hidden: tuple[str, ...] = ()) -> Facts:
+    attributes = {k: v for k, v in node.attributes.items() if k not in hidden}
+    notes = {"doc": list(node.doc), "attributes": attributes}
+    return {key: value for key, value in notes.items() if value}
+
+
+def _record(record: ir.Record) -> Facts:
+    struct = record if isinstance(record, ir.Struct) else None
+    return {
+        "is_struct": struct is not None,
+        "bytesize": struct.size if struct else 0,
+        "minalign": struct.alignment if struct else 1,
+        **_notes(record),
+        "fields": dict(_fields(record)),
+    }
+
+
+def _fields(record: ir.Record) -> Iterator[tuple[str, Facts]]:
+    in_struct = isinstance(record, ir.Struct)
+    for field in record.fields:
+        flags = {
+            "deprecated": field.deprecated,
+            "required": field.required,
+            "key": field.key,
+            "optional": field.default is None and not (field.required or in_struct),
+        }
+        if field.union:
+            tag = {"id": field.id - 1, **_tag_type(field, field.union), **flags}
+            if not isinstance(field.type, ir.Vector):
+                tag.update(default=0, required=False, optional=False)
+            yield f"{field.name}_type", tag
+        facts: Facts = {"id": field.id}
+        if in_struct:
+            facts["offset"] = field.offset
+        facts.update(_type(field.type))
+        if ir.scalar_of(field.type):
+            facts["default"] = _default(field.default)
+        facts.update(flags)
+        if field.offset64:
+            facts["offset64"] = True
+        yield field.name, facts | _notes(field, _ATTRIBUTES_SHOWN_AS_FACTS)
+
+
+def _default(value: ir.Default) -> object:
+    if isinstance(value, float) and not math.isfinite(value):
+        return repr(value)
+    return value
+
+
+def _tag_type(field: ir.Field, union: ir.UnionRef) -> Facts:
+    if isinstance(field.type, ir.Vector):
+        return {"base_type": "vector", "element": "utype", "ref": union.name}
+    return {"base_type": "utype", "ref": union.name}
+
+
+def _type(type_: ir.Type) -> Facts:
+    element = ir.element_of(type_)
+    facts: Facts = {"base_type": _word(element)}
+    if isinstance(type_, ir.Vector):
+        container = "vector64" if type_.length64 else "vector"
+        facts = {"base_type": container, "element": _word(element)}
+    elif isinstance(type_, ir.Array):
+        facts = {"base_type": "array", "element": _word(element)}
+        facts["fixed_length"] = type_.length
+    if isinstance(element, ir.Ref):
+        facts["ref"] = element.name
+    return facts
+
+
+def _word(element: ir.Element) -> str:
+    if scalar := ir.scalar_of(element):
+        return scalar.word
+    if isinstance(element, ir.String):
+        return "string"
+    return "union" if isinstance(element, ir.UnionRef) else "obj"
+
+
+def _enum(enum: ir.Enum) -> Facts:
+    plain_tag = isinstance(enum, ir.Union) and not enum.has_explicit_underlying
+    return {
+        "underlying_type": "utype" if plain_tag else enum.underlying.word,
+        "is_union": isinstance(enum, ir.Union),
+        **_notes(enum),
+        "values": {member.name: _member(member) for member in enum.members},
+    }
+
+
+def _member(member: ir.Member) -> Facts:
+    facts: Facts = {"value": member.value}
+    if member.type:
+        facts["union_type"] = ir.describe(member.type)
+    return facts | _notes(member)
+
+
+def _service(service: ir.Service) -> Facts:
+    calls = {
+        call.name: {"request": call.request.name, "response": call.response.name}
+        | _notes(call)
+        for call in service.calls
+    }
+    return _notes(service) | {"calls": calls}
