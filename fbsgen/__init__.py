@@ -1,0 +1,36 @@
+"""Typed, fast Python builders and readers from FlatBuffers schemas.
+
+The names listed here are public. Every submodule is internal.
+"""
+
+import os
+from collections.abc import Iterable
+from types import ModuleType
+
+from fbsgen.diagnostics import Diagnostic, SchemaError
+
+__all__ = ["Diagnostic", "SchemaError", "generate", "load"]
+
+_Path = str | os.PathLike[str]
+
+# Both functions import late, so that `fbsgen --help` starts at once.
+
+
+def generate(
+    paths: _Path | Iterable[_Path],
+    output: _Path,
+    *,
+    include: _Path | Iterable[_Path] = (),
+) -> None:
+    """Write the package for these schemas and folders, as `fbsgen generate` does."""
+    from fbsgen.pipeline import generate_target
+    from fbsgen.target import Target
+
+    generate_target(Target.of(paths, output, include))
+
+
+def load(path: _Path, *, include: _Path | Iterable[_Path] = ()) -> ModuleType:
+    """Return a schema's module, without writing a file."""
+    from fbsgen.loading import load_schema
+
+    return load_schema(path, include).module

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from fbsgen import ir
 from fbsgen.diagnostics import Diagnostic, Report, SchemaError
-from fbsgen.frontend.loader import Loader, Parsed, Unit, display_name
+from fbsgen.frontend.loader import Loader, Parsed, Unit
 from fbsgen.frontend.resolve import resolve
+from fbsgen.paths import display_name
 
 
 def compile_files(

@@ -54,7 +54,7 @@ def build_field(
         deprecated="deprecated" in attributes,
         offset64="offset64" in attributes or "vector64" in attributes,
         force_align=attributes.alignment(1, MAX_VECTOR_ALIGNMENT) if is_vector else 1,
-        nested_root=nested and context.table(nested, "a nested buffer's root"),
+        nested_root=context.table(nested, "a nested root") if nested else None,
     )
 
 

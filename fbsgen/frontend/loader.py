@@ -16,6 +16,7 @@ from fbsgen.diagnostics import (
 )
 from fbsgen.frontend import parser, syntax
 from fbsgen.frontend.limits import MAX_FILE_BYTES, MAX_INCLUDE_DEPTH
+from fbsgen.paths import absolute
 
 
 @dataclass(frozen=True)
@@ -37,16 +38,6 @@ class Unit:
     report: Report = field(default_factory=Report)
     # Some declarations could not be read, so an unknown name proves nothing.
     incomplete: bool = False
-
-
-def absolute(path: str | os.PathLike[str]) -> Path:
-    return Path(os.path.abspath(path))
-
-
-def display_name(path: Path) -> str:
-    """A path as short as a person at the prompt would type it."""
-    here = Path.cwd()
-    return str(path.relative_to(here) if path.is_relative_to(here) else path)
 
 
 class Loader:

@@ -1,0 +1,3 @@
+from fbsgen.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,29 @@
+"""The files of a generated package, by their paths in it."""
+
+from pathlib import PurePosixPath
+
+from fbsgen.backend.module_view import module_view
+from fbsgen.backend.package import Package
+from fbsgen.backend.placement import ModulePath
+from fbsgen.backend.rendering import render
+from fbsgen.backend.support_files import support_files
+
+
+def package_files(package: Package, line_length: int) -> dict[PurePosixPath, str]:
+    """Every file but the `__init__.py` files, which belong to the user."""
+    modules = module_sources(package, line_length)
+    files = {_file_of(module): text for module, text in sorted(modules.items())}
+    return support_files(line_length) | files
+
+
+def module_sources(package: Package, line_length: int) -> dict[ModulePath, str]:
+    return {
+        package.places[path].module: render(
+            "module.py.jinja", module_view(file, package), line_length
+        )
+        for path, file in package.schema.files.items()
+    }
+
+
+def _file_of(module: ModulePath) -> PurePosixPath:
+    return PurePosixPath(*module[:-1], f"{module[-1]}.py")

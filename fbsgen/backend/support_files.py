@@ -1,0 +1,21 @@
+"""The copy of `fbsgen.support` that each generated package carries."""
+
+from importlib import resources
+from pathlib import PurePosixPath
+
+from fbsgen import header
+from fbsgen.backend.identifiers import SUPPORT_PACKAGE
+from fbsgen.backend.wrapping import DEFAULT_LINE_LENGTH
+
+
+def support_files(line_length: int) -> dict[PurePosixPath, str]:
+    top = f"{header.SUPPORT}\n"
+    if line_length != DEFAULT_LINE_LENGTH:
+        # Reformatting this much code on every run would take seconds.
+        top += "# fmt: off\n"
+    sources = sorted(resources.files("fbsgen").joinpath("support").iterdir(), key=str)
+    return {
+        PurePosixPath(SUPPORT_PACKAGE, file.name): top + file.read_text("utf-8")
+        for file in sources
+        if file.name.endswith(".py")
+    }

@@ -1,0 +1,115 @@
+"""The command line. Each command imports what it needs, so that help is instant."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+from fbsgen.diagnostics import SchemaError
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    try:
+        command = import_module(f"fbsgen.commands.{options.module}")
+        status: int = getattr(command, options.command)(options)
+        sys.stdout.flush()
+    except SchemaError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except BrokenPipeError:
+        # The reader has seen enough. Keep the final flush from complaining.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="fbsgen",
+        description="Typed, fast Python builders and readers from FlatBuffers schemas.",
+        allow_abbrev=False,
+    )
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    _add_generate(commands)
+    ir = _command(commands, "ir", "schemas", "print a schema's resolved form as JSON")
+    ir.add_argument("schema", metavar="SCHEMA")
+    _add_checking(commands, "decode", "verify a buffer and print it as JSON")
+    _add_encode(commands)
+    _add_checking(commands, "verify", "check that a buffer is safe to read")
+    return parser
+
+
+def _command(
+    commands: Any, name: str, module: str, job: str
+) -> argparse.ArgumentParser:
+    parser: argparse.ArgumentParser = commands.add_parser(
+        name, help=job, description=f"{job[0].upper()}{job[1:]}.", allow_abbrev=False
+    )
+    parser.set_defaults(module=module, usage_error=parser.error)
+    parser.add_argument(
+        "-I",
+        dest="include",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="also look for included files here; may be repeated",
+    )
+    return parser
+
+
+def _add_generate(commands: Any) -> None:
+    parser = _command(commands, "generate", "schemas", "write the Python package")
+    parser.add_argument(
+        "paths",
+        nargs="+",
+        metavar="PATH",
+        help="a schema, or a folder to search for *.fbs",
+    )
+    parser.add_argument(
+        "-o", dest="output", metavar="DIR", help="where to write (default: generated)"
+    )
+
+
+def _data_command(commands: Any, name: str, job: str) -> argparse.ArgumentParser:
+    parser = _command(commands, name, "data", job)
+    parser.add_argument("schema", metavar="SCHEMA")
+    parser.add_argument(
+        "--root-type", metavar="TABLE", help="the root table (default: root_type)"
+    )
+    parser.add_argument(
+        "--size-prefixed", action="store_true", help="the buffer starts with its size"
+    )
+    return parser
+
+
+def _add_encode(commands: Any) -> None:
+    parser = _data_command(commands, "encode", "turn JSON into a buffer")
+    parser.add_argument("json", metavar="JSON", help="a file, or - for stdin")
+    parser.add_argument(
+        "-o",
+        dest="output",
+        required=True,
+        metavar="BUFFER",
+        help="a file, or - for stdout",
+    )
+
+
+def _add_checking(commands: Any, name: str, job: str) -> None:
+    parser = _data_command(commands, name, job)
+    parser.add_argument("buffer", metavar="BUFFER", help="a file, or - for stdin")
+    parser.add_argument(
+        "--ignore-identifier", action="store_true", help="accept any file identifier"
+    )
+    for flag, default in (("--max-depth", 64), ("--max-tables", 1_000_000)):
+        parser.add_argument(
+            flag,
+            type=int,
+            default=default,
+            metavar="N",
+            help="a limit of the verifier (default: %(default)s)",
+        )

@@ -1,0 +1,1 @@
+"""The commands. Each takes the parsed options and returns the exit status."""

@@ -1,0 +1,201 @@
+"""Writes a vector of tables or structs from columns, with no loop over the rows.
+
+Every table gets a row of the same layout. Vtables then hide the fields that are
+absent or at their default, so a reader sees what `create` would have given it.
+"""
+
+from typing import Any
+
+from .arrays import dtype_of, numpy
+from .buffer import Builder, missing, size_of, write_inline, write_vector
+from .column_input import (
+    Column,
+    Members,
+    arrange,
+    inline_column,
+    struct_column,
+    without_gaps,
+)
+from .keys import sort_structs, sort_tables
+from .model import Columns, Field, RecordType, StructType, TableType
+from .union_writing import UnionWriter
+from .value_writing import writer_for
+
+# Patterns of presence are numbered again before their codes could overflow.
+_FIELDS_PER_CODE = 30
+
+
+def write_columns(
+    record: RecordType, builder: Builder, columns: Columns, sort: bool
+) -> int:
+    numpy()
+    builder.assertNotNested()
+    given, count = arrange(record, columns)
+    if isinstance(record, StructType):
+        return _write_structs(record, builder, given, count, sort)
+    assert isinstance(record, TableType)
+    stored = _stored_columns(record, builder, given, count)
+    tables = _write_rows(record, builder, stored, count)
+    if sort and record.key in stored:
+        tables = _in_key_order(record, builder, tables, stored)
+    first = (size_of(builder) + 4 * count + 3) & -4
+    offsets = first - 4 * numpy().arange(count) - tables
+    return write_vector(builder, offsets.astype("<u4").tobytes(), count, 4)
+
+
+def _write_structs(
+    record: StructType, builder: Builder, given: Members, count: int, sort: bool
+) -> int:
+    values, gaps = struct_column(record, given, count)
+    if gaps is not None:
+        raise ValueError(f"{record.label}: a vector of structs cannot have gaps")
+    data = values.tobytes()
+    if sort and record.key:
+        data = sort_structs(record, data)
+    return write_vector(builder, data, count, max(record.alignment, 4))
+
+
+def _stored_columns(
+    table: TableType, builder: Builder, given: Members, count: int
+) -> dict[Field, Column]:
+    """The columns with something to store; what is held by offset is written now."""
+    columns: dict[Field, Column] = {}
+    for field in table.fields:
+        if field.tagged:
+            continue
+        if field in given and field.tag:
+            columns.update(_union_columns(field, field.tag, builder, given, count))
+        elif field in given:
+            columns[field] = _column(field, builder, given[field], count)
+        incomplete = field not in columns or columns[field].gaps is not None
+        if field.required and count and incomplete:
+            raise missing(field.label)
+    return {f: c for f, c in columns.items() if c.gaps is None or not c.gaps.all()}
+
+
+def _column(field: Field, builder: Builder, given: Any, count: int) -> Column:
+    if field.is_offset:
+        values, gaps = without_gaps(field, given)
+        write, written = writer_for(field), size_of(builder)
+        return Column(_spread([write(builder, v, written) for v in values], gaps), gaps)
+    column = inline_column(field, given, count)
+    keep_all = field.optional or builder.forceDefaults or not field.scalar
+    return column if keep_all else _hide_defaults(field, column)
+
+
+def _spread(offsets: list[int], gaps: Any) -> Any:
+    np = numpy()
+    if gaps is None:
+        return np.array(offsets, np.int64)
+    spread = np.zeros(len(gaps), np.int64)
+    spread[~gaps] = offsets
+    return spread
+
+
+def _union_columns(
+    field: Field, tag: Field, builder: Builder, given: Members, count: int
+) -> dict[Field, Column]:
+    writer, written = UnionWriter(field), size_of(builder)
+    write = writer.many if field.is_vector else writer.one
+    rows = zip(given[field], given.get(tag, [None] * count), strict=True)
+    pairs = [write(builder, value, own_tag, written) for value, own_tag in rows]
+    offsets = _spread([offset for offset, _ in pairs], None)
+    dtype = dtype_of(tag.scalar) if tag.scalar else offsets.dtype
+    tags = numpy().array([number for _, number in pairs], dtype)
+    gaps = None if offsets.all() else offsets == 0
+    return {tag: Column(tags, gaps), field: Column(offsets, gaps)}
+
+
+def _hide_defaults(field: Field, column: Column) -> Column:
+    np, values = numpy(), column.values
+    default = np.array(field.default, values.dtype)
+    if values.dtype.kind == "f" and np.isnan(default):
+        gaps = np.isnan(values)
+    else:
+        # Comparing the bits keeps -0.0 apart from 0.0.
+        bits = f"u{values.itemsize}"
+        gaps = values.view(bits) == default.view(bits)
+    if column.gaps is not None:
+        gaps |= column.gaps
+    return Column(values, gaps if gaps.any() else None)
+
+
+def _write_rows(
+    table: TableType, builder: Builder, columns: dict[Field, Column], count: int
+) -> Any:
+    """Write the vtables and then the tables, and return each table's offset."""
+    np = numpy()
+    if not count:
+        return np.zeros(0, np.int64)
+    places, size = {}, 4
+    for field in sorted(columns, key=lambda field: -field.alignment):
+        places[field] = size
+        size += field.size
+    # The fields, widest first, follow the four bytes that point to the vtable.
+    alignment = max((4, *(field.alignment for field in columns)))
+    stride = size + -size % alignment
+    vtables = _write_vtables(builder, columns, places, size, count)
+
+    top = ((size_of(builder) + count * stride - 4 + alignment - 1) & -alignment) + 4
+    tables = top - stride * np.arange(count)
+    rows = np.zeros((count, stride), np.uint8)
+    np.ndarray(count, "<i4", rows, 0, (stride,))[:] = vtables - tables
+    for field, (values, gaps) in columns.items():
+        if field.is_offset:
+            values = (tables - places[field] - values).astype(f"<u{field.offset_size}")
+            if gaps is not None:
+                values[gaps] = 0
+        np.ndarray(count, values.dtype, rows, places[field], (stride,))[:] = values
+    data = rows.reshape(-1)
+    write_inline(builder, data[4:].tobytes(), alignment)
+    write_inline(builder, data[:4].tobytes(), 4)
+    return tables
+
+
+def _write_vtables(
+    builder: Builder,
+    columns: dict[Field, Column],
+    places: dict[Field, int],
+    size: int,
+    count: int,
+) -> Any:
+    """Write one vtable per pattern of presence, and return each row's offset."""
+    np = numpy()
+    examples, patterns = _patterns(
+        [c.gaps for c in columns.values() if c.gaps is not None], count
+    )
+    width = 3 + max((field.place for field in columns), default=-1)
+    vtables = np.zeros((len(examples), width), "<u2")
+    vtables[:, :2] = 4, size
+    for field in sorted(columns, key=lambda field: field.place):
+        gaps = columns[field].gaps
+        present = slice(None) if gaps is None else ~gaps[examples]
+        vtables[present, 2 + field.place] = places[field]
+        vtables[present, 0] = 6 + 2 * field.place
+    return write_inline(builder, vtables.tobytes(), 2) - 2 * width * patterns
+
+
+def _patterns(gap_columns: list[Any], count: int) -> tuple[Any, Any]:
+    """One row of each pattern of gaps, and the number of each row's pattern."""
+    np = numpy()
+    examples, patterns = np.zeros(1, np.intp), np.zeros(count, np.int64)
+    for start in range(0, len(gap_columns), _FIELDS_PER_CODE):
+        for gaps in gap_columns[start : start + _FIELDS_PER_CODE]:
+            patterns += patterns
+            patterns += gaps
+        codes = patterns.astype(np.min_scalar_type(patterns.max()))
+        _, examples, patterns = np.unique(codes, return_index=True, return_inverse=True)
+    return examples, patterns
+
+
+def _in_key_order(
+    table: TableType, builder: Builder, tables: Any, columns: dict[Field, Column]
+) -> Any:
+    np, key = numpy(), table.key
+    assert key
+    if not key.scalar:
+        return np.array(sort_tables(table, builder.Bytes, tables.tolist()), np.int64)
+    values, gaps = columns[key]
+    if gaps is not None:
+        values = np.where(gaps, np.array(key.default, values.dtype), values)
+    return tables[np.argsort(values, kind="stable")]

@@ -1,0 +1,52 @@
+"""The errors that reading and writing raise."""
+
+
+class VerificationError(ValueError):
+    """The bytes are not a valid buffer. `path` names the field at fault."""
+
+    def __init__(self, problem: str, path: str = "") -> None:
+        super().__init__(problem, path)
+        self.problem = problem
+        self.path = path
+
+    def __str__(self) -> str:
+        return f"{self.path}: {self.problem}" if self.path else self.problem
+
+    def within(self, step: str) -> "VerificationError":
+        """Put one more step at the front of the path."""
+        self.path = step + self.path
+        self.args = (self.problem, self.path)
+        return self
+
+
+class JsonError(ValueError):
+    """JSON text does not parse, or does not fit the schema at `path`."""
+
+    def __init__(self, problem: str, line: int, column: int, path: str = "") -> None:
+        super().__init__(problem, line, column, path)
+        self.problem = problem
+        self.line = line
+        self.column = column
+        self.path = path
+
+    def __str__(self) -> str:
+        path = f"{self.path}: " if self.path else ""
+        return f"line {self.line}, column {self.column}: {path}{self.problem}"
+
+
+def past_end(what: str) -> VerificationError:
+    return VerificationError(f"the {what} runs past the end of the buffer")
+
+
+def wrong_type(label: str, expected: str, value: object) -> TypeError:
+    return TypeError(f"{label}: expected {expected}, got {type(value).__name__}")
+
+
+def relabelled(label: str, error: TypeError | ValueError) -> Exception:
+    """The same kind of error, naming the field that holds the faulty value."""
+    kind = TypeError if isinstance(error, TypeError) else ValueError
+    return kind(f"{label}: {error}")
+
+
+def too_deep(label: str) -> ValueError:
+    return ValueError(f"{label}: tables nest too deeply, or an object contains itself")

@@ -1,0 +1,260 @@
+"""Writes a whole table with one packing call.
+
+Where each field lands depends only on which fields are present and on how the
+builder is aligned. Those make a key, and each key's shape is worked out once.
+"""
+
+import math
+import struct
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from .buffer import NO_OFFSETS, add_vtable, grow, missing, runtime_key
+from .cache import Cache
+from .elements import encode_struct
+from .errors import too_deep
+from .model import Field, TableType
+from .scalars import PACK_ERRORS, Scalar
+from .specialize import Function, attribute
+from .struct_writing import raise_misfit
+from .union_writing import UnionWriter
+from .value_writing import writer_for
+
+# A key's low bits hold the misalignment, and the rest one bit per field.
+_FIRST_BIT = 5
+_MAX_CACHED_FIELDS = 200_000
+
+
+def write_order(table: TableType) -> list[Field]:
+    """The order in which flatc's code adds fields."""
+    fields = list(reversed(table.fields))
+    if not table.original_order:
+        fields.sort(key=lambda field: -4 if field.struct else -field.size)
+    return fields
+
+
+def _bits(table: TableType) -> dict[Field, int]:
+    return {field: 1 << index for index, field in enumerate(table.fields, _FIRST_BIT)}
+
+
+def _code(field: Field) -> str:
+    if field.scalar:
+        return str(field.scalar.code)
+    return f"{field.size}s" if field.struct else "IQ"[field.offset_size == 8]
+
+
+def vtable_bytes(label: str, size: int, entries: list[int]) -> bytes:
+    while entries and not entries[-1]:
+        entries.pop()
+    if size > 0xFFFF:
+        raise ValueError(
+            f"{label}: the table takes {size} bytes, past the 64 KiB limit"
+        )
+    return struct.pack(f"<{len(entries) + 2}H", 2 * len(entries) + 4, size, *entries)
+
+
+def shape_cache(table: TableType) -> Cache[int, tuple[Any, ...]]:
+    """By key: size, packer, vtable and its runtime key, alignment, offsets' places."""
+    bits = _bits(table)
+    steps = [
+        (bits[field], field.place, field.size, field.alignment, _code(field))
+        for field in write_order(table)
+    ]
+    offset_slots = [field.place for field in table.fields if field.is_offset]
+
+    def shape(key: int) -> tuple[Any, ...]:
+        start = end = key & ((1 << _FIRST_BIT) - 1)
+        ends = [0] * table.slot_count
+        codes = []
+        widest = 4
+        for bit, slot, size, alignment, code in steps:
+            if key & bit:
+                if padding := -end % alignment:
+                    code += "x" * padding
+                end += padding + size
+                ends[slot] = end - start
+                widest = max(widest, alignment)
+                codes.append(code)
+            else:
+                # Takes an argument and writes nothing, so every call looks the same.
+                codes.append("0s")
+        codes.append("<i" + "x" * (-end % 4))
+        size = end + -end % 4 + 4 - start
+        vtable = vtable_bytes(table.label, size, [end and size - end for end in ends])
+        pack_into = struct.Struct("".join(reversed(codes))).pack_into
+        places = [ends[slot] for slot in offset_slots]
+        return size, pack_into, vtable, runtime_key(vtable), widest, *places
+
+    return Cache(shape, max(16, _MAX_CACHED_FIELDS // (len(steps) + 20)))
+
+
+def compile_create(table: TableType) -> Callable[..., int]:
+    """Takes the builder and one value per field, each union after its tag."""
+    values = [_value(field) for field in table.fields]
+    function = Function(f"create {table.label}", ["builder", *values])
+    if any(field.is_offset for field in table.fields):
+        function.add("written = len(builder.Bytes) - builder.head")
+    with function.block("try:"):
+        _add_body(function, table, "written")
+    error = function.bind(partial(too_deep, table.label))
+    function.add("except RecursionError:", f" raise {error}() from None")
+    create: Callable[..., int] = function.build()
+    return create
+
+
+def compile_pack(table: TableType) -> Callable[[Any, Any], int]:
+    function = Function(f"pack {table.label}", ["builder", "plain"])
+    held = set(table.object_fields)
+    for field in table.fields:
+        source = attribute("plain", field) if field in held else "None"
+        function.add(f"{_value(field)} = {source}")
+    _add_body(function, table, str(NO_OFFSETS))
+    pack: Callable[[Any, Any], int] = function.build()
+    return pack
+
+
+def _value(field: Field) -> str:
+    return f"v{field.place}"
+
+
+def _add_body(function: Function, table: TableType, written: str) -> None:
+    function.add(
+        "if builder.nested: builder.assertNotNested()",
+        "force = builder.forceDefaults",
+        "key = 0",
+    )
+    bits = _bits(table)
+    for field in table.fields:
+        if field.required and not field.tagged:
+            error = function.bind(partial(missing, field.label))
+            function.add(f"if {_value(field)} is None: raise {error}()")
+    for field in table.fields:
+        if field.tag:
+            _add_union(function, field, field.tag, bits, written)
+        elif field.tagged:
+            continue
+        elif field.scalar:
+            _add_scalar(function, field, field.scalar, bits[field])
+        else:
+            _add_child(function, field, bits[field], written)
+    _add_packing(function, table)
+
+
+def _add_scalar(
+    function: Function, field: Field, scalar: Scalar[Any], bit: int
+) -> None:
+    value = _value(field)
+    kind = "float" if scalar.is_float else "bool" if scalar.is_bool else "int"
+    unusual = f"type({value}) is not {kind}"
+    if scalar.members is not None:
+        unusual = (
+            f"type({value}) is not {function.bind(type(scalar.zero))} and {unusual}"
+        )
+    check = function.bind(partial(scalar.check, label=field.label))
+    convert = f"if {unusual}: {value} = {check}({value})"
+    if field.optional:
+        function.add(f"if {value} is None: {value} = b''", "else:", f" {convert}")
+        function.add(f" key += {bit:#x}")
+        return
+    function.add(
+        convert,
+        f"if {_is_default(function, field, scalar)} and not force: {value} = b''",
+        f"else: key += {bit:#x}",
+    )
+
+
+def _is_default(function: Function, field: Field, scalar: Scalar[Any]) -> str:
+    value, default = _value(field), field.default
+    if scalar.is_bool:
+        return value if default else f"not {value}"
+    if not scalar.is_float:
+        return f"{value} == {int(default)}" if default else f"not {value}"
+    if math.isnan(default):
+        return f"{value} != {value}"
+    if default and (scalar.size == 8 or math.isinf(default)):
+        return f"{value} == {function.bind(default)}"
+    # Only the bytes show the sign of zero, and which doubles round to a float.
+    low, high = map(function.bind, _neighbours(default))
+    pack, stored = function.bind(scalar.pack), function.bind(scalar.pack(default))
+    return f"{value} < {high} and {value} > {low} and {pack}({value}) == {stored}"
+
+
+def _neighbours(number: float) -> tuple[float, float]:
+    """Bounds around all that round to a float, short of any that would overflow."""
+    overflow = 2.0**128 - 2.0**103
+    margin = max(abs(number) * 2.0**-23, 2.0**-149)
+    return max(number - margin, -overflow), min(number + margin, overflow)
+
+
+def _add_child(function: Function, field: Field, bit: int, written: str) -> None:
+    value = _value(field)
+    absent = "b''" if field.struct else "0"
+    function.add(f"if {value} is None: {value} = {absent}")
+    with function.block("else:"):
+        function.add(f"key += {bit:#x}")
+        if field.struct:
+            explain = function.bind(partial(encode_struct, field))
+            function.add(
+                f"try: {value} = {function.bind(field.struct.encode)}({value})",
+                f"except {function.bind(PACK_ERRORS)}: {value} = {explain}({value})",
+            )
+        else:
+            write = function.bind(writer_for(field))
+            function.add(f"{value} = {write}(builder, {value}, {written})")
+
+
+def _add_union(
+    function: Function,
+    field: Field,
+    tag_field: Field,
+    bits: dict[Field, int],
+    written: str,
+) -> None:
+    value, tag = _value(field), _value(tag_field)
+    writer = UnionWriter(field)
+    write = function.bind(writer.many if field.is_vector else writer.one)
+    function.add(
+        f"if {value} is None and {tag} is None: {value} = {tag} = 0",
+        f"else: {value}, {tag} = {write}(builder, {value}, {tag}, {written})",
+        f"if {value}: key += {bits[field] + bits[tag_field]:#x}",
+    )
+    if not field.is_vector:
+        function.add(f"elif force: key += {bits[tag_field]:#x}", f"else: {tag} = b''")
+
+
+def _add_packing(function: Function, table: TableType) -> None:
+    places = [f"place{field.place}" for field in table.fields if field.is_offset]
+    arguments = [
+        (
+            f"start + place{f.place} - {_value(f)} if {_value(f)} else b''"
+            if f.is_offset
+            else _value(f)
+        )
+        for f in reversed(write_order(table))
+    ]
+    scalars = [field for field in table.fields if field.scalar]
+    given = "".join(f"{_value(field)}, " for field in scalars)
+    function.add(
+        "head = builder.head",
+        "start = len(builder.Bytes) - head",
+        f"size, pack_into, vtable, runtime_key, alignment, {', '.join(places)}"
+        f" = {function.bind(table.shapes)}[key + (start & {table.widest_field - 1})]",
+        f"if head < size: head = {function.bind(grow)}(builder, size)",
+        "head -= size",
+        "end = start + size",
+        "shared = builder.vtables.get(vtable, 0)",
+        f"try: pack_into(builder.Bytes, head, shared - end, {', '.join(arguments)})",
+        f"except {function.bind(PACK_ERRORS)} as error:",
+        f" {function.bind(partial(_raise_misfit, scalars))}(({given}), error)",
+        "builder.head = head",
+        "if alignment > builder.minalign: builder.minalign = alignment",
+        f"if not shared: {function.bind(add_vtable)}(builder, vtable, runtime_key)",
+        "return end",
+    )
+
+
+def _raise_misfit(
+    fields: list[Field], values: tuple[Any, ...], error: Exception
+) -> None:
+    raise_misfit(fields, [value or 0 for value in values], error)

@@ -1,0 +1,49 @@
+"""Generates a package on disk and imports it, as a user's program would."""
+
+import importlib
+import importlib.util
+import itertools
+import sys
+from pathlib import Path
+
+import fbsgen
+from fbsgen import ir
+from fbsgen.backend.package import Package
+from fbsgen.backend.placement import Roots
+from fbsgen.frontend.compiler import compile_files
+
+_numbers = itertools.count()
+
+
+def import_package(folder):
+    """Import a folder under a name that no other test has used."""
+    name = f"package{next(_numbers)}"
+    spec = importlib.util.spec_from_file_location(name, Path(folder, "__init__.py"))
+    sys.modules[name] = importlib.util.module_from_spec(spec)
+    importlib.invalidate_caches()
+    return lambda module: importlib.import_module(f"{name}.{module}")
+
+
+class Generated:
+    """One schema's package, with its IR to say what should be in it."""
+
+    def __init__(self, path, scratch, include=()):
+        self.path, self.include = path, list(include)
+        self.folder = scratch / f"out{next(_numbers)}"
+        fbsgen.generate([path], self.folder, include=include)
+        self.schema = compile_files([path], include)
+        self.root = self.schema.files[path].root_type
+        self._package = Package(self.schema, Roots([path.parent], include))
+        self.module = import_package(self.folder)
+        places = self._package.places.items()
+        self._modules = {file: self.module(".".join(p.module)) for file, p in places}
+        self.main = self._modules[path]
+        self.support = self.module("fbs_support")
+
+    def cls(self, ref, suffix=""):
+        name = self._package.type_name(ref.file, ref.name)
+        return getattr(self._modules[ref.file], name + suffix)
+
+    def table(self, name):
+        (found,) = (t for t in self.schema.types() if t.full_name == name)
+        return ir.TableRef(found.file, name)

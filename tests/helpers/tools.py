@@ -1,0 +1,97 @@
+"""Things from outside the repository. Without one, its tests skip with a reason;
+with FBSGEN_REQUIRE_ALL=1, as in CI, they fail instead."""
+
+import importlib
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+CORPUS = Path(os.environ.get("FBSGEN_CORPUS", REPOSITORY.parent / "shared" / "corpus"))
+FLATC_VERSION = "25.12.19"
+
+
+def unavailable(reason):
+    if os.environ.get("FBSGEN_REQUIRE_ALL"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+def need_module(name):
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        return unavailable(f"needs the package that provides {name}")
+
+
+def need_program(name):
+    return shutil.which(name) or unavailable(f"needs the program {name}")
+
+
+def find_corpus():
+    if not (CORPUS / "manifest.json").exists():
+        unavailable("needs the corpus of real schemas: set FBSGEN_CORPUS")
+    return CORPUS
+
+
+def find_flatc():
+    local = REPOSITORY / ".tools" / "flatc" / "bin" / "flatc"
+    path = os.environ.get("FLATC") or shutil.which(local) or shutil.which("flatc")
+    if not path or FLATC_VERSION not in check(path, "--version"):
+        unavailable(f"needs flatc {FLATC_VERSION}: run `make flatc`, or set FLATC")
+    return Flatc(path)
+
+
+def check(*command, **options):
+    """The output of a command that must succeed."""
+    done = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, check=False, **options
+    )
+    assert done.returncode == 0, f"{command}\n{done.stdout[-4000:]}{done.stderr[-4000:]}"
+    return done.stdout
+
+
+def parse_json(text):
+    """flatc writes nan and inf bare, which no JSON parser takes."""
+    spelled = {"nan": "NaN", "-nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}
+    bare = r'"(?:[^"\\]|\\.)*"|-?nan|-?inf'
+    return json.loads(re.sub(bare, lambda m: spelled.get(m[0], m[0]), text))
+
+
+class Flatc:
+    def __init__(self, path):
+        self.path = Path(path)
+        self.headers = self.path.resolve().parents[1] / "include"
+
+    def run(self, *arguments, include=()):
+        folders = [part for folder in include for part in ("-I", folder)]
+        return check(self.path, "--no-warnings", *folders, *arguments)
+
+    def decode_text(self, schema, data, *flags, include=()):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "data.bin").write_bytes(data)
+            flags = ("--json", "--strict-json", "--raw-binary", "-o", folder, *flags)
+            self.run(*flags, schema, "--", f"{folder}/data.bin", include=include)
+            return Path(folder, "data.json").read_text()
+
+    def decode(self, schema, data, *flags, include=()):
+        return parse_json(self.decode_text(schema, data, *flags, include=include))
+
+    def encode(self, schema, text, *flags, include=()):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "data.json").write_text(text, encoding="utf-8")
+            arguments = ("--binary", "-o", f"{folder}/out", *flags, schema)
+            self.run(*arguments, f"{folder}/data.json", include=include)
+            return next(Path(folder, "out").iterdir()).read_bytes()
+
+    def binary_schema(self, schema, include=()):
+        with tempfile.TemporaryDirectory() as folder:
+            flags = ("-b", "--schema", "--bfbs-comments", "--bfbs-builtins")
+            self.run(*flags, "-o", folder, schema, include=include)
+            return next(Path(folder).iterdir()).read_bytes()
