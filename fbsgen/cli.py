@@ -105,6 +105,9 @@ def _add_checking(commands: Any, name: str, job: str) -> None:
     parser.add_argument(
         "--ignore-identifier", action="store_true", help="accept any file identifier"
     )
+    parser.add_argument(
+        "--ignore-alignment", action="store_true", help="accept misaligned data"
+    )
     for flag, default in (("--max-depth", 64), ("--max-tables", 1_000_000)):
         parser.add_argument(
             flag,

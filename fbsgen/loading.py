@@ -59,7 +59,8 @@ class _Finder(MetaPathFinder, Loader):
 
     def exec_module(self, module: ModuleType) -> None:
         source = self._sources.get(module.__name__, "")
-        exec(compile(source, f"<{module.__name__}>", "exec"), vars(module))
+        code = compile(source, f"<{module.__name__}>", "exec")
+        exec(code, vars(module))  # noqa: S102
 
 
 def load_schema(path: AnyPath, include: Paths) -> Loaded:

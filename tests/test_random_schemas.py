@@ -68,7 +68,9 @@ def test_flatc_and_we_read_each_other(seed, cases, flatc):
         values.assert_same(decoded, wanted)
         theirs = flatc.encode(case.path, json.dumps(data).replace("Infinity", "inf"))
         reader = case.check_read(theirs, data)
-        values.assert_same(parse_json(reader.to_json()), flatc.decode(case.path, theirs))
+        values.assert_same(
+            parse_json(reader.to_json()), flatc.decode(case.path, theirs)
+        )
 
 
 @pytest.mark.parametrize("force_defaults", [False, True])

@@ -22,6 +22,7 @@ def module_view(file: ir.File, package: Package) -> view.Module:
     return view.Module(
         header=header.for_schema(place.source),
         doc=literals.docstring([f"Builders and readers for {place.source.name}."]),
+        hides_annotations="annotations" in module.public_names,
         imports_builtins=module.uses_builtins,
         imports=import_lines(early),
         late_imports=import_lines(late),

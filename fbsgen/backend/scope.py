@@ -16,6 +16,7 @@ from fbsgen.backend.placement import ModulePath
 
 RUNTIME = "_fbs"
 _BUILTINS = "_builtins"
+_IMPORTED = (RUNTIME, _BUILTINS, "_annotations")
 
 
 class Module:
@@ -36,7 +37,7 @@ class Module:
             [package.type_name(t.file, t.full_name) for t in file.types] if file else []
         )
         self.public_names = set(own)
-        self._names = Names({RUNTIME, _BUILTINS, *map(description_name, own)})
+        self._names = Names({*_IMPORTED, *map(description_name, own)})
 
     def private_name(self, kind: str, wanted: str) -> str:
         if (kind, wanted) not in self._private:
@@ -88,7 +89,7 @@ def description_name(type_name: str) -> str:
     """The name of a type's description. Other modules rely on this rule."""
     name = f"_{type_name}"
     stem = name.rstrip("_")
-    return f"{name}_" if stem in (RUNTIME, _BUILTINS) else name
+    return f"{name}_" if stem in _IMPORTED else name
 
 
 @dataclass(frozen=True)

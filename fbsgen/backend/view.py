@@ -87,6 +87,7 @@ class Record:
 class Module:
     header: str
     doc: Doc
+    hides_annotations: bool
     imports_builtins: bool
     imports: list[str]
     # In an import cycle these follow the enums, which other modules need at once.

@@ -119,6 +119,7 @@ def _verified(options: Namespace) -> Any:
             data,
             size_prefixed=options.size_prefixed,
             check_identifier=not options.ignore_identifier,
+            check_alignment=not options.ignore_alignment,
             max_depth=options.max_depth,
             max_tables=options.max_tables,
         )
@@ -159,3 +160,7 @@ def _hints(
             ):
                 yield f"that is the identifier of another table: add --root-type {other.name}"
         yield "choose another table with --root-type, or add --ignore-identifier"
+    if not options.ignore_alignment:
+        with suppress(VerificationError):
+            reader.verify(data, size_prefixed=prefixed, check_alignment=False)
+            yield "only the alignment is wrong: add --ignore-alignment"

@@ -5,15 +5,17 @@ from __future__ import annotations
 import dataclasses
 import functools
 import reprlib
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from .buffer import Builder, write_inline
 from .errors import too_deep
 from .model import Field, StructType, TableType
 from .wire import open_struct
 
+if TYPE_CHECKING:
+    from typing_extensions import Self, dataclass_transform
+
 P = TypeVar("P", bound="PlainObject")
-T = TypeVar("T", bound="TableObject")
 
 _DATACLASS_ATTRIBUTES = (
     "__init__",
@@ -156,7 +158,6 @@ def _slotted_dataclass(declared: type[P]) -> type[P]:
 
 
 if TYPE_CHECKING:
-    from typing_extensions import dataclass_transform
 
     @dataclass_transform(kw_only_default=True)
     def table_dataclass(declared: type[P]) -> type[P]: ...

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import struct
-from typing import Any, ClassVar, Generic, NoReturn, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, TypeVar
 
 from .errors import VerificationError, past_end, too_deep
 from .model import Field, StringType, StructType, TableType
@@ -20,6 +20,9 @@ from .wire import (
     open_struct,
     open_table,
 )
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 Plain = TypeVar("Plain")
 # Stands for whatever type the generated accessor declares.

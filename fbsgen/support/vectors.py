@@ -5,15 +5,17 @@ from __future__ import annotations
 import struct
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from typing import Any, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from .errors import VerificationError, past_end
 from .model import Element, Field, RecordType, StringType, StructType, TableType
 from .scalars import Scalar, read_int32, read_uint32
 from .wire import bytes_at, follow, open_struct, open_table
 
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
 T = TypeVar("T")
-V = TypeVar("V", bound="Vector[Any]")
 
 # How many decoded vtables one pass over a vector keeps.
 MAX_VTABLES = 4096
@@ -49,7 +51,7 @@ class Vector(Sequence[T]):
     def __getitem__(self, index: int) -> T: ...
 
     @overload
-    def __getitem__(self: V, index: slice) -> V: ...
+    def __getitem__(self, index: slice) -> Self: ...
 
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):

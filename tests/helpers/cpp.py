@@ -35,7 +35,13 @@ class CppVerifier:
         self._names = list(dict.fromkeys(name for _, _, name in roots))
         lines = []
         for index, (schema, include) in enumerate(dict.fromkeys(r[:2] for r in roots)):
-            flags = "--cpp", "--gen-all", "--scoped-enums", "--filename-suffix", f"_{index}"
+            flags = (
+                "--cpp",
+                "--gen-all",
+                "--scoped-enums",
+                "--filename-suffix",
+                f"_{index}",
+            )
             flatc.run(*flags, "-o", folder, schema, include=include)
             lines.append(f'#include "{schema.stem}_{index}.h"')
         passes = (f"Passes<::{name.replace('.', '::')}>" for name in self._names)
@@ -51,6 +57,8 @@ class CppVerifier:
             struct.pack("<III", self._names.index(name), prefixed, len(data)) + data
             for name, prefixed, data in cases
         )
-        done = subprocess.run([self._program], input=stream, capture_output=True, check=True)
+        done = subprocess.run(
+            [self._program], input=stream, capture_output=True, check=True
+        )
         assert len(done.stdout) == len(cases)
         return [verdict == ord("y") for verdict in done.stdout]

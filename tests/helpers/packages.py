@@ -47,3 +47,13 @@ class Generated:
     def table(self, name):
         (found,) = (t for t in self.schema.types() if t.full_name == name)
         return ir.TableRef(found.file, name)
+
+
+def tree(folder):
+    """The bytes of every file below a folder, by relative path."""
+    files = (path for path in sorted(Path(folder).rglob("*")) if path.is_file())
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in files
+        if "__pycache__" not in path.parts
+    }

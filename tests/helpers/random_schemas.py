@@ -15,6 +15,8 @@ class RandomSchema:
         self.alignments = dict(_ALIGNMENTS)
         self.enums = {}
         self.structs = []
+        # flatc's C++ does not compile for a 64-bit vector of structs with a key.
+        self.unkeyed_structs = []
         self.unions = []
         self.tables = [self._name("Table", n) for n in range(rng.randint(2, 5))]
         for number in range(rng.randint(1, 3)):
@@ -57,6 +59,8 @@ class RandomSchema:
             alignment = max(alignment, rng.choice([8, 16, 32]))
             forced = f"(force_align: {alignment})"
         self.structs.append(name)
+        if "(key)" not in fields[0]:
+            self.unkeyed_structs.append(name)
         self.alignments[name] = alignment
         self.lines.append(f"struct {name} {forced} {{ {' '.join(fields)} }}")
 
@@ -77,7 +81,9 @@ class RandomSchema:
             for type_, attributes in rng.sample(fields, len(fields)):
                 last_id += 2 if "Union" in type_ else 1
                 attributes.append(f"id: {last_id}")
-        self.lines.append(f"table {name} {'(original_order)' * (rng.random() < 0.2)} {{")
+        self.lines.append(
+            f"table {name} {'(original_order)' * (rng.random() < 0.2)} {{"
+        )
         for index, (type_, attributes) in enumerate(fields):
             listed = f"({', '.join(attributes)})" if attributes else ""
             self.lines.append(f"  {self._name('fieldName', index)}:{type_} {listed};")
@@ -94,7 +100,7 @@ class RandomSchema:
         if roll < 0.4:
             if type_ in SCALARS and rng.random() < 0.3:
                 attributes.append(f"force_align: {rng.choice([8, 16, 32])}")
-            if self.offset64 and type_ in SCALARS[1:] + self.structs:
+            if self.offset64 and type_ in SCALARS[1:] + self.unkeyed_structs:
                 attributes.append(rng.choice(["offset64", "vector64"]))
             type_ = f"[{type_}]"
         elif type_ in SCALARS or type_ in self.enums:

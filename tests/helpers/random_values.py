@@ -3,8 +3,8 @@
 import math
 
 import flatbuffers
-from fbsgen import ir
 
+from fbsgen import ir
 from helpers.values import enum_json, key_of, live_fields
 
 _TEXTS = ["", "a", "abc", "four", "Grüße", "世界 😀", 'q"\\\n', "x" * 70]
@@ -30,7 +30,9 @@ def random_record(rng, package, ref, depth=0):
         else:
             types = [element] * (1 if count is None else count)
         values = [_random(rng, package, type_, depth) for type_ in types]
-        if isinstance(field.type, ir.Vector) and isinstance(element, ir.TableRef | ir.StructRef):
+        if isinstance(field.type, ir.Vector) and isinstance(
+            element, ir.TableRef | ir.StructRef
+        ):
             values = _in_key_order(package, element, values)
         data[field.name] = values[0] if count is None else values
     return data
@@ -47,7 +49,9 @@ def _in_key_order(package, ref, values):
 def _random(rng, package, type_, depth):
     if isinstance(type_, ir.EnumRef):
         numbers = [member.value for member in package.schema.enum(type_).members]
-        return enum_json(package, type_, rng.choice([*numbers, numbers[0] | numbers[1], 101]))
+        return enum_json(
+            package, type_, rng.choice([*numbers, numbers[0] | numbers[1], 101])
+        )
     if isinstance(type_, ir.Ref):
         return random_record(rng, package, type_, depth + 1)
     if isinstance(type_, ir.String):
@@ -67,7 +71,9 @@ def with_defaults(package, ref, data):
         if field.union and not isinstance(field.type, ir.Vector):
             result[f"{field.name}_type"] = "NONE"
         if field.name in data:
-            result.update(_converted(package, field, data, with_defaults, lambda *a: a[-1]))
+            result.update(
+                _converted(package, field, data, with_defaults, lambda *a: a[-1])
+            )
         elif ir.scalar_of(field.type):
             default = field.default
             if default is not None and isinstance(field.type, ir.EnumRef):
@@ -94,13 +100,19 @@ def _converted(package, field, data, convert_record, convert_enum):
     for index, type_ in enumerate(types):
         if isinstance(type_, ir.Ref):
             convert = convert_enum if isinstance(type_, ir.EnumRef) else convert_record
-            values = [*values[:index], convert(package, type_, values[index]), *values[index + 1 :]]
+            values = [
+                *values[:index],
+                convert(package, type_, values[index]),
+                *values[index + 1 :],
+            ]
     return result | {field.name: values if many else values[0]}
 
 
 def _member(package, ref, value):
     enum = package.cls(ref)
-    return enum(sum(enum[n] for n in value.split()) if isinstance(value, str) else value)
+    return enum(
+        sum(enum[n] for n in value.split()) if isinstance(value, str) else value
+    )
 
 
 def arguments(package, ref, data):
@@ -109,7 +121,9 @@ def arguments(package, ref, data):
     for name, field in live_fields(package, ref):
         if field.name in data:
             values = _converted(package, field, data, to_object, _member)
-            result.update({name + key[len(field.name) :]: v for key, v in values.items()})
+            result.update(
+                {name + key[len(field.name) :]: v for key, v in values.items()}
+            )
             if field.nested_root:
                 result[name] = result[name].to_bytes()
     return result
@@ -143,14 +157,18 @@ def write_in_steps(package, ref, given, builder):
     helpers, steps = package.cls(ref, "Builder"), []
     for name, field in live_fields(package, ref):
         scalar = ir.scalar_of(field.type)
-        steps.append((scalar.size if scalar else 8 if field.offset64 else 4, field.id, name))
+        steps.append(
+            (scalar.size if scalar else 8 if field.offset64 else 4, field.id, name)
+        )
         if field.union:
             size = 4 if isinstance(field.type, ir.Vector) else 1
             steps.append((size, field.id - 1, f"{name}_type"))
     by_size = "original_order" not in package.schema.record(ref).attributes
     defaults = helpers.create.__kwdefaults__ or {}
     helpers.start(builder)
-    for size, _, name in sorted(steps, key=lambda s: (s[0] * by_size, s[1]), reverse=True):
+    for size, _, name in sorted(
+        steps, key=lambda s: (s[0] * by_size, s[1]), reverse=True
+    ):
         value = given.get(name, defaults[name])
         if value is None and name.endswith("_type") and size == 1:
             value = 0

@@ -53,7 +53,9 @@ def check(*command, **options):
     done = subprocess.run(
         list(map(str, command)), capture_output=True, text=True, check=False, **options
     )
-    assert done.returncode == 0, f"{command}\n{done.stdout[-4000:]}{done.stderr[-4000:]}"
+    assert (
+        done.returncode == 0
+    ), f"{command}\n{done.stdout[-4000:]}{done.stderr[-4000:]}"
     return done.stdout
 
 

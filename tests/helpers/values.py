@@ -39,7 +39,9 @@ def read(package, ref, reader):
         many = isinstance(field.type, ir.Vector | ir.Array)
         element = ir.element_of(field.type)
         if field.union:
-            result.update(_union(package, field, getattr(reader, f"{name}_type"), value))
+            result.update(
+                _union(package, field, getattr(reader, f"{name}_type"), value)
+            )
             if many and not stored:
                 del result[field.name], result[f"{field.name}_type"]
         elif not stored and not ir.scalar_of(field.type):
@@ -98,9 +100,13 @@ def without_deprecated(package, ref, data, sort=False):
             by_name = {m.name: m.type for m in package.schema.enum(field.union).members}
             types = [by_name[name] for name in (data[tag] if many else [data[tag]])]
         values = [
-            without_deprecated(package, type_, value, sort and not field.nested_root)
-            if isinstance(type_, ir.Ref)
-            else value
+            (
+                without_deprecated(
+                    package, type_, value, sort and not field.nested_root
+                )
+                if isinstance(type_, ir.Ref)
+                else value
+            )
             for type_, value in zip(types, values, strict=True)
         ]
         keyed = isinstance(element, ir.TableRef | ir.StructRef)
@@ -125,7 +131,11 @@ def _flattened(value):
 def assert_same(ours, theirs, path="root"):
     """Equal, but for the digits that flatc drops: it prints six decimals."""
     if isinstance(theirs, dict):
-        assert isinstance(ours, dict) and ours.keys() == theirs.keys(), (path, ours, theirs)
+        assert isinstance(ours, dict) and ours.keys() == theirs.keys(), (
+            path,
+            ours,
+            theirs,
+        )
         for key in theirs:
             assert_same(ours[key], theirs[key], f"{path}.{key}")
     elif isinstance(theirs, list):
