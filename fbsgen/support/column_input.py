@@ -99,7 +99,8 @@ def without_gaps(field: Field, given: Any) -> Column:
     if not isinstance(given, list):
         given = np.asarray(given)
         if given.dtype.kind == "O" or field.is_offset:
-            given = given.tolist()
+            # Unlike `tolist`, this keeps an array of numbers from passing as offsets.
+            given = list(given)
     if gaps is None and isinstance(given, list) and type(None) in set(map(type, given)):
         gaps = np.array([value is None for value in given])
         given = [value for value in given if value is not None]
