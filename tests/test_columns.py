@@ -154,7 +154,7 @@ def test_bad_columns(m, np):
         ({"f": np.array([1e39])}, ValueError, r"Row\.f"),
         ({"on": np.array([2])}, ValueError, r"Row\.on"),
         ({"name": "abc"}, TypeError, r"Row\.name"),
-        ({"name": np.array([4])}, ValueError, r"Row\.name"),
+        ({"name": np.array([4])}, TypeError, r"Row\.name"),
         ({"hp": [1], "id": [1, 2]}, ValueError, "2 rows"),
         ({"hq": [1]}, ValueError, "no field 'hq'"),
         ({"spot.x": [1]}, ValueError, "every member"),

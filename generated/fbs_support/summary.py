@@ -12,7 +12,7 @@ from .vectors import Vector
 _MAX_DEPTH = 2
 _MAX_ELEMENTS = 4
 _MAX_TEXT = 40
-_WIDTHS = (360, 120, 60)
+_WIDTHS = (360, 160, 100)
 
 
 def summarize(value: Any, depth: int = 0) -> str:
