@@ -44,7 +44,7 @@ def package(tmp_path_factory):
         "{ f: nan, d: -inf, fs: [+inf, infinity], on: 1 }",
         "{ d: rad(180), f: cos(0) }",
         '{ c: Green, a: "Read Write", cs: [Red, "Green", 7] }',
-        "{ a: 5, o: 0, s: null, i: null }",
+        "{ a: 5, o: 0, s: null }",
         "{ u: { camelCase: 1 }, u_type: A }",
         '{ u_type: 2, u: { x: 1, y: 2 }, us_type: [S, A], us: ["a", {}] }',
         '{ h32: ["a", b, 3], h64: "é" }',
@@ -107,7 +107,7 @@ def test_fault_has_its_place_and_path(text, line, column, path, problem, package
 
 
 def test_forms_that_flatc_documents_but_cannot_read_here(package):
-    text = '{ i: "Color.Green", u: null, t: null, h16: "a" }'
+    text = '{ i: "Color.Green", u: null, t: null, f: null, h16: "a" }'
     # FNV-1a of "a" is 0xe40c292c; 16 bits are its halves, folded.
     assert package.main.RT.from_json(text) == package.main.RT(i=1, h16=0xCD20 - 2**16)
 

@@ -1,3 +1,4 @@
+import contextlib
 import mmap
 import os
 import random
@@ -148,6 +149,29 @@ def corrupted(rng, data):
         else:
             del data[max(at, 1) :]
     return bytes(data)
+
+
+def test_flexbuffer_that_passes_reads_with_the_runtime(load):
+    m, rng, accepted = load(GRAPH), random.Random(3), 0
+    builder = flexbuffers.Builder()
+    with builder.Vector():
+        builder.Add({"a": [1, -300, 2.5, 0.1, "text", None, True], "b": b"blob"})
+        builder.TypedVectorFromElements([1.5, 2.5])
+        builder.FixedTypedVectorFromElements([1, 2, 3])
+        builder.IndirectInt(7)
+        builder.Key("key")
+    clean = bytes(builder.Finish())
+    for _ in range(CORRUPTIONS):
+        try:
+            node = m.Node.verify(m.NodeT(flex=corrupted(rng, clean)).to_bytes())
+        except ValueError:
+            continue
+        accepted += 1
+        assert '"flex"' in node.to_json()
+        # The runtime decodes keys as ASCII, though the format allows UTF-8.
+        with contextlib.suppress(UnicodeDecodeError):
+            repr(node.flex_flexbuffer_root.Value)
+    assert CORRUPTIONS // 10 < accepted < CORRUPTIONS * 9 // 10
 
 
 def reads_in_full(package, root, reader):

@@ -63,6 +63,8 @@ class _Decoder:
             element, count = _FIXED[kind]
             return self._typed(pos, own_width, element, count)
         if kind == _KEY:
+            if own_width != 1:
+                raise _damaged("has a key of wide characters")
             return self._text(pos, self._data.find(0, pos) - pos)
         return self._sized(pos, own_width, kind, depth + 1)
 

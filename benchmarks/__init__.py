@@ -1,0 +1,1 @@
+"""fbsgen against flatc and protobuf. `make bench` runs this package."""
