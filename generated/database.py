@@ -403,7 +403,7 @@ class ModelEntity(_fbs.Table[ModelEntityT]):
 
     @property
     def properties(self) -> _fbs.TableVector[ModelProperty]:
-        return self._vector(2)
+        return self._tables(2)
 
     @property
     def last_property_id(self) -> IdUid | None:
@@ -411,7 +411,7 @@ class ModelEntity(_fbs.Table[ModelEntityT]):
 
     @property
     def relations(self) -> _fbs.TableVector[ModelRelation]:
-        return self._vector(4)
+        return self._tables(4)
 
     @property
     def flags(self) -> EntityFlags:
@@ -587,7 +587,7 @@ class Model(_fbs.Table[ModelT]):
 
     @property
     def entities(self) -> _fbs.TableVector[ModelEntity]:
-        return self._vector(3)
+        return self._tables(3)
 
     @property
     def last_entity_id(self) -> IdUid | None:

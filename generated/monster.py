@@ -279,7 +279,7 @@ class Monster(_fbs.Table[MonsterT]):
 
     @property
     def weapons(self) -> _fbs.TableVector[Weapon]:
-        return self._vector(5)
+        return self._tables(5)
 
     @property
     def equipped_type(self) -> Equipment:

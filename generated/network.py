@@ -852,11 +852,11 @@ class Network(_fbs.Table[NetworkT]):
 
     @property
     def tensors(self) -> _fbs.TableVector[Tensor]:
-        return self._vector(1)
+        return self._tables(1)
 
     @property
     def nodes(self) -> _fbs.TableVector[Node]:
-        return self._vector(2)
+        return self._tables(2)
 
 
 @_fbs.table("network.Network", Network, NetworkT, identifier=b"NNET")

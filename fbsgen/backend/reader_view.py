@@ -106,6 +106,8 @@ def _call(field: ir.Field, scope: Scope) -> str:
     if isinstance(type_, ir.Vector):
         if isinstance(type_.element, ir.Scalar) and not field.offset64:
             return f"self._numbers({slot}, {RUNTIME}.{type_.element.name})"
+        if isinstance(type_.element, ir.TableRef):
+            return f"self._tables({slot})"
         return f"self._vector({slot})"
     if isinstance(type_, ir.String) and not field.offset64:
         return f"self._string({slot})"

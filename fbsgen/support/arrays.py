@@ -1,5 +1,6 @@
 """NumPy, which is optional: its types for ours, and checked conversion to them."""
 
+import functools
 from importlib import import_module
 from typing import Any
 
@@ -8,6 +9,7 @@ from .model import StructType
 from .scalars import Scalar
 
 
+@functools.cache
 def numpy() -> Any:
     try:
         return import_module("numpy")
@@ -15,6 +17,7 @@ def numpy() -> Any:
         raise ImportError("columns and arrays need NumPy: pip install numpy") from None
 
 
+@functools.lru_cache(maxsize=1024)
 def dtype_of(element: Any) -> Any:
     if isinstance(element, Scalar):
         return numpy().dtype(numpy().dtype(element.code).str)

@@ -70,7 +70,7 @@ def encode_numbers(scalar: Scalar[Any], values: list[Any], label: str) -> bytes:
     # `struct` checks every number, but takes any object for a bool.
     if not scalar.is_bool or {bool}.issuperset(map(type, values)):
         try:
-            return struct.pack(f"<{len(values)}{scalar.code}", *values)
+            return struct.Struct(f"<{len(values)}{scalar.code}").pack(*values)
         except PACK_ERRORS:
             pass
     checked = [scalar.check(v, f"{label}[{index}]") for index, v in enumerate(values)]

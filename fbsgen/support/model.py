@@ -80,6 +80,14 @@ class Field:
         self.scalar = single if isinstance(single, Scalar) else None
         self.struct = single if isinstance(single, StructType) else None
         self.is_offset = not (self.scalar or self.struct or length)
+        inline = self.element if isinstance(self.element, Scalar | StructType) else None
+        self.element_size: int = inline.size if inline else 4
+        self.element_alignment: int = inline.alignment if inline else 4
+        # What the field itself takes in its table or struct.
+        self.size = self.alignment = self.offset_size
+        if not self.is_offset:
+            self.size = self.element_size * (length or 1)
+            self.alignment = self.element_alignment
         self.default = default
         if self.scalar and not optional:
             stored = self.scalar.pack(default if default is not None else 0)
@@ -88,27 +96,6 @@ class Field:
     @cached_property
     def label(self) -> str:
         return f"{self.owner.label}.{self.name}"
-
-    @property
-    def size(self) -> int:
-        """The bytes that the field takes in its table or struct."""
-        if self.is_offset:
-            return self.offset_size
-        return self.element_size * (self.length or 1)
-
-    @property
-    def alignment(self) -> int:
-        return self.offset_size if self.is_offset else self.element_alignment
-
-    @property
-    def element_size(self) -> int:
-        element = self.element
-        return element.size if isinstance(element, Scalar | StructType) else 4
-
-    @property
-    def element_alignment(self) -> int:
-        element = self.element
-        return element.alignment if isinstance(element, Scalar | StructType) else 4
 
     @cached_property
     def vector_alignment(self) -> int:
@@ -244,8 +231,12 @@ class TableType(RecordType):
     add = _Made[Mapping[str, Callable[[Any, Any], None]]]("steps", "adders")
     end = _Made[Callable[[Any], int]]("steps", "ender")
     finish = _Made[Callable[[Any, int, bool], bytes]]("steps", "finisher")
-    start_vector = _Made[Mapping[str, Callable[..., int]]]("steps", "vector_starters")
-    create_vector = _Made[Mapping[str, Callable[..., int]]]("steps", "vector_makers")
+    start_vector = _Made[Mapping[str, Callable[..., int]]](
+        "vector_steps", "vector_starters"
+    )
+    create_vector = _Made[Mapping[str, Callable[..., int]]](
+        "vector_steps", "vector_makers"
+    )
     vtable_at = _Made[Callable[[Any, int], tuple[int, ...]]]("wire", "vtable_reader")
     unpack = _Made[Callable[[Any, int], Any]]("unpacking", "compile_table")
     unpack_all = _Made[Callable[[Any, int, int], list[Any]]](

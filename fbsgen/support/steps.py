@@ -1,8 +1,8 @@
-"""Writes a table step by step: vectors, `start`, each `add`, `end` and `finish`."""
+"""Writes a table step by step: `start`, each `add`, `end` and `finish`."""
 
-import math
 import struct
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from . import long_vectors
@@ -13,24 +13,23 @@ from .buffer import (
     grow,
     missing,
     runtime_key,
-    size_of,
     write_inline,
 )
 from .cache import Cache
 from .elements import encode_struct
-from .errors import too_deep, wrong_type
 from .model import Field, StructType, TableType
-from .scalars import PACK_ERRORS, UINT32, Scalar
+from .scalar_code import conversion, is_default
+from .scalars import PACK_ERRORS, Scalar
+from .specialize import Function
+from .struct_writing import raise_misfit
 from .table_writing import vtable_bytes
-from .union_writing import UnionWriter
-from .value_writing import Writer, writer_for
 
 Adder = Callable[[Builder, Any], None]
 
 
 def _packers(code: str) -> list[Callable[..., None]]:
     """Packs one number followed by padding; indexed by the padding."""
-    paddings = range(struct.calcsize(code))
+    paddings = range(struct.calcsize(f"<{code}"))
     return [struct.Struct(f"<{code}{padding}x").pack_into for padding in paddings]
 
 
@@ -50,147 +49,137 @@ def starter(table: TableType) -> Callable[[Builder], None]:
     return start
 
 
-def adders(table: TableType) -> dict[str, Adder]:
-    return {field.name: _adder(field) for field in table.fields}
+def adders(table: TableType) -> Cache[str, Adder]:
+    return Cache(lambda name: _adder(table.by_name[name]), len(table.fields))
+
+
+def _open_table_function(title: str, label: str, parameters: list[str]) -> Function:
+    function = Function(title, ["builder", *parameters], grow=grow)
+    function.add(
+        "slots = builder.current_vtable",
+        f"if slots is None: {function.bind(partial(_not_started, label))}(builder)",
+    )
+    return function
+
+
+def _not_started(label: str, builder: Builder) -> None:
+    builder.assertNested()
+    raise ValueError(f"{label}: call start() first")
 
 
 def _adder(field: Field) -> Adder:
+    function = _open_table_function(f"add {field.label}", field.label, ["value"])
     if field.scalar:
-        return _scalar_adder(field, field.scalar)
-    return _struct_adder(field, field.struct) if field.struct else _offset_adder(field)
-
-
-def _not_started(builder: Builder, field: Field) -> Exception:
-    builder.assertNested()
-    return ValueError(f"{field.label}: call {field.owner.label}Builder.start first")
-
-
-def _scalar_adder(field: Field, scalar: Scalar[Any]) -> Adder:
-    slot, size, packers = field.place, scalar.size, _packers(scalar.code)
-    usual, optional, default = type(scalar.zero), field.optional, field.default
-    # Outside these bounds, a value surely differs from the default.
-    low = high = default
-    if optional:
-        low, high = math.inf, -math.inf
-    elif scalar.is_float and math.isfinite(default):
-        margin = abs(default) * 1e-6 + 1e-44
-        low, high = default - margin, default + margin
-    is_float = scalar.is_float
-
-    def add(builder: Builder, value: Any) -> None:
-        slots = builder.current_vtable
-        if slots is None:
-            raise _not_started(builder, field)
-        if type(value) is not usual:
-            if value is None and optional:
-                return
-            value = scalar.check(value, field.label)
-        if not (value > high or value < low or optional or builder.forceDefaults) and (
-            not is_float or scalar.stores_as(scalar.check(value, field.label), default)
-        ):
-            return
-        head = builder.head
-        start = len(builder.Bytes) - head
-        padding = -start % size
-        if head < 16:
-            head = grow(builder, 16)
-        head -= size + padding
-        try:
-            packers[padding](builder.Bytes, head, value)
-        except PACK_ERRORS:
-            pass
-        else:
-            builder.head = head
-            slots[slot] = start + size + padding
-            builder.minalign = max(builder.minalign, size)
-            return
-        scalar.check(value, field.label)
-
+        _add_scalar(function, field, field.scalar)
+    elif field.struct:
+        _add_struct(function, field, field.struct)
+    else:
+        _add_offset(function, field)
+    add: Adder = function.build()
     return add
 
 
-def _offset_adder(field: Field) -> Adder:
-    slot, size = field.place, field.offset_size
-    packers = _packers("I" if size == 4 else "Q")
-    is_long_vector = field.length_size == 8
-
-    def add(builder: Builder, offset: Any) -> None:
-        slots = builder.current_vtable
-        if slots is None:
-            raise _not_started(builder, field)
-        head = builder.head
-        start = len(builder.Bytes) - head
-        if type(offset) is not int or not 0 < offset <= start:
-            if offset is None:
-                return
-            expected = "the offset of something written before start()"
-            checked_offset(offset, start, field.label, expected)
-        if is_long_vector:
-            offset = long_vectors.resolve(builder, offset, field)
-        padding = -start % size
-        if head < 16:
-            head = grow(builder, 16)
-        builder.head = head = head - size - padding
-        slots[slot] = end = start + size + padding
-        packers[padding](builder.Bytes, head, end - offset)
-        builder.minalign = max(builder.minalign, size)
-
-    return add
+_FIND_START = "head = builder.head", "start = len(builder.Bytes) - head"
 
 
-def _struct_adder(field: Field, record: StructType) -> Adder:
-    def add(builder: Builder, value: Any) -> None:
-        slots = builder.current_vtable
-        if slots is None:
-            raise _not_started(builder, field)
+def _add_room(function: Function, size: int) -> None:
+    """Find the `end` offset and new `head` of an aligned number after `start`."""
+    function.add(
+        f"if head < {2 * size}: head = grow(builder, {2 * size})",
+        f"padding = -start % {size}" if size > 1 else "padding = 0",
+        f"head -= padding + {size}",
+        f"end = start + padding + {size}",
+    )
+    if size > 1:
+        function.add(f"if builder.minalign < {size}: builder.minalign = {size}")
+
+
+def _add_scalar(function: Function, field: Field, scalar: Scalar[Any]) -> None:
+    if field.optional:
+        function.add("if value is None: return", conversion(function, field, "value"))
+    else:
+        function.add(conversion(function, field, "value"))
+        default = is_default(function, field, "value")
+        function.add(f"if {default} and not builder.forceDefaults: return")
+    function.add(*_FIND_START)
+    _add_room(function, scalar.size)
+    function.add(
+        f"try: {function.bind(_packers(scalar.code))}[padding](builder.Bytes, head, value)",
+        f"except {function.bind(PACK_ERRORS)} as error:",
+        f" {function.bind(partial(raise_misfit, [field]))}([value], error)",
+        "builder.head = head",
+        f"slots[{field.place}] = end",
+    )
+
+
+def _add_offset(function: Function, field: Field) -> None:
+    expected = "the offset of something written before start()"
+    check = partial(checked_offset, label=field.label, expected=expected)
+    function.add(
+        *_FIND_START,
+        "if type(value) is not int or value <= 0 or value > start:",
+        " if value is None: return",
+        f" {function.bind(check)}(value, start)",
+    )
+    if field.length_size == 8:
+        resolve = function.bind(partial(long_vectors.resolve, field=field))
+        function.add(f"value = {resolve}(builder, value)")
+    _add_room(function, field.offset_size)
+    packers = function.bind(_packers("I" if field.offset_size == 4 else "Q"))
+    function.add(
+        f"{packers}[padding](builder.Bytes, head, end - value)",
+        "builder.head = head",
+        f"slots[{field.place}] = end",
+    )
+
+
+def _add_struct(function: Function, field: Field, record: StructType) -> None:
+    def write(builder: Builder, value: Any) -> int:
         if type(value) is int:
-            end = len(builder.Bytes) - builder.head
-            if value != end or value - record.size < builder.objectEnd:
-                problem = "a struct must be created right before it is added"
-                raise ValueError(f"{field.label}: {problem}")
-            slots[field.place] = value
-        elif value is not None:
-            data = encode_struct(field, value)
-            slots[field.place] = write_inline(builder, data, record.alignment)
+            problem = "a struct must be created right before it is added"
+            raise ValueError(f"{field.label}: {problem}")
+        return write_inline(builder, encode_struct(field, value), record.alignment)
 
-    return add
+    function.add(
+        "if type(value) is not int or value != len(builder.Bytes) - builder.head"
+        f" or value - {record.size} < builder.objectEnd:",
+        " if value is None: return",
+        f" value = {function.bind(write)}(builder, value)",
+        f"slots[{field.place}] = value",
+    )
 
 
 def ender(table: TableType) -> Callable[[Builder], int]:
-    required = [field for field in table.fields if field.required]
-    packers = _packers("i")
-    vtables: Cache[tuple[int, ...], bytes] = Cache(
-        lambda key: vtable_bytes(table.label, key[-1], list(key[:-1])),
-        max(16, 100_000 // (table.slot_count + 20)),
+    def vtable_of(key: tuple[int, ...]) -> tuple[bytes, object]:
+        vtable = vtable_bytes(table.label, key[0], list(key[1:]))
+        return vtable, runtime_key(vtable)
+
+    vtables = Cache(vtable_of, max(16, 100_000 // (table.slot_count + 20)))
+    function = _open_table_function(f"end {table.label}", table.label, [])
+    names = [f"at{slot}" for slot in range(table.slot_count)]
+    function.add(
+        # The runtime's StartObject may have been given another count.
+        f"if len(slots) != {len(names)}: return builder.EndObject()",
+        f"[{', '.join(names)}] = slots",
     )
-
-    def end(builder: Builder) -> int:
-        slots = builder.current_vtable
-        if slots is None:
-            builder.assertNested()
-            raise ValueError(f"{table.label}: call {table.label}Builder.start first")
-        for field in required:
-            if not slots[field.place]:
-                raise missing((field.tagged or field).label)
-        head: int = builder.head
-        start = len(builder.Bytes) - head
-        padding = -start % 4
-        offset = start + padding + 4
-        key = [slot and offset - slot for slot in slots]
-        key.append(offset - builder.objectEnd)
-        vtable = vtables[tuple(key)]
-        if head < 8:
-            head = grow(builder, 8)
-        builder.head = head = head - padding - 4
-        shared = builder.vtables.get(vtable, 0)
-        packers[padding](builder.Bytes, head, shared - offset)
-        builder.minalign = max(builder.minalign, 4)
-        if not shared:
-            add_vtable(builder, vtable, runtime_key(vtable))
-        builder.current_vtable = None
-        builder.nested = False
-        return offset
-
+    for field in table.fields:
+        if field.required:
+            error = function.bind(partial(missing, (field.tagged or field).label))
+            function.add(f"if not at{field.place}: raise {error}()")
+    function.add(*_FIND_START)
+    _add_room(function, 4)
+    entries = "".join(f"{name} and end - {name}, " for name in names)
+    function.add(
+        f"vtable, key = {function.bind(vtables)}[end - builder.objectEnd, {entries}]",
+        "shared = builder.vtables.get(vtable, 0)",
+        f"{function.bind(_packers('i'))}[padding](builder.Bytes, head, shared - end)",
+        "builder.head = head",
+        f"if not shared: {function.bind(add_vtable)}(builder, vtable, key)",
+        "builder.current_vtable = None",
+        "builder.nested = False",
+        "return end",
+    )
+    end: Callable[[Builder], int] = function.build()
     return end
 
 
@@ -202,7 +191,7 @@ def finisher(table: TableType) -> Callable[[Builder, int, bool], bytes]:
     def finish(builder: Builder, root: int, size_prefixed: bool) -> bytes:
         if builder.nested:
             builder.assertNotNested()
-        start = size_of(builder)
+        start = len(builder.Bytes) - builder.head
         checked_offset(root, start, table.label, "the offset of the root table")
         alignment = max(builder.minalign, 4)
         if size_prefixed:
@@ -216,60 +205,3 @@ def finisher(table: TableType) -> Callable[[Builder, int, bool], bytes]:
         return memoryview(builder.Bytes)[builder.head :].tobytes()
 
     return finish
-
-
-def vector_makers(table: TableType) -> dict[str, Callable[..., int]]:
-    return {f.name: _vector_maker(f) for f in table.fields if f.is_vector}
-
-
-def _vector_maker(field: Field) -> Callable[..., int]:
-    write_sorted: Writer
-    write_unsorted: Writer
-    if field.tag:
-        write_sorted = write_unsorted = UnionWriter(field).values
-    elif field.tagged:
-        write_sorted = write_unsorted = UnionWriter(field.tagged).tags
-    else:
-        write_sorted, write_unsorted = writer_for(field), writer_for(field, sort=False)
-
-    def create(builder: Builder, values: Any, sort: bool = True) -> int:
-        if builder.nested:
-            builder.assertNotNested()
-        if type(values) is int:
-            raise wrong_type(field.label, "an iterable", values)
-        write = write_sorted if sort else write_unsorted
-        try:
-            return write(builder, values, len(builder.Bytes) - builder.head)
-        except RecursionError:
-            raise too_deep(field.label) from None
-
-    return create
-
-
-def vector_starters(table: TableType) -> dict[str, Callable[[Builder, int], int]]:
-    return {f.name: _vector_starter(f) for f in table.fields if f.is_vector}
-
-
-def _vector_starter(field: Field) -> Callable[[Builder, int], int]:
-    size = field.element_size
-
-    def start(builder: Builder, count: int) -> int:
-        if type(count) is not int or count < 0:
-            count = UINT32.check(count, field.label)
-        if builder.nested:
-            builder.assertNotNested()
-        alignment = field.vector_alignment
-        # `EndVector` writes the length without looking for room.
-        needed = count * size + alignment + 8
-        if builder.head < needed:
-            grow(builder, needed)
-        builder.Pad(-(size_of(builder) + count * size) % alignment)
-        builder.minalign = max(builder.minalign, alignment)
-        builder.nested = True
-        builder.vectorNumElems = count
-        offset = size_of(builder)
-        if field.length_size == 8:
-            long_vectors.note_started(builder, offset + count * size + 4, field)
-        return offset
-
-    return start

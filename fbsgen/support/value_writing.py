@@ -6,7 +6,6 @@ itself an offset, which must lie within the first `written` bytes.
 
 import struct
 from collections.abc import Callable
-from operator import sub
 from typing import Any
 
 from . import long_vectors
@@ -17,7 +16,6 @@ from .buffer import (
     checked_offset,
     grow,
     refreshed,
-    size_of,
     write_vector,
 )
 from .cache import Cache
@@ -29,7 +27,7 @@ from .scalars import PACK_ERRORS, Scalar
 
 Writer = Callable[[Builder, Any, int], int]
 
-_SHORT_LIST = 64
+_SHORT_LIST = 256
 
 
 def writer_for(field: Field, sort: bool = True) -> Writer:
@@ -43,6 +41,8 @@ def writer_for(field: Field, sort: bool = True) -> Writer:
     if isinstance(element, TableType | StringType):
         return _offsets_writer(field, sort)
     write = _inline_writer(field, sort)
+    if field.is_bytes and field.length_size == 4:
+        return _bytes_writer(field, _short_list_writer(field, write))
     plain = isinstance(element, Scalar) and not element.is_bool
     return (
         _short_list_writer(field, write) if plain and field.length_size == 4 else write
@@ -121,16 +121,32 @@ def _inline_writer(field: Field, sort: bool) -> Writer:
     return write
 
 
+def _bytes_writer(field: Field, write_any: Writer) -> Writer:
+    alignment = field.vector_alignment
+
+    def write(builder: Builder, values: Any, written: int) -> int:
+        if type(values) is bytes:
+            return write_vector(builder, values, len(values), alignment)
+        return write_any(builder, values, written)
+
+    return write
+
+
+def _packers(code: str, alignment: int) -> Cache[int, PackInto]:
+    """By `count * alignment + padding`: packs a length, numbers and padding."""
+
+    def packer(key: int) -> PackInto:
+        count, padding = divmod(key, alignment)
+        return struct.Struct(f"<I{count}{code}{padding}x").pack_into
+
+    return Cache(packer, 512)
+
+
 def _short_list_writer(field: Field, write_any: Writer) -> Writer:
     """Packs a short list of numbers, with its length and padding, in one call."""
     scalar: Any = field.element
     item_size, alignment = scalar.size, field.vector_alignment
-
-    def packer(key: int) -> PackInto:
-        count, padding = divmod(key, alignment)
-        return struct.Struct(f"<I{count}{scalar.code}{padding}x").pack_into
-
-    packers = Cache(packer, 512)
+    packers = _packers(scalar.code, alignment)
 
     def write(builder: Builder, values: Any, written: int) -> int:
         if type(values) is not list or (count := len(values)) > _SHORT_LIST:
@@ -157,36 +173,52 @@ def _short_list_writer(field: Field, write_any: Writer) -> Writer:
 
 def _offsets_writer(field: Field, sort: bool) -> Writer:
     table = field.element if isinstance(field.element, TableType) else None
-    label, alignment = field.label, field.vector_alignment
+    label, write_offsets = field.label, offsets_writer(field)
     write_one = _table_writer(table, label) if table else string_writer(label)
+    cls = table.plain if table else None
+    keyed = table if sort and table and table.key else None
 
     def write(builder: Builder, values: Any, written: int) -> int:
-        if type(values) is int:
-            return checked_offset(values, written, label, "an iterable")
         if type(values) is not list:
+            if type(values) is int:
+                return checked_offset(values, written, label, "an iterable")
             values = as_list(field, values)
             written = refreshed(builder, written)
-        kinds = set(map(type, values))
-        if table and kinds == {table.plain}:
-            pack = table.pack
-            offsets = [pack(builder, value) for value in values]
-        elif kinds == {int} and 0 < min(values) and max(values) <= written:
-            offsets = values
-        else:
-            offsets = [write_one(builder, value, written) for value in values]
-        if sort and table and table.key:
-            offsets = sort_tables(table, builder.Bytes, offsets)
-        return write_offsets(builder, offsets, alignment)
+        offsets = []
+        for value in values:
+            if type(value) is cls and table:
+                offsets.append(table.pack(builder, value))
+            elif type(value) is int and 0 < value <= written:
+                offsets.append(value)
+            else:
+                offsets.append(write_one(builder, value, written))
+        if keyed:
+            offsets = sort_tables(keyed, builder.Bytes, offsets)
+        return write_offsets(builder, offsets)
 
     return write
 
 
-def write_offsets(builder: Builder, offsets: list[int], alignment: int) -> int:
-    """Write a vector of offsets. An offset of 0, a union's NONE, is stored as 0."""
-    count = len(offsets)
-    first = (size_of(builder) + 4 * count + alignment - 1) & -alignment
-    places = range(first, first - 4 * count, -4)
-    if 0 in offsets:
-        offsets = [offset or place for offset, place in zip(offsets, places)]
-    data = struct.pack(f"<{count}I", *map(sub, places, offsets))
-    return write_vector(builder, data, count, alignment)
+def offsets_writer(field: Field) -> Callable[[Builder, list[int]], int]:
+    """Writes a vector of offsets. An offset of 0, a union's NONE, is stored as 0."""
+    alignment = field.vector_alignment
+    packers = _packers("I", alignment)
+
+    def write(builder: Builder, offsets: list[int]) -> int:
+        head: int = builder.head
+        start = len(builder.Bytes) - head
+        count = len(offsets)
+        padding = -(start + 4 * count) % alignment
+        size = 4 * count + padding + 4
+        if head < size:
+            head = grow(builder, size)
+        place, numbers = start + size, [count]
+        for offset in offsets:
+            place -= 4
+            numbers.append(offset and place - offset)
+        builder.head = head = head - size
+        packers[count * alignment + padding](builder.Bytes, head, *numbers)
+        builder.minalign = max(builder.minalign, alignment)
+        return start + size
+
+    return write

@@ -26,7 +26,11 @@ def byte_view(data: Any, offset: int = 0) -> memoryview:
 
 def find_root(data: Any, offset: int, size_prefixed: bool) -> tuple[memoryview, int]:
     """A view of one buffer within `data`, and the position of its root table."""
-    view = byte_view(data, offset)
+    view = (
+        memoryview(data)
+        if type(data) is bytes and not offset
+        else byte_view(data, offset)
+    )
     start = 4 if size_prefixed else 0
     if size_prefixed and len(view) >= 4:
         end = 4 + read_uint32(view, 0)[0]
@@ -101,13 +105,15 @@ def bytes_at(buf: Bytes, pos: int) -> bytes:
 
 def elements(buf: Bytes, pos: int, field: Field) -> range:
     """The positions of the elements of the vector whose offset is at `pos`."""
-    pos = follow(buf, pos, field.offset_size)
-    first, size = pos + field.length_size, field.element_size
-    if first <= len(buf):
+    try:
+        pos += (read_uint32 if field.offset_size == 4 else read_uint64)(buf, pos)[0]
         count = (read_uint32 if field.length_size == 4 else read_uint64)(buf, pos)[0]
-        if first + count * size <= len(buf):
-            return range(first, first + count * size, size)
-    raise past_end("vector")
+    except (struct.error, OverflowError):
+        count = len(buf)
+    first, size = pos + field.length_size, field.element_size
+    if first + count * size > len(buf):
+        raise past_end("vector").within(field.label)
+    return range(first, first + count * size, size)
 
 
 def array_elements(buf: Bytes, pos: int, field: Field) -> range:

@@ -24,7 +24,7 @@ PackInto = Callable[..., None]
 
 # Passed as `written` where values must be plain, never offsets.
 NO_OFFSETS = -1
-_SMALL = 512
+_SMALL = 4096
 
 # Each of these pads its bytes with zeros to the size given.
 PADDED: Cache[int, PackInto] = Cache(lambda size: struct.Struct(f"{size}s").pack_into)
@@ -86,8 +86,8 @@ def write_vector(
         head = grow(builder, size)
     builder.head = head = head - size
     builder.minalign = max(builder.minalign, alignment)
-    if size < _SMALL and length_size == 4:
-        COUNTED[size](builder.Bytes, head, count, bytes(data))
+    if size < _SMALL and length_size == 4 and type(data) is bytes:
+        COUNTED[size](builder.Bytes, head, count, data)
         return end
     # Assigning to a slice of the bytearray itself would copy the data twice.
     with memoryview(builder.Bytes) as view:

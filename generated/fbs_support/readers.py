@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, TypeVar
 from .errors import VerificationError, past_end, too_deep
 from .model import Field, StringType, StructType, TableType
 from .scalars import N, Scalar, read_uint32
-from .vectors import assign, union_member, union_view, vector_view
+from .vectors import TableVector, assign, union_member, union_view, vector_view
 from .wire import (
     BYTE_RUNS,
     array_elements,
@@ -189,12 +189,15 @@ class Table(Reader[Plain]):
         reader: T = open_table(cls, self._buf, follow(self._buf, self._pos + at))
         return reader
 
+    def _tables(self, slot: int) -> TableVector[Any]:
+        at, buf, field = self._at[slot], self._buf, self._type.by_place[slot]
+        return TableVector(
+            buf, elements(buf, self._pos + at, field) if at else _ABSENT, field
+        )
+
     def _vector(self, slot: int) -> Declared:  # type: ignore[type-var]
         field, buf, at = self._type.by_place[slot], self._buf, self._at[slot]
-        try:
-            positions = elements(buf, self._pos + at, field) if at else _ABSENT
-        except VerificationError as error:
-            raise error.within(field.label) from None
+        positions = elements(buf, self._pos + at, field) if at else _ABSENT
         view: Any
         if field.tag:
             view = union_view(buf, positions, field, self._vector(slot - 1))

@@ -2,7 +2,6 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """The scalar types: how each is read, and which values it takes."""
 
-import math
 import operator
 import struct
 from collections.abc import Callable, Mapping
@@ -68,12 +67,6 @@ class Scalar(Generic[N]):
         except TypeError:
             raise wrong_type(label, "a float", value) from None
         return number
-
-    def stores_as(self, value: Any, default: Any) -> bool:
-        """Whether storing a checked value would store `default`, sign included."""
-        if self.is_float and math.isnan(default):
-            return math.isnan(value)
-        return self.pack(value) == self.pack(default)
 
 
 def _numpy_kind(value: object) -> str:

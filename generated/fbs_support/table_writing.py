@@ -6,10 +6,10 @@ Where each field lands depends only on which fields are present and on how the
 builder is aligned. Those make a key, and each key's shape is worked out once.
 """
 
-import math
 import struct
 from collections.abc import Callable
 from functools import partial
+from itertools import compress
 from typing import Any
 
 from .buffer import NO_OFFSETS, add_vtable, grow, missing, runtime_key
@@ -17,7 +17,8 @@ from .cache import Cache
 from .elements import encode_struct
 from .errors import too_deep
 from .model import Field, TableType
-from .scalars import PACK_ERRORS, Scalar
+from .scalar_code import conversion, is_default
+from .scalars import PACK_ERRORS
 from .specialize import Function, attribute
 from .struct_writing import raise_misfit
 from .union_writing import UnionWriter
@@ -25,6 +26,7 @@ from .value_writing import writer_for
 
 # A key's low bits hold the misalignment, and the rest one bit per field.
 _FIRST_BIT = 5
+_DIGIT_VALUES = bytes.maketrans(b"01", b"\0\1")
 _MAX_CACHED_FIELDS = 200_000
 
 
@@ -37,7 +39,9 @@ def write_order(table: TableType) -> list[Field]:
 
 
 def _bits(table: TableType) -> dict[Field, int]:
-    return {field: 1 << index for index, field in enumerate(table.fields, _FIRST_BIT)}
+    return {
+        field: 1 << index for index, field in enumerate(write_order(table), _FIRST_BIT)
+    }
 
 
 def _code(field: Field) -> str:
@@ -58,33 +62,31 @@ def vtable_bytes(label: str, size: int, entries: list[int]) -> bytes:
 
 def shape_cache(table: TableType) -> Cache[int, tuple[Any, ...]]:
     """By key: size, packer, vtable and its runtime key, alignment, offsets' places."""
-    bits = _bits(table)
+    order = write_order(table)
     steps = [
-        (bits[field], field.place, field.size, field.alignment, _code(field))
-        for field in write_order(table)
+        (len(order) - index, field.place, field.size, field.alignment, _code(field))
+        for index, field in enumerate(order)
     ]
     offset_slots = [field.place for field in table.fields if field.is_offset]
 
     def shape(key: int) -> tuple[Any, ...]:
         start = end = key & ((1 << _FIRST_BIT) - 1)
         ends = [0] * table.slot_count
-        codes = []
+        # "0s" takes an argument and writes nothing, so every call looks the same.
+        codes = ["0s"] * (len(steps) + 1)
         widest = 4
-        for bit, slot, size, alignment, code in steps:
-            if key & bit:
-                if padding := -end % alignment:
-                    code += "x" * padding
-                end += padding + size
-                ends[slot] = end - start
-                widest = max(widest, alignment)
-                codes.append(code)
-            else:
-                # Takes an argument and writes nothing, so every call looks the same.
-                codes.append("0s")
-        codes.append("<i" + "x" * (-end % 4))
+        present = f"{key >> _FIRST_BIT:b}".encode().translate(_DIGIT_VALUES)[::-1]
+        for index, slot, size, alignment, code in compress(steps, present):
+            if padding := -end % alignment:
+                code += "x" * padding
+            end += padding + size
+            ends[slot] = end - start
+            codes[index] = code
+            widest = max(widest, alignment)
+        codes[0] = "<i" + "x" * (-end % 4)
         size = end + -end % 4 + 4 - start
         vtable = vtable_bytes(table.label, size, [end and size - end for end in ends])
-        pack_into = struct.Struct("".join(reversed(codes))).pack_into
+        pack_into = struct.Struct("".join(codes)).pack_into
         places = [ends[slot] for slot in offset_slots]
         return size, pack_into, vtable, runtime_key(vtable), widest, *places
 
@@ -137,56 +139,24 @@ def _add_body(function: Function, table: TableType, written: str) -> None:
         elif field.tagged:
             continue
         elif field.scalar:
-            _add_scalar(function, field, field.scalar, bits[field])
+            _add_scalar(function, field, bits[field])
         else:
             _add_child(function, field, bits[field], written)
     _add_packing(function, table)
 
 
-def _add_scalar(
-    function: Function, field: Field, scalar: Scalar[Any], bit: int
-) -> None:
+def _add_scalar(function: Function, field: Field, bit: int) -> None:
     value = _value(field)
-    kind = "float" if scalar.is_float else "bool" if scalar.is_bool else "int"
-    unusual = f"type({value}) is not {kind}"
-    if scalar.members is not None:
-        unusual = (
-            f"type({value}) is not {function.bind(type(scalar.zero))} and {unusual}"
-        )
-    check = function.bind(partial(scalar.check, label=field.label))
-    convert = f"if {unusual}: {value} = {check}({value})"
+    convert = conversion(function, field, value)
     if field.optional:
         function.add(f"if {value} is None: {value} = b''", "else:", f" {convert}")
         function.add(f" key += {bit:#x}")
         return
     function.add(
         convert,
-        f"if {_is_default(function, field, scalar)} and not force: {value} = b''",
+        f"if {is_default(function, field, value)} and not force: {value} = b''",
         f"else: key += {bit:#x}",
     )
-
-
-def _is_default(function: Function, field: Field, scalar: Scalar[Any]) -> str:
-    value, default = _value(field), field.default
-    if scalar.is_bool:
-        return value if default else f"not {value}"
-    if not scalar.is_float:
-        return f"{value} == {int(default)}" if default else f"not {value}"
-    if math.isnan(default):
-        return f"{value} != {value}"
-    if default and (scalar.size == 8 or math.isinf(default)):
-        return f"{value} == {function.bind(default)}"
-    # Only the bytes show the sign of zero, and which doubles round to a float.
-    low, high = map(function.bind, _neighbours(default))
-    pack, stored = function.bind(scalar.pack), function.bind(scalar.pack(default))
-    return f"{value} < {high} and {value} > {low} and {pack}({value}) == {stored}"
-
-
-def _neighbours(number: float) -> tuple[float, float]:
-    """Bounds around all that round to a float, short of any that would overflow."""
-    overflow = 2.0**128 - 2.0**103
-    margin = max(abs(number) * 2.0**-23, 2.0**-149)
-    return max(number - margin, -overflow), min(number + margin, overflow)
 
 
 def _add_child(function: Function, field: Field, bit: int, written: str) -> None:

@@ -9,7 +9,7 @@ from .elements import as_list
 from .errors import relabelled
 from .model import Field, StringType, TableType, UnionType
 from .scalars import read_uint32
-from .value_writing import string_writer, write_offsets, writer_for
+from .value_writing import offsets_writer, string_writer, writer_for
 
 
 class UnionWriter:
@@ -21,12 +21,22 @@ class UnionWriter:
         self._tag_field = field.tag
         self._union = field.element
         self._write_string = string_writer(field.label)
-        self._write_tags = writer_for(field.tag)
+        if field.is_vector:
+            self._write_tags = writer_for(field.tag)
+            self._write_offsets = offsets_writer(field)
+        self._first_tables = {
+            member.plain: (member, tag)
+            for tag, member in reversed(self._union.members.items())
+            if isinstance(member, TableType)
+        }
 
     def one(
         self, builder: Builder, value: Any, tag: Any, written: int
     ) -> tuple[int, int]:
         """The offset and the tag of a value; (0, 0) for None."""
+        if tag is None and type(value) in self._first_tables:
+            table, tag = self._first_tables[type(value)]
+            return table.pack(builder, value), tag
         tag = self._tag(value, tag, written)
         return self._write(builder, value, tag, written), tag
 
@@ -71,7 +81,7 @@ class UnionWriter:
         written = refreshed(builder, written)
         implied = self._union.tag_for
         offsets = [self._write(builder, v, implied(v), written) for v in values]
-        return write_offsets(builder, offsets, self._field.vector_alignment)
+        return self._write_offsets(builder, offsets)
 
     def tags(self, builder: Builder, values: Any, written: int) -> int:
         """The offset of a vector of tags, from tags or from the values themselves."""

@@ -357,11 +357,11 @@ class FlatResult(_fbs.Table[FlatResultT]):
 
     @property
     def variables(self) -> _fbs.TableVector[_graph_tensors.FlatVariable]:
-        return self._vector(1)
+        return self._tables(1)
 
     @property
     def timing(self) -> _fbs.TableVector[FlatTiming]:
-        return self._vector(2)
+        return self._tables(2)
 
     @property
     def footprint_forward(self) -> int:

@@ -37,15 +37,15 @@ class FlatGraph(_fbs.Table[FlatGraphT]):
 
     @property
     def variables(self) -> _fbs.TableVector[_graph_tensors.FlatVariable]:
-        return self._vector(1)
+        return self._tables(1)
 
     @property
     def nodes(self) -> _fbs.TableVector[_graph_nodes.FlatNode]:
-        return self._vector(2)
+        return self._tables(2)
 
     @property
     def outputs(self) -> _fbs.TableVector[_graph_tuples.IntPair]:
-        return self._vector(3)
+        return self._tables(3)
 
     @property
     def configuration(self) -> _graph_execution.FlatConfiguration | None:

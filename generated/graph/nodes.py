@@ -66,7 +66,7 @@ class FlatProperties(_fbs.Table[FlatPropertiesT]):
 
     @property
     def a(self) -> _fbs.TableVector[_graph_tensors.FlatArray]:
-        return self._vector(4)
+        return self._tables(4)
 
 
 @_fbs.table("nd4j.graph.FlatProperties", FlatProperties, FlatPropertiesT)
@@ -235,7 +235,7 @@ class FlatNode(_fbs.Table[FlatNodeT]):
 
     @property
     def properties(self) -> _fbs.TableVector[FlatProperties]:
-        return self._vector(4)
+        return self._tables(4)
 
     @property
     def input(self) -> memoryview:
@@ -243,7 +243,7 @@ class FlatNode(_fbs.Table[FlatNodeT]):
 
     @property
     def input_paired(self) -> _fbs.TableVector[_graph_tuples.IntPair]:
-        return self._vector(6)
+        return self._tables(6)
 
     @property
     def data_type(self) -> _graph_tensors.DataType:
