@@ -14,6 +14,7 @@ from typing import Any
 
 from .buffer import NO_OFFSETS, add_vtable, grow, missing, runtime_key
 from .cache import Cache
+from .child_code import LOAD_STATE, STORE_STATE, add_child
 from .elements import encode_struct
 from .errors import too_deep
 from .model import Field, TableType
@@ -22,7 +23,6 @@ from .scalars import PACK_ERRORS
 from .specialize import Function, attribute
 from .struct_writing import raise_misfit
 from .union_writing import UnionWriter
-from .value_writing import writer_for
 
 # A key's low bits hold the misalignment, and the rest one bit per field.
 _FIRST_BIT = 5
@@ -97,8 +97,6 @@ def compile_create(table: TableType) -> Callable[..., int]:
     """Takes the builder and one value per field, each union after its tag."""
     values = [_value(field) for field in table.fields]
     function = Function(f"create {table.label}", ["builder", *values])
-    if any(field.is_offset for field in table.fields):
-        function.add("written = len(builder.Bytes) - builder.head")
     with function.block("try:"):
         _add_body(function, table, "written")
     error = function.bind(partial(too_deep, table.label))
@@ -127,7 +125,10 @@ def _add_body(function: Function, table: TableType, written: str) -> None:
         "if builder.nested: builder.assertNotNested()",
         "force = builder.forceDefaults",
         "key = 0",
+        LOAD_STATE,
     )
+    if written != str(NO_OFFSETS):
+        function.add(f"{written} = used")
     bits = _bits(table)
     for field in table.fields:
         if field.required and not field.tagged:
@@ -172,8 +173,7 @@ def _add_child(function: Function, field: Field, bit: int, written: str) -> None
                 f"except {function.bind(PACK_ERRORS)}: {value} = {explain}({value})",
             )
         else:
-            write = function.bind(writer_for(field))
-            function.add(f"{value} = {write}(builder, {value}, {written})")
+            add_child(function, field, value, written)
 
 
 def _add_union(
@@ -188,7 +188,10 @@ def _add_union(
     write = function.bind(writer.many if field.is_vector else writer.one)
     function.add(
         f"if {value} is None and {tag} is None: {value} = {tag} = 0",
-        f"else: {value}, {tag} = {write}(builder, {value}, {tag}, {written})",
+        "else:",
+        f" {STORE_STATE}",
+        f" {value}, {tag} = {write}(builder, {value}, {tag}, {written})",
+        f" {LOAD_STATE}",
         f"if {value}: key += {bits[field] + bits[tag_field]:#x}",
     )
     if not field.is_vector:
@@ -199,7 +202,7 @@ def _add_packing(function: Function, table: TableType) -> None:
     places = [f"place{field.place}" for field in table.fields if field.is_offset]
     arguments = [
         (
-            f"start + place{f.place} - {_value(f)} if {_value(f)} else b''"
+            f"used + place{f.place} - {_value(f)} if {_value(f)} else b''"
             if f.is_offset
             else _value(f)
         )
@@ -208,18 +211,15 @@ def _add_packing(function: Function, table: TableType) -> None:
     scalars = [field for field in table.fields if field.scalar]
     given = "".join(f"{_value(field)}, " for field in scalars)
     function.add(
-        "head = builder.head",
-        "start = len(builder.Bytes) - head",
         f"size, pack_into, vtable, runtime_key, alignment, {', '.join(places)}"
-        f" = {function.bind(table.shapes)}[key + (start & {table.widest_field - 1})]",
-        f"if head < size: head = {function.bind(grow)}(builder, size)",
-        "head -= size",
-        "end = start + size",
+        f" = {function.bind(table.shapes.__getitem__)}(key + (used & {table.widest_field - 1}))",
+        "end = used + size",
+        f"if end > top: {STORE_STATE}; {function.bind(grow)}(builder, size); {LOAD_STATE}",
         "shared = builder.vtables.get(vtable, 0)",
-        f"try: pack_into(builder.Bytes, head, shared - end, {', '.join(arguments)})",
+        f"try: pack_into(buf, -end, shared - end, {', '.join(arguments)})",
         f"except {function.bind(PACK_ERRORS)} as error:",
         f" {function.bind(partial(_raise_misfit, scalars))}(({given}), error)",
-        "builder.head = head",
+        "builder.head = top - end",
         "if alignment > builder.minalign: builder.minalign = alignment",
         f"if not shared: {function.bind(add_vtable)}(builder, vtable, runtime_key)",
         "return end",
