@@ -8,6 +8,9 @@ from typing import Any
 
 Job = Callable[[], Any]
 
+# A quick job is repeated, or it would only ever meet the caches that others left cold.
+_SHORTEST_TURN = 0.03
+
 
 @dataclass(frozen=True)
 class Race:
@@ -28,8 +31,9 @@ def run(race: Race, rounds: int) -> dict[str, float]:
     for _ in range(rounds):
         for name, job in race.jobs.items():
             gc.collect()
-            start = time.perf_counter()
-            result = job()
-            best[name] = min(best[name], time.perf_counter() - start)
-            del result
+            turn_ends = time.perf_counter() + _SHORTEST_TURN
+            while (start := time.perf_counter()) < turn_ends:
+                result = job()
+                best[name] = min(best[name], time.perf_counter() - start)
+                del result
     return best

@@ -10,8 +10,8 @@ from .model import Field, StringType, StructType, TableType
 from .scalars import N, Scalar, read_uint32
 from .vectors import TableVector, assign, union_member, union_view, vector_view
 from .wire import (
-    BYTE_RUNS,
     array_elements,
+    byte_run,
     byte_view,
     bytes_at,
     elements,
@@ -151,7 +151,7 @@ class Table(Reader[Plain]):
         pos = self._pos + at
         try:
             pos += read_uint32(buf, pos)[0]
-            return BYTE_RUNS[read_uint32(buf, pos)[0]](buf, pos + 4)[0].decode()
+            return byte_run(read_uint32(buf, pos)[0])(buf, pos + 4)[0].decode()
         except struct.error:
             raise past_end("string").within(self._field(slot).label) from None
 

@@ -11,7 +11,7 @@ from .model import Field, StringType, StructType, TableType, UnionType
 from .scalars import UINT32, UINT64, Scalar, read_int32, read_uint32
 from .specialize import Function, attribute
 from .vectors import MAX_VTABLES
-from .wire import BYTE_RUNS, array_elements, bytes_at, elements, follow
+from .wire import array_elements, byte_run, bytes_at, elements, follow
 
 # By scalar code and then by count: reads that many numbers, checking the bounds.
 _RUNS: Cache[str, Cache[int, Any]] = Cache(
@@ -27,7 +27,7 @@ def _function(record: TableType | StructType, parameters: list[str]) -> Function
         cls=record.plain,
         int32=read_int32,
         uint32=read_uint32,
-        byte_runs=BYTE_RUNS,
+        byte_run=byte_run,
     )
 
 
@@ -117,7 +117,7 @@ def _add_table(function: Function, table: TableType) -> None:
         elif field.scalar:
             value = f"{function.bind(field.scalar.read)}(buf, pos + {at})[0]"
             if field.scalar.members is not None:
-                value = f"{function.bind(field.scalar.members)}[{value}]"
+                value = f"{function.bind(field.scalar.members.__getitem__)}({value})"
             function.add(
                 f"{target} = {value} if {at} else {function.bind(field.default)}"
             )
@@ -143,13 +143,13 @@ def _add_offset(function: Function, field: Field, target: str) -> None:
     if not field.is_vector and isinstance(element, TableType):
         value = f"{function.bind(element)}.unpack(buf, child)"
     elif not field.is_vector:
-        value = f"byte_runs[{count}](buf, {first})[0].decode()"
+        value = f"byte_run({count})(buf, {first})[0].decode()"
     elif field.is_bytes:
-        value = f"byte_runs[{count}](buf, {first})[0]"
+        value = f"byte_run({count})(buf, {first})[0]"
     elif isinstance(element, TableType):
         value = f"{function.bind(element)}.unpack_all(buf, {first}, {count})"
     elif isinstance(element, Scalar) and element.members is None:
-        value = f"[*{function.bind(_RUNS[element.code])}[{count}](buf, {first})]"
+        value = f"[*{function.bind(_RUNS[element.code].__getitem__)}({count})(buf, {first})]"
     else:
         value = f"{function.bind(partial(_vector, field))}(buf, pos + at{field.place})"
     function.add(f"{target} = {value}")

@@ -177,11 +177,12 @@ class TableVector(_RecordVector[T]):
                 vtable = pos - read_int32(buf, pos)[0]
             except struct.error:
                 raise past_end("table") from None
-            if vtable not in vtables:
+            at = vtables.get(vtable)
+            if at is None:
                 if len(vtables) == MAX_VTABLES:
                     vtables.clear()
-                vtables[vtable] = vtable_at(buf, vtable)
-            reader._at = vtables[vtable]
+                at = vtables[vtable] = vtable_at(buf, vtable)
+            reader._at = at
             yield reader
 
 

@@ -10,9 +10,10 @@ from .model import Field, TableType
 from .scalars import Bytes, read_int32, read_uint16, read_uint32, read_uint64
 
 # Reading a run of bytes with `struct` checks its bounds, where a slice would not.
-BYTE_RUNS: Cache[int, Callable[[Bytes, int], tuple[bytes]]] = Cache(
+_BYTE_RUNS: Cache[int, Callable[[Bytes, int], tuple[bytes]]] = Cache(
     lambda length: struct.Struct(f"{length}s").unpack_from
 )
+byte_run = _BYTE_RUNS.__getitem__
 
 
 def byte_view(data: Any, offset: int = 0) -> memoryview:
@@ -98,7 +99,7 @@ def follow(buf: Bytes, pos: int, offset_size: int = 4) -> int:
 def bytes_at(buf: Bytes, pos: int) -> bytes:
     """The bytes of the string at a position."""
     try:
-        return BYTE_RUNS[read_uint32(buf, pos)[0]](buf, pos + 4)[0]
+        return byte_run(read_uint32(buf, pos)[0])(buf, pos + 4)[0]
     except (struct.error, OverflowError):
         raise past_end("string") from None
 

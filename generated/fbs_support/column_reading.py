@@ -52,52 +52,67 @@ def _table_column(
 
     at = _field_offsets(buf, tables, field)
     present = at != 0
-    complete = present.all()
     tables += at
-    if member_offset := sum(member.place for member in path[1:]):
-        tables += member_offset
-    if not complete:
-        tables *= present
+    if field.scalar:
+        column = _scalars(buf, tables, present, field)
+        return np.ma.array(column, mask=~present) if field.optional else column
     if field.is_offset:
-        starts = (p and follow(buf, p, field.offset_size) for p in tables.tolist())
+        places_or_0 = (tables * present).tolist()
+        starts = (p and follow(buf, p, field.offset_size) for p in places_or_0)
         return _objects([bytes_at(buf, p).decode() if p else None for p in starts])
 
+    tables += sum(member.place for member in path[1:])
     dtype = np.dtype((dtype_of(leaf.element), (leaf.length,) if leaf.length else ()))
-    if complete:
-        column = _gather(buf, tables, dtype)
-    elif field.scalar:
-        default = np.array(0 if field.optional else field.default, dtype)
-        column = np.where(present, _gather(buf, tables, dtype), default)
-    else:
-        column = np.zeros(len(tables), dtype)
-        column[present] = _gather(buf, tables[present], dtype)
-    if field.optional or (field.struct and not complete):
-        column = np.ma.array(column, mask=False)
-        column[~present] = np.ma.masked
+    if present.all():
+        return _gather(buf, tables, dtype)
+    column = np.ma.array(np.zeros(len(tables), dtype), mask=True)
+    column[present] = _gather(buf, tables[present], dtype)
     return column
+
+
+def _scalars(buf: memoryview, positions: Any, present: Any, field: Field) -> Any:
+    np, dtype = numpy(), dtype_of(field.element)
+    if present.all():
+        return _gather(buf, positions, dtype)
+    # An absent field reads the start of its table, which is only aligned to four.
+    if dtype.itemsize > 4:
+        positions *= present
+    # Blending the bits is many times faster than `where`, which branches.
+    bits = _gather(buf, positions, np.dtype(f"u{dtype.itemsize}"))
+    default = np.array(0 if field.optional else field.default, dtype).view(bits.dtype)
+    bits ^= default
+    bits *= present
+    bits ^= default
+    return bits.view(dtype)
 
 
 def _field_offsets(buf: memoryview, tables: Any, field: Field) -> Any:
     """Each table's vtable entry for a field."""
-    vtables = tables - _gather(buf, tables, dtype_of(INT32))
-    if len(vtables) and vtables.min() < 0:
+    np, uint16, entry = numpy(), dtype_of(UINT16), 4 + 2 * field.place
+    vtables = tables.copy()
+    np.subtract(tables, _gather(buf, vtables, dtype_of(INT32)), out=vtables)
+    low, high = int(vtables.min(initial=len(buf))), int(vtables.max(initial=0))
+    if low < 0:
         raise IndexError
-    entry = 4 + 2 * field.place
-    listed = _gather(buf, vtables, dtype_of(UINT16)) > entry
-    vtables += entry
-    if listed.all():
-        return _gather(buf, vtables, dtype_of(UINT16))
-    vtables *= listed
-    return _gather(buf, vtables, dtype_of(UINT16)) * listed
+    if 0 <= high - low < 8 * len(tables) and high + entry + 2 <= len(buf):
+        # A few vtables lie close together: work out the entry for every position there.
+        sizes = strided_view(buf, range(low, high + 1), uint16)
+        entries = strided_view(buf, range(low + entry, high + entry + 1), uint16)
+        vtables -= low
+        return (entries * (sizes > entry)).take(vtables)
+    listed = _gather(buf, vtables.copy(), uint16) > entry
+    return _gather(buf, (vtables + entry) * listed, uint16) * listed
 
 
 def _gather(buf: memoryview, positions: Any, dtype: Any) -> Any:
+    """The values at these positions, which are overwritten to save an allocation."""
     np, size = numpy(), dtype.itemsize
     if dtype.kind == "V" or np.bitwise_or.reduce(positions) % size:
         return strided_view(buf, range(len(buf) - size + 1), dtype)[positions]
     # Aligned values, the usual case, are gathered twice as fast.
     numbers = np.frombuffer(buf, dtype, len(buf) // size)
-    return numbers.take(positions >> size.bit_length() - 1)
+    positions >>= size.bit_length() - 1
+    return numbers.take(positions)
 
 
 def _objects(values: list[Any]) -> Any:

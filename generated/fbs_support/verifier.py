@@ -14,7 +14,7 @@ from .errors import VerificationError, past_end
 from .model import Field, StringType, StructType, TableType, UnionType
 from .scalars import Scalar, read_int32, read_uint16, read_uint32, read_uint64
 from .vectors import MAX_VTABLES
-from .wire import BYTE_RUNS, find_root
+from .wire import byte_run, find_root
 
 VISIT_COST = 16
 # A byte of a vector or struct can become an object, where a byte of text stays one.
@@ -203,7 +203,7 @@ class _Walk:
                         self._string(start - 4)
                     else:
                         cost += length
-                        if not BYTE_RUNS[length](buf, start)[0].isascii():
+                        if not byte_run(length)(buf, start)[0].isascii():
                             self._string(start - 4)
                 field = None
                 limits.budget -= cost
