@@ -5,13 +5,13 @@ BIN := .venv/bin
 INSTALLED := .venv/installed-$(EXTRAS)
 CONDA := micromamba create --yes --quiet --channel conda-forge --prefix
 
-.PHONY: demo test lint format generate flatc environments clean
+.PHONY: demo test lint format generate bench flatc environments clean
 
 demo: generate
 	$(BIN)/python -m examples.monster
 
 generate: $(INSTALLED)
-	$(BIN)/fbsgen generate schemas -o generated
+	$(BIN)/fbsgen generate
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q -n auto --dist loadfile
@@ -19,7 +19,7 @@ test: $(INSTALLED)
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/black --check --quiet --diff .
-	$(BIN)/mypy --strict fbsgen generated examples
+	$(BIN)/mypy --strict fbsgen generated examples benchmarks
 
 format: $(INSTALLED)
 	$(BIN)/ruff check --quiet --fix .
@@ -31,6 +31,10 @@ $(INSTALLED): pyproject.toml
 	touch $@
 
 # The targets below need micromamba. The tests skip what they have not made.
+
+bench: $(INSTALLED) $(if $(FLATC),,flatc)
+	$(BIN)/pip install --quiet --editable ".[bench]"
+	$(BIN)/python -m benchmarks $(BENCH_FLAGS)
 
 flatc: .tools/flatc
 

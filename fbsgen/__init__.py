@@ -23,10 +23,10 @@ def generate(
     include: _Path | Iterable[_Path] = (),
 ) -> None:
     """Write the package for these schemas and folders, as `fbsgen generate` does."""
-    from fbsgen.pipeline import generate_target
+    from fbsgen import pipeline
     from fbsgen.target import Target
 
-    generate_target(Target.of(paths, output, include))
+    pipeline.generate([Target.of(paths, output, include)])
 
 
 def load(path: _Path, *, include: _Path | Iterable[_Path] = ()) -> ModuleType:

@@ -36,11 +36,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     _add_generate(commands)
-    ir = _command(commands, "ir", "schemas", "print a schema's resolved form as JSON")
+    ir = _command(commands, "ir", "ir", "print a schema's resolved form as JSON")
     ir.add_argument("schema", metavar="SCHEMA")
     _add_checking(commands, "decode", "verify a buffer and print it as JSON")
     _add_encode(commands)
     _add_checking(commands, "verify", "check that a buffer is safe to read")
+    _add_breaking(commands)
     return parser
 
 
@@ -62,17 +63,46 @@ def _command(
     return parser
 
 
-def _add_generate(commands: Any) -> None:
-    parser = _command(commands, "generate", "schemas", "write the Python package")
+def _add_paths(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths",
-        nargs="+",
+        nargs="*",
         metavar="PATH",
-        help="a schema, or a folder to search for *.fbs",
+        help="a schema, or a folder to search for *.fbs (default: from pyproject.toml)",
     )
+
+
+def _add_generate(commands: Any) -> None:
+    parser = _command(commands, "generate", "generate", "write the Python package")
+    _add_paths(parser)
     parser.add_argument(
         "-o", dest="output", metavar="DIR", help="where to write (default: generated)"
     )
+    for flag, effect in {
+        "--check": "write nothing; list what is out of date, and fail if anything is",
+        "--diff": "as --check, and show the differences",
+        "--hook": "fail if a file changed, or has not been added to git",
+    }.items():
+        parser.add_argument(flag, action="store_true", help=effect)
+    parser.add_argument(
+        "--depfile", metavar="FILE", help="write dependencies for Make and Ninja"
+    )
+
+
+def _add_breaking(commands: Any) -> None:
+    job = "find the changes that break stored data or code"
+    parser = _command(commands, "breaking", "breaking", job)
+    _add_paths(parser)
+    parser.add_argument(
+        "--against",
+        required=True,
+        metavar="OLD",
+        help="a schema file, a folder or a git revision",
+    )
+    parser.add_argument(
+        "--source", action="store_true", help="also fail when only Python code breaks"
+    )
+    parser.add_argument("--format", choices=("text", "json"), default="text")
 
 
 def _data_command(commands: Any, name: str, job: str) -> argparse.ArgumentParser:

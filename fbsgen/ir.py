@@ -173,6 +173,12 @@ class Call(Node):
     request: TableRef
     response: TableRef
 
+    @property
+    def streaming(self) -> str:
+        """One of "client", "server", "bidi" and, for anything else, "none"."""
+        kind = self.attributes.get("streaming", "none")
+        return kind if kind in ("client", "server", "bidi") else "none"
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Service(Declaration):

@@ -5,6 +5,7 @@ its place before it moves any of them in, so a failure leaves the folder as it w
 and a killed run leaves every file whole.
 """
 
+import errno
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -125,10 +126,10 @@ def _check_no_package_hides_a_module(
             raise file_error(display_name(init.parent), message, "move it away")
 
 
-def apply(*plans: Plan) -> None:
+def apply(*plans: Plan, also: Mapping[Path, bytes] | None = None) -> None:
     changes = [change for plan in plans for change in plan.changes]
     contents = {c.path: c.new.encode() for c in changes if c.new is not None}
-    write_files(contents)
+    write_files({**contents, **(also or {})})
     for path in (change.path for change in changes if change.new is None):
         try:
             path.unlink(missing_ok=True)
@@ -158,6 +159,8 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
     made: list[Path] = []
     try:
         for path, data in contents.items():
+            if path.is_dir():
+                raise IsADirectoryError(errno.EISDIR, "it is a folder")
             for parent in reversed(path.parents):
                 if not parent.is_dir():
                     parent.mkdir(exist_ok=True)

@@ -1,20 +1,63 @@
 """The main job, from schema files to an output folder."""
 
-from fbsgen import ir, output
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from fbsgen import header, output
 from fbsgen.backend.generator import package_files
 from fbsgen.backend.package import Package
 from fbsgen.backend.placement import Roots
 from fbsgen.backend.wrapping import DEFAULT_LINE_LENGTH
+from fbsgen.config import black_line_length
+from fbsgen.diagnostics import Report, SchemaError
 from fbsgen.frontend.compiler import compile_files
+from fbsgen.leftovers import Leftovers
 from fbsgen.target import Target, schema_files
 
 
-def generate_target(target: Target) -> None:
+@dataclass(frozen=True)
+class Build:
+    """What a target reads and writes, and the changes that it has yet to make."""
+
+    target: Target
+    schemas: list[Path]
+    modules: list[Path]
+    support: list[Path]
+    plan: output.Plan
+
+
+def generate(targets: Iterable[Target]) -> list[Build]:
+    builds = prepare(targets)
+    output.apply(*(build.plan for build in builds))
+    return builds
+
+
+def prepare(targets: Iterable[Target]) -> list[Build]:
+    """Changes nothing, and reports the faults of all targets together."""
+    builds, report = [], Report()
+    for target in targets:
+        try:
+            builds.append(_prepare(target))
+        except SchemaError as error:
+            report.diagnostics += error.diagnostics
+    report.raise_if_any()
+    return builds
+
+
+def _prepare(target: Target) -> Build:
     schema = compile_files(schema_files(target.schemas), target.include)
-    output.apply(plan_target(target, schema))
-
-
-def plan_target(target: Target, schema: ir.Schema) -> output.Plan:
     package = Package(schema, Roots(target.root_folders(), target.include))
-    files = package_files(package, DEFAULT_LINE_LENGTH)
-    return output.plan_package(target.output, files, lambda source: False)
+    line_length = black_line_length(target.output) or DEFAULT_LINE_LENGTH
+    files = package_files(package, line_length)
+    leftovers = Leftovers(
+        target, {p: place.source for p, place in package.places.items()}
+    )
+    modules = [path for path, text in files.items() if header.source_of(text)]
+    return Build(
+        target,
+        schemas=sorted(schema.files),
+        modules=[target.output / path for path in modules],
+        support=[target.output / path for path in files.keys() - modules],
+        plan=output.plan_package(target.output, files, leftovers.is_gone),
+    )

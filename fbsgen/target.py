@@ -20,8 +20,8 @@ class Target:
     schemas: tuple[Path, ...]
     output: Path
     include: tuple[Path, ...]
-    # A configured target lists every schema that its output should hold.
-    configured: bool = False
+    # The pyproject.toml that describes it, if one does.
+    config: Path | None = None
 
     @classmethod
     def of(cls, schemas: Paths, output: AnyPath, include: Paths) -> "Target":
@@ -48,12 +48,15 @@ def schema_files(paths: Iterable[Path]) -> list[Path]:
 
 
 def schemas_below(folder: Path) -> Iterator[Path]:
-    """Hidden files and folders are left out: editors and tools keep copies there."""
+    for parent, names in folders_below(folder):
+        yield from (parent / name for name in names if name.endswith(".fbs"))
+
+
+def folders_below(folder: Path) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder with its files. Hidden ones are left out: tools keep copies there."""
     for parent, folders, names in os.walk(folder, onerror=_unreadable):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        for name in names:
-            if name.endswith(".fbs") and not name.startswith("."):
-                yield Path(parent, name)
+        yield Path(parent), [name for name in names if not name.startswith(".")]
 
 
 def _unreadable(error: OSError) -> NoReturn:

@@ -31,15 +31,24 @@ class Place:
     module: ModulePath
 
 
-def place_modules(schema: ir.Schema, roots: Roots) -> dict[Path, Place]:
+def sources_below(schema: ir.Schema, roots: Roots) -> dict[Path, PurePosixPath]:
+    """Each file's path below its root."""
     ranks = {root: rank for rank, root in reversed(list(enumerate(roots.ordered())))}
-    places = {}
+    sources = {}
     for path in schema.files:
         holders = [folder for folder in path.parents if folder in ranks]
         root = min(holders, key=ranks.__getitem__, default=path.parent)
-        source = PurePosixPath(*path.relative_to(root).parts)
-        parts = (*source.parent.parts, source.stem)
-        places[path] = Place(source, tuple(map(module_name, parts)))
+        sources[path] = PurePosixPath(*path.relative_to(root).parts)
+    return sources
+
+
+def place_modules(schema: ir.Schema, roots: Roots) -> dict[Path, Place]:
+    places = {
+        path: Place(
+            source, tuple(map(module_name, (*source.parent.parts, source.stem)))
+        )
+        for path, source in sources_below(schema, roots).items()
+    }
     check_distinct([(schema.files[path], p.module) for path, p in places.items()])
     return places
 

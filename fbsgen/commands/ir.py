@@ -1,4 +1,4 @@
-"""The commands `generate` and `ir`."""
+"""The command `ir`."""
 
 import json
 from argparse import Namespace
@@ -6,15 +6,7 @@ from argparse import Namespace
 from fbsgen.frontend.compiler import compile_files
 from fbsgen.ir_json import schema_facts
 from fbsgen.paths import absolute
-from fbsgen.pipeline import generate_target
-from fbsgen.target import Target, absolute_paths
-
-
-def generate(options: Namespace) -> int:
-    generate_target(
-        Target.of(options.paths, options.output or "generated", options.include)
-    )
-    return 0
+from fbsgen.target import absolute_paths
 
 
 def ir(options: Namespace) -> int:

@@ -1,0 +1,16 @@
+# The hooks of .pre-commit-hooks.yaml, run from this checkout. `make generate` makes .venv.
+repos:
+  - repo: local
+    hooks:
+      - id: fbsgen
+        name: fbsgen
+        entry: .venv/bin/fbsgen generate --hook
+        language: system
+        always_run: true
+        pass_filenames: false
+      - id: fbsgen-breaking
+        name: fbsgen breaking
+        entry: .venv/bin/fbsgen breaking --against HEAD
+        language: system
+        always_run: true
+        pass_filenames: false

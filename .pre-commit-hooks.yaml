@@ -1,0 +1,28 @@
+# pre-commit has no file type for .fbs, so `files` goes by name. It also never lists
+# a deleted file, and an included one may have any name, so each hook always runs.
+- id: fbsgen
+  name: fbsgen
+  description: Regenerate the configured packages, and fail if that changed anything.
+  entry: fbsgen generate --hook
+  language: python
+  files: '\.fbs$|(^|/)pyproject\.toml$'
+  always_run: true
+  pass_filenames: false
+
+- id: fbsgen-check
+  name: fbsgen --check
+  description: Fail if the generated packages are out of date. Writes nothing.
+  entry: fbsgen generate --check --hook
+  language: python
+  files: '\.fbs$|(^|/)pyproject\.toml$'
+  always_run: true
+  pass_filenames: false
+
+- id: fbsgen-breaking
+  name: fbsgen breaking
+  description: Fail if a schema change breaks stored data or old readers.
+  entry: fbsgen breaking --against HEAD
+  language: python
+  files: '\.fbs$|(^|/)pyproject\.toml$'
+  always_run: true
+  pass_filenames: false

@@ -1,0 +1,177 @@
+"""Matches the files and types of two versions, and compares each pair.
+
+Types are matched by their place first: as a root, in a call, or in a field of a
+matched type. What that leaves is matched by name, and last by its fields' names.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from fbsgen import ir
+from fbsgen.breaking.enums import compare_enums
+from fbsgen.breaking.findings import Context, Finding, key_of
+from fbsgen.breaking.records import compare_records
+from fbsgen.breaking.services import compare_services
+from fbsgen.breaking.versions import Version
+
+T = TypeVar("T")
+
+
+def compare(old: Version, new: Version) -> list[Finding]:
+    context = Context(old, new)
+    files = _match_files(old, new)
+    for was, now in files:
+        _compare_roots(was, now, context)
+    compare_services(context)
+    successors = {was.path: now.path for was, now in files}
+    _match_types(context, successors)
+    for item in old.types.values():
+        _check_survives(item, context, successors)
+    for file in old.schema.files.values():
+        if file.path not in successors:
+            _check_root_survives(file, context)
+    findings = dict.fromkeys(context.findings)
+    return sorted(findings, key=lambda f: (f.span.source.name, f.span.start, f.rule.id))
+
+
+def _pair_up(
+    old: Iterable[T], new: Iterable[T], *keys: Callable[[T, bool], Hashable]
+) -> list[tuple[T, T]]:
+    """Pair items that alone share a key, trying each key on those still single."""
+    singles, pairs = (list(old), list(new)), []
+    for key in keys:
+        groups: dict[Hashable, tuple[list[T], list[T]]] = defaultdict(lambda: ([], []))
+        for is_new, items in enumerate(singles):
+            for item in items:
+                groups[key(item, bool(is_new))][is_new].append(item)
+        singles = [], []
+        for olds, news in groups.values():
+            if len(olds) == len(news) == 1:
+                pairs.append((olds[0], news[0]))
+            else:
+                singles[0].extend(olds)
+                singles[1].extend(news)
+    return pairs
+
+
+def _match_files(old: Version, new: Version) -> list[tuple[ir.File, ir.File]]:
+    def source(file: ir.File, is_new: bool) -> Hashable:
+        return (new if is_new else old).sources[file.path]
+
+    return _pair_up(
+        old.schema.files.values(),
+        new.schema.files.values(),
+        source,
+        # Several targets may hold a file at the same place.
+        lambda file, is_new: (source(file, is_new), file.path.parts[-3:]),
+        lambda file, is_new: (source(file, is_new), file.path.parts[-2:]),
+        lambda file, is_new: file.root_type.name if file.root_type else file.path,
+        lambda file, is_new: bool(file.root_type),
+    )
+
+
+def _compare_roots(old: ir.File, new: ir.File, context: Context) -> None:
+    was, now = old.root_type, new.root_type
+    roots = (file.root_type for file in context.new.schema.files.values())
+    if was and now and not context.is_another_type(was, now):
+        context.pair(was, now)
+    elif was and not now and any(root and root.name == was.name for root in roots):
+        _check_root_survives(old, context)
+        return
+    elif was:
+        change = f"from '{was.name}' to " + (f"'{now.name}'" if now else "none")
+        context.report(
+            "root-type-changed", new.root_span, f"the root type changes {change}"
+        )
+    _compare_identifiers(old, new, context)
+
+
+def _compare_identifiers(old: ir.File, new: ir.File, context: Context) -> None:
+    if old.identifier != new.identifier and (old.root_type or old.identifier):
+        was, now = (
+            repr(f.identifier.decode()) if f.identifier else "none" for f in (old, new)
+        )
+        message = f"the file identifier changes from {was} to {now}"
+        context.report("file-identifier-changed", new.identifier_span, message)
+
+
+def _check_root_survives(old: ir.File, context: Context) -> None:
+    """A file's root may have moved, with its identifier, to another file."""
+    if old.root_type is None:
+        return
+    successors = context.successors.get(key_of(old.root_type), set())
+    heirs = [
+        file
+        for file in context.new.schema.files.values()
+        if (root := file.root_type)
+        and (key_of(root) in successors or root.name == old.root_type.name)
+    ]
+    if heirs and all(file.identifier != old.identifier for file in heirs):
+        _compare_identifiers(old, heirs[0], context)
+    elif successors and not heirs:
+        message = f"'{old.root_type.name}' is no longer a root type"
+        context.report("root-type-changed", old.root_span, message)
+
+
+def _match_types(context: Context, files: dict[Path, Path]) -> None:
+    old, new = context.old.types.values(), context.new.types.values()
+    _compare_waiting(context)
+    namesakes = _pair_up(
+        old,
+        new,
+        lambda t, is_new: (t.file if is_new else files.get(t.file), t.full_name),
+        lambda t, is_new: t.full_name,
+    )
+    for was, now in namesakes:
+        # If both have their places elsewhere, they only share a name by chance.
+        apart = key_of(was) in context.successors and key_of(now) in context.matched_new
+        if type(was) is type(now) and not apart:
+            context.pair(was, now)
+    _compare_waiting(context)
+    for was, now in _pair_up(
+        (item for item in old if key_of(item) not in context.successors),
+        (item for item in new if key_of(item) not in context.matched_new),
+        lambda t, is_new: (type(t).__name__, t.name),
+        lambda t, is_new: (type(t).__name__, _inner_names(t)),
+    ):
+        context.pair(was, now)
+    _compare_waiting(context)
+
+
+def _inner_names(item: ir.Enum | ir.Record) -> tuple[str, ...]:
+    parts = item.members if isinstance(item, ir.Enum) else item.fields
+    return tuple(part.name for part in parts)
+
+
+def _compare_waiting(context: Context) -> None:
+    while context.waiting:
+        old_key, new_key = context.waiting.pop()
+        old, new = context.old.types[old_key], context.new.types[new_key]
+        if isinstance(old, ir.Enum) and isinstance(new, ir.Enum):
+            compare_enums(old, new, context)
+        elif isinstance(old, ir.Record) and isinstance(new, ir.Record):
+            compare_records(old, new, context)
+
+
+def _check_survives(
+    old: ir.Declaration, context: Context, files: dict[Path, Path]
+) -> None:
+    successors = sorted(context.successors.get(key_of(old), ()))
+    if not successors:
+        rule = "table-removed" if isinstance(old, ir.Table) else "type-removed"
+        context.report(rule, old.span, f"'{old.full_name}' is removed")
+    was = context.old.python_names[old.file][old.full_name]
+    for file, full_name in successors:
+        new, now = (
+            context.new.types[file, full_name],
+            context.new.python_names[file][full_name],
+        )
+        if now != was:
+            context.report(
+                "type-renamed", new.span, f"'{now}' stands where '{was}' stood"
+            )
+        elif files.get(old.file) != file:
+            message = f"'{now}' was in {context.old.sources[old.file]}"
+            context.report("type-moved", new.span, message)

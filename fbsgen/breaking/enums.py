@@ -1,0 +1,48 @@
+"""Compares two enums, or two unions, member by member."""
+
+from fbsgen import ir
+from fbsgen.breaking.findings import Context
+from fbsgen.breaking.records import same_storage
+
+
+def compare_enums(old: ir.Enum, new: ir.Enum, context: Context) -> None:
+    if old.underlying is not new.underlying:
+        change = f"from {old.underlying.word} to {new.underlying.word}"
+        context.report("enum-type-changed", new.span, f"'{new.name}' changes {change}")
+    if old.bit_flags and not new.bit_flags:
+        context.report(
+            "enum-kind-changed", new.span, f"'{new.name}' is no longer bit_flags"
+        )
+    is_union = isinstance(new, ir.Union)
+    old_values = {member.name: member.value for member in old.members}
+    by_name = {member.name: member for member in new.members}
+    by_value = {member.value: member for member in reversed(new.members)}
+    for was in old.members:
+        label = f"'{new.name}.{was.name}'"
+        now = by_name.get(was.name) or by_value.get(was.value)
+        if (
+            now
+            and now.name != was.name
+            and old_values.get(now.name, was.value) != was.value
+        ):
+            now = None
+        if now is None:
+            rule = "union-member-removed" if is_union else "enum-value-removed"
+            context.report(rule, new.span, f"{label}, number {was.value}, is removed")
+        elif now.value != was.value:
+            rule = "union-member-changed" if is_union else "enum-value-changed"
+            context.report(
+                rule, now.span, f"{label} changes from {was.value} to {now.value}"
+            )
+        elif was.type and now.type and not _same_member(was.type, now.type, context):
+            change = f"from {ir.describe(was.type)} to {ir.describe(now.type)}"
+            message = f"member {now.value} of '{new.name}' changes {change}"
+            context.report("union-member-changed", now.span, message)
+        elif now.name != was.name:
+            message = f"'{new.name}.{now.name}' was called '{was.name}'"
+            context.report("member-renamed", now.span, message)
+
+
+def _same_member(old: ir.Element, new: ir.Element, context: Context) -> bool:
+    # A member's type is its meaning, so another type will not do, however alike.
+    return not context.is_another_type(old, new) and same_storage(old, new, context)

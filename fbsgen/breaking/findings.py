@@ -1,0 +1,51 @@
+"""What a comparison reports, and the pairs of types that it has yet to look at."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from fbsgen import ir
+from fbsgen.breaking.rules import RULES, Rule
+from fbsgen.breaking.versions import Version
+from fbsgen.diagnostics import Span
+
+TypeKey = tuple[Path, str]
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: Rule
+    span: Span
+    message: str
+
+
+def key_of(item: ir.Ref | ir.Declaration) -> TypeKey:
+    return item.file, item.name if isinstance(item, ir.Ref) else item.full_name
+
+
+class Context:
+    def __init__(self, old: Version, new: Version) -> None:
+        self.old = old
+        self.new = new
+        self.findings: list[Finding] = []
+        self.waiting: list[tuple[TypeKey, TypeKey]] = []
+        # For each old type, the new types that stand in one of its places.
+        self.successors: dict[TypeKey, set[TypeKey]] = {}
+        self.matched_new: set[TypeKey] = set()
+
+    def report(self, rule: str, span: Span, message: str) -> None:
+        self.findings.append(Finding(RULES[rule], span, message))
+
+    def pair(self, old: ir.Ref | ir.Declaration, new: ir.Ref | ir.Declaration) -> None:
+        successors = self.successors.setdefault(key_of(old), set())
+        if key_of(new) not in successors:
+            successors.add(key_of(new))
+            self.matched_new.add(key_of(new))
+            self.waiting.append((key_of(old), key_of(new)))
+
+    def is_another_type(self, old: ir.Element, new: ir.Element) -> bool:
+        """Whether `new` cannot be `old` under a new name, as one of them lives on."""
+        if not (isinstance(old, ir.Ref) and isinstance(new, ir.Ref)):
+            return False
+        return old.name != new.name and (
+            new.name in self.old.by_name or old.name in self.new.by_name
+        )

@@ -1,0 +1,148 @@
+"""Compares two tables, or two structs, field by field."""
+
+from fbsgen import ir
+from fbsgen.backend.literals import float32
+from fbsgen.breaking.findings import Context
+from fbsgen.support.floats import shortest_float32
+
+
+def compare_records(old: ir.Record, new: ir.Record, context: Context) -> None:
+    if isinstance(old, ir.Struct) and isinstance(new, ir.Struct):
+        _compare_layouts(old, new, context)
+    old_names = {field.name for field in old.fields}
+    by_name = {field.name: field for field in new.fields}
+    by_id = {field.id: field for field in new.fields}
+    kept = set()
+    for was in old.fields:
+        label = f"'{new.name}.{was.name}'"
+        now = by_name.get(was.name) or by_id.get(was.id)
+        if now is None or (now.name != was.name and now.name in old_names):
+            if isinstance(new, ir.Table):
+                context.report("field-removed", new.span, f"{label} is removed")
+            continue
+        kept.add(now.name)
+        if now.id != was.id:
+            message = f"{label} moves from id {was.id} to id {now.id}"
+            context.report("field-moved", now.span, message)
+        _compare_fields(was, now, f"'{new.name}.{now.name}'", context)
+    last_id = old.fields[-1].id if old.fields else -1
+    for now in new.fields:
+        if now.name not in kept and isinstance(new, ir.Table):
+            _check_added(now, f"'{new.name}.{now.name}'", last_id, context)
+    _compare_keys(old, new, context)
+
+
+def _compare_layouts(old: ir.Struct, new: ir.Struct, context: Context) -> None:
+    aspects = {
+        "size": (old.size, new.size),
+        "alignment": (old.alignment, new.alignment),
+        "offsets": ([f.offset for f in old.fields], [f.offset for f in new.fields]),
+    }
+    changes = [f"{name} {a} to {b}" for name, (a, b) in aspects.items() if a != b]
+    if changes:
+        message = f"'{new.name}' changes its {'; '.join(changes)}"
+        context.report("struct-layout-changed", new.span, message)
+
+
+def _check_added(field: ir.Field, label: str, last_id: int, context: Context) -> None:
+    if field.id - bool(field.union) <= last_id:
+        context.report(
+            "field-slot-reused", field.span, f"{label} takes a slot that was in use"
+        )
+    if _is_required(field):
+        context.report("required-added", field.span, f"{label} is new, and required")
+
+
+def _is_required(field: ir.Field) -> bool:
+    return field.required and not field.deprecated
+
+
+def _compare_fields(was: ir.Field, now: ir.Field, label: str, context: Context) -> None:
+    def report(rule: str, change: str) -> None:
+        context.report(rule, now.span, f"{label} {change}")
+
+    if was.deprecated and not now.deprecated and was.name != now.name:
+        report("field-slot-reused", f"takes the slot of the deprecated '{was.name}'")
+        return
+    if now.deprecated and not was.deprecated:
+        report("field-deprecated", "is deprecated")
+    elif was.name != now.name and not now.deprecated:
+        report("field-renamed", f"was called '{was.name}'")
+    if _is_required(now) and not _is_required(was):
+        report("required-added", "becomes required")
+    if _is_required(was) and not _is_required(now):
+        report("required-removed", "is no longer required")
+    if was.offset64 != now.offset64 or not same_storage(was.type, now.type, context):
+        report("field-type-changed", f"changes from {_type(was)} to {_type(now)}")
+        return
+    if isinstance(ir.element_of(was.type), ir.EnumRef) and isinstance(
+        ir.element_of(now.type), ir.Scalar
+    ):
+        report("enum-kind-changed", "is no longer an enum")
+    if (before := _default(was)) != (after := _default(now)):
+        optional = ir.scalar_of(now.type) and None in (was.default, now.default)
+        rule = "field-optionality-changed" if optional else "field-default-changed"
+        report(rule, f"changes its default from {before} to {after}")
+    before, after = (field.attributes.get("hash", "none") for field in (was, now))
+    if before != after:
+        report("hash-changed", f"changes its hash from {before} to {after}")
+    roots = was.nested_root, now.nested_root
+    if roots[0] and roots[1] and not context.is_another_type(roots[0], roots[1]):
+        context.pair(roots[0], roots[1])
+    elif _content(was) != _content(now):
+        report("nested-changed", f"held {_content(was)}, and now holds {_content(now)}")
+
+
+def same_storage(old: ir.Type, new: ir.Type, context: Context) -> bool:
+    """Whether two types are stored alike, given that the types they name are."""
+    if isinstance(old, ir.Vector) and isinstance(new, ir.Vector):
+        return old.length64 == new.length64 and same_storage(
+            old.element, new.element, context
+        )
+    if isinstance(old, ir.Array) and isinstance(new, ir.Array):
+        return old.length == new.length and same_storage(
+            old.element, new.element, context
+        )
+    if isinstance(old, ir.Ref) and isinstance(new, ir.Ref) and type(old) is type(new):
+        context.pair(old, new)
+        return True
+    return (ir.scalar_of(old) or old) == (ir.scalar_of(new) or new)
+
+
+def _type(field: ir.Field) -> str:
+    element = ir.element_of(field.type)
+    details = [name for name in ("offset64", "vector64") if name in field.attributes]
+    if isinstance(element, ir.EnumRef):
+        details.append(element.underlying.word)
+    elif isinstance(element, ir.Ref):
+        details.append(type(element).__name__.removesuffix("Ref").lower())
+    return ir.describe(field.type) + (f" ({', '.join(details)})" if details else "")
+
+
+def _default(field: ir.Field) -> str:
+    """The default as it is stored, in a form that tells -0.0 apart and NaN not."""
+    value = field.default
+    if field.type is ir.Scalar.FLOAT32 and isinstance(value, float):
+        return repr(shortest_float32(float32(value)))
+    if field.type is ir.Scalar.BOOL and value is not None:
+        return "true" if value else "false"
+    return "null" if value is None else "[]" if value == () else repr(value)
+
+
+def _content(field: ir.Field) -> str:
+    if field.nested_root:
+        return f"a nested {field.nested_root.name}"
+    return "a flexbuffer" if "flexbuffer" in field.attributes else "plain bytes"
+
+
+def _compare_keys(old: ir.Record, new: ir.Record, context: Context) -> None:
+    was, now = (
+        next((f for f in r.fields if f.key and not f.deprecated), None)
+        for r in (old, new)
+    )
+    if (was and was.id) != (now and now.id) and not (
+        was and now and was.name == now.name
+    ):
+        before, after = (f"'{key.name}'" if key else "none" for key in (was, now))
+        message = f"the key of '{new.name}' changes from {before} to {after}"
+        context.report("key-changed", (now or new).span, message)

@@ -1,0 +1,44 @@
+"""Compares rpc services. Their names are on the wire, as the paths of methods."""
+
+from fbsgen import ir
+from fbsgen.breaking.findings import Context
+from fbsgen.breaking.versions import Version
+
+
+def compare_services(context: Context) -> None:
+    new_services = _services(context.new)
+    for name, old in _services(context.old).items():
+        new = new_services.get(name)
+        if new is None:
+            context.report("rpc-removed", old.span, f"the service '{name}' is removed")
+            continue
+        calls = {call.name: call for call in new.calls}
+        for was in old.calls:
+            label = f"'{new.name}.{was.name}'"
+            if was.name in calls:
+                _compare_calls(was, calls[was.name], label, context)
+            else:
+                context.report("rpc-removed", new.span, f"{label} is removed")
+
+
+def _services(version: Version) -> dict[str, ir.Service]:
+    files = version.schema.files.values()
+    return {service.full_name: service for file in files for service in file.services}
+
+
+def _compare_calls(old: ir.Call, new: ir.Call, label: str, context: Context) -> None:
+    messages = {
+        "request": (old.request, new.request),
+        "response": (old.response, new.response),
+    }
+    for role, (was, now) in messages.items():
+        if context.is_another_type(was, now):
+            message = f"{label} changes its {role} from '{was.name}' to '{now.name}'"
+            context.report("rpc-changed", new.span, message)
+        else:
+            context.pair(was, now)
+    if old.streaming != new.streaming:
+        message = (
+            f"{label} changes its streaming from {old.streaming} to {new.streaming}"
+        )
+        context.report("rpc-changed", new.span, message)
