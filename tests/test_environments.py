@@ -8,10 +8,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from helpers.git import copy_of_fbsgen
 from helpers.packages import Generated
 from helpers.random_schemas import RandomSchema
 from helpers.random_values import random_record
-from helpers.tools import REPOSITORY, check, need_program, unavailable
+from helpers.tools import REPOSITORY, check, unavailable
 
 
 def make_environment(python, folder, *requirements):
@@ -72,8 +73,7 @@ print(json.dumps([[c.builtin_code.name for c in codes], [list(t.shape) for t in 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_installed_copy_reads_real_models(source, corpus, flatc, tmp_path):
-    git, checkout = need_program("git"), tmp_path / "checkout"
-    check(git, "clone", "--quiet", REPOSITORY, checkout)
+    checkout = copy_of_fbsgen(tmp_path / "checkout")
     requirement = f"git+{checkout.as_uri()}"
     if source == "wheel":
         check(

@@ -69,6 +69,7 @@ def _match_files(old: Version, new: Version) -> list[tuple[ir.File, ir.File]]:
         lambda file, is_new: (source(file, is_new), file.path.parts[-2:]),
         lambda file, is_new: file.root_type.name if file.root_type else file.path,
         lambda file, is_new: bool(file.root_type),
+        lambda file, is_new: None,
     )
 
 
