@@ -4,10 +4,12 @@ import importlib
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
 import fbsgen
+from fbsgen.cli import main
 from fbsgen.frontend.compiler import compile_files
 
 REPOSITORY = Path(__file__).resolve().parents[1]
@@ -35,19 +37,31 @@ class Workshop:
     def theirs(self, schema: Path) -> Any:
         """All of flatc's modules for a schema, as attributes named after the types."""
         output = self.folder / f"flatc_{schema.parent.name}_{schema.stem}"
-        flags = "--python", "--gen-object-api", "--no-warnings"
         # With --gen-all, flatc leaves out imports that its code needs.
         files = compile_files([schema]).files
-        subprocess.run([FLATC, *flags, "-o", output, *files], check=True)
-        return self._import_all(output)
+        flags = "--python", "--gen-object-api", "--no-warnings", "-o", output
+        subprocess.run([FLATC, *flags, *files], check=True)
+        return _import_all(output, "")
 
-    def _import_all(self, output: Path) -> Any:
+    def flatc_mode(self, schema: Path) -> Any:
+        """The same from `fbsgen flatc`, within a package so that both can be loaded."""
+        output = Path(tempfile.mkdtemp(prefix="mode_", dir=self.folder))
+        flags = "--python", "--gen-object-api", "--gen-all", "-o", str(output)
+        main(["flatc", *flags, str(schema)])
+        return _import_all(output, f"{output.name}.")
+
+
+def _import_all(output: Path, package: str) -> Any:
+    if not package:
         sys.path.insert(0, str(output))
-        importlib.invalidate_caches()
-        paths = (path.relative_to(output) for path in output.rglob("[A-Z]*.py"))
-        names = {path.stem: ".".join(path.with_suffix("").parts) for path in paths}
-        modules = {stem: importlib.import_module(name) for stem, name in names.items()}
-        return type("Modules", (), modules)
+    importlib.invalidate_caches()
+    paths = (path.relative_to(output) for path in output.rglob("[A-Z]*.py"))
+    names = {
+        path.stem: package + ".".join(path.with_suffix("").parts) for path in paths
+    }
+    return type(
+        "Modules", (), {k: importlib.import_module(v) for k, v in names.items()}
+    )
 
 
 def protobuf_messages() -> Any:

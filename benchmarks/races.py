@@ -44,6 +44,7 @@ class Races:
         yield from self._columns()
         for model in MODELS if CORPUS.exists() else ():
             yield from self._models(*model)
+        yield from self._flatc_mode()
 
     def _rows_in(self, contender: str, data: bytes) -> Any:
         return (self.protobuf if contender == PROTOBUF else self.flatc).read(data)
@@ -204,6 +205,54 @@ class Races:
                 for row in (self.ours if who == OURS else self.protobuf).read(data)
             ],
         )
+
+    def _flatc_mode(self) -> Iterator[Race]:
+        """The very same programs, on the modules of `fbsgen flatc` and of flatc."""
+        mode = scene.Flatc(
+            self.workshop.flatc_mode(Path(__file__).with_name("scene.fbs"))
+        )
+        sides = {OURS: mode, THEIRS: self.flatc}
+        rows, one = scene.make_rows(2000), scene.make_rows(1)
+        data = self.ours.create(rows)
+
+        def race(
+            name: str, job_for: Any, meaning: Any = lambda who, result: result
+        ) -> Race:
+            jobs = {who: job_for(side) for who, side in sides.items()}
+            return Race(f"flatc mode: {name}", jobs, meaning)
+
+        def repacked(who: str, plain: Any) -> Any:
+            return [flatc_pack(item) for item in plain]
+
+        yield race("build the scene", lambda side: partial(side.create, rows))
+        yield race("read the scene", lambda side: partial(side.read, data))
+        yield race(
+            "pack the scene", lambda side: partial(flatc_pack, side.objects(rows))
+        )
+        yield race(
+            "unpack the scene", lambda side: lambda: [side.unpack(data)], repacked
+        )
+        yield race(
+            "small message",
+            lambda side: lambda: [side.read(side.create(one)) for _ in range(500)],
+        )
+        if CORPUS.exists():
+            schema = CORPUS / "tflite" / "schema.fbs"
+            files = [path.read_bytes() for path in sorted(schema.parent.glob("data/*"))]
+            sides = {
+                OURS: self.workshop.flatc_mode(schema),
+                THEIRS: self.workshop.theirs(schema),
+            }
+
+            def unpack(side: Any) -> Any:
+                return [side.Model.ModelT.InitFromPackedBuf(data) for data in files]
+
+            yield race(
+                "unpack tflite models", lambda side: partial(unpack, side), repacked
+            )
+            yield race(
+                "pack tflite models", lambda side: partial(repacked, "", unpack(side))
+            )
 
     def _models(self, schema: str, root: str, pattern: str) -> Iterator[Race]:
         path = CORPUS / schema

@@ -11,7 +11,7 @@ from fbsgen.diagnostics import SchemaError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parser().parse_args(arguments)
+    options = _parse(arguments)
     try:
         command = import_module(f"fbsgen.commands.{options.module}")
         status: int = getattr(command, options.command)(options)
@@ -28,6 +28,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return status
 
 
+def _parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    """Paths may come between flags, which argparse does not allow in a subcommand."""
+    options, rest = _parser().parse_known_args(arguments)
+    unknown = [word for word in rest if word.startswith("-") or "paths" not in options]
+    if unknown:
+        options.usage_error(f"unrecognized arguments: {' '.join(unknown)}")
+    if rest:
+        options.paths += rest
+    return options
+
+
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="fbsgen",
@@ -42,6 +53,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_encode(commands)
     _add_checking(commands, "verify", "check that a buffer is safe to read")
     _add_breaking(commands)
+    _add_flatc(commands)
     return parser
 
 
@@ -103,6 +115,49 @@ def _add_breaking(commands: Any) -> None:
         "--source", action="store_true", help="also fail when only Python code breaks"
     )
     parser.add_argument("--format", choices=("text", "json"), default="text")
+
+
+def _add_flatc(commands: Any) -> None:
+    job = "take flatc's Python flags, and write its layout and names"
+    parser = _command(commands, "flatc", "flatc", job)
+    parser.add_argument("paths", nargs="*", metavar="FILE", help="a schema")
+    parser.add_argument("-p", "--python", action="store_true", help="required")
+    parser.add_argument(
+        "-o", dest="output", default=".", metavar="DIR", help="where to write"
+    )
+    for flag, name, effect in (
+        ("--gen-object-api", "object_api", "add plain objects"),
+        ("--gen-onefile", "onefile", "write one module per schema file"),
+        ("--gen-all", "gen_all", "also write the types of included files"),
+        ("--gen-compare", "compare", "give plain objects equality"),
+        ("--gen-mutable", "mutable", "no effect, as in flatc"),
+        ("--python-typing", "typing", "add .pyi stubs"),
+        ("--python-decode-obj-api-strings", "decode_strings", "unpack strings as str"),
+        ("--python-no-type-prefix-suffix", "no_type_prefix", "AddHp, not MonsterAddHp"),
+        ("--python-gen-numpy", "numpy", "use NumPy where it is installed (default)"),
+        ("--no-warnings", "no_warnings", "no effect: there are none"),
+        ("--grpc", "grpc", "add gRPC stubs and servicers"),
+        ("--grpc-python-typed-handlers", "typed_handlers", "pass readers, not bytes"),
+    ):
+        parser.add_argument(flag, dest=name, action="store_true", help=effect)
+    parser.add_argument(
+        "--no-python-gen-numpy",
+        dest="numpy",
+        action="store_false",
+        help="use only lists",
+    )
+    parser.set_defaults(numpy=True)
+    for flag, default, effect in (
+        ("--python-version", "3", "no effect"),
+        ("--object-prefix", "", "before the names of plain objects"),
+        ("--object-suffix", "T", "after the names of plain objects"),
+        (
+            "--filename-suffix",
+            "_generated",
+            "after the file's name, with --gen-onefile",
+        ),
+    ):
+        parser.add_argument(flag, default=default, metavar="TEXT", help=effect)
 
 
 def _data_command(commands: Any, name: str, job: str) -> argparse.ArgumentParser:

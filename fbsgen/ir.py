@@ -179,6 +179,13 @@ class Call(Node):
         kind = self.attributes.get("streaming", "none")
         return kind if kind in ("client", "server", "bidi") else "none"
 
+    @property
+    def kind(self) -> str:
+        """The call's shape in gRPC's words, such as "unary_stream"."""
+        request = "stream" if self.streaming in ("client", "bidi") else "unary"
+        response = "stream" if self.streaming in ("server", "bidi") else "unary"
+        return f"{request}_{response}"
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Service(Declaration):

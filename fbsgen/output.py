@@ -47,10 +47,12 @@ def plan_package(
     wanted = {folder / path: text for path, text in files.items()}
     inits = {folder / parent / _INIT for path in files for parent in path.parents}
     plan = plan_files(wanted, header.is_generated)
-    for init in sorted(inits - wanted.keys()):
-        if not os.path.lexists(init):
-            text = "" if init.parent == folder else _SUBPACKAGE_INIT
-            plan.changes.append(Change(init, None, text))
+    plan.changes += missing_inits(
+        {
+            init.parent: "" if init.parent == folder else _SUBPACKAGE_INIT
+            for init in inits - wanted.keys()
+        }
+    )
     kept = inits | wanted.keys()
     current = {header.source_of(text) for text in files.values()}
     others = [path for path in _package_files(folder, kept) if path not in kept]
@@ -81,6 +83,14 @@ def plan_files(wanted: Mapping[Path, str], may_replace: Callable[[str], bool]) -
     if in_the_way:
         raise SchemaError(in_the_way)
     return plan
+
+
+def missing_inits(texts: Mapping[Path, str]) -> list[Change]:
+    """An `__init__.py` for each of these folders that has none."""
+    inits = sorted((folder / _INIT, text) for folder, text in texts.items())
+    return [
+        Change(path, None, text) for path, text in inits if not os.path.lexists(path)
+    ]
 
 
 def _read(path: Path) -> str | None:

@@ -4,14 +4,21 @@ from pathlib import PurePosixPath
 
 from fbsgen.backend.module_view import module_view
 from fbsgen.backend.package import Package
-from fbsgen.backend.placement import ModulePath
+from fbsgen.backend.placement import ModulePath, check_distinct
 from fbsgen.backend.rendering import render
+from fbsgen.backend.service_view import service_module_path, service_module_view
 from fbsgen.backend.support_files import support_files
 
 
 def package_files(package: Package, line_length: int) -> dict[PurePosixPath, str]:
     """Every file but the `__init__.py` files, which belong to the user."""
     modules = module_sources(package, line_length)
+    schemas = package.schema.files.values()
+    served = [(f, service_module_path(f, package)) for f in schemas if f.services]
+    check_distinct([(f, package.places[f.path].module) for f in schemas] + served)
+    for file, path in served:
+        view = service_module_view(file, package)
+        modules[path] = render("services.py.jinja", view, line_length)
     files = {_file_of(module): text for module, text in sorted(modules.items())}
     return support_files(line_length) | files
 

@@ -1,0 +1,1 @@
+"""A second backend, with the layout and names of `flatc --python`. Internal."""

@@ -1,0 +1,28 @@
+"""The parts of the language for which flatc's Python has no names to copy."""
+
+from fbsgen import ir
+from fbsgen.diagnostics import Report
+
+_HINT = "flatc's Python refuses this too; `fbsgen generate` supports it"
+
+
+def check_supported(schema: ir.Schema) -> None:
+    report = Report()
+
+    def refuse(node: ir.Node, feature: str) -> None:
+        report.error(node.span, f"flatc's layout has no place for {feature}", _HINT)
+
+    for item in schema.types():
+        if isinstance(item, ir.Union) and item.has_explicit_underlying:
+            refuse(item, "a union with an underlying type")
+        for member in item.members if isinstance(item, ir.Enum) else ():
+            if isinstance(member.type, ir.StructRef | ir.String):
+                refuse(member, "a struct or a string in a union")
+        for field in item.fields if isinstance(item, ir.Record) else ():
+            if field.offset64:
+                refuse(field, "64-bit offsets")
+            elif field.union and isinstance(field.type, ir.Vector):
+                refuse(field, "a vector of unions")
+            elif isinstance(field.default, str | tuple):
+                refuse(field, "the default of a string or vector")
+    report.raise_if_any()
