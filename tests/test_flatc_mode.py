@@ -1,5 +1,7 @@
 """`fbsgen flatc` against flatc itself."""
 
+import contextlib
+import itertools
 import json
 import random
 import re
@@ -21,6 +23,14 @@ from fbsgen.frontend.compiler import compile_files
 PITFALLS = REPOSITORY / "tests" / "pitfalls"
 MONSTER = REPOSITORY / "schemas" / "monster.fbs"
 OBJECTS = "--gen-object-api"
+# flatc's code cannot unpack a table within itself, and loses a field called `i` in Pack.
+FLATC_FAILS_AFTER = {
+    "flatgeobuf/data/heterogeneous.fgb@248": 1,
+    "flatgeobuf/data/mp_overlapping.fgb@1192": 1,
+    "flatgeobuf/data/mp_overlapping.fgb@1512": 1,
+    "nd4j/data/avg_pooling3d.fb@0": 2,
+    "nd4j/data/non2d_1.fb@0": 2,
+}
 
 
 def ours(folder, *arguments):
@@ -94,14 +104,28 @@ def test_what_flatc_refuses_points_to_the_main_mode(item, run, tmp_path):
 )
 def test_same_values_types_and_packed_bytes(item, flags, flatc, tmp_path):
     need_module("numpy")
-    results, name = [], item.root_type.rpartition(".")[2]
-    for folder in with_includes(flatc, tmp_path, item.schema, OBJECTS, *flags)[1]:
+    name = item.root_type.rpartition(".")[2]
+
+    def results(folder):
+        """From the accessors, from unpacking, and from packing again."""
         with imported(folder) as module:
             classes = module(item.root_type)
             reader = getattr(classes, name).GetRootAs(item.data, 4 * item.size_prefixed)
+            yield observe(reader)
             plain = getattr(classes, f"{name}T").InitFromObj(reader)
-            results.append((observe(reader), observe(plain), packed(plain)))
-    assert results[0] == results[1]
+            yield observe(plain)
+            data = packed(plain)
+            assert observe(type(plain).InitFromPackedBuf(data)) == observe(plain)
+            yield data
+
+    our_folder, their_folder = with_includes(
+        flatc, tmp_path, item.schema, OBJECTS, *flags
+    )[1]
+    # Without NumPy, flatc's Pack ends each vector twice, and raises.
+    stages = min(FLATC_FAILS_AFTER.get(str(item), 3), 2 if flags else 3)
+    with contextlib.closing(results(their_folder)) as theirs:
+        wanted = list(itertools.islice(theirs, stages))
+    assert list(results(our_folder))[:stages] == wanted
 
 
 @pytest.mark.parametrize(
@@ -120,7 +144,9 @@ def test_flags_shape_the_surface_as_in_flatc(flags, flatc, write, tmp_path):
     shutil.copytree(PITFALLS / "nested-flatbuffer", "s")
     write(
         {
-            "s/main.fbs": Path("s/main.fbs").read_text()
+            "s/main.fbs": Path("s/main.fbs")
+            .read_text()
+            .replace("inner.Letter", "Envelope")
             + service
             + 'file_identifier "POST";'
         }
@@ -298,7 +324,9 @@ def describe(path):
     graph = model.Subgraphs(0)
     for index in range(graph.OperatorsLength()):
         operator = graph.Operators(index)
-        code = model.OperatorCodes(operator.OpcodeIndex()).BuiltinCode()
+        codes = model.OperatorCodes(operator.OpcodeIndex())
+        # The package adds this rule to one generated file by hand.
+        code = max(codes.BuiltinCode(), codes.DeprecatedBuiltinCode())
         yield tflite.opcode2name(code), operator.InputsAsNumpy().tolist()
         if code == tflite.BuiltinOperator.FULLY_CONNECTED:
             options, table = tflite.FullyConnectedOptions(), operator.BuiltinOptions()

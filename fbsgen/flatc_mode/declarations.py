@@ -70,7 +70,7 @@ def record_view(
             replace(a, parameter=_clear_of(a.parameter, hidden)) for a in attributes
         ]
         plain = view.Plain(
-            scope.layout.object_name(name),
+            scope.layout.object_name(record),
             Names({"self", "cls"}).claim(names.variable(record.name)),
             attributes,
             structs.packed(struct, name, fields, constants, scope) if struct else "",

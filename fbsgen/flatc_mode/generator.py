@@ -74,6 +74,7 @@ def _module_files(kind: str, scope: Scope, **views: object) -> dict[PurePosixPat
         support=_SUPPORT_MODULE,
         is_embedded=bool(embedded),
         kind=kind,
+        has_records=bool(views.get("records")),
     )
     files = {folder / f"{name}.py": top + embedded + body}
     if helpers and not embedded:

@@ -29,6 +29,7 @@ class Layout:
         self.entry = entry
         self.options = options
         self._homes: dict[tuple[Path, str], tuple[ModulePath, str]] = {}
+        self._object_names: dict[tuple[ModulePath, str], str] = {}
         self._groups = list(self._all_modules())
         for group in self._groups:
             taken = Names()
@@ -38,14 +39,18 @@ class Layout:
                 if taken.claim(name) != name:
                     name = taken.claim(item.full_name.replace(".", "_"))
                 self._homes[item.file, item.full_name] = group.path, name
+            for item in group.types:
+                name = self._homes[item.file, item.full_name][1]
+                wanted = options.object_prefix + name + options.object_suffix
+                self._object_names[group.path, name] = taken.claim(wanted)
 
     def home(self, item: ir.Ref | ir.Declaration) -> tuple[ModulePath, str]:
         """A type's module, and the name of its class there."""
         name = item.name if isinstance(item, ir.Ref) else item.full_name
         return self._homes[item.file, name]
 
-    def object_name(self, class_name: str) -> str:
-        return self.options.object_prefix + class_name + self.options.object_suffix
+    def object_name(self, item: ir.Ref | ir.Declaration) -> str:
+        return self._object_names[self.home(item)]
 
     def modules(self) -> list[Contents]:
         """What is written. One file needs the modules of its includes beside it."""
@@ -90,8 +95,7 @@ class Scope:
         return self._prefix(path) + name
 
     def plain(self, ref: ir.Ref) -> str:
-        path, name = self.layout.home(ref)
-        return self._prefix(path) + self.layout.object_name(name)
+        return self._prefix(self.layout.home(ref)[0]) + self.layout.object_name(ref)
 
     def creator(self, union: ir.Ref) -> str:
         path, name = self.layout.home(union)

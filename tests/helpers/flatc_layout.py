@@ -70,7 +70,7 @@ def observe(value):
     kind = type(value).__name__
     if isinstance(value, list):
         return [observe(item) for item in value]
-    if hasattr(value, "dtype"):
+    if kind == "ndarray":
         return kind, value.dtype.str, value.tobytes()
     if isinstance(value, flatbuffers.table.Table):
         return kind, value.Pos
