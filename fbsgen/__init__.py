@@ -26,7 +26,10 @@ def generate(
     from fbsgen import pipeline
     from fbsgen.target import Target
 
-    pipeline.generate([Target.of(paths, output, include)])
+    target = Target.of(paths, output, include)
+    if not target.schemas:
+        raise SchemaError([Diagnostic(os.fspath(output), "no schema was given")])
+    pipeline.generate([target])
 
 
 def load(path: _Path, *, include: _Path | Iterable[_Path] = ()) -> ModuleType:

@@ -13,6 +13,8 @@ from pathlib import Path, PurePosixPath
 
 from fbsgen.target import Target
 
+_INSTALLED = ("site-packages", "node_modules")
+
 
 class Leftovers:
     def __init__(self, target: Target, sources: Mapping[Path, PurePosixPath]) -> None:
@@ -40,7 +42,7 @@ class Leftovers:
         areas = {area for area in self._areas() if area != area.parent}
         for area in (area for area in areas if areas.isdisjoint(area.parents)):
             for parent, folders, names in os.walk(area):
-                folders[:] = [name for name in folders if not name.startswith(".")]
+                folders[:] = [n for n in folders if n[0] != "." and n not in _INSTALLED]
                 for name in names:
                     by_name[name].append(Path(parent, name))
         return by_name

@@ -47,6 +47,7 @@ def plan_package(
     wanted = {folder / path: text for path, text in files.items()}
     inits = {folder / parent / _INIT for path in files for parent in path.parents}
     plan = plan_files(wanted, header.is_generated)
+    _check_no_other_schema_owns(plan, is_gone)
     plan.changes += missing_inits(
         {
             init.parent: "" if init.parent == folder else _SUBPACKAGE_INIT
@@ -65,7 +66,7 @@ def plan_package(
             if in_support or (source and (source in current or is_gone(source))):
                 extra[path] = old
     extra |= _emptied_packages(others, extra)
-    _check_no_package_hides_a_module(wanted, extra)
+    _check_no_package_hides_a_module(wanted, inits - {folder / _INIT}, extra)
     plan.changes += [Change(path, old, None) for path, old in extra.items()]
     return plan
 
@@ -126,14 +127,29 @@ def _emptied_packages(others: list[Path], extra: Mapping[Path, str]) -> dict[Pat
     return dict.fromkeys(sorted(emptied, key=lambda p: -len(p.parts)), _SUBPACKAGE_INIT)
 
 
-def _check_no_package_hides_a_module(
-    wanted: Mapping[Path, str], extra: Mapping[Path, str]
+def _check_no_other_schema_owns(
+    plan: Plan, is_gone: Callable[[PurePosixPath], bool]
 ) -> None:
-    for path in wanted:
-        init = path.with_suffix("") / _INIT
-        if os.path.exists(init) and init not in extra:
-            message = f"this package would hide the module {path.name} beside it"
-            raise file_error(display_name(init.parent), message, "move it away")
+    for change in plan.changes:
+        old, new = (header.source_of(text or "") for text in (change.old, change.new))
+        # A file system that ignores case still finds a schema under its old name.
+        if old and str(old).lower() != str(new).lower() and not is_gone(old):
+            message = f"'{old}' and '{new}' both become this module"
+            raise file_error(display_name(change.path), message, "rename one of them")
+
+
+def _check_no_package_hides_a_module(
+    wanted: Mapping[Path, str], inits: set[Path], extra: Mapping[Path, str]
+) -> None:
+    pairs = [(path, path.with_suffix("") / _INIT) for path in wanted]
+    pairs += [(init.parent.with_suffix(".py"), init) for init in sorted(inits)]
+    for module, init in pairs:
+        other = init if module in wanted else module
+        if os.path.exists(other) and other not in extra:
+            message = (
+                f"the package {init.parent.name} would hide the module {module.name}"
+            )
+            raise file_error(display_name(other), message, "move it away")
 
 
 def apply(*plans: Plan, also: Mapping[Path, bytes] | None = None) -> None:

@@ -12,6 +12,7 @@ from fbsgen.breaking.rules import RULES
 SCHEMA = """
 namespace game;
 enum Color : ubyte { Red, Green, Blue }
+enum Shade : ubyte { Light, Dim, Dark }
 enum Access : uint (bit_flags) { Read, Write }
 struct Pos { x:float; cells:[short:2]; }
 table Cat { name:string (key); }
@@ -52,6 +53,7 @@ EDITS = [
         "table Pos {}",
         "field-type-changed type-removed",
     ),
+    ("color:Color", "color:Shade", "field-type-changed"),
     ("short:2", "short:1", "field-type-changed"),
     ("= 5", "= 6", "field-default-changed"),
     ('= "a"', '= "b"', "field-default-changed"),
@@ -96,7 +98,7 @@ EDITS = [
 
 def rules(run, *arguments):
     status, out, err = run("breaking", "--format", "json", *arguments)
-    assert not err
+    assert not err or err.startswith("note:")
     findings = json.loads(out)
     assert status == any(finding["severity"] == "error" for finding in findings)
     return [finding["rule"] for finding in findings]
@@ -185,6 +187,34 @@ def test_against_a_revision(write, run, monkeypatch):
     assert "HEAD:app/s/gone.fbs:1:7: error" in run("breaking", "--against", "HEAD")[1]
     status, _, err = run("breaking", "--against=--nonsense")
     assert status == 1 and "not a file, a folder or a git revision" in err
+
+
+@pytest.mark.parametrize("path", ["moved/a.fbs", "s/renamed.fbs"])
+def test_schema_that_has_moved_since_the_revision(write, run, path):
+    write({"s/a.fbs": "table A { n:short; }", "other/a.fbs": "table Unrelated {}"})
+    commit_all()
+    Path("s/a.fbs").unlink()
+    write({path: "table A { n:int; }", "fresh.fbs": "table Fresh {}"})
+    assert "field-type-changed" in rules(run, path, "--against", "HEAD")
+    note = "note: HEAD has none of these schemas\n"
+    assert run("breaking", "fresh.fbs", "--against", "HEAD") == (0, "", note)
+
+
+def test_deleted_file_is_not_taken_for_an_unrelated_new_one(write, run):
+    write({f"{version}/kept.fbs": "table Kept {}" for version in ("old", "new")})
+    write({"old/user.fbs": "table User { id:int; } root_type User;"})
+    write({"new/order.fbs": "table Order { count:int; } root_type Order;"})
+    assert rules(run, "new", "--against", "old") == ["table-removed"]
+
+
+def test_identifier_that_comes_with_a_root_type(write, run):
+    write(
+        {
+            "a.fbs": "table T {}",
+            "b.fbs": 'table T {} root_type T; file_identifier "ABCD";',
+        }
+    )
+    assert rules(run, "b.fbs", "--against", "a.fbs") == ["file-identifier-changed"]
 
 
 def test_every_rule_is_documented_and_tested():

@@ -70,6 +70,24 @@ def test_modules_of_other_schemas_stay(project, write, run, path):
     assert before.items() <= tree("out").items()
 
 
+@pytest.mark.parametrize("second", ["FooBar.fbs", "user.fbs"])
+def test_later_run_may_not_displace_another_schema_s_module(write, run, second):
+    files = "foo_bar.fbs", "FooBar.fbs", "foo_bar/inner.fbs"
+    write(
+        {name: "table A {}" for name in files}
+        | {"user.fbs": 'include "foo_bar/inner.fbs";'}
+    )
+    run("generate", "foo_bar.fbs", "-o", "out")
+    before = tree("out")
+    assert run("generate", second, "-o", "out")[0] == 1 and tree("out") == before
+
+
+def test_no_schemas_is_an_error_and_removes_nothing(project):
+    with pytest.raises(fbsgen.SchemaError, match="no schema"):
+        fbsgen.generate([], "out")
+    assert Path("out/a.py").exists()
+
+
 def test_package_within_the_output_is_left_alone(project, write, run):
     write({"inner/z.fbs": "table Z {}"})
     fbsgen.generate(["inner"], "out/inner")

@@ -194,3 +194,27 @@ def test_data_frame_round_trip(m):
     frame = pd.DataFrame({name: rows.column(name) for name in INLINE if name != "spot"})
     for columns in (frame, frame.convert_dtypes()):
         assert written(m, "rows", m.RowBuilder, columns) == rows
+
+
+def test_absent_struct_survives_a_data_frame(load, np):
+    pd = need_module("pandas")
+    m = load(
+        "struct P { x:float; n:int; } table Row { p:P; } table Root { rows:[Row]; }"
+    )
+    plain = m.RootT(rows=[m.RowT(p=m.PT(np.nan, 1)), m.RowT()])
+    rows = m.Root.from_bytes(plain.to_bytes()).rows
+    frame = pd.DataFrame({name: rows.column(name) for name in ("p.x", "p.n")})
+    assert written(m, "rows", m.RowBuilder, frame) == rows
+
+
+def test_defaults_of_strings_and_forced_ones(load, np):
+    m = load(
+        'table Row { a:int; b:int = 3; s:string = "x"; } table Root { rows:[Row]; }'
+    )
+    builder = flatbuffers.Builder()
+    builder.ForceDefaults(True)
+    vector = m.RowBuilder.create_vector_from_columns(builder, {"a": [0]})
+    root = m.RootBuilder.create(builder, rows=vector)
+    rows = m.Root.verify(m.RootBuilder.finish(builder, root)).rows
+    assert rows[0].has_field("a") and rows[0].has_field("b") and rows[0].b == 3
+    assert rows.column("s").tolist() == ["x"]

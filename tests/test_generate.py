@@ -9,6 +9,7 @@ from helpers.packages import import_package, tree
 from helpers.tools import REPOSITORY, check
 
 import fbsgen
+from fbsgen.frontend import resolve
 
 
 def modules(folder="out"):
@@ -107,6 +108,24 @@ def test_error_in_a_part_is_reported_in_its_umbrella_s_terms(write, run):
     )
     err = run("generate", "s")[2]
     assert err.count("error") == 1 and "'Missing'" in err
+
+
+def test_shared_include_is_resolved_once(write, monkeypatch):
+    write({"s/common.fbs": "attribute a; enum E : byte { X } table C {}"})
+    for n in range(20):
+        text = (
+            f'include "common.fbs"; struct S {{ f{n}:E; }} table T (a) {{ c:C; s:S; }}'
+        )
+        write({f"s/f{n}.fbs": text})
+    built, build = [], resolve.build_record
+    monkeypatch.setattr(
+        resolve, "build_record", lambda *a: built.append(a) or build(*a)
+    )
+    fbsgen.generate(["s"], "out")
+    assert len(built) == 41 and import_package("out")("f7").ST(f7=0)
+    write({"s/g.fbs": 'include "common.fbs"; table U { t:T; }'})
+    with pytest.raises(fbsgen.SchemaError, match="unknown type 'T'"):
+        fbsgen.generate(["s"], "out")
 
 
 def test_part_that_means_two_things(write, run):

@@ -126,6 +126,7 @@ def test_deep_or_circular_objects_give_a_clear_error(load):
         deep.unpack,
         deep.to_json,
         circle.to_bytes,
+        lambda: circle == copy.deepcopy(circle),
         lambda: m.NodeBuilder.create(builder, next=circle),
         lambda: m.NodeT.from_json('{"next":' * 50_000),
         lambda: m.NodeT.from_json('{"next":' * 700 + "{}" + "}" * 700),
@@ -222,3 +223,11 @@ def test_keys_and_tags_cannot_be_assigned(load):
             vector[0] = 0
     r.es[0] = m.E.B
     assert r.unpack() == dataclasses.replace(plain, es=[m.E.B])
+
+
+@pytest.mark.parametrize("damage", [b"\3\0\0\0\xffrc", b"\3\0\0\1Orc"])
+def test_damaged_mmap_can_be_closed(damage):
+    data = orc().to_bytes().replace(b"\3\0\0\0Orc", damage)
+    with pytest.raises(ValueError), mmap.mmap(-1, len(data)) as mapped:
+        mapped.write(data)
+        MonsterT.from_bytes(mapped)

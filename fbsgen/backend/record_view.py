@@ -72,10 +72,11 @@ def _field_arguments(
     is_scalar = ir.scalar_of(type_) is not None
     is_long = isinstance(type_, ir.Vector) and type_.length64
     has_default = is_scalar and repr(field.default) not in ("None", "0", "0.0")
+    text = isinstance(field.default, str) and literals.string(field.default)
     hash_name = field.attributes.get("hash")
     options = {
         "length": isinstance(type_, ir.Array) and type_.length,
-        "default": has_default and annotations.default_value(field, scope),
+        "default": has_default and annotations.default_value(field, scope) or text,
         "schema_name": name != field.name and literals.string(field.name),
         "optional": is_scalar and field.default is None,
         "required": field.required,

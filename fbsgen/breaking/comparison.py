@@ -60,7 +60,7 @@ def _match_files(old: Version, new: Version) -> list[tuple[ir.File, ir.File]]:
     def source(file: ir.File, is_new: bool) -> Hashable:
         return (new if is_new else old).sources[file.path]
 
-    return _pair_up(
+    pairs = _pair_up(
         old.schema.files.values(),
         new.schema.files.values(),
         source,
@@ -71,6 +71,19 @@ def _match_files(old: Version, new: Version) -> list[tuple[ir.File, ir.File]]:
         lambda file, is_new: bool(file.root_type),
         lambda file, is_new: None,
     )
+    # Files that were merely left over belong together if they have some name in common.
+    alone = len(old.sources) == len(new.sources) == 1
+    return [
+        (was, now)
+        for was, now in pairs
+        if alone
+        or source(was, False) == source(now, True)
+        or _names_in(was) & _names_in(now)
+    ]
+
+
+def _names_in(file: ir.File) -> set[str]:
+    return {name for item in file.types for name in (item.name, *_inner_names(item))}
 
 
 def _compare_roots(old: ir.File, new: ir.File, context: Context) -> None:
@@ -90,7 +103,10 @@ def _compare_roots(old: ir.File, new: ir.File, context: Context) -> None:
 
 
 def _compare_identifiers(old: ir.File, new: ir.File, context: Context) -> None:
-    if old.identifier != new.identifier and (old.root_type or old.identifier):
+    had_data = old.root_type or (
+        new.root_type and new.root_type.name in context.old.by_name
+    )
+    if old.identifier != new.identifier and (had_data or old.identifier):
         was, now = (
             repr(f.identifier.decode()) if f.identifier else "none" for f in (old, new)
         )

@@ -49,3 +49,8 @@ class Context:
         return old.name != new.name and (
             new.name in self.old.by_name or old.name in self.new.by_name
         )
+
+    def are_both_kept(self, old: ir.Ref, new: ir.Ref) -> bool:
+        """Whether these are two types in each version, not one that was copied."""
+        both = new.name in self.old.by_name and old.name in self.new.by_name
+        return both and old.name != new.name

@@ -104,6 +104,8 @@ def same_storage(old: ir.Type, new: ir.Type, context: Context) -> bool:
             old.element, new.element, context
         )
     if isinstance(old, ir.Ref) and isinstance(new, ir.Ref) and type(old) is type(new):
+        if context.are_both_kept(old, new):
+            return False
         context.pair(old, new)
         return True
     return (ir.scalar_of(old) or old) == (ir.scalar_of(new) or new)

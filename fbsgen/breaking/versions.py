@@ -1,5 +1,6 @@
 """One version of a set of schemas, from the working tree or from git."""
 
+import os
 import re
 import tempfile
 from collections import defaultdict
@@ -18,6 +19,8 @@ from fbsgen.paths import display_name
 from fbsgen.target import Target, schema_files, schemas_below
 
 _INCLUDED_NAME = re.compile(rb"""include\s*["'](?:[^"'\n]*[/\\])?([^"'/\\\n]+)["']""")
+
+_DECLARED_NAME = re.compile(rb"\b(?:table|struct|enum|union)\s+(\w+)\s*[:({]")
 
 
 class Version:
@@ -99,7 +102,9 @@ def _old_targets(targets: Sequence[Target], top: Path, copy: Path) -> list[Targe
         return copy / path.relative_to(top) if path.is_relative_to(top) else path
 
     config = targets[0].config
-    old = read_config(then(config)).targets if config and then(config).exists() else ()
+    old: Sequence[Target] = ()
+    if config and then(config).exists():
+        old = read_config(then(config)).targets
     old = old or tuple(
         replace(
             t, schemas=tuple(map(then, t.schemas)), include=tuple(map(then, t.include))
@@ -108,11 +113,34 @@ def _old_targets(targets: Sequence[Target], top: Path, copy: Path) -> list[Targe
     )
     # What git does not hold, such as a submodule, is taken as it is today.
     today = tuple(folder for target in targets for folder in target.include)
-    return [
-        replace(target, schemas=existed, include=target.include + today)
-        for target in old
-        if (existed := tuple(filter(_holds_a_schema, target.schemas)))
-    ]
+    old = [replace(t, schemas=tuple(filter(_holds_a_schema, t.schemas))) for t in old]
+    moved = Target(_moved_schemas(targets, old, top, copy), copy, old[0].include)
+    return [replace(t, include=t.include + today) for t in (*old, moved) if t.schemas]
+
+
+def _moved_schemas(
+    targets: Sequence[Target], old: Sequence[Target], top: Path, copy: Path
+) -> tuple[Path, ...]:
+    """Files that are gone from elsewhere, and share a name or a type with a new one."""
+    covered = set(schema_files(path for target in old for path in target.schemas))
+    listed = schema_files(path for target in targets for path in target.schemas)
+    new = (
+        p
+        for p in listed
+        if p.is_relative_to(top) and not (copy / p.relative_to(top)).exists()
+    )
+    marks = {mark for path in new for mark in _marks(path)}
+    gone = (
+        p
+        for p in sorted(schemas_below(copy))
+        if not (top / p.relative_to(copy)).exists()
+    )
+    return tuple(path for path in gone if path not in covered and marks & _marks(path))
+
+
+def _marks(path: Path) -> set[bytes]:
+    text = path.read_bytes() if path.is_file() else b""
+    return {os.fsencode(path.name), *_DECLARED_NAME.findall(text)}
 
 
 def _holds_a_schema(path: Path) -> bool:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -37,7 +38,10 @@ def breaking(options: Namespace) -> int:
 
 def _old_version(against: str, targets: list[Target]) -> Version:
     if not os.path.exists(against):
-        return version_at(against, targets)
+        old = version_at(against, targets)
+        if not old.sources:
+            print(f"note: {against} has none of these schemas", file=sys.stderr)
+        return old
     include = tuple(folder for target in targets for folder in target.include)
     return version_of([Target((absolute(against),), targets[0].output, include)])
 

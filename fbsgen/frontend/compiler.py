@@ -11,7 +11,7 @@ from pathlib import Path
 from fbsgen import ir
 from fbsgen.diagnostics import Diagnostic, Report, SchemaError
 from fbsgen.frontend.loader import Loader, Parsed, Unit
-from fbsgen.frontend.resolve import resolve
+from fbsgen.frontend.resolve import Resolver
 from fbsgen.paths import display_name
 
 
@@ -35,11 +35,14 @@ def compile_files(
     failed: list[Unit] = []
     included = _included_by_others(entries, loader)
     hopeless: set[Path] = set()
-    for entry in sorted(entries, key=lambda entry: entry.path in included):
+    resolver = Resolver()
+    for entry in sorted(
+        entries, key=lambda e: (e.path in included, _included_names(e))
+    ):
         if entry.path in files or entry.path in hopeless:
             continue
         unit = loader.load(entry)
-        resolved = resolve(unit)
+        resolved = resolver.resolve(unit)
         if unit.report.diagnostics:
             failed.append(unit)
             # In an include cycle, starting from another file may still work.
@@ -53,6 +56,11 @@ def compile_files(
     report.diagnostics += _faults(failed, explained=set(files))
     report.raise_if_any()
     return ir.Schema(files)
+
+
+def _included_names(entry: Parsed) -> list[str]:
+    """Sorting by this brings together the entries that can share work."""
+    return [name.text for name in entry.tree.arguments_of("include")]
 
 
 def _included_by_others(entries: list[Parsed], loader: Loader) -> set[Path]:

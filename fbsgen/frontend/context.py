@@ -1,5 +1,6 @@
 """What the passes that build the IR share: the symbols, and the types so far."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 from fbsgen import ir
@@ -14,16 +15,23 @@ class AlreadyReported(Exception):
     """A construct depends on one whose fault has been reported."""
 
 
+@dataclass
+class Built:
+    """The types built so far, by full name. Entries are only ever appended."""
+
+    enums: dict[str, ir.Enum] = field(default_factory=dict)
+    enum_values: dict[str, dict[str, int]] = field(default_factory=dict)
+    enum_numbers: dict[str, set[int]] = field(default_factory=dict)
+    faulty_enums: dict[str, None] = field(default_factory=dict)
+    structs: dict[str, ir.Struct] = field(default_factory=dict)
+    struct_depths: dict[str, int] = field(default_factory=dict)
+
+
 class Context:
-    def __init__(self, symbols: Symbols, report: Report) -> None:
+    def __init__(self, symbols: Symbols, built: Built, report: Report) -> None:
         self.symbols = symbols
+        self.built = built
         self.report = report
-        self.enums: dict[str, ir.Enum] = {}
-        self.enum_values: dict[str, dict[str, int]] = {}
-        self.enum_numbers: dict[str, set[int]] = {}
-        self.faulty_enums: set[str] = set()
-        self.structs: dict[str, ir.Struct] = {}
-        self.struct_depths: dict[str, int] = {}
 
     def __enter__(self) -> None:
         """Guard one construct: its fault is reported, and the run carries on."""
@@ -34,19 +42,21 @@ class Context:
 
     def add_enum(self, enum: ir.Enum, complete: bool) -> None:
         if not complete:
-            self.faulty_enums.add(enum.full_name)
+            self.built.faulty_enums[enum.full_name] = None
         values = {member.name: member.value for member in enum.members}
-        self.enums.setdefault(enum.full_name, enum)
-        self.enum_values.setdefault(enum.full_name, values)
-        self.enum_numbers.setdefault(enum.full_name, set(values.values()))
+        self.built.enums.setdefault(enum.full_name, enum)
+        self.built.enum_values.setdefault(enum.full_name, values)
+        self.built.enum_numbers.setdefault(enum.full_name, set(values.values()))
 
     def find_enum(self, namespace: str, name: str) -> str | None:
-        return next((n for n in outward(namespace, name) if n in self.enums), None)
+        return next(
+            (n for n in outward(namespace, name) if n in self.built.enums), None
+        )
 
     def struct(self, ref: ir.StructRef) -> ir.Struct:
-        if ref.name not in self.structs:
+        if ref.name not in self.built.structs:
             raise AlreadyReported
-        return self.structs[ref.name]
+        return self.built.structs[ref.name]
 
     def type(self, written: syntax.Name | syntax.Bracketed) -> ir.Type:
         if isinstance(written, syntax.Name):
@@ -75,9 +85,9 @@ class Context:
         if isinstance(target.node, syntax.Record):
             record = ir.StructRef if target.node.is_struct else ir.TableRef
             return record(target.file, target.full_name)
-        if target.full_name not in self.enums:
+        if target.full_name not in self.built.enums:
             raise AlreadyReported
-        enum = self.enums[target.full_name]
+        enum = self.built.enums[target.full_name]
         ref = ir.UnionRef if isinstance(enum, ir.Union) else ir.EnumRef
         return ref(target.file, target.full_name, enum.underlying)
 

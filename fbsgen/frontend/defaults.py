@@ -80,9 +80,9 @@ def _named(
         if enum is None:
             hint = 'an enum\'s value is written in quotes, as "Enum.Value"'
             raise Fault(written.span, f"'{word[:40]}' is not an integer", hint)
-        values = context.enum_values[enum]
+        values = context.built.enum_values[enum]
         if member not in values:
-            if enum in context.faulty_enums:
+            if enum in context.built.faulty_enums:
                 raise AlreadyReported
             suggestion = context.report.suggest(member, values)
             raise Fault(written.span, f"'{enum}' has no value '{member}'", suggestion)

@@ -146,11 +146,14 @@ def _check_enum_default(
     if isinstance(type_, ir.Array):
         default = 0
     if default is None:
-        if "null" in context.enum_values[ref.name]:
+        if "null" in context.built.enum_values[ref.name]:
             message = f"'null' is ambiguous: '{ref.name}' has a value of that name"
             raise Fault(span, message)
-    elif default not in context.enum_numbers[ref.name]:
-        if context.enums[ref.name].bit_flags or ref.name in context.faulty_enums:
+    elif default not in context.built.enum_numbers[ref.name]:
+        if (
+            context.built.enums[ref.name].bit_flags
+            or ref.name in context.built.faulty_enums
+        ):
             return
         hint = None if item.default else "name a default, or give the enum a value 0"
         raise Fault(span, f"the default {default} is not a value of '{ref.name}'", hint)

@@ -112,7 +112,7 @@ def _lay_out(
             raise Fault(field.span, f"the struct '{name.text}' contains itself")
         size, alignment = _size_and_alignment(field.type, context)
         if isinstance(element, ir.StructRef):
-            depth = max(depth, context.struct_depths[element.name] + 1)
+            depth = max(depth, context.built.struct_depths[element.name] + 1)
         end += -end % alignment
         placed.append(replace(field, id=len(placed), offset=end))
         end += size
@@ -125,8 +125,8 @@ def _lay_out(
         raise Fault(name.span, f"'{name.text}' is past the size limit of 2 GiB")
     parts = declaration_parts(declared, attributes)
     struct = ir.Struct(**parts, fields=tuple(placed), size=end, alignment=alignment)
-    context.structs.setdefault(struct.full_name, struct)
-    context.struct_depths.setdefault(struct.full_name, depth)
+    context.built.structs.setdefault(struct.full_name, struct)
+    context.built.struct_depths.setdefault(struct.full_name, depth)
     return struct
 
 

@@ -1,22 +1,79 @@
 """The syntax trees of one unit to the IR of its files."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from fbsgen import ir
 from fbsgen.diagnostics import Fault, Span
 from fbsgen.frontend import syntax
 from fbsgen.frontend.attributes import Attributes
-from fbsgen.frontend.context import Context, declaration_parts, node_parts
+from fbsgen.frontend.context import Built, Context, declaration_parts, node_parts
 from fbsgen.frontend.enums import build_enum
 from fbsgen.frontend.loader import Parsed, Unit
 from fbsgen.frontend.records import build_record, check_table_size
-from fbsgen.frontend.symbols import Declared, bind
+from fbsgen.frontend.symbols import Declared, Known, bind
 
 
-def resolve(unit: Unit) -> list[ir.File]:
-    """Faults go to the unit's report; if there are any, the result is partial."""
-    context = Context(bind(unit), unit.report)
+@dataclass(frozen=True)
+class _Step:
+    """Files that were resolved together, and the tables' sizes before that."""
+
+    sizes: list[int]
+    files: list[ir.File]
+    is_sound: bool
+
+
+class Resolver:
+    """Resolves units one after another.
+
+    A file's meaning depends on the files before it. Many units start with the same
+    ones, so the work on those is kept, and only the rest is undone.
+    """
+
+    def __init__(self) -> None:
+        self._known = Known()
+        self._built = Built()
+        self._tables: list[dict[str, Any]] = [
+            *vars(self._known).values(),
+            *vars(self._built).values(),
+        ]
+        self._steps: list[_Step] = []
+
+    def resolve(self, unit: Unit) -> list[ir.File]:
+        """Faults go to the unit's report; if there are any, the result is partial."""
+        remaining = iter(unit.files[self._keep_shared_start(unit) :])
+        while True:
+            sizes = [len(table) for table in self._tables]
+            symbols = bind(remaining, self._known, unit)
+            if not symbols.files:
+                return [file for step in self._steps for file in step.files]
+            files = _build(Context(symbols, self._built, unit.report), unit)
+            self._steps.append(_Step(sizes, files, not unit.report.diagnostics))
+
+    def _keep_shared_start(self, unit: Unit) -> int:
+        """Undo the steps that this unit does not start with; count the files left."""
+        kept = 0
+        for index, step in enumerate(self._steps):
+            wanted = unit.files[kept : kept + len(step.files)]
+            if not step.is_sound or [(f.path, f.includes) for f in step.files] != [
+                (file.path, _includes(file, unit)) for file in wanted
+            ]:
+                for table, size in zip(self._tables, step.sizes, strict=True):
+                    while len(table) > size:
+                        table.popitem()
+                del self._steps[index:]
+                break
+            kept += len(step.files)
+        return kept
+
+
+def _includes(file: Parsed, unit: Unit) -> tuple[Path, ...]:
+    return tuple(dict.fromkeys(unit.includes[file.path]))
+
+
+def _build(context: Context, unit: Unit) -> list[ir.File]:
     built: dict[Path, list[ir.Declaration]] = defaultdict(list)
     for declared in context.symbols.declarations:
         with context:
@@ -26,7 +83,7 @@ def resolve(unit: Unit) -> list[ir.File]:
             if isinstance(table, ir.Table):
                 with context:
                     check_table_size(table, context)
-    return [_file(file, built[file.path], unit, context) for file in unit.files]
+    return [_file(f, built[f.path], unit, context) for f in context.symbols.files]
 
 
 def _declaration(declared: Declared, context: Context) -> ir.Declaration:
@@ -77,7 +134,7 @@ def _file(
     return ir.File(
         path=file.path,
         span=start,
-        includes=tuple(dict.fromkeys(unit.includes[file.path])),
+        includes=_includes(file, unit),
         types=tuple(
             d for d in declarations if isinstance(d, ir.Enum | ir.Table | ir.Struct)
         ),

@@ -14,7 +14,7 @@ from fbsgen import ir
 from fbsgen.frontend import syntax
 from fbsgen.frontend.attributes import BUILT_IN_ATTRIBUTES
 from fbsgen.frontend.limits import MAX_NESTING
-from fbsgen.frontend.loader import Unit
+from fbsgen.frontend.loader import Parsed, Unit
 
 BUILT_IN_TYPES: dict[str, ir.Scalar | ir.String] = {
     **{scalar.word: scalar for scalar in ir.Scalar},
@@ -36,16 +36,30 @@ class Declared:
 
 @dataclass
 class Symbols:
-    """The declarations of a unit in order, and what each name in them means."""
+    """Some files' declarations in order, and what each name in them means."""
 
+    files: list[Parsed] = field(default_factory=list)
     declarations: list[Declared] = field(default_factory=list)
     targets: dict[syntax.Name, Declared] = field(default_factory=dict)
     used_early: set[syntax.Name] = field(default_factory=set)
     nested_roots: dict[syntax.Field, syntax.Name] = field(default_factory=dict)
 
 
-def bind(unit: Unit) -> Symbols:
-    return _Binder(unit).run()
+@dataclass
+class Known:
+    """What earlier files have declared. Entries are only ever appended."""
+
+    enums: dict[str, Declared] = field(default_factory=dict)
+    records: dict[str, Declared] = field(default_factory=dict)
+    services: dict[str, Declared] = field(default_factory=dict)
+    attributes: dict[str, None] = field(
+        default_factory=lambda: dict.fromkeys(BUILT_IN_ATTRIBUTES)
+    )
+
+
+def bind(files: Iterator[Parsed], known: Known, unit: Unit) -> Symbols:
+    """Take files until no name is left waiting, or until there are no more."""
+    return _Binder(known, unit).run(files)
 
 
 def outward(namespace: str, name: str) -> Iterator[str]:
@@ -57,19 +71,20 @@ def outward(namespace: str, name: str) -> Iterator[str]:
 
 
 class _Binder:
-    def __init__(self, unit: Unit) -> None:
+    def __init__(self, known: Known, unit: Unit) -> None:
         self._unit = unit
         self._report = unit.report
         self._symbols = Symbols()
-        self._enums: dict[str, Declared] = {}
-        self._records: dict[str, Declared] = {}
-        self._services: dict[str, Declared] = {}
+        self._enums = known.enums
+        self._records = known.records
+        self._services = known.services
         self._waiting: dict[str, list[tuple[syntax.Name, str]]] = {}
-        self._attributes = set(BUILT_IN_ATTRIBUTES)
+        self._attributes = known.attributes
         self._namespace = ""
 
-    def run(self) -> Symbols:
-        for file in self._unit.files:
+    def run(self, files: Iterator[Parsed]) -> Symbols:
+        for file in files:
+            self._symbols.files.append(file)
             self._namespace = ""
             self._check_includes_come_first(file.tree)
             for statement in file.tree.statements:
@@ -77,6 +92,8 @@ class _Binder:
                     self._directive(statement.keyword, statement.argument)
                 else:
                     self._declaration(Declared(statement, file.path, self._namespace))
+            if not self._waiting:
+                break
         for uses in self._waiting.values():
             for name, namespace in uses:
                 self._unknown_type(name, namespace)
@@ -100,7 +117,7 @@ class _Binder:
                 message = f"this namespace nests past the limit of {MAX_NESTING}"
                 self._report.error(argument.span, message)
         elif keyword == "attribute":
-            self._attributes.add(argument.text)
+            self._attributes[argument.text] = None
         elif keyword == "root_type":
             spellings = (argument.text, ir.qualify(self._namespace, argument.text))
             if not any(self._use_spelling(argument, text) for text in spellings):

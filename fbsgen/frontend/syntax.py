@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 from dataclasses import dataclass
+from functools import cached_property
 
 from fbsgen.diagnostics import Source, Span
 
@@ -115,14 +116,14 @@ class Directive:
 Statement = Directive | Record | Enum | Service
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class File:
     source: Source
     statements: tuple[Statement, ...]
 
+    @cached_property
+    def _directives(self) -> list[Directive]:
+        return [item for item in self.statements if isinstance(item, Directive)]
+
     def arguments_of(self, keyword: str) -> list[Name]:
-        return [
-            statement.argument
-            for statement in self.statements
-            if isinstance(statement, Directive) and statement.keyword == keyword
-        ]
+        return [item.argument for item in self._directives if item.keyword == keyword]

@@ -60,6 +60,11 @@ def _stored_columns(
 ) -> dict[Field, Column]:
     """The columns with something to store; what is held by offset is written now."""
     columns: dict[Field, Column] = {}
+    for field in table.fields if builder.forceDefaults else ():
+        if field.scalar and not field.optional and not field.tagged:
+            given.setdefault(
+                field, numpy().full(count, field.default, dtype_of(field.scalar))
+            )
     for field in table.fields:
         if field.tagged:
             continue

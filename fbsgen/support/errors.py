@@ -1,5 +1,7 @@
 """The errors that reading and writing raise."""
 
+import traceback
+
 
 class VerificationError(ValueError):
     """The bytes are not a valid buffer. `path` names the field at fault."""
@@ -50,3 +52,10 @@ def relabelled(label: str, error: TypeError | ValueError) -> Exception:
 
 def too_deep(label: str) -> ValueError:
     return ValueError(f"{label}: tables nest too deeply, or an object contains itself")
+
+
+def release_frames(error: BaseException | None) -> None:
+    """A traceback's locals borrow the buffer, which would keep an mmap from closing."""
+    while error:
+        traceback.clear_frames(error.__traceback__)
+        error = error.__context__

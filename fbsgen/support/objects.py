@@ -8,7 +8,7 @@ import reprlib
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from .buffer import Builder, write_inline
-from .errors import too_deep
+from .errors import release_frames, too_deep
 from .model import Field, StructType, TableType
 from .wire import open_struct
 
@@ -45,13 +45,19 @@ class PlainObject:
 
         if not isinstance(other, PlainObject) or other._type is not self._type:
             return NotImplemented
-        return same_object(self._type, self, other)
+        try:
+            return same_object(self._type, self, other)
+        except RecursionError:
+            raise too_deep(self._type.label) from None
 
     @reprlib.recursive_repr()
     def __repr__(self) -> str:
         names = (field.name for field in self._type.object_fields)
         values = ((name, getattr(self, name)) for name in names)
-        shown = ", ".join(f"{name}={value!r}" for name, value in values)
+        try:
+            shown = ", ".join(f"{name}={value!r}" for name, value in values)
+        except RecursionError:
+            shown = "..."
         return f"{type(self).__name__}({shown})"
 
     def __replace__(self: Any, /, **changes: Any) -> Any:
@@ -82,8 +88,12 @@ class TableObject(PlainObject):
         cls, data: Any, offset: int = 0, *, size_prefixed: bool = False
     ) -> Self:
         """Copy a trusted buffer into objects."""
-        reader = cls._type.reader.from_bytes(data, offset, size_prefixed=size_prefixed)
-        plain: Self = reader.unpack()
+        read = cls._type.reader.from_bytes
+        try:
+            plain: Self = read(data, offset, size_prefixed=size_prefixed).unpack()
+        except ValueError as error:
+            release_frames(error)
+            raise
         return plain
 
     def pack(self, builder: Builder, /) -> int:

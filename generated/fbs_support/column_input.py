@@ -2,6 +2,7 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """Turns a caller's columns into arrays of the stored types, with their gaps marked."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .arrays import convert, dtype_of, numpy
@@ -62,6 +63,8 @@ def inline_column(field: Field, given: Any, count: int) -> Column:
     """The column of a scalar, a struct or an array."""
     if isinstance(given, Members):
         assert field.struct
+        if not isinstance(field.owner, StructType):
+            given = _masked_where_all_missing(given)
         return struct_column(field.struct, given, count)
     np = numpy()
     values, gaps = without_gaps(field, given)
@@ -81,6 +84,28 @@ def inline_column(field: Field, given: Any, count: int) -> Column:
         spread[~gaps] = values
         values = spread
     return Column(values, gaps)
+
+
+def _masked_where_all_missing(members: Members) -> Members:
+    """pandas shows an absent struct as NaN in every member, floats included."""
+    np, series = numpy(), list(_leaves(members))
+    if not all(hasattr(column, "isna") for column in series):
+        return members
+    absent = np.all([column.isna() for column in series], axis=0)
+
+    def masked(field: Field, node: Any) -> Any:
+        if isinstance(node, Members):
+            return Members({inner: masked(inner, node[inner]) for inner in node})
+        if field.scalar and field.scalar.is_float and isinstance(node.dtype, np.dtype):
+            return np.ma.array(node.to_numpy(), mask=absent)
+        return node
+
+    return Members({field: masked(field, node) for field, node in members.items()})
+
+
+def _leaves(members: Members) -> Iterator[Any]:
+    for node in members.values():
+        yield from _leaves(node) if isinstance(node, Members) else [node]
 
 
 def without_gaps(field: Field, given: Any) -> Column:

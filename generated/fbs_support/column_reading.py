@@ -59,7 +59,9 @@ def _table_column(
     if field.is_offset:
         places_or_0 = (tables * present).tolist()
         starts = (p and follow(buf, p, field.offset_size) for p in places_or_0)
-        return _objects([bytes_at(buf, p).decode() if p else None for p in starts])
+        return _objects(
+            [bytes_at(buf, p).decode() if p else field.default for p in starts]
+        )
 
     tables += sum(member.place for member in path[1:])
     dtype = np.dtype((dtype_of(leaf.element), (leaf.length,) if leaf.length else ()))
