@@ -16,7 +16,7 @@ from benchmarks.timing import run
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
-        "--rounds", type=int, default=9, help="the best of these counts"
+        "--rounds", type=int, default=7, help="the median of these counts"
     )
     parser.add_argument(
         "--only", default="", help="run the jobs with this in their name"

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tracemalloc
@@ -34,9 +35,12 @@ def ratios(workshop: Workshop, ours: scene.Ours, rounds: int) -> Iterator[Ratio]
         yield "generate TFLite / import lark, jinja2, black", _ratio(
             generate, libraries, rounds
         )
-        yield "import TFLite / import flatc's modules", _imports(
-            workshop, tflite, rounds
-        )
+        theirs = _modules(workshop.theirs(tflite))
+        for name, modules in (
+            ("import TFLite", [workshop.ours(tflite)]),
+            ("flatc mode: import TFLite", _modules(workshop.flatc_mode(tflite))),
+        ):
+            yield f"{name} / import flatc's modules", _imports(modules, theirs, rounds)
     large, small = (partial(_generate, folder, _tables(folder, n)) for n in (2000, 200))
     yield "generate 2,000 tables / 200", _ratio(large, small, min(rounds, 3))
 
@@ -81,21 +85,17 @@ def _tables(folder: Path, count: int) -> Path:
     return path
 
 
-def _imports(workshop: Workshop, schema: Path, rounds: int) -> float:
-    ours = workshop.ours(schema).__name__
-    modules = [
-        m for m in vars(workshop.theirs(schema)).values() if hasattr(m, "__file__")
-    ]
-    theirs_folder = Path(modules[0].__file__).parents[1]
-    times = [
-        (
-            float(_python(workshop.folder, "-c", _TIMED_IMPORT, ours)),
-            float(
-                _python(
-                    theirs_folder, "-c", _TIMED_IMPORT, *(m.__name__ for m in modules)
-                )
-            ),
+def _modules(holder: Any) -> list[Any]:
+    return [module for module in vars(holder).values() if hasattr(module, "__file__")]
+
+
+def _imports(ours: list[Any], theirs: list[Any], rounds: int) -> float:
+    def seconds(modules: list[Any]) -> float:
+        folder = Path(modules[0].__file__).parents[modules[0].__name__.count(".")]
+        return float(
+            _python(folder, "-c", _TIMED_IMPORT, *(m.__name__ for m in modules))
         )
-        for _ in range(rounds + 1)
-    ]
-    return min(pair[0] for pair in times) / min(pair[1] for pair in times)
+
+    # The first round writes the bytecode.
+    turns = [seconds(ours) / seconds(theirs) for _ in range(rounds + 1)]
+    return statistics.median(turns[1:])

@@ -211,7 +211,7 @@ class Races:
         mode = scene.Flatc(
             self.workshop.flatc_mode(Path(__file__).with_name("scene.fbs"))
         )
-        sides = {OURS: mode, THEIRS: self.flatc}
+        sides: dict[str, Any] = {OURS: mode, THEIRS: self.flatc}
         rows, one = scene.make_rows(2000), scene.make_rows(1)
         data = self.ours.create(rows)
 
@@ -235,6 +235,16 @@ class Races:
         yield race(
             "small message",
             lambda side: lambda: [side.read(side.create(one)) for _ in range(500)],
+        )
+        large = self.workshop.folder / "large.fbs"
+        sides = {
+            OURS: self.workshop.flatc_mode(large),
+            THEIRS: self.workshop.theirs(large),
+        }
+        array = np.arange(10**6, dtype="f4")
+        yield race(
+            "pack a large array",
+            lambda side: partial(flatc_pack, side.Numbers.NumbersT(array)),
         )
         if CORPUS.exists():
             schema = CORPUS / "tflite" / "schema.fbs"

@@ -1,6 +1,7 @@
 """Times contenders in turns, so that a busy machine slows all of them alike."""
 
 import gc
+import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,8 +9,8 @@ from typing import Any
 
 Job = Callable[[], Any]
 
-# A quick job is repeated, or it would only ever meet the caches that others left cold.
-_SHORTEST_TURN = 0.03
+# A quick job is repeated, so that every turn meets about as much noise as a slow one.
+_SHORTEST_TURN = 0.1
 
 
 @dataclass(frozen=True)
@@ -22,18 +23,23 @@ class Race:
 
 
 def run(race: Race, rounds: int) -> dict[str, float]:
-    """Each contender's best time in seconds."""
+    """Each contender's median time in seconds."""
     first, *others = (race.meaning(name, job()) for name, job in race.jobs.items())
     if any(other != first for other in others):
         raise SystemExit(f"{race.name}: the contenders do not give the same values")
     del first, others
-    best = dict.fromkeys(race.jobs, float("inf"))
+    turns: dict[str, list[float]] = {name: [] for name in race.jobs}
     for _ in range(rounds):
         for name, job in race.jobs.items():
-            gc.collect()
-            turn_ends = time.perf_counter() + _SHORTEST_TURN
-            while (start := time.perf_counter()) < turn_ends:
-                result = job()
-                best[name] = min(best[name], time.perf_counter() - start)
-                del result
-    return best
+            turns[name].append(_turn(job))
+    return {name: statistics.median(times) for name, times in turns.items()}
+
+
+def _turn(job: Job) -> float:
+    """The mean time of one run."""
+    gc.collect()
+    runs, start = 0, time.perf_counter()
+    while (elapsed := time.perf_counter() - start) < _SHORTEST_TURN:
+        job()
+        runs += 1
+    return elapsed / runs

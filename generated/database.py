@@ -64,7 +64,7 @@ class EntityFlags(_fbs.Flags):
 _EntityFlags = _fbs.enum_of("io.objectbox.model.EntityFlags", EntityFlags, _fbs.UINT32)
 
 
-@_fbs.struct_dataclass
+@_fbs.dataclass(kw_only=False)
 class IdUidT(_fbs.StructObject):
     """`id` is unique within its parent; `uid` is unique everywhere, and survives a rename."""
 
@@ -114,7 +114,7 @@ class IdUidBuilder:
         return _IdUid.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class ModelPropertyT(_fbs.TableObject):
     """One column of an entity."""
 
@@ -294,7 +294,7 @@ class ModelPropertyBuilder:
         return _ModelProperty.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class ModelRelationT(_fbs.TableObject):
     """A many-to-many link to another entity."""
 
@@ -375,7 +375,7 @@ class ModelRelationBuilder:
         return _ModelRelation.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class ModelEntityT(_fbs.TableObject):
     """One kind of stored object."""
 
@@ -544,7 +544,7 @@ class ModelEntityBuilder:
         return _ModelEntity.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class ModelT(_fbs.TableObject):
     """The whole model. Each `last...Id` is the highest given out, so none is reused."""
 

@@ -30,7 +30,7 @@ def _Equipment_members() -> _fbs.Members:
     yield Equipment.Shield, Shield
 
 
-@_fbs.struct_dataclass
+@_fbs.dataclass(kw_only=False)
 class Vec3T(_fbs.StructObject):
     """A point in the world, in metres."""
 
@@ -90,7 +90,7 @@ class Vec3Builder:
         return _Vec3.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class WeaponT(_fbs.TableObject):
     """Weapon as a plain object."""
 
@@ -163,7 +163,7 @@ class WeaponBuilder:
         return _Weapon.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class ShieldT(_fbs.TableObject):
     """Shield as a plain object."""
 
@@ -222,7 +222,7 @@ class ShieldBuilder:
         return _Shield.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class MonsterT(_fbs.TableObject):
     """Something to meet in a dungeon."""
 

@@ -49,7 +49,7 @@ def _Primitive_members() -> _fbs.Members:
     yield Primitive.Softmax, Softmax
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class ActivationT(_fbs.TableObject):
     """Activation as a plain object."""
 
@@ -132,7 +132,7 @@ class ActivationBuilder:
         return _Activation.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class Conv2DFusionT(_fbs.TableObject):
     """A convolution, with its activation folded in."""
 
@@ -315,7 +315,7 @@ class Conv2DFusionBuilder:
         return _Conv2DFusion.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class MaxPoolFusionT(_fbs.TableObject):
     """MaxPoolFusion as a plain object."""
 
@@ -423,7 +423,7 @@ class MaxPoolFusionBuilder:
         return _MaxPoolFusion.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class FullConnectionT(_fbs.TableObject):
     """FullConnection as a plain object."""
 
@@ -505,7 +505,7 @@ class FullConnectionBuilder:
         return _FullConnection.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class ReshapeT(_fbs.TableObject):
     """Reshape as a plain object."""
 
@@ -549,7 +549,7 @@ class ReshapeBuilder:
         return _Reshape.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class SoftmaxT(_fbs.TableObject):
     """Softmax as a plain object."""
 
@@ -608,7 +608,7 @@ class SoftmaxBuilder:
         return _Softmax.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class TensorT(_fbs.TableObject):
     """Tensor as a plain object."""
 
@@ -708,7 +708,7 @@ class TensorBuilder:
         return _Tensor.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class NodeT(_fbs.TableObject):
     """One operator. Its inputs and outputs are indexes into `Network.tensors`."""
 
@@ -832,7 +832,7 @@ class NodeBuilder:
         return _Node.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class NetworkT(_fbs.TableObject):
     """Network as a plain object."""
 

@@ -9,10 +9,17 @@ from pathlib import Path
 
 import pytest
 from helpers.git import copy_of_fbsgen
-from helpers.packages import Generated
+from helpers.packages import Generated, tree
 from helpers.random_schemas import RandomSchema
 from helpers.random_values import random_record
 from helpers.tools import REPOSITORY, check, unavailable
+
+
+def other_python(age):
+    python = REPOSITORY / ".tools" / f"python-{age}" / "bin" / "python"
+    if not python.exists():
+        unavailable("needs other Pythons: run `make environments`")
+    return python
 
 
 def make_environment(python, folder, *requirements):
@@ -49,15 +56,30 @@ def exercise(tmp_path_factory):
 @pytest.mark.parametrize("runtime", ["flatbuffers==23.5.26", "flatbuffers"])
 @pytest.mark.parametrize("age", ["oldest", "newest"])
 def test_same_bytes_and_values_everywhere(age, runtime, exercise, tmp_path):
-    base = REPOSITORY / ".tools" / f"python-{age}" / "bin" / "python"
-    if not base.exists():
-        unavailable("needs other Pythons: run `make environments`")
     results, data, _ = exercise(sys.executable)
-    python = make_environment(base, tmp_path, runtime)
+    python = make_environment(other_python(age), tmp_path, runtime)
     advice = "columns and arrays need NumPy: pip install numpy"
     assert exercise(python) == [results, data, advice]
     check(python, "-m", "pip", "install", "--quiet", "--only-binary=:all:", "numpy")
     assert exercise(python) == [results, data, [0]]
+
+
+def test_newest_python_generates_the_same_bytes(tmp_path):
+    checkout = copy_of_fbsgen(tmp_path / "checkout")
+    python = make_environment(
+        other_python("newest"), tmp_path / "environment", checkout
+    )
+    check(
+        python,
+        "-W",
+        "error",
+        "-m",
+        "fbsgen",
+        "generate",
+        REPOSITORY / "schemas",
+        cwd=tmp_path,
+    )
+    assert tree(tmp_path / "generated") == tree(REPOSITORY / "generated")
 
 
 LIST_MODEL = """

@@ -1,5 +1,6 @@
 """Generated code passes black, ruff and mypy as it stands, with no configuration."""
 
+import ast
 import random
 import shutil
 import sys
@@ -133,6 +134,18 @@ def test_tflite_takes_fewer_lines_than_with_flatc(corpus, flatc, tmp_path):
         for name in ("ours", "theirs")
     )
     assert ours < theirs
+
+
+def test_imports_only_the_standard_library_and_the_runtime():
+    imported = set()
+    for path in (REPOSITORY / "generated").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                imported.update(alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                imported.add(node.module)
+    packages = {name.partition(".")[0] for name in imported}
+    assert packages - sys.stdlib_module_names == {"flatbuffers"}
 
 
 def test_types_catch_misuse(tmp_path):

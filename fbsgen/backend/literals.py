@@ -3,7 +3,10 @@
 import math
 import struct
 import textwrap
+import unicodedata
 from collections.abc import Sequence
+
+_INVISIBLE = ("Cc", "Cf", "Cs", "Co", "Zl", "Zp", "Zs")
 
 
 def string(text: str) -> str:
@@ -22,7 +25,8 @@ def _quoted(body: str) -> str:
 
 
 def _escaped(char: str) -> str:
-    if char.isprintable() and char != "\\":
+    # Unlike `isprintable`, this does not depend on which characters a Python knows.
+    if char == " " or (char != "\\" and unicodedata.category(char) not in _INVISIBLE):
         return char
     return char.encode("unicode_escape").decode()
 

@@ -332,8 +332,14 @@ def _put(builder: _Any, data: bytes, alignment: int, header: bytes = b"") -> _An
     size = len(header) + len(data) + -(start + len(data)) % alignment
     if builder.head < size:
         builder.Prep(1, size)
-    builder.head -= size
-    _layout(size, "s").pack_into(builder.Bytes, builder.head, header + data)
+    builder.head = head = builder.head - size
+    if size < 4096:
+        _layout(size, "s").pack_into(builder.Bytes, head, header + data)
+    else:
+        view, first = memoryview(builder.Bytes), head + len(header)
+        view[head:first] = header
+        view[first : first + len(data)] = data
+        view[first + len(data) : head + size] = bytes(head + size - first - len(data))
     builder.minalign = max(builder.minalign, alignment)
     return start + size
 

@@ -11,8 +11,7 @@ from .objects import (
     ZEROED,
     StructObject,
     TableObject,
-    struct_dataclass,
-    table_dataclass,
+    dataclass,
 )
 from .readers import Struct, Table
 from .scalars import (
@@ -73,6 +72,7 @@ __all__ = [
     "TableVector",
     "Union",
     "Vector",
+    "dataclass",
     "enum_of",
     "inf",
     "nan",
@@ -88,8 +88,6 @@ __all__ = [
     "read_uint32",
     "read_uint64",
     "struct",
-    "struct_dataclass",
     "table",
-    "table_dataclass",
     "union",
 ]

@@ -1,4 +1,7 @@
-"""The bases of generated plain objects, and the decorators that make them dataclasses."""
+"""The bases of generated plain objects, and the decorator that makes them dataclasses."""
+
+# `typing.Self` needs Python 3.11.
+# ruff: noqa: PYI019
 
 from __future__ import annotations
 
@@ -12,10 +15,8 @@ from .errors import release_frames, too_deep
 from .model import Field, StructType, TableType
 from .wire import open_struct
 
-if TYPE_CHECKING:
-    from typing_extensions import Self, dataclass_transform
-
 P = TypeVar("P", bound="PlainObject")
+T = TypeVar("T", bound="TableObject")
 
 _DATACLASS_ATTRIBUTES = (
     "__init__",
@@ -33,11 +34,11 @@ class PlainObject:
     _type: ClassVar[Any]
 
     @classmethod
-    def from_json(cls, text: str | bytes) -> Self:
+    def from_json(cls: type[P], text: str | bytes) -> P:
         """Parse JSON in flatc's dialect. A fault raises ValueError."""
         from .json_reading import from_json
 
-        plain: Self = from_json(cls._type, text)
+        plain: P = from_json(cls._type, text)
         return plain
 
     def __eq__(self, other: object) -> bool:
@@ -85,12 +86,12 @@ class TableObject(PlainObject):
 
     @classmethod
     def from_bytes(
-        cls, data: Any, offset: int = 0, *, size_prefixed: bool = False
-    ) -> Self:
+        cls: type[T], data: Any, offset: int = 0, *, size_prefixed: bool = False
+    ) -> T:
         """Copy a trusted buffer into objects."""
         read = cls._type.reader.from_bytes
         try:
-            plain: Self = read(data, offset, size_prefixed=size_prefixed).unpack()
+            plain: T = read(data, offset, size_prefixed=size_prefixed).unpack()
         except ValueError as error:
             release_frames(error)
             raise
@@ -121,10 +122,11 @@ class _Deferred:
     that importing a large schema takes.
     """
 
-    def __init__(self, name: str, declared: type, slotted: Any) -> None:
+    def __init__(self, name: str, declared: type, slotted: Any, kw_only: bool) -> None:
         self._name = name
         self._declared = declared
         self._slotted = slotted
+        self._kw_only = kw_only
 
     def __get__(self, instance: object, owner: type) -> Any:
         declared, slotted = self._declared, self._slotted
@@ -138,8 +140,7 @@ class _Deferred:
                 zeros = functools.partial(_zeros, slotted._type.by_name[name])
                 default = dataclasses.field(default_factory=zeros)
             setattr(twin, name, default)
-        is_table = issubclass(slotted, TableObject)
-        dataclasses.dataclass(twin, eq=False, repr=False, kw_only=is_table)
+        dataclasses.dataclass(twin, eq=False, repr=False, kw_only=self._kw_only)
         for name in _DATACLASS_ATTRIBUTES:
             setattr(slotted, name, vars(twin)[name])
         value = vars(twin)[self._name]
@@ -155,25 +156,25 @@ def _zeros(field: Field) -> Any:
     return [element.zero] * field.length
 
 
-def _slotted_dataclass(declared: type[P]) -> type[P]:
+def _slotted_dataclass(declared: type[P], kw_only: bool) -> type[P]:
     names = tuple(declared.__annotations__)
     namespace = {**vars(declared), "__slots__": names}
     for name in (*names, "__dict__", "__weakref__"):
         namespace.pop(name, None)
     slotted: Any = type(declared.__name__, declared.__bases__, namespace)
     for name in _DATACLASS_ATTRIBUTES:
-        setattr(slotted, name, _Deferred(name, declared, slotted))
+        setattr(slotted, name, _Deferred(name, declared, slotted, kw_only))
     result: type[P] = slotted
     return result
 
 
+# Type checkers see the standard decorator, whose effect this one has, slots aside.
 if TYPE_CHECKING:
-
-    @dataclass_transform(kw_only_default=True)
-    def table_dataclass(declared: type[P]) -> type[P]: ...
-
-    @dataclass_transform()
-    def struct_dataclass(declared: type[P]) -> type[P]: ...
-
+    from dataclasses import dataclass
 else:
-    table_dataclass = struct_dataclass = _slotted_dataclass
+
+    def dataclass(*, kw_only: bool) -> Any:
+        return functools.partial(_slotted_dataclass, kw_only=kw_only)
+
+
+__all__ = ["ZEROED", "StructObject", "TableObject", "dataclass"]

@@ -1,4 +1,4 @@
-"""Carries tables over gRPC. Only the `_grpc` modules import this, and it `grpcio`."""
+"""Carries tables over gRPC. `grpcio` is imported when a server first needs it."""
 
 import inspect
 from collections.abc import (
@@ -14,8 +14,6 @@ from importlib import import_module
 from typing import Any, NoReturn, Protocol, TypeAlias, TypeVar
 
 from .errors import VerificationError, wrong_type
-
-_grpc: Any = import_module("grpc")
 
 T = TypeVar("T")
 In_contra = TypeVar("In_contra", contravariant=True)
@@ -48,6 +46,10 @@ class Method(Protocol[In_contra, Out_co]):
     def __call__(self, request: In_contra, /, **options: Any) -> Out_co: ...
 
     def __getattr__(self, name: str) -> Any: ...
+
+
+def _grpc() -> Any:
+    return import_module("grpc")
 
 
 def _serialize(reader: Any, message: Any) -> bytes:
@@ -112,7 +114,7 @@ def _guarded(kind: str, method: Callable[..., Any]) -> Callable[..., Any]:
     check: Callable[[Any], Any] = _checked
     if kind.startswith("stream"):
         check = _checked_async if is_async else partial(map, _checked)
-    invalid = _grpc.StatusCode.INVALID_ARGUMENT
+    invalid = _grpc().StatusCode.INVALID_ARGUMENT
 
     def plain(request: Any, context: Context) -> Any:
         try:
@@ -145,7 +147,7 @@ def _guarded(kind: str, method: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def handler(kind: str, method: Callable[..., Any], request: Any, response: Any) -> Any:
-    return getattr(_grpc, f"{kind}_rpc_method_handler")(
+    return getattr(_grpc(), f"{kind}_rpc_method_handler")(
         _guarded(kind, method),
         request_deserializer=partial(_receive, request),
         response_serializer=partial(_serialize, response),
@@ -153,11 +155,11 @@ def handler(kind: str, method: Callable[..., Any], request: Any, response: Any) 
 
 
 def register(server: Server, service: str, handlers: Handlers) -> None:
-    generic = _grpc.method_handlers_generic_handler(service, handlers)
+    generic = _grpc().method_handlers_generic_handler(service, handlers)
     server.add_generic_rpc_handlers((generic,))
 
 
 def unimplemented(context: Context, path: str) -> NoReturn:
-    context.set_code(_grpc.StatusCode.UNIMPLEMENTED)
+    context.set_code(_grpc().StatusCode.UNIMPLEMENTED)
     context.set_details(f"{path} is not implemented")
     raise NotImplementedError(path)

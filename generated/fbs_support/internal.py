@@ -13,8 +13,7 @@ from .objects import (
     ZEROED,
     StructObject,
     TableObject,
-    struct_dataclass,
-    table_dataclass,
+    dataclass,
 )
 from .readers import Struct, Table
 from .scalars import (
@@ -75,6 +74,7 @@ __all__ = [
     "TableVector",
     "Union",
     "Vector",
+    "dataclass",
     "enum_of",
     "inf",
     "nan",
@@ -90,8 +90,6 @@ __all__ = [
     "read_uint32",
     "read_uint64",
     "struct",
-    "struct_dataclass",
     "table",
-    "table_dataclass",
     "union",
 ]

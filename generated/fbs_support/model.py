@@ -173,7 +173,9 @@ class RecordType:
             fields.append(field)
         for field in fields:
             field.owner = self
-        return tuple(fields)
+        # Fields are compared by identity, so racing threads must agree on one set.
+        listed: tuple[Field, ...] = vars(self).setdefault("fields", tuple(fields))
+        return listed
 
     @cached_property
     def object_fields(self) -> tuple[Field, ...]:

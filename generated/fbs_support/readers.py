@@ -2,10 +2,13 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """The bases of generated readers."""
 
+# `typing.Self` needs Python 3.11.
+# ruff: noqa: PYI019
+
 from __future__ import annotations
 
 import struct
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, TypeVar
+from typing import Any, ClassVar, Generic, NoReturn, TypeVar
 
 from .errors import VerificationError, past_end, too_deep
 from .model import Field, StringType, StructType, TableType
@@ -22,9 +25,6 @@ from .wire import (
     open_struct,
     open_table,
 )
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 Plain = TypeVar("Plain")
 # Stands for whatever type the generated accessor declares.
@@ -99,16 +99,16 @@ class Table(Reader[Plain]):
 
     @classmethod
     def from_bytes(
-        cls, data: Any, offset: int = 0, *, size_prefixed: bool = False
-    ) -> Self:
+        cls: type[T], data: Any, offset: int = 0, *, size_prefixed: bool = False
+    ) -> T:
         """Read a trusted buffer in place, with no copy and no scan."""
         buf, pos = find_root(data, offset, size_prefixed)
-        reader: Self = open_table(cls, buf, pos)
+        reader: T = open_table(cls, buf, pos)
         return reader
 
     @classmethod
     def verify(
-        cls,
+        cls: type[T],
         data: Any,
         offset: int = 0,
         *,
@@ -117,7 +117,7 @@ class Table(Reader[Plain]):
         check_alignment: bool = True,
         max_depth: int = 64,
         max_tables: int = 1_000_000,
-    ) -> Self:
+    ) -> T:
         """Check untrusted bytes and return their reader, or raise VerificationError."""
         from .verifier import Verifier
 
@@ -125,7 +125,7 @@ class Table(Reader[Plain]):
         buf, pos = verifier.run(
             cls._type, data, offset, size_prefixed, check_identifier
         )
-        reader: Self = open_table(cls, buf, pos)
+        reader: T = open_table(cls, buf, pos)
         return reader
 
     @classmethod

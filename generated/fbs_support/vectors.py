@@ -2,22 +2,23 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """Sequences that read their elements from the buffer when asked."""
 
+# `typing.Self` needs Python 3.11.
+# ruff: noqa: PYI019
+
 from __future__ import annotations
 
 import struct
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import Any, TypeVar, overload
 
 from .errors import VerificationError, past_end
 from .model import Element, Field, RecordType, StringType, StructType, TableType
 from .scalars import Scalar, read_int32, read_uint32
 from .wire import bytes_at, follow, open_struct, open_table
 
-if TYPE_CHECKING:
-    from typing_extensions import Self
-
 T = TypeVar("T")
+V = TypeVar("V", bound="Vector[Any]")
 
 # How many decoded vtables one pass over a vector keeps.
 MAX_VTABLES = 4096
@@ -36,7 +37,7 @@ class Vector(Sequence[T]):
     def _load(self, pos: int) -> Any:
         return bytes_at(self._buf, follow(self._buf, pos)).decode()
 
-    def _part(self, part: slice) -> Self:
+    def _part(self: V, part: slice) -> V:
         return type(self)(self._buf, self._positions[part], self._field)
 
     def _position(self, index: int) -> int:
@@ -53,7 +54,7 @@ class Vector(Sequence[T]):
     def __getitem__(self, index: int) -> T: ...
 
     @overload
-    def __getitem__(self, index: slice) -> Self: ...
+    def __getitem__(self: V, index: slice) -> V: ...
 
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):

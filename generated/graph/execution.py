@@ -47,7 +47,7 @@ class Direction(_fbs.Enum):
 _Direction = _fbs.enum_of("nd4j.graph.Direction", Direction, _fbs.INT8)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class FlatConfigurationT(_fbs.TableObject):
     """FlatConfiguration as a plain object."""
 
@@ -244,7 +244,7 @@ class FlatConfigurationBuilder:
         return _FlatConfiguration.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class FlatTimingT(_fbs.TableObject):
     """FlatTiming as a plain object."""
 
@@ -330,7 +330,7 @@ class FlatTimingBuilder:
         return _FlatTiming.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class FlatResultT(_fbs.TableObject):
     """FlatResult as a plain object."""
 

@@ -10,7 +10,7 @@ from . import tensors as _graph_tensors
 from . import tuples as _graph_tuples
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class FlatGraphT(_fbs.TableObject):
     """FlatGraph as a plain object."""
 

@@ -32,7 +32,7 @@ class OpType(_fbs.Enum):
 _OpType = _fbs.enum_of("nd4j.graph.OpType", OpType, _fbs.INT8)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class FlatPropertiesT(_fbs.TableObject):
     """A named setting of a node, with one vector for each kind of value."""
 
@@ -173,7 +173,7 @@ class FlatPropertiesBuilder:
         return _FlatProperties.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class FlatNodeT(_fbs.TableObject):
     """One operation, and where its operands come from."""
 

@@ -38,7 +38,7 @@ class DataType(_fbs.Enum):
 _DataType = _fbs.enum_of("nd4j.graph.DataType", DataType, _fbs.INT8)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class FlatArrayT(_fbs.TableObject):
     """An n-dimensional array."""
 
@@ -165,7 +165,7 @@ class FlatArrayBuilder:
         return _FlatArray.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class FlatVariableT(_fbs.TableObject):
     """A named input, weight or result."""
 

@@ -6,7 +6,7 @@ from __future__ import annotations
 from ..fbs_support import internal as _fbs
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class IntPairT(_fbs.TableObject):
     """Names one output of a node: the node's id, then the output's index."""
 
@@ -80,7 +80,7 @@ class IntPairBuilder:
         return _IntPair.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class LongPairT(_fbs.TableObject):
     """LongPair as a plain object."""
 
@@ -154,7 +154,7 @@ class LongPairBuilder:
         return _LongPair.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class IntTripleT(_fbs.TableObject):
     """IntTriple as a plain object."""
 
@@ -245,7 +245,7 @@ class IntTripleBuilder:
         return _IntTriple.from_columns(builder, columns, sort)
 
 
-@_fbs.table_dataclass
+@_fbs.dataclass(kw_only=True)
 class LongTripleT(_fbs.TableObject):
     """LongTriple as a plain object."""
 
