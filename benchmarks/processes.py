@@ -1,5 +1,6 @@
 """Start-up and scaling: what generating and importing cost, and how work grows."""
 
+import gc
 import os
 import shutil
 import statistics
@@ -48,6 +49,9 @@ def ratios(workshop: Workshop, ours: scene.Ours, rounds: int) -> Iterator[Ratio]
         data = ours.create(rows)
         return ours.read(data), ours.m.Scene.verify(data).unpack()
 
+    # Otherwise the collector walks all that earlier jobs loaded, in the larger run only.
+    gc.collect()
+    gc.freeze()
     many, few = (partial(whole_cycle, scene.make_rows(n)) for n in (20_000, 2000))
     yield "20,000 items / 2,000: time", _ratio(many, few, rounds)
     yield "20,000 items / 2,000: peak memory", _peak(many) / _peak(few)

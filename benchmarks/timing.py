@@ -5,6 +5,7 @@ import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import truediv
 from typing import Any
 
 Job = Callable[[], Any]
@@ -23,7 +24,7 @@ class Race:
 
 
 def run(race: Race, rounds: int) -> dict[str, float]:
-    """Each contender's median time in seconds."""
+    """Seconds: the first's median, and the others' by their median ratio to it."""
     first, *others = (race.meaning(name, job()) for name, job in race.jobs.items())
     if any(other != first for other in others):
         raise SystemExit(f"{race.name}: the contenders do not give the same values")
@@ -32,7 +33,12 @@ def run(race: Race, rounds: int) -> dict[str, float]:
     for _ in range(rounds):
         for name, job in race.jobs.items():
             turns[name].append(_turn(job))
-    return {name: statistics.median(times) for name, times in turns.items()}
+    own = next(iter(turns.values()))
+    typical = statistics.median(own)
+    return {
+        name: typical * statistics.median(map(truediv, times, own))
+        for name, times in turns.items()
+    }
 
 
 def _turn(job: Job) -> float:

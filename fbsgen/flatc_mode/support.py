@@ -79,7 +79,7 @@ def _tab(buf: _Any, pos: int) -> _Any:
 
 
 def _open(cls: _Any, buf: _Any, pos: int) -> _Any:
-    reader = _new(cls)
+    reader = cls()
     reader._tab = tab = _new(_Table)
     tab.Bytes = buf
     tab.Pos = pos
@@ -90,14 +90,30 @@ def _follow(buf: _Any, pos: int) -> _Any:
     return pos + _uint32(buf, pos)[0]
 
 
+class _EntryReaders(dict[int, _Any]):
+    """By entry: reads a vtable's size and that entry in one call."""
+
+    def __missing__(self, entry: int) -> _Any:
+        read = self[entry] = _struct.Struct(f"<H{entry - 2}xH").unpack_from
+        return read
+
+
+_entry_reader = _EntryReaders().__getitem__
+
+
 def _place(tab: _Any, entry: int) -> _Any:
     """Where a field is, or 0."""
     buf, pos = tab.Bytes, tab.Pos
     vtable = pos - _int32(buf, pos)[0]
-    if vtable < 0:
-        return tab.Offset(entry)
-    at = entry < _uint16(buf, vtable)[0] and _uint16(buf, vtable + entry)[0]
-    return pos + at if at else 0
+    if vtable >= 0:
+        try:
+            size, at = _entry_reader(entry)(buf, vtable)
+            return pos + at if at and entry < size else 0
+        except _struct.error:
+            pass
+    # A short vtable near the end of the buffer, or else damage.
+    at = tab.Offset(entry)
+    return at and pos + at
 
 
 def _get_number(tab: _Any, entry: int, kind: _Number, default: _Any) -> _Any:
@@ -106,8 +122,12 @@ def _get_number(tab: _Any, entry: int, kind: _Number, default: _Any) -> _Any:
 
 
 def _get_string(tab: _Any, entry: int) -> bytes | None:
-    pos = _place(tab, entry)
-    return _string(tab.Bytes, pos) if pos else None
+    buf, pos = tab.Bytes, _place(tab, entry)
+    if not pos:
+        return None
+    pos += _uint32(buf, pos)[0] + 4
+    text = buf[pos : pos + _uint32(buf, pos - 4)[0]]
+    return text if type(text) is bytes else bytes(text)
 
 
 def _get_struct(tab: _Any, entry: int, cls: _Any) -> _Any:
@@ -116,8 +136,8 @@ def _get_struct(tab: _Any, entry: int, cls: _Any) -> _Any:
 
 
 def _get_table(tab: _Any, entry: int, cls: _Any) -> _Any:
-    pos = _place(tab, entry)
-    return _open(cls, tab.Bytes, _follow(tab.Bytes, pos)) if pos else None
+    buf, pos = tab.Bytes, _place(tab, entry)
+    return _open(cls, buf, pos + _uint32(buf, pos)[0]) if pos else None
 
 
 def _get_union(tab: _Any, entry: int) -> _Any:
@@ -144,9 +164,9 @@ def _get_nested(tab: _Any, entry: int, cls: _Any) -> _Any:
 
 def _number_at(tab: _Any, entry: int, j: int, kind: _Number) -> _Any:
     buf, pos = tab.Bytes, _place(tab, entry)
-    return (
-        pos and kind.read(buf, pos + _uint32(buf, pos)[0] + 4 + int(j) * kind.size)[0]
-    )
+    if type(j) is not int:
+        j = int(j)
+    return pos and kind.read(buf, pos + _uint32(buf, pos)[0] + 4 + j * kind.size)[0]
 
 
 def _string_at(tab: _Any, entry: int, j: int) -> bytes | str:

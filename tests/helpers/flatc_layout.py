@@ -34,7 +34,7 @@ def _names(body):
             defaults = [repr(eval(ast.unparse(d), known)) for d in node.args.defaults]
             found[node.name] = [argument.arg for argument in node.args.args], defaults
         elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
-            value = ast.unparse(node.value)
+            value = "NumPy" if node.targets[0].id == "np" else ast.unparse(node.value)
             found[node.targets[0].id] = found.get(value, value)
     return {
         k: v
