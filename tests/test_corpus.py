@@ -56,7 +56,8 @@ def test_schema_that_flatc_refuses_is_refused(item):
 def test_project_folder_works_as_a_path(project, corpus, tmp_path):
     fbsgen.generate([corpus / project], tmp_path)
     modules = [path.stem for path in tmp_path.glob("[a-z]*.py")]
-    assert len(modules) == len(list((corpus / project).glob("*.fbs")))
+    plain = [name for name in modules if not name.endswith("_grpc")]
+    assert len(plain) == len(list((corpus / project).glob("*.fbs")))
     for name in modules:
         assert import_package(tmp_path)(name).__doc__
 

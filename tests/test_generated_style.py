@@ -63,7 +63,9 @@ def assert_clean(folder, packages):
         # One copy of the support code is enough, as it takes most of the time.
         for file in (folder / package / "fbs_support").glob("*.py"):
             file.unlink()
-        link = f"from {packages[0]}.fbs_support import internal as internal\n"
+        link = (
+            f"from {packages[0]}.fbs_support import internal as internal, rpc as rpc\n"
+        )
         (folder / package / "fbs_support" / "__init__.py").write_text(link)
     options = {"cwd": folder}
     ruff = "-m", "ruff", "check", "--isolated", "--exclude", "__init__.py"

@@ -7,7 +7,7 @@ all do. Where a type or field hides a name that the code needs, it gets an alias
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
-from os.path import commonprefix
+from itertools import takewhile
 
 from fbsgen import ir
 from fbsgen.backend.identifiers import SUPPORT_PACKAGE, Names
@@ -56,7 +56,8 @@ class Module:
         return [self._import(target, alias) for target, alias in self._imports.items()]
 
     def _import(self, target: ModulePath, alias: str) -> "Import":
-        shared = len(commonprefix([self.path[:-1], target[:-1]]))
+        folders = zip(self.path[:-1], target[:-1], strict=False)
+        shared = len(list(takewhile(lambda pair: pair[0] == pair[1], folders)))
         package = ".".join(target[shared:-1])
         return Import(len(self.path) - shared, package, target[-1], alias)
 
