@@ -79,6 +79,12 @@ def _member_type(
             )
         return None
     written = item.type or item.name
+    named = written.element if isinstance(written, syntax.Bracketed) else written
+    target = (
+        context.symbols.targets.get(named) if isinstance(named, syntax.Name) else None
+    )
+    if target and target.node is node:
+        raise Fault(written.span, "a union cannot hold itself")
     type_ = context.type(written)
     if not isinstance(type_, ir.TableRef | ir.StructRef | ir.String):
         raise Fault(written.span, "a union can only hold tables, structs and strings")
