@@ -76,13 +76,13 @@ def _files_reaching_a_cycle(schema: ir.Schema) -> set[Path]:
 
 
 def _references(file: ir.File, schema: ir.Schema) -> Iterator[ir.Ref]:
+    reached: set[object] = set()
     for item in file.types:
-        reached: list[object] = []
         if isinstance(item, ir.Enum):
-            reached += [member.type for member in item.members]
+            reached.update(member.type for member in item.members)
         else:
             for field in item.fields:
-                reached += [ir.element_of(field.type), field.nested_root]
-                if field.union:
-                    reached += [m.type for m in schema.enum(field.union).members]
-        yield from (ref for ref in reached if isinstance(ref, ir.Ref))
+                reached.update((ir.element_of(field.type), field.nested_root))
+    for union in [ref for ref in reached if isinstance(ref, ir.UnionRef)]:
+        reached.update(member.type for member in schema.enum(union).members)
+    return (ref for ref in reached if isinstance(ref, ir.Ref))
