@@ -23,8 +23,8 @@ def generate(
     include: _Path | Iterable[_Path] = (),
 ) -> None:
     """Write the package for these schemas and folders, as `fbsgen generate` does."""
-    from fbsgen import pipeline
-    from fbsgen.target import Target
+    from fbsgen.project import pipeline
+    from fbsgen.project.target import Target
 
     target = Target.of(paths, output, include)
     if not target.schemas:
@@ -34,6 +34,6 @@ def generate(
 
 def load(path: _Path, *, include: _Path | Iterable[_Path] = ()) -> ModuleType:
     """Return a schema's module, without writing a file."""
-    from fbsgen.loading import load_schema
+    from fbsgen.project.loading import load_schema
 
     return load_schema(path, include).module

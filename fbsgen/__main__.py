@@ -1,3 +1,3 @@
-from fbsgen.cli import main
+from fbsgen.cli.main import main
 
 raise SystemExit(main())

@@ -1,8 +1,8 @@
 """Compares two tables, or two structs, field by field."""
 
 from fbsgen import ir
-from fbsgen.backend.literals import float32
 from fbsgen.breaking.findings import Context
+from fbsgen.codegen.common.literals import float32
 from fbsgen.support.floats import shortest_float32
 
 

@@ -2,7 +2,7 @@
 
 from fbsgen import ir
 from fbsgen.breaking.findings import Context
-from fbsgen.breaking.versions import Version
+from fbsgen.project.versions import Version
 
 
 def compare_services(context: Context) -> None:

@@ -11,8 +11,8 @@ from pathlib import Path
 from fbsgen import ir
 from fbsgen.diagnostics import Diagnostic, Report, SchemaError
 from fbsgen.frontend.loader import Loader, Parsed, Unit
+from fbsgen.frontend.paths import display_name
 from fbsgen.frontend.resolve import Resolver
-from fbsgen.paths import display_name
 
 
 def compile_files(

@@ -45,6 +45,7 @@ def build_field(
         raise attributes.fault("nested_flatbuffer", message)
     return ir.Field(
         **node_parts(item, attributes),
+        kind=ir.kind_of(type_),
         type=type_,
         id=-1 if in_struct else _explicit_id(attributes),
         default=default,

@@ -16,7 +16,7 @@ from fbsgen.diagnostics import (
 )
 from fbsgen.frontend import parser, syntax
 from fbsgen.frontend.limits import MAX_FILE_BYTES, MAX_INCLUDE_DEPTH
-from fbsgen.paths import absolute
+from fbsgen.frontend.paths import absolute
 
 
 @dataclass(frozen=True)

@@ -94,7 +94,7 @@ def _number(fields: list[ir.Field]) -> tuple[ir.Field, ...]:
             cause = "skip" if field.id > wanted else "repeat"
             message += f": ids cannot {cause} a number"
             raise Fault(field.span, message, hint if field.union else None)
-        numbered.append(field)
+        numbered.append(ir.with_tag_field(field))
     return tuple(numbered)
 
 

@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from ..fbs_support import internal as _fbs
+from ..fbs_support import format2 as _fbs
 from . import execution as _graph_execution
 from . import nodes as _graph_nodes
 from . import tensors as _graph_tensors

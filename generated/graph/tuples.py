@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from ..fbs_support import internal as _fbs
+from ..fbs_support import format2 as _fbs
 
 
 @_fbs.dataclass(kw_only=True)

@@ -10,7 +10,7 @@ import sys
 import flatbuffers
 
 from fbsgen import ir
-from fbsgen.flatc_mode import names
+from fbsgen.codegen.flatc import names
 
 
 def surface(folder):

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import fbsgen
 from fbsgen import ir
-from fbsgen.backend.package import Package
-from fbsgen.backend.placement import Roots
+from fbsgen.codegen.python.package import Package
+from fbsgen.codegen.python.placement import Roots
 from fbsgen.frontend.compiler import compile_files
 
 _numbers = itertools.count()

@@ -3,7 +3,7 @@
 import math
 
 from fbsgen import ir
-from fbsgen.backend.names import field_names
+from fbsgen.codegen.python.names import field_names
 
 
 def live_fields(package, ref):

@@ -1,0 +1,65 @@
+"""The command `breaking`."""
+
+import json
+import os
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from fbsgen.breaking.comparison import compare
+from fbsgen.breaking.findings import Finding
+from fbsgen.cli.targets import chosen_targets
+from fbsgen.diagnostics import diagnose
+from fbsgen.frontend.paths import absolute
+from fbsgen.project.config import nearest_config
+from fbsgen.project.target import Target
+from fbsgen.project.versions import Version, version_at, version_of
+
+
+def breaking(options: Namespace) -> int:
+    targets = chosen_targets(options)
+    ignored = nearest_config(Path.cwd()).ignored_rules
+    new = version_of(targets)
+    found = compare(_old_version(options.against, targets), new)
+    findings = [finding for finding in found if finding.rule.id not in ignored]
+    severities = [
+        "error" if finding.rule.breaks_wire or options.source else "warning"
+        for finding in findings
+    ]
+    pairs = list(zip(findings, severities, strict=True))
+    if options.format == "json":
+        print(json.dumps([_as_json(*pair) for pair in pairs], indent=2))
+    else:
+        for pair in pairs:
+            print(_as_text(*pair))
+    return int("error" in severities)
+
+
+def _old_version(against: str, targets: list[Target]) -> Version:
+    if not os.path.exists(against):
+        old = version_at(against, targets)
+        if not old.sources:
+            print(f"note: {against} has none of these schemas", file=sys.stderr)
+        return old
+    include = tuple(folder for target in targets for folder in target.include)
+    return version_of([Target((absolute(against),), targets[0].output, include)])
+
+
+def _as_text(finding: Finding, severity: str) -> str:
+    message = f"{finding.message} [{finding.rule.id}]"
+    diagnostic = diagnose(finding.span, message, finding.rule.effect)
+    return str(replace(diagnostic, severity=severity))
+
+
+def _as_json(finding: Finding, severity: str) -> dict[str, object]:
+    return {
+        "rule": finding.rule.id,
+        "kind": "wire" if finding.rule.breaks_wire else "source",
+        "severity": severity,
+        "file": finding.span.source.name,
+        "line": finding.span.line,
+        "column": finding.span.column,
+        "message": finding.message,
+        "effect": finding.rule.effect,
+    }

@@ -1,0 +1,167 @@
+"""The commands `decode`, `encode` and `verify`."""
+
+import mmap
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from fbsgen import ir
+from fbsgen.diagnostics import (
+    Diagnostic,
+    SchemaError,
+    Source,
+    Span,
+    diagnose,
+    did_you_mean,
+    file_error,
+    reason,
+)
+from fbsgen.frontend.paths import absolute
+from fbsgen.output import plan as output
+from fbsgen.project.loading import Loaded, load_schema
+from fbsgen.support import JsonError, VerificationError
+
+_STANDARD_STREAM = "-"
+
+
+def verify(options: Namespace) -> int:
+    _verified(options)
+    print(f"{_name(options.buffer)}: ok")
+    return 0
+
+
+def decode(options: Namespace) -> int:
+    reader = _verified(options)
+    try:
+        text = reader.to_json()
+    except ValueError as error:
+        raise file_error(_name(options.buffer), str(error)) from None
+    sys.stdout.write(text)
+    return 0
+
+
+def encode(options: Namespace) -> int:
+    loaded, table = _load(options)
+    text = bytes(_read(options.json))
+    try:
+        plain = loaded.plain(table).from_json(text)
+        data = plain.to_bytes(size_prefixed=options.size_prefixed)
+    except JsonError as error:
+        raise SchemaError([_json_diagnostic(options.json, text, error)]) from None
+    except ValueError as error:
+        raise file_error(_name(options.json), str(error)) from None
+    if options.output == _STANDARD_STREAM:
+        sys.stdout.buffer.write(data)
+    else:
+        output.write_data(absolute(options.output), data)
+    return 0
+
+
+def _name(path: str) -> str:
+    return "<stdin>" if path == _STANDARD_STREAM else path
+
+
+def _read(path: str) -> bytes | mmap.mmap:
+    try:
+        if path == _STANDARD_STREAM:
+            return sys.stdin.buffer.read()
+        with Path(path).open("rb") as file:
+            # A pipe or an empty file has no size, and cannot be mapped.
+            if os.fstat(file.fileno()).st_size:
+                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            return file.read()
+    except OSError as error:
+        raise file_error(path, f"cannot read the file: {reason(error)}") from None
+
+
+def _json_diagnostic(path: str, data: bytes, error: JsonError) -> Diagnostic:
+    source = Source(_name(path), data.decode("utf-8-sig", "replace").replace("\r", " "))
+    start = source.line_starts[error.line - 1] + error.column - 1
+    message = f"{error.path}: {error.problem}" if error.path else error.problem
+    return diagnose(Span(source, start, start + 1), message)
+
+
+def _load(options: Namespace) -> tuple[Loaded, ir.TableRef]:
+    loaded = load_schema(options.schema, options.include)
+    entry = loaded.entry
+    if options.root_type:
+        return loaded, _named_table(loaded, options.root_type)
+    if entry.root_type is None:
+        hint = "name a table with --root-type"
+        raise file_error(entry.span.source.name, "the schema has no root_type", hint)
+    return loaded, entry.root_type
+
+
+def _named_table(loaded: Loaded, name: str) -> ir.TableRef:
+    tables = [t for t in loaded.package.schema.types() if isinstance(t, ir.Table)]
+    found = [t for t in tables if t.full_name == name]
+    found = found or [t for t in tables if t.full_name.endswith(f".{name}")]
+    if len(found) == 1:
+        return ir.TableRef(found[0].file, found[0].full_name)
+    schema = loaded.entry.span.source.name
+    if found:
+        hint = f"write one of: {', '.join(table.full_name for table in found)}"
+        raise file_error(schema, f"several tables are called '{name}'", hint)
+    suggestion = did_you_mean(name, (table.name for table in tables))
+    raise file_error(schema, f"the schema has no table '{name}'", suggestion)
+
+
+def _verified(options: Namespace) -> Any:
+    loaded, table = _load(options)
+    data = _read(options.buffer)
+    try:
+        if not options.size_prefixed and _has_exact_prefix(data):
+            _refuse_prefix(loaded.reader(table), data)
+        return loaded.reader(table).verify(
+            data,
+            size_prefixed=options.size_prefixed,
+            check_identifier=not options.ignore_identifier,
+            check_alignment=not options.ignore_alignment,
+            max_depth=options.max_depth,
+            max_tables=options.max_tables,
+        )
+    except VerificationError as error:
+        message = str(error)
+    hint = next(_hints(loaded, table, data, options), None)
+    raise file_error(_name(options.buffer), message, hint)
+
+
+def _has_exact_prefix(data: bytes | mmap.mmap) -> bool:
+    return int.from_bytes(data[:4], "little") == len(data) - 4
+
+
+def _refuse_prefix(reader: Any, data: bytes | mmap.mmap) -> None:
+    """Taken for an offset, a prefix leads to the last four bytes: an empty table,
+    if they happen to be zero. So it has to be told from a real root."""
+    try:
+        reader.verify(data, size_prefixed=True)
+    except VerificationError:
+        return
+    raise VerificationError("the buffer starts with its own size")
+
+
+def _hints(
+    loaded: Loaded, table: ir.TableRef, data: bytes | mmap.mmap, options: Namespace
+) -> Iterator[str]:
+    """The flags with which a refused buffer might pass."""
+    reader, prefixed = loaded.reader(table), options.size_prefixed
+    with suppress(VerificationError):
+        reader.verify(data, size_prefixed=not prefixed)
+        if prefixed:
+            yield "the buffer has no size prefix: drop --size-prefixed"
+        yield "the buffer has a size prefix: add --size-prefixed"
+    if not reader.has_identifier(data, size_prefixed=prefixed):
+        for other, identifier in loaded.package.identifiers.items():
+            if identifier and loaded.reader(other).has_identifier(
+                data, size_prefixed=prefixed
+            ):
+                yield f"that is the identifier of another table: add --root-type {other.name}"
+        yield "choose another table with --root-type, or add --ignore-identifier"
+    if not options.ignore_alignment:
+        with suppress(VerificationError):
+            reader.verify(data, size_prefixed=prefixed, check_alignment=False)
+            yield "only the alignment is wrong: add --ignore-alignment"

@@ -1,0 +1,60 @@
+"""The command `generate`."""
+
+import difflib
+import os
+from argparse import Namespace
+from pathlib import Path
+
+from fbsgen.cli.targets import chosen_targets
+from fbsgen.frontend.paths import absolute, display_name
+from fbsgen.output import plan as output
+from fbsgen.output.depfile import depfile_text
+from fbsgen.project import pipeline
+from fbsgen.project.git import Repository
+
+
+def generate(options: Namespace) -> int:
+    checking = options.check or options.diff
+    builds = pipeline.prepare(chosen_targets(options, options.output))
+    plans = [build.plan for build in builds]
+    changes = sorted((c for plan in plans for c in plan.changes), key=lambda c: c.path)
+    if not checking:
+        also = {}
+        if options.depfile:
+            also[absolute(options.depfile)] = os.fsencode(depfile_text(builds))
+        output.apply(*plans, also=also)
+    for change in changes:
+        if checking or options.hook or change.new is None:
+            _show(change, checking, options.diff)
+    failed = bool(changes) and (checking or options.hook)
+    if options.hook and not failed:
+        for path in _untracked(builds):
+            print(f"not added to git: {display_name(path)}")
+            failed = True
+    return int(failed)
+
+
+def _show(change: output.Change, checking: bool, with_diff: bool) -> None:
+    words = (
+        ("missing", "extra", "changed")
+        if checking
+        else ("created", "removed", "updated")
+    )
+    name = display_name(change.path)
+    print(
+        f"{words[0 if change.old is None else 1 if change.new is None else 2]}: {name}"
+    )
+    if with_diff:
+        old, new = ((text or "").splitlines() for text in (change.old, change.new))
+        for line in difflib.unified_diff(old, new, name, name, lineterm=""):
+            print(line)
+
+
+def _untracked(builds: list[pipeline.Build]) -> list[Path]:
+    """A new file passes a second run, so check that the commit will hold it."""
+    repository = Repository.around(Path.cwd())
+    if repository is None:
+        return []
+    files = {path for b in builds for path in (*b.schemas, *b.modules, *b.support)}
+    inits = {path.with_name("__init__.py") for b in builds for path in b.modules}
+    return repository.untracked(files | inits)

@@ -1,0 +1,1 @@
+"""What both kinds of output share: identifiers, literals and line wrapping."""

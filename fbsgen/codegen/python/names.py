@@ -1,0 +1,51 @@
+"""The Python name of every type, field and enum member."""
+
+from fbsgen import ir
+from fbsgen.codegen.common.identifiers import (
+    RESERVED_FOR_FIELDS,
+    RESERVED_FOR_MEMBERS,
+    Names,
+    public,
+    snake_case,
+)
+
+RECORD_SUFFIXES = ("T", "Builder")
+
+
+def type_names(file: ir.File) -> dict[str, str]:
+    """By full name. The root type chooses first, so appending renames nothing."""
+    root = file.root_type and file.root_type.name
+    taken = Names()
+    namespaces: dict[str, str] = {}
+    names = {}
+    for item in sorted(file.types, key=lambda item: item.full_name != root):
+        suffixes = RECORD_SUFFIXES if isinstance(item, ir.Record) else ()
+        wanted = public(item.name)
+        if namespaces.get(wanted, item.namespace) != item.namespace:
+            wanted = public(item.full_name.replace(".", "_"))
+        name = names[item.full_name] = taken.claim(wanted, suffixes)
+        for claimed in (wanted, *(name + suffix for suffix in ("", *suffixes))):
+            namespaces.setdefault(claimed, item.namespace)
+    return names
+
+
+def field_names(record: ir.Record) -> dict[str, str]:
+    taken = Names(RESERVED_FOR_FIELDS)
+    return {
+        field.name: taken.claim(public(snake_case(field.name)), _suffixes(field))
+        for field in record.fields
+    }
+
+
+def _suffixes(field: ir.Field) -> list[str]:
+    derived = {
+        "_type": field.union,
+        "_nested_root": field.nested_root,
+        "_flexbuffer_root": "flexbuffer" in field.attributes,
+    }
+    return [suffix for suffix, applies in derived.items() if applies]
+
+
+def member_names(enum: ir.Enum) -> dict[str, str]:
+    taken = Names(RESERVED_FOR_MEMBERS)
+    return {member.name: taken.claim(public(member.name)) for member in enum.members}

@@ -1,0 +1,131 @@
+"""How one module refers to things, whatever names its schema has taken.
+
+No public name starts with an underscore, so the module's own helpers and imports
+all do. Where a type or field hides a name that the code needs, it gets an alias.
+"""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import takewhile
+
+from fbsgen import ir
+from fbsgen.codegen.common.identifiers import SUPPORT_PACKAGE, Names
+from fbsgen.codegen.python.package import Package
+from fbsgen.codegen.python.placement import ModulePath
+
+RUNTIME = "_fbs"
+SUPPORT_MODULE = "format2"
+# The object with which a module describes its types.
+TYPES = "_types"
+_BUILTINS = "_builtins"
+_IMPORTED = (RUNTIME, TYPES, _BUILTINS, "_annotations")
+
+
+class Module:
+    """Collects the imports and aliases that a module turns out to need."""
+
+    def __init__(
+        self, package: Package, path: ModulePath, file: ir.File | None
+    ) -> None:
+        self.package = package
+        self.path = path
+        self.file = file
+        self.uses_builtins = False
+        self.aliases: dict[str, str] = {}
+        self.union_aliases: dict[str, list[str]] = {}
+        self._imports: dict[ModulePath, str] = {}
+        self._private: dict[tuple[str, str], str] = {}
+        own = (
+            [package.type_name(t.file, t.full_name) for t in file.types] if file else []
+        )
+        self.public_names = set(own)
+        self._names = Names({*_IMPORTED, *map(description_name, own)})
+
+    def private_name(self, kind: str, wanted: str) -> str:
+        if (kind, wanted) not in self._private:
+            self._private[kind, wanted] = self._names.claim(f"_{wanted}")
+        return self._private[kind, wanted]
+
+    def import_name(self, target: ModulePath) -> str:
+        if target not in self._imports:
+            self._imports[target] = self._names.claim(f"_{'_'.join(target)}")
+        return self._imports[target]
+
+    def support_import(self) -> "Import":
+        return self._import((SUPPORT_PACKAGE, SUPPORT_MODULE), RUNTIME)
+
+    def imports(self) -> list["Import"]:
+        return [self._import(target, alias) for target, alias in self._imports.items()]
+
+    def _import(self, target: ModulePath, alias: str) -> "Import":
+        folders = zip(self.path[:-1], target[:-1], strict=False)
+        shared = len(list(takewhile(lambda pair: pair[0] == pair[1], folders)))
+        package = ".".join(target[shared:-1])
+        return Import(len(self.path) - shared, package, target[-1], alias)
+
+
+@dataclass(frozen=True)
+class Import:
+    level: int
+    package: str
+    name: str
+    alias: str
+
+    def __str__(self) -> str:
+        return (
+            f"from {'.' * self.level}{self.package} import {self.name} as {self.alias}"
+        )
+
+    def order(self) -> tuple[object, ...]:
+        """The order in which import sorters want these."""
+        return -self.level, _natural(self.package), _natural(self.name)
+
+
+def _natural(text: str) -> str:
+    """Makes runs of digits sort by value; one with a leading zero, digit by digit."""
+    return re.sub(
+        "[0-9]+", lambda m: m[0] if m[0][0] == "0" else f"1{len(m[0]):04}{m[0]}", text
+    )
+
+
+def description_name(type_name: str) -> str:
+    """The name of a type's description. Other modules rely on this rule."""
+    name = f"_{type_name}"
+    stem = name.rstrip("_")
+    return f"{name}_" if stem in _IMPORTED else name
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A place in a module. `hidden` holds the names of the class around it."""
+
+    module: Module
+    hidden: Collection[str] = ()
+
+    def builtin(self, name: str) -> str:
+        if name in self.hidden or name in self.module.public_names:
+            self.module.uses_builtins = True
+            return f"{_BUILTINS}.{name}"
+        return name
+
+    def type(self, ref: ir.Ref, suffix: str = "") -> str:
+        name = self.module.package.type_name(ref.file, ref.name) + suffix
+        if self.is_foreign(ref) or name not in self.hidden:
+            return self._prefix(ref) + name
+        alias = self.module.private_name("alias", f"{name}_class")
+        return self.module.aliases.setdefault(name, alias)
+
+    def description(self, ref: ir.Ref) -> str:
+        name = self.module.package.type_name(ref.file, ref.name)
+        return self._prefix(ref) + description_name(name)
+
+    def is_foreign(self, ref: ir.Ref) -> bool:
+        return self.module.file is None or ref.file != self.module.file.path
+
+    def _prefix(self, ref: ir.Ref) -> str:
+        if not self.is_foreign(ref):
+            return ""
+        return (
+            self.module.import_name(self.module.package.places[ref.file].module) + "."
+        )

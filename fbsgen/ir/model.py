@@ -1,0 +1,340 @@
+"""What a schema means: resolved, checked, laid out, and free of any Python.
+
+Types refer to declarations by file and name, so the IR is a tree even when the
+schema is recursive, and unrelated files may declare the same names.
+"""
+
+import enum
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from fbsgen.diagnostics import Span
+
+
+class Scalar(enum.Enum):
+    BOOL = ("bool", 1, False)
+    INT8 = ("byte", 1, True)
+    UINT8 = ("ubyte", 1, False)
+    INT16 = ("short", 2, True)
+    UINT16 = ("ushort", 2, False)
+    INT32 = ("int", 4, True)
+    UINT32 = ("uint", 4, False)
+    INT64 = ("long", 8, True)
+    UINT64 = ("ulong", 8, False)
+    FLOAT32 = ("float", 4, True)
+    FLOAT64 = ("double", 8, True)
+
+    def __init__(self, word: str, size: int, signed: bool) -> None:
+        self.word = word
+        self.size = size
+        self.is_float = word in ("float", "double")
+        self.is_integer = not self.is_float and word != "bool"
+        self.minimum = -(1 << size * 8 - 1) if signed else 0
+        self.maximum = self.minimum + (1 << size * 8) - 1
+
+
+@dataclass(frozen=True, slots=True)
+class String:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Ref:
+    """Names a declaration. `name` is fully qualified."""
+
+    file: Path
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class TableRef(Ref):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class StructRef(Ref):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class EnumRef(Ref):
+    underlying: Scalar
+
+
+@dataclass(frozen=True, slots=True)
+class UnionRef(Ref):
+    underlying: Scalar
+
+
+Element = Scalar | String | TableRef | StructRef | EnumRef | UnionRef
+
+
+@dataclass(frozen=True, slots=True)
+class Vector:
+    element: Element
+    length64: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Array:
+    element: Scalar | StructRef | EnumRef
+    length: int
+
+
+Type = Element | Vector | Array
+# A vector's only possible default is the empty tuple.
+Default = int | float | str | tuple[()] | None
+
+
+class Kind(enum.Enum):
+    """How a field is stored. An enum counts as a scalar, and BYTES is `[ubyte]`."""
+
+    SCALAR = enum.auto()
+    STRUCT = enum.auto()
+    STRING = enum.auto()
+    TABLE = enum.auto()
+    UNION = enum.auto()
+    UNION_TAG = enum.auto()
+    BYTES = enum.auto()
+    SCALAR_VECTOR = enum.auto()
+    STRUCT_VECTOR = enum.auto()
+    STRING_VECTOR = enum.auto()
+    TABLE_VECTOR = enum.auto()
+    UNION_VECTOR = enum.auto()
+    UNION_TAG_VECTOR = enum.auto()
+    SCALAR_ARRAY = enum.auto()
+    STRUCT_ARRAY = enum.auto()
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Node:
+    name: str
+    span: Span = field(compare=False)
+    doc: tuple[str, ...] = ()
+    attributes: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Field(Node):
+    """A field of a table or a struct."""
+
+    kind: Kind
+    type: Type
+    id: int
+    offset: int = 0
+    default: Default = None
+    required: bool = False
+    key: bool = False
+    deprecated: bool = False
+    offset64: bool = False
+    force_align: int = 1
+    nested_root: TableRef | None = None
+    # For a union: the field that holds its tag, with the id below its own.
+    tag_field: "Field | None" = None
+
+    @property
+    def union(self) -> UnionRef | None:
+        """The union that this field holds, alone or in a vector."""
+        element = element_of(self.type)
+        return element if isinstance(element, UnionRef) else None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Member(Node):
+    """A value of an enum or, with a `type`, a member of a union."""
+
+    value: int
+    type: TableRef | StructRef | String | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Declaration(Node):
+    file: Path
+    namespace: str
+
+    @property
+    def full_name(self) -> str:
+        return qualify(self.namespace, self.name)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Enum(Declaration):
+    underlying: Scalar
+    members: tuple[Member, ...]
+    bit_flags: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Union(Enum):
+    """An enum of tags. Its first member is NONE."""
+
+    has_explicit_underlying: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Record(Declaration):
+    """A table or a struct. `fields` are the declared ones, in order of id."""
+
+    fields: tuple[Field, ...]
+
+    @property
+    def stored_fields(self) -> tuple[Field, ...]:
+        """One field for each id: the declared ones, and each union's tag."""
+        pairs = ((own.tag_field, own) for own in self.fields)
+        return tuple(stored for pair in pairs for stored in pair if stored)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Table(Record):
+    pass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Struct(Record):
+    size: int
+    alignment: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Call(Node):
+    request: TableRef
+    response: TableRef
+
+    @property
+    def streaming(self) -> str:
+        """One of "client", "server", "bidi" and, for anything else, "none"."""
+        kind = self.attributes.get("streaming", "none")
+        return kind if kind in ("client", "server", "bidi") else "none"
+
+    @property
+    def kind(self) -> str:
+        """The call's shape in gRPC's words, such as "unary_stream"."""
+        request = "stream" if self.streaming in ("client", "bidi") else "unary"
+        response = "stream" if self.streaming in ("server", "bidi") else "unary"
+        return f"{request}_{response}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Service(Declaration):
+    calls: tuple[Call, ...]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class File:
+    """One schema file. `path` is absolute; `span` is its start, for messages."""
+
+    path: Path
+    span: Span = field(compare=False)
+    includes: tuple[Path, ...]
+    types: tuple[Enum | Table | Struct, ...]
+    services: tuple[Service, ...]
+    root_type: TableRef | None
+    root_span: Span = field(compare=False)
+    identifier: bytes | None
+    identifier_span: Span = field(compare=False)
+    extension: str | None
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Files that were compiled together, with everything they include."""
+
+    files: Mapping[Path, File]
+
+    @cached_property
+    def _declarations(self) -> dict[tuple[Path, str], Declaration]:
+        return {(item.file, item.full_name): item for item in self.types()}
+
+    def types(self) -> Iterator[Enum | Table | Struct]:
+        for file in self.files.values():
+            yield from file.types
+
+    def enum(self, ref: EnumRef | UnionRef) -> Enum:
+        found = self._declarations[ref.file, ref.name]
+        assert isinstance(found, Enum)
+        return found
+
+    def struct(self, ref: StructRef) -> Struct:
+        found = self._declarations[ref.file, ref.name]
+        assert isinstance(found, Struct)
+        return found
+
+    def record(self, ref: TableRef | StructRef) -> Record:
+        found = self._declarations[ref.file, ref.name]
+        assert isinstance(found, Record)
+        return found
+
+
+def qualify(namespace: str, name: str) -> str:
+    return f"{namespace}.{name}" if namespace else name
+
+
+def element_of(type_: Type) -> Element:
+    """The element of a vector or an array; any other type stands for itself."""
+    return type_.element if isinstance(type_, Vector | Array) else type_
+
+
+def scalar_of(type_: Type) -> Scalar | None:
+    """The number that stores a scalar or an enum."""
+    if isinstance(type_, EnumRef):
+        return type_.underlying
+    return type_ if isinstance(type_, Scalar) else None
+
+
+def kind_of(type_: Type) -> Kind:
+    """The kind of a declared field of this type."""
+    is_vector = isinstance(type_, Vector)
+    match element_of(type_):
+        case Scalar.UINT8 if is_vector:
+            return Kind.BYTES
+        case Scalar() | EnumRef():
+            if isinstance(type_, Array):
+                return Kind.SCALAR_ARRAY
+            return Kind.SCALAR_VECTOR if is_vector else Kind.SCALAR
+        case StructRef():
+            if isinstance(type_, Array):
+                return Kind.STRUCT_ARRAY
+            return Kind.STRUCT_VECTOR if is_vector else Kind.STRUCT
+        case String():
+            return Kind.STRING_VECTOR if is_vector else Kind.STRING
+        case TableRef():
+            return Kind.TABLE_VECTOR if is_vector else Kind.TABLE
+        case UnionRef():
+            return Kind.UNION_VECTOR if is_vector else Kind.UNION
+
+
+def with_tag_field(value_field: Field) -> Field:
+    """A numbered field with, if it is a union, the tag field that this implies."""
+    union = value_field.union
+    if union is None:
+        return value_field
+    tags = EnumRef(union.file, union.name, union.underlying)
+    is_vector = value_field.kind is Kind.UNION_VECTOR
+    tag_field = Field(
+        name=f"{value_field.name}_type",
+        span=value_field.span,
+        kind=Kind.UNION_TAG_VECTOR if is_vector else Kind.UNION_TAG,
+        type=Vector(tags) if is_vector else tags,
+        id=value_field.id - 1,
+        default=None if is_vector else 0,
+        required=value_field.required and is_vector,
+        deprecated=value_field.deprecated,
+    )
+    return replace(value_field, tag_field=tag_field)
+
+
+def describe(type_: Type) -> str:
+    """A type as a schema would spell it."""
+    match type_:
+        case Scalar():
+            return type_.word
+        case String():
+            return "string"
+        case Vector():
+            return f"[{describe(type_.element)}]"
+        case Array():
+            return f"[{describe(type_.element)}:{type_.length}]"
+        case Ref():
+            return type_.name

@@ -1,0 +1,159 @@
+"""Settings from `pyproject.toml`: ours, and black's line length."""
+
+import os
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomllib
+
+from fbsgen.breaking.rules import RULES
+from fbsgen.diagnostics import (
+    Report,
+    SchemaError,
+    Source,
+    Span,
+    diagnose,
+    did_you_mean,
+    file_error,
+    reason,
+)
+from fbsgen.frontend.paths import absolute, display_name
+from fbsgen.project.target import Target
+
+FILE_NAME = "pyproject.toml"
+
+_TARGET_KEYS = ("schemas", "output", "include")
+_TOML_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)")
+
+
+@dataclass(frozen=True)
+class Config:
+    targets: tuple[Target, ...] = ()
+    ignored_rules: frozenset[str] = frozenset()
+
+
+def nearest_config(folder: Path) -> Config:
+    files = (parent / FILE_NAME for parent in (folder, *folder.parents))
+    path = next(filter(os.path.isfile, files), None)
+    return read_config(path) if path else Config()
+
+
+def read_config(path: Path) -> Config:
+    return _Reader(path).config()
+
+
+def black_line_length(folder: Path) -> int | None:
+    """The line length that black would use in a folder, if a project sets one."""
+    for parent in (folder, *folder.parents):
+        if os.path.isfile(parent / FILE_NAME):
+            reader = _Reader(parent / FILE_NAME)
+            if "black" in reader.tools:
+                return reader.line_length()
+        if os.path.exists(parent / ".git"):
+            break
+    return None
+
+
+class _Reader:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._report = Report()
+        try:
+            text = path.read_text(encoding="utf-8-sig")
+        except (OSError, UnicodeError) as error:
+            message = f"cannot read the file: {reason(error)}"
+            raise file_error(display_name(path), message) from None
+        self._source = Source(display_name(path), text)
+        tools = self._parse().get("tool")
+        self.tools: dict[str, Any] = tools if isinstance(tools, dict) else {}
+
+    def line_length(self) -> int | None:
+        black = self._table(self.tools["black"], "black", known=None)
+        key = "line_length" if "line_length" in black else "line-length"
+        if key in black and not re.fullmatch("[1-9][0-9]*", str(black[key])):
+            self._error(key, f"black's '{key}' must be a positive integer")
+        self._report.raise_if_any()
+        return int(black[key]) if key in black else None
+
+    def config(self) -> Config:
+        known = (*_TARGET_KEYS, "targets", "breaking")
+        top = self._table(self.tools.get("fbsgen", {}), "fbsgen", known)
+        tables = [top] if top.keys() & _TARGET_KEYS else []
+        listed = top.get("targets", [])
+        if not isinstance(listed, list):
+            self._error("targets", "write each target as [[tool.fbsgen.targets]]")
+            listed = []
+        tables += [self._table(table, "targets", _TARGET_KEYS) for table in listed]
+        breaking = self._table(top.get("breaking", {}), "breaking", ["ignore"])
+        ignored = self._strings(breaking, "ignore")
+        for rule in ignored:
+            if rule not in RULES:
+                self._error(rule, f"unknown rule '{rule}'", did_you_mean(rule, RULES))
+        # A misspelt key would be reported a second time, as a missing one.
+        self._report.raise_if_any()
+        targets = [self._target(table) for table in tables]
+        self._report.raise_if_any()
+        if len({target.output for target in targets}) < len(targets):
+            hint = "list all of its schemas in one target"
+            self._error("output", "two targets have the same output", hint)
+        self._report.raise_if_any()
+        return Config(tuple(targets), frozenset(ignored))
+
+    def _parse(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self._source.text)
+        except tomllib.TOMLDecodeError as error:
+            start, place = len(self._source.text), _TOML_PLACE.search(str(error))
+            if place and place[1]:
+                start = self._source.line_starts[int(place[1]) - 1] + int(place[2]) - 1
+            message = f"invalid TOML: {_TOML_PLACE.sub('', reason(error))}"
+            fault = diagnose(Span(self._source, start, start), message)
+            raise SchemaError([fault]) from None
+
+    def _target(self, table: dict[str, Any]) -> Target:
+        output = table.get("output")
+        if not (output and isinstance(output, str) and "\0" not in output):
+            self._error("output", "a target needs 'output', the path of a folder")
+        if not table.get("schemas"):
+            self._error("schemas", "a target needs 'schemas', a list of paths")
+        schemas, include = (
+            tuple(
+                absolute(self._path.parent / path) for path in self._strings(table, key)
+            )
+            for key in ("schemas", "include")
+        )
+        return Target(
+            schemas, absolute(self._path.parent / str(output)), include, self._path
+        )
+
+    def _table(
+        self, value: Any, name: str, known: Collection[str] | None
+    ) -> dict[str, Any]:
+        if not isinstance(value, dict):
+            self._error(name, f"'{name}' must be a table")
+            return {}
+        for key in value:
+            if known and key not in known:
+                hint = did_you_mean(key, known) or f"the keys are {', '.join(known)}"
+                self._error(key, f"unknown key '{key}'", hint)
+        return value
+
+    def _strings(self, table: dict[str, Any], key: str) -> list[str]:
+        value = table.get(key, [])
+        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+            return value
+        hint = f'write {key} = ["{value}"]' if isinstance(value, str) else None
+        self._error(key, f"'{key}' must be a list of strings", hint)
+        return []
+
+    def _error(self, word: str, message: str, hint: str | None = None) -> None:
+        """`tomllib` keeps no positions, so look for the word from our section on."""
+        text = self._source.text
+        section = max(text.find("tool.fbsgen"), 0)
+        pattern = re.compile(rf"(?<![\w-]){re.escape(word)}(?![\w-])")
+        found = pattern.search(text, section) or pattern.search(text)
+        start, end = found.span() if found else (section, section)
+        self._report.error(Span(self._source, start, end), message, hint)

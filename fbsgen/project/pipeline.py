@@ -1,0 +1,64 @@
+"""The main job, from schema files to an output folder."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from fbsgen.codegen.common import header
+from fbsgen.codegen.common.wrapping import DEFAULT_LINE_LENGTH
+from fbsgen.codegen.python.generator import package_files
+from fbsgen.codegen.python.package import Package
+from fbsgen.codegen.python.placement import Roots
+from fbsgen.diagnostics import Report, SchemaError
+from fbsgen.frontend.compiler import compile_files
+from fbsgen.output import plan as output
+from fbsgen.output.leftovers import Leftovers
+from fbsgen.project.config import black_line_length
+from fbsgen.project.target import Target, schema_files
+
+
+@dataclass(frozen=True)
+class Build:
+    """What a target reads and writes, and the changes that it has yet to make."""
+
+    target: Target
+    schemas: list[Path]
+    modules: list[Path]
+    support: list[Path]
+    plan: output.Plan
+
+
+def generate(targets: Iterable[Target]) -> list[Build]:
+    builds = prepare(targets)
+    output.apply(*(build.plan for build in builds))
+    return builds
+
+
+def prepare(targets: Iterable[Target]) -> list[Build]:
+    """Changes nothing, and reports the faults of all targets together."""
+    builds, report = [], Report()
+    for target in targets:
+        try:
+            builds.append(_prepare(target))
+        except SchemaError as error:
+            report.diagnostics += error.diagnostics
+    report.raise_if_any()
+    return builds
+
+
+def _prepare(target: Target) -> Build:
+    schema = compile_files(schema_files(target.schemas), target.include)
+    package = Package(schema, Roots(target.root_folders(), target.include))
+    line_length = black_line_length(target.output) or DEFAULT_LINE_LENGTH
+    files = package_files(package, line_length)
+    leftovers = Leftovers(
+        target, {p: place.source for p, place in package.places.items()}
+    )
+    modules = [path for path, text in files.items() if header.source_of(text)]
+    return Build(
+        target,
+        schemas=sorted(schema.files),
+        modules=[target.output / path for path in modules],
+        support=[target.output / path for path in files.keys() - modules],
+        plan=output.plan_package(target.output, files, leftovers.is_gone),
+    )

@@ -1,0 +1,147 @@
+"""One version of a set of schemas, from the working tree or from git."""
+
+import os
+import re
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+
+from fbsgen import ir
+from fbsgen.codegen.python.names import type_names
+from fbsgen.codegen.python.placement import Roots, sources_below
+from fbsgen.diagnostics import file_error, reason
+from fbsgen.frontend.compiler import compile_files
+from fbsgen.frontend.paths import display_name
+from fbsgen.project.config import FILE_NAME, read_config
+from fbsgen.project.git import SYMBOLIC_LINK, Repository
+from fbsgen.project.target import Target, schema_files, schemas_below
+
+_INCLUDED_NAME = re.compile(rb"""include\s*["'](?:[^"'\n]*[/\\])?([^"'/\\\n]+)["']""")
+
+_DECLARED_NAME = re.compile(rb"\b(?:table|struct|enum|union)\s+(\w+)\s*[:({]")
+
+
+class Version:
+    def __init__(
+        self, files: dict[Path, ir.File], sources: dict[Path, PurePosixPath]
+    ) -> None:
+        self.schema = ir.Schema(files)
+        # Each file's path below its root, which is the same from version to version.
+        self.sources = sources
+        self.types = {(t.file, t.full_name): t for t in self.schema.types()}
+        self.python_names = {path: type_names(file) for path, file in files.items()}
+        self.by_name: dict[str, list[ir.Declaration]] = {}
+        for item in self.types.values():
+            self.by_name.setdefault(item.full_name, []).append(item)
+
+
+def version_of(
+    targets: Sequence[Target], name_of: Callable[[Path], str] = display_name
+) -> Version:
+    files: dict[Path, ir.File] = {}
+    sources: dict[Path, PurePosixPath] = {}
+    for target in targets:
+        schema = compile_files(schema_files(target.schemas), target.include, name_of)
+        files.update(schema.files)
+        sources |= sources_below(schema, Roots(target.root_folders(), target.include))
+    return Version(files, sources)
+
+
+def version_at(revision: str, targets: Sequence[Target]) -> Version:
+    """The same targets as a git revision has them; empty before the first commit."""
+    repository = Repository.around(targets[0].config or targets[0].schemas[0])
+    tree = repository.tree_of(revision) if repository else None
+    if repository and not tree and revision == "HEAD":
+        return Version({}, {})
+    if not (repository and tree):
+        raise file_error(revision, "this is not a file, a folder or a git revision")
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder).resolve()
+        try:
+            _check_out(repository, tree, copy)
+        except OSError as error:
+            raise file_error(
+                revision, f"cannot copy its schemas: {reason(error)}"
+            ) from None
+
+        def name_of(path: Path) -> str:
+            if path.is_relative_to(copy):
+                return f"{revision}:{path.relative_to(copy).as_posix()}"
+            return display_name(path)
+
+        return version_of(_old_targets(targets, repository.top, copy), name_of)
+
+
+def _check_out(repository: Repository, tree: str, copy: Path) -> None:
+    """Copy the schemas, the files that they may include, and the configs."""
+    files = repository.files(tree)
+    links = [path for path, (mode, _) in files.items() if mode == SYMBOLIC_LINK]
+    by_name = defaultdict(list)
+    for path in files.keys() - links:
+        by_name[PurePosixPath(path).name].append(path)
+    names = {name for name in by_name if name.endswith(".fbs") or name == FILE_NAME}
+    while paths := [path for name in names for path in by_name.pop(name, ())]:
+        names = set()
+        for path, data in zip(paths, repository.contents([files[p][1] for p in paths])):
+            (copy / path).parent.mkdir(parents=True, exist_ok=True)
+            (copy / path).write_bytes(data)
+            names.update(
+                n.decode(errors="replace") for n in _INCLUDED_NAME.findall(data)
+            )
+    # Links come last, so that nothing is ever written through one.
+    for path in links:
+        (copy / path).parent.mkdir(parents=True, exist_ok=True)
+    for path, data in zip(links, repository.contents([files[p][1] for p in links])):
+        (copy / path).symlink_to(data.decode(errors="replace"))
+
+
+def _old_targets(targets: Sequence[Target], top: Path, copy: Path) -> list[Target]:
+    def then(path: Path) -> Path:
+        return copy / path.relative_to(top) if path.is_relative_to(top) else path
+
+    config = targets[0].config
+    old: Sequence[Target] = ()
+    if config and then(config).exists():
+        old = read_config(then(config)).targets
+    old = old or tuple(
+        replace(
+            t, schemas=tuple(map(then, t.schemas)), include=tuple(map(then, t.include))
+        )
+        for t in targets
+    )
+    # What git does not hold, such as a submodule, is taken as it is today.
+    today = tuple(folder for target in targets for folder in target.include)
+    old = [replace(t, schemas=tuple(filter(_holds_a_schema, t.schemas))) for t in old]
+    moved = Target(_moved_schemas(targets, old, top, copy), copy, old[0].include)
+    return [replace(t, include=t.include + today) for t in (*old, moved) if t.schemas]
+
+
+def _moved_schemas(
+    targets: Sequence[Target], old: Sequence[Target], top: Path, copy: Path
+) -> tuple[Path, ...]:
+    """Files that are gone from elsewhere, and share a name or a type with a new one."""
+    covered = set(schema_files(path for target in old for path in target.schemas))
+    listed = schema_files(path for target in targets for path in target.schemas)
+    new = (
+        p
+        for p in listed
+        if p.is_relative_to(top) and not (copy / p.relative_to(top)).exists()
+    )
+    marks = {mark for path in new for mark in _marks(path)}
+    gone = (
+        p
+        for p in sorted(schemas_below(copy))
+        if not (top / p.relative_to(copy)).exists()
+    )
+    return tuple(path for path in gone if path not in covered and marks & _marks(path))
+
+
+def _marks(path: Path) -> set[bytes]:
+    text = path.read_bytes() if path.is_file() else b""
+    return {os.fsencode(path.name), *_DECLARED_NAME.findall(text)}
+
+
+def _holds_a_schema(path: Path) -> bool:
+    return any(schemas_below(path)) if path.is_dir() else path.exists()

@@ -1,0 +1,118 @@
+"""Generated code on other Pythons and runtimes, and fbsgen as users install it."""
+
+import json
+import os
+import random
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from helpers.git import copy_of_fbsgen
+from helpers.packages import Generated, tree
+from helpers.random_schemas import RandomSchema
+from helpers.random_values import random_record
+from helpers.tools import REPOSITORY, check, unavailable
+
+
+def other_python(age):
+    python = REPOSITORY / ".tools" / f"python-{age}" / "bin" / "python"
+    if not python.exists():
+        unavailable("needs other Pythons: run `make environments`")
+    return python
+
+
+def make_environment(python, folder, *requirements):
+    check(python, "-m", "venv", folder)
+    check(folder / "bin" / "pip", "install", "--quiet", *requirements)
+    return folder / "bin" / "python"
+
+
+@pytest.fixture(scope="module")
+def exercise(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("packages")
+    shutil.copytree(REPOSITORY / "generated", folder / "generated")
+    shutil.copy(REPOSITORY / "tests" / "helpers" / "exercise.py", folder)
+    cases = []
+    for seed in range(10):
+        rng, path = random.Random(seed), folder / f"seed{seed}.fbs"
+        path.write_text(RandomSchema(rng, "n", offset64=seed > 7).text)
+        package = Generated(path, folder)
+        cases.append((package, json.dumps(random_record(rng, package, package.root))))
+    for path in sorted(REPOSITORY.glob("tests/data/pitfalls/*/main.fbs")):
+        text = path.with_name("value.json").read_text(encoding="utf-8")
+        cases.append((Generated(path, folder), text))
+    listed = json.dumps(
+        [
+            (f"{p.folder.name}.{p.path.stem}", p.cls(p.root).__name__, text)
+            for p, text in cases
+        ]
+    )
+    return lambda python: json.loads(
+        check(python, "-W", "error", "exercise.py", input=listed, cwd=folder)
+    )
+
+
+@pytest.mark.parametrize("runtime", ["flatbuffers==23.5.26", "flatbuffers"])
+@pytest.mark.parametrize("age", ["oldest", "newest"])
+def test_same_bytes_and_values_everywhere(age, runtime, exercise, tmp_path):
+    results, data, _ = exercise(sys.executable)
+    python = make_environment(other_python(age), tmp_path, runtime)
+    advice = "columns and arrays need NumPy: pip install numpy"
+    assert exercise(python) == [results, data, advice]
+    check(python, "-m", "pip", "install", "--quiet", "--only-binary=:all:", "numpy")
+    assert exercise(python) == [results, data, [0]]
+
+
+def test_newest_python_generates_the_same_bytes(tmp_path):
+    checkout = copy_of_fbsgen(tmp_path / "checkout")
+    python = make_environment(
+        other_python("newest"), tmp_path / "environment", checkout
+    )
+    check(
+        python,
+        "-W",
+        "error",
+        "-m",
+        "fbsgen",
+        "generate",
+        REPOSITORY / "schemas",
+        cwd=tmp_path,
+    )
+    assert tree(tmp_path / "generated") == tree(REPOSITORY / "generated")
+
+
+LIST_MODEL = """
+import json, sys
+from wire.schema import Model
+
+model = Model.verify(open(sys.argv[1], "rb").read())
+graph = model.subgraphs[0]
+codes = [model.operator_codes[operator.opcode_index] for operator in graph.operators]
+print(json.dumps([[c.builtin_code.name for c in codes], [list(t.shape) for t in graph.tensors]]))
+"""
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_installed_copy_reads_real_models(source, corpus, flatc, tmp_path):
+    checkout = copy_of_fbsgen(tmp_path / "checkout")
+    requirement = f"git+{checkout.as_uri()}"
+    if source == "wheel":
+        check(
+            sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, checkout
+        )
+        (requirement,) = tmp_path.glob("*.whl")
+    python = make_environment(sys.executable, tmp_path / "environment", requirement)
+    shutil.rmtree(checkout)
+    schema = corpus / "tflite" / "schema.fbs"
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": ""}}
+    check(python.with_name("fbsgen"), "generate", schema, "-o", "wire", **options)
+    models = sorted(Path(corpus, "tflite", "data").glob("*.tflite"))
+    assert len(models) == 4
+    for path in models:
+        model = flatc.decode(schema, path.read_bytes(), "--defaults-json")
+        graph, codes = model["subgraphs"][0], model["operator_codes"]
+        assert json.loads(check(python, "-c", LIST_MODEL, path, **options)) == [
+            [codes[op["opcode_index"]]["builtin_code"] for op in graph["operators"]],
+            [tensor.get("shape", []) for tensor in graph["tensors"]],
+        ]
