@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import fbsgen
-from fbsgen.cli.main import main
+from fbsgen.cli import main
 from fbsgen.frontend.compiler import compile_files
 
 REPOSITORY = Path(__file__).resolve().parents[1]

@@ -10,6 +10,7 @@ from types import ModuleType
 from fbsgen.diagnostics import Diagnostic, SchemaError
 
 __all__ = ["Diagnostic", "SchemaError", "generate", "load"]
+__version__ = "0.1.0"
 
 _Path = str | os.PathLike[str]
 

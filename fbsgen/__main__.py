@@ -1,3 +1,3 @@
-from fbsgen.cli.main import main
+from fbsgen.cli import main
 
 raise SystemExit(main())

@@ -45,7 +45,7 @@ def load(tmp_path):
 @pytest.fixture
 def run(capsys):
     """Runs the command line in this process: (status, stdout, stderr)."""
-    from fbsgen.cli.main import main
+    from fbsgen.cli import main
 
     def run_command(*arguments):
         try:

@@ -14,7 +14,7 @@ from fbsgen.breaking.enums import compare_enums
 from fbsgen.breaking.findings import Context, Finding, key_of
 from fbsgen.breaking.records import compare_records
 from fbsgen.breaking.services import compare_services
-from fbsgen.project.versions import Version
+from fbsgen.breaking.version import Version
 
 T = TypeVar("T")
 

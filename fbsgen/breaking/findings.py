@@ -5,8 +5,8 @@ from pathlib import Path
 
 from fbsgen import ir
 from fbsgen.breaking.rules import RULES, Rule
+from fbsgen.breaking.version import Version
 from fbsgen.diagnostics import Span
-from fbsgen.project.versions import Version
 
 TypeKey = tuple[Path, str]
 

@@ -2,7 +2,7 @@
 
 from fbsgen import ir
 from fbsgen.breaking.findings import Context
-from fbsgen.project.versions import Version
+from fbsgen.breaking.version import Version
 
 
 def compare_services(context: Context) -> None:

@@ -1,23 +1,48 @@
 """The command `breaking`."""
 
+from __future__ import annotations
+
 import json
 import os
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from fbsgen.breaking.comparison import compare
-from fbsgen.breaking.findings import Finding
-from fbsgen.cli.targets import chosen_targets
+from fbsgen.cli import arguments
 from fbsgen.diagnostics import diagnose
 from fbsgen.frontend.paths import absolute
-from fbsgen.project.config import nearest_config
-from fbsgen.project.target import Target
-from fbsgen.project.versions import Version, version_at, version_of
+
+if TYPE_CHECKING:
+    from fbsgen.breaking.findings import Finding
+    from fbsgen.breaking.version import Version
+    from fbsgen.project.target import Target
+
+SUMMARY = "find the changes that break stored data or code"
 
 
-def breaking(options: Namespace) -> int:
+def add_arguments(parser: ArgumentParser) -> None:
+    arguments.add_include(parser)
+    arguments.add_paths(parser)
+    parser.add_argument(
+        "--against",
+        required=True,
+        metavar="OLD",
+        help="a schema file, a folder or a git revision",
+    )
+    parser.add_argument(
+        "--source", action="store_true", help="also fail when only Python code breaks"
+    )
+    parser.add_argument("--format", choices=("text", "json"), default="text")
+
+
+def run(options: Namespace) -> int:
+    from fbsgen.breaking.comparison import compare
+    from fbsgen.cli.targets import chosen_targets
+    from fbsgen.project.config import nearest_config
+    from fbsgen.project.versions import version_of
+
     targets = chosen_targets(options)
     ignored = nearest_config(Path.cwd()).ignored_rules
     new = version_of(targets)
@@ -37,6 +62,9 @@ def breaking(options: Namespace) -> int:
 
 
 def _old_version(against: str, targets: list[Target]) -> Version:
+    from fbsgen.project.target import Target
+    from fbsgen.project.versions import version_at, version_of
+
     if not os.path.exists(against):
         old = version_at(against, targets)
         if not old.sources:

@@ -1,19 +1,46 @@
 """The command `generate`."""
 
+from __future__ import annotations
+
 import difflib
 import os
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from fbsgen.cli.targets import chosen_targets
+from fbsgen.cli import arguments
 from fbsgen.frontend.paths import absolute, display_name
-from fbsgen.output import plan as output
-from fbsgen.output.depfile import depfile_text
-from fbsgen.project import pipeline
-from fbsgen.project.git import Repository
+
+if TYPE_CHECKING:
+    from fbsgen.output.plan import Change
+    from fbsgen.project.pipeline import Build
+
+SUMMARY = "write the Python package"
 
 
-def generate(options: Namespace) -> int:
+def add_arguments(parser: ArgumentParser) -> None:
+    arguments.add_include(parser)
+    arguments.add_paths(parser)
+    parser.add_argument(
+        "-o", dest="output", metavar="DIR", help="where to write (default: generated)"
+    )
+    for flag, effect in {
+        "--check": "write nothing; list what is out of date, and fail if anything is",
+        "--diff": "as --check, and show the differences",
+        "--hook": "fail if a file changed, or has not been added to git",
+    }.items():
+        parser.add_argument(flag, action="store_true", help=effect)
+    parser.add_argument(
+        "--depfile", metavar="FILE", help="write dependencies for Make and Ninja"
+    )
+
+
+def run(options: Namespace) -> int:
+    from fbsgen.cli.targets import chosen_targets
+    from fbsgen.output.depfile import depfile_text
+    from fbsgen.output.plan import apply
+    from fbsgen.project import pipeline
+
     checking = options.check or options.diff
     builds = pipeline.prepare(chosen_targets(options, options.output))
     plans = [build.plan for build in builds]
@@ -22,7 +49,7 @@ def generate(options: Namespace) -> int:
         also = {}
         if options.depfile:
             also[absolute(options.depfile)] = os.fsencode(depfile_text(builds))
-        output.apply(*plans, also=also)
+        apply(*plans, also=also)
     for change in changes:
         if checking or options.hook or change.new is None:
             _show(change, checking, options.diff)
@@ -34,7 +61,7 @@ def generate(options: Namespace) -> int:
     return int(failed)
 
 
-def _show(change: output.Change, checking: bool, with_diff: bool) -> None:
+def _show(change: Change, checking: bool, with_diff: bool) -> None:
     words = (
         ("missing", "extra", "changed")
         if checking
@@ -50,8 +77,10 @@ def _show(change: output.Change, checking: bool, with_diff: bool) -> None:
             print(line)
 
 
-def _untracked(builds: list[pipeline.Build]) -> list[Path]:
+def _untracked(builds: list[Build]) -> list[Path]:
     """A new file passes a second run, so check that the commit will hold it."""
+    from fbsgen.project.git import Repository
+
     repository = Repository.around(Path.cwd())
     if repository is None:
         return []

@@ -1,15 +1,24 @@
 """The command `ir`."""
 
 import json
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 
-from fbsgen.frontend.compiler import compile_files
+from fbsgen.cli import arguments
 from fbsgen.frontend.paths import absolute
-from fbsgen.ir.facts import schema_facts
-from fbsgen.project.target import absolute_paths
+
+SUMMARY = "print a schema's resolved form as JSON"
 
 
-def ir(options: Namespace) -> int:
+def add_arguments(parser: ArgumentParser) -> None:
+    arguments.add_include(parser)
+    parser.add_argument("schema", metavar="SCHEMA")
+
+
+def run(options: Namespace) -> int:
+    from fbsgen.frontend.compiler import compile_files
+    from fbsgen.ir.facts import schema_facts
+    from fbsgen.project.target import absolute_paths
+
     entry = absolute(options.schema)
     schema = compile_files([entry], absolute_paths(options.include))
     print(json.dumps(schema_facts(schema, schema.files[entry]), indent=2))

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from fbsgen import ir
-from fbsgen.codegen.python.names import type_names
+from fbsgen.breaking.version import Version
 from fbsgen.codegen.python.placement import Roots, sources_below
 from fbsgen.diagnostics import file_error, reason
 from fbsgen.frontend.compiler import compile_files
@@ -21,20 +21,6 @@ from fbsgen.project.target import Target, schema_files, schemas_below
 _INCLUDED_NAME = re.compile(rb"""include\s*["'](?:[^"'\n]*[/\\])?([^"'/\\\n]+)["']""")
 
 _DECLARED_NAME = re.compile(rb"\b(?:table|struct|enum|union)\s+(\w+)\s*[:({]")
-
-
-class Version:
-    def __init__(
-        self, files: dict[Path, ir.File], sources: dict[Path, PurePosixPath]
-    ) -> None:
-        self.schema = ir.Schema(files)
-        # Each file's path below its root, which is the same from version to version.
-        self.sources = sources
-        self.types = {(t.file, t.full_name): t for t in self.schema.types()}
-        self.python_names = {path: type_names(file) for path, file in files.items()}
-        self.by_name: dict[str, list[ir.Declaration]] = {}
-        for item in self.types.values():
-            self.by_name.setdefault(item.full_name, []).append(item)
 
 
 def version_of(

@@ -17,7 +17,7 @@ from helpers.flatc_layout import imported, observe, surface
 from helpers.packages import tree
 from helpers.tools import REPOSITORY, check, need_module
 
-from fbsgen.cli.main import main
+from fbsgen.cli import main
 from fbsgen.frontend.compiler import compile_files
 
 PITFALLS = REPOSITORY / "tests" / "data" / "pitfalls"

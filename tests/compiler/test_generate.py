@@ -225,7 +225,7 @@ def test_wrong_usage_exits_with_2(run):
 def test_help_imports_nothing_heavy():
     program = """
 import sys
-from fbsgen.cli.main import main
+from fbsgen.cli import main
 try:
     main(["--help"])
 except SystemExit:

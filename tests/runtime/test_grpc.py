@@ -11,7 +11,7 @@ from helpers.flatc_layout import imported
 from helpers.packages import Generated
 from helpers.tools import check, need_module
 
-from fbsgen.cli.main import main
+from fbsgen.cli import main
 
 SCHEMA = """
 namespace calc;

@@ -1,91 +1,19 @@
-"""The commands `decode`, `encode` and `verify`."""
+"""Finds a buffer's root table, and verifies the buffer."""
 
 import mmap
-import os
-import sys
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from fbsgen import ir
-from fbsgen.diagnostics import (
-    Diagnostic,
-    SchemaError,
-    Source,
-    Span,
-    diagnose,
-    did_you_mean,
-    file_error,
-    reason,
-)
-from fbsgen.frontend.paths import absolute
-from fbsgen.output import plan as output
+from fbsgen.cli.inputs import input_name, read_input
+from fbsgen.diagnostics import did_you_mean, file_error
 from fbsgen.project.loading import Loaded, load_schema
-from fbsgen.support import JsonError, VerificationError
-
-_STANDARD_STREAM = "-"
+from fbsgen.support import VerificationError
 
 
-def verify(options: Namespace) -> int:
-    _verified(options)
-    print(f"{_name(options.buffer)}: ok")
-    return 0
-
-
-def decode(options: Namespace) -> int:
-    reader = _verified(options)
-    try:
-        text = reader.to_json()
-    except ValueError as error:
-        raise file_error(_name(options.buffer), str(error)) from None
-    sys.stdout.write(text)
-    return 0
-
-
-def encode(options: Namespace) -> int:
-    loaded, table = _load(options)
-    text = bytes(_read(options.json))
-    try:
-        plain = loaded.plain(table).from_json(text)
-        data = plain.to_bytes(size_prefixed=options.size_prefixed)
-    except JsonError as error:
-        raise SchemaError([_json_diagnostic(options.json, text, error)]) from None
-    except ValueError as error:
-        raise file_error(_name(options.json), str(error)) from None
-    if options.output == _STANDARD_STREAM:
-        sys.stdout.buffer.write(data)
-    else:
-        output.write_data(absolute(options.output), data)
-    return 0
-
-
-def _name(path: str) -> str:
-    return "<stdin>" if path == _STANDARD_STREAM else path
-
-
-def _read(path: str) -> bytes | mmap.mmap:
-    try:
-        if path == _STANDARD_STREAM:
-            return sys.stdin.buffer.read()
-        with Path(path).open("rb") as file:
-            # A pipe or an empty file has no size, and cannot be mapped.
-            if os.fstat(file.fileno()).st_size:
-                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            return file.read()
-    except OSError as error:
-        raise file_error(path, f"cannot read the file: {reason(error)}") from None
-
-
-def _json_diagnostic(path: str, data: bytes, error: JsonError) -> Diagnostic:
-    source = Source(_name(path), data.decode("utf-8-sig", "replace").replace("\r", " "))
-    start = source.line_starts[error.line - 1] + error.column - 1
-    message = f"{error.path}: {error.problem}" if error.path else error.problem
-    return diagnose(Span(source, start, start + 1), message)
-
-
-def _load(options: Namespace) -> tuple[Loaded, ir.TableRef]:
+def load_root(options: Namespace) -> tuple[Loaded, ir.TableRef]:
     loaded = load_schema(options.schema, options.include)
     entry = loaded.entry
     if options.root_type:
@@ -110,9 +38,9 @@ def _named_table(loaded: Loaded, name: str) -> ir.TableRef:
     raise file_error(schema, f"the schema has no table '{name}'", suggestion)
 
 
-def _verified(options: Namespace) -> Any:
-    loaded, table = _load(options)
-    data = _read(options.buffer)
+def verified_reader(options: Namespace) -> Any:
+    loaded, table = load_root(options)
+    data = read_input(options.buffer)
     try:
         if not options.size_prefixed and _has_exact_prefix(data):
             _refuse_prefix(loaded.reader(table), data)
@@ -127,7 +55,7 @@ def _verified(options: Namespace) -> Any:
     except VerificationError as error:
         message = str(error)
     hint = next(_hints(loaded, table, data, options), None)
-    raise file_error(_name(options.buffer), message, hint)
+    raise file_error(input_name(options.buffer), message, hint)
 
 
 def _has_exact_prefix(data: bytes | mmap.mmap) -> bool:

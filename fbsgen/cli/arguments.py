@@ -1,0 +1,53 @@
+"""The arguments that several commands take."""
+
+from argparse import ArgumentParser
+
+
+def add_include(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "-I",
+        dest="include",
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="also look for included files here; may be repeated",
+    )
+
+
+def add_paths(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="a schema, or a folder to search for *.fbs (default: from pyproject.toml)",
+    )
+
+
+def add_root(parser: ArgumentParser) -> None:
+    """The schema of a buffer, its root table and its prefix."""
+    parser.add_argument("schema", metavar="SCHEMA")
+    parser.add_argument(
+        "--root-type", metavar="TABLE", help="the root table (default: root_type)"
+    )
+    parser.add_argument(
+        "--size-prefixed", action="store_true", help="the buffer starts with its size"
+    )
+
+
+def add_verified_buffer(parser: ArgumentParser) -> None:
+    """A buffer, and how strictly to verify it."""
+    parser.add_argument("buffer", metavar="BUFFER", help="a file, or - for stdin")
+    parser.add_argument(
+        "--ignore-identifier", action="store_true", help="accept any file identifier"
+    )
+    parser.add_argument(
+        "--ignore-alignment", action="store_true", help="accept misaligned data"
+    )
+    for flag, default in (("--max-depth", 64), ("--max-tables", 1_000_000)):
+        parser.add_argument(
+            flag,
+            type=int,
+            default=default,
+            metavar="N",
+            help="a limit of the verifier (default: %(default)s)",
+        )

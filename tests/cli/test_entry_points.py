@@ -1,0 +1,24 @@
+"""What an installation names, and the version."""
+
+import pkgutil
+
+import pytest
+from helpers.tools import need_module
+
+import fbsgen
+
+
+def test_version(run):
+    assert run("--version") == (0, f"fbsgen {fbsgen.__version__}\n", "")
+
+
+def test_the_name_in_installed_scripts_runs_the_command_line(capsys):
+    with pytest.raises(SystemExit):
+        pkgutil.resolve_name("fbsgen.cli:main")(["--help"])
+    assert capsys.readouterr().out.startswith("usage: fbsgen")
+
+
+def test_the_name_in_installed_metadata_registers_the_hatch_hook():
+    need_module("hatchling")
+    plugin = pkgutil.resolve_name("fbsgen.hatch_hook")
+    assert plugin.hatch_register_build_hook().PLUGIN_NAME == "fbsgen"
