@@ -39,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from fbsgen.cli.buffers import load_root
-    from fbsgen.output.plan import write_data
+    from fbsgen.output.apply import write_data
     from fbsgen.support import JsonError
 
     loaded, table = load_root(options)

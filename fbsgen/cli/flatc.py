@@ -58,7 +58,8 @@ def run(options: Namespace) -> int:
     from fbsgen.codegen.flatc.generator import schema_files
     from fbsgen.codegen.flatc.options import Options
     from fbsgen.frontend.compiler import compile_files
-    from fbsgen.output.plan import apply, missing_inits, plan_files
+    from fbsgen.output.apply import apply
+    from fbsgen.output.plan import missing_inits, plan_files
     from fbsgen.project.target import absolute_paths
 
     _check_usage(options)

@@ -37,9 +37,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from fbsgen.cli.targets import chosen_targets
-    from fbsgen.output.depfile import depfile_text
-    from fbsgen.output.plan import apply
+    from fbsgen.output.apply import apply
     from fbsgen.project import pipeline
+    from fbsgen.project.dependencies import depfile_of
 
     checking = options.check or options.diff
     builds = pipeline.prepare(chosen_targets(options, options.output))
@@ -48,7 +48,7 @@ def run(options: Namespace) -> int:
     if not checking:
         also = {}
         if options.depfile:
-            also[absolute(options.depfile)] = os.fsencode(depfile_text(builds))
+            also[absolute(options.depfile)] = os.fsencode(depfile_of(builds))
         apply(*plans, also=also)
     for change in changes:
         if checking or options.hook or change.new is None:

@@ -1,14 +1,7 @@
-"""The only code that touches an output folder.
+"""Works out what must change in an output folder, and changes nothing."""
 
-A plan is made first and changes nothing. Applying it writes every new text beside
-its place before it moves any of them in, so a failure leaves the folder as it was,
-and a killed run leaves every file whole.
-"""
-
-import errno
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
@@ -19,7 +12,7 @@ from fbsgen.frontend.paths import display_name
 
 _INIT = "__init__.py"
 _SUBPACKAGE_INIT = f"{header.SUPPORT}\n"
-_STAGED = ".fbsgen-staged"
+TEMP_SUFFIX = ".fbsgen-staged"
 
 
 @dataclass(frozen=True)
@@ -34,8 +27,8 @@ class Change:
 @dataclass
 class Plan:
     changes: list[Change] = field(default_factory=list)
-    # Staged files that a killed run left behind.
-    litter: list[Path] = field(default_factory=list)
+    # Left behind by a run that was killed.
+    stale_temp_files: list[Path] = field(default_factory=list)
 
 
 def plan_package(
@@ -57,7 +50,7 @@ def plan_package(
     kept = inits | wanted.keys()
     current = {header.source_of(text) for text in files.values()}
     others = [path for path in _package_files(folder, kept) if path not in kept]
-    plan.litter = [path for path in others if path.name.endswith(_STAGED)]
+    plan.stale_temp_files = [path for path in others if path.name.endswith(TEMP_SUFFIX)]
     extra = {}
     for path in others:
         if path.suffix == ".py" and header.is_generated(old := _read(path) or ""):
@@ -100,7 +93,7 @@ def _read(path: Path) -> str | None:
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise _failure("write", path, error) from None
+        raise access_error("write", path, error) from None
 
 
 def _package_files(folder: Path, kept: set[Path]) -> Iterator[Path]:
@@ -152,61 +145,5 @@ def _check_no_package_hides_a_module(
             raise file_error(display_name(other), message, "move it away")
 
 
-def apply(*plans: Plan, also: Mapping[Path, bytes] | None = None) -> None:
-    changes = [change for plan in plans for change in plan.changes]
-    contents = {c.path: c.new.encode() for c in changes if c.new is not None}
-    write_files({**contents, **(also or {})})
-    for path in (change.path for change in changes if change.new is None):
-        try:
-            path.unlink(missing_ok=True)
-        except OSError as error:
-            raise _failure("remove", path, error) from None
-        with suppress(OSError):
-            path.parent.rmdir()
-    for path in (path for plan in plans for path in plan.litter):
-        with suppress(OSError):
-            path.unlink()
-
-
-def write_data(path: Path, data: bytes) -> None:
-    """Write one file of the user's choosing, which may be a link or a device."""
-    if not os.path.exists(path) or os.path.isfile(path):
-        write_files({Path(os.path.realpath(path)): data})
-        return
-    try:
-        path.write_bytes(data)
-    except OSError as error:
-        raise _failure("write", path, error) from None
-
-
-def write_files(contents: Mapping[Path, bytes]) -> None:
-    """Replace each file in one step, once all of them have been written."""
-    staged = {p: p.with_name(f".{p.name}.{os.getpid()}{_STAGED}") for p in contents}
-    made: list[Path] = []
-    try:
-        for path, data in contents.items():
-            if path.is_dir():
-                raise IsADirectoryError(errno.EISDIR, "it is a folder")
-            for parent in reversed(path.parents):
-                if not parent.is_dir():
-                    parent.mkdir(exist_ok=True)
-                    made.append(parent)
-            staged[path].write_bytes(data)
-        for path, data in contents.items():
-            # Another run into this folder may have taken ours for litter.
-            if not staged[path].exists():
-                staged[path].write_bytes(data)
-            staged[path].replace(path)
-    except OSError as error:
-        raise _failure("write", path, error) from None
-    finally:
-        for leftover in staged.values():
-            with suppress(OSError):
-                leftover.unlink()
-        for parent in reversed(made):
-            with suppress(OSError):
-                parent.rmdir()
-
-
-def _failure(action: str, path: Path, error: OSError) -> SchemaError:
+def access_error(action: str, path: Path, error: OSError) -> SchemaError:
     return file_error(display_name(path), f"cannot {action} the file: {reason(error)}")

@@ -11,8 +11,9 @@ from fbsgen.codegen.python.package import Package
 from fbsgen.codegen.python.placement import Roots
 from fbsgen.diagnostics import Report, SchemaError
 from fbsgen.frontend.compiler import compile_files
-from fbsgen.output import plan as output
-from fbsgen.output.leftovers import Leftovers
+from fbsgen.output.apply import apply
+from fbsgen.output.ownership import Ownership
+from fbsgen.output.plan import Plan, plan_package
 from fbsgen.project.config import black_line_length
 from fbsgen.project.target import Target, schema_files
 
@@ -25,12 +26,12 @@ class Build:
     schemas: list[Path]
     modules: list[Path]
     support: list[Path]
-    plan: output.Plan
+    plan: Plan
 
 
 def generate(targets: Iterable[Target]) -> list[Build]:
     builds = prepare(targets)
-    output.apply(*(build.plan for build in builds))
+    apply(*(build.plan for build in builds))
     return builds
 
 
@@ -51,8 +52,12 @@ def _prepare(target: Target) -> Build:
     package = Package(schema, Roots(target.root_folders(), target.include))
     line_length = black_line_length(target.output) or DEFAULT_LINE_LENGTH
     files = package_files(package, line_length)
-    leftovers = Leftovers(
-        target, {p: place.source for p, place in package.places.items()}
+    ownership = Ownership(
+        target.output,
+        target.root_folders(),
+        target.include,
+        sources={path: place.source for path, place in package.places.items()},
+        knows_all_roots=target.config is not None,
     )
     modules = [path for path, text in files.items() if header.source_of(text)]
     return Build(
@@ -60,5 +65,5 @@ def _prepare(target: Target) -> Build:
         schemas=sorted(schema.files),
         modules=[target.output / path for path in modules],
         support=[target.output / path for path in files.keys() - modules],
-        plan=output.plan_package(target.output, files, leftovers.is_gone),
+        plan=plan_package(target.output, files, ownership.is_gone),
     )

@@ -7,39 +7,41 @@ them all, the schema is looked for throughout the project.
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath
-
-from fbsgen.project.target import Target
 
 _INSTALLED = ("site-packages", "node_modules")
 
 
-class Leftovers:
-    def __init__(self, target: Target, sources: Mapping[Path, PurePosixPath]) -> None:
-        """`sources` gives each schema of this run its path below its root."""
-        self._target = target
-        self._sources = sources
-        self._roots = [*target.root_folders(), *target.include]
+@dataclass
+class Ownership:
+    output: Path
+    roots: Sequence[Path]
+    include: Sequence[Path]
+    # Each schema of this run, with its path below its root.
+    sources: Mapping[Path, PurePosixPath]
+    # True when a config lists every root that is generated into `output`.
+    knows_all_roots: bool
 
     def is_gone(self, source: PurePosixPath) -> bool:
-        if any(os.path.exists(root / source) for root in self._roots):
+        if any(os.path.exists(root / source) for root in (*self.roots, *self.include)):
             return False
-        if self._target.config:
+        if self.knows_all_roots:
             return True
         return not any(
-            self._could_be(path, source) for path in self._nearby[source.name]
+            self._could_be(path, source) for path in self._files_by_name[source.name]
         )
 
     def _could_be(self, path: Path, source: PurePosixPath) -> bool:
-        moved_deeper = len(self._sources.get(path, source).parts) > len(source.parts)
+        moved_deeper = len(self.sources.get(path, source).parts) > len(source.parts)
         return path.parts[-len(source.parts) :] == source.parts and not moved_deeper
 
     @cached_property
-    def _nearby(self) -> Mapping[str, list[Path]]:
+    def _files_by_name(self) -> Mapping[str, list[Path]]:
         by_name = defaultdict(list)
-        areas = {area for area in self._areas() if area != area.parent}
+        areas = {area for area in self._search_folders() if area != area.parent}
         for area in (area for area in areas if areas.isdisjoint(area.parents)):
             for parent, folders, names in os.walk(area):
                 folders[:] = [n for n in folders if n[0] != "." and n not in _INSTALLED]
@@ -47,15 +49,16 @@ class Leftovers:
                     by_name[name].append(Path(parent, name))
         return by_name
 
-    def _areas(self) -> Iterator[Path]:
-        output = self._target.output
+    def _search_folders(self) -> Iterator[Path]:
+        """The project's top, and the folder that each root shares with the output."""
+        output = self.output
         for folder in output.parents:
             if any(
                 os.path.exists(folder / name) for name in (".git", "pyproject.toml")
             ):
                 yield folder
                 break
-        for root in self._target.root_folders():
+        for root in self.roots:
             shared = [
                 folder for folder in (root, *root.parents) if folder in output.parents
             ]
