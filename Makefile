@@ -5,13 +5,16 @@ BIN := .venv/bin
 INSTALLED := .venv/installed-$(EXTRAS)
 CONDA := micromamba create --yes --quiet --channel conda-forge --prefix
 
-.PHONY: demo test lint format generate bench flatc environments clean
+.PHONY: demo quick test lint format generate bench flatc environments clean
 
 demo: generate
 	$(BIN)/python -m examples.monster
 
 generate: $(INSTALLED)
 	$(BIN)/fbsgen generate
+
+quick: $(INSTALLED)
+	$(BIN)/pytest -q -n auto --dist loadfile -m "not slow"
 
 test: $(INSTALLED)
 	$(BIN)/pytest -q -n auto --dist loadfile

@@ -1,5 +1,9 @@
 """Things from outside the repository. Without one, its tests skip with a reason;
-with FBSGEN_REQUIRE_ALL=1, as in CI, they fail instead."""
+with FBSGEN_REQUIRE_ALL=1, as in CI, they fail instead.
+
+The corpus is the exception, because no command can fetch it. Its tests skip in a
+bare clone, and fail only if FBSGEN_CORPUS names a folder that is not a corpus.
+"""
 
 import importlib
 import json
@@ -36,7 +40,9 @@ def need_program(name):
 
 def find_corpus():
     if not (CORPUS / "manifest.json").exists():
-        unavailable("needs the corpus of real schemas: set FBSGEN_CORPUS")
+        if "FBSGEN_CORPUS" in os.environ:
+            pytest.fail(f"FBSGEN_CORPUS has no manifest.json: {CORPUS}")
+        pytest.skip("needs the corpus of real schemas: set FBSGEN_CORPUS")
     return CORPUS
 
 
