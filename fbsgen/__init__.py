@@ -7,10 +7,10 @@ import os
 from collections.abc import Iterable
 from types import ModuleType
 
+from fbsgen._version import __version__
 from fbsgen.diagnostics import Diagnostic, SchemaError
 
-__all__ = ["Diagnostic", "SchemaError", "generate", "load"]
-__version__ = "0.1.0"
+__all__ = ["Diagnostic", "SchemaError", "__version__", "generate", "load"]
 
 _Path = str | os.PathLike[str]
 

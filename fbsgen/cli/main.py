@@ -6,7 +6,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from typing import Protocol
 
-from fbsgen import __version__
+from fbsgen._version import __version__
 from fbsgen.cli import breaking, decode, encode, flatc, generate, ir, verify
 from fbsgen.diagnostics import SchemaError
 
