@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 _EXCERPT_WIDTH = 120
-# Each suggestion scans every known name, so a flood of errors goes without.
+# Each suggestion scans every known name, so only the first errors get one.
 _MAX_SUGGESTIONS = 50
 
 

@@ -1,7 +1,7 @@
 """Matches the files and types of two versions, and compares each pair.
 
-Types are matched by their place first: as a root, in a call, or in a field of a
-matched type. What that leaves is matched by name, and last by its fields' names.
+Types are matched first by where they are used: as a root, in a call, or in a field of
+a matched type. The rest are matched by name, and last by their fields' names.
 """
 
 from collections import defaultdict
@@ -39,20 +39,23 @@ def compare(old: Version, new: Version) -> list[Finding]:
 def _pair_up(
     old: Iterable[T], new: Iterable[T], *keys: Callable[[T, bool], Hashable]
 ) -> list[tuple[T, T]]:
-    """Pair items that alone share a key, trying each key on those still single."""
-    singles, pairs = (list(old), list(new)), []
+    """Pair an old and a new item if they have a key that no other item has.
+
+    The keys are tried in order, each on the items that are still unpaired.
+    """
+    unpaired, pairs = (list(old), list(new)), []
     for key in keys:
         groups: dict[Hashable, tuple[list[T], list[T]]] = defaultdict(lambda: ([], []))
-        for is_new, items in enumerate(singles):
+        for is_new, items in enumerate(unpaired):
             for item in items:
                 groups[key(item, bool(is_new))][is_new].append(item)
-        singles = [], []
+        unpaired = [], []
         for olds, news in groups.values():
             if len(olds) == len(news) == 1:
                 pairs.append((olds[0], news[0]))
             else:
-                singles[0].extend(olds)
-                singles[1].extend(news)
+                unpaired[0].extend(olds)
+                unpaired[1].extend(news)
     return pairs
 
 
@@ -64,14 +67,14 @@ def _match_files(old: Version, new: Version) -> list[tuple[ir.File, ir.File]]:
         old.schema.files.values(),
         new.schema.files.values(),
         source,
-        # Several targets may hold a file at the same place.
+        # Several targets may hold a file at the same path below their roots.
         lambda file, is_new: (source(file, is_new), file.path.parts[-3:]),
         lambda file, is_new: (source(file, is_new), file.path.parts[-2:]),
         lambda file, is_new: file.root_type.name if file.root_type else file.path,
         lambda file, is_new: bool(file.root_type),
         lambda file, is_new: None,
     )
-    # Files that were merely left over belong together if they have some name in common.
+    # The last keys are guesses, so such a pair must also have some name in common.
     alone = len(old.sources) == len(new.sources) == 1
     return [
         (was, now)
@@ -119,34 +122,34 @@ def _check_root_survives(old: ir.File, context: Context) -> None:
     if old.root_type is None:
         return
     successors = context.successors.get(key_of(old.root_type), set())
-    heirs = [
+    new_files = [
         file
         for file in context.new.schema.files.values()
         if (root := file.root_type)
         and (key_of(root) in successors or root.name == old.root_type.name)
     ]
-    if heirs and all(file.identifier != old.identifier for file in heirs):
-        _compare_identifiers(old, heirs[0], context)
-    elif successors and not heirs:
+    if new_files and all(file.identifier != old.identifier for file in new_files):
+        _compare_identifiers(old, new_files[0], context)
+    elif successors and not new_files:
         message = f"'{old.root_type.name}' is no longer a root type"
         context.report("root-type-changed", old.root_span, message)
 
 
 def _match_types(context: Context, files: dict[Path, Path]) -> None:
     old, new = context.old.types.values(), context.new.types.values()
-    _compare_waiting(context)
-    namesakes = _pair_up(
+    _compare_queued(context)
+    same_name = _pair_up(
         old,
         new,
         lambda t, is_new: (t.file if is_new else files.get(t.file), t.full_name),
         lambda t, is_new: t.full_name,
     )
-    for was, now in namesakes:
-        # If both have their places elsewhere, they only share a name by chance.
+    for was, now in same_name:
+        # If each is already matched with another type, they share a name by chance.
         apart = key_of(was) in context.successors and key_of(now) in context.matched_new
         if type(was) is type(now) and not apart:
             context.pair(was, now)
-    _compare_waiting(context)
+    _compare_queued(context)
     for was, now in _pair_up(
         (item for item in old if key_of(item) not in context.successors),
         (item for item in new if key_of(item) not in context.matched_new),
@@ -154,7 +157,7 @@ def _match_types(context: Context, files: dict[Path, Path]) -> None:
         lambda t, is_new: (type(t).__name__, _inner_names(t)),
     ):
         context.pair(was, now)
-    _compare_waiting(context)
+    _compare_queued(context)
 
 
 def _inner_names(item: ir.Enum | ir.Record) -> tuple[str, ...]:
@@ -162,9 +165,9 @@ def _inner_names(item: ir.Enum | ir.Record) -> tuple[str, ...]:
     return tuple(part.name for part in parts)
 
 
-def _compare_waiting(context: Context) -> None:
-    while context.waiting:
-        old_key, new_key = context.waiting.pop()
+def _compare_queued(context: Context) -> None:
+    while context.queue:
+        old_key, new_key = context.queue.pop()
         old, new = context.old.types[old_key], context.new.types[new_key]
         if isinstance(old, ir.Enum) and isinstance(new, ir.Enum):
             compare_enums(old, new, context)

@@ -27,8 +27,8 @@ class Context:
         self.old = old
         self.new = new
         self.findings: list[Finding] = []
-        self.waiting: list[tuple[TypeKey, TypeKey]] = []
-        # For each old type, the new types that stand in one of its places.
+        self.queue: list[tuple[TypeKey, TypeKey]] = []
+        # For each old type, the new types that are used where it was.
         self.successors: dict[TypeKey, set[TypeKey]] = {}
         self.matched_new: set[TypeKey] = set()
 
@@ -40,10 +40,10 @@ class Context:
         if key_of(new) not in successors:
             successors.add(key_of(new))
             self.matched_new.add(key_of(new))
-            self.waiting.append((key_of(old), key_of(new)))
+            self.queue.append((key_of(old), key_of(new)))
 
     def is_another_type(self, old: ir.Element, new: ir.Element) -> bool:
-        """Whether `new` cannot be `old` under a new name, as one of them lives on."""
+        """True if this is no rename, because one of the names is in both versions."""
         if not (isinstance(old, ir.Ref) and isinstance(new, ir.Ref)):
             return False
         return old.name != new.name and (
@@ -51,6 +51,6 @@ class Context:
         )
 
     def are_both_kept(self, old: ir.Ref, new: ir.Ref) -> bool:
-        """Whether these are two types in each version, not one that was copied."""
+        """True if the names differ, and both are in both versions."""
         both = new.name in self.old.by_name and old.name in self.new.by_name
         return both and old.name != new.name

@@ -45,7 +45,8 @@ def _compare_layouts(old: ir.Struct, new: ir.Struct, context: Context) -> None:
 
 
 def _check_added(field: ir.Field, label: str, last_id: int, context: Context) -> None:
-    if field.id - bool(field.union) <= last_id:
+    first_id = (field.tag_field or field).id
+    if first_id <= last_id:
         context.report(
             "field-slot-reused", field.span, f"{label} takes a slot that was in use"
         )
@@ -94,7 +95,10 @@ def _compare_fields(was: ir.Field, now: ir.Field, label: str, context: Context) 
 
 
 def same_storage(old: ir.Type, new: ir.Type, context: Context) -> bool:
-    """Whether two types are stored alike, given that the types they name are."""
+    """Whether two types are stored alike.
+
+    Declarations that they name are not compared here, but queued as a pair.
+    """
     if isinstance(old, ir.Vector) and isinstance(new, ir.Vector):
         return old.length64 == new.length64 and same_storage(
             old.element, new.element, context
@@ -122,7 +126,7 @@ def _type(field: ir.Field) -> str:
 
 
 def _default(field: ir.Field) -> str:
-    """The default as it is stored, in a form that tells -0.0 apart and NaN not."""
+    """The stored default as text, so that -0.0 differs from 0.0 and NaN equals NaN."""
     value = field.default
     if field.type is ir.Scalar.FLOAT32 and isinstance(value, float):
         return repr(shortest_float32(float32(value)))

@@ -34,12 +34,12 @@ def compile_files(
     origins: dict[Path, str] = {}
     failed: list[Unit] = []
     included = _included_by_others(entries, loader)
-    hopeless: set[Path] = set()
+    known_to_fail: set[Path] = set()
     resolver = Resolver()
     for entry in sorted(
         entries, key=lambda e: (e.path in included, _included_names(e))
     ):
-        if entry.path in files or entry.path in hopeless:
+        if entry.path in files or entry.path in known_to_fail:
             continue
         unit = loader.load(entry)
         resolved = resolver.resolve(unit)
@@ -47,7 +47,7 @@ def compile_files(
             failed.append(unit)
             # In an include cycle, starting from another file may still work.
             if entry.path not in included:
-                hopeless.update(unit.includes)
+                known_to_fail.update(unit.includes)
             continue
         for file in resolved:
             origin = origins.setdefault(file.path, entry.tree.source.name)
@@ -92,7 +92,10 @@ def _check_same(
 
 
 def _faults(failed: list[Unit], explained: set[Path]) -> list[Diagnostic]:
-    """The errors of the widest units: a part alone may lack what they bring in."""
+    """Each file's errors, from the largest unit that holds it.
+
+    Compiled alone, a file may lack types that its includer would bring in.
+    """
     faults = []
     for unit in sorted(failed, key=lambda unit: -len(unit.files)):
         if unit.entry not in explained:

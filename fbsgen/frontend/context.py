@@ -1,6 +1,5 @@
 """What the passes that build the IR share: the symbols, and the types so far."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 from fbsgen import ir
@@ -8,6 +7,7 @@ from fbsgen.diagnostics import Fault, Report
 from fbsgen.frontend import numbers, syntax
 from fbsgen.frontend.attributes import Attributes
 from fbsgen.frontend.limits import MAX_ARRAY_LENGTH
+from fbsgen.frontend.symbol_table import SymbolTable, UndoLog
 from fbsgen.frontend.symbols import BUILT_IN_TYPES, Declared, Symbols, outward
 
 
@@ -15,20 +15,21 @@ class AlreadyReported(Exception):
     """A construct depends on one whose fault has been reported."""
 
 
-@dataclass
-class Built:
-    """The types built so far, by full name. Entries are only ever appended."""
+class BuiltTypes:
+    """The enums and structs built so far, by full name."""
 
-    enums: dict[str, ir.Enum] = field(default_factory=dict)
-    enum_values: dict[str, dict[str, int]] = field(default_factory=dict)
-    enum_numbers: dict[str, set[int]] = field(default_factory=dict)
-    faulty_enums: dict[str, None] = field(default_factory=dict)
-    structs: dict[str, ir.Struct] = field(default_factory=dict)
-    struct_depths: dict[str, int] = field(default_factory=dict)
+    def __init__(self, log: UndoLog) -> None:
+        self.enums = SymbolTable[ir.Enum](log)
+        self.enum_values = SymbolTable[dict[str, int]](log)
+        self.enum_numbers = SymbolTable[set[int]](log)
+        # Enums that lost a member to an error, so a missing value proves nothing.
+        self.faulty_enums = SymbolTable[None](log)
+        self.structs = SymbolTable[ir.Struct](log)
+        self.struct_depths = SymbolTable[int](log)
 
 
 class Context:
-    def __init__(self, symbols: Symbols, built: Built, report: Report) -> None:
+    def __init__(self, symbols: Symbols, built: BuiltTypes, report: Report) -> None:
         self.symbols = symbols
         self.built = built
         self.report = report
@@ -42,11 +43,11 @@ class Context:
 
     def add_enum(self, enum: ir.Enum, complete: bool) -> None:
         if not complete:
-            self.built.faulty_enums[enum.full_name] = None
+            self.built.faulty_enums.add(enum.full_name, None)
         values = {member.name: member.value for member in enum.members}
-        self.built.enums.setdefault(enum.full_name, enum)
-        self.built.enum_values.setdefault(enum.full_name, values)
-        self.built.enum_numbers.setdefault(enum.full_name, set(values.values()))
+        self.built.enums.add(enum.full_name, enum)
+        self.built.enum_values.add(enum.full_name, values)
+        self.built.enum_numbers.add(enum.full_name, set(values.values()))
 
     def find_enum(self, namespace: str, name: str) -> str | None:
         return next(
@@ -100,7 +101,7 @@ class Context:
     def claim(
         self, name: syntax.Name, text: str, taken: dict[str, syntax.Name]
     ) -> None:
-        """Enter a field, member or call in its scope."""
+        """Add a field, member or call to the names `taken`, or refuse a duplicate."""
         first = taken.setdefault(text, name)
         if first is not name:
             origin = "the first is at"
@@ -121,5 +122,5 @@ def node_parts(item: syntax.Item, attributes: Attributes) -> dict[str, Any]:
 
 
 def declaration_parts(declared: Declared, attributes: Attributes) -> dict[str, Any]:
-    place = {"file": declared.file, "namespace": declared.namespace}
-    return node_parts(declared.node, attributes) | place
+    location = {"file": declared.file, "namespace": declared.namespace}
+    return node_parts(declared.node, attributes) | location

@@ -95,7 +95,7 @@ def _member_type(
 
 
 def _check_shared_numbers(members: list[ir.Member], context: Context) -> None:
-    """Members with one number are aliases, but flatc refuses one of the lowest."""
+    """Members may share a number, but flatc refuses that for the lowest number."""
     lowest = min((member.value for member in members), default=0)
     by_value: dict[int, ir.Member] = {}
     for member in members:

@@ -14,7 +14,7 @@ from fbsgen.frontend.limits import MAX_VECTOR_ALIGNMENT
 def build_field(
     item: syntax.Field, in_struct: bool, namespace: str, context: Context
 ) -> ir.Field:
-    """The field with its explicit id, or -1; its record gives it its place."""
+    """The field, with its explicit id or -1. Its record numbers it and lays it out."""
     attributes = Attributes(item, context.report)
     type_ = context.type(item.type)
     written = item.type
@@ -43,7 +43,7 @@ def build_field(
     if "nested_flatbuffer" in attributes and not nested:
         message = "'nested_flatbuffer' needs the name of a table, in quotes"
         raise attributes.fault("nested_flatbuffer", message)
-    return ir.Field(
+    field = ir.Field(
         **node_parts(item, attributes),
         kind=ir.kind_of(type_),
         type=type_,
@@ -57,6 +57,7 @@ def build_field(
         force_align=attributes.alignment(1, MAX_VECTOR_ALIGNMENT) if is_vector else 1,
         nested_root=context.table(nested, "a nested root") if nested else None,
     )
+    return ir.with_tag_field(field)
 
 
 def _explicit_id(attributes: Attributes) -> int:
@@ -120,9 +121,9 @@ def _check_attributes(type_: ir.Type, early: bool, attributes: Attributes) -> No
             "a struct declared above, or a vector of structs or tables",
         ),
     }
-    for name, (allowed, place) in fits.items():
+    for name, (allowed, targets) in fits.items():
         if name in attributes and not allowed:
-            raise attributes.fault(name, f"'{name}' only applies to {place}")
+            raise attributes.fault(name, f"'{name}' only applies to {targets}")
     if "hash" in attributes:
         _check_hash(ir.scalar_of(element if is_vector else type_), attributes)
 

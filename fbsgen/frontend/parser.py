@@ -15,7 +15,7 @@ from fbsgen.frontend import syntax, syntax_errors
 from fbsgen.frontend.limits import MAX_NESTING
 from fbsgen.frontend.tree_builder import TreeBuilder
 
-# Past this many, a file is not a schema with some slips in it.
+# A file with more syntax errors than this is probably not a schema at all.
 _MAX_SYNTAX_ERRORS = 50
 _NESTING = {"LSQB": 1, "LPAR": 1, "LBRACE": 1, "RSQB": -1, "RPAR": -1, "RBRACE": -1}
 _DECLARATION = (
@@ -25,8 +25,8 @@ _DECLARATION = (
 _NEXT_DECLARATION = re.compile(_DECLARATION, re.MULTILINE)
 _FIELD_END = re.compile(rf"//.*|(?P<end>;|(?=\}}))|{_DECLARATION}", re.MULTILINE)
 
-# Lark binds its callbacks once, and building it is slow, so they look up the
-# builder of the file in hand.
+# The parser is slow to build, so all files share one. Its callbacks are fixed, and
+# find the current file's tree builder here.
 _builder: ContextVar[TreeBuilder] = ContextVar("builder")
 
 

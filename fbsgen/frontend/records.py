@@ -28,8 +28,8 @@ def build_record(
         with context:
             context.claim(item.name, item.name.text, taken)
             field = build_field(item, node.is_struct, declared.namespace, context)
-            if field.union:
-                context.claim(item.name, f"{field.name}_type", taken)
+            if field.tag_field:
+                context.claim(item.name, field.tag_field.name, taken)
             fields.append(field)
     _check_suffixes(fields, context)
     for field in [field for field in fields if field.key][1:]:
@@ -45,11 +45,7 @@ def build_record(
 def check_table_size(table: ir.Table, context: Context) -> None:
     """Runs once every struct has its layout, as a table may come before one."""
     size = 4
-    for field in table.fields:
-        if field.union:
-            size += (
-                4 if isinstance(field.type, ir.Vector) else field.union.underlying.size
-            )
+    for field in table.stored_fields:
         size += 8 if field.offset64 else _size_and_alignment(field.type, context)[0]
     if table.fields and table.fields[-1].id >= limits.MAX_TABLE_SLOTS:
         message = f"'{table.name}' is past the limit of {limits.MAX_TABLE_SLOTS} fields"
@@ -82,7 +78,7 @@ def _number(fields: list[ir.Field]) -> tuple[ir.Field, ...]:
     numbered: list[ir.Field] = []
     for field in sorted(fields, key=lambda field: field.id):
         free = numbered[-1].id + 1 if numbered else 0
-        wanted = free + 1 if field.union else free
+        wanted = free + 1 if field.tag_field else free
         if not explicit:
             field = replace(field, id=wanted)
         elif field.id < 0:
@@ -93,7 +89,8 @@ def _number(fields: list[ir.Field]) -> tuple[ir.Field, ...]:
             message = f"'{field.name}' has id {field.id}, but the next id is {wanted}"
             cause = "skip" if field.id > wanted else "repeat"
             message += f": ids cannot {cause} a number"
-            raise Fault(field.span, message, hint if field.union else None)
+            raise Fault(field.span, message, hint if field.tag_field else None)
+        # The tag field is made again, now that its id is known.
         numbered.append(ir.with_tag_field(field))
     return tuple(numbered)
 
@@ -104,7 +101,7 @@ def _lay_out(
     name = declared.node.name
     if not fields:
         raise Fault(name.span, "a struct needs at least one field")
-    placed: list[ir.Field] = []
+    laid_out: list[ir.Field] = []
     end, natural, depth = 0, 1, 1
     for field in fields:
         element = ir.element_of(field.type)
@@ -114,7 +111,7 @@ def _lay_out(
         if isinstance(element, ir.StructRef):
             depth = max(depth, context.built.struct_depths[element.name] + 1)
         end += -end % alignment
-        placed.append(replace(field, id=len(placed), offset=end))
+        laid_out.append(replace(field, id=len(laid_out), offset=end))
         end += size
         natural = max(natural, alignment)
     alignment = attributes.alignment(natural, limits.MAX_STRUCT_ALIGNMENT)
@@ -124,9 +121,9 @@ def _lay_out(
     if end > limits.MAX_STRUCT_BYTES:
         raise Fault(name.span, f"'{name.text}' is past the size limit of 2 GiB")
     parts = declaration_parts(declared, attributes)
-    struct = ir.Struct(**parts, fields=tuple(placed), size=end, alignment=alignment)
-    context.built.structs.setdefault(struct.full_name, struct)
-    context.built.struct_depths.setdefault(struct.full_name, depth)
+    struct = ir.Struct(**parts, fields=tuple(laid_out), size=end, alignment=alignment)
+    context.built.structs.add(struct.full_name, struct)
+    context.built.struct_depths.add(struct.full_name, depth)
     return struct
 
 

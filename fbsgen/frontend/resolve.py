@@ -3,26 +3,26 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from fbsgen import ir
 from fbsgen.diagnostics import Fault, Span
 from fbsgen.frontend import syntax
 from fbsgen.frontend.attributes import Attributes
-from fbsgen.frontend.context import Built, Context, declaration_parts, node_parts
+from fbsgen.frontend.context import BuiltTypes, Context, declaration_parts, node_parts
 from fbsgen.frontend.enums import build_enum
 from fbsgen.frontend.loader import Parsed, Unit
 from fbsgen.frontend.records import build_record, check_table_size
-from fbsgen.frontend.symbols import Declared, Known, bind
+from fbsgen.frontend.symbol_table import UndoLog
+from fbsgen.frontend.symbols import Declared, DeclaredNames, bind
 
 
 @dataclass(frozen=True)
 class _Step:
-    """Files that were resolved together, and the tables' sizes before that."""
+    """Files that were resolved together, and the undo log's position before them."""
 
-    sizes: list[int]
+    checkpoint: int
     files: list[ir.File]
-    is_sound: bool
+    has_errors: bool
 
 
 class Resolver:
@@ -33,36 +33,31 @@ class Resolver:
     """
 
     def __init__(self) -> None:
-        self._known = Known()
-        self._built = Built()
-        self._tables: list[dict[str, Any]] = [
-            *vars(self._known).values(),
-            *vars(self._built).values(),
-        ]
+        self._log = UndoLog()
+        self._names = DeclaredNames(self._log)
+        self._built = BuiltTypes(self._log)
         self._steps: list[_Step] = []
 
     def resolve(self, unit: Unit) -> list[ir.File]:
         """Faults go to the unit's report; if there are any, the result is partial."""
-        remaining = iter(unit.files[self._keep_shared_start(unit) :])
+        remaining = iter(unit.files[self._keep_common_prefix(unit) :])
         while True:
-            sizes = [len(table) for table in self._tables]
-            symbols = bind(remaining, self._known, unit)
+            checkpoint = self._log.checkpoint()
+            symbols = bind(remaining, self._names, unit)
             if not symbols.files:
                 return [file for step in self._steps for file in step.files]
             files = _build(Context(symbols, self._built, unit.report), unit)
-            self._steps.append(_Step(sizes, files, not unit.report.diagnostics))
+            self._steps.append(_Step(checkpoint, files, bool(unit.report.diagnostics)))
 
-    def _keep_shared_start(self, unit: Unit) -> int:
-        """Undo the steps that this unit does not start with; count the files left."""
+    def _keep_common_prefix(self, unit: Unit) -> int:
+        """Undo the steps that this unit does not start with; count the files kept."""
         kept = 0
         for index, step in enumerate(self._steps):
             wanted = unit.files[kept : kept + len(step.files)]
-            if not step.is_sound or [(f.path, f.includes) for f in step.files] != [
+            if step.has_errors or [(f.path, f.includes) for f in step.files] != [
                 (file.path, _includes(file, unit)) for file in wanted
             ]:
-                for table, size in zip(self._tables, step.sizes, strict=True):
-                    while len(table) > size:
-                        table.popitem()
+                self._log.roll_back(step.checkpoint)
                 del self._steps[index:]
                 break
             kept += len(step.files)

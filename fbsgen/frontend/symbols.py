@@ -5,7 +5,7 @@ table of the same name. A table or struct may be used early; the name then waits
 for the next declaration that is spelled the same, in full or without namespace.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -15,6 +15,7 @@ from fbsgen.frontend import syntax
 from fbsgen.frontend.attributes import BUILT_IN_ATTRIBUTES
 from fbsgen.frontend.limits import MAX_NESTING
 from fbsgen.frontend.loader import Parsed, Unit
+from fbsgen.frontend.symbol_table import SymbolTable, UndoLog
 
 BUILT_IN_TYPES: dict[str, ir.Scalar | ir.String] = {
     **{scalar.word: scalar for scalar in ir.Scalar},
@@ -45,21 +46,21 @@ class Symbols:
     nested_roots: dict[syntax.Field, syntax.Name] = field(default_factory=dict)
 
 
-@dataclass
-class Known:
-    """What earlier files have declared. Entries are only ever appended."""
+class DeclaredNames:
+    """What the files so far have declared, by full name."""
 
-    enums: dict[str, Declared] = field(default_factory=dict)
-    records: dict[str, Declared] = field(default_factory=dict)
-    services: dict[str, Declared] = field(default_factory=dict)
-    attributes: dict[str, None] = field(
-        default_factory=lambda: dict.fromkeys(BUILT_IN_ATTRIBUTES)
-    )
+    def __init__(self, log: UndoLog) -> None:
+        self.enums = SymbolTable[Declared](log)
+        self.records = SymbolTable[Declared](log)
+        self.services = SymbolTable[Declared](log)
+        self.attributes = SymbolTable[None](log)
+        for name in BUILT_IN_ATTRIBUTES:
+            self.attributes.add(name, None)
 
 
-def bind(files: Iterator[Parsed], known: Known, unit: Unit) -> Symbols:
-    """Take files until no name is left waiting, or until there are no more."""
-    return _Binder(known, unit).run(files)
+def bind(files: Iterator[Parsed], names: DeclaredNames, unit: Unit) -> Symbols:
+    """Take files until every name used has been declared, or the files run out."""
+    return _Binder(names, unit).run(files)
 
 
 def outward(namespace: str, name: str) -> Iterator[str]:
@@ -71,15 +72,16 @@ def outward(namespace: str, name: str) -> Iterator[str]:
 
 
 class _Binder:
-    def __init__(self, known: Known, unit: Unit) -> None:
+    def __init__(self, names: DeclaredNames, unit: Unit) -> None:
         self._unit = unit
         self._report = unit.report
         self._symbols = Symbols()
-        self._enums = known.enums
-        self._records = known.records
-        self._services = known.services
-        self._waiting: dict[str, list[tuple[syntax.Name, str]]] = {}
-        self._attributes = known.attributes
+        self._enums = names.enums
+        self._records = names.records
+        self._services = names.services
+        # Forward references by their spelling, each with the namespace of its use.
+        self._unresolved: dict[str, list[tuple[syntax.Name, str]]] = {}
+        self._attributes = names.attributes
         self._namespace = ""
 
     def run(self, files: Iterator[Parsed]) -> Symbols:
@@ -92,9 +94,9 @@ class _Binder:
                     self._directive(statement.keyword, statement.argument)
                 else:
                     self._declaration(Declared(statement, file.path, self._namespace))
-            if not self._waiting:
+            if not self._unresolved:
                 break
-        for uses in self._waiting.values():
+        for uses in self._unresolved.values():
             for name, namespace in uses:
                 self._unknown_type(name, namespace)
         return self._symbols
@@ -117,7 +119,7 @@ class _Binder:
                 message = f"this namespace nests past the limit of {MAX_NESTING}"
                 self._report.error(argument.span, message)
         elif keyword == "attribute":
-            self._attributes[argument.text] = None
+            self._attributes.add(argument.text, None)
         elif keyword == "root_type":
             spellings = (argument.text, ir.qualify(self._namespace, argument.text))
             if not any(self._use_spelling(argument, text) for text in spellings):
@@ -128,7 +130,7 @@ class _Binder:
         self._check_attributes(node)
         if isinstance(node, syntax.Record):
             self._declare(declared, self._records, self._enums)
-            self._adopt_waiting(declared)
+            self._resolve_forward_references(declared)
             for item in node.fields:
                 self._field(item)
         elif isinstance(node, syntax.Enum):
@@ -150,7 +152,10 @@ class _Binder:
                 self._use_type(call.response)
 
     def _declare(
-        self, declared: Declared, own: dict[str, Declared], other: dict[str, Declared]
+        self,
+        declared: Declared,
+        own: SymbolTable[Declared],
+        other: Mapping[str, Declared],
     ) -> None:
         name = declared.full_name
         if earlier := own.get(name) or other.get(name):
@@ -159,18 +164,18 @@ class _Binder:
                 f"'{name}' is declared twice",
                 f"the first is at {earlier.node.name.span}",
             )
-        own.setdefault(name, declared)
+        own.add(name, declared)
         self._symbols.declarations.append(declared)
 
-    def _adopt_waiting(self, declared: Declared) -> None:
+    def _resolve_forward_references(self, declared: Declared) -> None:
         for spelling in (declared.node.name.text, declared.full_name):
-            for name, _ in self._waiting.pop(spelling, ()):
+            for name, _ in self._unresolved.pop(spelling, ()):
                 self._symbols.targets[name] = declared
 
     def _field(self, item: syntax.Field) -> None:
         name = item.name.text
         visible = outward(self._namespace, name)
-        if name in self._waiting or any(text in self._records for text in visible):
+        if name in self._unresolved or any(text in self._records for text in visible):
             message = f"the field '{name}' has the name of a table or struct"
             self._report.error(item.name.span, message)
         self._use_type(item.type)
@@ -208,20 +213,20 @@ class _Binder:
 
     def _use_record(self, name: syntax.Name) -> None:
         if not self._use_known_record(name):
-            self._waiting[name.text] = [(name, self._namespace)]
+            self._unresolved[name.text] = [(name, self._namespace)]
             self._symbols.used_early.add(name)
 
     def _use_known_record(self, name: syntax.Name) -> bool:
         spellings = list(outward(self._namespace, name.text))
-        if name.text in self._waiting:
+        if name.text in self._unresolved:
             spellings.insert(0, name.text)
         return any(self._use_spelling(name, text) for text in spellings)
 
     def _use_spelling(self, name: syntax.Name, spelling: str) -> bool:
         if spelling in self._records:
             self._symbols.targets[name] = self._records[spelling]
-        elif spelling in self._waiting:
-            self._waiting[spelling].append((name, self._namespace))
+        elif spelling in self._unresolved:
+            self._unresolved[spelling].append((name, self._namespace))
             self._symbols.used_early.add(name)
         else:
             return False
@@ -252,9 +257,9 @@ class _Binder:
         self._report.error(name.span, f"unknown type '{name.text}'", hint)
 
     @staticmethod
-    def _spellings(name: syntax.Name, *tables: dict[str, Declared]) -> Iterator[str]:
-        """What to offer for a name: its namesakes in full, or else any short name."""
+    def _spellings(name: syntax.Name, *tables: Mapping[str, Declared]) -> Iterator[str]:
+        """Suggestions: the full names that end as `name` does, or all short names."""
         declarations = [item for table in tables for item in table.values()]
         last_part = name.text.rpartition(".")[2]
-        namesakes = [d.full_name for d in declarations if d.node.name.text == last_part]
-        yield from namesakes or (item.node.name.text for item in declarations)
+        same_name = [d.full_name for d in declarations if d.node.name.text == last_part]
+        yield from same_name or (item.node.name.text for item in declarations)

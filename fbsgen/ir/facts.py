@@ -28,7 +28,7 @@ def schema_facts(schema: ir.Schema, entry: ir.File) -> Facts:
     }
 
 
-def _notes(node: ir.Node, hidden: tuple[str, ...] = ()) -> Facts:
+def _doc_and_attributes(node: ir.Node, hidden: tuple[str, ...] = ()) -> Facts:
     attributes = {k: v for k, v in node.attributes.items() if k not in hidden}
     notes = {"doc": list(node.doc), "attributes": attributes}
     return {key: value for key, value in notes.items() if value}
@@ -40,7 +40,7 @@ def _record(record: ir.Record) -> Facts:
         "is_struct": struct is not None,
         "bytesize": struct.size if struct else 0,
         "minalign": struct.alignment if struct else 1,
-        **_notes(record),
+        **_doc_and_attributes(record),
         "fields": dict(_fields(record)),
     }
 
@@ -48,27 +48,35 @@ def _record(record: ir.Record) -> Facts:
 def _fields(record: ir.Record) -> Iterator[tuple[str, Facts]]:
     in_struct = isinstance(record, ir.Struct)
     for field in record.fields:
-        flags = {
-            "deprecated": field.deprecated,
-            "required": field.required,
-            "key": field.key,
-            "optional": field.default is None and not (field.required or in_struct),
-        }
-        if field.union:
-            tag = {"id": field.id - 1, **_tag_type(field, field.union), **flags}
-            if not isinstance(field.type, ir.Vector):
-                tag.update(default=0, required=False, optional=False)
-            yield f"{field.name}_type", tag
+        if field.tag_field:
+            yield field.tag_field.name, _tag_field(field.tag_field, field)
         facts: Facts = {"id": field.id}
         if in_struct:
             facts["offset"] = field.offset
-        facts.update(_type(field.type))
-        if ir.scalar_of(field.type):
+        facts.update(_type(field))
+        if field.kind is ir.Kind.SCALAR:
             facts["default"] = _default(field.default)
-        facts.update(flags)
+        facts.update(_flags(field, in_struct))
         if field.offset64:
             facts["offset64"] = True
-        yield field.name, facts | _notes(field, _ATTRIBUTES_SHOWN_AS_FACTS)
+        yield field.name, facts | _doc_and_attributes(field, _ATTRIBUTES_SHOWN_AS_FACTS)
+
+
+def _tag_field(tag_field: ir.Field, value_field: ir.Field) -> Facts:
+    facts = {"id": tag_field.id, **_type(tag_field)}
+    if tag_field.kind is ir.Kind.UNION_TAG_VECTOR:
+        # The two vectors are stored together or not at all.
+        return facts | _flags(value_field)
+    return facts | _flags(tag_field) | {"default": tag_field.default}
+
+
+def _flags(field: ir.Field, in_struct: bool = False) -> Facts:
+    return {
+        "deprecated": field.deprecated,
+        "required": field.required,
+        "key": field.key,
+        "optional": field.default is None and not (field.required or in_struct),
+    }
 
 
 def _default(value: ir.Default) -> object:
@@ -77,20 +85,16 @@ def _default(value: ir.Default) -> object:
     return value
 
 
-def _tag_type(field: ir.Field, union: ir.UnionRef) -> Facts:
-    if isinstance(field.type, ir.Vector):
-        return {"base_type": "vector", "element": "utype", "ref": union.name}
-    return {"base_type": "utype", "ref": union.name}
-
-
-def _type(type_: ir.Type) -> Facts:
-    element = ir.element_of(type_)
-    facts: Facts = {"base_type": _word(element)}
+def _type(field: ir.Field) -> Facts:
+    type_, element = field.type, ir.element_of(field.type)
+    is_tag = field.kind in (ir.Kind.UNION_TAG, ir.Kind.UNION_TAG_VECTOR)
+    word = "utype" if is_tag else _word(element)
+    facts: Facts = {"base_type": word}
     if isinstance(type_, ir.Vector):
         container = "vector64" if type_.length64 else "vector"
-        facts = {"base_type": container, "element": _word(element)}
+        facts = {"base_type": container, "element": word}
     elif isinstance(type_, ir.Array):
-        facts = {"base_type": "array", "element": _word(element)}
+        facts = {"base_type": "array", "element": word}
         facts["fixed_length"] = type_.length
     if isinstance(element, ir.Ref):
         facts["ref"] = element.name
@@ -106,11 +110,11 @@ def _word(element: ir.Element) -> str:
 
 
 def _enum(enum: ir.Enum) -> Facts:
-    plain_tag = isinstance(enum, ir.Union) and not enum.has_explicit_underlying
+    default_tag_type = isinstance(enum, ir.Union) and not enum.has_explicit_underlying
     return {
-        "underlying_type": "utype" if plain_tag else enum.underlying.word,
+        "underlying_type": "utype" if default_tag_type else enum.underlying.word,
         "is_union": isinstance(enum, ir.Union),
-        **_notes(enum),
+        **_doc_and_attributes(enum),
         "values": {member.name: _member(member) for member in enum.members},
     }
 
@@ -119,13 +123,13 @@ def _member(member: ir.Member) -> Facts:
     facts: Facts = {"value": member.value}
     if member.type:
         facts["union_type"] = ir.describe(member.type)
-    return facts | _notes(member)
+    return facts | _doc_and_attributes(member)
 
 
 def _service(service: ir.Service) -> Facts:
     calls = {
         call.name: {"request": call.request.name, "response": call.response.name}
-        | _notes(call)
+        | _doc_and_attributes(call)
         for call in service.calls
     }
-    return _notes(service) | {"calls": calls}
+    return _doc_and_attributes(service) | {"calls": calls}

@@ -306,7 +306,7 @@ def kind_of(type_: Type) -> Kind:
 
 
 def with_tag_field(value_field: Field) -> Field:
-    """A numbered field with, if it is a union, the tag field that this implies."""
+    """The field with `tag_field` filled in, if it holds a union."""
     union = value_field.union
     if union is None:
         return value_field

@@ -84,16 +84,18 @@ def _check_out(repository: Repository, tree: str, copy: Path) -> None:
 
 
 def _old_targets(targets: Sequence[Target], top: Path, copy: Path) -> list[Target]:
-    def then(path: Path) -> Path:
+    def in_copy(path: Path) -> Path:
         return copy / path.relative_to(top) if path.is_relative_to(top) else path
 
     config = targets[0].config
     old: Sequence[Target] = ()
-    if config and then(config).exists():
-        old = read_config(then(config)).targets
+    if config and in_copy(config).exists():
+        old = read_config(in_copy(config)).targets
     old = old or tuple(
         replace(
-            t, schemas=tuple(map(then, t.schemas)), include=tuple(map(then, t.include))
+            t,
+            schemas=tuple(map(in_copy, t.schemas)),
+            include=tuple(map(in_copy, t.include)),
         )
         for t in targets
     )
@@ -115,16 +117,19 @@ def _moved_schemas(
         for p in listed
         if p.is_relative_to(top) and not (copy / p.relative_to(top)).exists()
     )
-    marks = {mark for path in new for mark in _marks(path)}
+    new_names = {name for path in new for name in _names_of(path)}
     gone = (
         p
         for p in sorted(schemas_below(copy))
         if not (top / p.relative_to(copy)).exists()
     )
-    return tuple(path for path in gone if path not in covered and marks & _marks(path))
+    return tuple(
+        path for path in gone if path not in covered and new_names & _names_of(path)
+    )
 
 
-def _marks(path: Path) -> set[bytes]:
+def _names_of(path: Path) -> set[bytes]:
+    """A file's own name, and the names of the types that it declares."""
     text = path.read_bytes() if path.is_file() else b""
     return {os.fsencode(path.name), *_DECLARED_NAME.findall(text)}
 
