@@ -33,10 +33,11 @@ def test_valid_schema_generates_and_imports(case, tmp_path):
 
 
 @cases("invalid")
-def test_invalid_schema_gives_one_error_on_the_stated_line(case, run, monkeypatch):
+def test_invalid_schema_gives_its_message_on_the_stated_line(case, run, monkeypatch):
     monkeypatch.chdir(case)
     status, out, err = run("ir", "main.fbs")
     fault = expected(case)
     assert (status, out) == (1, "")
     assert err.startswith(f"{Path(fault.get('file', 'main.fbs'))}:{fault['line']}:")
     assert err.count(": error: ") == 1
+    assert err == (case / "message.txt").read_text(encoding="utf-8")
