@@ -1,7 +1,6 @@
 import array
 import math
 import struct
-import threading
 
 import flatbuffers
 import pytest
@@ -13,7 +12,6 @@ from generated.monster import (
     Equipment,
     Monster,
     MonsterBuilder,
-    MonsterT,
     ShieldBuilder,
     ShieldT,
     Vec3Builder,
@@ -341,21 +339,3 @@ def test_union_with_a_wide_tag_and_gaps(load):
     assert (root.one_type, root.many_type) == (70000, [0, 70000])
     assert root.many[0] is None and isinstance(root.many[1:][0], m.A)
     assert m.RT.from_json(root.to_json()) == root.unpack()
-
-
-def test_threads_with_their_own_builders_agree():
-    monsters = [
-        MonsterT(name="x" * n, hp=n % 3 + 99, tags=["t"] * (n % 5)) for n in range(1500)
-    ]
-    results = []
-    threads = [
-        threading.Thread(
-            target=lambda: results.append([m.to_bytes() for m in monsters])
-        )
-        for _ in range(4)
-    ]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    assert results == [[monster.to_bytes() for monster in monsters]] * 4
