@@ -4,6 +4,25 @@ import pytest
 from helpers import packages, tools
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_forbidden_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_forbidden_skip((yield))
+
+
+def _fail_forbidden_skip(report):
+    """Where CI has the corpus too, a test has no excuse, however it skips."""
+    is_skip = report.skipped and not hasattr(report, "wasxfail")
+    if is_skip and tools.requires_all() and tools.has_corpus():
+        report.outcome = "failed"
+        report.longrepr = f"nothing may skip in CI: {report.longrepr[2]}"
+    return report
+
+
 @pytest.fixture(scope="session")
 def flatc():
     return tools.find_flatc()

@@ -21,8 +21,16 @@ CORPUS = Path(os.environ.get("FBSGEN_CORPUS", REPOSITORY.parent / "shared" / "co
 FLATC_VERSION = "25.12.19"
 
 
+def requires_all():
+    return bool(os.environ.get("FBSGEN_REQUIRE_ALL"))
+
+
+def has_corpus():
+    return (CORPUS / "manifest.json").exists()
+
+
 def unavailable(reason):
-    if os.environ.get("FBSGEN_REQUIRE_ALL"):
+    if requires_all():
         pytest.fail(reason)
     pytest.skip(reason)
 
@@ -39,7 +47,7 @@ def need_program(name):
 
 
 def find_corpus():
-    if not (CORPUS / "manifest.json").exists():
+    if not has_corpus():
         if "FBSGEN_CORPUS" in os.environ:
             pytest.fail(f"FBSGEN_CORPUS has no manifest.json: {CORPUS}")
         pytest.skip("needs the corpus of real schemas: set FBSGEN_CORPUS")
