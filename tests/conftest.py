@@ -4,6 +4,11 @@ import pytest
 from helpers import packages, tools
 
 
+def pytest_itemcollected(item):
+    if item.path.parent.name == "integration" or "corpus" in item.fixturenames:
+        item.add_marker(pytest.mark.slow)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     return _fail_forbidden_skip((yield))

@@ -117,6 +117,7 @@ def test_check_lists_and_shows_but_writes_nothing(project, write, run):
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.slow
 def test_run_that_is_killed_at_any_point(project, write):
     """A child dies at its nth change to the disk, half way through it if it writes."""
     shutil.copytree("out", "old")

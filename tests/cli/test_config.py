@@ -77,6 +77,7 @@ def test_no_path_and_no_config(write, run):
 
 
 @pytest.mark.parametrize("length", [40, 79, 120])
+@pytest.mark.slow
 def test_output_is_stable_under_the_project_s_black(write, run, length):
     write(
         {

@@ -21,6 +21,7 @@ def test_encode_verify_decode(write, run, flags):
     assert run("decode", SCHEMA, "orc.bin", *flags) == (0, ORC.to_json(), "")
 
 
+@pytest.mark.slow
 def test_pipes():
     def pipe(data, command, *arguments):
         line = [sys.executable, "-m", "fbsgen", command, SCHEMA, "-", *arguments]

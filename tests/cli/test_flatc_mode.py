@@ -158,6 +158,7 @@ def test_flags_shape_the_surface_as_in_flatc(flags, flatc, write, tmp_path):
     ).keys()
 
 
+@pytest.mark.slow
 def test_odd_names_are_spelled_as_in_flatc(flatc, write, tmp_path):
     rng = random.Random(0)
     words = {
@@ -255,6 +256,7 @@ def test_create_vector_and_arrays_of_another_type(tmp_path):
                 packed(m.MonsterT(inventory=wrong))
 
 
+@pytest.mark.slow
 def test_output_is_tidy_and_its_hints_are_true(tmp_path):
     need_module("mypy")
     for index, case in enumerate(

@@ -4,6 +4,7 @@ import os
 import random
 import re
 
+import pytest
 from helpers.packages import Generated
 from helpers.random_schemas import SCALARS, RandomSchema
 from helpers.random_values import random_record, to_object
@@ -131,6 +132,7 @@ def _assert_fields_alike(*sides):
             assert_reads_alike(one, other)
 
 
+@pytest.mark.slow
 def test_safe_edits_keep_data_readable(tmp_path):
     safe = unsafe = 0
     for seed in SEEDS:

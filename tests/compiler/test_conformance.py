@@ -24,6 +24,7 @@ def test_valid_schema_has_the_facts_of_flatc(case, run):
 
 
 @cases("valid")
+@pytest.mark.slow
 def test_valid_schema_generates_and_imports(case, tmp_path):
     package = Generated(case / "main.fbs", tmp_path)
     for name, facts in expected(case)["objects"].items():

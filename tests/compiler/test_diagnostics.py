@@ -75,7 +75,11 @@ def test_broken_declaration_hides_only_what_depends_on_it(write):
             + "".join(f"struct S{n + 1} {{ a:S{n}; }}" for n in range(70)),
             "limit of 64",
         ),
-        ("table A {" + "".join(f"f{n}:byte;" for n in range(32_766)) + "}", "32765"),
+        pytest.param(
+            "table A {" + "".join(f"f{n}:byte;" for n in range(32_766)) + "}",
+            "32765",
+            marks=pytest.mark.slow,
+        ),
     ],
     ids=lambda value: value if len(value) < 20 else "",
 )
@@ -93,6 +97,7 @@ def test_include_depth(write):
     assert f"limit of {depth}" in fault.message
 
 
+@pytest.mark.slow
 def test_damaged_schemas_never_give_a_traceback(write):
     rng, refused = random.Random(1), 0
     sources = sorted(REPOSITORY.glob("tests/data/conformance/valid/*/main.fbs"))

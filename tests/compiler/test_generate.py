@@ -22,6 +22,7 @@ def test_checked_in_output_is_current(tmp_path):
     assert tree(tmp_path) == tree(REPOSITORY / "generated"), "run `make generate`"
 
 
+@pytest.mark.slow
 def test_output_does_not_depend_on_the_hash_seed(tmp_path):
     for seed in "12":
         command = (

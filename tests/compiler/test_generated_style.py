@@ -79,6 +79,7 @@ def generate_all(folder, schemas):
     return names
 
 
+@pytest.mark.slow
 def test_small_and_awkward_schemas(tmp_path, write):
     write(
         {
@@ -114,6 +115,7 @@ def test_corpus(corpus, tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_long_names_break_as_black_breaks_them(seed, tmp_path):
     schema = tmp_path / "long.fbs"
     schema.write_text(RandomSchema(random.Random(seed), "n", long_names=True).text)
@@ -148,6 +150,7 @@ def test_imports_only_the_standard_library_and_the_runtime():
     assert packages - sys.stdlib_module_names == {"flatbuffers"}
 
 
+@pytest.mark.slow
 def test_types_catch_misuse(tmp_path):
     need_module("mypy")
     shutil.copytree(REPOSITORY / "generated", tmp_path / "generated")

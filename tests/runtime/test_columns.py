@@ -176,6 +176,7 @@ def test_damaged_buffer_raises(m):
             m.Root.from_bytes(data).codes.column("n")
 
 
+@pytest.mark.slow
 def test_wide_table_with_many_patterns(load, np):
     fields = " ".join(f"f{n}:short;" for n in range(100))
     m = load(f"table Row {{ {fields} }} table Root {{ rows:[Row]; }}")

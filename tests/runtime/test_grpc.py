@@ -217,6 +217,7 @@ def test_only_the_service_module_needs_grpcio(package):
     assert check(sys.executable, "-c", program, cwd=package.folder.parent) == "False\n"
 
 
+@pytest.mark.slow
 def test_stubs_and_servicers_are_typed(write):
     need_module("mypy")
     write({"calc.fbs": SCHEMA, "use.py": USE})

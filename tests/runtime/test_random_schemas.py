@@ -12,6 +12,8 @@ from helpers.packages import Generated
 from helpers.random_schemas import RandomSchema
 from helpers.tools import parse_json
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(int(os.environ.get("FBSGEN_SEEDS", "30")))
 VALUES_PER_SCHEMA = 4
 

@@ -81,6 +81,7 @@ def chain(m, depth, width=1):
     return built(m, write)
 
 
+@pytest.mark.slow
 def test_limits_are_exact(load):
     m = load(GRAPH)
     assert m.Node.verify(chain(m, 64)).unpack().to_json()
@@ -115,6 +116,7 @@ def test_depth_counts_across_nested_buffers(load):
     ],
     ids=list,
 )
+@pytest.mark.slow
 def test_small_buffer_cannot_expand_without_bound(load, payload):
     m = load(GRAPH)
 
@@ -151,6 +153,7 @@ def corrupted(rng, data):
     return bytes(data)
 
 
+@pytest.mark.slow
 def test_flexbuffer_that_passes_reads_with_the_runtime(load):
     m, rng, accepted = load(GRAPH), random.Random(3), 0
     builder = flexbuffers.Builder()
