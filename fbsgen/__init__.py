@@ -4,8 +4,9 @@ The names listed here are public. Every submodule is internal.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from types import ModuleType
+from typing import TypeVar
 
 from fbsgen._version import __version__
 from fbsgen.diagnostics import Diagnostic, SchemaError
@@ -13,6 +14,7 @@ from fbsgen.diagnostics import Diagnostic, SchemaError
 __all__ = ["Diagnostic", "SchemaError", "__version__", "generate", "load"]
 
 _Path = str | os.PathLike[str]
+_Folder = TypeVar("_Folder", bound=_Path)
 
 # Both functions import late, so that `fbsgen --help` starts at once.
 
@@ -22,12 +24,18 @@ def generate(
     output: _Path,
     *,
     include: _Path | Iterable[_Path] = (),
+    extern: Mapping[_Folder, str] | None = None,
+    support: str | None = None,
 ) -> None:
-    """Write the package for these schemas and folders, as `fbsgen generate` does."""
+    """Write the package for these schemas and folders, as `fbsgen generate` does.
+
+    `extern` maps folders of schemas to the packages that already hold their types.
+    `support` names the package whose `fbs_support` is used instead of a copy.
+    """
     from fbsgen.project import pipeline
     from fbsgen.project.target import Target
 
-    target = Target.of(paths, output, include)
+    target = Target.of(paths, output, include).sharing((extern or {}).items(), support)
     if not target.schemas:
         raise SchemaError([Diagnostic(os.fspath(output), "no schema was given")])
     pipeline.generate([target])

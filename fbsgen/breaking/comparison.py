@@ -30,7 +30,7 @@ def compare(old: Version, new: Version) -> list[Finding]:
     for item in old.types.values():
         _check_survives(item, context, successors)
     for file in old.schema.files.values():
-        if file.path not in successors:
+        if file.path not in successors and file.path not in old.extern:
             _check_root_survives(file, context)
     findings = dict.fromkeys(context.findings)
     return sorted(findings, key=lambda f: (f.span.source.name, f.span.start, f.rule.id))
@@ -179,7 +179,7 @@ def _check_survives(
     old: ir.Declaration, context: Context, files: dict[Path, Path]
 ) -> None:
     successors = sorted(context.successors.get(key_of(old), ()))
-    if not successors:
+    if not successors and old.file not in context.old.extern:
         rule = "table-removed" if isinstance(old, ir.Table) else "type-removed"
         context.report(rule, old.span, f"'{old.full_name}' is removed")
     was = context.old.python_names[old.file][old.full_name]

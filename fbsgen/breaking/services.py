@@ -10,7 +10,9 @@ def compare_services(context: Context) -> None:
     for name, old in _services(context.old).items():
         new = new_services.get(name)
         if new is None:
-            context.report("rpc-removed", old.span, f"the service '{name}' is removed")
+            if old.file not in context.old.extern:
+                message = f"the service '{name}' is removed"
+                context.report("rpc-removed", old.span, message)
             continue
         calls = {call.name: call for call in new.calls}
         for was in old.calls:

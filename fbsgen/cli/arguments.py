@@ -1,6 +1,6 @@
 """The arguments that several commands take."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 
 
 def add_include(parser: ArgumentParser) -> None:
@@ -21,6 +21,32 @@ def add_paths(parser: ArgumentParser) -> None:
         metavar="PATH",
         help="a schema, or a folder to search for *.fbs (default: from pyproject.toml)",
     )
+
+
+def add_extern(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--extern",
+        action="append",
+        default=[],
+        type=_extern,
+        metavar="DIR=PACKAGE",
+        help="the schemas below DIR are already generated in PACKAGE; may be repeated",
+    )
+
+
+def package_name(text: str) -> str:
+    from fbsgen.codegen.python.externs import package_name_fault
+
+    if fault := package_name_fault(text):
+        raise ArgumentTypeError(fault)
+    return text
+
+
+def _extern(text: str) -> tuple[str, str]:
+    folder, _, package = text.rpartition("=")
+    if not folder:
+        raise ArgumentTypeError(f"expected DIR=PACKAGE, got {text!r}")
+    return folder, package_name(package)
 
 
 def add_root(parser: ArgumentParser) -> None:

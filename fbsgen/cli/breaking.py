@@ -25,6 +25,7 @@ SUMMARY = "find the changes that break stored data or code"
 def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_include(parser)
     arguments.add_paths(parser)
+    arguments.add_extern(parser)
     parser.add_argument(
         "--against",
         required=True,
@@ -41,9 +42,12 @@ def run(options: Namespace) -> int:
     from fbsgen.breaking.comparison import compare
     from fbsgen.cli.targets import chosen_targets
     from fbsgen.project.config import nearest_config
+    from fbsgen.project.sharing import check_extern_folders
     from fbsgen.project.versions import version_of
 
     targets = chosen_targets(options)
+    for target in targets:
+        check_extern_folders(target)
     ignored = nearest_config(Path.cwd()).ignored_rules
     new = version_of(targets)
     found = compare(_old_version(options.against, targets), new)
@@ -62,16 +66,14 @@ def run(options: Namespace) -> int:
 
 
 def _old_version(against: str, targets: list[Target]) -> Version:
-    from fbsgen.project.target import Target
-    from fbsgen.project.versions import version_at, version_of
+    from fbsgen.project.versions import version_at, version_in
 
     if not os.path.exists(against):
         old = version_at(against, targets)
         if not old.sources:
             print(f"note: {against} has none of these schemas", file=sys.stderr)
         return old
-    include = tuple(folder for target in targets for folder in target.include)
-    return version_of([Target((absolute(against),), targets[0].output, include)])
+    return version_in(absolute(against), targets)
 
 
 def _as_text(finding: Finding, severity: str) -> str:

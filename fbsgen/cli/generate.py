@@ -24,6 +24,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-o", dest="output", metavar="DIR", help="where to write (default: generated)"
     )
+    arguments.add_extern(parser)
+    parser.add_argument(
+        "--support",
+        type=arguments.package_name,
+        metavar="PACKAGE",
+        help="use this package's fbs_support (default: the first extern's, or a copy)",
+    )
     for flag, effect in {
         "--check": "write nothing; list what is out of date, and fail if anything is",
         "--diff": "as --check, and show the differences",
@@ -42,7 +49,7 @@ def run(options: Namespace) -> int:
     from fbsgen.project.dependencies import depfile_of
 
     checking = options.check or options.diff
-    builds = pipeline.prepare(chosen_targets(options, options.output))
+    builds = pipeline.prepare(chosen_targets(options, options.output, options.support))
     plans = [build.plan for build in builds]
     changes = sorted((c for plan in plans for c in plan.changes), key=lambda c: c.path)
     if not checking:

@@ -9,8 +9,14 @@ from fbsgen.project.config import nearest_config
 from fbsgen.project.target import Target, absolute_paths
 
 
-def chosen_targets(options: Namespace, output: str | None = None) -> list[Target]:
+def chosen_targets(
+    options: Namespace, output: str | None = None, support: str | None = None
+) -> list[Target]:
     """The PATHs if there are any, and otherwise the config's."""
+    return [t.sharing(options.extern, support) for t in _targets(options, output)]
+
+
+def _targets(options: Namespace, output: str | None) -> list[Target]:
     if options.paths:
         return [Target.of(options.paths, output or "generated", options.include)]
     targets = nearest_config(Path.cwd()).targets

@@ -22,11 +22,22 @@ def apply(*plans: Plan, also: Mapping[Path, bytes] | None = None) -> None:
             path.unlink(missing_ok=True)
         except OSError as error:
             raise access_error("remove", path, error) from None
+        _remove_bytecode(path)
         with suppress(OSError):
             path.parent.rmdir()
     for path in (path for plan in plans for path in plan.stale_temp_files):
         with suppress(OSError):
             path.unlink()
+
+
+def _remove_bytecode(module: Path) -> None:
+    """It would keep an emptied folder alive, as a package that still imports."""
+    cache = module.parent / "__pycache__"
+    with suppress(OSError):
+        for path in cache.iterdir():
+            if path.suffix == ".pyc" and path.name.startswith(f"{module.stem}."):
+                path.unlink()
+        cache.rmdir()
 
 
 def write_data(path: Path, data: bytes) -> None:

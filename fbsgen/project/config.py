@@ -10,6 +10,7 @@ from typing import Any
 import tomllib
 
 from fbsgen.breaking.rules import RULES
+from fbsgen.codegen.python.externs import package_name_fault
 from fbsgen.diagnostics import (
     Report,
     SchemaError,
@@ -25,7 +26,7 @@ from fbsgen.project.target import Target
 
 FILE_NAME = "pyproject.toml"
 
-_TARGET_KEYS = ("schemas", "output", "include")
+_TARGET_KEYS = ("schemas", "output", "include", "extern", "support")
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)")
 
 
@@ -125,9 +126,30 @@ class _Reader:
             )
             for key in ("schemas", "include")
         )
-        return Target(
+        target = Target(
             schemas, absolute(self._path.parent / str(output)), include, self._path
         )
+        externs = [
+            (self._path.parent / folder, self._package_name("extern", name))
+            for folder, name in self._externs(table).items()
+        ]
+        support = table.get("support")
+        return target.sharing(
+            externs, None if support is None else self._package_name("support", support)
+        )
+
+    def _externs(self, table: dict[str, Any]) -> dict[str, Any]:
+        value = table.get("extern", {})
+        if isinstance(value, dict):
+            return value
+        hint = 'write extern = { "../common/schemas" = "common.wire" }'
+        self._error("extern", "'extern' must be a table of folders and packages", hint)
+        return {}
+
+    def _package_name(self, key: str, value: object) -> str:
+        if fault := package_name_fault(value):
+            self._error(value if value and isinstance(value, str) else key, fault)
+        return str(value)
 
     def _table(
         self, value: Any, name: str, known: Collection[str] | None

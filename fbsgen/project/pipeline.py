@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from fbsgen.codegen.common import header
 from fbsgen.codegen.common.wrapping import DEFAULT_LINE_LENGTH
@@ -15,7 +15,12 @@ from fbsgen.output.apply import apply
 from fbsgen.output.ownership import Ownership
 from fbsgen.output.plan import Plan, plan_package
 from fbsgen.project.config import black_line_length
-from fbsgen.project.target import Target, schema_files
+from fbsgen.project.sharing import (
+    check_not_generated_twice,
+    check_sharing,
+    has_moved_out,
+)
+from fbsgen.project.target import Target
 
 
 @dataclass(frozen=True)
@@ -48,22 +53,30 @@ def prepare(targets: Iterable[Target]) -> list[Build]:
 
 
 def _prepare(target: Target) -> Build:
-    schema = compile_files(schema_files(target.schemas), target.include)
-    package = Package(schema, Roots(target.root_folders(), target.include))
+    check_sharing(target)
+    entries = target.own_schemas()
+    schema = compile_files(entries, target.search_path)
+    roots = Roots(target.root_folders(), target.include)
+    package = Package(schema, roots, target.externs)
+    check_not_generated_twice(entries, package)
     line_length = black_line_length(target.output) or DEFAULT_LINE_LENGTH
-    files = package_files(package, line_length)
+    files = package_files(package, line_length, target.lender)
     ownership = Ownership(
         target.output,
         target.root_folders(),
         target.include,
-        sources={path: place.source for path, place in package.places.items()},
+        sources={f.path: package.places[f.path].source for f in package.files},
         knows_all_roots=target.config is not None,
     )
+
+    def is_gone(source: PurePosixPath) -> bool:
+        return has_moved_out(source, target, package) or ownership.is_gone(source)
+
     modules = [path for path, text in files.items() if header.source_of(text)]
     return Build(
         target,
         schemas=sorted(schema.files),
         modules=[target.output / path for path in modules],
         support=[target.output / path for path in files.keys() - modules],
-        plan=plan_package(target.output, files, ownership.is_gone),
+        plan=plan_package(target.output, files, is_gone),
     )

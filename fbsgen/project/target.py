@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
 
+from fbsgen.codegen.python.externs import Extern, is_extern
 from fbsgen.diagnostics import file_error, reason
 from fbsgen.frontend.paths import absolute, display_name
 
@@ -22,10 +23,37 @@ class Target:
     include: tuple[Path, ...]
     # The pyproject.toml that describes it, if one does.
     config: Path | None = None
+    externs: tuple[Extern, ...] = ()
+    support: str | None = None
 
     @classmethod
     def of(cls, schemas: Paths, output: AnyPath, include: Paths) -> "Target":
         return cls(absolute_paths(schemas), absolute(output), absolute_paths(include))
+
+    def sharing(
+        self, externs: Iterable[tuple[AnyPath, str]], support: str | None
+    ) -> "Target":
+        """With these folders and packages added, and this support if one is given."""
+        added = (Extern(absolute(folder), package) for folder, package in externs)
+        return replace(
+            self,
+            externs=tuple(dict.fromkeys((*self.externs, *added))),
+            support=self.support if support is None else support,
+        )
+
+    @property
+    def lender(self) -> str | None:
+        """The package whose support this one uses, if it has no copy of its own."""
+        return self.support or next((e.package for e in self.externs), None)
+
+    @property
+    def search_path(self) -> tuple[Path, ...]:
+        """Where includes are looked for."""
+        return (*self.include, *(extern.folder for extern in self.externs))
+
+    def own_schemas(self) -> list[Path]:
+        files = schema_files(self.schemas)
+        return [path for path in files if not is_extern(path, self.externs)]
 
     def root_folders(self) -> list[Path]:
         return [path if os.path.isdir(path) else path.parent for path in self.schemas]

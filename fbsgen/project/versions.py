@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from fbsgen import ir
 from fbsgen.breaking.version import Version
-from fbsgen.codegen.python.placement import Roots, sources_below
+from fbsgen.codegen.python.placement import Roots, place_externs, sources_below
 from fbsgen.diagnostics import file_error, reason
 from fbsgen.frontend.compiler import compile_files
 from fbsgen.frontend.paths import display_name
@@ -28,11 +28,36 @@ def version_of(
 ) -> Version:
     files: dict[Path, ir.File] = {}
     sources: dict[Path, PurePosixPath] = {}
+    own: set[Path] = set()
     for target in targets:
-        schema = compile_files(schema_files(target.schemas), target.include, name_of)
+        schema = compile_files(target.own_schemas(), target.search_path, name_of)
         files.update(schema.files)
+        externs = place_externs(schema.files, target.externs)
+        own |= schema.files.keys() - externs
         sources |= sources_below(schema, Roots(target.root_folders(), target.include))
-    return Version(files, sources)
+        sources |= {path: place.source for path, place in externs.items()}
+    return Version(files, sources, extern=files.keys() - own)
+
+
+def version_in(path: Path, targets: Sequence[Target]) -> Version:
+    """The same targets as a file or a folder has them."""
+    roots = [root for target in targets for root in target.root_folders()]
+    # The folder of one target may be extern to another.
+    externs = [
+        e for t in targets for e in t.externs if not any(map(e.source_of, roots))
+    ]
+    # An extern folder among the schemas has its old version among theirs.
+    copies = [
+        replace(extern, folder=path / extern.folder.relative_to(root))
+        for extern in externs
+        for root in roots
+        if extern.folder.is_relative_to(root)
+    ]
+    include = [extern.folder for extern in copies]
+    include += [folder for target in targets for folder in target.search_path]
+    outside = [extern for extern in externs if not extern.source_of(path)]
+    old = Target((path,), targets[0].output, tuple(include), None, (*copies, *outside))
+    return version_of([old])
 
 
 def version_at(revision: str, targets: Sequence[Target]) -> Version:
@@ -96,14 +121,20 @@ def _old_targets(targets: Sequence[Target], top: Path, copy: Path) -> list[Targe
             t,
             schemas=tuple(map(in_copy, t.schemas)),
             include=tuple(map(in_copy, t.include)),
+            externs=tuple(replace(e, folder=in_copy(e.folder)) for e in t.externs),
         )
         for t in targets
     )
     # What git does not hold, such as a submodule, is taken as it is today.
-    today = tuple(folder for target in targets for folder in target.include)
+    today = tuple(folder for target in targets for folder in target.search_path)
+    externs = tuple(extern for target in targets for extern in target.externs)
     old = [replace(t, schemas=tuple(filter(_holds_a_schema, t.schemas))) for t in old]
-    moved = Target(_moved_schemas(targets, old, top, copy), copy, old[0].include)
-    return [replace(t, include=t.include + today) for t in (*old, moved) if t.schemas]
+    moved = Target(_moved_schemas(targets, old, top, copy), copy, old[0].search_path)
+    return [
+        replace(t, include=t.search_path + today, externs=t.externs + externs)
+        for t in (*old, moved)
+        if t.schemas
+    ]
 
 
 def _moved_schemas(

@@ -1,24 +1,35 @@
 """What is known about the package as a whole before any module is rendered."""
 
 import graphlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from fbsgen import ir
 from fbsgen.codegen.python import names
-from fbsgen.codegen.python.placement import Roots, place_modules
-from fbsgen.diagnostics import Report
+from fbsgen.codegen.python.externs import Extern
+from fbsgen.codegen.python.placement import Place, Roots, place_externs, place_modules
+from fbsgen.diagnostics import Report, Span
 
 
 class Package:
-    def __init__(self, schema: ir.Schema, roots: Roots) -> None:
+    def __init__(
+        self, schema: ir.Schema, roots: Roots, externs: Sequence[Extern] = ()
+    ) -> None:
         self.schema = schema
-        self.places = place_modules(schema, roots)
+        extern_places = place_externs(schema.files, externs)
+        # The files that other packages have generated, each with the name of one.
+        self.foreign = _foreign_files(schema, extern_places)
+        # The files that become this package's modules.
+        self.files = [f for f in schema.files.values() if f.path not in self.foreign]
+        own = ir.Schema({file.path: file for file in self.files})
+        self.places = place_modules(own, roots) | extern_places
+        self.imported_packages = self._imported_packages()
+        self._check_extern_identifiers()
         self.identifiers = file_identifiers(schema)
         self._type_names = {p: names.type_names(f) for p, f in schema.files.items()}
         self._members: dict[ir.Ref, dict[int, str]] = {}
-        self._reaching_a_cycle = _files_reaching_a_cycle(schema)
+        self._reaching_a_cycle = _files_reaching_a_cycle(self.files, schema)
 
     def type_name(self, file: Path, full_name: str) -> str:
         return self._type_names[file][full_name]
@@ -34,6 +45,60 @@ class Package:
 
     def may_import_in_a_cycle(self, file: ir.File) -> bool:
         return file.path in self._reaching_a_cycle
+
+    def _imported_packages(self) -> list[str]:
+        """The other packages whose types this one's modules name."""
+        packages, report = set(), Report()
+        for file in self.files:
+            for span, ref in (*_references(file, self.schema), *_messages(file)):
+                if ref.file not in self.places:
+                    name = self.schema.files[ref.file].span.source.name
+                    report.error(
+                        span,
+                        f"'{ref.name}' is already generated, as the schemas of"
+                        f" {self.foreign[ref.file]} include '{name}',"
+                        " but no extern says where",
+                        "add that file's root folder, and its package, to extern",
+                    )
+                elif package := self.places[ref.file].package:
+                    packages.add(package)
+        report.raise_if_any()
+        return sorted(packages)
+
+    def _check_extern_identifiers(self) -> None:
+        """An imported class has its identifier already, and nothing here changes it."""
+        theirs = file_identifiers(
+            ir.Schema({p: f for p, f in self.schema.files.items() if p in self.foreign})
+        )
+        report = Report()
+        for file in self.files:
+            root = file.root_type
+            if not (root and file.identifier and root.file in self.foreign):
+                continue
+            if (identifier := theirs.get(root)) != file.identifier:
+                found = (
+                    repr(identifier.decode(errors="replace")) if identifier else "none"
+                )
+                report.error(
+                    file.identifier_span,
+                    f"'{root.name}' cannot take this file identifier: its class comes"
+                    f" from {self.foreign[root.file]}, whose schemas give it {found}",
+                    "name it root_type, with one identifier, in the file that declares it",
+                )
+        report.raise_if_any()
+
+
+def _foreign_files(schema: ir.Schema, places: dict[Path, Place]) -> dict[Path, str]:
+    """The extern files and all that they include, which their package needed too."""
+    foreign = {path: place.package for path, place in places.items() if place.package}
+    waiting = list(foreign)
+    while waiting:
+        file = schema.files[waiting.pop()]
+        for path in file.includes:
+            if path not in foreign:
+                foreign[path] = foreign[file.path]
+                waiting.append(path)
+    return foreign
 
 
 def file_identifiers(schema: ir.Schema) -> dict[ir.TableRef, bytes | None]:
@@ -60,10 +125,10 @@ def file_identifiers(schema: ir.Schema) -> dict[ir.TableRef, bytes | None]:
     return own | {root: file.identifier for root, file in naming.items()}
 
 
-def _files_reaching_a_cycle(schema: ir.Schema) -> set[Path]:
+def _files_reaching_a_cycle(files: Iterable[ir.File], schema: ir.Schema) -> set[Path]:
     graph = {
-        path: {ref.file for ref in _references(file, schema)} - {path}
-        for path, file in schema.files.items()
+        file.path: {ref.file for _, ref in _references(file, schema)} - {file.path}
+        for file in files
     }
     sorter = graphlib.TopologicalSorter(graph)
     with suppress(graphlib.CycleError):
@@ -75,14 +140,24 @@ def _files_reaching_a_cycle(schema: ir.Schema) -> set[Path]:
     return blocked
 
 
-def _references(file: ir.File, schema: ir.Schema) -> Iterator[ir.Ref]:
-    reached: set[object] = set()
+def _references(file: ir.File, schema: ir.Schema) -> Iterator[tuple[Span, ir.Ref]]:
+    """The types that a file's module names, each with the first place that needs it."""
+    reached: dict[object, Span] = {}
     for item in file.types:
         if isinstance(item, ir.Enum):
-            reached.update(member.type for member in item.members)
+            for member in item.members:
+                reached.setdefault(member.type, member.span)
         else:
             for field in item.fields:
-                reached.update((ir.element_of(field.type), field.nested_root))
+                reached.setdefault(ir.element_of(field.type), field.span)
+                reached.setdefault(field.nested_root, field.span)
     for union in [ref for ref in reached if isinstance(ref, ir.UnionRef)]:
-        reached.update(member.type for member in schema.enum(union).members)
-    return (ref for ref in reached if isinstance(ref, ir.Ref))
+        for member in schema.enum(union).members:
+            reached.setdefault(member.type, reached[union])
+    return ((span, ref) for ref, span in reached.items() if isinstance(ref, ir.Ref))
+
+
+def _messages(file: ir.File) -> Iterator[tuple[Span, ir.Ref]]:
+    for service in file.services:
+        for call in service.calls:
+            yield from ((call.span, call.request), (call.span, call.response))

@@ -1,11 +1,12 @@
 """Where in the package each schema file's module goes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from fbsgen import ir
 from fbsgen.codegen.common.identifiers import module_name
+from fbsgen.codegen.python.externs import Extern
 from fbsgen.diagnostics import Report
 
 ModulePath = tuple[str, ...]
@@ -29,6 +30,13 @@ class Place:
 
     source: PurePosixPath
     module: ModulePath
+    # The package that holds the module, unless that is this one.
+    package: str | None = None
+
+    @classmethod
+    def of(cls, source: PurePosixPath, package: str | None = None) -> "Place":
+        parts = (*source.parent.parts, source.stem)
+        return cls(source, tuple(map(module_name, parts)), package)
 
 
 def sources_below(schema: ir.Schema, roots: Roots) -> dict[Path, PurePosixPath]:
@@ -44,13 +52,22 @@ def sources_below(schema: ir.Schema, roots: Roots) -> dict[Path, PurePosixPath]:
 
 def place_modules(schema: ir.Schema, roots: Roots) -> dict[Path, Place]:
     places = {
-        path: Place(
-            source, tuple(map(module_name, (*source.parent.parts, source.stem)))
-        )
-        for path, source in sources_below(schema, roots).items()
+        path: Place.of(source) for path, source in sources_below(schema, roots).items()
     }
     check_distinct([(schema.files[path], p.module) for path, p in places.items()])
     return places
+
+
+def place_externs(
+    paths: Iterable[Path], externs: Sequence[Extern]
+) -> dict[Path, Place]:
+    """The places of those files that are below an extern folder."""
+    return {
+        path: Place.of(source, extern.package)
+        for path in paths
+        for extern in externs
+        if (source := extern.source_of(path))
+    }
 
 
 def check_distinct(modules: list[tuple[ir.File, ModulePath]]) -> None:

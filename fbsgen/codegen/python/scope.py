@@ -5,14 +5,14 @@ all do. Where a type or field hides a name that the code needs, it gets an alias
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from fbsgen import ir
 from fbsgen.codegen.common.identifiers import SUPPORT_PACKAGE, Names
 from fbsgen.codegen.python.package import Package
-from fbsgen.codegen.python.placement import ModulePath
+from fbsgen.codegen.python.placement import ModulePath, Place
 
 RUNTIME = "_fbs"
 SUPPORT_MODULE = "format2"
@@ -34,7 +34,7 @@ class Module:
         self.uses_builtins = False
         self.aliases: dict[str, str] = {}
         self.union_aliases: dict[str, list[str]] = {}
-        self._imports: dict[ModulePath, str] = {}
+        self._imports: dict[Place, str] = {}
         self._private: dict[tuple[str, str], str] = {}
         own = (
             [package.type_name(t.file, t.full_name) for t in file.types] if file else []
@@ -47,16 +47,27 @@ class Module:
             self._private[kind, wanted] = self._names.claim(f"_{wanted}")
         return self._private[kind, wanted]
 
-    def import_name(self, target: ModulePath) -> str:
+    def import_name(self, target: Place) -> str:
         if target not in self._imports:
-            self._imports[target] = self._names.claim(f"_{'_'.join(target)}")
+            packages = target.package.split(".") if target.package else []
+            # A class body would mangle a name that starts with two underscores.
+            stem = "_".join((*packages, *target.module)).lstrip("_")
+            self._imports[target] = self._names.claim(f"_{stem}")
         return self._imports[target]
 
     def support_import(self) -> "Import":
         return self._import((SUPPORT_PACKAGE, SUPPORT_MODULE), RUNTIME)
 
     def imports(self) -> list["Import"]:
-        return [self._import(target, alias) for target, alias in self._imports.items()]
+        imports = []
+        for place, alias in self._imports.items():
+            if place.package:
+                *folders, name = place.module
+                package = ".".join((place.package, *folders))
+                imports.append(Import(0, package, name, alias))
+            else:
+                imports.append(self._import(place.module, alias))
+        return imports
 
     def _import(self, target: ModulePath, alias: str) -> "Import":
         folders = zip(self.path[:-1], target[:-1], strict=False)
@@ -79,7 +90,22 @@ class Import:
 
     def order(self) -> tuple[object, ...]:
         """The order in which import sorters want these."""
-        return -self.level, _natural(self.package), _natural(self.name)
+        package = _natural(self.package.lower())
+        return -self.level, package, _natural(self.name)
+
+    def section(self) -> str:
+        """The top-level package of an absolute import; empty for a relative one."""
+        return "" if self.level else self.package.partition(".")[0]
+
+
+def import_lines(imports: Iterable[Import]) -> list[str]:
+    """Other packages follow the support, which checks that they fit this one."""
+    lines: list[str] = []
+    for _, group in groupby(sorted(imports, key=Import.order), Import.section):
+        if lines:
+            lines += ["", "# isort: split"]
+        lines += map(str, group)
+    return lines
 
 
 def _natural(text: str) -> str:
@@ -126,6 +152,4 @@ class Scope:
     def _prefix(self, ref: ir.Ref) -> str:
         if not self.is_foreign(ref):
             return ""
-        return (
-            self.module.import_name(self.module.package.places[ref.file].module) + "."
-        )
+        return self.module.import_name(self.module.package.places[ref.file]) + "."

@@ -1,25 +1,50 @@
-"""The copy of `fbsgen.support` that each generated package carries."""
+"""A package's `fbs_support`: a copy of `fbsgen.support`, or a link to another's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from importlib import resources
 from importlib.resources.abc import Traversable
 from pathlib import PurePosixPath
 
 from fbsgen.codegen.common import header
 from fbsgen.codegen.common.identifiers import SUPPORT_PACKAGE
+from fbsgen.codegen.common.rendering import render
 from fbsgen.codegen.common.wrapping import DEFAULT_LINE_LENGTH
+from fbsgen.codegen.python.scope import SUPPORT_MODULE
 
 # In a project for a newer Python, ruff would rewrite what Python 3.10 needs.
 _KEEP_OLD_SYNTAX = "# ruff: noqa: UP035, UP040, UP046, UP047, RUF100"
+# Code review on GitHub folds the files that are marked so.
+_ATTRIBUTES = {
+    PurePosixPath(SUPPORT_PACKAGE, ".gitattributes"): (
+        f"{header.SUPPORT}\n* linguist-generated=true\n"
+    )
+}
+# What pickles name in a support, by module.
+_PICKLED = {"enums": ["_member"], "errors": ["JsonError", "VerificationError"]}
 
 
-def support_files(line_length: int) -> dict[PurePosixPath, str]:
+def copied_support(line_length: int) -> dict[PurePosixPath, str]:
     top = f"{header.SUPPORT}\n{_KEEP_OLD_SYNTAX}\n"
     if line_length != DEFAULT_LINE_LENGTH:
         # Reformatting this much code on every run would take seconds.
         top += "# fmt: off\n"
     sources = _sources(resources.files("fbsgen") / "support", SUPPORT_PACKAGE)
-    return {PurePosixPath(path): top + text for path, text in sources}
+    return {PurePosixPath(path): top + text for path, text in sources} | _ATTRIBUTES
+
+
+def borrowed_support(
+    lender: str, imported_packages: Iterable[str], line_length: int
+) -> dict[PurePosixPath, str]:
+    """On import, it checks that the packages whose types it meets share the support."""
+    common = {"header": header.SUPPORT, "lender": lender}
+    others = [package for package in imported_packages if package != lender]
+    view = {**common, "format": SUPPORT_MODULE, "others": others}
+    texts = {"__init__": render("python/borrowed_support.py.jinja", view, line_length)}
+    for name, names in _PICKLED.items():
+        view = {**common, "name": name, "names": names}
+        texts[name] = render("python/borrowed_names.py.jinja", view, line_length)
+    files = {PurePosixPath(SUPPORT_PACKAGE, f"{n}.py"): t for n, t in texts.items()}
+    return files | _ATTRIBUTES
 
 
 def _sources(folder: Traversable, path: str) -> Iterator[tuple[str, str]]:

@@ -1,0 +1,47 @@
+"""Schemas that another package has generated, whose types are imported from it."""
+
+import os
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from fbsgen.codegen.common.identifiers import KEYWORDS, SUPPORT_PACKAGE
+
+
+@dataclass(frozen=True)
+class Extern:
+    """The schemas below `folder` are generated, with it as their root, in `package`."""
+
+    folder: Path
+    package: str
+
+    def source_of(self, path: Path) -> PurePosixPath | None:
+        """A path below the folder, even if a link leads to either of them."""
+        if path.is_relative_to(self.folder):
+            return PurePosixPath(*path.relative_to(self.folder).parts)
+        real_path, real_folder = (
+            Path(os.path.realpath(p)) for p in (path, self.folder)
+        )
+        if real_path.is_relative_to(real_folder):
+            return PurePosixPath(*real_path.relative_to(real_folder).parts)
+        return None
+
+
+def is_extern(path: Path, externs: Iterable[Extern]) -> bool:
+    return any(extern.source_of(path) for extern in externs)
+
+
+def package_name_fault(name: object) -> str | None:
+    """Why a value cannot stand in an import statement, if it cannot."""
+    if not isinstance(name, str) or not all(map(_is_importable, name.split("."))):
+        return f"{name!r} is not the full name of a package, such as 'common.wire'"
+    if SUPPORT_PACKAGE in name.split("."):
+        return f"{name!r} must name the package that holds {SUPPORT_PACKAGE}"
+    return None
+
+
+def _is_importable(part: str) -> bool:
+    # Python normalizes the names in an import statement, but not those on disk.
+    is_normal = unicodedata.is_normalized("NFKC", part)
+    return part.isidentifier() and is_normal and part not in KEYWORDS
