@@ -5,6 +5,8 @@ from __future__ import annotations
 
 from .fbs_support import format2 as _fbs
 
+_types = _fbs.Types()
+
 
 class PropertyType(_fbs.Enum):
     Unknown = 0
@@ -31,7 +33,7 @@ class PropertyType(_fbs.Enum):
     DateVector = 31
 
 
-_PropertyType = _fbs.enum_of(
+_PropertyType = _types.enum(
     "io.objectbox.model.PropertyType", PropertyType, _fbs.UINT16
 )
 
@@ -52,7 +54,7 @@ class PropertyFlags(_fbs.Flags):
     INDEX_HASH64 = 1 << 12
 
 
-_PropertyFlags = _fbs.enum_of(
+_PropertyFlags = _types.enum(
     "io.objectbox.model.PropertyFlags", PropertyFlags, _fbs.UINT32
 )
 
@@ -61,7 +63,7 @@ class EntityFlags(_fbs.Flags):
     USE_NO_ARG_CONSTRUCTOR = 1 << 0
 
 
-_EntityFlags = _fbs.enum_of("io.objectbox.model.EntityFlags", EntityFlags, _fbs.UINT32)
+_EntityFlags = _types.enum("io.objectbox.model.EntityFlags", EntityFlags, _fbs.UINT32)
 
 
 @_fbs.dataclass(kw_only=False)
@@ -94,10 +96,10 @@ class IdUid(_fbs.Struct[IdUidT]):
         self._assign(8, value)
 
 
-@_fbs.struct("io.objectbox.model.IdUid", IdUid, IdUidT, size=16, alignment=8)
+@_types.struct("io.objectbox.model.IdUid", IdUid, IdUidT, size=16, alignment=8)
 def _IdUid() -> _fbs.Fields:
-    yield _fbs.Field(0, "id", _fbs.UINT32)
-    yield _fbs.Field(8, "uid", _fbs.UINT64)
+    yield _fbs.member(0, "id", _fbs.Kind.SCALAR, _fbs.UINT32)
+    yield _fbs.member(8, "uid", _fbs.Kind.SCALAR, _fbs.UINT64)
 
 
 class IdUidBuilder:
@@ -111,7 +113,7 @@ class IdUidBuilder:
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _IdUid.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, IdUid, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -136,11 +138,11 @@ class ModelProperty(_fbs.Table[ModelPropertyT]):
 
     @property
     def id(self) -> IdUid | None:
-        return self._struct(0, IdUid)
+        return self._read_struct(0, IdUid)
 
     @property
     def name(self) -> str | None:
-        return self._string(1)
+        return self._read_string(1)
 
     @property
     def type(self) -> PropertyType:
@@ -166,20 +168,20 @@ class ModelProperty(_fbs.Table[ModelPropertyT]):
 
     @property
     def index_id(self) -> IdUid | None:
-        return self._struct(4, IdUid)
+        return self._read_struct(4, IdUid)
 
     @property
     def target_entity(self) -> str | None:
         """For a Relation, the name of the entity that it points to."""
-        return self._string(5)
+        return self._read_string(5)
 
     @property
     def virtual_target(self) -> str | None:
-        return self._string(6)
+        return self._read_string(6)
 
     @property
     def name_secondary(self) -> str | None:
-        return self._string(7)
+        return self._read_string(7)
 
     @property
     def max_index_value_length(self) -> int:
@@ -191,18 +193,28 @@ class ModelProperty(_fbs.Table[ModelPropertyT]):
         self._assign(8, value)
 
 
-@_fbs.table("io.objectbox.model.ModelProperty", ModelProperty, ModelPropertyT)
+@_types.table("io.objectbox.model.ModelProperty", ModelProperty, ModelPropertyT)
 def _ModelProperty() -> _fbs.Fields:
-    yield _fbs.Field(0, "id", IdUid)
-    yield _fbs.Field(1, "name", _fbs.STRING)
-    yield _fbs.Field(2, "type", PropertyType)
-    yield _fbs.Field(3, "flags", PropertyFlags)
-    yield _fbs.Field(4, "index_id", IdUid, schema_name="indexId")
-    yield _fbs.Field(5, "target_entity", _fbs.STRING, schema_name="targetEntity")
-    yield _fbs.Field(6, "virtual_target", _fbs.STRING, schema_name="virtualTarget")
-    yield _fbs.Field(7, "name_secondary", _fbs.STRING, schema_name="nameSecondary")
-    yield _fbs.Field(
-        8, "max_index_value_length", _fbs.UINT32, schema_name="maxIndexValueLength"
+    yield _fbs.field(0, "id", _fbs.Kind.STRUCT, IdUid)
+    yield _fbs.field(1, "name", _fbs.Kind.STRING, _fbs.STRING)
+    yield _fbs.field(2, "type", _fbs.Kind.SCALAR, PropertyType)
+    yield _fbs.field(3, "flags", _fbs.Kind.SCALAR, PropertyFlags)
+    yield _fbs.field(4, "index_id", _fbs.Kind.STRUCT, IdUid, schema_name="indexId")
+    yield _fbs.field(
+        5, "target_entity", _fbs.Kind.STRING, _fbs.STRING, schema_name="targetEntity"
+    )
+    yield _fbs.field(
+        6, "virtual_target", _fbs.Kind.STRING, _fbs.STRING, schema_name="virtualTarget"
+    )
+    yield _fbs.field(
+        7, "name_secondary", _fbs.Kind.STRING, _fbs.STRING, schema_name="nameSecondary"
+    )
+    yield _fbs.field(
+        8,
+        "max_index_value_length",
+        _fbs.Kind.SCALAR,
+        _fbs.UINT32,
+        schema_name="maxIndexValueLength",
     )
 
 
@@ -239,47 +251,48 @@ class ModelPropertyBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _ModelProperty.start(builder)
+        _fbs.start_table(builder, 9)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
-        _ModelProperty.add["id"](builder, value)
+        _fbs.add_struct(builder, 0, value, IdUid, "ModelProperty.id")
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _ModelProperty.add["name"](builder, value)
+        _fbs.add_offset(builder, 1, value, "ModelProperty.name")
 
     @staticmethod
     def add_type(builder: _fbs.Builder, /, value: PropertyType) -> None:
-        _ModelProperty.add["type"](builder, value)
+        _fbs.add_uint16(builder, 2, value, PropertyType.Unknown, "ModelProperty.type")
 
     @staticmethod
     def add_flags(builder: _fbs.Builder, /, value: PropertyFlags) -> None:
-        _ModelProperty.add["flags"](builder, value)
+        _fbs.add_uint32(builder, 3, value, _PropertyFlags[0], "ModelProperty.flags")
 
     @staticmethod
     def add_index_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
-        _ModelProperty.add["index_id"](builder, value)
+        _fbs.add_struct(builder, 4, value, IdUid, "ModelProperty.index_id")
 
     @staticmethod
     def add_target_entity(builder: _fbs.Builder, /, value: int) -> None:
-        _ModelProperty.add["target_entity"](builder, value)
+        """For a Relation, the name of the entity that it points to."""
+        _fbs.add_offset(builder, 5, value, "ModelProperty.target_entity")
 
     @staticmethod
     def add_virtual_target(builder: _fbs.Builder, /, value: int) -> None:
-        _ModelProperty.add["virtual_target"](builder, value)
+        _fbs.add_offset(builder, 6, value, "ModelProperty.virtual_target")
 
     @staticmethod
     def add_name_secondary(builder: _fbs.Builder, /, value: int) -> None:
-        _ModelProperty.add["name_secondary"](builder, value)
+        _fbs.add_offset(builder, 7, value, "ModelProperty.name_secondary")
 
     @staticmethod
     def add_max_index_value_length(builder: _fbs.Builder, /, value: int) -> None:
-        _ModelProperty.add["max_index_value_length"](builder, value)
+        _fbs.add_uint32(builder, 8, value, 0, "ModelProperty.max_index_value_length")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _ModelProperty.end(builder)
+        return _fbs.end_table(builder, "ModelProperty")
 
     @staticmethod
     def finish(
@@ -291,7 +304,7 @@ class ModelPropertyBuilder:
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _ModelProperty.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, ModelProperty, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -310,22 +323,24 @@ class ModelRelation(_fbs.Table[ModelRelationT]):
 
     @property
     def id(self) -> IdUid | None:
-        return self._struct(0, IdUid)
+        return self._read_struct(0, IdUid)
 
     @property
     def name(self) -> str | None:
-        return self._string(1)
+        return self._read_string(1)
 
     @property
     def target_entity_id(self) -> IdUid | None:
-        return self._struct(2, IdUid)
+        return self._read_struct(2, IdUid)
 
 
-@_fbs.table("io.objectbox.model.ModelRelation", ModelRelation, ModelRelationT)
+@_types.table("io.objectbox.model.ModelRelation", ModelRelation, ModelRelationT)
 def _ModelRelation() -> _fbs.Fields:
-    yield _fbs.Field(0, "id", IdUid)
-    yield _fbs.Field(1, "name", _fbs.STRING)
-    yield _fbs.Field(2, "target_entity_id", IdUid, schema_name="targetEntityId")
+    yield _fbs.field(0, "id", _fbs.Kind.STRUCT, IdUid)
+    yield _fbs.field(1, "name", _fbs.Kind.STRING, _fbs.STRING)
+    yield _fbs.field(
+        2, "target_entity_id", _fbs.Kind.STRUCT, IdUid, schema_name="targetEntityId"
+    )
 
 
 class ModelRelationBuilder:
@@ -344,23 +359,23 @@ class ModelRelationBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _ModelRelation.start(builder)
+        _fbs.start_table(builder, 3)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
-        _ModelRelation.add["id"](builder, value)
+        _fbs.add_struct(builder, 0, value, IdUid, "ModelRelation.id")
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _ModelRelation.add["name"](builder, value)
+        _fbs.add_offset(builder, 1, value, "ModelRelation.name")
 
     @staticmethod
     def add_target_entity_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
-        _ModelRelation.add["target_entity_id"](builder, value)
+        _fbs.add_struct(builder, 2, value, IdUid, "ModelRelation.target_entity_id")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _ModelRelation.end(builder)
+        return _fbs.end_table(builder, "ModelRelation")
 
     @staticmethod
     def finish(
@@ -372,7 +387,7 @@ class ModelRelationBuilder:
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _ModelRelation.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, ModelRelation, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -395,23 +410,23 @@ class ModelEntity(_fbs.Table[ModelEntityT]):
 
     @property
     def id(self) -> IdUid | None:
-        return self._struct(0, IdUid)
+        return self._read_struct(0, IdUid)
 
     @property
     def name(self) -> str | None:
-        return self._string(1)
+        return self._read_string(1)
 
     @property
     def properties(self) -> _fbs.TableVector[ModelProperty]:
-        return self._tables(2)
+        return self._read_table_vector(2)
 
     @property
     def last_property_id(self) -> IdUid | None:
-        return self._struct(3, IdUid)
+        return self._read_struct(3, IdUid)
 
     @property
     def relations(self) -> _fbs.TableVector[ModelRelation]:
-        return self._tables(4)
+        return self._read_table_vector(4)
 
     @property
     def flags(self) -> EntityFlags:
@@ -426,18 +441,22 @@ class ModelEntity(_fbs.Table[ModelEntityT]):
 
     @property
     def name_secondary(self) -> str | None:
-        return self._string(6)
+        return self._read_string(6)
 
 
-@_fbs.table("io.objectbox.model.ModelEntity", ModelEntity, ModelEntityT)
+@_types.table("io.objectbox.model.ModelEntity", ModelEntity, ModelEntityT)
 def _ModelEntity() -> _fbs.Fields:
-    yield _fbs.Field(0, "id", IdUid)
-    yield _fbs.Field(1, "name", _fbs.STRING)
-    yield _fbs.Field(2, "properties", [ModelProperty])
-    yield _fbs.Field(3, "last_property_id", IdUid, schema_name="lastPropertyId")
-    yield _fbs.Field(4, "relations", [ModelRelation])
-    yield _fbs.Field(5, "flags", EntityFlags)
-    yield _fbs.Field(6, "name_secondary", _fbs.STRING, schema_name="nameSecondary")
+    yield _fbs.field(0, "id", _fbs.Kind.STRUCT, IdUid)
+    yield _fbs.field(1, "name", _fbs.Kind.STRING, _fbs.STRING)
+    yield _fbs.field(2, "properties", _fbs.Kind.TABLE_VECTOR, ModelProperty)
+    yield _fbs.field(
+        3, "last_property_id", _fbs.Kind.STRUCT, IdUid, schema_name="lastPropertyId"
+    )
+    yield _fbs.field(4, "relations", _fbs.Kind.TABLE_VECTOR, ModelRelation)
+    yield _fbs.field(5, "flags", _fbs.Kind.SCALAR, EntityFlags)
+    yield _fbs.field(
+        6, "name_secondary", _fbs.Kind.STRING, _fbs.STRING, schema_name="nameSecondary"
+    )
 
 
 class ModelEntityBuilder:
@@ -469,39 +488,39 @@ class ModelEntityBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _ModelEntity.start(builder)
+        _fbs.start_table(builder, 7)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
-        _ModelEntity.add["id"](builder, value)
+        _fbs.add_struct(builder, 0, value, IdUid, "ModelEntity.id")
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _ModelEntity.add["name"](builder, value)
+        _fbs.add_offset(builder, 1, value, "ModelEntity.name")
 
     @staticmethod
     def add_properties(builder: _fbs.Builder, /, value: int) -> None:
-        _ModelEntity.add["properties"](builder, value)
+        _fbs.add_offset(builder, 2, value, "ModelEntity.properties")
 
     @staticmethod
     def add_last_property_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
-        _ModelEntity.add["last_property_id"](builder, value)
+        _fbs.add_struct(builder, 3, value, IdUid, "ModelEntity.last_property_id")
 
     @staticmethod
     def add_relations(builder: _fbs.Builder, /, value: int) -> None:
-        _ModelEntity.add["relations"](builder, value)
+        _fbs.add_offset(builder, 4, value, "ModelEntity.relations")
 
     @staticmethod
     def add_flags(builder: _fbs.Builder, /, value: EntityFlags) -> None:
-        _ModelEntity.add["flags"](builder, value)
+        _fbs.add_uint32(builder, 5, value, _EntityFlags[0], "ModelEntity.flags")
 
     @staticmethod
     def add_name_secondary(builder: _fbs.Builder, /, value: int) -> None:
-        _ModelEntity.add["name_secondary"](builder, value)
+        _fbs.add_offset(builder, 6, value, "ModelEntity.name_secondary")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _ModelEntity.end(builder)
+        return _fbs.end_table(builder, "ModelEntity")
 
     @staticmethod
     def finish(
@@ -517,11 +536,13 @@ class ModelEntityBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _ModelEntity.create_vector["properties"](builder, values, sort)
+        return _fbs.create_table_vector(
+            builder, values, ModelProperty, 4, "ModelEntity.properties", sort
+        )
 
     @staticmethod
     def start_properties_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _ModelEntity.start_vector["properties"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "ModelEntity.properties")
 
     @staticmethod
     def create_relations_vector(
@@ -531,17 +552,19 @@ class ModelEntityBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _ModelEntity.create_vector["relations"](builder, values, sort)
+        return _fbs.create_table_vector(
+            builder, values, ModelRelation, 4, "ModelEntity.relations", sort
+        )
 
     @staticmethod
     def start_relations_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _ModelEntity.start_vector["relations"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "ModelEntity.relations")
 
     @staticmethod
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _ModelEntity.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, ModelEntity, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -574,7 +597,7 @@ class Model(_fbs.Table[ModelT]):
 
     @property
     def name(self) -> str | None:
-        return self._string(1)
+        return self._read_string(1)
 
     @property
     def version(self) -> int:
@@ -587,35 +610,45 @@ class Model(_fbs.Table[ModelT]):
 
     @property
     def entities(self) -> _fbs.TableVector[ModelEntity]:
-        return self._tables(3)
+        return self._read_table_vector(3)
 
     @property
     def last_entity_id(self) -> IdUid | None:
-        return self._struct(4, IdUid)
+        return self._read_struct(4, IdUid)
 
     @property
     def last_index_id(self) -> IdUid | None:
-        return self._struct(5, IdUid)
+        return self._read_struct(5, IdUid)
 
     @property
     def last_sequence_id(self) -> IdUid | None:
-        return self._struct(6, IdUid)
+        return self._read_struct(6, IdUid)
 
     @property
     def last_relation_id(self) -> IdUid | None:
-        return self._struct(7, IdUid)
+        return self._read_struct(7, IdUid)
 
 
-@_fbs.table("io.objectbox.model.Model", Model, ModelT)
+@_types.table("io.objectbox.model.Model", Model, ModelT)
 def _Model() -> _fbs.Fields:
-    yield _fbs.Field(0, "model_version", _fbs.UINT32, schema_name="modelVersion")
-    yield _fbs.Field(1, "name", _fbs.STRING)
-    yield _fbs.Field(2, "version", _fbs.UINT64)
-    yield _fbs.Field(3, "entities", [ModelEntity])
-    yield _fbs.Field(4, "last_entity_id", IdUid, schema_name="lastEntityId")
-    yield _fbs.Field(5, "last_index_id", IdUid, schema_name="lastIndexId")
-    yield _fbs.Field(6, "last_sequence_id", IdUid, schema_name="lastSequenceId")
-    yield _fbs.Field(7, "last_relation_id", IdUid, schema_name="lastRelationId")
+    yield _fbs.field(
+        0, "model_version", _fbs.Kind.SCALAR, _fbs.UINT32, schema_name="modelVersion"
+    )
+    yield _fbs.field(1, "name", _fbs.Kind.STRING, _fbs.STRING)
+    yield _fbs.field(2, "version", _fbs.Kind.SCALAR, _fbs.UINT64)
+    yield _fbs.field(3, "entities", _fbs.Kind.TABLE_VECTOR, ModelEntity)
+    yield _fbs.field(
+        4, "last_entity_id", _fbs.Kind.STRUCT, IdUid, schema_name="lastEntityId"
+    )
+    yield _fbs.field(
+        5, "last_index_id", _fbs.Kind.STRUCT, IdUid, schema_name="lastIndexId"
+    )
+    yield _fbs.field(
+        6, "last_sequence_id", _fbs.Kind.STRUCT, IdUid, schema_name="lastSequenceId"
+    )
+    yield _fbs.field(
+        7, "last_relation_id", _fbs.Kind.STRUCT, IdUid, schema_name="lastRelationId"
+    )
 
 
 class ModelBuilder:
@@ -649,43 +682,43 @@ class ModelBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _Model.start(builder)
+        _fbs.start_table(builder, 8)
 
     @staticmethod
     def add_model_version(builder: _fbs.Builder, /, value: int) -> None:
-        _Model.add["model_version"](builder, value)
+        _fbs.add_uint32(builder, 0, value, 0, "Model.model_version")
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _Model.add["name"](builder, value)
+        _fbs.add_offset(builder, 1, value, "Model.name")
 
     @staticmethod
     def add_version(builder: _fbs.Builder, /, value: int) -> None:
-        _Model.add["version"](builder, value)
+        _fbs.add_uint64(builder, 2, value, 0, "Model.version")
 
     @staticmethod
     def add_entities(builder: _fbs.Builder, /, value: int) -> None:
-        _Model.add["entities"](builder, value)
+        _fbs.add_offset(builder, 3, value, "Model.entities")
 
     @staticmethod
     def add_last_entity_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
-        _Model.add["last_entity_id"](builder, value)
+        _fbs.add_struct(builder, 4, value, IdUid, "Model.last_entity_id")
 
     @staticmethod
     def add_last_index_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
-        _Model.add["last_index_id"](builder, value)
+        _fbs.add_struct(builder, 5, value, IdUid, "Model.last_index_id")
 
     @staticmethod
     def add_last_sequence_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
-        _Model.add["last_sequence_id"](builder, value)
+        _fbs.add_struct(builder, 6, value, IdUid, "Model.last_sequence_id")
 
     @staticmethod
     def add_last_relation_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
-        _Model.add["last_relation_id"](builder, value)
+        _fbs.add_struct(builder, 7, value, IdUid, "Model.last_relation_id")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _Model.end(builder)
+        return _fbs.end_table(builder, "Model")
 
     @staticmethod
     def finish(
@@ -701,14 +734,16 @@ class ModelBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _Model.create_vector["entities"](builder, values, sort)
+        return _fbs.create_table_vector(
+            builder, values, ModelEntity, 4, "Model.entities", sort
+        )
 
     @staticmethod
     def start_entities_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _Model.start_vector["entities"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "Model.entities")
 
     @staticmethod
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _Model.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, Model, sort)

@@ -5,6 +5,8 @@ from __future__ import annotations
 
 from .fbs_support import format2 as _fbs
 
+_types = _fbs.Types()
+
 
 class Color(_fbs.Enum):
     Red = 0
@@ -12,7 +14,7 @@ class Color(_fbs.Enum):
     Blue = 2
 
 
-_Color = _fbs.enum_of("tutorial.Color", Color, _fbs.UINT8)
+_Color = _types.enum("tutorial.Color", Color, _fbs.UINT8)
 
 
 class Equipment(_fbs.Enum):
@@ -21,10 +23,10 @@ class Equipment(_fbs.Enum):
     Shield = 2
 
 
-_Equipment = _fbs.enum_of("tutorial.Equipment", Equipment, _fbs.UINT8)
+_Equipment = _types.enum("tutorial.Equipment", Equipment, _fbs.UINT8)
 
 
-@_fbs.union(Equipment)
+@_types.union(Equipment)
 def _Equipment_members() -> _fbs.Members:
     yield Equipment.Weapon, Weapon
     yield Equipment.Shield, Shield
@@ -69,11 +71,11 @@ class Vec3(_fbs.Struct[Vec3T]):
         self._assign(8, value)
 
 
-@_fbs.struct("tutorial.Vec3", Vec3, Vec3T, size=12, alignment=4)
+@_types.struct("tutorial.Vec3", Vec3, Vec3T, size=12, alignment=4)
 def _Vec3() -> _fbs.Fields:
-    yield _fbs.Field(0, "x", _fbs.FLOAT32)
-    yield _fbs.Field(4, "y", _fbs.FLOAT32)
-    yield _fbs.Field(8, "z", _fbs.FLOAT32)
+    yield _fbs.member(0, "x", _fbs.Kind.SCALAR, _fbs.FLOAT32)
+    yield _fbs.member(4, "y", _fbs.Kind.SCALAR, _fbs.FLOAT32)
+    yield _fbs.member(8, "z", _fbs.Kind.SCALAR, _fbs.FLOAT32)
 
 
 class Vec3Builder:
@@ -87,12 +89,12 @@ class Vec3Builder:
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _Vec3.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, Vec3, sort)
 
 
 @_fbs.dataclass(kw_only=True)
 class WeaponT(_fbs.TableObject):
-    """Weapon as a plain object."""
+    """Weapon as an object."""
 
     name: str | None = None
     damage: int = 0
@@ -106,7 +108,7 @@ class Weapon(_fbs.Table[WeaponT]):
     @property
     def name(self) -> str:
         """A vector of weapons is sorted by this, and can be searched by it."""
-        value = self._string(0)
+        value = self._read_string(0)
         return self._missing(0) if value is None else value
 
     @property
@@ -119,10 +121,10 @@ class Weapon(_fbs.Table[WeaponT]):
         self._assign(1, value)
 
 
-@_fbs.table("tutorial.Weapon", Weapon, WeaponT)
+@_types.table("tutorial.Weapon", Weapon, WeaponT)
 def _Weapon() -> _fbs.Fields:
-    yield _fbs.Field(0, "name", _fbs.STRING, required=True, key=True)
-    yield _fbs.Field(1, "damage", _fbs.INT16)
+    yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING, required=True, key=True)
+    yield _fbs.field(1, "damage", _fbs.Kind.SCALAR, _fbs.INT16)
 
 
 class WeaponBuilder:
@@ -136,19 +138,21 @@ class WeaponBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _Weapon.start(builder)
+        _fbs.start_table(builder, 2)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _Weapon.add["name"](builder, value)
+        """A vector of weapons is sorted by this, and can be searched by it."""
+        _fbs.add_offset(builder, 0, value, "Weapon.name")
 
     @staticmethod
     def add_damage(builder: _fbs.Builder, /, value: int) -> None:
-        _Weapon.add["damage"](builder, value)
+        _fbs.add_int16(builder, 1, value, 0, "Weapon.damage")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _Weapon.end(builder)
+        _fbs.require(builder, 0, "Weapon.name")
+        return _fbs.end_table(builder, "Weapon")
 
     @staticmethod
     def finish(
@@ -160,12 +164,12 @@ class WeaponBuilder:
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _Weapon.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, Weapon, sort)
 
 
 @_fbs.dataclass(kw_only=True)
 class ShieldT(_fbs.TableObject):
-    """Shield as a plain object."""
+    """Shield as an object."""
 
     armor: int = 0
 
@@ -185,9 +189,9 @@ class Shield(_fbs.Table[ShieldT]):
         self._assign(0, value)
 
 
-@_fbs.table("tutorial.Shield", Shield, ShieldT)
+@_types.table("tutorial.Shield", Shield, ShieldT)
 def _Shield() -> _fbs.Fields:
-    yield _fbs.Field(0, "armor", _fbs.INT32)
+    yield _fbs.field(0, "armor", _fbs.Kind.SCALAR, _fbs.INT32)
 
 
 class ShieldBuilder:
@@ -199,15 +203,15 @@ class ShieldBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _Shield.start(builder)
+        _fbs.start_table(builder, 1)
 
     @staticmethod
     def add_armor(builder: _fbs.Builder, /, value: int) -> None:
-        _Shield.add["armor"](builder, value)
+        _fbs.add_int32(builder, 0, value, 0, "Shield.armor")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _Shield.end(builder)
+        return _fbs.end_table(builder, "Shield")
 
     @staticmethod
     def finish(
@@ -219,7 +223,7 @@ class ShieldBuilder:
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _Shield.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, Shield, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -245,7 +249,7 @@ class Monster(_fbs.Table[MonsterT]):
 
     @property
     def pos(self) -> Vec3 | None:
-        return self._struct(0, Vec3)
+        return self._read_struct(0, Vec3)
 
     @property
     def hp(self) -> int:
@@ -259,12 +263,12 @@ class Monster(_fbs.Table[MonsterT]):
 
     @property
     def name(self) -> str:
-        value = self._string(2)
+        value = self._read_string(2)
         return self._missing(2) if value is None else value
 
     @property
     def inventory(self) -> memoryview:
-        return self._numbers(3, _fbs.UINT8)
+        return self._read_scalar_vector(3, _fbs.UINT8)
 
     @property
     def color(self) -> Color:
@@ -279,7 +283,7 @@ class Monster(_fbs.Table[MonsterT]):
 
     @property
     def weapons(self) -> _fbs.TableVector[Weapon]:
-        return self._tables(5)
+        return self._read_table_vector(5)
 
     @property
     def equipped_type(self) -> Equipment:
@@ -290,16 +294,16 @@ class Monster(_fbs.Table[MonsterT]):
 
     @property
     def equipped(self) -> Weapon | Shield | None:
-        return self._read(7)
+        return self._read_union(7, self.equipped_type)
 
     @property
     def path(self) -> _fbs.StructVector[Vec3]:
         """The route that it patrols."""
-        return self._vector(8)
+        return self._read_struct_vector(8)
 
     @property
     def tags(self) -> _fbs.Vector[str]:
-        return self._vector(9)
+        return self._read_string_vector(9)
 
     @property
     def level(self) -> int | None:
@@ -312,18 +316,19 @@ class Monster(_fbs.Table[MonsterT]):
         self._assign(10, value)
 
 
-@_fbs.table("tutorial.Monster", Monster, MonsterT, identifier=b"MONS")
+@_types.table("tutorial.Monster", Monster, MonsterT, identifier=b"MONS")
 def _Monster() -> _fbs.Fields:
-    yield _fbs.Field(0, "pos", Vec3)
-    yield _fbs.Field(1, "hp", _fbs.INT16, default=100)
-    yield _fbs.Field(2, "name", _fbs.STRING, required=True)
-    yield _fbs.Field(3, "inventory", [_fbs.UINT8])
-    yield _fbs.Field(4, "color", Color, default=Color.Blue)
-    yield _fbs.Field(5, "weapons", [Weapon])
-    yield _fbs.Field(7, "equipped", Equipment)
-    yield _fbs.Field(8, "path", [Vec3])
-    yield _fbs.Field(9, "tags", [_fbs.STRING])
-    yield _fbs.Field(10, "level", _fbs.INT32, optional=True)
+    yield _fbs.field(0, "pos", _fbs.Kind.STRUCT, Vec3)
+    yield _fbs.field(1, "hp", _fbs.Kind.SCALAR, _fbs.INT16, default=100)
+    yield _fbs.field(2, "name", _fbs.Kind.STRING, _fbs.STRING, required=True)
+    yield _fbs.field(3, "inventory", _fbs.Kind.BYTES, _fbs.UINT8)
+    yield _fbs.field(4, "color", _fbs.Kind.SCALAR, Color, default=Color.Blue)
+    yield _fbs.field(5, "weapons", _fbs.Kind.TABLE_VECTOR, Weapon)
+    yield _fbs.field(6, "equipped_type", _fbs.Kind.UNION_TAG, Equipment)
+    yield _fbs.field(7, "equipped", _fbs.Kind.UNION, Equipment)
+    yield _fbs.field(8, "path", _fbs.Kind.STRUCT_VECTOR, Vec3)
+    yield _fbs.field(9, "tags", _fbs.Kind.STRING_VECTOR, _fbs.STRING)
+    yield _fbs.field(10, "level", _fbs.Kind.SCALAR, _fbs.INT32, optional=True)
 
 
 class MonsterBuilder:
@@ -363,55 +368,59 @@ class MonsterBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _Monster.start(builder)
+        _fbs.start_table(builder, 11)
 
     @staticmethod
     def add_pos(builder: _fbs.Builder, /, value: Vec3T | int) -> None:
-        _Monster.add["pos"](builder, value)
+        _fbs.add_struct(builder, 0, value, Vec3, "Monster.pos")
 
     @staticmethod
     def add_hp(builder: _fbs.Builder, /, value: int) -> None:
-        _Monster.add["hp"](builder, value)
+        """Hit points."""
+        _fbs.add_int16(builder, 1, value, 100, "Monster.hp")
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _Monster.add["name"](builder, value)
+        _fbs.add_offset(builder, 2, value, "Monster.name")
 
     @staticmethod
     def add_inventory(builder: _fbs.Builder, /, value: int) -> None:
-        _Monster.add["inventory"](builder, value)
+        _fbs.add_offset(builder, 3, value, "Monster.inventory")
 
     @staticmethod
     def add_color(builder: _fbs.Builder, /, value: Color) -> None:
-        _Monster.add["color"](builder, value)
+        _fbs.add_uint8(builder, 4, value, Color.Blue, "Monster.color")
 
     @staticmethod
     def add_weapons(builder: _fbs.Builder, /, value: int) -> None:
-        _Monster.add["weapons"](builder, value)
+        _fbs.add_offset(builder, 5, value, "Monster.weapons")
 
     @staticmethod
     def add_equipped_type(builder: _fbs.Builder, /, value: Equipment) -> None:
-        _Monster.add["equipped_type"](builder, value)
+        _fbs.add_uint8(builder, 6, value, Equipment.NONE, "Monster.equipped_type")
 
     @staticmethod
     def add_equipped(builder: _fbs.Builder, /, value: int) -> None:
-        _Monster.add["equipped"](builder, value)
+        _fbs.add_offset(builder, 7, value, "Monster.equipped")
 
     @staticmethod
     def add_path(builder: _fbs.Builder, /, value: int) -> None:
-        _Monster.add["path"](builder, value)
+        """The route that it patrols."""
+        _fbs.add_offset(builder, 8, value, "Monster.path")
 
     @staticmethod
     def add_tags(builder: _fbs.Builder, /, value: int) -> None:
-        _Monster.add["tags"](builder, value)
+        _fbs.add_offset(builder, 9, value, "Monster.tags")
 
     @staticmethod
     def add_level(builder: _fbs.Builder, /, value: int | None) -> None:
-        _Monster.add["level"](builder, value)
+        """Absent until the monster has been ranked."""
+        _fbs.add_int32(builder, 10, value, None, "Monster.level")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _Monster.end(builder)
+        _fbs.require(builder, 2, "Monster.name")
+        return _fbs.end_table(builder, "Monster")
 
     @staticmethod
     def finish(
@@ -423,11 +432,13 @@ class MonsterBuilder:
     def create_inventory_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _Monster.create_vector["inventory"](builder, values)
+        return _fbs.create_scalar_vector(
+            builder, values, _fbs.UINT8, 4, "Monster.inventory"
+        )
 
     @staticmethod
     def start_inventory_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _Monster.start_vector["inventory"](builder, count)
+        return _fbs.start_vector(builder, count, 1, 4, "Monster.inventory")
 
     @staticmethod
     def create_weapons_vector(
@@ -437,34 +448,38 @@ class MonsterBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _Monster.create_vector["weapons"](builder, values, sort)
+        return _fbs.create_table_vector(
+            builder, values, Weapon, 4, "Monster.weapons", sort
+        )
 
     @staticmethod
     def start_weapons_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _Monster.start_vector["weapons"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "Monster.weapons")
 
     @staticmethod
     def create_path_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[Vec3T], *, sort: bool = True
     ) -> int:
-        return _Monster.create_vector["path"](builder, values, sort)
+        """The route that it patrols."""
+        return _fbs.create_struct_vector(builder, values, Vec3, 4, "Monster.path", sort)
 
     @staticmethod
     def start_path_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _Monster.start_vector["path"](builder, count)
+        """The route that it patrols."""
+        return _fbs.start_vector(builder, count, 12, 4, "Monster.path")
 
     @staticmethod
     def create_tags_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[str | int]
     ) -> int:
-        return _Monster.create_vector["tags"](builder, values)
+        return _fbs.create_string_vector(builder, values, 4, "Monster.tags")
 
     @staticmethod
     def start_tags_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _Monster.start_vector["tags"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "Monster.tags")
 
     @staticmethod
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _Monster.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, Monster, sort)

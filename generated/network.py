@@ -5,6 +5,8 @@ from __future__ import annotations
 
 from .fbs_support import format2 as _fbs
 
+_types = _fbs.Types()
+
 
 class ActivationType(_fbs.Enum):
     NONE = 0
@@ -14,7 +16,7 @@ class ActivationType(_fbs.Enum):
     TANH = 4
 
 
-_ActivationType = _fbs.enum_of("network.ActivationType", ActivationType, _fbs.INT8)
+_ActivationType = _types.enum("network.ActivationType", ActivationType, _fbs.INT8)
 
 
 class PadMode(_fbs.Enum):
@@ -23,7 +25,7 @@ class PadMode(_fbs.Enum):
     VALID = 2
 
 
-_PadMode = _fbs.enum_of("network.PadMode", PadMode, _fbs.INT8)
+_PadMode = _types.enum("network.PadMode", PadMode, _fbs.INT8)
 
 
 class Primitive(_fbs.Enum):
@@ -36,10 +38,10 @@ class Primitive(_fbs.Enum):
     Softmax = 6
 
 
-_Primitive = _fbs.enum_of("network.Primitive", Primitive, _fbs.UINT8)
+_Primitive = _types.enum("network.Primitive", Primitive, _fbs.UINT8)
 
 
-@_fbs.union(Primitive)
+@_types.union(Primitive)
 def _Primitive_members() -> _fbs.Members:
     yield Primitive.Activation, Activation
     yield Primitive.Conv2DFusion, Conv2DFusion
@@ -51,7 +53,7 @@ def _Primitive_members() -> _fbs.Members:
 
 @_fbs.dataclass(kw_only=True)
 class ActivationT(_fbs.TableObject):
-    """Activation as a plain object."""
+    """Activation as an object."""
 
     type: ActivationType = ActivationType.NONE
     alpha: float = 0.0
@@ -84,10 +86,10 @@ class Activation(_fbs.Table[ActivationT]):
         self._assign(1, value)
 
 
-@_fbs.table("network.Activation", Activation, ActivationT)
+@_types.table("network.Activation", Activation, ActivationT)
 def _Activation() -> _fbs.Fields:
-    yield _fbs.Field(0, "type", ActivationType)
-    yield _fbs.Field(1, "alpha", _fbs.FLOAT32)
+    yield _fbs.field(0, "type", _fbs.Kind.SCALAR, ActivationType)
+    yield _fbs.field(1, "alpha", _fbs.Kind.SCALAR, _fbs.FLOAT32)
 
 
 class ActivationBuilder:
@@ -105,19 +107,20 @@ class ActivationBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _Activation.start(builder)
+        _fbs.start_table(builder, 2)
 
     @staticmethod
     def add_type(builder: _fbs.Builder, /, value: ActivationType) -> None:
-        _Activation.add["type"](builder, value)
+        _fbs.add_int8(builder, 0, value, ActivationType.NONE, "Activation.type")
 
     @staticmethod
     def add_alpha(builder: _fbs.Builder, /, value: float) -> None:
-        _Activation.add["alpha"](builder, value)
+        """The slope below zero, for a leaky RELU."""
+        _fbs.add_float32(builder, 1, value, 0.0, "Activation.alpha")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _Activation.end(builder)
+        return _fbs.end_table(builder, "Activation")
 
     @staticmethod
     def finish(
@@ -129,7 +132,7 @@ class ActivationBuilder:
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _Activation.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, Activation, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -152,11 +155,11 @@ class Conv2DFusion(_fbs.Table[Conv2DFusionT]):
 
     @property
     def kernel_size(self) -> memoryview:
-        return self._numbers(0, _fbs.INT64)
+        return self._read_scalar_vector(0, _fbs.INT64)
 
     @property
     def stride(self) -> memoryview:
-        return self._numbers(1, _fbs.INT64)
+        return self._read_scalar_vector(1, _fbs.INT64)
 
     @property
     def pad_mode(self) -> PadMode:
@@ -208,15 +211,15 @@ class Conv2DFusion(_fbs.Table[Conv2DFusionT]):
         self._assign(6, value)
 
 
-@_fbs.table("network.Conv2DFusion", Conv2DFusion, Conv2DFusionT)
+@_types.table("network.Conv2DFusion", Conv2DFusion, Conv2DFusionT)
 def _Conv2DFusion() -> _fbs.Fields:
-    yield _fbs.Field(0, "kernel_size", [_fbs.INT64])
-    yield _fbs.Field(1, "stride", [_fbs.INT64])
-    yield _fbs.Field(2, "pad_mode", PadMode)
-    yield _fbs.Field(3, "group", _fbs.INT64, default=1)
-    yield _fbs.Field(4, "in_channel", _fbs.INT64)
-    yield _fbs.Field(5, "out_channel", _fbs.INT64)
-    yield _fbs.Field(6, "activation", ActivationType)
+    yield _fbs.field(0, "kernel_size", _fbs.Kind.SCALAR_VECTOR, _fbs.INT64)
+    yield _fbs.field(1, "stride", _fbs.Kind.SCALAR_VECTOR, _fbs.INT64)
+    yield _fbs.field(2, "pad_mode", _fbs.Kind.SCALAR, PadMode)
+    yield _fbs.field(3, "group", _fbs.Kind.SCALAR, _fbs.INT64, default=1)
+    yield _fbs.field(4, "in_channel", _fbs.Kind.SCALAR, _fbs.INT64)
+    yield _fbs.field(5, "out_channel", _fbs.Kind.SCALAR, _fbs.INT64)
+    yield _fbs.field(6, "activation", _fbs.Kind.SCALAR, ActivationType)
 
 
 class Conv2DFusionBuilder:
@@ -248,39 +251,39 @@ class Conv2DFusionBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _Conv2DFusion.start(builder)
+        _fbs.start_table(builder, 7)
 
     @staticmethod
     def add_kernel_size(builder: _fbs.Builder, /, value: int) -> None:
-        _Conv2DFusion.add["kernel_size"](builder, value)
+        _fbs.add_offset(builder, 0, value, "Conv2DFusion.kernel_size")
 
     @staticmethod
     def add_stride(builder: _fbs.Builder, /, value: int) -> None:
-        _Conv2DFusion.add["stride"](builder, value)
+        _fbs.add_offset(builder, 1, value, "Conv2DFusion.stride")
 
     @staticmethod
     def add_pad_mode(builder: _fbs.Builder, /, value: PadMode) -> None:
-        _Conv2DFusion.add["pad_mode"](builder, value)
+        _fbs.add_int8(builder, 2, value, PadMode.EXPLICIT, "Conv2DFusion.pad_mode")
 
     @staticmethod
     def add_group(builder: _fbs.Builder, /, value: int) -> None:
-        _Conv2DFusion.add["group"](builder, value)
+        _fbs.add_int64(builder, 3, value, 1, "Conv2DFusion.group")
 
     @staticmethod
     def add_in_channel(builder: _fbs.Builder, /, value: int) -> None:
-        _Conv2DFusion.add["in_channel"](builder, value)
+        _fbs.add_int64(builder, 4, value, 0, "Conv2DFusion.in_channel")
 
     @staticmethod
     def add_out_channel(builder: _fbs.Builder, /, value: int) -> None:
-        _Conv2DFusion.add["out_channel"](builder, value)
+        _fbs.add_int64(builder, 5, value, 0, "Conv2DFusion.out_channel")
 
     @staticmethod
     def add_activation(builder: _fbs.Builder, /, value: ActivationType) -> None:
-        _Conv2DFusion.add["activation"](builder, value)
+        _fbs.add_int8(builder, 6, value, ActivationType.NONE, "Conv2DFusion.activation")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _Conv2DFusion.end(builder)
+        return _fbs.end_table(builder, "Conv2DFusion")
 
     @staticmethod
     def finish(
@@ -292,32 +295,36 @@ class Conv2DFusionBuilder:
     def create_kernel_size_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _Conv2DFusion.create_vector["kernel_size"](builder, values)
+        return _fbs.create_scalar_vector(
+            builder, values, _fbs.INT64, 8, "Conv2DFusion.kernel_size"
+        )
 
     @staticmethod
     def start_kernel_size_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _Conv2DFusion.start_vector["kernel_size"](builder, count)
+        return _fbs.start_vector(builder, count, 8, 8, "Conv2DFusion.kernel_size")
 
     @staticmethod
     def create_stride_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _Conv2DFusion.create_vector["stride"](builder, values)
+        return _fbs.create_scalar_vector(
+            builder, values, _fbs.INT64, 8, "Conv2DFusion.stride"
+        )
 
     @staticmethod
     def start_stride_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _Conv2DFusion.start_vector["stride"](builder, count)
+        return _fbs.start_vector(builder, count, 8, 8, "Conv2DFusion.stride")
 
     @staticmethod
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _Conv2DFusion.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, Conv2DFusion, sort)
 
 
 @_fbs.dataclass(kw_only=True)
 class MaxPoolFusionT(_fbs.TableObject):
-    """MaxPoolFusion as a plain object."""
+    """MaxPoolFusion as an object."""
 
     kernel_size: list[int] | None = None
     stride: list[int] | None = None
@@ -331,11 +338,11 @@ class MaxPoolFusion(_fbs.Table[MaxPoolFusionT]):
 
     @property
     def kernel_size(self) -> memoryview:
-        return self._numbers(0, _fbs.INT64)
+        return self._read_scalar_vector(0, _fbs.INT64)
 
     @property
     def stride(self) -> memoryview:
-        return self._numbers(1, _fbs.INT64)
+        return self._read_scalar_vector(1, _fbs.INT64)
 
     @property
     def pad_mode(self) -> PadMode:
@@ -349,11 +356,11 @@ class MaxPoolFusion(_fbs.Table[MaxPoolFusionT]):
         self._assign(2, value)
 
 
-@_fbs.table("network.MaxPoolFusion", MaxPoolFusion, MaxPoolFusionT)
+@_types.table("network.MaxPoolFusion", MaxPoolFusion, MaxPoolFusionT)
 def _MaxPoolFusion() -> _fbs.Fields:
-    yield _fbs.Field(0, "kernel_size", [_fbs.INT64])
-    yield _fbs.Field(1, "stride", [_fbs.INT64])
-    yield _fbs.Field(2, "pad_mode", PadMode)
+    yield _fbs.field(0, "kernel_size", _fbs.Kind.SCALAR_VECTOR, _fbs.INT64)
+    yield _fbs.field(1, "stride", _fbs.Kind.SCALAR_VECTOR, _fbs.INT64)
+    yield _fbs.field(2, "pad_mode", _fbs.Kind.SCALAR, PadMode)
 
 
 class MaxPoolFusionBuilder:
@@ -372,23 +379,23 @@ class MaxPoolFusionBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _MaxPoolFusion.start(builder)
+        _fbs.start_table(builder, 3)
 
     @staticmethod
     def add_kernel_size(builder: _fbs.Builder, /, value: int) -> None:
-        _MaxPoolFusion.add["kernel_size"](builder, value)
+        _fbs.add_offset(builder, 0, value, "MaxPoolFusion.kernel_size")
 
     @staticmethod
     def add_stride(builder: _fbs.Builder, /, value: int) -> None:
-        _MaxPoolFusion.add["stride"](builder, value)
+        _fbs.add_offset(builder, 1, value, "MaxPoolFusion.stride")
 
     @staticmethod
     def add_pad_mode(builder: _fbs.Builder, /, value: PadMode) -> None:
-        _MaxPoolFusion.add["pad_mode"](builder, value)
+        _fbs.add_int8(builder, 2, value, PadMode.EXPLICIT, "MaxPoolFusion.pad_mode")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _MaxPoolFusion.end(builder)
+        return _fbs.end_table(builder, "MaxPoolFusion")
 
     @staticmethod
     def finish(
@@ -400,32 +407,36 @@ class MaxPoolFusionBuilder:
     def create_kernel_size_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _MaxPoolFusion.create_vector["kernel_size"](builder, values)
+        return _fbs.create_scalar_vector(
+            builder, values, _fbs.INT64, 8, "MaxPoolFusion.kernel_size"
+        )
 
     @staticmethod
     def start_kernel_size_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _MaxPoolFusion.start_vector["kernel_size"](builder, count)
+        return _fbs.start_vector(builder, count, 8, 8, "MaxPoolFusion.kernel_size")
 
     @staticmethod
     def create_stride_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _MaxPoolFusion.create_vector["stride"](builder, values)
+        return _fbs.create_scalar_vector(
+            builder, values, _fbs.INT64, 8, "MaxPoolFusion.stride"
+        )
 
     @staticmethod
     def start_stride_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _MaxPoolFusion.start_vector["stride"](builder, count)
+        return _fbs.start_vector(builder, count, 8, 8, "MaxPoolFusion.stride")
 
     @staticmethod
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _MaxPoolFusion.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, MaxPoolFusion, sort)
 
 
 @_fbs.dataclass(kw_only=True)
 class FullConnectionT(_fbs.TableObject):
-    """FullConnection as a plain object."""
+    """FullConnection as an object."""
 
     has_bias: bool = True
     activation: ActivationType = ActivationType.NONE
@@ -457,10 +468,10 @@ class FullConnection(_fbs.Table[FullConnectionT]):
         self._assign(1, value)
 
 
-@_fbs.table("network.FullConnection", FullConnection, FullConnectionT)
+@_types.table("network.FullConnection", FullConnection, FullConnectionT)
 def _FullConnection() -> _fbs.Fields:
-    yield _fbs.Field(0, "has_bias", _fbs.BOOL, default=True)
-    yield _fbs.Field(1, "activation", ActivationType)
+    yield _fbs.field(0, "has_bias", _fbs.Kind.SCALAR, _fbs.BOOL, default=True)
+    yield _fbs.field(1, "activation", _fbs.Kind.SCALAR, ActivationType)
 
 
 class FullConnectionBuilder:
@@ -478,19 +489,21 @@ class FullConnectionBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _FullConnection.start(builder)
+        _fbs.start_table(builder, 2)
 
     @staticmethod
     def add_has_bias(builder: _fbs.Builder, /, value: bool) -> None:
-        _FullConnection.add["has_bias"](builder, value)
+        _fbs.add_bool(builder, 0, value, True, "FullConnection.has_bias")
 
     @staticmethod
     def add_activation(builder: _fbs.Builder, /, value: ActivationType) -> None:
-        _FullConnection.add["activation"](builder, value)
+        _fbs.add_int8(
+            builder, 1, value, ActivationType.NONE, "FullConnection.activation"
+        )
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _FullConnection.end(builder)
+        return _fbs.end_table(builder, "FullConnection")
 
     @staticmethod
     def finish(
@@ -502,12 +515,12 @@ class FullConnectionBuilder:
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _FullConnection.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, FullConnection, sort)
 
 
 @_fbs.dataclass(kw_only=True)
 class ReshapeT(_fbs.TableObject):
-    """Reshape as a plain object."""
+    """Reshape as an object."""
 
 
 class Reshape(_fbs.Table[ReshapeT]):
@@ -516,7 +529,7 @@ class Reshape(_fbs.Table[ReshapeT]):
     __slots__ = ()
 
 
-@_fbs.table("network.Reshape", Reshape, ReshapeT)
+@_types.table("network.Reshape", Reshape, ReshapeT)
 def _Reshape() -> _fbs.Fields:
     return ()
 
@@ -530,11 +543,11 @@ class ReshapeBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _Reshape.start(builder)
+        _fbs.start_table(builder, 0)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _Reshape.end(builder)
+        return _fbs.end_table(builder, "Reshape")
 
     @staticmethod
     def finish(
@@ -546,12 +559,12 @@ class ReshapeBuilder:
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _Reshape.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, Reshape, sort)
 
 
 @_fbs.dataclass(kw_only=True)
 class SoftmaxT(_fbs.TableObject):
-    """Softmax as a plain object."""
+    """Softmax as an object."""
 
     axis: int = -1
 
@@ -571,9 +584,9 @@ class Softmax(_fbs.Table[SoftmaxT]):
         self._assign(0, value)
 
 
-@_fbs.table("network.Softmax", Softmax, SoftmaxT)
+@_types.table("network.Softmax", Softmax, SoftmaxT)
 def _Softmax() -> _fbs.Fields:
-    yield _fbs.Field(0, "axis", _fbs.INT64, default=-1)
+    yield _fbs.field(0, "axis", _fbs.Kind.SCALAR, _fbs.INT64, default=-1)
 
 
 class SoftmaxBuilder:
@@ -585,15 +598,15 @@ class SoftmaxBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _Softmax.start(builder)
+        _fbs.start_table(builder, 1)
 
     @staticmethod
     def add_axis(builder: _fbs.Builder, /, value: int) -> None:
-        _Softmax.add["axis"](builder, value)
+        _fbs.add_int64(builder, 0, value, -1, "Softmax.axis")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _Softmax.end(builder)
+        return _fbs.end_table(builder, "Softmax")
 
     @staticmethod
     def finish(
@@ -605,12 +618,12 @@ class SoftmaxBuilder:
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _Softmax.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, Softmax, sort)
 
 
 @_fbs.dataclass(kw_only=True)
 class TensorT(_fbs.TableObject):
-    """Tensor as a plain object."""
+    """Tensor as an object."""
 
     name: str | None = None
     dims: list[int] | None = None
@@ -624,23 +637,23 @@ class Tensor(_fbs.Table[TensorT]):
 
     @property
     def name(self) -> str | None:
-        return self._string(0)
+        return self._read_string(0)
 
     @property
     def dims(self) -> memoryview:
-        return self._numbers(1, _fbs.INT32)
+        return self._read_scalar_vector(1, _fbs.INT32)
 
     @property
     def data(self) -> memoryview[float]:
         """Absent for a tensor that is computed."""
-        return self._numbers(2, _fbs.FLOAT32)
+        return self._read_scalar_vector(2, _fbs.FLOAT32)
 
 
-@_fbs.table("network.Tensor", Tensor, TensorT)
+@_types.table("network.Tensor", Tensor, TensorT)
 def _Tensor() -> _fbs.Fields:
-    yield _fbs.Field(0, "name", _fbs.STRING)
-    yield _fbs.Field(1, "dims", [_fbs.INT32])
-    yield _fbs.Field(2, "data", [_fbs.FLOAT32], force_align=16)
+    yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING)
+    yield _fbs.field(1, "dims", _fbs.Kind.SCALAR_VECTOR, _fbs.INT32)
+    yield _fbs.field(2, "data", _fbs.Kind.SCALAR_VECTOR, _fbs.FLOAT32, force_align=16)
 
 
 class TensorBuilder:
@@ -659,23 +672,24 @@ class TensorBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _Tensor.start(builder)
+        _fbs.start_table(builder, 3)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _Tensor.add["name"](builder, value)
+        _fbs.add_offset(builder, 0, value, "Tensor.name")
 
     @staticmethod
     def add_dims(builder: _fbs.Builder, /, value: int) -> None:
-        _Tensor.add["dims"](builder, value)
+        _fbs.add_offset(builder, 1, value, "Tensor.dims")
 
     @staticmethod
     def add_data(builder: _fbs.Builder, /, value: int) -> None:
-        _Tensor.add["data"](builder, value)
+        """Absent for a tensor that is computed."""
+        _fbs.add_offset(builder, 2, value, "Tensor.data")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _Tensor.end(builder)
+        return _fbs.end_table(builder, "Tensor")
 
     @staticmethod
     def finish(
@@ -685,27 +699,31 @@ class TensorBuilder:
 
     @staticmethod
     def create_dims_vector(builder: _fbs.Builder, /, values: _fbs.Iterable[int]) -> int:
-        return _Tensor.create_vector["dims"](builder, values)
+        return _fbs.create_scalar_vector(builder, values, _fbs.INT32, 4, "Tensor.dims")
 
     @staticmethod
     def start_dims_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _Tensor.start_vector["dims"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "Tensor.dims")
 
     @staticmethod
     def create_data_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[float]
     ) -> int:
-        return _Tensor.create_vector["data"](builder, values)
+        """Absent for a tensor that is computed."""
+        return _fbs.create_scalar_vector(
+            builder, values, _fbs.FLOAT32, 16, "Tensor.data"
+        )
 
     @staticmethod
     def start_data_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _Tensor.start_vector["data"](builder, count)
+        """Absent for a tensor that is computed."""
+        return _fbs.start_vector(builder, count, 4, 16, "Tensor.data")
 
     @staticmethod
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _Tensor.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, Tensor, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -725,7 +743,7 @@ class Node(_fbs.Table[NodeT]):
 
     @property
     def name(self) -> str | None:
-        return self._string(0)
+        return self._read_string(0)
 
     @property
     def primitive_type(self) -> Primitive:
@@ -736,23 +754,24 @@ class Node(_fbs.Table[NodeT]):
 
     @property
     def primitive(self) -> _AnyPrimitive | None:
-        return self._read(2)
+        return self._read_union(2, self.primitive_type)
 
     @property
     def inputs(self) -> memoryview:
-        return self._numbers(3, _fbs.UINT32)
+        return self._read_scalar_vector(3, _fbs.UINT32)
 
     @property
     def outputs(self) -> memoryview:
-        return self._numbers(4, _fbs.UINT32)
+        return self._read_scalar_vector(4, _fbs.UINT32)
 
 
-@_fbs.table("network.Node", Node, NodeT)
+@_types.table("network.Node", Node, NodeT)
 def _Node() -> _fbs.Fields:
-    yield _fbs.Field(0, "name", _fbs.STRING)
-    yield _fbs.Field(2, "primitive", Primitive)
-    yield _fbs.Field(3, "inputs", [_fbs.UINT32])
-    yield _fbs.Field(4, "outputs", [_fbs.UINT32])
+    yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING)
+    yield _fbs.field(1, "primitive_type", _fbs.Kind.UNION_TAG, Primitive)
+    yield _fbs.field(2, "primitive", _fbs.Kind.UNION, Primitive)
+    yield _fbs.field(3, "inputs", _fbs.Kind.SCALAR_VECTOR, _fbs.UINT32)
+    yield _fbs.field(4, "outputs", _fbs.Kind.SCALAR_VECTOR, _fbs.UINT32)
 
 
 class NodeBuilder:
@@ -773,31 +792,31 @@ class NodeBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _Node.start(builder)
+        _fbs.start_table(builder, 5)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _Node.add["name"](builder, value)
+        _fbs.add_offset(builder, 0, value, "Node.name")
 
     @staticmethod
     def add_primitive_type(builder: _fbs.Builder, /, value: Primitive) -> None:
-        _Node.add["primitive_type"](builder, value)
+        _fbs.add_uint8(builder, 1, value, Primitive.NONE, "Node.primitive_type")
 
     @staticmethod
     def add_primitive(builder: _fbs.Builder, /, value: int) -> None:
-        _Node.add["primitive"](builder, value)
+        _fbs.add_offset(builder, 2, value, "Node.primitive")
 
     @staticmethod
     def add_inputs(builder: _fbs.Builder, /, value: int) -> None:
-        _Node.add["inputs"](builder, value)
+        _fbs.add_offset(builder, 3, value, "Node.inputs")
 
     @staticmethod
     def add_outputs(builder: _fbs.Builder, /, value: int) -> None:
-        _Node.add["outputs"](builder, value)
+        _fbs.add_offset(builder, 4, value, "Node.outputs")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _Node.end(builder)
+        return _fbs.end_table(builder, "Node")
 
     @staticmethod
     def finish(
@@ -809,32 +828,34 @@ class NodeBuilder:
     def create_inputs_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _Node.create_vector["inputs"](builder, values)
+        return _fbs.create_scalar_vector(builder, values, _fbs.UINT32, 4, "Node.inputs")
 
     @staticmethod
     def start_inputs_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _Node.start_vector["inputs"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "Node.inputs")
 
     @staticmethod
     def create_outputs_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _Node.create_vector["outputs"](builder, values)
+        return _fbs.create_scalar_vector(
+            builder, values, _fbs.UINT32, 4, "Node.outputs"
+        )
 
     @staticmethod
     def start_outputs_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _Node.start_vector["outputs"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "Node.outputs")
 
     @staticmethod
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _Node.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, Node, sort)
 
 
 @_fbs.dataclass(kw_only=True)
 class NetworkT(_fbs.TableObject):
-    """Network as a plain object."""
+    """Network as an object."""
 
     name: str | None = None
     tensors: list[TensorT] | None = None
@@ -848,22 +869,22 @@ class Network(_fbs.Table[NetworkT]):
 
     @property
     def name(self) -> str | None:
-        return self._string(0)
+        return self._read_string(0)
 
     @property
     def tensors(self) -> _fbs.TableVector[Tensor]:
-        return self._tables(1)
+        return self._read_table_vector(1)
 
     @property
     def nodes(self) -> _fbs.TableVector[Node]:
-        return self._tables(2)
+        return self._read_table_vector(2)
 
 
-@_fbs.table("network.Network", Network, NetworkT, identifier=b"NNET")
+@_types.table("network.Network", Network, NetworkT, identifier=b"NNET")
 def _Network() -> _fbs.Fields:
-    yield _fbs.Field(0, "name", _fbs.STRING)
-    yield _fbs.Field(1, "tensors", [Tensor])
-    yield _fbs.Field(2, "nodes", [Node])
+    yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING)
+    yield _fbs.field(1, "tensors", _fbs.Kind.TABLE_VECTOR, Tensor)
+    yield _fbs.field(2, "nodes", _fbs.Kind.TABLE_VECTOR, Node)
 
 
 class NetworkBuilder:
@@ -882,23 +903,23 @@ class NetworkBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _Network.start(builder)
+        _fbs.start_table(builder, 3)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _Network.add["name"](builder, value)
+        _fbs.add_offset(builder, 0, value, "Network.name")
 
     @staticmethod
     def add_tensors(builder: _fbs.Builder, /, value: int) -> None:
-        _Network.add["tensors"](builder, value)
+        _fbs.add_offset(builder, 1, value, "Network.tensors")
 
     @staticmethod
     def add_nodes(builder: _fbs.Builder, /, value: int) -> None:
-        _Network.add["nodes"](builder, value)
+        _fbs.add_offset(builder, 2, value, "Network.nodes")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _Network.end(builder)
+        return _fbs.end_table(builder, "Network")
 
     @staticmethod
     def finish(
@@ -914,11 +935,13 @@ class NetworkBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _Network.create_vector["tensors"](builder, values, sort)
+        return _fbs.create_table_vector(
+            builder, values, Tensor, 4, "Network.tensors", sort
+        )
 
     @staticmethod
     def start_tensors_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _Network.start_vector["tensors"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "Network.tensors")
 
     @staticmethod
     def create_nodes_vector(
@@ -928,17 +951,17 @@ class NetworkBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _Network.create_vector["nodes"](builder, values, sort)
+        return _fbs.create_table_vector(builder, values, Node, 4, "Network.nodes", sort)
 
     @staticmethod
     def start_nodes_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _Network.start_vector["nodes"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "Network.nodes")
 
     @staticmethod
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _Network.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, Network, sort)
 
 
 _AnyPrimitiveT = _fbs.Union[

@@ -45,7 +45,7 @@ def run(options: Namespace) -> int:
     loaded, table = load_root(options)
     text = bytes(read_input(options.json))
     try:
-        value = loaded.plain(table).from_json(text)
+        value = loaded.object_class(table).from_json(text)
         data = value.to_bytes(size_prefixed=options.size_prefixed)
     except JsonError as error:
         raise SchemaError([_json_diagnostic(options.json, text, error)]) from None

@@ -17,7 +17,9 @@ def apply(*plans: Plan, also: Mapping[Path, bytes] | None = None) -> None:
     changes = [change for plan in plans for change in plan.changes]
     contents = {c.path: c.new.encode() for c in changes if c.new is not None}
     write_files({**contents, **(also or {})})
-    for path in (change.path for change in changes if change.new is None):
+    removed = [change.path for change in changes if change.new is None]
+    # The deepest go first, so that a folder is empty once its own files are gone.
+    for path in sorted(removed, key=lambda path: -len(path.parts)):
         try:
             path.unlink(missing_ok=True)
         except OSError as error:

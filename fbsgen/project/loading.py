@@ -38,8 +38,8 @@ class Loaded:
         name = self.package.type_name(table.file, table.name)
         return getattr(self.modules[table.file], name)
 
-    def plain(self, table: ir.TableRef) -> Any:
-        return self.reader(table)._type.plain
+    def object_class(self, table: ir.TableRef) -> Any:
+        return self.reader(table)._descriptor.object_class
 
 
 class _Finder(MetaPathFinder, Loader):

@@ -50,6 +50,15 @@ def relabelled(label: str, error: TypeError | ValueError) -> Exception:
     return kind(f"{label}: {error}")
 
 
+def missing(label: str) -> ValueError:
+    return ValueError(f"{label}: the required field is missing")
+
+
+def unknown_member(label: str, union: str, tag: int) -> ValueError:
+    problem = f"the schema does not list member {int(tag)} of {union}"
+    return ValueError(f"{label}: {problem}, so its value cannot be kept")
+
+
 def too_deep(label: str) -> ValueError:
     return ValueError(f"{label}: tables nest too deeply, or an object contains itself")
 

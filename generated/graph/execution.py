@@ -7,6 +7,8 @@ from ..fbs_support import format2 as _fbs
 from . import tensors as _graph_tensors
 from . import tuples as _graph_tuples
 
+_types: _fbs.Types = _fbs.Types(lambda: [_graph_tensors._types, _graph_tuples._types])
+
 
 class ExecutionMode(_fbs.Enum):
     SEQUENTIAL = 0
@@ -14,7 +16,7 @@ class ExecutionMode(_fbs.Enum):
     AUTO = 2
 
 
-_ExecutionMode = _fbs.enum_of("nd4j.graph.ExecutionMode", ExecutionMode, _fbs.INT8)
+_ExecutionMode = _types.enum("nd4j.graph.ExecutionMode", ExecutionMode, _fbs.INT8)
 
 
 class ProfilingMode(_fbs.Enum):
@@ -24,7 +26,7 @@ class ProfilingMode(_fbs.Enum):
     ANY_PANIC = 3
 
 
-_ProfilingMode = _fbs.enum_of("nd4j.graph.ProfilingMode", ProfilingMode, _fbs.INT8)
+_ProfilingMode = _types.enum("nd4j.graph.ProfilingMode", ProfilingMode, _fbs.INT8)
 
 
 class OutputMode(_fbs.Enum):
@@ -35,7 +37,7 @@ class OutputMode(_fbs.Enum):
     OPTIMIZED = 4
 
 
-_OutputMode = _fbs.enum_of("nd4j.graph.OutputMode", OutputMode, _fbs.INT8)
+_OutputMode = _types.enum("nd4j.graph.OutputMode", OutputMode, _fbs.INT8)
 
 
 class Direction(_fbs.Enum):
@@ -44,12 +46,12 @@ class Direction(_fbs.Enum):
     BACKWARD_ONLY = 2
 
 
-_Direction = _fbs.enum_of("nd4j.graph.Direction", Direction, _fbs.INT8)
+_Direction = _types.enum("nd4j.graph.Direction", Direction, _fbs.INT8)
 
 
 @_fbs.dataclass(kw_only=True)
 class FlatConfigurationT(_fbs.TableObject):
-    """FlatConfiguration as a plain object."""
+    """FlatConfiguration as an object."""
 
     id: int = 0
     execution_mode: ExecutionMode = ExecutionMode.SEQUENTIAL
@@ -148,18 +150,42 @@ class FlatConfiguration(_fbs.Table[FlatConfigurationT]):
         self._assign(7, value)
 
 
-@_fbs.table("nd4j.graph.FlatConfiguration", FlatConfiguration, FlatConfigurationT)
+@_types.table("nd4j.graph.FlatConfiguration", FlatConfiguration, FlatConfigurationT)
 def _FlatConfiguration() -> _fbs.Fields:
-    yield _fbs.Field(0, "id", _fbs.INT64)
-    yield _fbs.Field(1, "execution_mode", ExecutionMode, schema_name="executionMode")
-    yield _fbs.Field(2, "profiling_mode", ProfilingMode, schema_name="profilingMode")
-    yield _fbs.Field(3, "output_mode", OutputMode, schema_name="outputMode")
-    yield _fbs.Field(4, "timestats", _fbs.BOOL)
-    yield _fbs.Field(5, "footprint_forward", _fbs.INT64, schema_name="footprintForward")
-    yield _fbs.Field(
-        6, "footprint_backward", _fbs.INT64, schema_name="footprintBackward"
+    yield _fbs.field(0, "id", _fbs.Kind.SCALAR, _fbs.INT64)
+    yield _fbs.field(
+        1,
+        "execution_mode",
+        _fbs.Kind.SCALAR,
+        ExecutionMode,
+        schema_name="executionMode",
     )
-    yield _fbs.Field(7, "direction", Direction)
+    yield _fbs.field(
+        2,
+        "profiling_mode",
+        _fbs.Kind.SCALAR,
+        ProfilingMode,
+        schema_name="profilingMode",
+    )
+    yield _fbs.field(
+        3, "output_mode", _fbs.Kind.SCALAR, OutputMode, schema_name="outputMode"
+    )
+    yield _fbs.field(4, "timestats", _fbs.Kind.SCALAR, _fbs.BOOL)
+    yield _fbs.field(
+        5,
+        "footprint_forward",
+        _fbs.Kind.SCALAR,
+        _fbs.INT64,
+        schema_name="footprintForward",
+    )
+    yield _fbs.field(
+        6,
+        "footprint_backward",
+        _fbs.Kind.SCALAR,
+        _fbs.INT64,
+        schema_name="footprintBackward",
+    )
+    yield _fbs.field(7, "direction", _fbs.Kind.SCALAR, Direction)
 
 
 class FlatConfigurationBuilder:
@@ -193,43 +219,56 @@ class FlatConfigurationBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _FlatConfiguration.start(builder)
+        _fbs.start_table(builder, 8)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatConfiguration.add["id"](builder, value)
+        _fbs.add_int64(builder, 0, value, 0, "FlatConfiguration.id")
 
     @staticmethod
     def add_execution_mode(builder: _fbs.Builder, /, value: ExecutionMode) -> None:
-        _FlatConfiguration.add["execution_mode"](builder, value)
+        _fbs.add_int8(
+            builder,
+            1,
+            value,
+            ExecutionMode.SEQUENTIAL,
+            "FlatConfiguration.execution_mode",
+        )
 
     @staticmethod
     def add_profiling_mode(builder: _fbs.Builder, /, value: ProfilingMode) -> None:
-        _FlatConfiguration.add["profiling_mode"](builder, value)
+        _fbs.add_int8(
+            builder, 2, value, ProfilingMode.NONE, "FlatConfiguration.profiling_mode"
+        )
 
     @staticmethod
     def add_output_mode(builder: _fbs.Builder, /, value: OutputMode) -> None:
-        _FlatConfiguration.add["output_mode"](builder, value)
+        _fbs.add_int8(
+            builder, 3, value, OutputMode.IMPLICIT, "FlatConfiguration.output_mode"
+        )
 
     @staticmethod
     def add_timestats(builder: _fbs.Builder, /, value: bool) -> None:
-        _FlatConfiguration.add["timestats"](builder, value)
+        """Whether a run reports a FlatTiming for each node."""
+        _fbs.add_bool(builder, 4, value, False, "FlatConfiguration.timestats")
 
     @staticmethod
     def add_footprint_forward(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatConfiguration.add["footprint_forward"](builder, value)
+        _fbs.add_int64(builder, 5, value, 0, "FlatConfiguration.footprint_forward")
 
     @staticmethod
     def add_footprint_backward(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatConfiguration.add["footprint_backward"](builder, value)
+        _fbs.add_int64(builder, 6, value, 0, "FlatConfiguration.footprint_backward")
 
     @staticmethod
     def add_direction(builder: _fbs.Builder, /, value: Direction) -> None:
-        _FlatConfiguration.add["direction"](builder, value)
+        _fbs.add_int8(
+            builder, 7, value, Direction.FORWARD_ONLY, "FlatConfiguration.direction"
+        )
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _FlatConfiguration.end(builder)
+        return _fbs.end_table(builder, "FlatConfiguration")
 
     @staticmethod
     def finish(
@@ -241,12 +280,14 @@ class FlatConfigurationBuilder:
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _FlatConfiguration.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(
+            builder, columns, FlatConfiguration, sort
+        )
 
 
 @_fbs.dataclass(kw_only=True)
 class FlatTimingT(_fbs.TableObject):
-    """FlatTiming as a plain object."""
+    """FlatTiming as an object."""
 
     id: int = 0
     name: str | None = None
@@ -269,18 +310,18 @@ class FlatTiming(_fbs.Table[FlatTimingT]):
 
     @property
     def name(self) -> str | None:
-        return self._string(1)
+        return self._read_string(1)
 
     @property
     def timing(self) -> _graph_tuples.LongPair | None:
-        return self._table(2, _graph_tuples.LongPair)
+        return self._read_table(2, _graph_tuples.LongPair)
 
 
-@_fbs.table("nd4j.graph.FlatTiming", FlatTiming, FlatTimingT)
+@_types.table("nd4j.graph.FlatTiming", FlatTiming, FlatTimingT)
 def _FlatTiming() -> _fbs.Fields:
-    yield _fbs.Field(0, "id", _fbs.INT32)
-    yield _fbs.Field(1, "name", _fbs.STRING)
-    yield _fbs.Field(2, "timing", _graph_tuples.LongPair)
+    yield _fbs.field(0, "id", _fbs.Kind.SCALAR, _fbs.INT32)
+    yield _fbs.field(1, "name", _fbs.Kind.STRING, _fbs.STRING)
+    yield _fbs.field(2, "timing", _fbs.Kind.TABLE, _graph_tuples.LongPair)
 
 
 class FlatTimingBuilder:
@@ -299,23 +340,23 @@ class FlatTimingBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _FlatTiming.start(builder)
+        _fbs.start_table(builder, 3)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatTiming.add["id"](builder, value)
+        _fbs.add_int32(builder, 0, value, 0, "FlatTiming.id")
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatTiming.add["name"](builder, value)
+        _fbs.add_offset(builder, 1, value, "FlatTiming.name")
 
     @staticmethod
     def add_timing(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatTiming.add["timing"](builder, value)
+        _fbs.add_offset(builder, 2, value, "FlatTiming.timing")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _FlatTiming.end(builder)
+        return _fbs.end_table(builder, "FlatTiming")
 
     @staticmethod
     def finish(
@@ -327,12 +368,12 @@ class FlatTimingBuilder:
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _FlatTiming.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, FlatTiming, sort)
 
 
 @_fbs.dataclass(kw_only=True)
 class FlatResultT(_fbs.TableObject):
-    """FlatResult as a plain object."""
+    """FlatResult as an object."""
 
     id: int = 0
     variables: list[_graph_tensors.FlatVariableT] | None = None
@@ -357,11 +398,11 @@ class FlatResult(_fbs.Table[FlatResultT]):
 
     @property
     def variables(self) -> _fbs.TableVector[_graph_tensors.FlatVariable]:
-        return self._tables(1)
+        return self._read_table_vector(1)
 
     @property
     def timing(self) -> _fbs.TableVector[FlatTiming]:
-        return self._tables(2)
+        return self._read_table_vector(2)
 
     @property
     def footprint_forward(self) -> int:
@@ -382,14 +423,26 @@ class FlatResult(_fbs.Table[FlatResultT]):
         self._assign(4, value)
 
 
-@_fbs.table("nd4j.graph.FlatResult", FlatResult, FlatResultT)
+@_types.table("nd4j.graph.FlatResult", FlatResult, FlatResultT)
 def _FlatResult() -> _fbs.Fields:
-    yield _fbs.Field(0, "id", _fbs.INT64)
-    yield _fbs.Field(1, "variables", [_graph_tensors.FlatVariable])
-    yield _fbs.Field(2, "timing", [FlatTiming])
-    yield _fbs.Field(3, "footprint_forward", _fbs.INT64, schema_name="footprintForward")
-    yield _fbs.Field(
-        4, "footprint_backward", _fbs.INT64, schema_name="footprintBackward"
+    yield _fbs.field(0, "id", _fbs.Kind.SCALAR, _fbs.INT64)
+    yield _fbs.field(
+        1, "variables", _fbs.Kind.TABLE_VECTOR, _graph_tensors.FlatVariable
+    )
+    yield _fbs.field(2, "timing", _fbs.Kind.TABLE_VECTOR, FlatTiming)
+    yield _fbs.field(
+        3,
+        "footprint_forward",
+        _fbs.Kind.SCALAR,
+        _fbs.INT64,
+        schema_name="footprintForward",
+    )
+    yield _fbs.field(
+        4,
+        "footprint_backward",
+        _fbs.Kind.SCALAR,
+        _fbs.INT64,
+        schema_name="footprintBackward",
     )
 
 
@@ -415,31 +468,31 @@ class FlatResultBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _FlatResult.start(builder)
+        _fbs.start_table(builder, 5)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatResult.add["id"](builder, value)
+        _fbs.add_int64(builder, 0, value, 0, "FlatResult.id")
 
     @staticmethod
     def add_variables(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatResult.add["variables"](builder, value)
+        _fbs.add_offset(builder, 1, value, "FlatResult.variables")
 
     @staticmethod
     def add_timing(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatResult.add["timing"](builder, value)
+        _fbs.add_offset(builder, 2, value, "FlatResult.timing")
 
     @staticmethod
     def add_footprint_forward(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatResult.add["footprint_forward"](builder, value)
+        _fbs.add_int64(builder, 3, value, 0, "FlatResult.footprint_forward")
 
     @staticmethod
     def add_footprint_backward(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatResult.add["footprint_backward"](builder, value)
+        _fbs.add_int64(builder, 4, value, 0, "FlatResult.footprint_backward")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _FlatResult.end(builder)
+        return _fbs.end_table(builder, "FlatResult")
 
     @staticmethod
     def finish(
@@ -455,11 +508,18 @@ class FlatResultBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _FlatResult.create_vector["variables"](builder, values, sort)
+        return _fbs.create_table_vector(
+            builder,
+            values,
+            _graph_tensors.FlatVariable,
+            4,
+            "FlatResult.variables",
+            sort,
+        )
 
     @staticmethod
     def start_variables_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatResult.start_vector["variables"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "FlatResult.variables")
 
     @staticmethod
     def create_timing_vector(
@@ -469,14 +529,16 @@ class FlatResultBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _FlatResult.create_vector["timing"](builder, values, sort)
+        return _fbs.create_table_vector(
+            builder, values, FlatTiming, 4, "FlatResult.timing", sort
+        )
 
     @staticmethod
     def start_timing_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatResult.start_vector["timing"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "FlatResult.timing")
 
     @staticmethod
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _FlatResult.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, FlatResult, sort)

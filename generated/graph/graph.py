@@ -9,10 +9,19 @@ from . import nodes as _graph_nodes
 from . import tensors as _graph_tensors
 from . import tuples as _graph_tuples
 
+_types: _fbs.Types = _fbs.Types(
+    lambda: [
+        _graph_execution._types,
+        _graph_nodes._types,
+        _graph_tensors._types,
+        _graph_tuples._types,
+    ]
+)
+
 
 @_fbs.dataclass(kw_only=True)
 class FlatGraphT(_fbs.TableObject):
-    """FlatGraph as a plain object."""
+    """FlatGraph as an object."""
 
     id: int = 0
     variables: list[_graph_tensors.FlatVariableT] | None = None
@@ -37,28 +46,32 @@ class FlatGraph(_fbs.Table[FlatGraphT]):
 
     @property
     def variables(self) -> _fbs.TableVector[_graph_tensors.FlatVariable]:
-        return self._tables(1)
+        return self._read_table_vector(1)
 
     @property
     def nodes(self) -> _fbs.TableVector[_graph_nodes.FlatNode]:
-        return self._tables(2)
+        return self._read_table_vector(2)
 
     @property
     def outputs(self) -> _fbs.TableVector[_graph_tuples.IntPair]:
-        return self._tables(3)
+        return self._read_table_vector(3)
 
     @property
     def configuration(self) -> _graph_execution.FlatConfiguration | None:
-        return self._table(4, _graph_execution.FlatConfiguration)
+        return self._read_table(4, _graph_execution.FlatConfiguration)
 
 
-@_fbs.table("nd4j.graph.FlatGraph", FlatGraph, FlatGraphT)
+@_types.table("nd4j.graph.FlatGraph", FlatGraph, FlatGraphT)
 def _FlatGraph() -> _fbs.Fields:
-    yield _fbs.Field(0, "id", _fbs.INT64)
-    yield _fbs.Field(1, "variables", [_graph_tensors.FlatVariable])
-    yield _fbs.Field(2, "nodes", [_graph_nodes.FlatNode])
-    yield _fbs.Field(3, "outputs", [_graph_tuples.IntPair])
-    yield _fbs.Field(4, "configuration", _graph_execution.FlatConfiguration)
+    yield _fbs.field(0, "id", _fbs.Kind.SCALAR, _fbs.INT64)
+    yield _fbs.field(
+        1, "variables", _fbs.Kind.TABLE_VECTOR, _graph_tensors.FlatVariable
+    )
+    yield _fbs.field(2, "nodes", _fbs.Kind.TABLE_VECTOR, _graph_nodes.FlatNode)
+    yield _fbs.field(3, "outputs", _fbs.Kind.TABLE_VECTOR, _graph_tuples.IntPair)
+    yield _fbs.field(
+        4, "configuration", _fbs.Kind.TABLE, _graph_execution.FlatConfiguration
+    )
 
 
 class FlatGraphBuilder:
@@ -81,31 +94,31 @@ class FlatGraphBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _FlatGraph.start(builder)
+        _fbs.start_table(builder, 5)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatGraph.add["id"](builder, value)
+        _fbs.add_int64(builder, 0, value, 0, "FlatGraph.id")
 
     @staticmethod
     def add_variables(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatGraph.add["variables"](builder, value)
+        _fbs.add_offset(builder, 1, value, "FlatGraph.variables")
 
     @staticmethod
     def add_nodes(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatGraph.add["nodes"](builder, value)
+        _fbs.add_offset(builder, 2, value, "FlatGraph.nodes")
 
     @staticmethod
     def add_outputs(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatGraph.add["outputs"](builder, value)
+        _fbs.add_offset(builder, 3, value, "FlatGraph.outputs")
 
     @staticmethod
     def add_configuration(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatGraph.add["configuration"](builder, value)
+        _fbs.add_offset(builder, 4, value, "FlatGraph.configuration")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _FlatGraph.end(builder)
+        return _fbs.end_table(builder, "FlatGraph")
 
     @staticmethod
     def finish(
@@ -121,11 +134,13 @@ class FlatGraphBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _FlatGraph.create_vector["variables"](builder, values, sort)
+        return _fbs.create_table_vector(
+            builder, values, _graph_tensors.FlatVariable, 4, "FlatGraph.variables", sort
+        )
 
     @staticmethod
     def start_variables_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatGraph.start_vector["variables"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "FlatGraph.variables")
 
     @staticmethod
     def create_nodes_vector(
@@ -135,11 +150,13 @@ class FlatGraphBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _FlatGraph.create_vector["nodes"](builder, values, sort)
+        return _fbs.create_table_vector(
+            builder, values, _graph_nodes.FlatNode, 4, "FlatGraph.nodes", sort
+        )
 
     @staticmethod
     def start_nodes_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatGraph.start_vector["nodes"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "FlatGraph.nodes")
 
     @staticmethod
     def create_outputs_vector(
@@ -149,14 +166,16 @@ class FlatGraphBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _FlatGraph.create_vector["outputs"](builder, values, sort)
+        return _fbs.create_table_vector(
+            builder, values, _graph_tuples.IntPair, 4, "FlatGraph.outputs", sort
+        )
 
     @staticmethod
     def start_outputs_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatGraph.start_vector["outputs"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "FlatGraph.outputs")
 
     @staticmethod
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _FlatGraph.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, FlatGraph, sort)

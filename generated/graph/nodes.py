@@ -7,6 +7,8 @@ from ..fbs_support import format2 as _fbs
 from . import tensors as _graph_tensors
 from . import tuples as _graph_tuples
 
+_types: _fbs.Types = _fbs.Types(lambda: [_graph_tensors._types, _graph_tuples._types])
+
 
 class OpType(_fbs.Enum):
     """The family in which a node's `opNum` is looked up."""
@@ -29,7 +31,7 @@ class OpType(_fbs.Enum):
     LOGIC = 119
 
 
-_OpType = _fbs.enum_of("nd4j.graph.OpType", OpType, _fbs.INT8)
+_OpType = _types.enum("nd4j.graph.OpType", OpType, _fbs.INT8)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -50,32 +52,32 @@ class FlatProperties(_fbs.Table[FlatPropertiesT]):
 
     @property
     def name(self) -> str | None:
-        return self._string(0)
+        return self._read_string(0)
 
     @property
     def i(self) -> memoryview:
-        return self._numbers(1, _fbs.INT32)
+        return self._read_scalar_vector(1, _fbs.INT32)
 
     @property
     def l(self) -> memoryview:
-        return self._numbers(2, _fbs.INT64)
+        return self._read_scalar_vector(2, _fbs.INT64)
 
     @property
     def d(self) -> memoryview[float]:
-        return self._numbers(3, _fbs.FLOAT64)
+        return self._read_scalar_vector(3, _fbs.FLOAT64)
 
     @property
     def a(self) -> _fbs.TableVector[_graph_tensors.FlatArray]:
-        return self._tables(4)
+        return self._read_table_vector(4)
 
 
-@_fbs.table("nd4j.graph.FlatProperties", FlatProperties, FlatPropertiesT)
+@_types.table("nd4j.graph.FlatProperties", FlatProperties, FlatPropertiesT)
 def _FlatProperties() -> _fbs.Fields:
-    yield _fbs.Field(0, "name", _fbs.STRING)
-    yield _fbs.Field(1, "i", [_fbs.INT32])
-    yield _fbs.Field(2, "l", [_fbs.INT64])
-    yield _fbs.Field(3, "d", [_fbs.FLOAT64])
-    yield _fbs.Field(4, "a", [_graph_tensors.FlatArray])
+    yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING)
+    yield _fbs.field(1, "i", _fbs.Kind.SCALAR_VECTOR, _fbs.INT32)
+    yield _fbs.field(2, "l", _fbs.Kind.SCALAR_VECTOR, _fbs.INT64)
+    yield _fbs.field(3, "d", _fbs.Kind.SCALAR_VECTOR, _fbs.FLOAT64)
+    yield _fbs.field(4, "a", _fbs.Kind.TABLE_VECTOR, _graph_tensors.FlatArray)
 
 
 class FlatPropertiesBuilder:
@@ -96,31 +98,31 @@ class FlatPropertiesBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _FlatProperties.start(builder)
+        _fbs.start_table(builder, 5)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatProperties.add["name"](builder, value)
+        _fbs.add_offset(builder, 0, value, "FlatProperties.name")
 
     @staticmethod
     def add_i(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatProperties.add["i"](builder, value)
+        _fbs.add_offset(builder, 1, value, "FlatProperties.i")
 
     @staticmethod
     def add_l(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatProperties.add["l"](builder, value)
+        _fbs.add_offset(builder, 2, value, "FlatProperties.l")
 
     @staticmethod
     def add_d(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatProperties.add["d"](builder, value)
+        _fbs.add_offset(builder, 3, value, "FlatProperties.d")
 
     @staticmethod
     def add_a(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatProperties.add["a"](builder, value)
+        _fbs.add_offset(builder, 4, value, "FlatProperties.a")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _FlatProperties.end(builder)
+        return _fbs.end_table(builder, "FlatProperties")
 
     @staticmethod
     def finish(
@@ -130,27 +132,33 @@ class FlatPropertiesBuilder:
 
     @staticmethod
     def create_i_vector(builder: _fbs.Builder, /, values: _fbs.Iterable[int]) -> int:
-        return _FlatProperties.create_vector["i"](builder, values)
+        return _fbs.create_scalar_vector(
+            builder, values, _fbs.INT32, 4, "FlatProperties.i"
+        )
 
     @staticmethod
     def start_i_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatProperties.start_vector["i"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "FlatProperties.i")
 
     @staticmethod
     def create_l_vector(builder: _fbs.Builder, /, values: _fbs.Iterable[int]) -> int:
-        return _FlatProperties.create_vector["l"](builder, values)
+        return _fbs.create_scalar_vector(
+            builder, values, _fbs.INT64, 8, "FlatProperties.l"
+        )
 
     @staticmethod
     def start_l_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatProperties.start_vector["l"](builder, count)
+        return _fbs.start_vector(builder, count, 8, 8, "FlatProperties.l")
 
     @staticmethod
     def create_d_vector(builder: _fbs.Builder, /, values: _fbs.Iterable[float]) -> int:
-        return _FlatProperties.create_vector["d"](builder, values)
+        return _fbs.create_scalar_vector(
+            builder, values, _fbs.FLOAT64, 8, "FlatProperties.d"
+        )
 
     @staticmethod
     def start_d_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatProperties.start_vector["d"](builder, count)
+        return _fbs.start_vector(builder, count, 8, 8, "FlatProperties.d")
 
     @staticmethod
     def create_a_vector(
@@ -160,17 +168,19 @@ class FlatPropertiesBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _FlatProperties.create_vector["a"](builder, values, sort)
+        return _fbs.create_table_vector(
+            builder, values, _graph_tensors.FlatArray, 4, "FlatProperties.a", sort
+        )
 
     @staticmethod
     def start_a_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatProperties.start_vector["a"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "FlatProperties.a")
 
     @staticmethod
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _FlatProperties.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, FlatProperties, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -211,7 +221,7 @@ class FlatNode(_fbs.Table[FlatNodeT]):
 
     @property
     def name(self) -> str | None:
-        return self._string(1)
+        return self._read_string(1)
 
     @property
     def op_type(self) -> OpType:
@@ -235,15 +245,15 @@ class FlatNode(_fbs.Table[FlatNodeT]):
 
     @property
     def properties(self) -> _fbs.TableVector[FlatProperties]:
-        return self._tables(4)
+        return self._read_table_vector(4)
 
     @property
     def input(self) -> memoryview:
-        return self._numbers(5, _fbs.INT32)
+        return self._read_scalar_vector(5, _fbs.INT32)
 
     @property
     def input_paired(self) -> _fbs.TableVector[_graph_tuples.IntPair]:
-        return self._tables(6)
+        return self._read_table_vector(6)
 
     @property
     def data_type(self) -> _graph_tensors.DataType:
@@ -258,19 +268,19 @@ class FlatNode(_fbs.Table[FlatNodeT]):
 
     @property
     def output(self) -> memoryview:
-        return self._numbers(8, _fbs.INT32)
+        return self._read_scalar_vector(8, _fbs.INT32)
 
     @property
     def extra_params(self) -> memoryview[float]:
-        return self._numbers(9, _fbs.FLOAT64)
+        return self._read_scalar_vector(9, _fbs.FLOAT64)
 
     @property
     def extra_integer(self) -> memoryview:
-        return self._numbers(10, _fbs.INT64)
+        return self._read_scalar_vector(10, _fbs.INT64)
 
     @property
     def dimensions(self) -> memoryview:
-        return self._numbers(11, _fbs.INT32)
+        return self._read_scalar_vector(11, _fbs.INT32)
 
     @property
     def device(self) -> int:
@@ -301,29 +311,51 @@ class FlatNode(_fbs.Table[FlatNodeT]):
 
     @property
     def scope_name(self) -> str | None:
-        return self._string(15)
+        return self._read_string(15)
 
 
-@_fbs.table("nd4j.graph.FlatNode", FlatNode, FlatNodeT)
+@_types.table("nd4j.graph.FlatNode", FlatNode, FlatNodeT)
 def _FlatNode() -> _fbs.Fields:
-    yield _fbs.Field(0, "id", _fbs.INT32)
-    yield _fbs.Field(1, "name", _fbs.STRING)
-    yield _fbs.Field(2, "op_type", OpType, schema_name="opType")
-    yield _fbs.Field(3, "op_num", _fbs.INT64, schema_name="opNum")
-    yield _fbs.Field(4, "properties", [FlatProperties])
-    yield _fbs.Field(5, "input", [_fbs.INT32])
-    yield _fbs.Field(
-        6, "input_paired", [_graph_tuples.IntPair], schema_name="inputPaired"
+    yield _fbs.field(0, "id", _fbs.Kind.SCALAR, _fbs.INT32)
+    yield _fbs.field(1, "name", _fbs.Kind.STRING, _fbs.STRING)
+    yield _fbs.field(2, "op_type", _fbs.Kind.SCALAR, OpType, schema_name="opType")
+    yield _fbs.field(3, "op_num", _fbs.Kind.SCALAR, _fbs.INT64, schema_name="opNum")
+    yield _fbs.field(4, "properties", _fbs.Kind.TABLE_VECTOR, FlatProperties)
+    yield _fbs.field(5, "input", _fbs.Kind.SCALAR_VECTOR, _fbs.INT32)
+    yield _fbs.field(
+        6,
+        "input_paired",
+        _fbs.Kind.TABLE_VECTOR,
+        _graph_tuples.IntPair,
+        schema_name="inputPaired",
     )
-    yield _fbs.Field(7, "data_type", _graph_tensors.DataType, schema_name="dataType")
-    yield _fbs.Field(8, "output", [_fbs.INT32])
-    yield _fbs.Field(9, "extra_params", [_fbs.FLOAT64], schema_name="extraParams")
-    yield _fbs.Field(10, "extra_integer", [_fbs.INT64], schema_name="extraInteger")
-    yield _fbs.Field(11, "dimensions", [_fbs.INT32])
-    yield _fbs.Field(12, "device", _fbs.INT32)
-    yield _fbs.Field(13, "scalar", _fbs.FLOAT32)
-    yield _fbs.Field(14, "scope_id", _fbs.INT32)
-    yield _fbs.Field(15, "scope_name", _fbs.STRING)
+    yield _fbs.field(
+        7,
+        "data_type",
+        _fbs.Kind.SCALAR,
+        _graph_tensors.DataType,
+        schema_name="dataType",
+    )
+    yield _fbs.field(8, "output", _fbs.Kind.SCALAR_VECTOR, _fbs.INT32)
+    yield _fbs.field(
+        9,
+        "extra_params",
+        _fbs.Kind.SCALAR_VECTOR,
+        _fbs.FLOAT64,
+        schema_name="extraParams",
+    )
+    yield _fbs.field(
+        10,
+        "extra_integer",
+        _fbs.Kind.SCALAR_VECTOR,
+        _fbs.INT64,
+        schema_name="extraInteger",
+    )
+    yield _fbs.field(11, "dimensions", _fbs.Kind.SCALAR_VECTOR, _fbs.INT32)
+    yield _fbs.field(12, "device", _fbs.Kind.SCALAR, _fbs.INT32)
+    yield _fbs.field(13, "scalar", _fbs.Kind.SCALAR, _fbs.FLOAT32)
+    yield _fbs.field(14, "scope_id", _fbs.Kind.SCALAR, _fbs.INT32)
+    yield _fbs.field(15, "scope_name", _fbs.Kind.STRING, _fbs.STRING)
 
 
 class FlatNodeBuilder:
@@ -373,75 +405,77 @@ class FlatNodeBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _FlatNode.start(builder)
+        _fbs.start_table(builder, 16)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add["id"](builder, value)
+        _fbs.add_int32(builder, 0, value, 0, "FlatNode.id")
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add["name"](builder, value)
+        _fbs.add_offset(builder, 1, value, "FlatNode.name")
 
     @staticmethod
     def add_op_type(builder: _fbs.Builder, /, value: OpType) -> None:
-        _FlatNode.add["op_type"](builder, value)
+        _fbs.add_int8(builder, 2, value, OpType.TRANSFORM, "FlatNode.op_type")
 
     @staticmethod
     def add_op_num(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add["op_num"](builder, value)
+        _fbs.add_int64(builder, 3, value, 0, "FlatNode.op_num")
 
     @staticmethod
     def add_properties(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add["properties"](builder, value)
+        _fbs.add_offset(builder, 4, value, "FlatNode.properties")
 
     @staticmethod
     def add_input(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add["input"](builder, value)
+        _fbs.add_offset(builder, 5, value, "FlatNode.input")
 
     @staticmethod
     def add_input_paired(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add["input_paired"](builder, value)
+        _fbs.add_offset(builder, 6, value, "FlatNode.input_paired")
 
     @staticmethod
     def add_data_type(builder: _fbs.Builder, /, value: _graph_tensors.DataType) -> None:
-        _FlatNode.add["data_type"](builder, value)
+        _fbs.add_int8(
+            builder, 7, value, _graph_tensors.DataType.INHERIT, "FlatNode.data_type"
+        )
 
     @staticmethod
     def add_output(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add["output"](builder, value)
+        _fbs.add_offset(builder, 8, value, "FlatNode.output")
 
     @staticmethod
     def add_extra_params(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add["extra_params"](builder, value)
+        _fbs.add_offset(builder, 9, value, "FlatNode.extra_params")
 
     @staticmethod
     def add_extra_integer(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add["extra_integer"](builder, value)
+        _fbs.add_offset(builder, 10, value, "FlatNode.extra_integer")
 
     @staticmethod
     def add_dimensions(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add["dimensions"](builder, value)
+        _fbs.add_offset(builder, 11, value, "FlatNode.dimensions")
 
     @staticmethod
     def add_device(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add["device"](builder, value)
+        _fbs.add_int32(builder, 12, value, 0, "FlatNode.device")
 
     @staticmethod
     def add_scalar(builder: _fbs.Builder, /, value: float) -> None:
-        _FlatNode.add["scalar"](builder, value)
+        _fbs.add_float32(builder, 13, value, 0.0, "FlatNode.scalar")
 
     @staticmethod
     def add_scope_id(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add["scope_id"](builder, value)
+        _fbs.add_int32(builder, 14, value, 0, "FlatNode.scope_id")
 
     @staticmethod
     def add_scope_name(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add["scope_name"](builder, value)
+        _fbs.add_offset(builder, 15, value, "FlatNode.scope_name")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _FlatNode.end(builder)
+        return _fbs.end_table(builder, "FlatNode")
 
     @staticmethod
     def finish(
@@ -457,21 +491,25 @@ class FlatNodeBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _FlatNode.create_vector["properties"](builder, values, sort)
+        return _fbs.create_table_vector(
+            builder, values, FlatProperties, 4, "FlatNode.properties", sort
+        )
 
     @staticmethod
     def start_properties_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatNode.start_vector["properties"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "FlatNode.properties")
 
     @staticmethod
     def create_input_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _FlatNode.create_vector["input"](builder, values)
+        return _fbs.create_scalar_vector(
+            builder, values, _fbs.INT32, 4, "FlatNode.input"
+        )
 
     @staticmethod
     def start_input_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatNode.start_vector["input"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "FlatNode.input")
 
     @staticmethod
     def create_input_paired_vector(
@@ -481,54 +519,64 @@ class FlatNodeBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _FlatNode.create_vector["input_paired"](builder, values, sort)
+        return _fbs.create_table_vector(
+            builder, values, _graph_tuples.IntPair, 4, "FlatNode.input_paired", sort
+        )
 
     @staticmethod
     def start_input_paired_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatNode.start_vector["input_paired"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "FlatNode.input_paired")
 
     @staticmethod
     def create_output_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _FlatNode.create_vector["output"](builder, values)
+        return _fbs.create_scalar_vector(
+            builder, values, _fbs.INT32, 4, "FlatNode.output"
+        )
 
     @staticmethod
     def start_output_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatNode.start_vector["output"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "FlatNode.output")
 
     @staticmethod
     def create_extra_params_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[float]
     ) -> int:
-        return _FlatNode.create_vector["extra_params"](builder, values)
+        return _fbs.create_scalar_vector(
+            builder, values, _fbs.FLOAT64, 8, "FlatNode.extra_params"
+        )
 
     @staticmethod
     def start_extra_params_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatNode.start_vector["extra_params"](builder, count)
+        return _fbs.start_vector(builder, count, 8, 8, "FlatNode.extra_params")
 
     @staticmethod
     def create_extra_integer_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _FlatNode.create_vector["extra_integer"](builder, values)
+        return _fbs.create_scalar_vector(
+            builder, values, _fbs.INT64, 8, "FlatNode.extra_integer"
+        )
 
     @staticmethod
     def start_extra_integer_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatNode.start_vector["extra_integer"](builder, count)
+        return _fbs.start_vector(builder, count, 8, 8, "FlatNode.extra_integer")
 
     @staticmethod
     def create_dimensions_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _FlatNode.create_vector["dimensions"](builder, values)
+        return _fbs.create_scalar_vector(
+            builder, values, _fbs.INT32, 4, "FlatNode.dimensions"
+        )
 
     @staticmethod
     def start_dimensions_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatNode.start_vector["dimensions"](builder, count)
+        return _fbs.start_vector(builder, count, 4, 4, "FlatNode.dimensions")
 
     @staticmethod
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _FlatNode.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, FlatNode, sort)

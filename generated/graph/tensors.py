@@ -6,13 +6,15 @@ from __future__ import annotations
 from ..fbs_support import format2 as _fbs
 from . import tuples as _graph_tuples
 
+_types: _fbs.Types = _fbs.Types(lambda: [_graph_tuples._types])
+
 
 class ByteOrder(_fbs.Enum):
     LE = 0
     BE = 1
 
 
-_ByteOrder = _fbs.enum_of("nd4j.graph.ByteOrder", ByteOrder, _fbs.INT8)
+_ByteOrder = _types.enum("nd4j.graph.ByteOrder", ByteOrder, _fbs.INT8)
 
 
 class DataType(_fbs.Enum):
@@ -35,7 +37,7 @@ class DataType(_fbs.Enum):
     QINT16 = 16
 
 
-_DataType = _fbs.enum_of("nd4j.graph.DataType", DataType, _fbs.INT8)
+_DataType = _types.enum("nd4j.graph.DataType", DataType, _fbs.INT8)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -55,12 +57,12 @@ class FlatArray(_fbs.Table[FlatArrayT]):
 
     @property
     def shape(self) -> memoryview:
-        return self._numbers(0, _fbs.INT64)
+        return self._read_scalar_vector(0, _fbs.INT64)
 
     @property
     def buffer(self) -> memoryview:
         """The elements, of type `dtype`, in `byteOrder`."""
-        return self._numbers(1, _fbs.INT8)
+        return self._read_scalar_vector(1, _fbs.INT8)
 
     @property
     def dtype(self) -> DataType:
@@ -85,12 +87,14 @@ class FlatArray(_fbs.Table[FlatArrayT]):
         self._assign(3, value)
 
 
-@_fbs.table("nd4j.graph.FlatArray", FlatArray, FlatArrayT)
+@_types.table("nd4j.graph.FlatArray", FlatArray, FlatArrayT)
 def _FlatArray() -> _fbs.Fields:
-    yield _fbs.Field(0, "shape", [_fbs.INT64])
-    yield _fbs.Field(1, "buffer", [_fbs.INT8])
-    yield _fbs.Field(2, "dtype", DataType)
-    yield _fbs.Field(3, "byte_order", ByteOrder, schema_name="byteOrder")
+    yield _fbs.field(0, "shape", _fbs.Kind.SCALAR_VECTOR, _fbs.INT64)
+    yield _fbs.field(1, "buffer", _fbs.Kind.SCALAR_VECTOR, _fbs.INT8)
+    yield _fbs.field(2, "dtype", _fbs.Kind.SCALAR, DataType)
+    yield _fbs.field(
+        3, "byte_order", _fbs.Kind.SCALAR, ByteOrder, schema_name="byteOrder"
+    )
 
 
 class FlatArrayBuilder:
@@ -110,27 +114,28 @@ class FlatArrayBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _FlatArray.start(builder)
+        _fbs.start_table(builder, 4)
 
     @staticmethod
     def add_shape(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatArray.add["shape"](builder, value)
+        _fbs.add_offset(builder, 0, value, "FlatArray.shape")
 
     @staticmethod
     def add_buffer(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatArray.add["buffer"](builder, value)
+        """The elements, of type `dtype`, in `byteOrder`."""
+        _fbs.add_offset(builder, 1, value, "FlatArray.buffer")
 
     @staticmethod
     def add_dtype(builder: _fbs.Builder, /, value: DataType) -> None:
-        _FlatArray.add["dtype"](builder, value)
+        _fbs.add_int8(builder, 2, value, DataType.INHERIT, "FlatArray.dtype")
 
     @staticmethod
     def add_byte_order(builder: _fbs.Builder, /, value: ByteOrder) -> None:
-        _FlatArray.add["byte_order"](builder, value)
+        _fbs.add_int8(builder, 3, value, ByteOrder.LE, "FlatArray.byte_order")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _FlatArray.end(builder)
+        return _fbs.end_table(builder, "FlatArray")
 
     @staticmethod
     def finish(
@@ -142,27 +147,33 @@ class FlatArrayBuilder:
     def create_shape_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _FlatArray.create_vector["shape"](builder, values)
+        return _fbs.create_scalar_vector(
+            builder, values, _fbs.INT64, 8, "FlatArray.shape"
+        )
 
     @staticmethod
     def start_shape_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatArray.start_vector["shape"](builder, count)
+        return _fbs.start_vector(builder, count, 8, 8, "FlatArray.shape")
 
     @staticmethod
     def create_buffer_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _FlatArray.create_vector["buffer"](builder, values)
+        """The elements, of type `dtype`, in `byteOrder`."""
+        return _fbs.create_scalar_vector(
+            builder, values, _fbs.INT8, 4, "FlatArray.buffer"
+        )
 
     @staticmethod
     def start_buffer_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatArray.start_vector["buffer"](builder, count)
+        """The elements, of type `dtype`, in `byteOrder`."""
+        return _fbs.start_vector(builder, count, 1, 4, "FlatArray.buffer")
 
     @staticmethod
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _FlatArray.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, FlatArray, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -183,20 +194,20 @@ class FlatVariable(_fbs.Table[FlatVariableT]):
 
     @property
     def id(self) -> _graph_tuples.IntPair | None:
-        return self._table(0, _graph_tuples.IntPair)
+        return self._read_table(0, _graph_tuples.IntPair)
 
     @property
     def name(self) -> str | None:
-        return self._string(1)
+        return self._read_string(1)
 
     @property
     def shape(self) -> memoryview:
-        return self._numbers(2, _fbs.INT64)
+        return self._read_scalar_vector(2, _fbs.INT64)
 
     @property
     def ndarray(self) -> FlatArray | None:
         """Absent until the variable has a value."""
-        return self._table(3, FlatArray)
+        return self._read_table(3, FlatArray)
 
     @property
     def device(self) -> int:
@@ -208,13 +219,13 @@ class FlatVariable(_fbs.Table[FlatVariableT]):
         self._assign(4, value)
 
 
-@_fbs.table("nd4j.graph.FlatVariable", FlatVariable, FlatVariableT)
+@_types.table("nd4j.graph.FlatVariable", FlatVariable, FlatVariableT)
 def _FlatVariable() -> _fbs.Fields:
-    yield _fbs.Field(0, "id", _graph_tuples.IntPair)
-    yield _fbs.Field(1, "name", _fbs.STRING)
-    yield _fbs.Field(2, "shape", [_fbs.INT64])
-    yield _fbs.Field(3, "ndarray", FlatArray)
-    yield _fbs.Field(4, "device", _fbs.INT32)
+    yield _fbs.field(0, "id", _fbs.Kind.TABLE, _graph_tuples.IntPair)
+    yield _fbs.field(1, "name", _fbs.Kind.STRING, _fbs.STRING)
+    yield _fbs.field(2, "shape", _fbs.Kind.SCALAR_VECTOR, _fbs.INT64)
+    yield _fbs.field(3, "ndarray", _fbs.Kind.TABLE, FlatArray)
+    yield _fbs.field(4, "device", _fbs.Kind.SCALAR, _fbs.INT32)
 
 
 class FlatVariableBuilder:
@@ -235,31 +246,32 @@ class FlatVariableBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _FlatVariable.start(builder)
+        _fbs.start_table(builder, 5)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatVariable.add["id"](builder, value)
+        _fbs.add_offset(builder, 0, value, "FlatVariable.id")
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatVariable.add["name"](builder, value)
+        _fbs.add_offset(builder, 1, value, "FlatVariable.name")
 
     @staticmethod
     def add_shape(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatVariable.add["shape"](builder, value)
+        _fbs.add_offset(builder, 2, value, "FlatVariable.shape")
 
     @staticmethod
     def add_ndarray(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatVariable.add["ndarray"](builder, value)
+        """Absent until the variable has a value."""
+        _fbs.add_offset(builder, 3, value, "FlatVariable.ndarray")
 
     @staticmethod
     def add_device(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatVariable.add["device"](builder, value)
+        _fbs.add_int32(builder, 4, value, 0, "FlatVariable.device")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _FlatVariable.end(builder)
+        return _fbs.end_table(builder, "FlatVariable")
 
     @staticmethod
     def finish(
@@ -271,14 +283,16 @@ class FlatVariableBuilder:
     def create_shape_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _FlatVariable.create_vector["shape"](builder, values)
+        return _fbs.create_scalar_vector(
+            builder, values, _fbs.INT64, 8, "FlatVariable.shape"
+        )
 
     @staticmethod
     def start_shape_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _FlatVariable.start_vector["shape"](builder, count)
+        return _fbs.start_vector(builder, count, 8, 8, "FlatVariable.shape")
 
     @staticmethod
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _FlatVariable.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, FlatVariable, sort)

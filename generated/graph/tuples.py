@@ -5,6 +5,8 @@ from __future__ import annotations
 
 from ..fbs_support import format2 as _fbs
 
+_types = _fbs.Types()
+
 
 @_fbs.dataclass(kw_only=True)
 class IntPairT(_fbs.TableObject):
@@ -38,10 +40,10 @@ class IntPair(_fbs.Table[IntPairT]):
         self._assign(1, value)
 
 
-@_fbs.table("nd4j.graph.IntPair", IntPair, IntPairT)
+@_types.table("nd4j.graph.IntPair", IntPair, IntPairT)
 def _IntPair() -> _fbs.Fields:
-    yield _fbs.Field(0, "first", _fbs.INT32)
-    yield _fbs.Field(1, "second", _fbs.INT32)
+    yield _fbs.field(0, "first", _fbs.Kind.SCALAR, _fbs.INT32)
+    yield _fbs.field(1, "second", _fbs.Kind.SCALAR, _fbs.INT32)
 
 
 class IntPairBuilder:
@@ -53,19 +55,19 @@ class IntPairBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _IntPair.start(builder)
+        _fbs.start_table(builder, 2)
 
     @staticmethod
     def add_first(builder: _fbs.Builder, /, value: int) -> None:
-        _IntPair.add["first"](builder, value)
+        _fbs.add_int32(builder, 0, value, 0, "IntPair.first")
 
     @staticmethod
     def add_second(builder: _fbs.Builder, /, value: int) -> None:
-        _IntPair.add["second"](builder, value)
+        _fbs.add_int32(builder, 1, value, 0, "IntPair.second")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _IntPair.end(builder)
+        return _fbs.end_table(builder, "IntPair")
 
     @staticmethod
     def finish(
@@ -77,12 +79,12 @@ class IntPairBuilder:
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _IntPair.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, IntPair, sort)
 
 
 @_fbs.dataclass(kw_only=True)
 class LongPairT(_fbs.TableObject):
-    """LongPair as a plain object."""
+    """LongPair as an object."""
 
     first: int = 0
     second: int = 0
@@ -112,10 +114,10 @@ class LongPair(_fbs.Table[LongPairT]):
         self._assign(1, value)
 
 
-@_fbs.table("nd4j.graph.LongPair", LongPair, LongPairT)
+@_types.table("nd4j.graph.LongPair", LongPair, LongPairT)
 def _LongPair() -> _fbs.Fields:
-    yield _fbs.Field(0, "first", _fbs.INT64)
-    yield _fbs.Field(1, "second", _fbs.INT64)
+    yield _fbs.field(0, "first", _fbs.Kind.SCALAR, _fbs.INT64)
+    yield _fbs.field(1, "second", _fbs.Kind.SCALAR, _fbs.INT64)
 
 
 class LongPairBuilder:
@@ -127,19 +129,19 @@ class LongPairBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _LongPair.start(builder)
+        _fbs.start_table(builder, 2)
 
     @staticmethod
     def add_first(builder: _fbs.Builder, /, value: int) -> None:
-        _LongPair.add["first"](builder, value)
+        _fbs.add_int64(builder, 0, value, 0, "LongPair.first")
 
     @staticmethod
     def add_second(builder: _fbs.Builder, /, value: int) -> None:
-        _LongPair.add["second"](builder, value)
+        _fbs.add_int64(builder, 1, value, 0, "LongPair.second")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _LongPair.end(builder)
+        return _fbs.end_table(builder, "LongPair")
 
     @staticmethod
     def finish(
@@ -151,12 +153,12 @@ class LongPairBuilder:
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _LongPair.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, LongPair, sort)
 
 
 @_fbs.dataclass(kw_only=True)
 class IntTripleT(_fbs.TableObject):
-    """IntTriple as a plain object."""
+    """IntTriple as an object."""
 
     first: int = 0
     second: int = 0
@@ -196,11 +198,11 @@ class IntTriple(_fbs.Table[IntTripleT]):
         self._assign(2, value)
 
 
-@_fbs.table("nd4j.graph.IntTriple", IntTriple, IntTripleT)
+@_types.table("nd4j.graph.IntTriple", IntTriple, IntTripleT)
 def _IntTriple() -> _fbs.Fields:
-    yield _fbs.Field(0, "first", _fbs.INT32)
-    yield _fbs.Field(1, "second", _fbs.INT32)
-    yield _fbs.Field(2, "third", _fbs.INT32)
+    yield _fbs.field(0, "first", _fbs.Kind.SCALAR, _fbs.INT32)
+    yield _fbs.field(1, "second", _fbs.Kind.SCALAR, _fbs.INT32)
+    yield _fbs.field(2, "third", _fbs.Kind.SCALAR, _fbs.INT32)
 
 
 class IntTripleBuilder:
@@ -214,23 +216,23 @@ class IntTripleBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _IntTriple.start(builder)
+        _fbs.start_table(builder, 3)
 
     @staticmethod
     def add_first(builder: _fbs.Builder, /, value: int) -> None:
-        _IntTriple.add["first"](builder, value)
+        _fbs.add_int32(builder, 0, value, 0, "IntTriple.first")
 
     @staticmethod
     def add_second(builder: _fbs.Builder, /, value: int) -> None:
-        _IntTriple.add["second"](builder, value)
+        _fbs.add_int32(builder, 1, value, 0, "IntTriple.second")
 
     @staticmethod
     def add_third(builder: _fbs.Builder, /, value: int) -> None:
-        _IntTriple.add["third"](builder, value)
+        _fbs.add_int32(builder, 2, value, 0, "IntTriple.third")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _IntTriple.end(builder)
+        return _fbs.end_table(builder, "IntTriple")
 
     @staticmethod
     def finish(
@@ -242,12 +244,12 @@ class IntTripleBuilder:
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _IntTriple.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, IntTriple, sort)
 
 
 @_fbs.dataclass(kw_only=True)
 class LongTripleT(_fbs.TableObject):
-    """LongTriple as a plain object."""
+    """LongTriple as an object."""
 
     first: int = 0
     second: int = 0
@@ -287,11 +289,11 @@ class LongTriple(_fbs.Table[LongTripleT]):
         self._assign(2, value)
 
 
-@_fbs.table("nd4j.graph.LongTriple", LongTriple, LongTripleT)
+@_types.table("nd4j.graph.LongTriple", LongTriple, LongTripleT)
 def _LongTriple() -> _fbs.Fields:
-    yield _fbs.Field(0, "first", _fbs.INT64)
-    yield _fbs.Field(1, "second", _fbs.INT64)
-    yield _fbs.Field(2, "third", _fbs.INT64)
+    yield _fbs.field(0, "first", _fbs.Kind.SCALAR, _fbs.INT64)
+    yield _fbs.field(1, "second", _fbs.Kind.SCALAR, _fbs.INT64)
+    yield _fbs.field(2, "third", _fbs.Kind.SCALAR, _fbs.INT64)
 
 
 class LongTripleBuilder:
@@ -305,23 +307,23 @@ class LongTripleBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _LongTriple.start(builder)
+        _fbs.start_table(builder, 3)
 
     @staticmethod
     def add_first(builder: _fbs.Builder, /, value: int) -> None:
-        _LongTriple.add["first"](builder, value)
+        _fbs.add_int64(builder, 0, value, 0, "LongTriple.first")
 
     @staticmethod
     def add_second(builder: _fbs.Builder, /, value: int) -> None:
-        _LongTriple.add["second"](builder, value)
+        _fbs.add_int64(builder, 1, value, 0, "LongTriple.second")
 
     @staticmethod
     def add_third(builder: _fbs.Builder, /, value: int) -> None:
-        _LongTriple.add["third"](builder, value)
+        _fbs.add_int64(builder, 2, value, 0, "LongTriple.third")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _LongTriple.end(builder)
+        return _fbs.end_table(builder, "LongTriple")
 
     @staticmethod
     def finish(
@@ -333,4 +335,4 @@ class LongTripleBuilder:
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _LongTriple.from_columns(builder, columns, sort)
+        return _fbs.create_vector_from_columns(builder, columns, LongTriple, sort)

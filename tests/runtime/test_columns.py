@@ -1,4 +1,5 @@
 import dataclasses
+import importlib
 import random
 
 import flatbuffers
@@ -185,7 +186,8 @@ def test_wide_table_with_many_patterns(load, np):
     again = m.RootT.from_bytes(m.RootT(rows=[row.unpack() for row in rows]).to_bytes())
     assert [list(dataclasses.astuple(row)) for row in again.rows] == cells.tolist()
     assert rows[7].has_field("f9") == bool(cells[7, 9])
-    assert len(m.Row._type.shapes) < 3000
+    pack = importlib.import_module(f"{m.__package__}.fbs_support.pure.pack")
+    assert 0 < len(pack.layouts(m.Row._descriptor)) < 3000
 
 
 def test_data_frame_round_trip(m):

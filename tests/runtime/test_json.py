@@ -7,7 +7,7 @@ import pytest
 from helpers.packages import Generated
 from helpers.tools import parse_json
 
-from fbsgen.support import json_syntax
+from fbsgen.support.pure.json import syntax as json_syntax
 from generated.fbs_support import JsonError
 from generated.monster import MonsterT
 

@@ -1,30 +1,39 @@
-"""The type annotations and default values of fields."""
-
-import math
+"""The type annotations of fields. Each is a list of options until it is joined."""
 
 from fbsgen import ir
 from fbsgen.codegen.common import literals
 from fbsgen.codegen.python.scope import RUNTIME, Scope
+from fbsgen.ir import Kind
 
 # A union with more classes than this is spelled out once, as an alias.
 _MAX_INLINE_MEMBERS = 3
-_PLAIN = "T"
+_OBJECT = "T"
 
 
 def either(*options: str) -> str:
-    return " | ".join(dict.fromkeys(option for option in options if option))
+    """The options without repeats, and None last."""
+    unique = dict.fromkeys(options)
+    return " | ".join(sorted(unique, key=lambda option: option == "None"))
 
 
 def element_type(element: ir.Element, scope: Scope, suffix: str = "") -> str:
-    """The reader's type of one value or, with the suffix "T", the plain type."""
-    if isinstance(element, ir.Scalar):
-        name = "float" if element.is_float else "int" if element.is_integer else "bool"
-        return scope.builtin(name)
-    if isinstance(element, ir.String):
-        return scope.builtin("str")
-    if isinstance(element, ir.UnionRef):
-        return either(_union_type(element, scope, suffix), "None")
-    return scope.type(element, "" if isinstance(element, ir.EnumRef) else suffix)
+    """The reader's type of one value or, with the suffix "T", the object's."""
+    return either(*_options(element, scope, suffix))
+
+
+def _options(element: ir.Element, scope: Scope, suffix: str) -> list[str]:
+    match element:
+        case ir.Scalar():
+            whole = "int" if element.is_integer else "bool"
+            return [scope.builtin("float" if element.is_float else whole)]
+        case ir.String():
+            return [scope.builtin("str")]
+        case ir.EnumRef():
+            return [scope.type(element)]
+        case ir.TableRef() | ir.StructRef():
+            return [scope.type(element, suffix)]
+        case ir.UnionRef():
+            return [*_union_options(element, scope, suffix), "None"]
 
 
 def member_types(union: ir.UnionRef, scope: Scope) -> list[ir.Element]:
@@ -32,18 +41,18 @@ def member_types(union: ir.UnionRef, scope: Scope) -> list[ir.Element]:
     return list({m.value: m.type for m in members if m.type}.values())
 
 
-def _union_type(union: ir.UnionRef, scope: Scope, suffix: str) -> str:
+def _union_options(union: ir.UnionRef, scope: Scope, suffix: str) -> list[str]:
     module = scope.module
     members = list(dict.fromkeys(member_types(union, scope)))
     if len(members) <= _MAX_INLINE_MEMBERS:
-        return either(*(element_type(member, scope, suffix) for member in members))
+        return [element_type(member, scope, suffix) for member in members]
     name = module.package.type_name(union.file, union.name)
     alias = module.private_name(f"{union.file} {suffix}", f"Any{name}{suffix}")
     if alias not in module.union_aliases:
         module.union_aliases[alias] = [
             _aliased(m, Scope(module), suffix) for m in members
         ]
-    return alias
+    return [alias]
 
 
 def _aliased(member: ir.Element, scope: Scope, suffix: str) -> str:
@@ -58,84 +67,83 @@ def _aliased(member: ir.Element, scope: Scope, suffix: str) -> str:
 def reader_type(field: ir.Field, scope: Scope, in_struct: bool) -> str:
     element = ir.element_of(field.type)
     name = element_type(element, scope)
-    if isinstance(field.type, ir.Vector | ir.Array):
-        if isinstance(element, ir.Scalar):
+    match field.kind:
+        case Kind.SCALAR | Kind.STRUCT | Kind.STRING | Kind.TABLE:
+            always = in_struct or field.required or field.default is not None
+            return name if always else either(name, "None")
+        case Kind.UNION | Kind.UNION_TAG:
+            return name
+        case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.SCALAR_ARRAY:
+            if not isinstance(element, ir.Scalar):
+                return f"{RUNTIME}.EnumVector[{name}]"
             view = scope.builtin("memoryview")
             return view if element.is_integer else f"{view}[{name}]"
-        kinds = {ir.EnumRef: "Enum", ir.StructRef: "Struct", ir.TableRef: "Table"}
-        return f"{RUNTIME}.{kinds.get(type(element), '')}Vector[{name}]"
-    always = in_struct or field.required or field.default is not None
-    return name if always or field.union else either(name, "None")
+        case Kind.STRUCT_VECTOR | Kind.STRUCT_ARRAY:
+            return f"{RUNTIME}.StructVector[{name}]"
+        case Kind.TABLE_VECTOR:
+            return f"{RUNTIME}.TableVector[{name}]"
+        case Kind.STRING_VECTOR | Kind.UNION_VECTOR | Kind.UNION_TAG_VECTOR:
+            return f"{RUNTIME}.Vector[{name}]"
 
 
-def plain_type(field: ir.Field, scope: Scope, in_struct: bool) -> str:
-    if field.type == ir.Vector(ir.Scalar.UINT8, getattr(field.type, "length64", False)):
+def object_type(field: ir.Field, scope: Scope, in_struct: bool) -> str:
+    """The type of an object's attribute."""
+    if field.kind is Kind.BYTES:
         return either(scope.builtin("bytes"), "None")
-    name = element_type(ir.element_of(field.type), scope, _PLAIN)
+    options = _options(ir.element_of(field.type), scope, _OBJECT)
+    if field.kind is Kind.UNION_TAG_VECTOR:
+        options.append("None")
     if isinstance(field.type, ir.Vector | ir.Array):
-        name = f"{scope.builtin('list')}[{name}]"
-    elif field.union:
-        return name
-    always = in_struct or (ir.scalar_of(field.type) and field.default is not None)
-    return name if always else either(name, "None")
+        options = [f"{scope.builtin('list')}[{either(*options)}]"]
+    always = in_struct or (field.kind is Kind.SCALAR and field.default is not None)
+    return either(*options) if always else either(*options, "None")
 
 
 def values_type(field: ir.Field, scope: Scope) -> str:
     """What a vector or an array can be made from."""
+    return either(*_values_options(field, scope))
+
+
+def _values_options(field: ir.Field, scope: Scope) -> list[str]:
     element = ir.element_of(field.type)
-    name = element_type(element, scope, _PLAIN)
+    options = _options(element, scope, _OBJECT)
     if isinstance(element, ir.String | ir.TableRef | ir.UnionRef):
-        name = _or_offset(name, scope)
-    nested = scope.type(field.nested_root, _PLAIN) if field.nested_root else ""
-    return either(f"{RUNTIME}.Iterable[{name}]", nested)
+        options.append(scope.builtin("int"))
+    nested = [scope.type(field.nested_root, _OBJECT)] if field.nested_root else []
+    return [f"{RUNTIME}.Iterable[{either(*options)}]", *nested]
+
+
+def tags_type(tag_field: ir.Field, union: ir.UnionRef, scope: Scope) -> str:
+    """What a vector of tags can be made from: tags, or the values themselves."""
+    tags = element_type(ir.element_of(tag_field.type), scope)
+    return f"{RUNTIME}.Iterable[{either(tags, *_options(union, scope, _OBJECT))}]"
 
 
 def argument_type(field: ir.Field, scope: Scope, in_struct: bool) -> str:
     """What `create` takes."""
-    if isinstance(field.type, ir.Array):
-        return values_type(field, scope)
-    if isinstance(field.type, ir.Vector):
-        return either(values_type(field, scope), scope.builtin("int"), "None")
-    name = plain_type(field, scope, in_struct)
-    by_offset = isinstance(field.type, ir.String | ir.TableRef | ir.UnionRef)
-    return _or_offset(name, scope) if by_offset else name
+    element = ir.element_of(field.type)
+    match field.kind:
+        case Kind.SCALAR | Kind.STRUCT | Kind.UNION_TAG:
+            return object_type(field, scope, in_struct)
+        case Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
+            return values_type(field, scope)
+        case Kind.STRING | Kind.TABLE | Kind.UNION:
+            values = _options(element, scope, _OBJECT)
+        case Kind.UNION_TAG_VECTOR:
+            values = [f"{RUNTIME}.Iterable[{element_type(element, scope)} | None]"]
+        case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.STRUCT_VECTOR:
+            values = _values_options(field, scope)
+        case Kind.STRING_VECTOR | Kind.TABLE_VECTOR | Kind.UNION_VECTOR:
+            values = _values_options(field, scope)
+    return either(*values, scope.builtin("int"), "None")
 
 
 def added_type(field: ir.Field, scope: Scope) -> str:
     """What `add_<field>` takes."""
-    if ir.scalar_of(field.type):
-        return plain_type(field, scope, in_struct=False)
-    is_struct = isinstance(field.type, ir.StructRef)
-    plain = element_type(ir.element_of(field.type), scope, _PLAIN) if is_struct else ""
-    return either(plain, scope.builtin("int"))
-
-
-def _or_offset(name: str, scope: Scope) -> str:
-    options = name.split(" | ")
-    none = "None" if "None" in options else ""
-    return either(*(o for o in options if o != none), scope.builtin("int"), none)
-
-
-def default_value(field: ir.Field, scope: Scope, as_stored: bool = False) -> str:
-    """A scalar's default. For a 32-bit float, `as_stored` gives the rounded one."""
-    type_, value = field.type, field.default
-    if isinstance(type_, ir.EnumRef) and isinstance(value, int):
-        return _enum_value(type_, value, scope)
-    if isinstance(value, float):
-        stored = literals.float32(value) if type_ is ir.Scalar.FLOAT32 else value
-        return literals.real(
-            stored if as_stored or math.isinf(stored) else value, RUNTIME
-        )
-    if isinstance(value, int):
-        return repr(bool(value) if type_ is ir.Scalar.BOOL else value)
-    return "None"
-
-
-def _enum_value(enum: ir.EnumRef, value: int, scope: Scope) -> str:
-    members = scope.module.package.members(enum)
-    if value in members:
-        return f"{scope.type(enum)}.{members[value]}"
-    flags = sorted(flag for flag in members if flag & value)
-    if not flags or sum(flags) != value:
-        return f"{scope.description(enum)}[{value}]"
-    return " | ".join(f"{scope.type(enum)}.{members[flag]}" for flag in flags)
+    element = ir.element_of(field.type)
+    if field.kind is Kind.SCALAR:
+        return object_type(field, scope, in_struct=False)
+    if field.kind is Kind.UNION_TAG:
+        return element_type(element, scope)
+    objects = _options(element, scope, _OBJECT) if field.kind is Kind.STRUCT else []
+    return either(*objects, scope.builtin("int"))

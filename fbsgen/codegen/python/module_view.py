@@ -6,7 +6,7 @@ from fbsgen.codegen.python import view
 from fbsgen.codegen.python.enum_view import enum_view, union_view
 from fbsgen.codegen.python.package import Package
 from fbsgen.codegen.python.record_view import record_view
-from fbsgen.codegen.python.scope import Import, Module
+from fbsgen.codegen.python.scope import TYPES, Import, Module
 
 
 def module_view(file: ir.File, package: Package) -> view.Module:
@@ -27,6 +27,7 @@ def module_view(file: ir.File, package: Package) -> view.Module:
         imports_builtins=module.uses_builtins,
         imports=import_lines(early),
         late_imports=import_lines(late),
+        imported_types=sorted(f"{line.alias}.{TYPES}" for line in module.imports()),
         enums=enums,
         unions=unions,
         records=records,

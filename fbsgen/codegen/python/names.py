@@ -31,10 +31,13 @@ def type_names(file: ir.File) -> dict[str, str]:
 
 def field_names(record: ir.Record) -> dict[str, str]:
     taken = Names(RESERVED_FOR_FIELDS)
-    return {
-        field.name: taken.claim(public(snake_case(field.name)), _suffixes(field))
-        for field in record.fields
-    }
+    spelled = {}
+    for field in record.fields:
+        name = taken.claim(public(snake_case(field.name)), _suffixes(field))
+        spelled[field.name] = name
+        if field.tag_field:
+            spelled[field.tag_field.name] = f"{name}_type"
+    return spelled
 
 
 def _suffixes(field: ir.Field) -> list[str]:

@@ -1,128 +1,100 @@
 """The properties of a table's or a struct's reader."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from fbsgen import ir
 from fbsgen.codegen.common import literals
-from fbsgen.codegen.python import annotations, view
+from fbsgen.codegen.python import annotations, expressions, view
 from fbsgen.codegen.python.scope import RUNTIME, Module, Scope
+from fbsgen.ir import Kind
 
 _LOCAL_NAMES = ("self", "at", "value", "number")
+_ENDINGS = ("", "_type", "_nested_root", "_flexbuffer_root")
 
 
 def reader_view(
-    record: ir.Record, fields: dict[str, ir.Field], module: Module
+    fields: dict[str, ir.Field], in_struct: bool, module: Module
 ) -> view.Reader:
-    endings = ("", "_type", "_nested_root", "_flexbuffer_root")
-    hidden = {*_LOCAL_NAMES, *(name + ending for name in fields for ending in endings)}
-    scope = Scope(module, hidden)
+    derived = (name + ending for name in fields for ending in _ENDINGS)
+    scope = Scope(module, {*_LOCAL_NAMES, *derived})
     accessors: list[view.Accessor] = []
     for name, field in fields.items():
-        if isinstance(record, ir.Struct):
-            accessors.append(_struct_accessor(name, field, scope))
-        else:
-            accessors += _table_accessors(name, field, scope)
+        position = field.offset if in_struct else field.id
+        is_assignable = field.kind is Kind.SCALAR and not field.key
+        element = ir.element_of(field.type)
+        accessor = view.Accessor(
+            name,
+            annotations.reader_type(field, scope, in_struct),
+            literals.docstring(field.doc),
+            position,
+            _read(name, field, position, in_struct, scope),
+            fallback=_fallback(field, in_struct, scope),
+            assigned=annotations.element_type(element, scope) if is_assignable else "",
+        )
+        accessors += [accessor, *_roots(name, field, scope)]
     return view.Reader(accessors, scope.builtin("property") if accessors else "")
 
 
-def _scalar_parts(type_: ir.Type, scope: Scope) -> dict[str, Any]:
-    scalar = type_.underlying if isinstance(type_, ir.EnumRef | ir.UnionRef) else type_
-    assert isinstance(scalar, ir.Scalar)
-    return {
-        "read": f"{RUNTIME}.read_{scalar.name.lower()}",
-        "enum": scope.description(type_) if isinstance(type_, ir.Ref) else "",
-    }
+def _read(
+    name: str, field: ir.Field, position: int, in_struct: bool, scope: Scope
+) -> view.Number | view.Call:
+    def call(what: str, *arguments: str) -> view.Call:
+        return view.Call(f"self._read_{what}", [str(position), *arguments])
+
+    element, width = ir.element_of(field.type), "64" if field.offset64 else ""
+    match field.kind:
+        case Kind.SCALAR | Kind.UNION_TAG:
+            members = scope.description(element) if isinstance(element, ir.Ref) else ""
+            scalar = expressions.stored_scalar(field)
+            return view.Number(f"{RUNTIME}.read_{scalar.name.lower()}", members)
+        case Kind.STRUCT:
+            what = "key_struct" if field.key and not in_struct else "struct"
+            return call(what, expressions.element(field, scope))
+        case Kind.STRING:
+            return call(f"string{width}")
+        case Kind.TABLE:
+            return call("table", expressions.element(field, scope))
+        case Kind.UNION:
+            return call("union", f"self.{name}_type")
+        case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.UNION_TAG_VECTOR:
+            if isinstance(element, ir.EnumRef):
+                return call("enum_vector")
+            return call(f"scalar_vector{width}", expressions.element(field, scope))
+        case Kind.STRUCT_VECTOR:
+            return call("struct_vector")
+        case Kind.STRING_VECTOR:
+            return call("string_vector")
+        case Kind.TABLE_VECTOR:
+            return call("table_vector")
+        case Kind.UNION_VECTOR:
+            return call("union_vector")
+        case Kind.SCALAR_ARRAY:
+            if isinstance(element, ir.EnumRef):
+                return call("enum_array")
+            return call("scalar_array", expressions.element(field, scope))
+        case Kind.STRUCT_ARRAY:
+            return call("struct_array")
 
 
-def _assigned(field: ir.Field, scope: Scope) -> str:
-    if field.key:
+def _fallback(field: ir.Field, in_struct: bool, scope: Scope) -> str:
+    """What a table's accessor gives for an absent field, if the read does not say."""
+    if in_struct:
         return ""
-    return annotations.element_type(ir.element_of(field.type), scope)
-
-
-def _struct_accessor(name: str, field: ir.Field, scope: Scope) -> view.Accessor:
-    annotation = annotations.reader_type(field, scope, in_struct=True)
-    head = name, annotation, literals.docstring(field.doc)
-    if not ir.scalar_of(field.type):
-        return view.Accessor(*head, "call", field.offset, f"self._read({field.offset})")
-    parts = _scalar_parts(field.type, scope)
-    return view.Accessor(
-        *head, "member", field.offset, **parts, assigned=_assigned(field, scope)
-    )
-
-
-def _table_accessors(
-    name: str, field: ir.Field, scope: Scope
-) -> Iterator[view.Accessor]:
-    slot = field.id
-    annotation = annotations.reader_type(field, scope, in_struct=False)
-    head = name, annotation, literals.docstring(field.doc)
-    if field.union:
-        yield _tag_accessor(f"{name}_type", field, field.union, scope)
-    if ir.scalar_of(field.type):
-        yield view.Accessor(
-            *head,
-            "scalar",
-            slot,
-            **_scalar_parts(field.type, scope),
-            default=annotations.default_value(field, scope, as_stored=True),
-            assigned=_assigned(field, scope),
-        )
-    elif fallback := _fallback(field):
-        call = _call(field, scope)
-        held = annotations.either(annotation, "None") if "._read(" in call else ""
-        yield view.Accessor(*head, "fallback", slot, call, default=fallback, held=held)
-    else:
-        yield view.Accessor(*head, "call", slot, _call(field, scope))
-    if field.nested_root:
-        root = scope.type(field.nested_root)
-        read = f"self._nested({slot}, {root})"
-        yield view.Accessor(
-            f"{name}_nested_root", f"{root} | None", [], "call", slot, read
-        )
-    if "flexbuffer" in field.attributes:
-        read, any_ = f"self._flexbuffer({slot})", f"{RUNTIME}.Any"
-        yield view.Accessor(f"{name}_flexbuffer_root", any_, [], "call", slot, read)
-
-
-def _tag_accessor(
-    name: str, field: ir.Field, union: ir.UnionRef, scope: Scope
-) -> view.Accessor:
-    tags, slot = scope.type(union), field.id - 1
-    if isinstance(field.type, ir.Vector):
-        annotation = f"{RUNTIME}.Vector[{tags}]"
-        return view.Accessor(
-            name, annotation, [], "call", slot, f"self._vector({slot})"
-        )
-    parts = _scalar_parts(union, scope)
-    return view.Accessor(
-        name, tags, [], "scalar", slot, **parts, default=f"{tags}.NONE"
-    )
-
-
-def _call(field: ir.Field, scope: Scope) -> str:
-    """The base class's method that reads a field; the commonest have their own."""
-    type_, slot = field.type, field.id
-    if isinstance(type_, ir.Vector):
-        if isinstance(type_.element, ir.Scalar) and not field.offset64:
-            return f"self._numbers({slot}, {RUNTIME}.{type_.element.name})"
-        if isinstance(type_.element, ir.TableRef):
-            return f"self._tables({slot})"
-        return f"self._vector({slot})"
-    if isinstance(type_, ir.String) and not field.offset64:
-        return f"self._string({slot})"
-    if isinstance(type_, ir.TableRef):
-        return f"self._table({slot}, {scope.type(type_)})"
-    if isinstance(type_, ir.StructRef) and not field.key:
-        return f"self._struct({slot}, {scope.type(type_)})"
-    return f"self._read({slot})"
-
-
-def _fallback(field: ir.Field) -> str:
-    """What stands in for None, where the accessor never returns that."""
+    if field.kind in (Kind.SCALAR, Kind.UNION_TAG):
+        return expressions.default_value(field, scope, as_stored=True)
     if isinstance(field.default, str):
         return literals.string(field.default)
-    if field.required and not (isinstance(field.type, ir.Vector) or field.union):
+    if field.required and field.kind in (Kind.STRUCT, Kind.STRING, Kind.TABLE):
         return f"self._missing({field.id})"
     return ""
+
+
+def _roots(name: str, field: ir.Field, scope: Scope) -> Iterator[view.Accessor]:
+    slot = field.id
+    if field.nested_root:
+        root = scope.type(field.nested_root)
+        read = view.Call("self._read_nested_root", [str(slot), root])
+        yield view.Accessor(f"{name}_nested_root", f"{root} | None", [], slot, read)
+    if "flexbuffer" in field.attributes:
+        read = view.Call("self._read_flexbuffer_root", [str(slot)])
+        yield view.Accessor(f"{name}_flexbuffer_root", f"{RUNTIME}.Any", [], slot, read)

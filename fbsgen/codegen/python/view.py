@@ -1,6 +1,6 @@
 """What the templates lay out. Every string here is finished Python source."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 Doc = list[str]
 
@@ -33,19 +33,39 @@ class Union:
 
 
 @dataclass(frozen=True)
+class Call:
+    function: str
+    arguments: list[str]
+
+    def __str__(self) -> str:
+        return f"{self.function}({', '.join(self.arguments)})"
+
+
+@dataclass(frozen=True)
+class Number:
+    """The read of a scalar. An enum's `members` turn the number into one of them."""
+
+    function: str
+    members: str
+
+
+@dataclass(frozen=True)
 class Accessor:
-    """A reader's property. `kind` names the template macro for its body."""
+    """A reader's property. `position` is a table's slot, or an offset in a struct."""
 
     name: str
     annotation: str
     doc: Doc
-    kind: str
-    place: int
-    read: str
-    enum: str = ""
-    default: str = ""
+    position: int
+    read: Number | Call
+    # What an absent field gives instead of None.
+    fallback: str = ""
+    # What the setter takes, if there is one.
     assigned: str = ""
-    held: str = ""
+
+    @property
+    def is_number(self) -> bool:
+        return isinstance(self.read, Number)
 
 
 @dataclass(frozen=True)
@@ -55,19 +75,36 @@ class Reader:
 
 
 @dataclass(frozen=True)
+class Adder:
+    name: str
+    annotation: str
+    doc: Doc
+    add: Call
+
+
+@dataclass(frozen=True)
 class VectorHelper:
     name: str
-    values: str
+    annotation: str
+    doc: Doc
     sortable: bool
+    create: Call
+    start: Call
 
 
 @dataclass(frozen=True)
 class Builder:
-    parameters: list[Variable]
-    adders: list[Variable]
-    vectors: list[VectorHelper]
+    reader: str
+    label: str
+    slot_count: int
+    has_vector64: bool
     # The builtins that its signatures use, each as this class must spell it.
     builtins: dict[str, str]
+    parameters: list[Variable] = field(default_factory=list)
+    adders: list[Adder] = field(default_factory=list)
+    vectors: list[VectorHelper] = field(default_factory=list)
+    # The label of each required field, by slot.
+    required: dict[int, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -77,7 +114,7 @@ class Record:
     doc: Doc
     description: str
     arguments: list[str]
-    fields: list[list[str]]
+    fields: list[Call]
     attributes: list[Variable]
     reader: Reader
     builder: Builder
@@ -92,6 +129,8 @@ class Module:
     imports: list[str]
     # In an import cycle these follow the enums, which other modules need at once.
     late_imports: list[str]
+    # The objects with which the imported modules describe their types.
+    imported_types: list[str]
     enums: list[Enum]
     unions: list[Union]
     records: list[Record]

@@ -1,0 +1,51 @@
+"""The expressions that name a field's type, default and label in generated code."""
+
+import math
+
+from fbsgen import ir
+from fbsgen.codegen.common import literals
+from fbsgen.codegen.python.scope import RUNTIME, Scope
+
+
+def element(field: ir.Field, scope: Scope) -> str:
+    """The class of a field's elements, or the support's name for a built-in type."""
+    type_ = ir.element_of(field.type)
+    if isinstance(type_, ir.Ref):
+        return scope.type(type_)
+    return f"{RUNTIME}.{type_.name if isinstance(type_, ir.Scalar) else 'STRING'}"
+
+
+def stored_scalar(field: ir.Field) -> ir.Scalar:
+    """The number that stores a field, or each of its elements."""
+    scalar = ir.scalar_of(ir.element_of(field.type))
+    assert scalar
+    return scalar
+
+
+def default_value(field: ir.Field, scope: Scope, as_stored: bool = False) -> str:
+    """A scalar's default. For a 32-bit float, `as_stored` gives the rounded one."""
+    type_, value = field.type, field.default
+    if isinstance(type_, ir.EnumRef) and isinstance(value, int):
+        return _enum_value(type_, value, scope)
+    if isinstance(value, float):
+        stored = literals.float32(value) if type_ is ir.Scalar.FLOAT32 else value
+        shown = stored if as_stored or math.isinf(stored) else value
+        return literals.real(shown, RUNTIME)
+    if isinstance(value, int):
+        return repr(bool(value) if type_ is ir.Scalar.BOOL else value)
+    return "None"
+
+
+def object_default(field: ir.Field, scope: Scope) -> str:
+    """The default in an object and in `create`, where a tag follows its value."""
+    return "None" if field.kind is ir.Kind.UNION_TAG else default_value(field, scope)
+
+
+def _enum_value(enum: ir.EnumRef, value: int, scope: Scope) -> str:
+    members = scope.module.package.members(enum)
+    if value in members:
+        return f"{scope.type(enum)}.{members[value]}"
+    flags = sorted(flag for flag in members if flag & value)
+    if not flags or sum(flags) != value:
+        return f"{scope.description(enum)}[{value}]"
+    return " | ".join(f"{scope.type(enum)}.{members[flag]}" for flag in flags)

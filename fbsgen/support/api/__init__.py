@@ -1,0 +1,1 @@
+"""What users touch: readers, objects, vectors, enums and gRPC."""

@@ -1,0 +1,73 @@
+"""The bases of generated enums, which also hold numbers that no member names."""
+
+import enum
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from ..descriptors import EnumType, Scalar, UnionType
+from ..enums import _member
+
+# The `enum` module keeps every combination of flags that it is asked for.
+_MAX_NAMED_COMBINATIONS = 1024
+
+
+def _nameless(cls: Any, number: int) -> Any:
+    member = int.__new__(cls, number)
+    member._name_ = None
+    member._value_ = int(number)
+    return member
+
+
+class Enum(enum.IntEnum):
+    _descriptor: ClassVar[EnumType]
+    # Only on the tags of a union.
+    _union: ClassVar[UnionType]
+
+    @classmethod
+    def _missing_(cls, value: object) -> Any:
+        return _nameless(cls, value) if isinstance(value, int) else None
+
+    def __repr__(self) -> str:
+        name = type(self).__name__
+        return f"{name}.{self._name_}" if self._name_ else f"{name}({int(self)})"
+
+    def __reduce_ex__(self, protocol: object) -> Any:
+        return type(self), (int(self),)
+
+
+class Flags(enum.IntFlag):
+    _descriptor: ClassVar[EnumType]
+
+    def __reduce_ex__(self, protocol: object) -> Any:
+        return _member, (type(self), int(self))
+
+
+class _Members(dict[int, Any]):
+    def __init__(self, cls: Any) -> None:
+        super().__init__((int(member), member) for member in cls.__members__.values())
+        self._cls = cls
+        self._known_bits = sum(self) if issubclass(cls, Flags) else None
+
+    def __missing__(self, number: int) -> Any:
+        bits = self._known_bits
+        if bits is None or number & ~bits or len(self) > _MAX_NAMED_COMBINATIONS:
+            return _nameless(self._cls, number)
+        member = self[number] = self._cls(number)
+        return member
+
+
+def describe_enum(
+    name: str, cls: Any, underlying: Scalar[int], renamed: Mapping[str, str]
+) -> EnumType:
+    """Bind a class to its descriptor. `renamed` maps Python names to the schema's."""
+    members = _Members(cls)
+    numbers = {renamed.get(key, key): int(m) for key, m in cls.__members__.items()}
+    number: dict[str, Any] = vars(underlying) | {"members": members, "zero": members[0]}
+    described = cls._descriptor = EnumType(
+        **number,
+        full_name=name,
+        is_flags=issubclass(cls, Flags),
+        numbers=numbers,
+        names={value: key for key, value in reversed(numbers.items())},
+    )
+    return described

@@ -1,0 +1,97 @@
+"""Compares objects by the values that they would store."""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from ..descriptors import Field, Kind, RecordType, Scalar
+from ..pure.elements import encode_scalars
+from ..pure.unions import implied_tag
+from ..pure.values import nested_bytes
+from ..wire.builder import PACK_ERRORS
+
+# Takes a field and two of its values, neither of them None.
+_Comparison = Callable[[Field, Any, Any], Any]
+
+
+def same_object(record: RecordType, one: object, other: object) -> bool:
+    for field, same, holds_tag in _comparisons(record):
+        left, right = getattr(one, field.name), getattr(other, field.name)
+        if holds_tag and _tags(field, one) != _tags(field, other):
+            return False
+        if left is right:
+            continue
+        if left is None or right is None or not same(field, left, right):
+            return False
+    return True
+
+
+@cache
+def _comparisons(record: RecordType) -> list[tuple[Field, _Comparison, bool]]:
+    held = set(record.object_fields)
+    pairs = ((field, _comparison(field)) for field in record.fields)
+    return [(field, same, field.tag_field in held) for field, same in pairs if same]
+
+
+def _comparison(field: Field) -> _Comparison | None:
+    match field.kind:
+        case Kind.SCALAR:
+            return lambda field, left, right: _same_number(field.scalar, left, right)
+        case Kind.STRUCT | Kind.STRING | Kind.TABLE | Kind.UNION:
+            return lambda field, left, right: left == right
+        case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.SCALAR_ARRAY:
+            return _same_numbers
+        case Kind.STRUCT_VECTOR | Kind.STRUCT_ARRAY | Kind.STRING_VECTOR:
+            return _same_elements
+        case Kind.TABLE_VECTOR | Kind.UNION_VECTOR:
+            return _same_elements
+        case Kind.UNION_TAG | Kind.UNION_TAG_VECTOR:
+            return None
+
+
+def _same_number(scalar: Scalar[Any], left: Any, right: Any) -> bool:
+    if scalar.is_float:
+        try:
+            left, right = (scalar.read(scalar.pack(v), 0)[0] for v in (left, right))
+        except PACK_ERRORS:
+            return bool(left == right)
+        if math.isnan(left):
+            return math.isnan(right)
+    return bool(left == right)
+
+
+def _same_numbers(field: Field, left: Any, right: Any) -> bool:
+    if type(left) is type(right) and type(left) in (list, bytes) and left == right:
+        return True
+    scalar = field.scalar
+    try:
+        given = (nested_bytes(field.nested, values) for values in (left, right))
+        stored = (encode_scalars(scalar, values, field.label) for values in given)
+        left, right = (memoryview(data).cast(scalar.code) for data in stored)
+    except (TypeError, ValueError):
+        return False
+    return left == right or (
+        len(left) == len(right)
+        and all(_same_number(scalar, *pair) for pair in zip(left, right, strict=True))
+    )
+
+
+def _same_elements(field: Field, left: Any, right: Any) -> bool:
+    try:
+        return list(left) == list(right)
+    except (TypeError, ValueError):
+        return False
+
+
+def _tags(field: Field, obj: object) -> list[int | None]:
+    """A union's tags, with None replaced by the tag that the value implies."""
+    assert field.tag_field
+    given, value = getattr(obj, field.tag_field.name), getattr(obj, field.name)
+    is_vector = field.kind is Kind.UNION_VECTOR
+    values = list(value or ()) if is_vector else [value]
+    tags = [] if given is None else list(given) if is_vector else [given]
+    tags += [None] * (len(values) - len(tags))
+    values += [None] * (len(tags) - len(values))
+    pairs = zip(tags, values, strict=True)
+    return [implied_tag(field.union, v) if tag is None else tag for tag, v in pairs]

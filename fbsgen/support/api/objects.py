@@ -1,0 +1,159 @@
+"""The bases of generated objects, and the decorator that makes them dataclasses."""
+
+# `typing.Self` needs Python 3.11.
+# ruff: noqa: PYI019
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+import reprlib
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+from ..descriptors import Field, Kind
+from ..engine import Codec, TableCodec
+from ..errors import too_deep
+from ..wire.builder import Builder
+from .equality import same_object
+
+P = TypeVar("P", bound="Object")
+T = TypeVar("T", bound="TableObject")
+
+_DATACLASS_ATTRIBUTES = (
+    "__init__",
+    "__dataclass_fields__",
+    "__dataclass_params__",
+    "__match_args__",
+)
+
+ZEROED: Any = object()
+"""The default of a struct's array or struct member: a new one, full of zeros."""
+
+
+class Object:
+    __slots__ = ()
+    _descriptor: ClassVar[Any]
+    _codec: ClassVar[Codec]
+
+    @classmethod
+    def from_json(cls: type[P], text: str | bytes) -> P:
+        """Parse JSON in flatc's dialect. A fault raises ValueError."""
+        obj: P = cls._codec.from_json(text)
+        return obj
+
+    def to_json(self) -> str:
+        """The text that `flatc --json --strict-json` gives, with exact floats."""
+        return self._codec.to_json(self._codec.reader_of(self))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Object) or other._descriptor is not self._descriptor:
+            return NotImplemented
+        try:
+            return same_object(self._descriptor, self, other)
+        except RecursionError:
+            raise too_deep(self._descriptor.label) from None
+
+    @reprlib.recursive_repr()
+    def __repr__(self) -> str:
+        names = (field.name for field in self._descriptor.object_fields)
+        values = ((name, getattr(self, name)) for name in names)
+        try:
+            shown = ", ".join(f"{name}={value!r}" for name, value in values)
+        except RecursionError:
+            shown = "..."
+        return f"{type(self).__name__}({shown})"
+
+    def __replace__(self: Any, /, **changes: Any) -> Any:
+        return dataclasses.replace(self, **changes)
+
+
+class StructObject(Object):
+    __slots__ = ()
+
+    def pack(self, builder: Builder, /) -> int:
+        """Write the struct at the builder's current position."""
+        return self._codec.pack(builder, self)
+
+
+class TableObject(Object):
+    __slots__ = ()
+    _codec: ClassVar[TableCodec]
+
+    @classmethod
+    def from_bytes(
+        cls: type[T], data: Any, offset: int = 0, *, size_prefixed: bool = False
+    ) -> T:
+        """Copy a trusted buffer into objects."""
+        obj: T = cls._codec.from_bytes(data, offset, size_prefixed)
+        return obj
+
+    def pack(self, builder: Builder, /) -> int:
+        """Write the table and all that it holds, and return its offset."""
+        return self._codec.pack(builder, self)
+
+    def to_bytes(self, *, size_prefixed: bool = False) -> bytes:
+        """A finished buffer with this table as its root."""
+        return self._codec.to_bytes(self, size_prefixed)
+
+
+class _Deferred:
+    """Stands in for one attribute of a dataclass until any of them is needed.
+
+    `dataclass` compiles source for each class, which would take most of the time
+    that importing a large schema takes.
+    """
+
+    def __init__(self, name: str, declared: type, slotted: Any, kw_only: bool) -> None:
+        self._name = name
+        self._declared = declared
+        self._slotted = slotted
+        self._kw_only = kw_only
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        declared, slotted = self._declared, self._slotted
+        namespace = {"__module__": declared.__module__, "__doc__": declared.__name__}
+        annotations = declared.__annotations__
+        twin: Any = type(declared.__name__, (), namespace)
+        twin.__annotations__ = annotations
+        for name in annotations:
+            default = vars(declared)[name]
+            if default is ZEROED:
+                zeros = functools.partial(_zeros, slotted._descriptor.by_name[name])
+                default = dataclasses.field(default_factory=zeros)
+            setattr(twin, name, default)
+        dataclasses.dataclass(twin, eq=False, repr=False, kw_only=self._kw_only)
+        for name in _DATACLASS_ATTRIBUTES:
+            setattr(slotted, name, vars(twin)[name])
+        value = vars(twin)[self._name]
+        return value.__get__(instance, owner) if callable(value) else value
+
+
+def _zeros(field: Field) -> Any:
+    if field.kind is Kind.SCALAR_ARRAY:
+        return [field.scalar.zero] * field.length
+    cls = field.struct.object_class
+    return [cls() for _ in range(field.length)] if field.length else cls()
+
+
+def _slotted_dataclass(declared: type[P], kw_only: bool) -> type[P]:
+    names = tuple(declared.__annotations__)
+    namespace = {**vars(declared), "__slots__": names}
+    for name in (*names, "__dict__", "__weakref__"):
+        namespace.pop(name, None)
+    slotted: Any = type(declared.__name__, declared.__bases__, namespace)
+    for name in _DATACLASS_ATTRIBUTES:
+        setattr(slotted, name, _Deferred(name, declared, slotted, kw_only))
+    result: type[P] = slotted
+    return result
+
+
+# Type checkers see the standard decorator, whose effect this one has, slots aside.
+if TYPE_CHECKING:
+    from dataclasses import dataclass
+else:
+
+    def dataclass(*, kw_only: bool) -> Any:
+        return functools.partial(_slotted_dataclass, kw_only=kw_only)
+
+
+__all__ = ["ZEROED", "StructObject", "TableObject", "dataclass"]

@@ -1,0 +1,248 @@
+"""The bases of generated readers."""
+
+# `typing.Self` needs Python 3.11.
+# ruff: noqa: PYI019
+
+from __future__ import annotations
+
+import struct
+from typing import Any, ClassVar, Generic, NoReturn, TypeVar
+
+from ..descriptors import Field, N, Scalar, StructType, TableType
+from ..engine import Codec, ReaderBase, TableCodec
+from ..errors import VerificationError, past_end
+from ..pure.readers import open_member, open_struct, open_table
+from ..wire import reading
+from ..wire.reading import byte_run, read_uint32
+from .summary import summarize
+from .vectors import EnumVector, StructVector, TableVector, Vector, assign
+
+Object = TypeVar("Object")
+# Stands for whatever type the generated accessor declares.
+Declared = TypeVar("Declared")
+S = TypeVar("S", bound="Struct[Any]")
+T = TypeVar("T", bound="Table[Any]")
+
+_ABSENT = range(0)
+
+
+class Reader(ReaderBase, Generic[Object]):
+    __slots__ = ()
+    _descriptor: ClassVar[Any]
+    _codec: ClassVar[Codec]
+
+    def unpack(self) -> Object:
+        """An object that owns a copy of everything in here."""
+        obj: Object = self._codec.unpack(self)
+        return obj
+
+    def to_json(self) -> str:
+        """The text that `flatc --json --strict-json` gives, with exact floats."""
+        return self._codec.to_json(self)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Reader) or other._descriptor is not self._descriptor:
+            return NotImplemented
+        if other._buf is self._buf and other._pos == self._pos:
+            return True
+        return bool(self.unpack() == other.unpack())
+
+    def __repr__(self) -> str:
+        return summarize(self)
+
+
+class Struct(Reader[Object]):
+    __slots__ = ()
+    _descriptor: ClassVar[StructType]
+
+    def _read_struct(self, offset: int, cls: type[S]) -> S:
+        buf, _ = self._member(offset)
+        reader: S = open_struct(cls, buf, self._pos + offset)
+        return reader
+
+    def _read_scalar_array(self, offset: int, scalar: Scalar[N]) -> memoryview[N]:
+        buf, positions, _ = self._array(offset)
+        view: memoryview[N] = buf[positions.start : positions.stop].cast(scalar.code)
+        return view
+
+    def _read_enum_array(self, offset: int) -> EnumVector[Any]:
+        return EnumVector(*self._array(offset))
+
+    def _read_struct_array(self, offset: int) -> StructVector[Any]:
+        return StructVector(*self._array(offset))
+
+    def _assign(self, offset: int, value: object) -> None:
+        assign(self._buf, self._pos + offset, self._descriptor.by_offset[offset], value)
+
+    def _member(self, offset: int) -> tuple[memoryview, Field]:
+        """The buffer, which is read-only within a key, and the field."""
+        field = self._descriptor.by_offset[offset]
+        return self._buf.toreadonly() if field.key else self._buf, field
+
+    def _array(self, offset: int) -> tuple[memoryview, range, Field]:
+        buf, field = self._member(offset)
+        return buf, reading.array_elements(buf, self._pos + offset, field), field
+
+
+class Table(Reader[Object]):
+    __slots__ = ()
+    _descriptor: ClassVar[TableType]
+    _codec: ClassVar[TableCodec]
+
+    @classmethod
+    def from_bytes(
+        cls: type[T], data: Any, offset: int = 0, *, size_prefixed: bool = False
+    ) -> T:
+        """Read a trusted buffer in place, with no copy and no scan."""
+        reader: T = cls._codec.open(cls, data, offset, size_prefixed)
+        return reader
+
+    @classmethod
+    def verify(
+        cls: type[T],
+        data: Any,
+        offset: int = 0,
+        *,
+        size_prefixed: bool = False,
+        check_identifier: bool = True,
+        check_alignment: bool = True,
+        max_depth: int = 64,
+        max_tables: int = 1_000_000,
+    ) -> T:
+        """Check untrusted bytes and return their reader, or raise VerificationError."""
+        checks = check_identifier, check_alignment, max_depth, max_tables
+        reader: T = cls._codec.verify(cls, data, offset, size_prefixed, *checks)
+        return reader
+
+    @classmethod
+    def has_identifier(
+        cls, data: Any, offset: int = 0, *, size_prefixed: bool = False
+    ) -> bool:
+        """Whether the buffer has this table's file identifier, if it has one."""
+        identifier = cls._descriptor.identifier
+        start = offset + (8 if size_prefixed else 4)
+        if identifier is None:
+            return True
+        return offset >= 0 and reading.byte_view(data)[start : start + 4] == identifier
+
+    def has_field(self, name: str) -> bool:
+        """Whether the buffer stores a field, rather than leaving it to its default."""
+        return self._at[self._descriptor.field(name).slot] != 0
+
+    # The first three repeat what `reading` does, to save calls on the commonest fields.
+
+    def _read_string(self, slot: int) -> str | None:
+        at = self._at[slot]
+        if not at:
+            return None
+        buf = self._buf
+        pos = self._pos + at
+        try:
+            pos += read_uint32(buf, pos)[0]
+            return byte_run(read_uint32(buf, pos)[0])(buf, pos + 4)[0].decode()
+        except struct.error:
+            raise past_end("string").within(self._field(slot).label) from None
+
+    def _read_scalar_vector(self, slot: int, scalar: Scalar[N]) -> memoryview[N]:
+        at = self._at[slot]
+        buf = self._buf
+        pos = end = 0
+        if at:
+            pos = self._pos + at
+            try:
+                pos += read_uint32(buf, pos)[0] + 4
+                end = pos + read_uint32(buf, pos - 4)[0] * scalar.size
+            except struct.error:
+                end = len(buf) + 1
+            if end > len(buf):
+                raise past_end("vector").within(self._field(slot).label)
+        view: memoryview[Any] = buf[pos:end].cast(scalar.code)
+        return view
+
+    def _read_struct(self, slot: int, cls: type[S]) -> S | None:
+        at = self._at[slot]
+        if not at:
+            return None
+        reader = cls()
+        reader._buf = self._buf
+        reader._pos = self._pos + at
+        return reader
+
+    def _read_key_struct(self, slot: int, cls: type[S]) -> S | None:
+        at, buf = self._at[slot], self._buf.toreadonly()
+        reader: S | None = open_struct(cls, buf, self._pos + at) if at else None
+        return reader
+
+    def _read_string64(self, slot: int) -> str | None:
+        at = self._at[slot]
+        return reading.text_at(self._buf, self._pos + at, 8) if at else None
+
+    def _read_scalar_vector64(self, slot: int, scalar: Scalar[N]) -> memoryview[N]:
+        buf, positions, _ = self._vector(slot)
+        view: memoryview[N] = buf[positions.start : positions.stop].cast(scalar.code)
+        return view
+
+    def _read_table(self, slot: int, cls: type[T]) -> T | None:
+        at, buf = self._at[slot], self._buf
+        if not at:
+            return None
+        reader: T = open_table(cls, buf, reading.follow(buf, self._pos + at))
+        return reader
+
+    def _read_union(self, slot: int, tag: int) -> Declared | None:
+        at, member = self._at[slot], self._field(slot).union.members.get(tag)
+        if not at:
+            return None
+        value: Declared = open_member(member, self._buf, self._pos + at)
+        return value
+
+    def _read_enum_vector(self, slot: int) -> EnumVector[Any]:
+        return EnumVector(*self._vector(slot))
+
+    def _read_struct_vector(self, slot: int) -> StructVector[Any]:
+        return StructVector(*self._vector(slot))
+
+    def _read_string_vector(self, slot: int) -> Vector[str]:
+        return Vector(*self._vector(slot))
+
+    def _read_table_vector(self, slot: int) -> TableVector[Any]:
+        at, buf, field = self._at[slot], self._buf, self._descriptor.by_slot[slot]
+        positions = reading.elements(buf, self._pos + at, field) if at else _ABSENT
+        return TableVector(buf, positions, field)
+
+    def _read_union_vector(self, slot: int) -> Vector[Any]:
+        buf, positions, field = self._vector(slot)
+        _, tags, _ = self._vector(slot - 1)
+        reading.check_tag_count(field, positions, tags)
+        return Vector(buf, positions, field, tags)
+
+    def _read_nested_root(self, slot: int, cls: type[T]) -> T | None:
+        return cls.from_bytes(self._bytes(slot)) if self._at[slot] else None
+
+    def _read_flexbuffer_root(self, slot: int) -> Any:
+        from ..pure.flex import root_of
+
+        return root_of(self._bytes(slot)) if self._at[slot] else None
+
+    def _missing(self, slot: int) -> NoReturn:
+        label = self._field(slot).label
+        raise VerificationError("the required field is missing", label)
+
+    def _assign(self, slot: int, value: object) -> None:
+        pos = self._pos + self._at[slot] if self._at[slot] else None
+        assign(self._buf, pos, self._field(slot), value)
+
+    def _field(self, slot: int) -> Field:
+        return self._descriptor.by_slot[slot]
+
+    def _vector(self, slot: int) -> tuple[memoryview, range, Field]:
+        at, buf, field = self._at[slot], self._buf, self._descriptor.by_slot[slot]
+        return (
+            buf,
+            reading.elements(buf, self._pos + at, field) if at else _ABSENT,
+            field,
+        )
+
+    def _bytes(self, slot: int) -> memoryview:
+        buf, positions, _ = self._vector(slot)
+        return buf[positions.start : positions.stop]

@@ -1,0 +1,165 @@
+"""Carries tables over gRPC. `grpcio` is imported when a server first needs it."""
+
+import inspect
+from collections.abc import (
+    AsyncIterable,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+)
+from functools import partial
+from importlib import import_module
+from typing import Any, NoReturn, Protocol, TypeAlias, TypeVar
+
+from ..errors import VerificationError, wrong_type
+
+T = TypeVar("T")
+In_contra = TypeVar("In_contra", contravariant=True)
+Out_co = TypeVar("Out_co", covariant=True)
+
+Channel: TypeAlias = Any
+Context: TypeAlias = Any
+Server: TypeAlias = Any
+# A message to send: an object, or a finished buffer.
+One: TypeAlias = T | bytes | bytearray | memoryview
+Many: TypeAlias = Iterable[One[T]] | AsyncIterable[One[T]]
+# What a handler gives back, be it a plain or an async function.
+Reply: TypeAlias = One[T] | Awaitable[One[T]]
+Replies: TypeAlias = Many[T] | Awaitable[None]
+Pending: TypeAlias = Awaitable[T]
+Handlers: TypeAlias = dict[str, Any]
+
+
+class Stream(Protocol[Out_co]):
+    """Incoming messages: `for` in plain code, and `async for` in async code."""
+
+    def __iter__(self) -> Iterator[Out_co]: ...
+
+    def __aiter__(self) -> AsyncIterator[Out_co]: ...
+
+
+class Method(Protocol[In_contra, Out_co]):
+    """One of grpc's callables, which also has `future` and `with_call` if unary."""
+
+    def __call__(self, request: In_contra, /, **options: Any) -> Out_co: ...
+
+    def __getattr__(self, name: str) -> Any: ...
+
+
+def _grpc() -> Any:
+    return import_module("grpc")
+
+
+def _serialize(reader: Any, message: Any) -> bytes:
+    if isinstance(message, bytes | bytearray | memoryview):
+        return bytes(message)
+    cls = reader._descriptor.object_class
+    if not isinstance(message, cls):
+        raise wrong_type(reader._descriptor.label, f"{cls.__name__} or bytes", message)
+    data: bytes = message.to_bytes()
+    return data
+
+
+def _verify(reader: Any, data: bytes) -> Any:
+    # The method's path says what the message is, and few clients add an identifier.
+    return reader.verify(data, check_identifier=False)
+
+
+def connect(channel: Channel, kind: str, path: str, request: Any, response: Any) -> Any:
+    return getattr(channel, kind)(
+        path,
+        request_serializer=partial(_serialize, request),
+        response_deserializer=partial(_verify, response),
+    )
+
+
+class _BadRequest(Exception):
+    """A handler has reached a request that did not verify."""
+
+
+class _Refused:
+    """Stands in for a bad request, as grpc calls any deserializer's error INTERNAL."""
+
+    def __init__(self, error: VerificationError) -> None:
+        self._problem = str(error)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise _BadRequest(self._problem)
+
+
+def _receive(reader: Any, data: bytes) -> Any:
+    try:
+        return _verify(reader, data)
+    except VerificationError as error:
+        return _Refused(error)
+
+
+def _checked(request: Any) -> Any:
+    if isinstance(request, _Refused):
+        raise _BadRequest(request._problem)
+    return request
+
+
+async def _checked_async(requests: AsyncIterable[Any]) -> AsyncIterator[Any]:
+    async for request in requests:
+        yield _checked(request)
+
+
+def _guarded(kind: str, method: Callable[..., Any]) -> Callable[..., Any]:
+    """A function of the same sort as `method`, as grpc.aio goes by that."""
+    is_generator = inspect.isasyncgenfunction(method)
+    is_async = is_generator or inspect.iscoroutinefunction(method)
+    check: Callable[[Any], Any] = _checked
+    if kind.startswith("stream"):
+        check = _checked_async if is_async else partial(map, _checked)
+    invalid = _grpc().StatusCode.INVALID_ARGUMENT
+
+    def plain(request: Any, context: Context) -> Any:
+        try:
+            return method(check(request), context)
+        except _BadRequest as error:
+            return context.abort(invalid, str(error))
+
+    def generator(request: Any, context: Context) -> Iterator[Any]:
+        try:
+            yield from method(check(request), context)
+        except _BadRequest as error:
+            context.abort(invalid, str(error))
+
+    async def coroutine(request: Any, context: Context) -> Any:
+        try:
+            return await method(check(request), context)
+        except _BadRequest as error:
+            return await context.abort(invalid, str(error))
+
+    async def async_generator(request: Any, context: Context) -> AsyncIterator[Any]:
+        try:
+            async for response in method(check(request), context):
+                yield response
+        except _BadRequest as error:
+            await context.abort(invalid, str(error))
+
+    if is_async:
+        return async_generator if is_generator else coroutine
+    return generator if kind.endswith("stream") else plain
+
+
+def handler(kind: str, method: Callable[..., Any], request: Any, response: Any) -> Any:
+    return getattr(_grpc(), f"{kind}_rpc_method_handler")(
+        _guarded(kind, method),
+        request_deserializer=partial(_receive, request),
+        response_serializer=partial(_serialize, response),
+    )
+
+
+def register(server: Server, service: str, handlers: Handlers) -> None:
+    generic = _grpc().method_handlers_generic_handler(service, handlers)
+    server.add_generic_rpc_handlers((generic,))
+
+
+def unimplemented(context: Context, path: str) -> NoReturn:
+    context.set_code(_grpc().StatusCode.UNIMPLEMENTED)
+    context.set_details(f"{path} is not implemented")
+    raise NotImplementedError(path)

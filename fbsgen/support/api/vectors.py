@@ -1,0 +1,108 @@
+"""Sequences that read their elements from the buffer when asked."""
+
+# `typing.Self` needs Python 3.11.
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar, overload
+
+from ..descriptors import Field, Kind
+from ..engine import VectorBase
+from ..errors import past_end
+from ..pure.arrays import dtype_of, numpy, strided_view
+from ..pure.readers import element_position
+from ..wire.scalars import checked
+from .summary import summarize
+
+T = TypeVar("T")
+V = TypeVar("V", bound="Vector[Any]")
+
+
+class Vector(VectorBase, Sequence[T]):
+    """A vector or a fixed array, in place. It equals a list of its elements."""
+
+    __slots__ = ()
+
+    if TYPE_CHECKING:
+
+        @overload
+        def __getitem__(self, index: int) -> T: ...
+
+        @overload
+        def __getitem__(self: V, index: slice) -> V: ...
+
+        def __getitem__(self, index: int | slice) -> Any: ...
+
+        def __iter__(self) -> Iterator[T]: ...
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Vector | list | tuple):
+            return NotImplemented
+        return len(self) == len(other) and list(self) == list(other)
+
+    def __repr__(self) -> str:
+        return summarize(self)
+
+
+class EnumVector(Vector[T]):
+    """Members of an enum."""
+
+    __slots__ = ()
+
+    def __setitem__(self, index: int, value: T) -> None:
+        field = self._field
+        if field.kind is Kind.UNION_TAG_VECTOR:
+            raise TypeError(f"{field.label}: a union's tags cannot be assigned")
+        assign(self._buf, element_position(field, self._positions, index), field, value)
+
+
+class _RecordVector(Vector[T]):
+    __slots__ = ()
+
+    def find(self, key: Any) -> T | None:
+        """The element with this key, by binary search; the vector must be sorted."""
+        found: T | None = self._find(key)
+        return found
+
+    def column(self, name: str) -> Any:
+        """One field of every element, as a NumPy array; "pos.x" is a struct's."""
+        from ..columns.reading import read_column
+
+        record: Any = self._field.element
+        return read_column(self._buf, self._positions, record, name)
+
+
+class StructVector(_RecordVector[T]):
+    """Structs. `numpy.asarray` views them as a structured array."""
+
+    __slots__ = ()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        view = strided_view(self._buf, self._positions, dtype_of(self._field.struct))
+        return (numpy().array if copy else numpy().asarray)(view, dtype)
+
+
+class TableVector(_RecordVector[T]):
+    """Tables."""
+
+    __slots__ = ()
+
+
+def assign(buf: memoryview, pos: int | None, field: Field, value: object) -> None:
+    """Overwrite one scalar. `pos` is None for a field that is not stored."""
+    label, scalar = field.label, field.scalar
+    if buf.readonly:
+        raise TypeError(
+            f"{label} is read-only: only a writable buffer, such as a bytearray,"
+            " can be edited, and never a key"
+        )
+    if pos is None:
+        raise ValueError(
+            f"{label} is not stored in this buffer, so it cannot be assigned in place:"
+            " unpack() it, change the object and call to_bytes(), or write the buffer"
+            " with builder.ForceDefaults(True)"
+        )
+    if pos + scalar.size > len(buf):
+        raise past_end("field")
+    buf[pos : pos + scalar.size] = scalar.pack(checked(scalar, value, label))

@@ -1,0 +1,1 @@
+"""Vectors of tables and structs as NumPy columns."""

@@ -1,0 +1,320 @@
+"""Immutable descriptions of a schema's types, which drive every engine.
+
+Types may refer to each other in cycles, and most programs use few of them. So a
+table, struct or union lists its parts through a function, when they are first needed.
+"""
+
+from __future__ import annotations
+
+import enum
+import struct
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, Literal, TypeAlias, TypeVar, cast
+
+# Changes with anything here that a generated module or a native engine relies on.
+FORMAT = 2
+
+N = TypeVar("N")
+Bytes: TypeAlias = "bytes | bytearray | memoryview"
+
+
+class Kind(enum.Enum):
+    """How a field is stored. An enum counts as a scalar, and BYTES is `[ubyte]`."""
+
+    SCALAR = enum.auto()
+    STRUCT = enum.auto()
+    STRING = enum.auto()
+    TABLE = enum.auto()
+    UNION = enum.auto()
+    UNION_TAG = enum.auto()
+    BYTES = enum.auto()
+    SCALAR_VECTOR = enum.auto()
+    STRUCT_VECTOR = enum.auto()
+    STRING_VECTOR = enum.auto()
+    TABLE_VECTOR = enum.auto()
+    UNION_VECTOR = enum.auto()
+    UNION_TAG_VECTOR = enum.auto()
+    SCALAR_ARRAY = enum.auto()
+    STRUCT_ARRAY = enum.auto()
+
+
+InlineKind: TypeAlias = Literal[
+    Kind.SCALAR, Kind.STRUCT, Kind.SCALAR_ARRAY, Kind.STRUCT_ARRAY
+]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scalar(Generic[N]):
+    """A number type. `code` is its letter in `struct`, `memoryview` and NumPy."""
+
+    name: str
+    code: Any
+    size: int
+    alignment: int
+    minimum: int
+    maximum: int
+    is_float: bool
+    is_bool: bool
+    zero: Any
+    pack: Callable[[Any], bytes]
+    read: Callable[[Bytes, int], tuple[N]]
+    # For an enum: the member of each number.
+    members: Mapping[int, Any] | None
+
+
+def _scalar(name: str, code: str) -> Scalar[Any]:
+    layout = struct.Struct(f"<{code}")
+    size, zero = layout.size, layout.unpack(bytes(layout.size))[0]
+    minimum = -(1 << size * 8 - 1) if code.islower() else 0
+    maximum = 1 if code == "?" else minimum + (1 << size * 8) - 1
+    facts = name, code, size, size, minimum, maximum, code in "fd", code == "?", zero
+    return Scalar(*facts, layout.pack, layout.unpack_from, None)
+
+
+BOOL: Scalar[bool] = _scalar("bool", "?")
+INT8: Scalar[int] = _scalar("byte", "b")
+UINT8: Scalar[int] = _scalar("ubyte", "B")
+INT16: Scalar[int] = _scalar("short", "h")
+UINT16: Scalar[int] = _scalar("ushort", "H")
+INT32: Scalar[int] = _scalar("int", "i")
+UINT32: Scalar[int] = _scalar("uint", "I")
+INT64: Scalar[int] = _scalar("long", "q")
+UINT64: Scalar[int] = _scalar("ulong", "Q")
+FLOAT32: Scalar[float] = _scalar("float", "f")
+FLOAT64: Scalar[float] = _scalar("double", "d")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EnumType(Scalar[int]):
+    """An enum, or a union's tags. `numbers` and `names` use the schema's spelling."""
+
+    members: Mapping[int, Any]
+    full_name: str
+    is_flags: bool
+    numbers: Mapping[str, int]
+    names: Mapping[int, str]
+
+
+class StringType:
+    __slots__ = ()
+    name = "string"
+
+
+STRING = StringType()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Field:
+    """A table's field, at a vtable `slot`, or a struct's, at a byte `offset`."""
+
+    kind: Kind
+    name: str
+    # The field's type or, in a vector or an array, that of its elements.
+    element: Element
+    slot: int = -1
+    offset: int = -1
+    # "Monster.hp", for messages.
+    label: str = ""
+    schema_name: str = ""
+    default: Any = None
+    length: int = 0
+    optional: bool = False
+    required: bool = False
+    key: bool = False
+    shared: bool = False
+    hash: str = ""
+    force_align: int = 1
+    nested: TableType | None = None
+    flexbuffer: bool = False
+    offset_size: int = 4
+    length_size: int = 4
+    # For a union or a vector of them: the field in the slot below.
+    tag_field: Field | None = None
+
+    # The element, for code that has matched the kind.
+
+    @property
+    def scalar(self) -> Scalar[Any]:
+        return cast("Scalar[Any]", self.element)
+
+    @property
+    def struct(self) -> StructType:
+        return cast("StructType", self.element)
+
+    @property
+    def table(self) -> TableType:
+        return cast("TableType", self.element)
+
+    @property
+    def union(self) -> UnionType:
+        return cast("UnionType", self.element)
+
+    @cached_property
+    def inline_kind(self) -> InlineKind | None:
+        """The kind of a value that lies in its table or struct; None for an offset."""
+        match self.kind:
+            case Kind.SCALAR | Kind.UNION_TAG:
+                return Kind.SCALAR
+            case Kind.STRUCT | Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
+                return self.kind
+            case Kind.STRING | Kind.TABLE | Kind.UNION | Kind.BYTES:
+                return None
+            case Kind.SCALAR_VECTOR | Kind.STRUCT_VECTOR | Kind.STRING_VECTOR:
+                return None
+            case Kind.TABLE_VECTOR | Kind.UNION_VECTOR | Kind.UNION_TAG_VECTOR:
+                return None
+
+    @property
+    def is_inline(self) -> bool:
+        return self.inline_kind is not None
+
+    @cached_property
+    def element_size(self) -> int:
+        element = self.element
+        return element.size if isinstance(element, Scalar | StructType) else 4
+
+    @cached_property
+    def element_alignment(self) -> int:
+        element = self.element
+        return element.alignment if isinstance(element, Scalar | StructType) else 4
+
+    @cached_property
+    def size(self) -> int:
+        """What the field itself takes in its table or struct."""
+        inline = self.element_size * (self.length or 1)
+        return inline if self.is_inline else self.offset_size
+
+    @cached_property
+    def alignment(self) -> int:
+        return self.element_alignment if self.is_inline else self.offset_size
+
+    @cached_property
+    def vector_alignment(self) -> int:
+        """The alignment at which a vector's first element is written."""
+        nested = self.nested.buffer_alignment if self.nested else 1
+        return max(self.length_size, self.element_alignment, self.force_align, nested)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RecordType:
+    """What tables and structs have in common. `name` is the schema's, in full."""
+
+    name: str
+    label: str
+    reader_class: Any
+    object_class: Any
+    list_fields: Callable[[], Iterable[Field]]
+    # The enums that JSON may name in this type's integers.
+    list_enums: Callable[[], Iterable[EnumType]]
+
+    @cached_property
+    def fields(self) -> tuple[Field, ...]:
+        """The fields in order, each union after its tag."""
+        # Fields are compared by identity, so racing threads must agree on one set.
+        listed = vars(self).setdefault("fields", tuple(self.list_fields()))
+        return cast("tuple[Field, ...]", listed)
+
+    @cached_property
+    def object_fields(self) -> tuple[Field, ...]:
+        """The fields of the object, which has a tag only where it needs one."""
+        held = set(self.object_class.__slots__)
+        return tuple(field for field in self.fields if field.name in held)
+
+    @cached_property
+    def by_schema_name(self) -> Mapping[str, Field]:
+        return {field.schema_name: field for field in self.fields}
+
+    @cached_property
+    def by_name(self) -> Mapping[str, Field]:
+        """The fields by their Python names and, where free, by the schema's."""
+        return {**self.by_schema_name, **{field.name: field for field in self.fields}}
+
+    @cached_property
+    def key(self) -> Field | None:
+        return next((field for field in self.fields if field.key), None)
+
+    def field(self, name: str) -> Field:
+        if name not in self.by_name:
+            raise ValueError(f"{self.label} has no field {name!r}")
+        return self.by_name[name]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StructType(RecordType):
+    """A struct."""
+
+    size: int
+    alignment: int
+
+    @cached_property
+    def by_offset(self) -> Mapping[int, Field]:
+        return {field.offset: field for field in self.fields}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TableType(RecordType):
+    """A table. `deprecated` has the name of each retired slot."""
+
+    identifier: bytes | None
+    original_order: bool
+    deprecated: Mapping[int, str]
+
+    @cached_property
+    def by_slot(self) -> Mapping[int, Field]:
+        return {field.slot: field for field in self.fields}
+
+    @cached_property
+    def slot_count(self) -> int:
+        return max((*self.by_slot, *self.deprecated), default=-1) + 1
+
+    @cached_property
+    def alignment(self) -> int:
+        """The largest alignment within the table itself."""
+        return max((4, *(field.alignment for field in self.fields)))
+
+    @cached_property
+    def buffer_alignment(self) -> int:
+        """The alignment that a buffer with this root may need."""
+        widest, seen, waiting = 4, {self}, [self]
+        while waiting:
+            for field in waiting.pop().fields:
+                widest = max(widest, field.alignment, field.force_align)
+                reached: Iterable[object] = (field.element, field.nested)
+                if isinstance(field.element, UnionType):
+                    reached = field.element.members.values()
+                for other in reached:
+                    if isinstance(other, Scalar | StructType):
+                        widest = max(widest, other.alignment)
+                    elif isinstance(other, TableType) and other not in seen:
+                        seen.add(other)
+                        waiting.append(other)
+        return widest
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class UnionType:
+    """A union."""
+
+    name: str
+    tags: EnumType
+    list_members: Callable[[], Iterable[tuple[int, Member]]]
+
+    @cached_property
+    def members(self) -> Mapping[int, Member]:
+        return dict(self.list_members())
+
+    @cached_property
+    def classes(self) -> Mapping[int, type]:
+        """By tag: the class of the member's value in an object."""
+        return {tag: getattr(m, "object_class", str) for tag, m in self.members.items()}
+
+    @cached_property
+    def first_tags(self) -> Mapping[type, int]:
+        """By class: the first member that holds it."""
+        return {cls: tag for tag, cls in reversed(list(self.classes.items()))}
+
+
+Member: TypeAlias = TableType | StructType | StringType
+Element: TypeAlias = Scalar[Any] | Member | UnionType

@@ -1,0 +1,86 @@
+"""NumPy, which is optional: its types for ours, and checked conversion to them."""
+
+import functools
+from importlib import import_module
+from typing import Any
+
+from ..descriptors import Scalar, StructType
+from ..wire.scalars import checked
+from .elements import encode_list
+
+
+@functools.cache
+def numpy() -> Any:
+    try:
+        return import_module("numpy")
+    except ImportError:
+        raise ImportError("columns and arrays need NumPy: pip install numpy") from None
+
+
+@functools.lru_cache(maxsize=1024)
+def dtype_of(element: Any) -> Any:
+    if isinstance(element, Scalar):
+        return numpy().dtype(numpy().dtype(element.code).str)
+    fields = element.fields
+    layout = {
+        "names": [field.name for field in fields],
+        "formats": [
+            (dtype_of(f.element), (f.length,) if f.length else ()) for f in fields
+        ],
+        "offsets": [field.offset for field in fields],
+        "itemsize": element.size,
+    }
+    return numpy().dtype(layout)
+
+
+def strided_view(buf: memoryview, positions: range, dtype: Any) -> Any:
+    """The values at evenly spaced positions, without a copy."""
+    np = numpy()
+    # Going through `frombuffer` makes the array borrow the buffer, as readers do.
+    raw = np.frombuffer(buf, np.uint8)
+    start = positions[0] if positions else 0
+    return np.ndarray(len(positions), dtype, raw, start, (positions.step,))
+
+
+def convert(values: Any, element: Any, shape: tuple[int, ...], label: str) -> Any:
+    """Rows of `shape` as an array of our type, by value; never by a lossy cast."""
+    array = numpy().asarray(values)
+    if array.shape[1:] != shape or not array.ndim:
+        problem = f"expected rows of shape {shape}, got an array of shape {array.shape}"
+        raise ValueError(f"{label}: {problem}")
+    if isinstance(element, StructType):
+        return _convert_structs(array, element, label)
+    return _convert_numbers(array, element, label)
+
+
+def _convert_structs(array: Any, record: StructType, label: str) -> Any:
+    names = [field.name for field in record.fields]
+    if set(array.dtype.names or ()) != set(names):
+        raise TypeError(f"{label}: expected a structured array with the fields {names}")
+    result = numpy().zeros(array.shape, dtype_of(record))
+    for field in record.fields:
+        shape = array.shape[1:] + ((field.length,) if field.length else ())
+        member = f"{label}.{field.name}"
+        result[field.name] = convert(array[field.name], field.element, shape, member)
+    return result
+
+
+def _convert_numbers(array: Any, scalar: Scalar[Any], label: str) -> Any:
+    np, dtype, kind = numpy(), dtype_of(scalar), array.dtype.kind
+    if array.dtype == dtype or not array.size:
+        return array.astype(dtype, copy=False)
+    if kind == "O":
+        data = encode_list(scalar, array.ravel().tolist(), label)
+        return np.frombuffer(data, dtype).reshape(array.shape)
+    if kind not in ("biuf" if scalar.is_float else "biu"):
+        raise TypeError(
+            f"{label}: an array of {array.dtype} does not fit {scalar.name}"
+        )
+    if not scalar.is_float:
+        checked(scalar, int(array.min()), label)
+        checked(scalar, int(array.max()), label)
+    with np.errstate(over="ignore"):
+        result = array.astype(dtype)
+    if scalar.is_float and (np.isinf(result) != np.isinf(array)).any():
+        raise ValueError(f"{label}: a value does not fit {scalar.name}")
+    return result

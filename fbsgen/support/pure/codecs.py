@@ -1,0 +1,111 @@
+"""The jobs on one table or struct. Each loads or compiles its code on first use."""
+
+import struct
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+from ..descriptors import StructType, TableType
+from ..errors import past_end, release_frames, too_deep
+from ..wire.builder import Builder, finish, idle_size, write_inline
+from ..wire.reading import find_root
+from .limits import Limits
+from .pack import table_creator, table_packer
+from .readers import open_struct, open_table
+from .structs import struct_creator, struct_encoder
+from .unpack import unpacker
+from .values import checked_offset
+
+
+class _Codec:
+    def __init__(self, record: TableType | StructType) -> None:
+        self._record = record
+
+    def unpack(self, reader: Any) -> Any:
+        try:
+            return unpacker(self._record)(reader._buf, reader._pos)
+        except (struct.error, OverflowError):
+            raise past_end("data").within(self._record.label) from None
+        except RecursionError:
+            raise too_deep(self._record.label) from None
+
+    def to_json(self, reader: Any) -> str:
+        from .json.writing import to_json
+
+        return to_json(self._record, reader)
+
+    def from_json(self, text: str | bytes) -> Any:
+        from .json.reading import from_json
+
+        return from_json(self._record, text)
+
+
+class StructCodec(_Codec):
+    _record: StructType
+
+    @cached_property
+    def create(self) -> Callable[..., int]:
+        return struct_creator(self._record)
+
+    def pack(self, builder: Builder, obj: Any) -> int:
+        data = struct_encoder(self._record)(obj)
+        return write_inline(builder, data, self._record.alignment)
+
+    def reader_of(self, obj: Any) -> Any:
+        data = struct_encoder(self._record)(obj)
+        return open_struct(self._record.reader_class, memoryview(data), 0)
+
+
+class TableCodec(_Codec):
+    _record: TableType
+
+    @cached_property
+    def create(self) -> Callable[..., int]:
+        return table_creator(self._record)
+
+    def pack(self, builder: Builder, obj: Any) -> int:
+        try:
+            return table_packer(self._record)(builder, obj)
+        except RecursionError:
+            raise too_deep(self._record.label) from None
+
+    def reader_of(self, obj: Any) -> Any:
+        return self.open(self._record.reader_class, obj.to_bytes(), 0, False)
+
+    def finish(self, builder: Builder, root: int, size_prefixed: bool) -> bytes:
+        table, written = self._record, idle_size(builder)
+        checked_offset(root, written, table.label, "the offset of the root table")
+        return finish(builder, root, table.identifier or b"", 4 if size_prefixed else 0)
+
+    def to_bytes(self, obj: Any, size_prefixed: bool) -> bytes:
+        builder = Builder()
+        return self.finish(builder, obj.pack(builder), size_prefixed)
+
+    def open(self, cls: type, data: Any, offset: int, size_prefixed: bool) -> Any:
+        buf, pos = find_root(data, offset, size_prefixed)
+        return open_table(cls, buf, pos)
+
+    def from_bytes(self, data: Any, offset: int, size_prefixed: bool) -> Any:
+        cls = self._record.reader_class
+        try:
+            return self.unpack(self.open(cls, data, offset, size_prefixed))
+        except ValueError as error:
+            release_frames(error)
+            raise
+
+    def verify(
+        self,
+        cls: type,
+        data: Any,
+        offset: int,
+        size_prefixed: bool,
+        check_identifier: bool,
+        check_alignment: bool,
+        max_depth: int,
+        max_tables: int,
+    ) -> Any:
+        from .verify import verify
+
+        limits = Limits(check_identifier, check_alignment, max_depth, max_tables)
+        buf, pos = verify(self._record, data, offset, size_prefixed, limits)
+        return open_table(cls, buf, pos)

@@ -1,0 +1,215 @@
+"""Turns parsed JSON into objects, checking it against the schema."""
+
+import math
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from itertools import repeat
+from typing import Any
+
+from ...descriptors import Field, Kind, RecordType, StringType, StructType, TableType
+from ...errors import JsonError
+from .. import flex
+from ..elements import encode_list
+from .syntax import Word, line_and_column, locate, parse
+from .values import Mismatch, checked_text, expected, hint, scalar_value
+
+# Turns a parsed value into an object's.
+_Convert = Callable[[Any], Any]
+# Takes the object, a field's parsed value, and all the parsed fields.
+_Setter = Callable[[Any, Any, dict[str, Any]], None]
+
+
+def from_json(record: RecordType, given: str | bytes) -> Any:
+    text = given.removeprefix("\ufeff") if isinstance(given, str) else _decode(given)
+    try:
+        return _record(record, parse(text))
+    except Mismatch as fault:
+        steps = fault.steps[::-1]
+        path = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps)
+        raise JsonError(str(fault), *locate(text, steps), record.label + path) from None
+    except RecursionError:
+        raise JsonError("the text nests too deeply", 1, 1, record.label) from None
+
+
+def _decode(data: bytes) -> str:
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].decode()
+        place = line_and_column(before, len(before))
+        raise JsonError("this is not UTF-8 text", *place) from None
+
+
+def _record(record: RecordType, given: Any) -> Any:
+    if isinstance(given, list):
+        return _positional(record, given)
+    if not isinstance(given, dict):
+        raise expected("an object", given)
+    is_struct = isinstance(record, StructType)
+    obj, setters = record.object_class(), _setters(record)
+    for name, value in given.items():
+        try:
+            if name not in setters:
+                _check_may_be_skipped(record, name)
+            elif value is not None or is_struct:
+                setters[name](obj, value, given)
+        except Mismatch as fault:
+            fault.steps.append(name)
+            raise
+    for field in record.fields:
+        if (is_struct or field.required) and given.get(field.schema_name) is None:
+            raise Mismatch(f"the required field {field.schema_name!r} is missing")
+    return obj
+
+
+def _positional(record: RecordType, values: list[Any]) -> Any:
+    """flatc also takes all of a record's fields as an array."""
+    names = {max(f.slot, f.offset): f.schema_name for f in record.fields}
+    if isinstance(record, TableType):
+        names.update(record.deprecated)
+    if len(values) != len(names):
+        raise Mismatch(f"expected an object, or an array of {len(names)} fields")
+    ordered = [name for _, name in sorted(names.items())]
+    try:
+        return _record(record, dict(zip(ordered, values, strict=True)))
+    except Mismatch as fault:
+        if fault.steps:
+            fault.steps[-1] = ordered.index(str(fault.steps[-1]))
+        raise
+
+
+def _check_may_be_skipped(record: RecordType, name: str) -> None:
+    deprecated = record.deprecated.values() if isinstance(record, TableType) else ()
+    if name != "$schema" and name not in deprecated:
+        raise Mismatch("unknown field" + hint(name, record.by_schema_name))
+
+
+@cache
+def _setters(record: RecordType) -> dict[str, _Setter]:
+    return {field.schema_name: _setter(record, field) for field in record.fields}
+
+
+def _setter(record: RecordType, field: Field) -> _Setter:
+    convert: _Convert
+    match field.kind:
+        case Kind.SCALAR:
+            convert = partial(scalar_value, record, field)
+        case Kind.STRUCT | Kind.TABLE | Kind.STRING:
+            convert = partial(_member, field, field.element)
+        case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.SCALAR_ARRAY:
+            convert = (
+                _flexbuffer if field.flexbuffer else partial(_numbers, record, field)
+            )
+        case (
+            Kind.STRUCT_VECTOR
+            | Kind.STRUCT_ARRAY
+            | Kind.STRING_VECTOR
+            | Kind.TABLE_VECTOR
+        ):
+            each = repeat(partial(_member, field, field.element))
+            convert = lambda given: _elements(each, _array(field, given))
+        case Kind.UNION | Kind.UNION_VECTOR:
+            return partial(_set_union, record, field)
+        case Kind.UNION_TAG | Kind.UNION_TAG_VECTOR:
+            # A tag is only checked here, and is set with its value.
+            return lambda obj, given, _: _tags(record, field, given)
+    return lambda obj, given, _: setattr(obj, field.name, convert(given))
+
+
+def _array(field: Field, given: Any) -> list[Any]:
+    if not isinstance(given, list):
+        raise expected("an array", given)
+    if field.length and len(given) != field.length:
+        raise Mismatch(f"expected {field.length} elements, found {len(given)}")
+    return given
+
+
+def _numbers(record: RecordType, field: Field, given: Any) -> Any:
+    if field.nested and not isinstance(given, list):
+        return _record(field.nested, given).to_bytes()
+    values = _array(field, given)
+    if not _are_ordinary(field, values):
+        values = _elements(repeat(partial(scalar_value, record, field)), values)
+    return bytes(values) if field.kind is Kind.BYTES else values
+
+
+def _are_ordinary(field: Field, numbers: list[Any]) -> bool:
+    """Checks at once that a list holds only numbers of the field's type that fit."""
+    if set(map(type, numbers)) != {type(field.scalar.zero)}:
+        return False
+    try:
+        encode_list(field.scalar, numbers, "")
+    except ValueError:
+        return False
+    return not (field.scalar.is_float and any(map(math.isinf, numbers)))
+
+
+def _elements(converters: Iterable[_Convert], given: list[Any]) -> list[Any]:
+    values: list[Any] = []
+    try:
+        for convert, item in zip(converters, given, strict=False):
+            values.append(convert(item))
+    except Mismatch as fault:
+        fault.steps.append(len(values))
+        raise
+    return values
+
+
+def _member(field: Field, member: object, given: Any) -> Any:
+    """A table, a struct or a string; `member` is a tag if the union lists none."""
+    if isinstance(member, RecordType):
+        return _record(member, given)
+    if isinstance(member, StringType):
+        if type(given) is not str:
+            raise expected("a string", given)
+        return checked_text(given)
+    if member or given is not None:
+        raise Mismatch(f"the tag {member} names no member of {field.element.name}")
+    return None
+
+
+def _tags(record: RecordType, tag_field: Field, given: Any) -> Any:
+    is_vector = tag_field.kind is Kind.UNION_TAG_VECTOR
+    return (_numbers if is_vector else scalar_value)(record, tag_field, given)
+
+
+def _set_union(
+    record: RecordType, field: Field, obj: Any, given: Any, fields: dict[str, Any]
+) -> None:
+    tag_field = field.tag_field
+    assert tag_field
+    if fields.get(tag_field.schema_name) is None:
+        raise Mismatch(f"a union needs its tag, {tag_field.schema_name!r}")
+    try:
+        tags = _tags(record, tag_field, fields[tag_field.schema_name])
+    except Mismatch:
+        # The tag is reported under its own name when its turn comes.
+        return
+
+    def converter(tag: int) -> _Convert:
+        return partial(_member, field, field.union.members.get(tag, int(tag)))
+
+    if field.kind is Kind.UNION:
+        value = converter(tags)(given)
+    elif len(tags) != len(_array(field, given)):
+        raise Mismatch(f"{len(given)} values have {len(tags)} tags")
+    else:
+        value = _elements(map(converter, tags), given)
+    setattr(obj, field.name, value)
+    if tag_field in record.object_fields:
+        setattr(obj, tag_field.name, tags)
+
+
+def _flexbuffer(given: Any) -> bytes:
+    try:
+        return flex.encode(_without_words(given))
+    except ValueError as error:
+        raise Mismatch(str(error)) from None
+
+
+def _without_words(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_words(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_words(item) for item in value]
+    return float(value) if isinstance(value, Word) else value

@@ -1,0 +1,208 @@
+"""Parses flatc's dialect of JSON into plain values.
+
+Strict JSON goes through the standard library. Anything else, and the search for
+the place of a fault, takes the slower parser here.
+"""
+
+import json
+import math
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+from ...errors import JsonError
+
+Steps = Sequence[str | int]
+
+_SPACE = re.compile(r"(?:[ \t\r\n]+|//[^\r\n]*|/\*.*?\*/)*", re.DOTALL)
+_TOKEN = re.compile(
+    r"(?P<number>[-+]?\.?[0-9](?:[eEpP][-+]|[\w.])*)|(?P<word>[-+]?[A-Za-z_]\w*)"
+    r"""|(?P<string>"[^"\\\n]*(?:\\.[^"\\\n]*)*"|'[^'\\\n]*(?:\\.[^'\\\n]*)*')|.|$""",
+    re.ASCII,
+)
+_INTEGER = re.compile(r"[-+]?(?:(0[xX][0-9a-fA-F]+)|[0-9]{1,400})")
+_DECIMAL = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_HEXADECIMAL = re.compile(
+    r"[-+]?0x[0-9a-f]*(?:\.[0-9a-f]*)?p[-+]?[0-9]+", re.IGNORECASE
+)
+_STRING_PIECE = re.compile(r"((?:\\u[0-9a-fA-F]{4})+)|\\x([0-9a-fA-F]{2})|\\(.)|[^\\]+")
+_ESCAPES = dict(zip("ntrbf\"'\\/", "\n\t\r\b\f\"'\\/"))
+_CONSTANTS = {"true": True, "false": False, "null": None}
+_FUNCTIONS: dict[str, Callable[[float], float]] = {
+    "deg": math.degrees,
+    "rad": math.radians,
+    **{name: getattr(math, name) for name in ("sin", "cos", "tan")},
+    **{name: getattr(math, name) for name in ("asin", "acos", "atan")},
+}
+
+
+class Word(str):
+    """A name without quotes, such as an enum's value or `nan`."""
+
+    __slots__ = ()
+
+
+def parse(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_unique, parse_constant=Word)
+    except (ValueError, RecursionError):
+        return _Parser(text, None).document()
+
+
+def locate(text: str, steps: Steps) -> tuple[int, int]:
+    """The line and column of the member or element at the end of these steps."""
+    parser = _Parser(text, list(steps))
+    parser.document()
+    return line_and_column(text, parser.found)
+
+
+def line_and_column(text: str, pos: int) -> tuple[int, int]:
+    return text.count("\n", 0, pos) + 1, pos - text.rfind("\n", 0, pos)
+
+
+def number(text: str) -> int | float | None:
+    """The number that a text spells, if any. One that is too large is infinite."""
+    if match := _INTEGER.fullmatch(text):
+        return int(text, 16 if match[1] else 10)
+    if _DECIMAL.fullmatch(text):
+        return float(text)
+    try:
+        return float.fromhex(text) if _HEXADECIMAL.fullmatch(text) else None
+    except OverflowError:
+        return math.inf
+    except ValueError:
+        return None
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) != len(pairs):
+        raise ValueError("a key is repeated")
+    return members
+
+
+class _Parser:
+    def __init__(self, text: str, wanted: list[str | int] | None) -> None:
+        self._text = text
+        self._wanted = wanted
+        self._steps: list[str | int] = []
+        self._end = 0
+        self._advance()
+        self.found = self._start
+
+    def document(self) -> Any:
+        try:
+            value = self._value()
+        except RecursionError:
+            self._fail("the text nests too deeply")
+        if self._token:
+            self._expected("the end of the text")
+        return value
+
+    def _advance(self) -> None:
+        space = _SPACE.match(self._text, self._end)
+        token = space and _TOKEN.match(self._text, space.end())
+        assert token
+        self._start, self._end = token.span()
+        self._token, self._kind = token[0], token.lastgroup
+
+    def _take(self, token: str) -> bool:
+        found = self._token == token
+        if found:
+            self._advance()
+        return found
+
+    def _fail(self, problem: str) -> NoReturn:
+        raise JsonError(problem, *line_and_column(self._text, self._start)) from None
+
+    def _expected(self, what: str) -> NoReturn:
+        if self._text.startswith("/*", self._start):
+            self._fail("this comment is never closed")
+        if self._token in ('"', "'"):
+            self._fail("this string is not closed on its line")
+        found = repr(self._token[:40]) if self._token else "the end of the text"
+        self._fail(f"expected {what}, found {found}")
+
+    def _value(self) -> Any:
+        if self._take("{"):
+            return self._object()
+        if self._take("["):
+            return self._array()
+        value: Any
+        if self._kind == "string":
+            value = self._string()
+        elif self._kind == "word":
+            if self._token in _FUNCTIONS and self._text.startswith("(", self._end):
+                return self._function()
+            value = _CONSTANTS.get(self._token, Word(self._token))
+        elif (value := number(self._token)) is None:
+            self._expected("a value")
+        self._advance()
+        return value
+
+    def _member(self, step: str | int, start: int) -> Any:
+        self._steps.append(step)
+        if self._steps == self._wanted:
+            self.found = start
+        value = self._value()
+        self._steps.pop()
+        return value
+
+    def _object(self) -> dict[str, Any]:
+        members: dict[str, Any] = {}
+        while not self._take("}"):
+            if self._kind not in ("string", "word"):
+                self._expected("a field's name or '}'")
+            key = self._string() if self._kind == "string" else self._token
+            if key in members:
+                self._fail(f"the field {key!r} is given twice")
+            start = self._start
+            self._advance()
+            if not self._take(":"):
+                self._expected("':'")
+            members[key] = self._member(key, start)
+            if not self._take(",") and self._token != "}":
+                self._expected("',' or '}'")
+        return members
+
+    def _array(self) -> list[Any]:
+        items: list[Any] = []
+        while not self._take("]"):
+            items.append(self._member(len(items), self._start))
+            if not self._take(",") and self._token != "]":
+                self._expected("',' or ']'")
+        return items
+
+    def _function(self) -> float:
+        function = _FUNCTIONS[self._token]
+        self._advance()
+        self._advance()
+        argument = self._value()
+        if self._token != ")":
+            self._expected("')'")
+        try:
+            # flatc keeps twelve decimals.
+            result = round(function(float(argument)), 12)
+        except (TypeError, ValueError, OverflowError):
+            self._fail("the function is not defined for this argument")
+        self._advance()
+        return result
+
+    def _string(self) -> str:
+        body = self._token[1:-1]
+        if "\\" not in body:
+            return body
+        try:
+            return b"".join(map(self._piece, _STRING_PIECE.finditer(body))).decode()
+        except UnicodeError:
+            self._fail("this string is not valid Unicode")
+
+    def _piece(self, match: re.Match[str]) -> bytes:
+        units, byte, escape = match.groups()
+        if units:
+            return bytes.fromhex(units.replace("\\u", "")).decode("utf-16-be").encode()
+        if byte:
+            return bytes.fromhex(byte)
+        if escape and escape not in _ESCAPES:
+            self._fail(f"unknown escape \\{escape} in this string")
+        return (_ESCAPES[escape] if escape else match[0]).encode()

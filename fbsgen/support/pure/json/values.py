@@ -1,0 +1,114 @@
+"""The scalar that a JSON value stands for: numbers, enum names and hashed text."""
+
+import difflib
+import math
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from ...descriptors import EnumType, Field, RecordType, Scalar
+from ...wire.scalars import checked
+from .syntax import number
+
+_NOT_FINITE = re.compile("[-+]?(nan|inf|infinity)", re.IGNORECASE | re.ASCII)
+_KINDS = {dict: "an object", list: "an array", type(None): "null", bool: "a bool"}
+
+
+class Mismatch(Exception):
+    """A value does not fit the schema. `steps` grows as the error travels up."""
+
+    def __init__(self, problem: str, *steps: str | int) -> None:
+        super().__init__(problem)
+        self.steps = list(steps)
+
+
+def expected(what: str, value: Any) -> Mismatch:
+    if type(value) in _KINDS:
+        return Mismatch(f"expected {what}, found {_KINDS[type(value)]}")
+    shown = repr(value[:40]) if isinstance(value, str) else "a number"
+    return Mismatch(
+        f"expected {what}, found {value if type(value) is float else shown}"
+    )
+
+
+def hint(word: str, known: Iterable[str]) -> str:
+    close = difflib.get_close_matches(word[:100], list(known), n=1)
+    return f"; did you mean {close[0]!r}?" if close else ""
+
+
+def scalar_value(record: RecordType, field: Field, given: Any) -> Any:
+    scalar = field.scalar
+    value = _from_text(record, field, given) if isinstance(given, str) else given
+    if scalar.is_float:
+        if type(value) not in (int, float):
+            raise expected("a number", given)
+        if type(given) is float and math.isinf(given):
+            raise Mismatch(f"the value does not fit {scalar.name}")
+    elif scalar.is_bool:
+        if not isinstance(value, int) or not 0 <= value <= 255:
+            raise expected("true or false", given)
+        return bool(value)
+    elif type(value) is not int:
+        raise expected("an integer", given)
+    try:
+        value = checked(scalar, value, "")
+    except ValueError as error:
+        raise Mismatch(str(error).removeprefix(": ")) from None
+    return value if scalar.members is None else scalar.members[value]
+
+
+def _from_text(record: RecordType, field: Field, text: str) -> Any:
+    scalar = field.scalar
+    if field.hash:
+        return _hashed(field.hash, scalar, text)
+    spelled = number(text.strip(" "))
+    if spelled is not None:
+        return spelled
+    if scalar.is_float:
+        return float(text) if _NOT_FINITE.fullmatch(text.strip(" ")) else None
+    if scalar.is_bool:
+        return {"true": True, "false": False}.get(text)
+    value = 0
+    for word in text.split(" "):
+        enum = scalar if isinstance(scalar, EnumType) else None
+        if enum is None:
+            prefix, _, word = word.rpartition(".")
+            enum = _find_enum(record, prefix) if prefix else None
+        if enum is None:
+            return None
+        if word not in enum.numbers:
+            problem = f"{enum.full_name} has no value {word[:40]!r}"
+            raise Mismatch(problem + hint(word, enum.numbers))
+        value |= enum.numbers[word]
+    return value
+
+
+def _find_enum(record: RecordType, name: str) -> EnumType | None:
+    """Look outward from the record's namespace."""
+    enums = {enum.full_name: enum for enum in record.list_enums()}
+    namespace = record.name.split(".")[:-1]
+    candidates = (
+        ".".join([*namespace[:n], name]) for n in range(len(namespace), -1, -1)
+    )
+    return next((enums[full] for full in candidates if full in enums), None)
+
+
+def _hashed(algorithm: str, scalar: Scalar[Any], text: str) -> Any:
+    """FNV-1 or FNV-1a, with the constants that FlatBuffers uses."""
+    value, prime, mask = 0x811C9DC5, 0x01000193, 2**32 - 1
+    if scalar.size == 8:
+        value, prime, mask = 0xCBF29CE484222645, 0x100000001B3, 2**64 - 1
+    xor_first = algorithm.startswith("fnv1a")
+    for byte in checked_text(text).encode().partition(b"\0")[0]:
+        value = ((value ^ byte) * prime if xor_first else value * prime ^ byte) & mask
+    if scalar.size == 2:
+        value = value >> 16 ^ value & 0xFFFF
+    return scalar.read(value.to_bytes(scalar.size, "little"), 0)[0]
+
+
+def checked_text(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise Mismatch("this string is not valid Unicode") from None
+    return text

@@ -1,0 +1,85 @@
+"""Orders tables and structs by their key, as C++ does.
+
+Strings compare by their UTF-8 bytes, and structs and arrays member by member.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from ..descriptors import Bytes, Field, Kind, RecordType, StructType, TableType
+from ..errors import wrong_type
+from ..wire.reading import bytes_at, follow, read_int32, read_uint16
+from .structs import encode_inline
+
+# Takes a buffer and a position in it.
+KeyReader = Callable[[Bytes, int], Any]
+
+
+@cache
+def key_reader(record: RecordType) -> KeyReader:
+    """Reads the value that orders a table or a struct."""
+    field = _key_field(record)
+    read = _stored_key(field)
+    if isinstance(record, StructType):
+        return lambda buf, pos: read(buf, pos + field.offset)
+    entry = 4 + 2 * field.slot
+    absent = {Kind.SCALAR: field.default, Kind.STRUCT: ()}.get(field.kind, b"")
+
+    def key_at(buf: Bytes, pos: int) -> Any:
+        vtable = pos - read_int32(buf, pos)[0]
+        if vtable < 0 or read_uint16(buf, vtable)[0] <= entry:
+            return absent
+        offset = read_uint16(buf, vtable + entry)[0]
+        return read(buf, pos + offset) if offset else absent
+
+    return key_at
+
+
+def key_of_value(record: RecordType, value: Any) -> Any:
+    """A caller's key in the form that `key_reader` gives; None if none can match."""
+    field = _key_field(record)
+    try:
+        if field.is_inline:
+            return _stored_key(field)(encode_inline(field, value), 0)
+        if isinstance(value, str):
+            return value.encode()
+    except ValueError:
+        return None
+    raise wrong_type(field.label, "a str", value)
+
+
+def sort_tables(table: TableType, buf: bytearray, offsets: list[int]) -> list[int]:
+    """The offsets of tables in a builder's bytes, in order of key."""
+    key_at, end = key_reader(table), len(buf)
+    return sorted(offsets, key=lambda offset: key_at(buf, end - offset))
+
+
+def sort_structs(record: StructType, data: Bytes) -> bytes:
+    key_at, size = key_reader(record), record.size
+    order = sorted(range(0, len(data), size), key=lambda pos: key_at(data, pos))
+    return b"".join([data[pos : pos + size] for pos in order])
+
+
+def _key_field(record: RecordType) -> Field:
+    if record.key is None:
+        raise TypeError(f"{record.label} has no key field to search by")
+    return record.key
+
+
+@cache
+def _stored_key(field: Field) -> KeyReader:
+    starts = range(0, field.size, field.element_size)
+    parts: list[tuple[KeyReader, int]]
+    match field.inline_kind:
+        case Kind.SCALAR:
+            read = field.scalar.read
+            return lambda buf, pos: read(buf, pos)[0]
+        case Kind.SCALAR_ARRAY:
+            parts = [(field.scalar.read, start) for start in starts]
+        case Kind.STRUCT | Kind.STRUCT_ARRAY:
+            members = field.struct.fields
+            parts = [(_stored_key(m), at + m.offset) for at in starts for m in members]
+        case None:
+            return lambda buf, pos: bytes_at(buf, follow(buf, pos, field.offset_size))
+    return lambda buf, pos: tuple(part(buf, pos + offset) for part, offset in parts)

@@ -1,0 +1,154 @@
+"""Writes a whole table with one packing call.
+
+Where each field lands depends only on which fields are present and on how the
+builder is aligned. Those make a key, and each key's layout is worked out once.
+"""
+
+import struct
+from collections.abc import Callable
+from functools import cache, partial
+from itertools import compress
+from typing import Any
+
+from ..descriptors import Field, Kind, TableType
+from ..errors import missing, too_deep
+from ..wire import builder as wire
+from ..wire.cache import Cache
+from .field_source import FieldSource
+from .source import Function, attribute, variable
+from .structs import raise_misfit
+from .values import NO_OFFSETS
+
+# A key's low bits hold the misalignment, and the rest one bit per field.
+_FIRST_BIT = 5
+_DIGIT_VALUES = bytes.maketrans(b"01", b"\0\1")
+_MAX_CACHED_FIELDS = 200_000
+
+
+def table_creator(table: TableType) -> Callable[..., int]:
+    """Takes the builder and one value per field, each union after its tag."""
+    values = map(variable, table.fields)
+    function = Function(f"create_{table.label}", ["builder", *values])
+    with function.block("try:"):
+        _add_body(function, table, takes_offsets=True)
+    error = function.bind("too_deep", partial(too_deep, table.label))
+    function.add_block("except RecursionError:", f"raise {error}() from None")
+    create: Callable[..., int] = function.build()
+    return create
+
+
+@cache
+def table_packer(table: TableType) -> Callable[[wire.Builder, Any], int]:
+    """Takes the builder and an object."""
+    function = Function(f"pack_{table.label}", ["builder", "obj"])
+    held = set(table.object_fields)
+    for field in table.fields:
+        source = attribute("obj", field) if field in held else "None"
+        function.add(f"{variable(field)} = {source}")
+    _add_body(function, table, takes_offsets=False)
+    pack: Callable[[wire.Builder, Any], int] = function.build()
+    return pack
+
+
+def write_order(table: TableType) -> list[Field]:
+    """The order in which flatc's code adds fields."""
+    fields = list(reversed(table.fields))
+    if not table.original_order:
+        fields.sort(key=lambda field: -4 if field.kind is Kind.STRUCT else -field.size)
+    return fields
+
+
+def _format_code(field: Field) -> str:
+    match field.inline_kind:
+        case Kind.SCALAR:
+            return str(field.scalar.code)
+        case Kind.STRUCT | Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
+            return f"{field.size}s"
+        case None:
+            return "Q" if field.offset_size == 8 else "I"
+
+
+@cache
+def layouts(table: TableType) -> Cache[int, tuple[Any, ...]]:
+    """By key: size, packer, vtable and its key, alignment, and where offsets end."""
+    order = write_order(table)
+    steps = [
+        (len(order) - index, f.slot, f.size, f.alignment, _format_code(f))
+        for index, f in enumerate(order)
+    ]
+    offset_slots = [field.slot for field in table.fields if not field.is_inline]
+
+    def layout(key: int) -> tuple[Any, ...]:
+        start = end = key & ((1 << _FIRST_BIT) - 1)
+        ends = [0] * table.slot_count
+        # "0s" takes an argument and writes nothing, so every call looks the same.
+        codes = ["0s"] * (len(steps) + 1)
+        widest = 4
+        present = f"{key >> _FIRST_BIT:b}".encode().translate(_DIGIT_VALUES)[::-1]
+        for index, slot, size, alignment, code in compress(steps, present):
+            if padding := -end % alignment:
+                code += "x" * padding
+            end += padding + size
+            ends[slot] = end - start
+            codes[index] = code
+            widest = max(widest, alignment)
+        codes[0] = "<i" + "x" * (-end % 4)
+        size = end + -end % 4 + 4 - start
+        if size > 0xFFFF:
+            raise wire.too_large(table.label, size)
+        vtable = wire.vtable_for(size, *[end and size - end for end in ends])
+        pack_into = struct.Struct("".join(codes)).pack_into
+        return size, pack_into, *vtable, widest, *[ends[slot] for slot in offset_slots]
+
+    return Cache(layout, max(16, _MAX_CACHED_FIELDS // (len(steps) + 20)))
+
+
+def _add_body(function: Function, table: TableType, takes_offsets: bool) -> None:
+    function.bind("PACK_ERRORS", wire.PACK_ERRORS)
+    function.add(wire.CHECK_NOT_NESTED, wire.LOAD_FORCE, wire.LOAD_STATE, "key = 0")
+    if takes_offsets:
+        function.add("written = used")
+    for field in table.fields:
+        if field.required and field.kind is not Kind.UNION_TAG_VECTOR:
+            error = function.bind_for(field, "missing", partial(missing, field.label))
+            function.add(f"if {variable(field)} is None: raise {error}()")
+    bits = {f: 1 << index for index, f in enumerate(write_order(table), _FIRST_BIT)}
+    written = "written" if takes_offsets else str(NO_OFFSETS)
+    source = FieldSource(function, bits, written, table_packer)
+    for field in table.fields:
+        source.add(field)
+    _add_packing(function, table)
+
+
+def _add_packing(function: Function, table: TableType) -> None:
+    ends = [variable(field, "end") for field in table.fields if not field.is_inline]
+    arguments = [_argument(field) for field in reversed(write_order(table))]
+    scalars = [field for field in table.fields if field.kind is Kind.SCALAR]
+    function.bind("layout", layouts(table).__getitem__)
+    function.bind("grow", wire.grow)
+    function.bind("link", wire.add_vtable)
+    function.bind("explain", partial(_raise_misfit, scalars))
+    function.add(
+        f"size, pack_into, vtable, vtable_key, alignment, {', '.join(ends)}"
+        f" = layout(key + (used & {table.alignment - 1}))",
+        "end = used + size",
+        f"if end > top: {wire.STORE_STATE}; grow(builder, size); {wire.LOAD_STATE}",
+        wire.FIND_VTABLE,
+        f"try: pack_into(buf, -end, shared - end, {', '.join(arguments)})",
+        "except PACK_ERRORS as error:"
+        f" explain([{', '.join(map(variable, scalars))}], error)",
+        f"used = end; {wire.STORE_STATE}",
+        wire.RAISE_ALIGNMENT.format("alignment"),
+        "if not shared: link(builder, vtable, vtable_key)",
+        "return end",
+    )
+
+
+def _argument(field: Field) -> str:
+    value = variable(field)
+    distance = f"used + {variable(field, 'end')} - {value} if {value} else b''"
+    return value if field.is_inline else distance
+
+
+def _raise_misfit(fields: list[Field], values: list[Any], error: Exception) -> None:
+    raise_misfit(fields, [value or 0 for value in values], error)

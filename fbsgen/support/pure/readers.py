@@ -1,0 +1,174 @@
+"""What readers and vectors hold, and how they are opened and walked."""
+
+from __future__ import annotations
+
+import struct
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from typing import Any
+
+from ..descriptors import (
+    Field,
+    Member,
+    Scalar,
+    StringType,
+    StructType,
+    TableType,
+    UnionType,
+)
+from ..errors import past_end
+from ..wire.reading import (
+    MAX_VTABLES,
+    follow,
+    read_int32,
+    read_uint32,
+    read_vtable,
+    text_at,
+)
+from ..wire.scalars import value_at
+from .keys import key_of_value, key_reader
+
+
+class ReaderBase:
+    """`_at` has, for each slot of a table, its field's offset from `_pos`, or 0."""
+
+    __slots__ = ("_at", "_buf", "_pos")
+    _buf: memoryview
+    _pos: int
+    _at: tuple[int, ...]
+
+
+def open_table(cls: Any, buf: memoryview, pos: int) -> Any:
+    reader = cls()
+    reader._buf = buf
+    reader._pos = pos
+    try:
+        vtable = pos - read_int32(buf, pos)[0]
+    except struct.error:
+        raise past_end("table") from None
+    reader._at = read_vtable(buf, vtable, cls._descriptor.slot_count)
+    return reader
+
+
+def open_struct(cls: Any, buf: memoryview, pos: int) -> Any:
+    reader = cls()
+    reader._buf = buf
+    reader._pos = pos
+    return reader
+
+
+def open_member(member: Member | None, buf: memoryview, pos: int) -> Any:
+    """The value whose offset is at `pos`; None for a member that is not known."""
+    match member:
+        case TableType():
+            return open_table(member.reader_class, buf, follow(buf, pos))
+        case StructType():
+            return open_struct(member.reader_class, buf, follow(buf, pos))
+        case StringType():
+            return text_at(buf, pos)
+        case None:
+            return None
+
+
+class VectorBase:
+    """The elements at `positions`. A vector of unions also has its tags' positions."""
+
+    __slots__ = ("_buf", "_field", "_positions", "_tags")
+
+    def __init__(
+        self, buf: memoryview, positions: range, field: Field, tags: range = range(0)
+    ) -> None:
+        self._buf = buf
+        self._positions = positions
+        self._field = field
+        self._tags = tags
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            positions, tags = self._positions[index], self._tags[index]
+            return type(self)(self._buf, positions, self._field, tags)
+        pos = element_position(self._field, self._positions, index)
+        if self._tags:
+            return _load_union(self._field.union, self._buf, pos, self._tags[index])
+        return _loader(self._field)(self._buf, pos)
+
+    def __iter__(self) -> Iterator[Any]:
+        buf, element, positions = self._buf, self._field.element, self._positions
+        if isinstance(element, TableType):
+            return _tables(element, buf, positions)
+        if isinstance(element, UnionType):
+            return map(partial(_load_union, element, buf), positions, self._tags)
+        return map(partial(_loader(self._field), buf), positions)
+
+    def _find(self, key: Any) -> Any:
+        record: Any = self._field.element
+        wanted = key_of_value(record, key)
+        if wanted is None:
+            return None
+        buf, read_key, positions = self._buf, key_reader(record), self._positions
+        is_table = isinstance(record, TableType)
+
+        def key_at(pos: int) -> Any:
+            return read_key(buf, pos + read_uint32(buf, pos)[0] if is_table else pos)
+
+        index = bisect_left(positions, wanted, key=key_at)
+        found = index < len(positions) and key_at(positions[index]) == wanted
+        return self[index] if found else None
+
+
+def element_position(field: Field, positions: range, index: int) -> int:
+    try:
+        return positions[index]
+    except IndexError:
+        problem = f"index {index} is out of range for {len(positions)} elements"
+        raise IndexError(f"{field.label}: {problem}") from None
+
+
+@cache
+def _loader(field: Field) -> Callable[[memoryview, int], Any]:
+    """Reads the element at a position."""
+    match element := field.element:
+        case Scalar():
+            return partial(value_at, element)
+        case StructType():
+            return partial(open_struct, element.reader_class)
+        case TableType():
+            cls = element.reader_class
+            return lambda buf, pos: open_table(cls, buf, pos + read_uint32(buf, pos)[0])
+        case StringType():
+            return text_at
+        case UnionType():
+            raise TypeError(f"{field.label} is read with its tags")
+
+
+def _load_union(union: UnionType, buf: memoryview, pos: int, tag_pos: int) -> Any:
+    return open_member(union.members.get(union.tags.read(buf, tag_pos)[0]), buf, pos)
+
+
+def _tables(table: TableType, buf: memoryview, positions: range) -> Iterator[Any]:
+    """As `open_table` for each, but reads a vtable only once."""
+    cls, slot_count = table.reader_class, table.slot_count
+    vtables: dict[int, tuple[int, ...]] = {}
+    if positions.step == 4:
+        offsets: Any = buf[positions.start : positions.stop].cast("I")
+    else:
+        offsets = [read_uint32(buf, pos)[0] for pos in positions]
+    for pos, offset in zip(positions, offsets):
+        reader = cls()
+        reader._buf = buf
+        reader._pos = pos = pos + offset
+        try:
+            vtable = pos - read_int32(buf, pos)[0]
+        except struct.error:
+            raise past_end("table") from None
+        at = vtables.get(vtable)
+        if at is None:
+            if len(vtables) == MAX_VTABLES:
+                vtables.clear()
+            at = vtables[vtable] = read_vtable(buf, vtable, slot_count)
+        reader._at = at
+        yield reader

@@ -1,0 +1,72 @@
+"""Builds a function for one type at run time, the way `dataclasses` builds `__init__`.
+
+Straight-line code is several times faster than a loop over field descriptors, and
+making it here keeps it out of checked-in modules. Only integers and checked names
+go into the source: every other value is bound to a name, never spelled out.
+"""
+
+import itertools
+import linecache
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from ..descriptors import Field
+
+_INDENT = "    "
+_serial_numbers = itertools.count(1)
+
+
+class Function:
+    """The source of one function, and the values that it refers to."""
+
+    def __init__(self, name: str, parameters: list[str], **known: object) -> None:
+        self._name = _checked(name)
+        self._globals: dict[str, Any] = {"__name__": __name__, **known}
+        self._lines = [f"def {name}({', '.join(parameters)}):\n"]
+        self._indent = _INDENT
+
+    def bind(self, name: str, value: object) -> str:
+        """Give a value a name by which the function can refer to it."""
+        self._globals[name] = value
+        return name
+
+    def bind_for(self, field: Field, role: str, value: object) -> str:
+        return self.bind(variable(field, role), value)
+
+    def add(self, *lines: str) -> None:
+        self._lines += [f"{self._indent}{line}\n" for line in lines]
+
+    def add_block(self, header: str, *lines: str) -> None:
+        self.add(header, *(_INDENT + line for line in lines))
+
+    @contextmanager
+    def block(self, header: str) -> Iterator[None]:
+        self.add(header)
+        self._indent += _INDENT
+        yield
+        self._indent = self._indent.removesuffix(_INDENT)
+
+    def build(self) -> Any:
+        source = "".join(self._lines)
+        file = f"<{__name__} {self._name} {next(_serial_numbers)}>"
+        # With no time of modification, the entry stays for tracebacks to show.
+        linecache.cache[file] = len(source), None, self._lines, file
+        defined: dict[str, Any] = {}
+        exec(compile(source, file, "exec"), self._globals, defined)  # noqa: S102
+        return defined[self._name]
+
+
+def variable(field: Field, role: str = "value") -> str:
+    """A name such as `hp_value`. No name of another field, or fixed one, is alike."""
+    return f"{_checked(field.name)}_{role}"
+
+
+def attribute(owner: str, field: Field) -> str:
+    return f"{owner}.{_checked(field.name)}"
+
+
+def _checked(name: str) -> str:
+    if not name.isidentifier():
+        raise ValueError(f"{name!r} is not a Python name")
+    return name

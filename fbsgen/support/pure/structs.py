@@ -1,0 +1,117 @@
+"""Turns structs, and all else that is stored inline, into bytes."""
+
+import struct
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any, NoReturn
+
+from ..descriptors import Field, Kind, StructType
+from ..errors import relabelled, wrong_type
+from ..wire.builder import PACK_ERRORS, write_inline
+from ..wire.scalars import checked
+from .arrays import convert
+from .elements import as_list, encode_scalars
+from .source import Function, attribute, variable
+
+
+def struct_creator(record: StructType) -> Callable[..., int]:
+    """Takes the builder and one value for each field."""
+    values = [variable(field) for field in record.fields]
+    name, parameters = f"create_{record.label}", ["builder", *values]
+    function = Function(name, parameters, write_inline=write_inline)
+    _add_packing(function, record, values)
+    function.add(f"return write_inline(builder, data, {record.alignment})")
+    create: Callable[..., int] = function.build()
+    return create
+
+
+@cache
+def struct_encoder(record: StructType) -> Callable[[Any], bytes]:
+    """Takes an object or a reader."""
+    function = Function(f"encode_{record.label}", ["obj"], cls=record.object_class)
+    function.add_block(
+        "if type(obj) is not cls and not isinstance(obj, cls):",
+        f"return {function.bind('copy', partial(_copy_reader, record))}(obj)",
+    )
+    _add_packing(function, record, [attribute("obj", f) for f in record.fields])
+    function.add("return data")
+    encode: Callable[[Any], bytes] = function.build()
+    return encode
+
+
+def encode_struct(record: StructType, value: Any, label: str) -> bytes:
+    try:
+        return struct_encoder(record)(value)
+    except (TypeError, ValueError) as error:
+        raise relabelled(label, error) from None
+
+
+def encode_structs(record: StructType, values: Any, label: str) -> bytes:
+    if getattr(getattr(values, "dtype", None), "names", None):
+        data: bytes = convert(values, record, (), label).tobytes()
+        return data
+    elements = as_list(values, label, record.name)
+    try:
+        return b"".join(map(struct_encoder(record), elements))
+    except (TypeError, ValueError) as error:
+        raise relabelled(label, error) from None
+
+
+def encode_inline(field: Field, value: Any) -> bytes:
+    """The bytes of a scalar, a struct or an array."""
+    data: bytes | memoryview
+    match field.inline_kind:
+        case Kind.SCALAR:
+            return field.scalar.pack(checked(field.scalar, value, field.label))
+        case Kind.STRUCT:
+            return encode_struct(field.struct, value, field.label)
+        case Kind.SCALAR_ARRAY:
+            data = encode_scalars(field.scalar, value, field.label)
+        case Kind.STRUCT_ARRAY:
+            data = encode_structs(field.struct, value, field.label)
+        case None:
+            raise TypeError(f"{field.label} is not stored inline")
+    if len(data) != field.size:
+        counts = f"{field.length} elements, got {len(data) // field.element_size}"
+        raise ValueError(f"{field.label}: expected {counts}")
+    return bytes(data)
+
+
+def _add_packing(function: Function, record: StructType, values: list[str]) -> None:
+    layout, end, arguments = "<", 0, []
+    for field, value in zip(record.fields, values, strict=True):
+        # `struct` checks every number, but takes any object for a bool.
+        if field.kind is Kind.SCALAR and not field.scalar.is_bool:
+            code, argument = field.scalar.code, value
+        else:
+            encode = function.bind_for(field, "encode", partial(encode_inline, field))
+            code, argument = f"{field.size}s", f"{encode}({value})"
+        layout += f"{field.offset - end}x{code}"
+        end = field.offset + field.size
+        arguments.append(argument)
+    function.bind("pack", struct.Struct(f"{layout}{record.size - end}x").pack)
+    function.bind("explain", partial(raise_misfit, record.fields))
+    function.add_block("try:", f"data = pack({', '.join(arguments)})")
+    function.add_block(
+        f"except {function.bind('PACK_ERRORS', PACK_ERRORS)} as error:",
+        f"explain([{', '.join(values)}], error)",
+    )
+
+
+def _copy_reader(record: StructType, value: Any) -> bytes:
+    if not isinstance(value, record.reader_class):
+        raise wrong_type(record.label, record.object_class.__name__, value)
+    return struct_encoder(record)(value.unpack())
+
+
+def raise_misfit(
+    fields: Sequence[Field], values: Sequence[Any], error: Exception
+) -> NoReturn:
+    """Name the scalar that `struct` refused to pack."""
+    for field, value in zip(fields, values, strict=True):
+        if field.kind is Kind.SCALAR:
+            try:
+                checked(field.scalar, value, field.label)
+            except (TypeError, ValueError) as misfit:
+                raise misfit from None
+    raise error

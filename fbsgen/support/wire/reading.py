@@ -1,0 +1,116 @@
+"""Finds things in a buffer: the root, vtables, strings and vectors."""
+
+import struct
+from collections.abc import Callable
+from typing import Any
+
+from ..descriptors import INT32, UINT16, UINT32, UINT64, Bytes, Field
+from ..errors import VerificationError, past_end
+from .cache import Cache
+
+read_int32, read_uint16, read_uint32 = INT32.read, UINT16.read, UINT32.read
+# By width: reads an offset or a length.
+READ_UNSIGNED = {4: read_uint32, 8: UINT64.read}
+# How many decoded vtables one pass over a vector keeps.
+MAX_VTABLES = 4096
+
+# Reading a run of bytes with `struct` checks its bounds, where a slice would not.
+_BYTE_RUNS: Cache[int, Callable[[Bytes, int], tuple[bytes]]] = Cache(
+    lambda length: struct.Struct(f"{length}s").unpack_from
+)
+byte_run = _BYTE_RUNS.__getitem__
+
+
+def byte_view(data: Any, offset: int = 0) -> memoryview:
+    view = memoryview(data)
+    if view.format != "B" or view.ndim != 1 or not view.contiguous:
+        view = view.cast("B")
+    if not 0 <= offset <= len(view):
+        raise VerificationError(f"offset {offset} is outside the buffer")
+    return view[offset:] if offset else view
+
+
+def find_root(data: Any, offset: int, size_prefixed: bool) -> tuple[memoryview, int]:
+    """A view of one buffer within `data`, and the position of its root table."""
+    is_whole = type(data) is bytes and not offset
+    view = memoryview(data) if is_whole else byte_view(data, offset)
+    start = 4 if size_prefixed else 0
+    if size_prefixed and len(view) >= 4:
+        size, rest = read_uint32(view, 0)[0], len(view) - 4
+        if size > rest:
+            problem = f"the size prefix says {size} bytes, but {rest} follow"
+            raise VerificationError(problem)
+        view = view[: 4 + size]
+    if len(view) < start + 8:
+        raise VerificationError(f"{len(view)} bytes are too few for a buffer")
+    return view, start + read_uint32(view, start)[0]
+
+
+def _vtable_layout(key: int) -> tuple[Callable[..., tuple[int, ...]], tuple[int, ...]]:
+    """What reads the stored entries of a vtable, and zeros for the other slots."""
+    slot_count, size = divmod(key, 0x10000)
+    stored = min(max(size // 2 - 2, 0), slot_count)
+    layout = struct.Struct(f"<4x{stored}H" if stored else "")
+    return layout.unpack_from, (0,) * (slot_count - stored)
+
+
+_VTABLE_LAYOUTS = Cache(_vtable_layout)
+
+
+def read_vtable(buf: Bytes, pos: int, slot_count: int) -> tuple[int, ...]:
+    """One offset for each slot, which is 0 for an absent field."""
+    # `struct` would count a negative position from the end.
+    if pos < 0:
+        raise VerificationError("the vtable starts before the buffer")
+    try:
+        read, absent = _VTABLE_LAYOUTS[slot_count * 0x10000 + read_uint16(buf, pos)[0]]
+        return read(buf, pos) + absent
+    except struct.error:
+        raise past_end("vtable") from None
+
+
+def follow(buf: Bytes, pos: int, offset_size: int = 4) -> int:
+    """The position that the offset at `pos` points to."""
+    try:
+        return pos + READ_UNSIGNED[offset_size](buf, pos)[0]
+    except struct.error:
+        raise past_end("offset") from None
+
+
+def bytes_at(buf: Bytes, pos: int) -> bytes:
+    """The bytes of the string at a position."""
+    try:
+        return byte_run(read_uint32(buf, pos)[0])(buf, pos + 4)[0]
+    except (struct.error, OverflowError):
+        raise past_end("string") from None
+
+
+def text_at(buf: Bytes, pos: int, offset_size: int = 4) -> str:
+    """The string whose offset is at `pos`."""
+    return bytes_at(buf, follow(buf, pos, offset_size)).decode()
+
+
+def elements(buf: Bytes, pos: int, field: Field) -> range:
+    """The positions of the elements of the vector whose offset is at `pos`."""
+    try:
+        pos += READ_UNSIGNED[field.offset_size](buf, pos)[0]
+        count = READ_UNSIGNED[field.length_size](buf, pos)[0]
+    except (struct.error, OverflowError):
+        count = len(buf)
+    first, size = pos + field.length_size, field.element_size
+    if first + count * size > len(buf):
+        raise past_end("vector").within(field.label)
+    return range(first, first + count * size, size)
+
+
+def array_elements(buf: Bytes, pos: int, field: Field) -> range:
+    """The positions of the elements of the fixed array at `pos`."""
+    if pos + field.size > len(buf):
+        raise past_end("array")
+    return range(pos, pos + field.size, field.element_size)
+
+
+def check_tag_count(field: Field, values: range, tags: range) -> None:
+    if len(tags) != len(values):
+        problem = f"{len(values)} values have {len(tags)} tags"
+        raise VerificationError(problem, field.label)
