@@ -62,9 +62,9 @@ def assert_same_surface(our_folder, their_folder):
         assert {n: found[n] for n in found if n not in added} == theirs[module], module
 
 
-def packed(plain):
+def packed(unpacked):
     builder = flatbuffers.Builder(0)
-    builder.Finish(plain.Pack(builder))
+    builder.Finish(unpacked.Pack(builder))
     return bytes(builder.Output())
 
 
@@ -112,10 +112,10 @@ def test_same_values_types_and_packed_bytes(item, flags, flatc, tmp_path):
             classes = module(item.root_type)
             reader = getattr(classes, name).GetRootAs(item.data, 4 * item.size_prefixed)
             yield observe(reader)
-            plain = getattr(classes, f"{name}T").InitFromObj(reader)
-            yield observe(plain)
-            data = packed(plain)
-            assert observe(type(plain).InitFromPackedBuf(data)) == observe(plain)
+            unpacked = getattr(classes, f"{name}T").InitFromObj(reader)
+            yield observe(unpacked)
+            data = packed(unpacked)
+            assert observe(type(unpacked).InitFromPackedBuf(data)) == observe(unpacked)
             yield data
 
     our_folder, their_folder = with_includes(
@@ -198,10 +198,12 @@ def test_pitfalls_survive_unpack_and_pack(case, flags, tmp_path, run):
             "out.main_generated" if "--gen-onefile" in flags else f"out.{root}"
         )
         cls = getattr(classes, root.rpartition(".")[2] + "T")
-        plain = cls.InitFromPackedBuf((tmp_path / "in.bin").read_bytes())
-        (tmp_path / "out.bin").write_bytes(packed(plain))
-        again = cls.InitFromPackedBuf(packed(plain))
-    assert observe(again) == observe(plain) and (again == plain or "special" in case)
+        unpacked = cls.InitFromPackedBuf((tmp_path / "in.bin").read_bytes())
+        (tmp_path / "out.bin").write_bytes(packed(unpacked))
+        again = cls.InitFromPackedBuf(packed(unpacked))
+    assert observe(again) == observe(unpacked) and (
+        again == unpacked or "special" in case
+    )
     lenient = "--ignore-identifier", "--ignore-alignment"
     before, after = (
         run("decode", schema, tmp_path / n, *lenient)[1] for n in ("in.bin", "out.bin")

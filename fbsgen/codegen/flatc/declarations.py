@@ -1,33 +1,38 @@
-"""The view of each kind of declaration."""
+"""The view of each kind of declaration.
 
-import re
-from dataclasses import replace
+Each one also notes the helpers that its template calls by name.
+"""
 
 from fbsgen import ir
 from fbsgen.codegen.common import literals
 from fbsgen.codegen.common.identifiers import Names
 from fbsgen.codegen.flatc import names, structs, tables, view
-from fbsgen.codegen.flatc.fields import named_fields
-from fbsgen.codegen.flatc.layout import Scope, creator_name
-
-_BUILTINS = ("bool", "bytes", "float", "int", "list", "str")
+from fbsgen.codegen.flatc.fields import Named, accessor_names, named_fields
+from fbsgen.codegen.flatc.hints import Hints
+from fbsgen.codegen.flatc.layout import creator_name
+from fbsgen.codegen.flatc.scope import Scope
 
 
 def enum_view(enum: ir.Enum, scope: Scope) -> view.Enum:
     _, name = scope.layout.home(enum)
     taken = Names()
     in_order = sorted(enum.members, key=lambda member: member.value)
-    has_creator = isinstance(enum, ir.Union) and scope.options.object_api
+    creator = None
+    if isinstance(enum, ir.Union) and scope.options.object_api:
+        classes = {
+            member.value: scope.object_class(member.type)
+            for member in in_order
+            if isinstance(member.type, ir.Ref)
+        }
+        creator = view.Creator(creator_name(name), classes, Hints(scope).union(enum))
+        scope.use("_Table")
+        if classes:
+            scope.use("_object")
     return view.Enum(
         name,
         literals.docstring(enum.doc),
         {taken.claim(member.name): member.value for member in in_order},
-        creator_name(name) if has_creator else "",
-        {
-            member.value: scope.plain(member.type)
-            for member in in_order
-            if has_creator and isinstance(member.type, ir.Ref)
-        },
+        creator,
     )
 
 
@@ -37,44 +42,21 @@ def record_view(
     _, name = scope.layout.home(record)
     fields, constants = named_fields(record), dict[str, str]()
     struct = record if isinstance(record, ir.Struct) else None
-    slots = record.fields[-1].id + 1 if record.fields else 0
+    slots = len(record.stored_fields)
+    hints = Hints(scope, accessor_names(fields))
+    scope.use("_tab")
+    if scope.options.numpy:
+        scope.use("_numpy")
     if struct:
-        methods = [m for field in fields for m in structs.accessors(field, scope)]
+        accessors = structs.accessors
         functions = [structs.create_function(struct, name, constants, scope)]
     else:
-        methods = [m for field in fields for m in tables.accessors(field, scope)]
+        accessors = tables.accessors
         functions = list(tables.builder_functions(name, slots, fields, scope))
-    hidden = {method.name for method in methods}
-    methods = [
-        replace(
-            method,
-            returns=_unhidden(method.returns, hidden),
-            parameters=[
-                _clear_of(parameter, hidden) for parameter in method.parameters
-            ],
-        )
-        for method in methods
-    ]
-    plain = None
+        scope.use("_open", "_follow")
+    object_class = None
     if scope.options.object_api:
-        attributes = [
-            (
-                structs.attribute(field, scope)
-                if struct
-                else tables.attribute(field, fields[index - 1], scope)
-            )
-            for index, field in enumerate(fields)
-        ]
-        hidden = {field.variable for field in fields}
-        attributes = [
-            replace(a, parameter=_clear_of(a.parameter, hidden)) for a in attributes
-        ]
-        plain = view.Plain(
-            scope.layout.object_name(record),
-            Names({"self", "cls"}).claim(names.variable(record.name)),
-            attributes,
-            structs.packed(struct, name, fields, constants, scope) if struct else "",
-        )
+        object_class = _object_class(record, fields, constants, scope)
     return view.Record(
         name=name,
         doc=literals.docstring(record.doc),
@@ -84,26 +66,34 @@ def record_view(
         slots=slots,
         identifier=literals.byte_string(identifier) if identifier else "",
         constants=constants,
-        methods=methods,
+        methods=[m for named in fields for m in accessors(named, scope, hints)],
         functions=functions,
-        plain=plain,
+        object_class=object_class,
     )
 
 
-def _unhidden(annotation: str, hidden: set[str]) -> str:
-    """In a stub, a member hides the type of the same name, so use that type's alias."""
-
-    def alias(match: re.Match[str]) -> str:
-        name = match[0]
-        if name not in hidden:
-            return name
-        return f"_builtins.{name}" if name in _BUILTINS else f"_{name}_class"
-
-    return re.sub(r"(?<![\w.])\w+", alias, annotation)
-
-
-def _clear_of(parameter: view.Parameter, hidden: set[str]) -> view.Parameter:
-    return replace(parameter, annotation=_unhidden(parameter.annotation, hidden))
+def _object_class(
+    record: ir.Record, fields: list[Named], constants: dict[str, str], scope: Scope
+) -> view.ObjectClass:
+    hints = Hints(scope, {named.variable for named in fields})
+    scope.use("_open", "_follow")
+    packed = ""
+    if isinstance(record, ir.Struct):
+        _, name = scope.layout.home(record)
+        attributes = list(structs.attributes(fields, scope, hints))
+        packed = structs.packed(record, name, fields, constants, scope)
+    else:
+        attributes = list(tables.attributes(fields, scope, hints))
+        if attributes:
+            scope.use("_vtable")
+    if scope.options.compare and any(a.is_sequence for a in attributes):
+        scope.use("_same")
+    return view.ObjectClass(
+        scope.layout.object_name(record),
+        Names({"self", "cls"}).claim(names.variable(record.name)),
+        attributes,
+        packed,
+    )
 
 
 def service_view(service: ir.Service, scope: Scope) -> view.Service:
@@ -113,12 +103,18 @@ def service_view(service: ir.Service, scope: Scope) -> view.Service:
             path=literals.string(f"/{service.full_name}/{call.name}"),
             wire_name=literals.string(call.name),
             kind=call.kind,
-            parameter=(
-                "request_iterator" if call.kind.startswith("stream") else "request"
+            request=_message(call.request, call.streaming in ("client", "bidi"), scope),
+            response=_message(
+                call.response, call.streaming in ("server", "bidi"), scope
             ),
-            request=scope.reader(call.request),
-            response=scope.reader(call.response),
         )
         for call in service.calls
     ]
     return view.Service(service.name, literals.string(service.full_name), calls)
+
+
+def _message(table: ir.TableRef, is_stream: bool, scope: Scope) -> view.Message:
+    if not scope.options.typed_handlers:
+        return view.Message("", "bytes", is_stream)
+    scope.use("_root_bytes")
+    return view.Message(scope.reader(table), Hints(scope).reader(table), is_stream)

@@ -1,16 +1,16 @@
 """What tables and structs share: the names, types and defaults of their fields."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from fbsgen import ir
 from fbsgen.codegen.common import literals
 from fbsgen.codegen.common.identifiers import Names
 from fbsgen.codegen.flatc import names
-from fbsgen.codegen.flatc.layout import Scope
+from fbsgen.codegen.flatc.scope import Scope
+from fbsgen.codegen.flatc.view import Parameter
 
-ARRAY = "_NDArray"
+BUILDER = Parameter("builder", "flatbuffers.Builder")
 
 
 @dataclass(frozen=True)
@@ -33,61 +33,62 @@ def named_fields(record: ir.Record) -> list[Named]:
             variables.claim(names.variable(field.name)),
             literals.docstring(field.doc),
         )
-        for field in _with_tags(record)
+        for field in record.stored_fields
         if not field.deprecated
     ]
 
 
+def accessor_names(fields: list[Named]) -> set[str]:
+    """Every name that an accessor of these fields may have."""
+    return {
+        named.method + suffix
+        for named in fields
+        for suffix in ("", "NestedRoot", *_suffixes(named.field))
+    }
+
+
 def _suffixes(field: ir.Field) -> tuple[str, ...]:
-    many = isinstance(field.type, ir.Vector | ir.Array)
-    return ("Length", "IsNone", "AsNumpy") if many else ()
+    is_sequence = isinstance(field.type, ir.Vector | ir.Array)
+    return ("Length", "IsNone", "AsNumpy") if is_sequence else ()
 
 
-def _with_tags(record: ir.Record) -> Iterator[ir.Field]:
-    for field in record.fields:
-        if field.union:
-            tag = replace(field, name=f"{field.name}_type", id=field.id - 1, doc=())
-            yield replace(tag, type=ir.Scalar.UINT8, default=0)
-        yield field
+def scalar_in(field: ir.Field) -> ir.Scalar:
+    """The number that a field holds, alone or as each element."""
+    scalar = ir.scalar_of(ir.element_of(field.type))
+    assert scalar
+    return scalar
 
 
-def kind(scalar: ir.Scalar) -> str:
-    """The support code's description of a scalar."""
-    return f"_{scalar.name}"
+def ref_in(field: ir.Field) -> ir.Ref:
+    """The table, struct or union that a field holds, alone or as each element."""
+    element = ir.element_of(field.type)
+    assert isinstance(element, ir.Ref)
+    return element
 
 
-def number_type(scalar: ir.Scalar) -> str:
-    return "float" if scalar.is_float else "int" if scalar.is_integer else "bool"
+def size_and_alignment(field: ir.Field, scope: Scope) -> tuple[int, int]:
+    """Of a field's value, or of each of its elements."""
+    element = ir.element_of(field.type)
+    if isinstance(element, ir.StructRef):
+        struct = scope.schema.struct(element)
+        return struct.size, struct.alignment
+    size = (ir.scalar_of(element) or ir.Scalar.UINT32).size
+    return size, size
 
 
-def default(field: ir.Field) -> str:
+def default(field: ir.Field, scope: Scope) -> str:
     value = field.default
     if isinstance(value, float):
         if math.isfinite(value):
             return literals.real(value, "")
-        return "_NAN" if math.isnan(value) else "_INF" if value > 0 else "-_INF"
+        if math.isnan(value):
+            return scope.helper("_NAN")
+        return ("" if value > 0 else "-") + scope.helper("_INF")
     if isinstance(value, int):
         return repr(bool(value) if field.type is ir.Scalar.BOOL else value)
     return "None"
 
 
-def plain_type(field: ir.Field, scope: Scope) -> str:
-    """The type of a plain object's attribute: all that is unpacked or can be packed."""
-    element, many = ir.element_of(field.type), isinstance(
-        field.type, ir.Vector | ir.Array
-    )
-    if scalar := ir.scalar_of(element):
-        name = number_type(scalar)
-    elif isinstance(element, ir.UnionRef):
-        members = scope.layout.schema.enum(element).members
-        classes = (scope.plain(m.type) for m in members if isinstance(m.type, ir.Ref))
-        return " | ".join([*dict.fromkeys(classes), "None"])
-    elif isinstance(element, ir.Ref):
-        name = scope.plain(element)
-    else:
-        name = "str" if scope.options.decode_strings and not many else "bytes | str"
-    if many:
-        name = f"list[{name}]" + (
-            f" | {ARRAY}" if scalar and scope.options.numpy else ""
-        )
-    return name if field.default is not None else f"{name} | None"
+def unexpected(field: ir.Field) -> AssertionError:
+    """For a kind that the frontend, or `limits`, has already refused here."""
+    return AssertionError(f"{field.name} cannot be a {field.kind.name} here")

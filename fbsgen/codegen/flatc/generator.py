@@ -1,18 +1,19 @@
 """The files for one schema, by their paths in the output folder."""
 
 import functools
-import re
-from importlib import resources
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from fbsgen import ir
-from fbsgen.codegen.common import header, literals
+from fbsgen.codegen.common import header
 from fbsgen.codegen.common.rendering import render
 from fbsgen.codegen.common.wrapping import DEFAULT_LINE_LENGTH
-from fbsgen.codegen.flatc import declarations
-from fbsgen.codegen.flatc.layout import Layout, ModulePath, Scope, is_importable
+from fbsgen.codegen.flatc import declarations, view
+from fbsgen.codegen.flatc.bundle import support_code
+from fbsgen.codegen.flatc.layout import Layout, ModulePath
 from fbsgen.codegen.flatc.limits import check_supported
 from fbsgen.codegen.flatc.options import Options
+from fbsgen.codegen.flatc.scope import Scope
 
 _SUPPORT_MODULE = "_fbsgen_support"
 
@@ -46,52 +47,43 @@ def _services_path(entry: ir.File, options: Options) -> ModulePath:
     return (*filter(None, namespace.split(".")), f"{entry.path.stem}_grpc_fb")
 
 
-def _module_files(kind: str, scope: Scope, **views: object) -> dict[PurePosixPath, str]:
+def _module_files(
+    template: str,
+    scope: Scope,
+    enums: Sequence[view.Enum] = (),
+    records: Sequence[view.Record] = (),
+    services: Sequence[view.Service] = (),
+) -> dict[PurePosixPath, str]:
     options = scope.options
     folder, name = PurePosixPath(*scope.path[:-1]), scope.path[-1]
-
-    def text(template: str, **more: object) -> str:
-        module = {"header": header.FLATC_MODE, "options": options, **views, **more}
-        return render(f"flatc/{template}.jinja", module, DEFAULT_LINE_LENGTH)
-
-    modules = [
-        {
-            "alias": alias,
-            "name": ".".join(path) if is_importable(path) else "",
-            "arguments": f"globals(), {len(scope.path)}, {literals.string('.'.join(path))}",
-        }
-        for path, alias in sorted(scope.aliases.items())
-    ]
-    body = text(f"{kind}.py", modules=modules)
-    helpers = sorted(_support_names().intersection(re.findall(r"\b_\w+", body)))
+    module = view.Module(
+        header=header.FLATC_MODE,
+        options=options,
+        depth=len(scope.path),
+        support_module=_SUPPORT_MODULE,
+        helpers=sorted(scope.helpers),
+        imports=scope.imports(),
+        stub_imports=scope.stub_imports(),
+        enums=enums,
+        records=records,
+        services=services,
+    )
     # One file stays one file: people copy it around.
-    embedded = (
-        _support_source().partition("annotations\n")[2] if options.onefile else ""
-    )
-    top = text(
-        "imports.py",
-        helpers=helpers,
-        support=_SUPPORT_MODULE,
-        is_embedded=bool(embedded),
-        kind=kind,
-        has_records=bool(views.get("records")),
-    )
-    files = {folder / f"{name}.py": top + embedded + body}
-    if helpers and not embedded:
-        files[folder / f"{_SUPPORT_MODULE}.py"] = (
-            f"{header.FLATC_MODE}\n{_support_source()}"
-        )
+    embedded = support_code() if options.onefile else ""
+    code = _text("head.py", module) + embedded + _text(f"{template}.py", module)
+    files = {folder / f"{name}.py": code}
+    if module.helpers and not embedded:
+        files[folder / f"{_SUPPORT_MODULE}.py"] = _support_module()
     if options.typing:
-        files[folder / f"{name}.pyi"] = text(f"{kind}.pyi", modules=modules)
+        files[folder / f"{name}.pyi"] = _text(f"{template}.pyi", module)
     return files
 
 
 @functools.cache
-def _support_source() -> str:
-    return resources.files(__package__).joinpath("support.py").read_text("utf-8")
+def _support_module() -> str:
+    head = _text("support_head.py", {"header": header.FLATC_MODE})
+    return head + support_code() + _text("support_foot.py", {})
 
 
-@functools.cache
-def _support_names() -> frozenset[str]:
-    defined = r"^(?:def |class |import \w+ as )?(_\w+)"
-    return frozenset(re.findall(defined, _support_source(), re.MULTILINE))
+def _text(template: str, module: object) -> str:
+    return render(f"flatc/{template}.jinja", module, DEFAULT_LINE_LENGTH)

@@ -1,4 +1,4 @@
-"""Which module each type goes to, and how modules refer to each other."""
+"""Which module each type goes to, and under what name."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -80,43 +80,6 @@ class Layout:
         return (file.path.stem + self.options.filename_suffix,)
 
 
-class Scope:
-    """How one module spells other types; collects the modules that it needs."""
-
-    def __init__(self, layout: Layout, path: ModulePath) -> None:
-        self.layout = layout
-        self.options = layout.options
-        self.path = path
-        self.aliases: dict[ModulePath, str] = {}
-        self._names = Names()
-
-    def reader(self, ref: ir.Ref) -> str:
-        path, name = self.layout.home(ref)
-        return self._prefix(path) + name
-
-    def plain(self, ref: ir.Ref) -> str:
-        return self._prefix(self.layout.home(ref)[0]) + self.layout.object_name(ref)
-
-    def creator(self, union: ir.Ref) -> str:
-        path, name = self.layout.home(union)
-        return self._prefix(path) + creator_name(name)
-
-    def _prefix(self, path: ModulePath) -> str:
-        if path == self.path:
-            return ""
-        if path not in self.aliases:
-            stem = "".join(
-                char if char.isalnum() and char.isascii() else "_" for char in path[-1]
-            )
-            self.aliases[path] = self._names.claim(f"_{stem.lstrip('_')}_module")
-        return f"{self.aliases[path]}."
-
-
 def creator_name(class_name: str) -> str:
     stem = class_name[:-1] if class_name[:-1] in KEYWORDS else class_name
     return f"{method(stem)}Creator"
-
-
-def is_importable(path: ModulePath) -> bool:
-    """Whether an import statement can name the module."""
-    return all(part.isidentifier() and part not in KEYWORDS for part in path)

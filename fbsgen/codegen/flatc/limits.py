@@ -21,7 +21,7 @@ def check_supported(schema: ir.Schema) -> None:
         for field in item.fields if isinstance(item, ir.Record) else ():
             if field.offset64:
                 refuse(field, "64-bit offsets")
-            elif field.union and isinstance(field.type, ir.Vector):
+            elif field.kind is ir.Kind.UNION_VECTOR:
                 refuse(field, "a vector of unions")
             elif isinstance(field.default, str | tuple):
                 refuse(field, "the default of a string or vector")

@@ -1,188 +1,217 @@
-"""The accessors, builder functions and plain attributes of a table."""
+"""The accessors, builder functions and object attributes of a table."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from fbsgen import ir
 from fbsgen.codegen.flatc.fields import (
-    ARRAY,
+    BUILDER,
     Named,
     default,
-    kind,
-    number_type,
-    plain_type,
+    ref_in,
+    scalar_in,
+    size_and_alignment,
+    unexpected,
 )
-from fbsgen.codegen.flatc.layout import Scope
+from fbsgen.codegen.flatc.hints import ARRAY, Hints
+from fbsgen.codegen.flatc.scope import Scope
 from fbsgen.codegen.flatc.view import Attribute, Function, Parameter
+from fbsgen.ir import Kind
 
-BUILDER = Parameter("builder", "flatbuffers.Builder")
 
+def accessors(named: Named, scope: Scope, hints: Hints) -> Iterator[Function]:
+    field, name = named.field, named.method
 
-def accessors(named: Named, scope: Scope) -> Iterator[Function]:
-    field, type_ = named.field, named.field.type
-    at = f"self._tab, {4 + 2 * field.id}"
-    if isinstance(type_, ir.Vector):
-        yield from _vector_accessors(named, type_.element, at, scope)
+    def read(helper: str, *arguments: object) -> str:
+        return scope.call(helper, "self._tab", 4 + 2 * field.id, *arguments)
+
+    match field.kind:
+        case Kind.SCALAR | Kind.UNION_TAG:
+            returns, number = hints.attribute(field), scope.number(scalar_in(field))
+            value = read("_get_number", number, default(field, scope))
+        case Kind.STRING:
+            returns, value = "bytes | None", read("_get_string")
+        case Kind.STRUCT:
+            returns = f"{hints.reader(ref_in(field))} | None"
+            value = read("_get_struct", scope.reader(ref_in(field)))
+        case Kind.TABLE:
+            returns = f"{hints.reader(ref_in(field))} | None"
+            value = read("_get_table", scope.reader(ref_in(field)))
+        case Kind.UNION:
+            returns, value = "flatbuffers.table.Table | None", read("_get_union")
+        case Kind.BYTES | Kind.SCALAR_VECTOR:
+            # An absent vector gives 0, even for bools.
+            returns = "float" if scalar_in(field).is_float else "int"
+            value = read("_number_at", "j", scope.number(scalar_in(field)))
+        case Kind.STRING_VECTOR:
+            returns, value = 'bytes | _Literal[""]', read("_string_at", "j")
+        case Kind.STRUCT_VECTOR:
+            returns = f"{hints.reader(ref_in(field))} | None"
+            size, _ = size_and_alignment(field, scope)
+            value = read("_struct_at", "j", scope.reader(ref_in(field)), size)
+        case Kind.TABLE_VECTOR:
+            returns = f"{hints.reader(ref_in(field))} | None"
+            value = read("_table_at", "j", scope.reader(ref_in(field)))
+        case (
+            Kind.UNION_VECTOR
+            | Kind.UNION_TAG_VECTOR
+            | Kind.SCALAR_ARRAY
+            | Kind.STRUCT_ARRAY
+        ):
+            raise unexpected(field)
+    if not isinstance(field.type, ir.Vector):
+        yield Function(name, [], returns, value, named.doc)
         return
-    if scalar := ir.scalar_of(type_):
-        returns = plain_type(field, scope)
-        read = f"_get_number({at}, {kind(scalar)}, {default(field)})"
-    elif isinstance(type_, ir.UnionRef):
-        returns, read = "flatbuffers.table.Table | None", f"_get_union({at})"
-    elif isinstance(type_, ir.Ref):
-        helper = "_get_struct" if isinstance(type_, ir.StructRef) else "_get_table"
-        cls = scope.reader(type_)
-        returns, read = f"{cls} | None", f"{helper}({at}, {cls})"
-    else:
-        returns, read = "bytes | None", f"_get_string({at})"
-    yield Function(named.method, [], returns, read, named.doc)
-
-
-def _vector_accessors(
-    named: Named, element: ir.Element, at: str, scope: Scope
-) -> Iterator[Function]:
-    name, scalar = named.method, ir.scalar_of(element)
-    if scalar:
-        # An absent vector gives 0, even for bools.
-        returns = "float" if scalar.is_float else "int"
-        read = f"_number_at({at}, j, {kind(scalar)})"
-    elif isinstance(element, ir.StructRef):
-        cls, size = scope.reader(element), scope.layout.schema.struct(element).size
-        returns, read = f"{cls} | None", f"_struct_at({at}, j, {cls}, {size})"
-    elif isinstance(element, ir.Ref):
-        cls = scope.reader(element)
-        returns, read = f"{cls} | None", f"_table_at({at}, j, {cls})"
-    else:
-        returns, read = 'bytes | _Literal[""]', f"_string_at({at}, j)"
-    yield Function(name, [Parameter("j", "int")], returns, read, named.doc)
-    if scalar and scope.options.numpy:
-        read = f"_get_array({at}, {kind(scalar)})"
-        yield Function(f"{name}AsNumpy", [], f"{ARRAY} | _Literal[0]", read)
-    if named.field.nested_root:
-        cls = scope.reader(named.field.nested_root)
-        read = f"_get_nested({at}, {cls})"
-        yield Function(f"{name}NestedRoot", [], f"{cls} | _Literal[0]", read)
-    yield Function(f"{name}Length", [], "int", f"_get_length({at})")
-    yield Function(f"{name}IsNone", [], "bool", f"not _place({at})")
+    yield Function(name, [Parameter("j", "int")], returns, value, named.doc)
+    if scope.options.numpy and (scalar := ir.scalar_of(field.type.element)):
+        value = read("_get_array", scope.number(scalar))
+        yield Function(f"{name}AsNumpy", [], f"{ARRAY} | _Literal[0]", value)
+    if field.nested_root:
+        returns = f"{hints.reader(field.nested_root)} | _Literal[0]"
+        value = read("_get_nested", scope.reader(field.nested_root))
+        yield Function(f"{name}NestedRoot", [], returns, value)
+    yield Function(f"{name}Length", [], "int", read("_get_length"))
+    yield Function(f"{name}IsNone", [], "bool", f"not {read('_position')}")
 
 
 def builder_functions(
     table: str, slots: int, fields: list[Named], scope: Scope
 ) -> Iterator[Function]:
     """Each under its name with the table's in front, and as an alias without."""
-    start = Function("Start", [BUILDER], "None", f"_start(builder, {slots})")
-    end = Function("End", [BUILDER], "int", "_end(builder)")
-    options = scope.options
-    for function in (
-        start,
-        *(f for n in fields for f in _field_functions(n, scope)),
-        end,
-    ):
-        if options.no_type_prefix and not function.name.startswith("Make"):
-            yield function
-        else:
-            alias = "" if options.onefile else function.name
-            yield replace(function, name=table + function.name, alias=alias)
+
+    def prefixed(function: Function) -> Function:
+        alias = "" if scope.options.onefile else function.name
+        return replace(function, name=table + function.name, alias=alias)
+
+    def as_asked(function: Function) -> Function:
+        return function if scope.options.no_type_prefix else prefixed(function)
+
+    start = scope.call("_start", "builder", slots)
+    yield as_asked(Function("Start", [BUILDER], None, start))
+    for named in fields:
+        yield from map(as_asked, _field_functions(named, scope))
+        if named.field.nested_root:
+            # flatc prefixes this one whatever the flags say.
+            yield prefixed(_nested_from_bytes(named, scope))
+    yield as_asked(Function("End", [BUILDER], "int", scope.call("_end", "builder")))
 
 
 def _field_functions(named: Named, scope: Scope) -> Iterator[Function]:
-    field, name = named.field, named.method
-    annotation = plain_type(field, scope) if ir.scalar_of(field.type) else "int"
-    value = Parameter(named.variable, annotation)
-    yield Function(f"Add{name}", [BUILDER, value], "None", _add(field, value.name))
+    field, name, hints = named.field, named.method, Hints(scope)
+    hint = hints.attribute(field) if ir.scalar_of(field.type) else "int"
+    add = _add(field, named.variable, scope)
+    yield Function(f"Add{name}", [BUILDER, Parameter(named.variable, hint)], None, add)
     if not isinstance(field.type, ir.Vector):
         return
-    element = field.type.element
-    size, alignment = _size_and_alignment(element, scope)
+    size, alignment = size_and_alignment(field, scope)
     start = f"builder.StartVector({size}, numElems, {alignment})"
     count = Parameter("numElems", "int")
     yield Function(f"Start{name}Vector", [BUILDER, count], "int", start)
-    data = Parameter("data", f"_Iterable[{_item_type(element, scope)}]")
-    write = _write_vector(element, "data", scope)
+    data = Parameter("data", f"_Iterable[{_item_hint(field.type.element, scope)}]")
+    write = _write(field, "data", scope)
     yield Function(f"Create{name}Vector", [BUILDER, data], "int", write)
-    if field.nested_root:
-        content = Parameter("bytes", "bytes | bytearray")
-        write = "_put_numbers(builder, bytes, _UINT8)"
-        yield Function(f"Make{name}VectorFromBytes", [BUILDER, content], "int", write)
 
 
-def _item_type(element: ir.Element, scope: Scope) -> str:
+def _nested_from_bytes(named: Named, scope: Scope) -> Function:
+    parameters = [BUILDER, Parameter("bytes", "bytes | bytearray")]
+    write = _write(named.field, "bytes", scope)
+    return Function(f"Make{named.method}VectorFromBytes", parameters, "int", write)
+
+
+def _item_hint(element: ir.Element, scope: Scope) -> str:
+    hints = Hints(scope)
     if scalar := ir.scalar_of(element):
-        return number_type(scalar)
+        return hints.number(scalar)
     if not isinstance(element, ir.Ref):
         return "int | bytes | str"
-    plain = scope.plain(element) if scope.options.object_api else "_Any"
-    return plain if isinstance(element, ir.StructRef) else f"int | {plain}"
+    hint = hints.object_class(element) if scope.options.object_api else "_Any"
+    return hint if isinstance(element, ir.StructRef) else f"int | {hint}"
 
 
-def _size_and_alignment(element: ir.Element, scope: Scope) -> tuple[int, int]:
-    if isinstance(element, ir.StructRef):
-        struct = scope.layout.schema.struct(element)
-        return struct.size, struct.alignment
-    scalar = ir.scalar_of(element)
-    return (scalar.size, scalar.size) if scalar else (4, 4)
-
-
-def _add(field: ir.Field, value: str) -> str:
+def _add(field: ir.Field, value: str, scope: Scope) -> str:
+    """The call that puts a number, or the offset of a written value, in its slot."""
     if scalar := ir.scalar_of(field.type):
-        return f"_add(builder, {field.id}, {kind(scalar)}, {value}, {default(field)})"
-    helper = "_add_struct" if isinstance(field.type, ir.StructRef) else "_add_offset"
-    return f"{helper}(builder, {field.id}, {value})"
+        number, unset = scope.number(scalar), default(field, scope)
+        return f"{number}.add(builder, {field.id}, {value}, {unset})"
+    helper = "_add_struct" if field.kind is Kind.STRUCT else "_add_offset"
+    return scope.call(helper, "builder", field.id, value)
 
 
-def _write_vector(element: ir.Element, values: str, scope: Scope) -> str:
-    if scalar := ir.scalar_of(element):
-        return f"_put_numbers(builder, {values}, {kind(scalar)})"
-    if isinstance(element, ir.StructRef):
-        size, alignment = _size_and_alignment(element, scope)
-        return f"_put_structs(builder, {values}, {size}, {alignment})"
-    return f"_put_offsets(builder, {values})"
+def _write(field: ir.Field, value: str, scope: Scope) -> str:
+    """The call that writes a value ahead of its table; none if it lies within."""
+    match field.kind:
+        case Kind.SCALAR | Kind.UNION_TAG | Kind.STRUCT:
+            return ""
+        case Kind.STRING:
+            return scope.call("_put_string", "builder", value)
+        case Kind.TABLE | Kind.UNION:
+            return f"{value}.Pack(builder)"
+        case Kind.BYTES | Kind.SCALAR_VECTOR:
+            number = scope.number(scalar_in(field))
+            return scope.call("_put_numbers", "builder", value, number)
+        case Kind.STRUCT_VECTOR:
+            size, alignment = size_and_alignment(field, scope)
+            return scope.call("_put_structs", "builder", value, size, alignment)
+        case Kind.STRING_VECTOR | Kind.TABLE_VECTOR:
+            return scope.call("_put_offsets", "builder", value)
+        case (
+            Kind.UNION_VECTOR
+            | Kind.UNION_TAG_VECTOR
+            | Kind.SCALAR_ARRAY
+            | Kind.STRUCT_ARRAY
+        ):
+            raise unexpected(field)
 
 
-def attribute(named: Named, previous: Named, scope: Scope) -> Attribute:
-    """`previous` is the field before this one, which for a union is its tag."""
-    field, type_, own = named.field, named.field.type, f"self.{named.variable}"
-    is_scalar = ir.scalar_of(type_) is not None
-    written = ""
-    if isinstance(type_, ir.Vector):
-        written = _write_vector(type_.element, own, scope)
-    elif isinstance(type_, ir.String):
-        written = f"_put_string(builder, {own})"
-    elif isinstance(type_, ir.TableRef | ir.UnionRef):
-        written = f"{own}.Pack(builder)"
-    value = (
-        own if is_scalar else f"{named.variable}" if written else f"{own}.Pack(builder)"
-    )
-    read = _unpack(type_, f"pos + at[{field.id}]", previous, scope)
-    return Attribute(
-        Parameter(named.variable, plain_type(field, scope), default(field)),
-        f"{read} if at[{field.id}] else {default(field)}",
-        is_sequence=isinstance(type_, ir.Vector),
-        written=written,
-        added=_add(field, value),
-        may_be_absent=not is_scalar,
-    )
+def attributes(fields: list[Named], scope: Scope, hints: Hints) -> Iterator[Attribute]:
+    variables = {named.field.id: named.variable for named in fields}
+    for named in fields:
+        field, own = named.field, f"self.{named.variable}"
+        written, unset = _write(field, own, scope), default(field, scope)
+        inline = f"{own}.Pack(builder)" if field.kind is Kind.STRUCT else own
+        yield Attribute(
+            Parameter(named.variable, hints.attribute(field), unset),
+            f"{_unpack(field, variables, scope)} if at[{field.id}] else {unset}",
+            is_sequence=isinstance(field.type, ir.Vector),
+            written=written,
+            added=_add(field, named.variable if written else inline, scope),
+            may_be_absent=not ir.scalar_of(field.type),
+        )
 
 
-def _unpack(type_: ir.Type, place: str, previous: Named, scope: Scope) -> str:
-    element = ir.element_of(type_)
-    scalar, at = ir.scalar_of(element), f"buf, {place}"
-    if isinstance(type_, ir.Vector):
-        if scalar:
-            return f"_numbers({at}, {kind(scalar)}, {scope.options.numpy})"
-        if isinstance(element, ir.StructRef):
-            size, _ = _size_and_alignment(element, scope)
-            return f"_structs({scope.plain(element)}, {at}, {size})"
-        if isinstance(element, ir.Ref):
-            return f"_tables({scope.plain(element)}, {at})"
-        return f"_strings({at})"
-    if scalar:
-        return f"{kind(scalar)}.read({at})[0]"
-    if isinstance(element, ir.UnionRef):
-        table = f"_tab(buf, _follow({at}))"
-        return f"{scope.creator(element)}(self.{previous.variable}, {table})"
-    if isinstance(element, ir.StructRef):
-        return f"_object({scope.plain(element)}, {at})"
-    if isinstance(element, ir.Ref):
-        return f"_object({scope.plain(element)}, buf, _follow({at}))"
-    return f"_string({at})" + (".decode()" if scope.options.decode_strings else "")
+def _unpack(field: ir.Field, variables: dict[int, str], scope: Scope) -> str:
+    """`variables` has the name of each slot's attribute."""
+    at = f"buf, pos + at[{field.id}]"
+    match field.kind:
+        case Kind.SCALAR | Kind.UNION_TAG:
+            return f"{scope.number(scalar_in(field))}.read({at})[0]"
+        case Kind.STRING:
+            text = scope.call("_string", at)
+            return f"{text}.decode()" if scope.options.decode_strings else text
+        case Kind.STRUCT:
+            return scope.call("_object", scope.object_class(ref_in(field)), at)
+        case Kind.TABLE:
+            cls = scope.object_class(ref_in(field))
+            return scope.call("_object", cls, "buf", scope.call("_follow", at))
+        case Kind.UNION:
+            assert field.tag_field
+            tag = f"self.{variables[field.tag_field.id]}"
+            table = scope.call("_tab", "buf", scope.call("_follow", at))
+            return f"{scope.creator(ref_in(field))}({tag}, {table})"
+        case Kind.BYTES | Kind.SCALAR_VECTOR:
+            number = scope.number(scalar_in(field))
+            return scope.call("_numbers", at, number, scope.options.numpy)
+        case Kind.STRING_VECTOR:
+            return scope.call("_strings", at)
+        case Kind.STRUCT_VECTOR:
+            size, _ = size_and_alignment(field, scope)
+            return scope.call("_structs", scope.object_class(ref_in(field)), at, size)
+        case Kind.TABLE_VECTOR:
+            return scope.call("_tables", scope.object_class(ref_in(field)), at)
+        case (
+            Kind.UNION_VECTOR
+            | Kind.UNION_TAG_VECTOR
+            | Kind.SCALAR_ARRAY
+            | Kind.STRUCT_ARRAY
+        ):
+            raise unexpected(field)

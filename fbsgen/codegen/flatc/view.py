@@ -1,6 +1,9 @@
 """What this mode's templates lay out. The same views give the code and the stubs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+
+from fbsgen.codegen.flatc.options import Options
 
 
 @dataclass(frozen=True)
@@ -16,7 +19,8 @@ class Function:
 
     name: str
     parameters: list[Parameter]
-    returns: str
+    # None if the expression is there only for its effect.
+    returns: str | None
     expression: str
     doc: list[str] = field(default_factory=list)
     alias: str = ""
@@ -24,7 +28,7 @@ class Function:
 
 @dataclass(frozen=True)
 class Attribute:
-    """A field of a plain object."""
+    """A field of an object class."""
 
     parameter: Parameter
     unpacked: str
@@ -36,7 +40,7 @@ class Attribute:
 
 
 @dataclass(frozen=True)
-class Plain:
+class ObjectClass:
     name: str
     # The name of InitFromObj's parameter.
     argument: str
@@ -57,7 +61,17 @@ class Record:
     constants: dict[str, str]
     methods: list[Function]
     functions: list[Function]
-    plain: Plain | None
+    object_class: ObjectClass | None
+
+
+@dataclass(frozen=True)
+class Creator:
+    """The function that unpacks a union's value."""
+
+    name: str
+    # The object class of each tag.
+    classes: dict[int, str]
+    returns: str
 
 
 @dataclass(frozen=True)
@@ -65,9 +79,16 @@ class Enum:
     name: str
     doc: list[str]
     members: dict[str, int]
-    creator: str
-    # For a union: the plain class of each tag.
-    classes: dict[int, str]
+    creator: Creator | None
+
+
+@dataclass(frozen=True)
+class Message:
+    """A call's request or response. It has no reader if it is passed as bytes."""
+
+    reader: str
+    annotation: str
+    is_stream: bool
 
 
 @dataclass(frozen=True)
@@ -76,9 +97,12 @@ class Call:
     path: str
     wire_name: str
     kind: str
-    parameter: str
-    request: str
-    response: str
+    request: Message
+    response: Message
+
+    @property
+    def parameter(self) -> str:
+        return "request_iterator" if self.request.is_stream else "request"
 
 
 @dataclass(frozen=True)
@@ -86,3 +110,45 @@ class Service:
     name: str
     path: str
     calls: list[Call]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A module's dotted name, as a statement and as a string literal spell it."""
+
+    name: str
+    literal: str
+    is_importable: bool
+
+
+@dataclass(frozen=True)
+class Import:
+    """A class or function of another module, imported when it is first used."""
+
+    name: str
+    alias: str
+    alias_literal: str
+    on_path: Source
+    in_package: Source
+
+
+@dataclass(frozen=True)
+class StubImport:
+    module: str
+    alias: str
+    is_importable: bool
+
+
+@dataclass(frozen=True)
+class Module:
+    header: str
+    options: Options
+    # How many parts the module's name has, counted from the output folder.
+    depth: int
+    support_module: str
+    helpers: list[str]
+    imports: list[Import]
+    stub_imports: list[StubImport]
+    enums: Sequence[Enum]
+    records: Sequence[Record]
+    services: Sequence[Service]

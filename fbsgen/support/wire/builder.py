@@ -279,7 +279,9 @@ def number_adder(code: str, usual: type, otherwise: AddNumber) -> AddNumber:
     """Adds a number of the usual type that fits. All else goes to `otherwise`."""
     size, packers = struct.calcsize(f"<{code}"), number_packers(code)
 
-    def add(builder: Builder, slot: int, value: Any, default: Any, label: str) -> None:
+    def add(
+        builder: Builder, slot: int, value: Any, default: Any, label: str = ""
+    ) -> None:
         slots = builder.current_vtable
         if slots is not None and isinstance(value, usual):
             if value == default and not builder.forceDefaults:
@@ -308,7 +310,7 @@ def offset_adder(code: str, otherwise: AddOffset) -> AddOffset:
     """Adds the offset of something written before. All else goes to `otherwise`."""
     size, packers = struct.calcsize(f"<{code}"), number_packers(code)
 
-    def add(builder: Builder, slot: int, offset: Any, label: str) -> None:
+    def add(builder: Builder, slot: int, offset: Any, label: str = "") -> None:
         slots, head = builder.current_vtable, builder.head
         start = len(builder.Bytes) - head
         if slots is None or type(offset) is not int or not 0 < offset <= start:

@@ -1,0 +1,79 @@
+"""How one module's code spells what it does not define."""
+
+from fbsgen import ir
+from fbsgen.codegen.common import literals
+from fbsgen.codegen.common.identifiers import Names, public
+from fbsgen.codegen.flatc import imports, view
+from fbsgen.codegen.flatc.layout import Layout, ModulePath, creator_name
+
+
+class Scope:
+    """Notes each name that it hands out, so that the module imports just those."""
+
+    def __init__(self, layout: Layout, path: ModulePath) -> None:
+        self.layout = layout
+        self.schema = layout.schema
+        self.options = layout.options
+        self.path = path
+        self.helpers: set[str] = set()
+        self._imports: dict[tuple[ModulePath, str], view.Import] = {}
+        self._stub_aliases: dict[ModulePath, str] = {}
+        self._aliases = Names()
+
+    def use(self, *helpers: str) -> None:
+        """Note the names of the support code that a template spells out."""
+        self.helpers.update(helpers)
+
+    def helper(self, name: str) -> str:
+        self.use(name)
+        return name
+
+    def call(self, helper: str, *arguments: object) -> str:
+        return f"{self.helper(helper)}({', '.join(map(str, arguments))})"
+
+    def number(self, scalar: ir.Scalar) -> str:
+        """The support code's description of a scalar type."""
+        return self.helper(f"_{scalar.name}")
+
+    def reader(self, ref: ir.Ref) -> str:
+        return self._spell(*self.layout.home(ref))
+
+    def object_class(self, ref: ir.Ref) -> str:
+        return self._spell(self.layout.home(ref)[0], self.layout.object_name(ref))
+
+    def creator(self, union: ir.Ref) -> str:
+        path, name = self.layout.home(union)
+        return self._spell(path, creator_name(name))
+
+    def _spell(self, path: ModulePath, name: str) -> str:
+        if path == self.path:
+            return name
+        if (path, name) not in self._imports:
+            alias = self._aliases.claim(public(name))
+            absolute, relative = imports.sources(self.path, path)
+            self._imports[path, name] = view.Import(
+                name, alias, literals.string(alias), absolute, relative
+            )
+            self.use("_Imports")
+            if not (absolute.is_importable and relative.is_importable):
+                self.use("_import_module")
+        return f"_imported.{self._imports[path, name].alias}"
+
+    def stub_alias(self, path: ModulePath) -> str:
+        """The name under which this module's stub knows another module."""
+        if path not in self._stub_aliases:
+            stem = "".join(
+                char if char.isalnum() and char.isascii() else "_" for char in path[-1]
+            )
+            alias = self._aliases.claim(f"_{stem.lstrip('_')}_module")
+            self._stub_aliases[path] = alias
+        return self._stub_aliases[path]
+
+    def imports(self) -> list[view.Import]:
+        return [self._imports[key] for key in sorted(self._imports)]
+
+    def stub_imports(self) -> list[view.StubImport]:
+        return [
+            view.StubImport(".".join(path), alias, imports.is_importable(path))
+            for path, alias in sorted(self._stub_aliases.items())
+        ]
