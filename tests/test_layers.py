@@ -21,18 +21,24 @@ LAYERS = {
         "_version diagnostics support",
     ],
     "fbsgen.codegen": ["__init__", "flatc python", "common"],
+    "fbsgen.support": [
+        "__init__",
+        "format2",
+        "api",
+        "engine",
+        "columns",
+        "pure",
+        "wire",
+        "descriptors",
+        "enums",
+        "errors",
+    ],
 }
 
 
 @pytest.fixture(scope="module")
 def graph():
-    graph = ImportGraph(REPOSITORY / "fbsgen")
-    # The runtime's own layers are not held yet.
-    runtime = {m for m in graph.imports if is_within(m, "fbsgen.support")}
-    for module in runtime:
-        graph.imports[module] -= runtime
-    graph.computed -= runtime | {"fbsgen.codegen.flatc.support"}
-    return graph
+    return ImportGraph(REPOSITORY / "fbsgen")
 
 
 def is_within(module, package):
