@@ -12,8 +12,8 @@ if sys.byteorder != "little":
         " views of FlatBuffers data, which is little-endian"
     )
 
+from .api.sharing import missing_name as _missing_name
 from .api.vectors import EnumVector, StructVector, TableVector, Vector
-from .descriptors import FORMAT as _FORMAT
 from .errors import JsonError, VerificationError
 
 __all__ = [
@@ -29,11 +29,4 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """Modules import the support by a name that says which format they need."""
-        is_format = name.startswith("format") and name[6:].isdigit()
-        if name in ("internal", "rpc") or (is_format and name != f"format{_FORMAT}"):
-            raise ImportError(
-                f"a module was generated for another version of {__name__}:"
-                " regenerate all of its package with `fbsgen generate`"
-            )
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        raise _missing_name(__name__, name)

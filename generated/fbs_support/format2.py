@@ -18,6 +18,7 @@ from .api.describing import Fields, Members, Types, field, member
 from .api.enums import Enum, Flags
 from .api.objects import ZEROED, StructObject, TableObject, dataclass
 from .api.readers import Struct, Table
+from .api.sharing import missing_name
 from .api.vectors import EnumVector, StructVector, TableVector, Vector
 from .descriptors import (
     BOOL,

@@ -9,6 +9,7 @@ from helpers.packages import tree
 from helpers.tools import check
 
 import fbsgen
+from fbsgen.codegen.python.scope import SUPPORT_MODULE
 
 A, B = ("--extern", "a=common"), ("--extern", "b=shop")
 ORDER = 'include "money.fbs"; table Order { total:Money; }'
@@ -195,6 +196,16 @@ def test_packages_with_two_supports_are_named():
     assert message.startswith("shop.fbs_support and common share types, but not one")
     fbsgen.generate("a", "common", support="other")
     assert import_error("shop.order") == ""
+
+
+def test_support_of_another_format_is_named():
+    fbsgen.generate("a", "common")
+    fbsgen.generate("b", "shop", extern={"a": "common"})
+    for path in Path("shop").rglob("*.py"):
+        path.write_text(path.read_text().replace(SUPPORT_MODULE, "format99"))
+    message = import_error("shop.order")
+    assert message.startswith("shop.fbs_support cannot use the support of common ")
+    assert "regenerate both" in message
 
 
 def test_missing_package_is_named():

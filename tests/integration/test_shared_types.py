@@ -1,4 +1,4 @@
-"""A chain of packages that share types: installed and type-checked."""
+"""A chain of packages that share types: installed, type-checked and frozen."""
 
 import os
 import shutil
@@ -6,6 +6,8 @@ import sys
 
 import pytest
 from helpers.tools import check, need_module
+
+import fbsgen
 
 pytestmark = pytest.mark.slow
 
@@ -145,3 +147,28 @@ number: int = fbs_support.VerificationError("")  # type: ignore[assignment]
 """
     write({"misuse.py": misuse})
     python("-m", "mypy", "--strict", "--config-file=", "app.py", "misuse.py")
+
+
+def test_frozen(python, tmp_path):
+    need_module("PyInstaller")
+    unused = "numpy", "grpc", "pandas", "pyarrow"
+    python("-m", "PyInstaller", *(f"--exclude-module={m}" for m in unused), "app.py")
+    assert check(tmp_path / "dist" / "app" / "app") == "shared\n"
+
+
+@pytest.mark.parametrize("prefix", ["", "_A_company_with_a_very_long_name_indeed" * 2])
+def test_passes_black_ruff_and_mypy(prefix, write, tmp_path):
+    for tool in ("ruff", "mypy"):
+        need_module(tool)
+    write(SCHEMAS)
+    extern = {}
+    for name in PACKAGES:
+        fbsgen.generate(f"{name}/schemas", f"out/{prefix}{name}", extern=extern)
+        extern[f"{name}/schemas"] = prefix + name
+    ruff = sys.executable, "-m", "ruff", "check", "--isolated", "--ignore=N999"
+    # From the first folder the packages are the user's own, and from the second not.
+    for folder in (tmp_path / "out", tmp_path):
+        check(*ruff, tmp_path / "out", cwd=folder)
+    borrowers = [f"out/{prefix}{name}" for name in ("shop", "billing")]
+    check(sys.executable, "-m", "black", "--check", "--diff", "--fast", *borrowers)
+    check(sys.executable, "-m", "mypy", "--strict", "--config-file=", ".", cwd="out")

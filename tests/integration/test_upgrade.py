@@ -104,6 +104,25 @@ def test_pickles_still_load():
     check(sys.executable, "-c", VALUES + LOAD)
 
 
+def test_pickles_of_today_load_after_a_switch_to_a_borrowed_support(write):
+    write({f"schemas/{name}": text for name, text in SCHEMAS.items()})
+    fbsgen.generate("schemas", "wire")
+    check(sys.executable, "-c", VALUES + DUMP)
+    fbsgen.generate("schemas/parts", "lender")
+    fbsgen.generate("schemas", "wire", support="lender")
+    check(sys.executable, "-c", VALUES + LOAD)
+
+
+@pytest.mark.usefixtures("support")
+@pytest.mark.parametrize("module", ["hero", "hero_grpc"])
+def test_old_module_is_told_to_regenerate(module, released):
+    shutil.copy(released / "wire" / f"{module}.py", "wire")
+    code = f"try: import wire.{module}\nexcept ImportError as error: print(error)"
+    message = check(sys.executable, "-c", code)
+    assert "regenerate" in message.lower()
+    assert "wire.fbs_support" in message
+
+
 def test_borrowing_from_the_first_release_names_both_packages(released, write):
     write({"own/main.fbs": 'include "hero.fbs"; table Team { lead:Hero; }'})
     shutil.copytree(released / "wire", "wire")

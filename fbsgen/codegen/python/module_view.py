@@ -6,7 +6,7 @@ from fbsgen.codegen.python import view
 from fbsgen.codegen.python.enum_view import enum_view, union_view
 from fbsgen.codegen.python.package import Package
 from fbsgen.codegen.python.record_view import record_view
-from fbsgen.codegen.python.scope import TYPES, Import, Module
+from fbsgen.codegen.python.scope import TYPES, Import, Module, import_lines
 
 
 def module_view(file: ir.File, package: Package) -> view.Module:
@@ -34,7 +34,3 @@ def module_view(file: ir.File, package: Package) -> view.Module:
         aliases=module.aliases,
         union_aliases=module.union_aliases,
     )
-
-
-def import_lines(imports: list[Import]) -> list[str]:
-    return [str(line) for line in sorted(imports, key=Import.order)]

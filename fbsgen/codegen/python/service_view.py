@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from fbsgen import ir
 from fbsgen.codegen.common import header, literals
 from fbsgen.codegen.common.identifiers import Names, public
-from fbsgen.codegen.python.module_view import import_lines
 from fbsgen.codegen.python.package import Package
 from fbsgen.codegen.python.placement import ModulePath
-from fbsgen.codegen.python.scope import Module, Scope
+from fbsgen.codegen.python.scope import Module, Scope, import_lines
 
 
 @dataclass(frozen=True)
