@@ -10,6 +10,7 @@ from benchmarks import processes
 from benchmarks.chart import chart
 from benchmarks.contenders import CORPUS, OURS, THEIRS, Workshop
 from benchmarks.races import Races
+from benchmarks.revision import speed_ratios
 from benchmarks.timing import run
 
 
@@ -24,6 +25,9 @@ def main() -> None:
     parser.add_argument(
         "--chart", type=Path, help="also draw the ratios to this SVG file"
     )
+    parser.add_argument(
+        "--against", metavar="REVISION", help="only compare with this commit's code"
+    )
     options = parser.parse_args()
     versions = (
         f"{name} {version(name)}" for name in ("flatbuffers", "protobuf", "numpy")
@@ -33,6 +37,11 @@ def main() -> None:
         print("Real models are left out: set FBSGEN_CORPUS to include them.")
     with tempfile.TemporaryDirectory() as folder:
         workshop = Workshop(Path(folder))
+        if options.against:
+            print(f"\n| job | times faster than {options.against} |\n| --- | --- |")
+            for name, ratio in speed_ratios(workshop, options.against, options.rounds):
+                print(f"| {name} | {ratio:.2f} |", flush=True)
+            return
         races = Races(workshop)
         against_flatc = _race(races, options.only, options.rounds)
         if options.only in "scaling":

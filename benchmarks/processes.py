@@ -33,7 +33,7 @@ def ratios(workshop: Workshop, ours: scene.Ours, rounds: int) -> Iterator[Ratio]
         tflite = CORPUS / "tflite" / "schema.fbs"
         libraries = partial(_python, folder, "-c", "import lark, jinja2, black")
         generate = partial(_generate, folder, tflite)
-        yield "generate TFLite / import lark, jinja2, black", _ratio(
+        yield "generate TFLite / import lark, jinja2, black", time_ratio(
             generate, libraries, rounds
         )
         theirs = _modules(workshop.theirs(tflite))
@@ -41,9 +41,11 @@ def ratios(workshop: Workshop, ours: scene.Ours, rounds: int) -> Iterator[Ratio]
             ("import TFLite", [workshop.ours(tflite)]),
             ("flatc mode: import TFLite", _modules(workshop.flatc_mode(tflite))),
         ):
-            yield f"{name} / import flatc's modules", _imports(modules, theirs, rounds)
+            yield f"{name} / import flatc's modules", import_ratio(
+                modules, theirs, rounds
+            )
     large, small = (partial(_generate, folder, _tables(folder, n)) for n in (2000, 200))
-    yield "generate 2,000 tables / 200", _ratio(large, small, min(rounds, 3))
+    yield "generate 2,000 tables / 200", time_ratio(large, small, min(rounds, 3))
 
     def whole_cycle(rows: list[scene.Row]) -> Any:
         data = ours.create(rows)
@@ -53,11 +55,11 @@ def ratios(workshop: Workshop, ours: scene.Ours, rounds: int) -> Iterator[Ratio]
     gc.collect()
     gc.freeze()
     many, few = (partial(whole_cycle, scene.make_rows(n)) for n in (20_000, 2000))
-    yield "20,000 items / 2,000: time", _ratio(many, few, rounds)
+    yield "20,000 items / 2,000: time", time_ratio(many, few, rounds)
     yield "20,000 items / 2,000: peak memory", _peak(many) / _peak(few)
 
 
-def _ratio(job: Job, peer: Job, rounds: int) -> float:
+def time_ratio(job: Job, peer: Job, rounds: int) -> float:
     times = run(Race("", {"job": job, "peer": peer}, lambda who, result: None), rounds)
     return times["job"] / times["peer"]
 
@@ -93,7 +95,7 @@ def _modules(holder: Any) -> list[Any]:
     return [module for module in vars(holder).values() if hasattr(module, "__file__")]
 
 
-def _imports(ours: list[Any], theirs: list[Any], rounds: int) -> float:
+def import_ratio(ours: list[Any], theirs: list[Any], rounds: int) -> float:
     def seconds(modules: list[Any]) -> float:
         folder = Path(modules[0].__file__).parents[modules[0].__name__.count(".")]
         return float(

@@ -418,7 +418,7 @@ class ModelEntity(_fbs.Table[ModelEntityT]):
 
     @property
     def properties(self) -> _fbs.TableVector[ModelProperty]:
-        return self._read_table_vector(2)
+        return self._read_vector(2, _fbs.TableVector)
 
     @property
     def last_property_id(self) -> IdUid | None:
@@ -426,7 +426,7 @@ class ModelEntity(_fbs.Table[ModelEntityT]):
 
     @property
     def relations(self) -> _fbs.TableVector[ModelRelation]:
-        return self._read_table_vector(4)
+        return self._read_vector(4, _fbs.TableVector)
 
     @property
     def flags(self) -> EntityFlags:
@@ -536,13 +536,24 @@ class ModelEntityBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_table_vector(
-            builder, values, ModelProperty, 4, "ModelEntity.properties", sort
+        return _fbs.create_vector(
+            builder,
+            values,
+            _fbs.Kind.TABLE_VECTOR,
+            ModelProperty,
+            "ModelEntity.properties",
+            sort=sort,
         )
 
     @staticmethod
     def start_properties_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "ModelEntity.properties")
+        return _fbs.start_vector(
+            builder,
+            count,
+            _fbs.Kind.TABLE_VECTOR,
+            ModelProperty,
+            "ModelEntity.properties",
+        )
 
     @staticmethod
     def create_relations_vector(
@@ -552,13 +563,24 @@ class ModelEntityBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_table_vector(
-            builder, values, ModelRelation, 4, "ModelEntity.relations", sort
+        return _fbs.create_vector(
+            builder,
+            values,
+            _fbs.Kind.TABLE_VECTOR,
+            ModelRelation,
+            "ModelEntity.relations",
+            sort=sort,
         )
 
     @staticmethod
     def start_relations_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "ModelEntity.relations")
+        return _fbs.start_vector(
+            builder,
+            count,
+            _fbs.Kind.TABLE_VECTOR,
+            ModelRelation,
+            "ModelEntity.relations",
+        )
 
     @staticmethod
     def create_vector_from_columns(
@@ -610,7 +632,7 @@ class Model(_fbs.Table[ModelT]):
 
     @property
     def entities(self) -> _fbs.TableVector[ModelEntity]:
-        return self._read_table_vector(3)
+        return self._read_vector(3, _fbs.TableVector)
 
     @property
     def last_entity_id(self) -> IdUid | None:
@@ -734,13 +756,20 @@ class ModelBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_table_vector(
-            builder, values, ModelEntity, 4, "Model.entities", sort
+        return _fbs.create_vector(
+            builder,
+            values,
+            _fbs.Kind.TABLE_VECTOR,
+            ModelEntity,
+            "Model.entities",
+            sort=sort,
         )
 
     @staticmethod
     def start_entities_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "Model.entities")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.TABLE_VECTOR, ModelEntity, "Model.entities"
+        )
 
     @staticmethod
     def create_vector_from_columns(

@@ -283,7 +283,7 @@ class Monster(_fbs.Table[MonsterT]):
 
     @property
     def weapons(self) -> _fbs.TableVector[Weapon]:
-        return self._read_table_vector(5)
+        return self._read_vector(5, _fbs.TableVector)
 
     @property
     def equipped_type(self) -> Equipment:
@@ -299,11 +299,11 @@ class Monster(_fbs.Table[MonsterT]):
     @property
     def path(self) -> _fbs.StructVector[Vec3]:
         """The route that it patrols."""
-        return self._read_struct_vector(8)
+        return self._read_vector(8, _fbs.StructVector)
 
     @property
     def tags(self) -> _fbs.Vector[str]:
-        return self._read_string_vector(9)
+        return self._read_vector(9, _fbs.Vector)
 
     @property
     def level(self) -> int | None:
@@ -432,13 +432,15 @@ class MonsterBuilder:
     def create_inventory_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_scalar_vector(
-            builder, values, _fbs.UINT8, 4, "Monster.inventory"
+        return _fbs.create_vector(
+            builder, values, _fbs.Kind.BYTES, _fbs.UINT8, "Monster.inventory"
         )
 
     @staticmethod
     def start_inventory_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 1, 4, "Monster.inventory")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.BYTES, _fbs.UINT8, "Monster.inventory"
+        )
 
     @staticmethod
     def create_weapons_vector(
@@ -448,35 +450,50 @@ class MonsterBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_table_vector(
-            builder, values, Weapon, 4, "Monster.weapons", sort
+        return _fbs.create_vector(
+            builder,
+            values,
+            _fbs.Kind.TABLE_VECTOR,
+            Weapon,
+            "Monster.weapons",
+            sort=sort,
         )
 
     @staticmethod
     def start_weapons_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "Monster.weapons")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.TABLE_VECTOR, Weapon, "Monster.weapons"
+        )
 
     @staticmethod
     def create_path_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[Vec3T], *, sort: bool = True
     ) -> int:
         """The route that it patrols."""
-        return _fbs.create_struct_vector(builder, values, Vec3, 4, "Monster.path", sort)
+        return _fbs.create_vector(
+            builder, values, _fbs.Kind.STRUCT_VECTOR, Vec3, "Monster.path", sort=sort
+        )
 
     @staticmethod
     def start_path_vector(builder: _fbs.Builder, /, count: int) -> int:
         """The route that it patrols."""
-        return _fbs.start_vector(builder, count, 12, 4, "Monster.path")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.STRUCT_VECTOR, Vec3, "Monster.path"
+        )
 
     @staticmethod
     def create_tags_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[str | int]
     ) -> int:
-        return _fbs.create_string_vector(builder, values, 4, "Monster.tags")
+        return _fbs.create_vector(
+            builder, values, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Monster.tags"
+        )
 
     @staticmethod
     def start_tags_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "Monster.tags")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Monster.tags"
+        )
 
     @staticmethod
     def create_vector_from_columns(

@@ -295,25 +295,37 @@ class Conv2DFusionBuilder:
     def create_kernel_size_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_scalar_vector(
-            builder, values, _fbs.INT64, 8, "Conv2DFusion.kernel_size"
+        return _fbs.create_vector(
+            builder,
+            values,
+            _fbs.Kind.SCALAR_VECTOR,
+            _fbs.INT64,
+            "Conv2DFusion.kernel_size",
         )
 
     @staticmethod
     def start_kernel_size_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 8, 8, "Conv2DFusion.kernel_size")
+        return _fbs.start_vector(
+            builder,
+            count,
+            _fbs.Kind.SCALAR_VECTOR,
+            _fbs.INT64,
+            "Conv2DFusion.kernel_size",
+        )
 
     @staticmethod
     def create_stride_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_scalar_vector(
-            builder, values, _fbs.INT64, 8, "Conv2DFusion.stride"
+        return _fbs.create_vector(
+            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "Conv2DFusion.stride"
         )
 
     @staticmethod
     def start_stride_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 8, 8, "Conv2DFusion.stride")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "Conv2DFusion.stride"
+        )
 
     @staticmethod
     def create_vector_from_columns(
@@ -407,25 +419,37 @@ class MaxPoolFusionBuilder:
     def create_kernel_size_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_scalar_vector(
-            builder, values, _fbs.INT64, 8, "MaxPoolFusion.kernel_size"
+        return _fbs.create_vector(
+            builder,
+            values,
+            _fbs.Kind.SCALAR_VECTOR,
+            _fbs.INT64,
+            "MaxPoolFusion.kernel_size",
         )
 
     @staticmethod
     def start_kernel_size_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 8, 8, "MaxPoolFusion.kernel_size")
+        return _fbs.start_vector(
+            builder,
+            count,
+            _fbs.Kind.SCALAR_VECTOR,
+            _fbs.INT64,
+            "MaxPoolFusion.kernel_size",
+        )
 
     @staticmethod
     def create_stride_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_scalar_vector(
-            builder, values, _fbs.INT64, 8, "MaxPoolFusion.stride"
+        return _fbs.create_vector(
+            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "MaxPoolFusion.stride"
         )
 
     @staticmethod
     def start_stride_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 8, 8, "MaxPoolFusion.stride")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "MaxPoolFusion.stride"
+        )
 
     @staticmethod
     def create_vector_from_columns(
@@ -699,25 +723,41 @@ class TensorBuilder:
 
     @staticmethod
     def create_dims_vector(builder: _fbs.Builder, /, values: _fbs.Iterable[int]) -> int:
-        return _fbs.create_scalar_vector(builder, values, _fbs.INT32, 4, "Tensor.dims")
+        return _fbs.create_vector(
+            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "Tensor.dims"
+        )
 
     @staticmethod
     def start_dims_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "Tensor.dims")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "Tensor.dims"
+        )
 
     @staticmethod
     def create_data_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[float]
     ) -> int:
         """Absent for a tensor that is computed."""
-        return _fbs.create_scalar_vector(
-            builder, values, _fbs.FLOAT32, 16, "Tensor.data"
+        return _fbs.create_vector(
+            builder,
+            values,
+            _fbs.Kind.SCALAR_VECTOR,
+            _fbs.FLOAT32,
+            "Tensor.data",
+            force_align=16,
         )
 
     @staticmethod
     def start_data_vector(builder: _fbs.Builder, /, count: int) -> int:
         """Absent for a tensor that is computed."""
-        return _fbs.start_vector(builder, count, 4, 16, "Tensor.data")
+        return _fbs.start_vector(
+            builder,
+            count,
+            _fbs.Kind.SCALAR_VECTOR,
+            _fbs.FLOAT32,
+            "Tensor.data",
+            force_align=16,
+        )
 
     @staticmethod
     def create_vector_from_columns(
@@ -828,23 +868,29 @@ class NodeBuilder:
     def create_inputs_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_scalar_vector(builder, values, _fbs.UINT32, 4, "Node.inputs")
+        return _fbs.create_vector(
+            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.UINT32, "Node.inputs"
+        )
 
     @staticmethod
     def start_inputs_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "Node.inputs")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.UINT32, "Node.inputs"
+        )
 
     @staticmethod
     def create_outputs_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_scalar_vector(
-            builder, values, _fbs.UINT32, 4, "Node.outputs"
+        return _fbs.create_vector(
+            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.UINT32, "Node.outputs"
         )
 
     @staticmethod
     def start_outputs_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "Node.outputs")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.UINT32, "Node.outputs"
+        )
 
     @staticmethod
     def create_vector_from_columns(
@@ -873,11 +919,11 @@ class Network(_fbs.Table[NetworkT]):
 
     @property
     def tensors(self) -> _fbs.TableVector[Tensor]:
-        return self._read_table_vector(1)
+        return self._read_vector(1, _fbs.TableVector)
 
     @property
     def nodes(self) -> _fbs.TableVector[Node]:
-        return self._read_table_vector(2)
+        return self._read_vector(2, _fbs.TableVector)
 
 
 @_types.table("network.Network", Network, NetworkT, identifier=b"NNET")
@@ -935,13 +981,20 @@ class NetworkBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_table_vector(
-            builder, values, Tensor, 4, "Network.tensors", sort
+        return _fbs.create_vector(
+            builder,
+            values,
+            _fbs.Kind.TABLE_VECTOR,
+            Tensor,
+            "Network.tensors",
+            sort=sort,
         )
 
     @staticmethod
     def start_tensors_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "Network.tensors")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.TABLE_VECTOR, Tensor, "Network.tensors"
+        )
 
     @staticmethod
     def create_nodes_vector(
@@ -951,11 +1004,15 @@ class NetworkBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_table_vector(builder, values, Node, 4, "Network.nodes", sort)
+        return _fbs.create_vector(
+            builder, values, _fbs.Kind.TABLE_VECTOR, Node, "Network.nodes", sort=sort
+        )
 
     @staticmethod
     def start_nodes_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "Network.nodes")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.TABLE_VECTOR, Node, "Network.nodes"
+        )
 
     @staticmethod
     def create_vector_from_columns(

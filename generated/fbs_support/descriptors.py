@@ -8,11 +8,13 @@ table, struct or union lists its parts through a function, when they are first n
 
 from __future__ import annotations
 
+import dataclasses
 import enum
 import struct
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, Generic, Literal, TypeAlias, TypeVar, cast
 
 # Changes with anything here that a generated module or a native engine relies on.
@@ -20,9 +22,10 @@ FORMAT = 2
 
 N = TypeVar("N")
 Bytes: TypeAlias = "bytes | bytearray | memoryview"
+Read: TypeAlias = Callable[[Bytes, int], tuple[N]]
 
 
-class Kind(enum.Enum):
+class Kind(enum.IntEnum):
     """How a field is stored. An enum counts as a scalar, and BYTES is `[ubyte]`."""
 
     SCALAR = enum.auto()
@@ -61,7 +64,7 @@ class Scalar(Generic[N]):
     is_bool: bool
     zero: Any
     pack: Callable[[Any], bytes]
-    read: Callable[[Bytes, int], tuple[N]]
+    read: Read[N]
     # For an enum: the member of each number.
     members: Mapping[int, Any] | None
 
@@ -135,23 +138,20 @@ class Field:
     # For a union or a vector of them: the field in the slot below.
     tag_field: Field | None = None
 
-    # The element, for code that has matched the kind.
+    # The element with its type, for code that has matched the kind.
+    scalar = cast("Scalar[Any]", property(attrgetter("element")))
+    struct = cast("StructType", property(attrgetter("element")))
+    table = cast("TableType", property(attrgetter("element")))
+    union = cast("UnionType", property(attrgetter("element")))
 
-    @property
-    def scalar(self) -> Scalar[Any]:
-        return cast("Scalar[Any]", self.element)
-
-    @property
-    def struct(self) -> StructType:
-        return cast("StructType", self.element)
-
-    @property
-    def table(self) -> TableType:
-        return cast("TableType", self.element)
-
-    @property
-    def union(self) -> UnionType:
-        return cast("UnionType", self.element)
+    @classmethod
+    def of(cls, kind: Kind, name: str, type_: Any, **options: Any) -> Field:
+        """From generated classes, which are bound to their descriptors."""
+        if "nested" in options:
+            options["nested"] = options["nested"]._descriptor
+        if kind in (Kind.UNION, Kind.UNION_VECTOR):
+            return cls(kind, name, type_._union, **options)
+        return cls(kind, name, getattr(type_, "_descriptor", type_), **options)
 
     @cached_property
     def inline_kind(self) -> InlineKind | None:
@@ -168,7 +168,7 @@ class Field:
             case Kind.TABLE_VECTOR | Kind.UNION_VECTOR | Kind.UNION_TAG_VECTOR:
                 return None
 
-    @property
+    @cached_property
     def is_inline(self) -> bool:
         return self.inline_kind is not None
 
@@ -245,8 +245,6 @@ class RecordType:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StructType(RecordType):
-    """A struct."""
-
     size: int
     alignment: int
 
@@ -259,9 +257,9 @@ class StructType(RecordType):
 class TableType(RecordType):
     """A table. `deprecated` has the name of each retired slot."""
 
-    identifier: bytes | None
-    original_order: bool
-    deprecated: Mapping[int, str]
+    identifier: bytes | None = None
+    original_order: bool = False
+    deprecated: Mapping[int, str] = dataclasses.field(default_factory=dict)
 
     @cached_property
     def by_slot(self) -> Mapping[int, Field]:
@@ -297,8 +295,6 @@ class TableType(RecordType):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class UnionType:
-    """A union."""
-
     name: str
     tags: EnumType
     list_members: Callable[[], Iterable[tuple[int, Member]]]

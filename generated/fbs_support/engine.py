@@ -11,6 +11,9 @@ from .descriptors import N, Scalar, StructType, TableType
 from .pure import engine as pure_engine
 from .wire.builder import Builder
 
+# size_prefixed, check_identifier, check_alignment, max_depth and max_tables.
+Checks: TypeAlias = tuple[bool, bool, bool, int, int]
+
 
 class Codec(Protocol):
     """The jobs on one table or struct."""
@@ -43,18 +46,7 @@ class TableCodec(Codec, Protocol):
     def open(self, cls: type, data: Any, offset: int, size_prefixed: bool, /) -> Any:
         """The root of a trusted buffer, as a reader of this class."""
 
-    def verify(
-        self,
-        cls: type,
-        data: Any,
-        offset: int,
-        size_prefixed: bool,
-        check_identifier: bool,
-        check_alignment: bool,
-        max_depth: int,
-        max_tables: int,
-        /,
-    ) -> Any: ...
+    def verify(self, cls: type, data: Any, offset: int, checks: Checks, /) -> Any: ...
 
 
 # The primitives take the builder first, and the field's label for their messages.
@@ -82,59 +74,16 @@ class Engine(Protocol):
 
     def add_offset(self, b: Builder, slot: int, offset: int, label: str, /) -> None: ...
 
-    def add_struct(
-        self, builder: Builder, slot: int, value: Any, cls: type, label: str, /
-    ) -> None: ...
+    @property
+    def add_struct(self) -> Callable[[Builder, int, Any, type, str], None]: ...
 
     def require(self, builder: Builder, slot: int, label: str, /) -> None: ...
 
     def end_table(self, builder: Builder, label: str, /) -> int: ...
 
-    def create_scalar_vector(
-        self,
-        builder: Builder,
-        values: Any,
-        scalar: Scalar[Any],
-        alignment: int,
-        label: str,
-        length_size: int = 4,
-        /,
-    ) -> int: ...
-
-    def create_struct_vector(
-        self,
-        builder: Builder,
-        values: Any,
-        cls: type,
-        alignment: int,
-        label: str,
-        sort: bool,
-        length_size: int = 4,
-        /,
-    ) -> int: ...
-
-    def create_string_vector(
-        self, builder: Builder, values: Any, alignment: int, label: str, /
-    ) -> int: ...
-
-    def create_table_vector(
-        self,
-        builder: Builder,
-        values: Any,
-        cls: type,
-        alignment: int,
-        label: str,
-        sort: bool,
-        /,
-    ) -> int: ...
-
-    def create_union_vector(
-        self, builder: Builder, values: Any, tags: type, alignment: int, label: str, /
-    ) -> int: ...
-
-    def create_tag_vector(
-        self, builder: Builder, values: Any, tags: type, label: str, /
-    ) -> int: ...
+    @property
+    def create_vector(self) -> Callable[..., int]:
+        """Takes the builder, the values, the field's kind, type, label and options."""
 
 
 engine: Engine = pure_engine

@@ -398,11 +398,11 @@ class FlatResult(_fbs.Table[FlatResultT]):
 
     @property
     def variables(self) -> _fbs.TableVector[_graph_tensors.FlatVariable]:
-        return self._read_table_vector(1)
+        return self._read_vector(1, _fbs.TableVector)
 
     @property
     def timing(self) -> _fbs.TableVector[FlatTiming]:
-        return self._read_table_vector(2)
+        return self._read_vector(2, _fbs.TableVector)
 
     @property
     def footprint_forward(self) -> int:
@@ -508,18 +508,24 @@ class FlatResultBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_table_vector(
+        return _fbs.create_vector(
             builder,
             values,
+            _fbs.Kind.TABLE_VECTOR,
             _graph_tensors.FlatVariable,
-            4,
             "FlatResult.variables",
-            sort,
+            sort=sort,
         )
 
     @staticmethod
     def start_variables_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "FlatResult.variables")
+        return _fbs.start_vector(
+            builder,
+            count,
+            _fbs.Kind.TABLE_VECTOR,
+            _graph_tensors.FlatVariable,
+            "FlatResult.variables",
+        )
 
     @staticmethod
     def create_timing_vector(
@@ -529,13 +535,20 @@ class FlatResultBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_table_vector(
-            builder, values, FlatTiming, 4, "FlatResult.timing", sort
+        return _fbs.create_vector(
+            builder,
+            values,
+            _fbs.Kind.TABLE_VECTOR,
+            FlatTiming,
+            "FlatResult.timing",
+            sort=sort,
         )
 
     @staticmethod
     def start_timing_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "FlatResult.timing")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.TABLE_VECTOR, FlatTiming, "FlatResult.timing"
+        )
 
     @staticmethod
     def create_vector_from_columns(

@@ -46,15 +46,15 @@ class FlatGraph(_fbs.Table[FlatGraphT]):
 
     @property
     def variables(self) -> _fbs.TableVector[_graph_tensors.FlatVariable]:
-        return self._read_table_vector(1)
+        return self._read_vector(1, _fbs.TableVector)
 
     @property
     def nodes(self) -> _fbs.TableVector[_graph_nodes.FlatNode]:
-        return self._read_table_vector(2)
+        return self._read_vector(2, _fbs.TableVector)
 
     @property
     def outputs(self) -> _fbs.TableVector[_graph_tuples.IntPair]:
-        return self._read_table_vector(3)
+        return self._read_vector(3, _fbs.TableVector)
 
     @property
     def configuration(self) -> _graph_execution.FlatConfiguration | None:
@@ -134,13 +134,24 @@ class FlatGraphBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_table_vector(
-            builder, values, _graph_tensors.FlatVariable, 4, "FlatGraph.variables", sort
+        return _fbs.create_vector(
+            builder,
+            values,
+            _fbs.Kind.TABLE_VECTOR,
+            _graph_tensors.FlatVariable,
+            "FlatGraph.variables",
+            sort=sort,
         )
 
     @staticmethod
     def start_variables_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "FlatGraph.variables")
+        return _fbs.start_vector(
+            builder,
+            count,
+            _fbs.Kind.TABLE_VECTOR,
+            _graph_tensors.FlatVariable,
+            "FlatGraph.variables",
+        )
 
     @staticmethod
     def create_nodes_vector(
@@ -150,13 +161,24 @@ class FlatGraphBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_table_vector(
-            builder, values, _graph_nodes.FlatNode, 4, "FlatGraph.nodes", sort
+        return _fbs.create_vector(
+            builder,
+            values,
+            _fbs.Kind.TABLE_VECTOR,
+            _graph_nodes.FlatNode,
+            "FlatGraph.nodes",
+            sort=sort,
         )
 
     @staticmethod
     def start_nodes_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "FlatGraph.nodes")
+        return _fbs.start_vector(
+            builder,
+            count,
+            _fbs.Kind.TABLE_VECTOR,
+            _graph_nodes.FlatNode,
+            "FlatGraph.nodes",
+        )
 
     @staticmethod
     def create_outputs_vector(
@@ -166,13 +188,24 @@ class FlatGraphBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_table_vector(
-            builder, values, _graph_tuples.IntPair, 4, "FlatGraph.outputs", sort
+        return _fbs.create_vector(
+            builder,
+            values,
+            _fbs.Kind.TABLE_VECTOR,
+            _graph_tuples.IntPair,
+            "FlatGraph.outputs",
+            sort=sort,
         )
 
     @staticmethod
     def start_outputs_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "FlatGraph.outputs")
+        return _fbs.start_vector(
+            builder,
+            count,
+            _fbs.Kind.TABLE_VECTOR,
+            _graph_tuples.IntPair,
+            "FlatGraph.outputs",
+        )
 
     @staticmethod
     def create_vector_from_columns(

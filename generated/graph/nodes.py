@@ -68,7 +68,7 @@ class FlatProperties(_fbs.Table[FlatPropertiesT]):
 
     @property
     def a(self) -> _fbs.TableVector[_graph_tensors.FlatArray]:
-        return self._read_table_vector(4)
+        return self._read_vector(4, _fbs.TableVector)
 
 
 @_types.table("nd4j.graph.FlatProperties", FlatProperties, FlatPropertiesT)
@@ -132,33 +132,39 @@ class FlatPropertiesBuilder:
 
     @staticmethod
     def create_i_vector(builder: _fbs.Builder, /, values: _fbs.Iterable[int]) -> int:
-        return _fbs.create_scalar_vector(
-            builder, values, _fbs.INT32, 4, "FlatProperties.i"
+        return _fbs.create_vector(
+            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "FlatProperties.i"
         )
 
     @staticmethod
     def start_i_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "FlatProperties.i")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "FlatProperties.i"
+        )
 
     @staticmethod
     def create_l_vector(builder: _fbs.Builder, /, values: _fbs.Iterable[int]) -> int:
-        return _fbs.create_scalar_vector(
-            builder, values, _fbs.INT64, 8, "FlatProperties.l"
+        return _fbs.create_vector(
+            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "FlatProperties.l"
         )
 
     @staticmethod
     def start_l_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 8, 8, "FlatProperties.l")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "FlatProperties.l"
+        )
 
     @staticmethod
     def create_d_vector(builder: _fbs.Builder, /, values: _fbs.Iterable[float]) -> int:
-        return _fbs.create_scalar_vector(
-            builder, values, _fbs.FLOAT64, 8, "FlatProperties.d"
+        return _fbs.create_vector(
+            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.FLOAT64, "FlatProperties.d"
         )
 
     @staticmethod
     def start_d_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 8, 8, "FlatProperties.d")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.FLOAT64, "FlatProperties.d"
+        )
 
     @staticmethod
     def create_a_vector(
@@ -168,13 +174,24 @@ class FlatPropertiesBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_table_vector(
-            builder, values, _graph_tensors.FlatArray, 4, "FlatProperties.a", sort
+        return _fbs.create_vector(
+            builder,
+            values,
+            _fbs.Kind.TABLE_VECTOR,
+            _graph_tensors.FlatArray,
+            "FlatProperties.a",
+            sort=sort,
         )
 
     @staticmethod
     def start_a_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "FlatProperties.a")
+        return _fbs.start_vector(
+            builder,
+            count,
+            _fbs.Kind.TABLE_VECTOR,
+            _graph_tensors.FlatArray,
+            "FlatProperties.a",
+        )
 
     @staticmethod
     def create_vector_from_columns(
@@ -245,7 +262,7 @@ class FlatNode(_fbs.Table[FlatNodeT]):
 
     @property
     def properties(self) -> _fbs.TableVector[FlatProperties]:
-        return self._read_table_vector(4)
+        return self._read_vector(4, _fbs.TableVector)
 
     @property
     def input(self) -> memoryview:
@@ -253,7 +270,7 @@ class FlatNode(_fbs.Table[FlatNodeT]):
 
     @property
     def input_paired(self) -> _fbs.TableVector[_graph_tuples.IntPair]:
-        return self._read_table_vector(6)
+        return self._read_vector(6, _fbs.TableVector)
 
     @property
     def data_type(self) -> _graph_tensors.DataType:
@@ -491,25 +508,38 @@ class FlatNodeBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_table_vector(
-            builder, values, FlatProperties, 4, "FlatNode.properties", sort
+        return _fbs.create_vector(
+            builder,
+            values,
+            _fbs.Kind.TABLE_VECTOR,
+            FlatProperties,
+            "FlatNode.properties",
+            sort=sort,
         )
 
     @staticmethod
     def start_properties_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "FlatNode.properties")
+        return _fbs.start_vector(
+            builder,
+            count,
+            _fbs.Kind.TABLE_VECTOR,
+            FlatProperties,
+            "FlatNode.properties",
+        )
 
     @staticmethod
     def create_input_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_scalar_vector(
-            builder, values, _fbs.INT32, 4, "FlatNode.input"
+        return _fbs.create_vector(
+            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "FlatNode.input"
         )
 
     @staticmethod
     def start_input_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "FlatNode.input")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "FlatNode.input"
+        )
 
     @staticmethod
     def create_input_paired_vector(
@@ -519,61 +549,96 @@ class FlatNodeBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_table_vector(
-            builder, values, _graph_tuples.IntPair, 4, "FlatNode.input_paired", sort
+        return _fbs.create_vector(
+            builder,
+            values,
+            _fbs.Kind.TABLE_VECTOR,
+            _graph_tuples.IntPair,
+            "FlatNode.input_paired",
+            sort=sort,
         )
 
     @staticmethod
     def start_input_paired_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "FlatNode.input_paired")
+        return _fbs.start_vector(
+            builder,
+            count,
+            _fbs.Kind.TABLE_VECTOR,
+            _graph_tuples.IntPair,
+            "FlatNode.input_paired",
+        )
 
     @staticmethod
     def create_output_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_scalar_vector(
-            builder, values, _fbs.INT32, 4, "FlatNode.output"
+        return _fbs.create_vector(
+            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "FlatNode.output"
         )
 
     @staticmethod
     def start_output_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "FlatNode.output")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "FlatNode.output"
+        )
 
     @staticmethod
     def create_extra_params_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[float]
     ) -> int:
-        return _fbs.create_scalar_vector(
-            builder, values, _fbs.FLOAT64, 8, "FlatNode.extra_params"
+        return _fbs.create_vector(
+            builder,
+            values,
+            _fbs.Kind.SCALAR_VECTOR,
+            _fbs.FLOAT64,
+            "FlatNode.extra_params",
         )
 
     @staticmethod
     def start_extra_params_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 8, 8, "FlatNode.extra_params")
+        return _fbs.start_vector(
+            builder,
+            count,
+            _fbs.Kind.SCALAR_VECTOR,
+            _fbs.FLOAT64,
+            "FlatNode.extra_params",
+        )
 
     @staticmethod
     def create_extra_integer_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_scalar_vector(
-            builder, values, _fbs.INT64, 8, "FlatNode.extra_integer"
+        return _fbs.create_vector(
+            builder,
+            values,
+            _fbs.Kind.SCALAR_VECTOR,
+            _fbs.INT64,
+            "FlatNode.extra_integer",
         )
 
     @staticmethod
     def start_extra_integer_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 8, 8, "FlatNode.extra_integer")
+        return _fbs.start_vector(
+            builder,
+            count,
+            _fbs.Kind.SCALAR_VECTOR,
+            _fbs.INT64,
+            "FlatNode.extra_integer",
+        )
 
     @staticmethod
     def create_dimensions_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_scalar_vector(
-            builder, values, _fbs.INT32, 4, "FlatNode.dimensions"
+        return _fbs.create_vector(
+            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "FlatNode.dimensions"
         )
 
     @staticmethod
     def start_dimensions_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 4, 4, "FlatNode.dimensions")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "FlatNode.dimensions"
+        )
 
     @staticmethod
     def create_vector_from_columns(

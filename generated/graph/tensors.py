@@ -147,27 +147,31 @@ class FlatArrayBuilder:
     def create_shape_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_scalar_vector(
-            builder, values, _fbs.INT64, 8, "FlatArray.shape"
+        return _fbs.create_vector(
+            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "FlatArray.shape"
         )
 
     @staticmethod
     def start_shape_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 8, 8, "FlatArray.shape")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "FlatArray.shape"
+        )
 
     @staticmethod
     def create_buffer_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
         """The elements, of type `dtype`, in `byteOrder`."""
-        return _fbs.create_scalar_vector(
-            builder, values, _fbs.INT8, 4, "FlatArray.buffer"
+        return _fbs.create_vector(
+            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT8, "FlatArray.buffer"
         )
 
     @staticmethod
     def start_buffer_vector(builder: _fbs.Builder, /, count: int) -> int:
         """The elements, of type `dtype`, in `byteOrder`."""
-        return _fbs.start_vector(builder, count, 1, 4, "FlatArray.buffer")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT8, "FlatArray.buffer"
+        )
 
     @staticmethod
     def create_vector_from_columns(
@@ -283,13 +287,15 @@ class FlatVariableBuilder:
     def create_shape_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_scalar_vector(
-            builder, values, _fbs.INT64, 8, "FlatVariable.shape"
+        return _fbs.create_vector(
+            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "FlatVariable.shape"
         )
 
     @staticmethod
     def start_shape_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(builder, count, 8, 8, "FlatVariable.shape")
+        return _fbs.start_vector(
+            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "FlatVariable.shape"
+        )
 
     @staticmethod
     def create_vector_from_columns(

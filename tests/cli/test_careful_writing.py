@@ -95,7 +95,9 @@ def test_package_within_the_output_is_left_alone(project, write, run):
     assert run(*GENERATE, "--check") == (0, "", "")
 
 
-@pytest.mark.parametrize("name", ["a.py", "fbs_support/descriptors.py", "a/__init__.py"])
+@pytest.mark.parametrize(
+    "name", ["a.py", "fbs_support/descriptors.py", "a/__init__.py"]
+)
 def test_user_s_file_in_the_way(project, write, run, name):
     write({f"out/{name}": "mine = 1\n", "s/b.fbs": "table B { n:int; }"})
     before = tree("out")

@@ -187,7 +187,7 @@ def test_wide_table_with_many_patterns(load, np):
     assert [list(dataclasses.astuple(row)) for row in again.rows] == cells.tolist()
     assert rows[7].has_field("f9") == bool(cells[7, 9])
     pack = importlib.import_module(f"{m.__package__}.fbs_support.pure.pack")
-    assert 0 < len(pack.layouts(m.Row._descriptor)) < 3000
+    assert 0 < pack.layouts(m.Row._descriptor).cache_info().currsize < 3000
 
 
 def test_data_frame_round_trip(m):

@@ -72,51 +72,24 @@ def _add(field: ir.Field, label: str, scope: Scope) -> view.Call:
 
 def _vector(name: str, field: ir.Field, label: str, scope: Scope) -> view.VectorHelper:
     element = ir.element_of(field.type)
-    size, alignment = _element_layout(element, scope)
-    length_size = ["8"] if _is_vector64(field) else []
-    aligned = str(max(alignment, field.force_align, 8 if length_size else 4))
-    values = "values"
-    if field.nested_root:
-        root = scope.type(field.nested_root)
-        values = f"{RUNTIME}.nested_buffer({root}, values)"
-        aligned = f"{RUNTIME}.nested_alignment({root}, {aligned})"
-
-    def call(what: str, *arguments: str) -> view.Call:
-        listed = ["builder", values, *arguments]
-        return view.Call(f"{RUNTIME}.create_{what}_vector", listed)
-
-    type_, accepted = expressions.element(field, scope), None
-    match element:
-        case ir.EnumRef() if field.kind is Kind.UNION_TAG_VECTOR:
-            union = ir.UnionRef(element.file, element.name, element.underlying)
-            create = call("tag", type_, label)
-            accepted = annotations.tags_type(field, union, scope)
-        case ir.Scalar() | ir.EnumRef():
-            scalar = f"{RUNTIME}.{expressions.stored_scalar(field).name}"
-            create = call("scalar", scalar, aligned, label, *length_size)
-        case ir.StructRef():
-            create = call("struct", type_, aligned, label, "sort", *length_size)
-        case ir.String():
-            create = call("string", aligned, label)
-        case ir.TableRef():
-            create = call("table", type_, aligned, label, "sort")
-        case ir.UnionRef():
-            create = call("union", type_, aligned, label)
-    started = ["builder", "count", str(size), aligned, label, *length_size]
+    if field.kind is Kind.UNION_TAG_VECTOR and isinstance(element, ir.EnumRef):
+        union = ir.UnionRef(element.file, element.name, element.underlying)
+        accepted = annotations.tags_type(field, union, scope)
+    else:
+        accepted = annotations.values_type(field, scope)
+    described = [
+        expressions.kind(field),
+        expressions.element(field, scope),
+        label,
+        *expressions.vector_options(field, scope),
+    ]
+    sortable = field.kind in (Kind.TABLE_VECTOR, Kind.STRUCT_VECTOR)
+    created = ["builder", "values", *described, *(["sort=sort"] if sortable else [])]
     return view.VectorHelper(
         name,
-        accepted or annotations.values_type(field, scope),
+        accepted,
         literals.docstring(field.doc),
-        sortable=isinstance(element, ir.TableRef | ir.StructRef),
-        create=create,
-        start=view.Call(f"{RUNTIME}.start_vector", started),
+        sortable,
+        create=view.Call(f"{RUNTIME}.create_vector", created),
+        start=view.Call(f"{RUNTIME}.start_vector", ["builder", "count", *described]),
     )
-
-
-def _element_layout(element: ir.Element, scope: Scope) -> tuple[int, int]:
-    """The size and the alignment of one element of a vector."""
-    if isinstance(element, ir.StructRef):
-        struct = scope.module.package.schema.struct(element)
-        return struct.size, struct.alignment
-    scalar = ir.scalar_of(element)
-    return (scalar.size, scalar.size) if scalar else (4, 4)

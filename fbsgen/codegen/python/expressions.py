@@ -1,10 +1,24 @@
-"""The expressions that name a field's type, default and label in generated code."""
+"""The expressions that name a field's kind, type and default in generated code."""
 
 import math
 
 from fbsgen import ir
 from fbsgen.codegen.common import literals
 from fbsgen.codegen.python.scope import RUNTIME, Scope
+
+
+def kind(field: ir.Field) -> str:
+    return f"{RUNTIME}.Kind.{field.kind.name}"
+
+
+def vector_options(field: ir.Field, scope: Scope) -> list[str]:
+    """The keyword arguments that say how a vector is laid out."""
+    options = {
+        "force_align": field.force_align > 1 and field.force_align,
+        "nested": field.nested_root and scope.type(field.nested_root),
+        "length_size": isinstance(field.type, ir.Vector) and field.type.length64 and 8,
+    }
+    return [f"{option}={value}" for option, value in options.items() if value]
 
 
 def element(field: ir.Field, scope: Scope) -> str:

@@ -41,7 +41,7 @@ def _read(
     def call(what: str, *arguments: str) -> view.Call:
         return view.Call(f"self._read_{what}", [str(position), *arguments])
 
-    element, width = ir.element_of(field.type), "64" if field.offset64 else ""
+    element = ir.element_of(field.type)
     match field.kind:
         case Kind.SCALAR | Kind.UNION_TAG:
             members = scope.description(element) if isinstance(element, ir.Ref) else ""
@@ -51,29 +51,30 @@ def _read(
             what = "key_struct" if field.key and not in_struct else "struct"
             return call(what, expressions.element(field, scope))
         case Kind.STRING:
-            return call(f"string{width}")
+            return call("string64" if field.offset64 else "string")
         case Kind.TABLE:
             return call("table", expressions.element(field, scope))
         case Kind.UNION:
             return call("union", f"self.{name}_type")
         case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.UNION_TAG_VECTOR:
             if isinstance(element, ir.EnumRef):
-                return call("enum_vector")
-            return call(f"scalar_vector{width}", expressions.element(field, scope))
+                return call("vector", f"{RUNTIME}.EnumVector")
+            if field.offset64:
+                return call("vector", f"{RUNTIME}.numbers")
+            return call("scalar_vector", expressions.element(field, scope))
         case Kind.STRUCT_VECTOR:
-            return call("struct_vector")
+            return call("vector", f"{RUNTIME}.StructVector")
         case Kind.STRING_VECTOR:
-            return call("string_vector")
+            return call("vector", f"{RUNTIME}.Vector")
         case Kind.TABLE_VECTOR:
-            return call("table_vector")
+            return call("vector", f"{RUNTIME}.TableVector")
         case Kind.UNION_VECTOR:
             return call("union_vector")
         case Kind.SCALAR_ARRAY:
-            if isinstance(element, ir.EnumRef):
-                return call("enum_array")
-            return call("scalar_array", expressions.element(field, scope))
+            is_enum = isinstance(element, ir.EnumRef)
+            return call("array", f"{RUNTIME}.{'EnumVector' if is_enum else 'numbers'}")
         case Kind.STRUCT_ARRAY:
-            return call("struct_array")
+            return call("array", f"{RUNTIME}.StructVector")
 
 
 def _fallback(field: ir.Field, in_struct: bool, scope: Scope) -> str:

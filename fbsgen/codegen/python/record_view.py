@@ -63,18 +63,16 @@ def _described(name: str, field: ir.Field, in_struct: bool, scope: Scope) -> vie
         "key": field.key,
         "shared": "shared" in field.attributes,
         "hash": hash_name and literals.string(hash_name),
-        "force_align": field.force_align > 1 and field.force_align,
-        "nested": field.nested_root and scope.type(field.nested_root),
         "flexbuffer": "flexbuffer" in field.attributes,
         "offset_size": field.offset64 and 8,
-        "length_size": isinstance(type_, ir.Vector) and type_.length64 and 8,
     }
     arguments = [
         str(field.offset if in_struct else field.id),
         literals.string(name),
-        f"{RUNTIME}.Kind.{field.kind.name}",
+        expressions.kind(field),
         expressions.element(field, scope),
         *(f"{option}={value}" for option, value in options.items() if value),
+        *expressions.vector_options(field, scope),
     ]
     return view.Call(f"{RUNTIME}.{'member' if in_struct else 'field'}", arguments)
 

@@ -8,7 +8,6 @@ from typing import Any
 from ..descriptors import Field, Kind, RecordType, Scalar
 from ..pure.elements import encode_scalars
 from ..pure.unions import implied_tag
-from ..pure.values import nested_bytes
 from ..wire.builder import PACK_ERRORS
 
 # Takes a field and two of its values, neither of them None.
@@ -66,8 +65,7 @@ def _same_numbers(field: Field, left: Any, right: Any) -> bool:
         return True
     scalar = field.scalar
     try:
-        given = (nested_bytes(field.nested, values) for values in (left, right))
-        stored = (encode_scalars(scalar, values, field.label) for values in given)
+        stored = (encode_scalars(field, values) for values in (left, right))
         left, right = (memoryview(data).cast(scalar.code) for data in stored)
     except (TypeError, ValueError):
         return False

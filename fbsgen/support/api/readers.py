@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import struct
+from collections.abc import Callable
 from typing import Any, ClassVar, Generic, NoReturn, TypeVar
 
 from ..descriptors import Field, N, Scalar, StructType, TableType
@@ -13,9 +14,9 @@ from ..engine import Codec, ReaderBase, TableCodec
 from ..errors import VerificationError, past_end
 from ..pure.readers import open_member, open_struct, open_table
 from ..wire import reading
-from ..wire.reading import byte_run, read_uint32
+from ..wire.reading import byte_run, follow, read_uint32
 from .summary import summarize
-from .vectors import EnumVector, StructVector, TableVector, Vector, assign
+from .vectors import Vector, assign, numbers
 
 Object = TypeVar("Object")
 # Stands for whatever type the generated accessor declares.
@@ -28,7 +29,6 @@ _ABSENT = range(0)
 
 class Reader(ReaderBase, Generic[Object]):
     __slots__ = ()
-    _descriptor: ClassVar[Any]
     _codec: ClassVar[Codec]
 
     def unpack(self) -> Object:
@@ -56,20 +56,11 @@ class Struct(Reader[Object]):
     _descriptor: ClassVar[StructType]
 
     def _read_struct(self, offset: int, cls: type[S]) -> S:
-        buf, _ = self._member(offset)
-        reader: S = open_struct(cls, buf, self._pos + offset)
-        return reader
+        return open_struct(cls, self._member(offset)[0], self._pos + offset)
 
-    def _read_scalar_array(self, offset: int, scalar: Scalar[N]) -> memoryview[N]:
-        buf, positions, _ = self._array(offset)
-        view: memoryview[N] = buf[positions.start : positions.stop].cast(scalar.code)
-        return view
-
-    def _read_enum_array(self, offset: int) -> EnumVector[Any]:
-        return EnumVector(*self._array(offset))
-
-    def _read_struct_array(self, offset: int) -> StructVector[Any]:
-        return StructVector(*self._array(offset))
+    def _read_array(self, offset: int, view: Callable[..., Declared]) -> Declared:
+        buf, field = self._member(offset)
+        return view(buf, reading.array_elements(buf, self._pos + offset, field), field)
 
     def _assign(self, offset: int, value: object) -> None:
         assign(self._buf, self._pos + offset, self._descriptor.by_offset[offset], value)
@@ -78,10 +69,6 @@ class Struct(Reader[Object]):
         """The buffer, which is read-only within a key, and the field."""
         field = self._descriptor.by_offset[offset]
         return self._buf.toreadonly() if field.key else self._buf, field
-
-    def _array(self, offset: int) -> tuple[memoryview, range, Field]:
-        buf, field = self._member(offset)
-        return buf, reading.array_elements(buf, self._pos + offset, field), field
 
 
 class Table(Reader[Object]):
@@ -110,8 +97,8 @@ class Table(Reader[Object]):
         max_tables: int = 1_000_000,
     ) -> T:
         """Check untrusted bytes and return their reader, or raise VerificationError."""
-        checks = check_identifier, check_alignment, max_depth, max_tables
-        reader: T = cls._codec.verify(cls, data, offset, size_prefixed, *checks)
+        checks = size_prefixed, check_identifier, check_alignment, max_depth, max_tables
+        reader: T = cls._codec.verify(cls, data, offset, checks)
         return reader
 
     @classmethod
@@ -170,59 +157,39 @@ class Table(Reader[Object]):
 
     def _read_key_struct(self, slot: int, cls: type[S]) -> S | None:
         at, buf = self._at[slot], self._buf.toreadonly()
-        reader: S | None = open_struct(cls, buf, self._pos + at) if at else None
-        return reader
+        return open_struct(cls, buf, self._pos + at) if at else None
 
     def _read_string64(self, slot: int) -> str | None:
         at = self._at[slot]
         return reading.text_at(self._buf, self._pos + at, 8) if at else None
 
-    def _read_scalar_vector64(self, slot: int, scalar: Scalar[N]) -> memoryview[N]:
-        buf, positions, _ = self._vector(slot)
-        view: memoryview[N] = buf[positions.start : positions.stop].cast(scalar.code)
-        return view
-
     def _read_table(self, slot: int, cls: type[T]) -> T | None:
         at, buf = self._at[slot], self._buf
-        if not at:
-            return None
-        reader: T = open_table(cls, buf, reading.follow(buf, self._pos + at))
-        return reader
+        return open_table(cls, buf, follow(buf, self._pos + at)) if at else None
 
     def _read_union(self, slot: int, tag: int) -> Declared | None:
         at, member = self._at[slot], self._field(slot).union.members.get(tag)
-        if not at:
-            return None
-        value: Declared = open_member(member, self._buf, self._pos + at)
-        return value
+        return open_member(member, self._buf, self._pos + at) if at else None
 
-    def _read_enum_vector(self, slot: int) -> EnumVector[Any]:
-        return EnumVector(*self._vector(slot))
-
-    def _read_struct_vector(self, slot: int) -> StructVector[Any]:
-        return StructVector(*self._vector(slot))
-
-    def _read_string_vector(self, slot: int) -> Vector[str]:
-        return Vector(*self._vector(slot))
-
-    def _read_table_vector(self, slot: int) -> TableVector[Any]:
+    def _read_vector(self, slot: int, view: Callable[..., Declared]) -> Declared:
         at, buf, field = self._at[slot], self._buf, self._descriptor.by_slot[slot]
         positions = reading.elements(buf, self._pos + at, field) if at else _ABSENT
-        return TableVector(buf, positions, field)
+        return view(buf, positions, field)
 
     def _read_union_vector(self, slot: int) -> Vector[Any]:
-        buf, positions, field = self._vector(slot)
-        _, tags, _ = self._vector(slot - 1)
-        reading.check_tag_count(field, positions, tags)
-        return Vector(buf, positions, field, tags)
+        values: Vector[Any] = self._read_vector(slot, Vector)
+        tags: Vector[Any] = self._read_vector(slot - 1, Vector)
+        reading.check_tag_count(values._field, values._positions, tags._positions)
+        return Vector(self._buf, values._positions, values._field, tags._positions)
 
     def _read_nested_root(self, slot: int, cls: type[T]) -> T | None:
-        return cls.from_bytes(self._bytes(slot)) if self._at[slot] else None
+        data = self._read_vector(slot, numbers)
+        return cls.from_bytes(data) if self._at[slot] else None
 
     def _read_flexbuffer_root(self, slot: int) -> Any:
         from ..pure.flex import root_of
 
-        return root_of(self._bytes(slot)) if self._at[slot] else None
+        return root_of(self._read_vector(slot, numbers)) if self._at[slot] else None
 
     def _missing(self, slot: int) -> NoReturn:
         label = self._field(slot).label
@@ -234,15 +201,3 @@ class Table(Reader[Object]):
 
     def _field(self, slot: int) -> Field:
         return self._descriptor.by_slot[slot]
-
-    def _vector(self, slot: int) -> tuple[memoryview, range, Field]:
-        at, buf, field = self._at[slot], self._buf, self._descriptor.by_slot[slot]
-        return (
-            buf,
-            reading.elements(buf, self._pos + at, field) if at else _ABSENT,
-            field,
-        )
-
-    def _bytes(self, slot: int) -> memoryview:
-        buf, positions, _ = self._vector(slot)
-        return buf[positions.start : positions.stop]

@@ -89,6 +89,14 @@ class TableVector(_RecordVector[T]):
     __slots__ = ()
 
 
+def numbers(buf: memoryview, positions: range, field: Field) -> memoryview[Any]:
+    """Scalars, as a typed view."""
+    view: memoryview[Any] = buf[positions.start : positions.stop].cast(
+        field.scalar.code
+    )
+    return view
+
+
 def assign(buf: memoryview, pos: int | None, field: Field, value: object) -> None:
     """Overwrite one scalar. `pos` is None for a field that is not stored."""
     label, scalar = field.label, field.scalar

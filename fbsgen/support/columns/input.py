@@ -28,9 +28,7 @@ def arrange(record: RecordType, columns: Mapping[str, Any]) -> tuple[Members, in
         label = f"{record.label}.{name}"
         if not hasattr(values, "dtype"):
             values = (
-                list(values)
-                if isinstance(values, bytes)
-                else as_list(values, leaf.label, leaf.element.name)
+                list(values) if isinstance(values, bytes) else as_list(leaf, values)
             )
         elif not values.shape:
             raise TypeError(f"{label}: expected one value per row, got a scalar")
@@ -86,7 +84,7 @@ def _encoded(field: Field, rows: list[Any]) -> bytes:
         case Kind.SCALAR:
             return encode_list(field.scalar, rows, field.label)
         case Kind.STRUCT:
-            return encode_structs(field.struct, rows, field.label)
+            return encode_structs(field, rows)
         case Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY | None:
             return b"".join(encode_inline(field, row) for row in rows)
 

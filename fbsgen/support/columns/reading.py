@@ -2,16 +2,7 @@
 
 from typing import Any
 
-from ..descriptors import (
-    INT32,
-    UINT16,
-    UINT32,
-    Field,
-    Kind,
-    RecordType,
-    StructType,
-    TableType,
-)
+from ..descriptors import Field, Kind, RecordType, StructType, TableType
 from ..errors import VerificationError
 from ..pure.arrays import dtype_of, numpy, strided_view
 from ..pure.readers import open_table
@@ -49,7 +40,7 @@ def _table_column(
 ) -> Any:
     np, field = numpy(), path[0]
     tables = np.arange(elements.start, elements.stop, elements.step, dtype=np.intp)
-    tables += strided_view(buf, elements, dtype_of(UINT32))
+    tables += strided_view(buf, elements, np.dtype("<u4"))
     if not field.is_inline and field.kind is not Kind.STRING:
         readers = (open_table(table.reader_class, buf, pos) for pos in tables.tolist())
         return _objects([getattr(reader, field.name) for reader in readers])
@@ -97,9 +88,10 @@ def _scalars(buf: memoryview, positions: Any, present: Any, field: Field) -> Any
 
 def _field_offsets(buf: memoryview, tables: Any, field: Field) -> Any:
     """Each table's vtable entry for a field."""
-    np, uint16, entry = numpy(), dtype_of(UINT16), 4 + 2 * field.slot
+    np = numpy()
+    uint16, entry = np.dtype("<u2"), 4 + 2 * field.slot
     vtables = tables.copy()
-    np.subtract(tables, _gather(buf, vtables, dtype_of(INT32)), out=vtables)
+    np.subtract(tables, _gather(buf, vtables, np.dtype("<i4")), out=vtables)
     low, high = int(vtables.min(initial=len(buf))), int(vtables.max(initial=0))
     if low < 0:
         raise IndexError

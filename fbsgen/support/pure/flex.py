@@ -8,7 +8,10 @@ from flatbuffers import flexbuffers  # type: ignore[import-untyped, unused-ignor
 
 from ..errors import VerificationError
 from ..wire.scalars import shortest_float32
-from .limits import BYTE_COST, VISIT_COST
+
+# What the verifier charges. A byte of a vector or struct can become an object, where a
+# byte of text, which costs 1, stays one.
+VISIT_COST, BYTE_COST = 16, 8
 
 _NULL, _INT, _UINT, _FLOAT, _KEY, _STRING = range(6)
 _MAP, _VECTOR, _BLOB, _BOOL = 9, 10, 25, 26

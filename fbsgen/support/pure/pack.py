@@ -6,14 +6,13 @@ builder is aligned. Those make a key, and each key's layout is worked out once.
 
 import struct
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from itertools import compress
 from typing import Any
 
 from ..descriptors import Field, Kind, TableType
 from ..errors import missing, too_deep
 from ..wire import builder as wire
-from ..wire.cache import Cache
 from .field_source import FieldSource
 from .source import Function, attribute, variable
 from .structs import raise_misfit
@@ -33,8 +32,7 @@ def table_creator(table: TableType) -> Callable[..., int]:
         _add_body(function, table, takes_offsets=True)
     error = function.bind("too_deep", partial(too_deep, table.label))
     function.add_block("except RecursionError:", f"raise {error}() from None")
-    create: Callable[..., int] = function.build()
-    return create
+    return function.build()
 
 
 @cache
@@ -46,8 +44,7 @@ def table_packer(table: TableType) -> Callable[[wire.Builder, Any], int]:
         source = attribute("obj", field) if field in held else "None"
         function.add(f"{variable(field)} = {source}")
     _add_body(function, table, takes_offsets=False)
-    pack: Callable[[wire.Builder, Any], int] = function.build()
-    return pack
+    return function.build()
 
 
 def write_order(table: TableType) -> list[Field]:
@@ -69,7 +66,7 @@ def _format_code(field: Field) -> str:
 
 
 @cache
-def layouts(table: TableType) -> Cache[int, tuple[Any, ...]]:
+def layouts(table: TableType) -> Any:
     """By key: size, packer, vtable and its key, alignment, and where offsets end."""
     order = write_order(table)
     steps = [
@@ -78,6 +75,7 @@ def layouts(table: TableType) -> Cache[int, tuple[Any, ...]]:
     ]
     offset_slots = [field.slot for field in table.fields if not field.is_inline]
 
+    @lru_cache(max(16, _MAX_CACHED_FIELDS // (len(steps) + 20)))
     def layout(key: int) -> tuple[Any, ...]:
         start = end = key & ((1 << _FIRST_BIT) - 1)
         ends = [0] * table.slot_count
@@ -100,11 +98,10 @@ def layouts(table: TableType) -> Cache[int, tuple[Any, ...]]:
         pack_into = struct.Struct("".join(codes)).pack_into
         return size, pack_into, *vtable, widest, *[ends[slot] for slot in offset_slots]
 
-    return Cache(layout, max(16, _MAX_CACHED_FIELDS // (len(steps) + 20)))
+    return layout
 
 
 def _add_body(function: Function, table: TableType, takes_offsets: bool) -> None:
-    function.bind("PACK_ERRORS", wire.PACK_ERRORS)
     function.add(wire.CHECK_NOT_NESTED, wire.LOAD_FORCE, wire.LOAD_STATE, "key = 0")
     if takes_offsets:
         function.add("written = used")
@@ -114,6 +111,7 @@ def _add_body(function: Function, table: TableType, takes_offsets: bool) -> None
             function.add(f"if {variable(field)} is None: raise {error}()")
     bits = {f: 1 << index for index, f in enumerate(write_order(table), _FIRST_BIT)}
     written = "written" if takes_offsets else str(NO_OFFSETS)
+    function.bind("packers", table_packer)
     source = FieldSource(function, bits, written, table_packer)
     for field in table.fields:
         source.add(field)
@@ -124,10 +122,11 @@ def _add_packing(function: Function, table: TableType) -> None:
     ends = [variable(field, "end") for field in table.fields if not field.is_inline]
     arguments = [_argument(field) for field in reversed(write_order(table))]
     scalars = [field for field in table.fields if field.kind is Kind.SCALAR]
-    function.bind("layout", layouts(table).__getitem__)
+    function.bind("layout", layouts(table))
     function.bind("grow", wire.grow)
     function.bind("link", wire.add_vtable)
-    function.bind("explain", partial(_raise_misfit, scalars))
+    function.bind("explain", partial(raise_misfit, scalars))
+    given = ", ".join(f"{variable(field)} or 0" for field in scalars)
     function.add(
         f"size, pack_into, vtable, vtable_key, alignment, {', '.join(ends)}"
         f" = layout(key + (used & {table.alignment - 1}))",
@@ -135,8 +134,7 @@ def _add_packing(function: Function, table: TableType) -> None:
         f"if end > top: {wire.STORE_STATE}; grow(builder, size); {wire.LOAD_STATE}",
         wire.FIND_VTABLE,
         f"try: pack_into(buf, -end, shared - end, {', '.join(arguments)})",
-        "except PACK_ERRORS as error:"
-        f" explain([{', '.join(map(variable, scalars))}], error)",
+        f"except PACK_ERRORS as error: explain([{given}], error)",
         f"used = end; {wire.STORE_STATE}",
         wire.RAISE_ALIGNMENT.format("alignment"),
         "if not shared: link(builder, vtable, vtable_key)",
@@ -148,7 +146,3 @@ def _argument(field: Field) -> str:
     value = variable(field)
     distance = f"used + {variable(field, 'end')} - {value} if {value} else b''"
     return value if field.is_inline else distance
-
-
-def _raise_misfit(fields: list[Field], values: list[Any], error: Exception) -> None:
-    raise_misfit(fields, [value or 0 for value in values], error)

@@ -6,28 +6,17 @@ import struct
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from typing import Any
+from typing import Any, ClassVar, TypeVar
 
-from ..descriptors import (
-    Field,
-    Member,
-    Scalar,
-    StringType,
-    StructType,
-    TableType,
-    UnionType,
-)
+from .. import descriptors
+from ..descriptors import Field, Scalar, StringType, StructType, TableType, UnionType
 from ..errors import past_end
-from ..wire.reading import (
-    MAX_VTABLES,
-    follow,
-    read_int32,
-    read_uint32,
-    read_vtable,
-    text_at,
-)
+from ..wire import reading
+from ..wire.reading import follow, read_int32, read_uint32, read_vtable, text_at
 from ..wire.scalars import value_at
 from .keys import key_of_value, key_reader
+
+R = TypeVar("R", bound="ReaderBase")
 
 
 class ReaderBase:
@@ -37,9 +26,10 @@ class ReaderBase:
     _buf: memoryview
     _pos: int
     _at: tuple[int, ...]
+    _descriptor: ClassVar[Any]
 
 
-def open_table(cls: Any, buf: memoryview, pos: int) -> Any:
+def open_table(cls: type[R], buf: memoryview, pos: int) -> R:
     reader = cls()
     reader._buf = buf
     reader._pos = pos
@@ -51,14 +41,14 @@ def open_table(cls: Any, buf: memoryview, pos: int) -> Any:
     return reader
 
 
-def open_struct(cls: Any, buf: memoryview, pos: int) -> Any:
+def open_struct(cls: type[R], buf: memoryview, pos: int) -> R:
     reader = cls()
     reader._buf = buf
     reader._pos = pos
     return reader
 
 
-def open_member(member: Member | None, buf: memoryview, pos: int) -> Any:
+def open_member(member: descriptors.Member | None, buf: memoryview, pos: int) -> Any:
     """The value whose offset is at `pos`; None for a member that is not known."""
     match member:
         case TableType():
@@ -79,10 +69,8 @@ class VectorBase:
     def __init__(
         self, buf: memoryview, positions: range, field: Field, tags: range = range(0)
     ) -> None:
-        self._buf = buf
-        self._positions = positions
-        self._field = field
-        self._tags = tags
+        self._buf, self._field = buf, field
+        self._positions, self._tags = positions, tags
 
     def __len__(self) -> int:
         return len(self._positions)
@@ -167,7 +155,7 @@ def _tables(table: TableType, buf: memoryview, positions: range) -> Iterator[Any
             raise past_end("table") from None
         at = vtables.get(vtable)
         if at is None:
-            if len(vtables) == MAX_VTABLES:
+            if len(vtables) == reading.MAX_VTABLES:
                 vtables.clear()
             at = vtables[vtable] = read_vtable(buf, vtable, slot_count)
         reader._at = at

@@ -7,11 +7,12 @@ go into the source: every other value is bound to a name, never spelled out.
 
 import itertools
 import linecache
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from ..descriptors import Field
+from ..wire.builder import PACK_ERRORS
 
 _INDENT = "    "
 _serial_numbers = itertools.count(1)
@@ -22,7 +23,7 @@ class Function:
 
     def __init__(self, name: str, parameters: list[str], **known: object) -> None:
         self._name = _checked(name)
-        self._globals: dict[str, Any] = {"__name__": __name__, **known}
+        self._globals: dict[str, Any] = known | {"PACK_ERRORS": PACK_ERRORS}
         self._lines = [f"def {name}({', '.join(parameters)}):\n"]
         self._indent = _INDENT
 
@@ -47,12 +48,12 @@ class Function:
         yield
         self._indent = self._indent.removesuffix(_INDENT)
 
-    def build(self) -> Any:
+    def build(self) -> Callable[..., Any]:
         source = "".join(self._lines)
         file = f"<{__name__} {self._name} {next(_serial_numbers)}>"
         # With no time of modification, the entry stays for tracebacks to show.
         linecache.cache[file] = len(source), None, self._lines, file
-        defined: dict[str, Any] = {}
+        defined: dict[str, Callable[..., Any]] = {}
         exec(compile(source, file, "exec"), self._globals, defined)  # noqa: S102
         return defined[self._name]
 

@@ -1,45 +1,41 @@
-"""The primitives under a table's `start`, `add_<field>` and `end`."""
+"""The primitives under a table's `start`, `add_<field>`, `end` and vector helpers."""
 
+from functools import lru_cache
 from math import isnan
 from typing import Any
 
-from ..descriptors import Scalar
-from ..errors import missing
+from ..descriptors import UINT32, Field, Kind, Scalar
+from ..errors import missing, too_deep, wrong_type
 from ..wire import builder as wire
 from ..wire.builder import AddNumber, AddOffset, Builder
 from ..wire.scalars import checked
 from . import long_vectors
+from .pack import table_packer
 from .structs import encode_struct
-from .values import checked_offset
+from .unions import UnionWriter
+from .values import Writer, checked_offset, writer_for
 
 
 def scalar_adder(scalar: Scalar[Any]) -> AddNumber:
     """A default of None marks an optional field, which also takes None."""
 
-    def convert(
-        builder: Builder, slot: int, value: Any, default: Any, label: str
-    ) -> None:
-        wire.open_slots(builder, label)
+    def convert(b: Builder, slot: int, value: Any, default: Any, label: str) -> None:
+        wire.open_slots(b, label)
         if value is not None or default is not None:
-            add(builder, slot, checked(scalar, value, label), default, label)
+            add(b, slot, checked(scalar, value, label), default, label)
 
-    def add_float(
-        builder: Builder, slot: int, value: Any, default: Any, label: str
-    ) -> None:
+    def add_float(b: Builder, slot: int, value: Any, default: Any, label: str) -> None:
         if type(value) is not float:
-            convert(builder, slot, value, default, label)
-            return
+            return convert(b, slot, value, default, label)
         # Only the bytes show the sign of zero, and which doubles round to a float.
         try:
-            is_default = default is not None and (
-                pack(value) == pack(default) or isnan(value) and isnan(default)
-            )
+            is_default = default is not None and pack(value) == pack(default)
         except OverflowError:
             is_default = False
-        if not is_default or wire.forces_defaults(builder):
-            add_number(builder, slot, value, None, label)
-        else:
-            wire.open_slots(builder, label)
+        is_default = is_default or isnan(value) and default and isnan(default)
+        if is_default and wire.open_slots(b, label) and not wire.forces_defaults(b):
+            return None
+        return add_number(b, slot, value, None, label)
 
     pack = scalar.pack
     usual = float if scalar.is_float else bool if scalar.is_bool else int
@@ -62,9 +58,8 @@ add_offset64: AddOffset = wire.offset_adder("Q", _refuse_offset)
 def add_vector64(builder: Builder, slot: int, offset: Any, label: str) -> None:
     _refuse_offset(builder, slot, offset, label)
     if offset is not None:
-        add_offset64(
-            builder, slot, long_vectors.widened(builder, offset, 0, 0, label), label
-        )
+        offset = long_vectors.known_offset(builder, offset, label)
+        add_offset64(builder, slot, offset, label)
 
 
 def add_struct(builder: Builder, slot: int, value: Any, cls: Any, label: str) -> None:
@@ -84,3 +79,47 @@ def require(builder: Builder, slot: int, label: str) -> None:
     slots = wire.open_slots(builder, label.partition(".")[0])
     if slot >= len(slots) or not slots[slot]:
         raise missing(label)
+
+
+def create_vector(
+    b: Builder, values: Any, kind: Kind, type_: Any, label: str, **options: Any
+) -> int:
+    """`options` are `sort`, and those of the field that shape its vector."""
+    written = wire.idle_size(b)
+    if type(values) is int:
+        raise wrong_type(label, "an iterable", values)
+    try:
+        return _vector_writer(kind, type_, label, **options)(b, values, written)
+    except RecursionError:
+        raise too_deep(label) from None
+
+
+def start_vector(
+    builder: Builder, count: int, kind: Kind, type_: Any, label: str, **options: Any
+) -> int:
+    field = _vector_field(kind, type_, label, **options)
+    if type(count) is not int or count < 0:
+        count = checked(UINT32, count, label)
+    size = field.element_size
+    offset = wire.open_vector(builder, count, size, field.vector_alignment)
+    if field.length_size == 8:
+        long_vectors.note_started(builder, offset + count * size + 4, field)
+    return offset
+
+
+@lru_cache(4096)
+def _vector_field(kind: Kind, type_: Any, label: str, **options: Any) -> Field:
+    return Field.of(kind, "", type_, label=label, **options)
+
+
+@lru_cache(4096)
+def _vector_writer(
+    kind: Kind, type_: Any, label: str, sort: bool = True, **options: Any
+) -> Writer:
+    if kind not in (Kind.UNION_VECTOR, Kind.UNION_TAG_VECTOR):
+        field = _vector_field(kind, type_, label, **options)
+        return writer_for(field, table_packer, sort)
+    tags = options["tag_field"] = _vector_field(Kind.UNION_TAG_VECTOR, type_, label)
+    union = _vector_field(Kind.UNION_VECTOR, type_, label, **options)
+    writer = UnionWriter(union, table_packer)
+    return writer.tags if kind is tags.kind else writer.values

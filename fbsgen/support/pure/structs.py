@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from ..descriptors import Field, Kind, StructType
 from ..errors import relabelled, wrong_type
-from ..wire.builder import PACK_ERRORS, write_inline
+from ..wire.builder import write_inline
 from ..wire.scalars import checked
 from .arrays import convert
 from .elements import as_list, encode_scalars
@@ -21,8 +21,7 @@ def struct_creator(record: StructType) -> Callable[..., int]:
     function = Function(name, parameters, write_inline=write_inline)
     _add_packing(function, record, values)
     function.add(f"return write_inline(builder, data, {record.alignment})")
-    create: Callable[..., int] = function.build()
-    return create
+    return function.build()
 
 
 @cache
@@ -35,8 +34,7 @@ def struct_encoder(record: StructType) -> Callable[[Any], bytes]:
     )
     _add_packing(function, record, [attribute("obj", f) for f in record.fields])
     function.add("return data")
-    encode: Callable[[Any], bytes] = function.build()
-    return encode
+    return function.build()
 
 
 def encode_struct(record: StructType, value: Any, label: str) -> bytes:
@@ -46,11 +44,11 @@ def encode_struct(record: StructType, value: Any, label: str) -> bytes:
         raise relabelled(label, error) from None
 
 
-def encode_structs(record: StructType, values: Any, label: str) -> bytes:
+def encode_structs(field: Field, values: Any) -> bytes:
+    record, label = field.struct, field.label
     if getattr(getattr(values, "dtype", None), "names", None):
-        data: bytes = convert(values, record, (), label).tobytes()
-        return data
-    elements = as_list(values, label, record.name)
+        return bytes(convert(values, record, (), label).tobytes())
+    elements = as_list(field, values)
     try:
         return b"".join(map(struct_encoder(record), elements))
     except (TypeError, ValueError) as error:
@@ -66,9 +64,9 @@ def encode_inline(field: Field, value: Any) -> bytes:
         case Kind.STRUCT:
             return encode_struct(field.struct, value, field.label)
         case Kind.SCALAR_ARRAY:
-            data = encode_scalars(field.scalar, value, field.label)
+            data = encode_scalars(field, value)
         case Kind.STRUCT_ARRAY:
-            data = encode_structs(field.struct, value, field.label)
+            data = encode_structs(field, value)
         case None:
             raise TypeError(f"{field.label} is not stored inline")
     if len(data) != field.size:
@@ -92,10 +90,7 @@ def _add_packing(function: Function, record: StructType, values: list[str]) -> N
     function.bind("pack", struct.Struct(f"{layout}{record.size - end}x").pack)
     function.bind("explain", partial(raise_misfit, record.fields))
     function.add_block("try:", f"data = pack({', '.join(arguments)})")
-    function.add_block(
-        f"except {function.bind('PACK_ERRORS', PACK_ERRORS)} as error:",
-        f"explain([{', '.join(values)}], error)",
-    )
+    function.add(f"except PACK_ERRORS as error: explain([{', '.join(values)}], error)")
 
 
 def _copy_reader(record: StructType, value: Any) -> bytes:

@@ -1,14 +1,15 @@
 """Writes unions, alone and in vectors."""
 
+from functools import partial
 from typing import Any
 
-from ..descriptors import StringType, StructType, TableType, UnionType
+from ..descriptors import Field, StringType, StructType, TableType, UnionType
 from ..wire.builder import Builder, bytes_of, write_inline, write_offsets
 from ..wire.reading import read_uint32
 from ..wire.scalars import checked
 from .elements import as_list
 from .structs import encode_struct
-from .values import Packers, checked_offset, refreshed, write_scalars, write_string
+from .values import Packers, checked_offset, listed, write_string, writer_for
 
 
 def implied_tag(union: UnionType, value: object) -> int | None:
@@ -19,27 +20,14 @@ def implied_tag(union: UnionType, value: object) -> int | None:
     return 0 if value is None else None
 
 
-def write_tags(builder: Builder, values: Any, label: str, union: UnionType) -> int:
-    """Write a vector of tags, from tags or from the values themselves."""
-    if not hasattr(values, "tolist") and not isinstance(values, bytes | bytearray):
-        values = [
-            value if (tag := implied_tag(union, value)) is None else tag
-            for value in as_list(values, label, union.tags.name)
-        ]
-    return write_scalars(builder, values, label, union.tags, max(union.tags.size, 4))
-
-
 class UnionWriter:
     """Writes the values of one union field, and works out their tags."""
 
-    def __init__(
-        self, union: UnionType, label: str, packers: Packers, alignment: int
-    ) -> None:
-        self._union = union
-        self._label = label
-        self._tag_label = f"{label}_type"
+    def __init__(self, field: Field, packers: Packers) -> None:
+        assert field.tag_field
+        self._field, self._tag_field = field, field.tag_field
+        self._union, self._label = field.union, field.label
         self._packers = packers
-        self._alignment = alignment
 
     def one(
         self, builder: Builder, value: Any, tag: Any, written: int
@@ -58,7 +46,8 @@ class UnionWriter:
         self, builder: Builder, values: Any, tags: Any, written: int
     ) -> tuple[int, int]:
         """The offsets of the vector of values and of the vector of tags."""
-        label, union = self._label, self._union
+        label, tag_field = self._label, self._tag_field
+        write_tags = writer_for(tag_field, self._packers)
         if values is None:
             if tags is not None:
                 raise ValueError(f"{label}: there are tags, but no values")
@@ -66,20 +55,17 @@ class UnionWriter:
         if type(values) is int:
             offset = checked_offset(values, written, label, "an iterable")
             if tags is None:
-                raise ValueError(f"{label}: an offset needs {self._tag_label} too")
-            tags_offset = self._write_tags(builder, tags, written)
+                raise ValueError(f"{label}: an offset needs {tag_field.label} too")
+            tags_offset = write_tags(builder, tags, written)
         elif type(tags) is int:
-            tags_offset = self._write_tags(builder, tags, written)
+            tags_offset = write_tags(builder, tags, written)
             offset = self.values(builder, values, written)
         else:
-            values = as_list(values, label, union.name)
-            written = refreshed(builder, written)
-            tags = [None] * len(values) if tags is None else tags
-            tags = as_list(tags, self._tag_label, union.tags.name)
+            values, written = listed(self._field, builder, values, written)
+            tags = [None] * len(values) if tags is None else as_list(tag_field, tags)
             self._check_counts(len(values), len(tags))
-            pairs = zip(values, tags, strict=True)
-            tags = [self._tag(value, tag, written) for value, tag in pairs]
-            tags_offset = self._write_tags(builder, tags, written)
+            tags = [self._tag(*pair, written) for pair in zip(values, tags)]
+            tags_offset = write_tags(builder, tags, written)
             return self.values(builder, values, written), tags_offset
         buf = bytes_of(builder)
         counts = (read_uint32(buf, len(buf) - at)[0] for at in (offset, tags_offset))
@@ -88,21 +74,18 @@ class UnionWriter:
 
     def values(self, builder: Builder, values: Any, written: int) -> int:
         """The offset of a vector of values, without their tags."""
-        values = as_list(values, self._label, self._union.name)
-        written = refreshed(builder, written)
-        offsets = [
-            self._write(builder, value, implied_tag(self._union, value), written)
-            for value in values
-        ]
-        return write_offsets(builder, offsets, self._alignment)
+        values, written = listed(self._field, builder, values, written)
+        tag_of = partial(implied_tag, self._union)
+        offsets = [self._write(builder, v, tag_of(v), written) for v in values]
+        return write_offsets(builder, offsets, self._field.vector_alignment)
 
-    def _write_tags(self, builder: Builder, tags: Any, written: int) -> int:
-        if type(tags) is int:
-            return checked_offset(tags, written, self._tag_label, "an iterable")
-        scalar = self._union.tags
-        return write_scalars(
-            builder, tags, self._tag_label, scalar, max(scalar.size, 4)
-        )
+    def tags(self, builder: Builder, values: Any, written: int) -> int:
+        """The offset of a vector of tags, from tags or from the values themselves."""
+        if not hasattr(values, "tolist") and not isinstance(values, bytes | bytearray):
+            given = as_list(self._tag_field, values)
+            tags = [implied_tag(self._union, value) for value in given]
+            values = [value if tag is None else tag for value, tag in zip(given, tags)]
+        return writer_for(self._tag_field, self._packers)(builder, values, written)
 
     def _check_counts(self, values: int, tags: int) -> None:
         if values != tags:
@@ -115,9 +98,11 @@ class UnionWriter:
             checked_offset(value, written, label, f"a member of {union.name}")
         if given is None:
             if implied is None:
-                raise ValueError(f"{label}: an offset needs {self._tag_label} too")
+                raise ValueError(
+                    f"{label}: an offset needs {self._tag_field.label} too"
+                )
             return implied
-        tag: int = checked(union.tags, given, self._tag_label)
+        tag: int = checked(union.tags, given, self._tag_field.label)
         if implied is None and tag or tag == implied:
             return tag
         if not (implied and union.classes.get(tag) is union.classes[implied]):
@@ -138,7 +123,7 @@ class UnionWriter:
             case TableType():
                 return self._packers(member)(builder, value)
             case StringType():
-                return write_string(builder, value, written, self._label)
+                return write_string(self._field, builder, value, written)
             case StructType():
                 data = encode_struct(member, value, self._label)
                 return write_inline(builder, data, member.alignment)

@@ -2,13 +2,12 @@
 
 import struct
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from ..descriptors import Field, Kind, RecordType, StringType, StructType, TableType
 from ..errors import unknown_member
 from ..wire import reading
-from ..wire.cache import Cache
 from ..wire.reading import READ_UNSIGNED, elements, follow, text_at
 from ..wire.scalars import value_at
 from .source import Function, attribute, variable
@@ -16,24 +15,25 @@ from .source import Function, attribute, variable
 # Takes a buffer and a position in it.
 Unpacker = Callable[[memoryview, int], Any]
 
-# By scalar code and then by count: reads that many numbers, checking the bounds.
-_RUNS: Cache[str, Cache[int, Any]] = Cache(
-    lambda code: Cache(lambda count: struct.Struct(f"<{count}{code}").unpack_from)
-)
+
+@cache
+def _runs(code: str) -> Callable[[int], Any]:
+    """By count: reads that many numbers, checking the bounds."""
+    return lru_cache(1024)(lambda count: struct.Struct(f"<{count}{code}").unpack_from)
 
 
 @cache
 def unpacker(record: TableType | StructType) -> Unpacker:
     function = _function(f"unpack_{record.label}", record, ["buf", "pos"])
     if isinstance(record, StructType):
-        _add_struct(function, record, "obj", "pos", "own")
+        _add_struct(function, record, "pos", "own")
+        function.add("return inner")
     else:
         vtable = f"read_vtable(buf, pos - int32(buf, pos)[0], {record.slot_count})"
         function.add(f"{_slots(record)} = {vtable}")
         _add_table(function, record)
-    function.add("return obj")
-    unpack: Unpacker = function.build()
-    return unpack
+        function.add("return obj")
+    return function.build()
 
 
 @cache
@@ -42,8 +42,8 @@ def _tables_unpacker(table: TableType) -> Any:
     name, parameters = f"unpack_{table.label}_vector", ["buf", "element", "count"]
     function = _function(name, table, parameters)
     function.add("result = []", "vtables = {}")
-    offsets = function.bind("offsets", _RUNS["I"])
-    with function.block(f"for offset in {offsets}[count](buf, element):"):
+    offsets = function.bind("offsets", _runs("I"))
+    with function.block(f"for offset in {offsets}(count)(buf, element):"):
         function.add("pos = element + offset", "element += 4")
         function.add("vtable = pos - int32(buf, pos)[0]")
         function.add_block(
@@ -58,29 +58,11 @@ def _tables_unpacker(table: TableType) -> Any:
     return function.build()
 
 
-@cache
-def _structs_unpacker(record: StructType) -> Any:
-    function = _function(f"unpack_{record.label}_vector", record, ["buf", "positions"])
-    function.add("result = []")
-    with function.block("for pos in positions:"):
-        _add_struct(function, record, "obj", "pos", "own")
-        function.add("result.append(obj)")
-    function.add("return result")
-    return function.build()
-
-
 def _function(name: str, record: RecordType, parameters: list[str]) -> Function:
-    return Function(
-        name,
-        parameters,
-        new=object.__new__,
-        cls=record.object_class,
-        int32=reading.read_int32,
-        byte_run=reading.byte_run,
-        read_vtable=reading.read_vtable,
-        unpacker=unpacker,
-        tables_unpacker=_tables_unpacker,
-    )
+    known = {"new": object.__new__, "cls": record.object_class}
+    known |= {"int32": reading.read_int32, "byte_run": reading.byte_run}
+    known |= {"unpacker": unpacker, "tables_unpacker": _tables_unpacker}
+    return Function(name, parameters, read_vtable=reading.read_vtable, **known)
 
 
 def _slots(table: TableType) -> str:
@@ -88,16 +70,13 @@ def _slots(table: TableType) -> str:
     return f"[{', '.join(variable(f, 'at') if f else '_' for f in fields)}]"
 
 
-def _add_struct(
-    function: Function, record: StructType, target: str, pos: str, prefix: str
-) -> None:
+def _add_struct(function: Function, record: StructType, pos: str, prefix: str) -> None:
     """Read all of a struct's own scalars in one call, then its other members."""
-    function.add(
-        f"{target} = new({function.bind(f'{prefix}_class', record.object_class)})"
-    )
+    cls = function.bind(f"{prefix}_class", record.object_class)
+    function.add(f"inner = new({cls})")
     layout, end, scalars, rest = "<", 0, [], []
     for index, field in enumerate(record.fields):
-        member, helper = attribute(target, field), f"{prefix}_member{index}"
+        member, helper = attribute("inner", field), f"{prefix}_member{index}"
         if field.kind is not Kind.SCALAR:
             read = function.bind(helper, _inline_unpacker(field))
             rest.append(f"{member} = {read}(buf, {pos} + {field.offset})")
@@ -123,7 +102,7 @@ def _inline_unpacker(field: Field) -> Unpacker:
         case Kind.SCALAR_ARRAY:
             unpack = partial(_scalars, field)
         case Kind.STRUCT_ARRAY:
-            unpack = _structs_unpacker(field.struct)
+            unpack = partial(_structs, field)
         case None:
             raise TypeError(f"{field.label} is not stored inline")
     return lambda buf, pos: unpack(buf, reading.array_elements(buf, pos, field))
@@ -138,25 +117,20 @@ def _add_table(function: Function, table: TableType) -> None:
         match field.kind:
             case Kind.SCALAR:
                 value = f"{bind('read', field.scalar.read)}(buf, pos + {at})[0]"
-                if field.scalar.members is not None:
-                    value = (
-                        f"{bind('members', field.scalar.members.__getitem__)}({value})"
-                    )
+                if (members := field.scalar.members) is not None:
+                    value = f"{bind('members', members.__getitem__)}({value})"
                 default = bind("default", field.default)
                 function.add(f"{target} = {value} if {at} else {default}")
             case Kind.STRUCT | Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
                 with function.block(f"if {at}:"):
-                    _add_struct(
-                        function, field.struct, "inner", f"pos + {at}", field.name
-                    )
+                    _add_struct(function, field.struct, f"pos + {at}", field.name)
                     function.add(f"{target} = inner")
                 function.add(f"else: {target} = None")
-            case Kind.STRING:
+            case Kind.STRING | Kind.BYTES:
+                decode = ".decode()" if field.kind is Kind.STRING else ""
                 _add_child(
-                    function, field, "byte_run({count})(buf, {first})[0].decode()"
+                    function, field, "byte_run({count})(buf, {first})[0]" + decode
                 )
-            case Kind.BYTES:
-                _add_child(function, field, "byte_run({count})(buf, {first})[0]")
             case Kind.TABLE:
                 unpack = f"unpacker({bind('descriptor', field.table)})"
                 _add_child(function, field, unpack + "(buf, child)")
@@ -164,18 +138,16 @@ def _add_table(function: Function, table: TableType) -> None:
                 unpack = f"tables_unpacker({bind('descriptor', field.table)})"
                 _add_child(function, field, unpack + "(buf, {first}, {count})")
             case Kind.SCALAR_VECTOR if field.scalar.members is None:
-                run = bind("numbers", _RUNS[field.scalar.code].__getitem__)
+                run = bind("numbers", _runs(field.scalar.code))
                 _add_child(function, field, "[*" + run + "({count})(buf, {first})]")
             case Kind.SCALAR_VECTOR:
                 _add_vector(function, field, partial(_scalars, field))
             case Kind.STRUCT_VECTOR:
-                _add_vector(function, field, _structs_unpacker(field.struct))
+                _add_vector(function, field, partial(_structs, field))
             case Kind.STRING_VECTOR:
                 _add_vector(function, field, _strings)
-            case Kind.UNION:
-                _add_union(function, field, _union, field.tag_field in held)
-            case Kind.UNION_VECTOR:
-                _add_union(function, field, _unions, field.tag_field in held)
+            case Kind.UNION | Kind.UNION_VECTOR:
+                _add_union(function, field, field.tag_field in held)
             case Kind.UNION_TAG | Kind.UNION_TAG_VECTOR:
                 pass  # A tag is read with its value.
 
@@ -206,8 +178,9 @@ def _add_vector(function: Function, field: Field, unpack: Any) -> None:
     function.add(f"{attribute('obj', field)} = {value} if {at} else None")
 
 
-def _add_union(function: Function, field: Field, unpack: Any, holds_tag: bool) -> None:
+def _add_union(function: Function, field: Field, holds_tag: bool) -> None:
     assert field.tag_field
+    unpack = _union if field.kind is Kind.UNION else _unions
     tag = attribute("obj", field.tag_field) if holds_tag else "_"
     targets = f"{tag}, {attribute('obj', field)}"
     tag_at, at = variable(field.tag_field, "at"), variable(field, "at")
@@ -219,13 +192,17 @@ def _add_union(function: Function, field: Field, unpack: Any, holds_tag: bool) -
 
 
 def _scalars(field: Field, buf: memoryview, positions: range) -> list[Any]:
-    numbers = _RUNS[field.scalar.code][len(positions)](buf, positions.start)
+    numbers = _runs(field.scalar.code)(len(positions))(buf, positions.start)
     members = field.scalar.members
     return list(numbers if members is None else map(members.__getitem__, numbers))
 
 
+def _structs(field: Field, buf: memoryview, positions: range) -> list[Any]:
+    return list(map(partial(unpacker(field.struct), buf), positions))
+
+
 def _strings(buf: memoryview, positions: range) -> list[str]:
-    pairs = zip(positions, _RUNS["I"][len(positions)](buf, positions.start))
+    pairs = zip(positions, _runs("I")(len(positions))(buf, positions.start))
     return [reading.bytes_at(buf, pos + offset).decode() for pos, offset in pairs]
 
 

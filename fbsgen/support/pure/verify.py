@@ -1,4 +1,8 @@
-"""Checks bytes from strangers, so that no later read can fail."""
+"""Checks bytes from strangers, so that no later read can fail.
+
+A small buffer can point at one string or vector a great many times. So every visit
+is charged to a budget, which bounds the work here and in `unpack` and `to_json`.
+"""
 
 from collections.abc import Callable, Iterable
 from functools import cache
@@ -7,39 +11,34 @@ from typing import Any, NamedTuple
 
 from ..descriptors import Field, Kind, StructType, TableType
 from ..errors import VerificationError, past_end
-from ..wire.reading import (
-    MAX_VTABLES,
-    READ_UNSIGNED,
-    byte_run,
-    find_root,
-    read_int32,
-    read_uint16,
-    read_uint32,
-    read_vtable,
-)
-from . import flex
-from .limits import BUDGET_PER_BYTE, BYTE_COST, VISIT_COST, Limits
+from ..wire import reading
+from ..wire.reading import READ_UNSIGNED, byte_run, read_int32, read_uint32
+from .flex import BYTE_COST, VISIT_COST, decode
 
+_BUDGET_PER_BYTE = 32
+_BUDGET_PER_TABLE = 64
+_BASE_BUDGET = 2**20
 _MIN_BUFFER_SIZE = 12
 
+_Vtable = tuple[int, ...]
 # How a field behind an offset is checked. The commonest are checked in line: a string
 # if this is 0, and a vector of scalars or structs if it is their size. Anything else
 # has a method, which takes the field, the table's position, its vtable and the depth.
-_Step = int | Callable[["_Walk", Field, int, tuple[int, ...], int], None]
+_Step = int | Callable[["_Walk", Field, int, _Vtable, int], None]
 
 
-def verify(
-    table: TableType, data: Any, offset: int, size_prefixed: bool, limits: Limits
-) -> tuple[memoryview, int]:
+def verify(table: TableType, data: Any, offset: int, checks: Any) -> tuple[Any, int]:
     """The buffer and the position of its root, if all is well."""
+    size_prefixed, check_identifier, *settings = checks
+    limits = _Limits(*settings)
     try:
-        buf, root = find_root(data, offset, size_prefixed)
+        buf, root = reading.find_root(data, offset, size_prefixed)
         start = 4 if size_prefixed else 0
         found = bytes(buf[start + 4 : start + 8])
-        if limits.check_identifier and table.identifier not in (None, found):
+        if check_identifier and table.identifier not in (None, found):
             problem = f"the file identifier is {found!r}, not {table.identifier!r}"
             raise VerificationError(problem)
-        limits.budget += BUDGET_PER_BYTE * len(buf)
+        limits.budget += _BUDGET_PER_BYTE * len(buf)
         _Walk(limits, buf, is_nested=False).root(table, start, 0)
     except VerificationError as error:
         # A traceback would borrow the buffer, and keep an mmap from closing.
@@ -60,17 +59,13 @@ def _checks(table: TableType) -> list[tuple[int, int, int, _Step | None, Field]]
 def _step(field: Field) -> _Step | None:
     is_usual = field.offset_size == 4 and not (field.nested or field.flexbuffer)
     match field.kind:
-        case Kind.SCALAR | Kind.UNION_TAG:
+        case Kind.SCALAR | Kind.STRUCT | Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
             return None
-        case Kind.STRUCT | Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
-            return None
-        case Kind.STRING:
-            return 0 if is_usual else _Walk.child
-        case Kind.TABLE:
-            return _Walk.child
-        case (
-            Kind.BYTES | Kind.SCALAR_VECTOR | Kind.STRUCT_VECTOR | Kind.UNION_TAG_VECTOR
-        ):
+        case Kind.UNION_TAG | Kind.UNION_TAG_VECTOR:
+            return None if field.is_inline else field.element_size
+        case Kind.STRING | Kind.TABLE:
+            return 0 if is_usual and field.kind is Kind.STRING else _Walk.child
+        case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.STRUCT_VECTOR:
             return field.element_size if is_usual else _Walk.flat_vector
         case Kind.STRING_VECTOR:
             return _Walk.string_vector
@@ -82,15 +77,31 @@ def _step(field: Field) -> _Step | None:
             return _Walk.union_vector
 
 
-class _Unaligned:
+class _Limits:
+    """The limits of one verification, which nested buffers share."""
+
+    def __init__(self, check_alignment: bool, max_depth: int, max_tables: int) -> None:
+        self.check_alignment, self.max_depth = check_alignment, max_depth
+        self.max_tables = self.tables_left = max_tables
+        self.budget = _BASE_BUDGET + _BUDGET_PER_TABLE * max_tables
+
+    def charge(self, cost: int) -> None:
+        self.budget -= cost
+        if self.budget < 0:
+            raise VerificationError(
+                "the buffer refers to the same data so often that it would expand"
+                " past the limit; a larger max_tables allows more"
+            )
+
+
+class _Unaligned(NamedTuple):
     """Numbers by byte position, in the manner of a cast memoryview."""
 
-    def __init__(self, buf: memoryview, read: Any) -> None:
-        self._buf = buf
-        self._read = read
+    buf: memoryview
+    read: Any
 
-    def __getitem__(self, pos: int) -> Any:
-        return self._read(self._buf, pos)[0]
+    def __getitem__(self, pos: Any) -> Any:
+        return self.read(self.buf, pos)[0]
 
 
 class _Plan(NamedTuple):
@@ -105,7 +116,7 @@ class _Plan(NamedTuple):
 class _Walk:
     """The walk over one buffer."""
 
-    def __init__(self, limits: Limits, buf: memoryview, is_nested: bool) -> None:
+    def __init__(self, limits: _Limits, buf: memoryview, is_nested: bool) -> None:
         self._limits = limits
         self._buf = buf
         self._size = len(buf)
@@ -121,39 +132,34 @@ class _Walk:
     def root(self, table: TableType, start: int, depth: int) -> None:
         if self._size < _MIN_BUFFER_SIZE:
             raise VerificationError(f"{self._size} bytes are too few for a buffer")
-        self._tables(table, [self._follow(start, 4)], 1, depth, indexed=False)
+        self._tables(table, [self._follow(start, 4)], None, depth)
 
     def _tables(
-        self,
-        table: TableType,
-        positions: Iterable[int],
-        count: int,
-        depth: int,
-        indexed: bool,
+        self, table: TableType, starts: Iterable[int], count: int | None, depth: int
     ) -> None:
+        """`count` is None for a table that is not in a vector."""
+        indexed, count = count is not None, 1 if count is None else count
         limits, buf, size = self._limits, self._buf, self._size
         words, signed, shift, mask = self._fast
         depth += 1
         limits.tables_left -= count
         if count and depth > limits.max_depth:
-            raise VerificationError(
-                f"tables nest deeper than max_depth, {limits.max_depth}"
-            )
+            problem = f"tables nest deeper than max_depth, {limits.max_depth}"
+            raise VerificationError(problem)
         if limits.tables_left < 0:
-            raise VerificationError(
-                f"there are more tables than max_tables, {limits.max_tables}"
-            )
+            problem = f"there are more tables than max_tables, {limits.max_tables}"
+            raise VerificationError(problem)
         plans = self._plans.setdefault(table, {})
         residue = table.alignment - 1 if mask else 0
         index, field, last_start = -1, None, size - 4
         try:
-            for pos in positions:
+            for pos in starts:
                 index += 1
                 if pos & mask or pos > last_start:
                     self._range("table", pos, 4, 4)
                 key = (pos - signed[pos >> shift]) * 32 + (pos & residue)
                 if key not in plans:
-                    if len(plans) == MAX_VTABLES:
+                    if len(plans) == reading.MAX_VTABLES:
                         plans.clear()
                     plans[key] = self._plan(table, pos)
                 extent, cost, children, slots = plans[key]
@@ -166,11 +172,7 @@ class _Walk:
                     source = pos + at
                     offset = words[source >> shift]
                     start = source + offset
-                    if (
-                        not 0 < offset < 0x80000000
-                        or start & mask
-                        or start > last_start
-                    ):
+                    if not 0 < offset < 2**31 or start & mask or start > last_start:
                         what = "vector" if step else "string"
                         self._range(what, self._follow(source, 4), 4, 4)
                     length = words[start >> shift]
@@ -199,11 +201,11 @@ class _Walk:
         buf = self._buf
         vtable = pos - read_int32(buf, pos)[0]
         self._range("vtable", vtable, 2, 2)
-        vtable_size = read_uint16(buf, vtable)[0]
+        vtable_size = reading.read_uint16(buf, vtable)[0]
         if vtable_size & 1:
             raise VerificationError("the vtable's size is odd")
         self._range("vtable", vtable, vtable_size, 2)
-        slots = read_vtable(buf, vtable, table.slot_count)
+        slots = reading.read_vtable(buf, vtable, table.slot_count)
         room, check_alignment = self._size - pos, self._limits.check_alignment
         extent = cost = 0
         children = []
@@ -270,36 +272,28 @@ class _Walk:
             self._limits.charge(size)
         return range(first, first + size, field.element_size)
 
-    def child(self, field: Field, pos: int, at: tuple[int, ...], depth: int) -> None:
+    def child(self, field: Field, pos: int, at: _Vtable, depth: int) -> None:
         target = self._follow(pos + at[field.slot], field.offset_size)
         self._value(field.element, target, depth)
 
-    def flat_vector(
-        self, field: Field, pos: int, at: tuple[int, ...], depth: int
-    ) -> None:
+    def flat_vector(self, field: Field, pos: int, at: _Vtable, depth: int) -> None:
         elements = self._vector(field, pos + at[field.slot])
         data = self._buf[elements.start : elements.stop]
         if field.nested:
             _Walk(self._limits, data, is_nested=True).root(field.nested, 0, depth)
         if field.flexbuffer:
-            flex.decode(data, self._limits.charge)
+            decode(data, self._limits.charge)
 
-    def string_vector(
-        self, field: Field, pos: int, at: tuple[int, ...], depth: int
-    ) -> None:
+    def string_vector(self, field: Field, pos: int, at: _Vtable, depth: int) -> None:
         elements = self._vector(field, pos + at[field.slot])
         self._values(elements, [field.element] * len(elements), depth)
 
-    def table_vector(
-        self, field: Field, pos: int, at: tuple[int, ...], depth: int
-    ) -> None:
+    def table_vector(self, field: Field, pos: int, at: _Vtable, depth: int) -> None:
         elements = self._vector(field, pos + at[field.slot])
         offsets = self._buf[elements.start : elements.stop].cast("I")
-        self._tables(
-            field.table, map(add, elements, offsets), len(elements), depth, True
-        )
+        self._tables(field.table, map(add, elements, offsets), len(elements), depth)
 
-    def union(self, field: Field, pos: int, at: tuple[int, ...], depth: int) -> None:
+    def union(self, field: Field, pos: int, at: _Vtable, depth: int) -> None:
         tag_at, value_at = at[field.slot - 1], at[field.slot]
         tag = field.union.tags.read(self._buf, pos + tag_at)[0] if tag_at else 0
         member = field.union.members.get(tag)
@@ -308,9 +302,7 @@ class _Walk:
         elif isinstance(member, StructType):
             raise VerificationError("the union has a tag, but no value")
 
-    def union_vector(
-        self, field: Field, pos: int, at: tuple[int, ...], depth: int
-    ) -> None:
+    def union_vector(self, field: Field, pos: int, at: _Vtable, depth: int) -> None:
         if not (field.tag_field and at[field.slot - 1] and at[field.slot]):
             raise VerificationError("a vector of unions needs both tags and values")
         tags = self._vector(field.tag_field, pos + at[field.slot - 1])
@@ -322,7 +314,7 @@ class _Walk:
 
     def _value(self, member: object, pos: int, depth: int) -> None:
         if isinstance(member, TableType):
-            self._tables(member, (pos,), 1, depth, indexed=False)
+            self._tables(member, (pos,), None, depth)
         elif isinstance(member, StructType):
             self._range("struct", pos, member.size, member.alignment)
             self._limits.charge(member.size * BYTE_COST)

@@ -7,18 +7,11 @@ Importing it only registers them. Fields are listed when a type is first used.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
-from ..descriptors import (
-    EnumType,
-    Field,
-    Kind,
-    RecordType,
-    Scalar,
-    StructType,
-    TableType,
-    UnionType,
-)
+from .. import descriptors
+from ..descriptors import Field, Kind, Scalar, StructType, TableType, UnionType
 from ..engine import Codec, TableCodec, engine
 from ..wire.scalars import value_at
 from .enums import describe_enum
@@ -26,20 +19,13 @@ from .enums import describe_enum
 E = TypeVar("E", bound=int)
 Fields: TypeAlias = Iterable[Field]
 Members: TypeAlias = Iterable[tuple[int, Any]]
-
-_UNIONS = Kind.UNION, Kind.UNION_VECTOR
+_Listing: TypeAlias = Callable[[], Fields]
 
 
 def field(slot: int, name: str, kind: Kind, type_: Any, **options: Any) -> Field:
     """A table's field. `type_` is a scalar, STRING or a generated class."""
-    if "nested" in options:
-        options["nested"] = options["nested"]._descriptor
-    element = type_._union if kind in _UNIONS else _descriptor(type_)
-    if kind in (Kind.SCALAR, Kind.UNION_TAG) and not options.get("optional"):
-        stored = element.pack(options.get("default", 0))
-        options["default"] = value_at(element, stored, 0)
     options.setdefault("schema_name", name)
-    return Field(kind, name, element, slot, **options)
+    return Field.of(kind, name, type_, slot=slot, **options)
 
 
 def member(offset: int, name: str, kind: Kind, type_: Any, **options: Any) -> Field:
@@ -47,16 +33,12 @@ def member(offset: int, name: str, kind: Kind, type_: Any, **options: Any) -> Fi
     return field(-1, name, kind, type_, offset=offset, **options)
 
 
-def _descriptor(type_: Any) -> Any:
-    return getattr(type_, "_descriptor", type_)
-
-
 class Types:
     """The types of one module. `imported` lists those of the modules that it uses."""
 
     def __init__(self, imported: Callable[[], Iterable["Types"]] = tuple) -> None:
         self._imported = imported
-        self._enums: list[EnumType] = []
+        self._enums: list[descriptors.EnumType] = []
 
     def enum(
         self, name: str, cls: type[E], underlying: Scalar[int], /, **renamed: str
@@ -66,79 +48,48 @@ class Types:
         self._enums.append(described)
         return described.members
 
-    def union(self, tags: Any) -> Callable[[Callable[[], Members]], None]:
+    def union(self, cls: Any) -> Callable[[Callable[[], Members]], None]:
         """Describe a union by the function that lists its members."""
 
         def describe(members: Callable[[], Members]) -> None:
-            tags._union = UnionType(
-                tags._descriptor.full_name,
-                tags._descriptor,
-                lambda: ((int(tag), _descriptor(cls)) for tag, cls in members()),
-            )
+            def listed() -> Members:
+                return ((int(n), getattr(m, "_descriptor", m)) for n, m in members())
+
+            cls._union = UnionType(cls._descriptor.full_name, cls._descriptor, listed)
 
         return describe
 
-    def table(
-        self,
-        name: str,
-        reader_class: type,
-        object_class: type,
-        *,
-        identifier: bytes | None = None,
-        original_order: bool = False,
-        deprecated: Mapping[int, str] | None = None,
-    ) -> Callable[[Callable[[], Fields]], TableCodec]:
-        """Describe a table by the function that lists its fields."""
+    def table(self, *bound: Any, **facts: Any) -> Callable[[_Listing], TableCodec]:
+        """Describe a table by its name and classes, and a function of its fields."""
+        return partial(self._record, TableType, engine.table_codec, bound, facts)
 
-        def describe(fields: Callable[[], Fields]) -> TableCodec:
-            common = self._record(name, reader_class, object_class, fields)
-            table = TableType(*common, identifier, original_order, deprecated or {})
-            codec = engine.table_codec(table)
-            _bind(table, codec)
-            return codec
-
-        return describe
-
-    def struct(
-        self,
-        name: str,
-        reader_class: type,
-        object_class: type,
-        *,
-        size: int,
-        alignment: int,
-    ) -> Callable[[Callable[[], Fields]], Codec]:
-        """Describe a struct by the function that lists its fields."""
-
-        def describe(fields: Callable[[], Fields]) -> Codec:
-            common = self._record(name, reader_class, object_class, fields)
-            struct = StructType(*common, size, alignment)
-            codec = engine.struct_codec(struct)
-            _bind(struct, codec)
-            return codec
-
-        return describe
+    def struct(self, *bound: Any, **facts: Any) -> Callable[[_Listing], Codec]:
+        return partial(self._record, StructType, engine.struct_codec, bound, facts)
 
     def _record(
-        self, name: str, reader: type, obj: type, fields: Callable[[], Fields]
-    ) -> tuple[str, str, type, type, Callable[[], Fields], Callable[[], Any]]:
-        label = reader.__name__
-        return name, label, reader, obj, lambda: _owned(label, fields()), self._visible
+        self, describe: Any, codec_for: Any, bound: Any, facts: Any, fields: _Listing
+    ) -> Any:
+        name, reader_class, object_class = bound
+        label = reader_class.__name__
+        lists = partial(_completed, label, fields), self._visible_enums
+        record = describe(name, label, reader_class, object_class, *lists, **facts)
+        reader_class._descriptor = object_class._descriptor = record
+        reader_class._codec = object_class._codec = codec_for(record)
+        return reader_class._codec
 
-    def _visible(self) -> Iterator[EnumType]:
+    def _visible_enums(self) -> Iterator[descriptors.EnumType]:
         for types in (self, *self._imported()):
             yield from types._enums
 
 
-def _owned(owner: str, fields: Fields) -> Iterator[Field]:
-    """The fields with their labels, and each union with the tag listed before it."""
-    previous = None
-    for listed in fields:
-        tag_field = previous if listed.kind in _UNIONS else None
-        previous = replace(listed, label=f"{owner}.{listed.name}", tag_field=tag_field)
-        yield previous
-
-
-def _bind(record: RecordType, codec: Codec) -> None:
-    for cls in (record.reader_class, record.object_class):
-        cls._descriptor, cls._codec = record, codec
+def _completed(owner: str, fields: _Listing) -> Iterator[Field]:
+    """The fields with their labels, stored defaults, and each union with its tag."""
+    done = None
+    for given in fields():
+        tag_field = done if isinstance(given.element, UnionType) else None
+        default, label = given.default, f"{owner}.{given.name}"
+        if given.inline_kind is Kind.SCALAR and not given.optional:
+            stored = given.scalar.pack(0 if default is None else default)
+            default = value_at(given.scalar, stored, 0)
+        done = replace(given, label=label, default=default, tag_field=tag_field)
+        yield done

@@ -12,19 +12,12 @@ from typing import Any
 from ..descriptors import Field, Kind, RecordType, StructType, TableType
 from ..errors import missing
 from ..pure.arrays import dtype_of, numpy
-from ..pure.field_writers import field_writer
 from ..pure.keys import sort_structs, sort_tables
 from ..pure.pack import table_packer
 from ..pure.unions import UnionWriter
-from ..wire.builder import (
-    Builder,
-    bytes_of,
-    forces_defaults,
-    idle_size,
-    size_of,
-    write_inline,
-    write_vector,
-)
+from ..pure.values import writer_for
+from ..wire import builder as wire
+from ..wire.builder import Builder, size_of, write_inline, write_vector
 from .input import Column, Members, arrange, inline_column, struct_column, without_gaps
 
 # Patterns of presence are numbered again before their codes could overflow.
@@ -35,7 +28,7 @@ def write_columns(
     record: RecordType, builder: Builder, columns: Mapping[str, Any], sort: bool
 ) -> int:
     numpy()
-    idle_size(builder)
+    wire.idle_size(builder)
     given, count = arrange(record, columns)
     if isinstance(record, StructType):
         return _write_structs(record, builder, given, count, sort)
@@ -66,7 +59,7 @@ def _stored_columns(
 ) -> dict[Field, Column]:
     """The columns with something to store; what is held by offset is written now."""
     columns: dict[Field, Column] = {}
-    for field in table.fields if forces_defaults(builder) else ():
+    for field in table.fields if wire.forces_defaults(builder) else ():
         if field.kind is Kind.SCALAR and not field.optional:
             given.setdefault(
                 field, numpy().full(count, field.default, dtype_of(field.scalar))
@@ -89,11 +82,11 @@ def _stored_columns(
 def _column(field: Field, builder: Builder, given: Any, count: int) -> Column:
     if not field.is_inline:
         values, gaps = without_gaps(field, given)
-        write, written = field_writer(field, table_packer), size_of(builder)
+        write, written = writer_for(field, table_packer), size_of(builder)
         return Column(_spread([write(builder, v, written) for v in values], gaps), gaps)
     column = inline_column(field, given, count)
     keep_all = (
-        field.optional or forces_defaults(builder) or field.kind is not Kind.SCALAR
+        field.optional or wire.forces_defaults(builder) or field.kind is not Kind.SCALAR
     )
     return column if keep_all else _hide_defaults(field, column)
 
@@ -110,7 +103,7 @@ def _spread(offsets: list[int], gaps: Any) -> Any:
 def _union_columns(
     field: Field, tag: Field, builder: Builder, given: Members, count: int
 ) -> dict[Field, Column]:
-    writer = UnionWriter(field.union, field.label, table_packer, field.vector_alignment)
+    writer = UnionWriter(field, table_packer)
     written = size_of(builder)
     write = writer.one if field.kind is Kind.UNION else writer.many
     rows = zip(given[field], given.get(tag, [None] * count), strict=True)
@@ -211,7 +204,7 @@ def _in_key_order(
     assert key
     if key.kind is not Kind.SCALAR:
         return np.array(
-            sort_tables(table, bytes_of(builder), tables.tolist()), np.int64
+            sort_tables(table, wire.bytes_of(builder), tables.tolist()), np.int64
         )
     values, gaps = columns[key]
     if gaps is not None:

@@ -11,7 +11,6 @@ from ..descriptors import StructType, TableType
 from ..errors import past_end, release_frames, too_deep
 from ..wire.builder import Builder, finish, idle_size, write_inline
 from ..wire.reading import find_root
-from .limits import Limits
 from .pack import table_creator, table_packer
 from .readers import open_struct, open_table
 from .structs import struct_creator, struct_encoder
@@ -84,8 +83,7 @@ class TableCodec(_Codec):
         return self.finish(builder, obj.pack(builder), size_prefixed)
 
     def open(self, cls: type, data: Any, offset: int, size_prefixed: bool) -> Any:
-        buf, pos = find_root(data, offset, size_prefixed)
-        return open_table(cls, buf, pos)
+        return open_table(cls, *find_root(data, offset, size_prefixed))
 
     def from_bytes(self, data: Any, offset: int, size_prefixed: bool) -> Any:
         cls = self._record.reader_class
@@ -95,19 +93,7 @@ class TableCodec(_Codec):
             release_frames(error)
             raise
 
-    def verify(
-        self,
-        cls: type,
-        data: Any,
-        offset: int,
-        size_prefixed: bool,
-        check_identifier: bool,
-        check_alignment: bool,
-        max_depth: int,
-        max_tables: int,
-    ) -> Any:
+    def verify(self, cls: type, data: Any, offset: int, checks: Any) -> Any:
         from .verify import verify
 
-        limits = Limits(check_identifier, check_alignment, max_depth, max_tables)
-        buf, pos = verify(self._record, data, offset, size_prefixed, limits)
-        return open_table(cls, buf, pos)
+        return open_table(cls, *verify(self._record, data, offset, checks))

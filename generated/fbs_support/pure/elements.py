@@ -7,7 +7,7 @@ import struct
 from contextlib import suppress
 from typing import Any
 
-from ..descriptors import Scalar
+from ..descriptors import Field, Scalar
 from ..errors import wrong_type
 from ..wire.builder import PACK_ERRORS
 from ..wire.scalars import checked
@@ -16,7 +16,7 @@ from ..wire.scalars import checked
 _FAMILIES = ("bhilq", "BHILQ", "fd", "?")
 
 
-def as_list(values: Any, label: str, element_name: str) -> list[Any]:
+def as_list(field: Field, values: Any) -> list[Any]:
     if type(values) is list:
         return values
     elements = None
@@ -24,21 +24,23 @@ def as_list(values: Any, label: str, element_name: str) -> list[Any]:
         with suppress(TypeError):
             elements = iter(values)
     if elements is None:
-        raise wrong_type(label, f"an iterable of {element_name}", values)
+        raise wrong_type(field.label, f"an iterable of {field.element.name}", values)
     return list(elements)
 
 
-def encode_scalars(scalar: Scalar[Any], values: Any, label: str) -> bytes | memoryview:
+def encode_scalars(field: Field, values: Any) -> bytes | memoryview:
     """The bytes of any iterable of numbers. A buffer of the right type is not copied."""
+    label = field.label
+    if field.nested and isinstance(values, field.nested.object_class):
+        values = values.to_bytes()
     if type(values) is not list:
-        data = _stored_as_is(scalar, values, label)
-        if data is not None:
+        if (data := _stored_as_is(field, values)) is not None:
             return data
         if getattr(values, "ndim", 1) > 1:
             raise ValueError(f"{label}: expected one dimension, got {values.ndim}")
         if getattr(values, "ndim", 1) and hasattr(values, "tolist"):
             values = values.tolist()
-    return encode_list(scalar, as_list(values, label, scalar.name), label)
+    return encode_list(field.scalar, as_list(field, values), label)
 
 
 def encode_list(scalar: Scalar[Any], values: list[Any], label: str) -> bytes:
@@ -53,9 +55,7 @@ def encode_list(scalar: Scalar[Any], values: list[Any], label: str) -> bytes:
     return layout.pack(*numbers)
 
 
-def _stored_as_is(
-    scalar: Scalar[Any], values: Any, label: str
-) -> bytes | memoryview | None:
+def _stored_as_is(field: Field, values: Any) -> bytes | memoryview | None:
     """The bytes of a buffer whose items are this scalar already."""
     try:
         view = memoryview(values)
@@ -63,7 +63,7 @@ def _stored_as_is(
         return None
     if view.ndim != 1 or hasattr(values, "mask"):
         return None
-    code = view.format.lstrip("<=@")
+    code, scalar, label = view.format.lstrip("<=@"), field.scalar, field.label
     if code == "B" and isinstance(values, bytes | bytearray | memoryview | mmap.mmap):
         if scalar.size > 1:
             raise wrong_type(label, f"an iterable of {scalar.name}", values)

@@ -10,22 +10,16 @@ right here, at a negative position, which `struct` counts from the end.
 import math
 import struct
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import cache, partial
 
 from ..descriptors import Field, Kind
-from ..wire.builder import (
-    LOAD_STATE,
-    RAISE_ALIGNMENT,
-    STORE_STATE,
-    list_packer,
-    write_vector,
-)
+from ..wire import builder as wire
 from ..wire.scalars import FLOAT32_OVERFLOW, checked
-from .field_writers import field_writer
 from .source import Function, variable
 from .structs import encode_inline, struct_encoder
 from .unions import UnionWriter
-from .values import Packers, write_tables
+from .values import Packers, writer_for
 
 _SHORT_TEXT = 128
 _SHORT_LIST = 16
@@ -33,21 +27,14 @@ _SHORT_LIST = 16
 _PackInto = Callable[..., None]
 
 
+@dataclass
 class FieldSource:
     """Adds to one function. `written` is the expression that bounds offsets."""
 
-    def __init__(
-        self,
-        function: Function,
-        bits: Mapping[Field, int],
-        written: str,
-        packers: Packers,
-    ) -> None:
-        self._function = function
-        self._bits = bits
-        self._written = written
-        self._packers = packers
-        function.bind("packers", packers)
+    function: Function
+    bits: Mapping[Field, int]
+    written: str
+    packers: Packers
 
     def add(self, field: Field) -> None:
         match field.kind:
@@ -61,9 +48,7 @@ class FieldSource:
                 self._if_given(field, "0", self._table)
             case Kind.BYTES | Kind.SCALAR_VECTOR:
                 self._if_given(field, "0", self._scalars)
-            case Kind.TABLE_VECTOR:
-                self._if_given(field, "0", self._tables)
-            case Kind.STRUCT_VECTOR | Kind.STRING_VECTOR:
+            case Kind.STRUCT_VECTOR | Kind.STRING_VECTOR | Kind.TABLE_VECTOR:
                 self._if_given(field, "0", self._any)
             case Kind.UNION | Kind.UNION_VECTOR:
                 self._union(field)
@@ -71,7 +56,7 @@ class FieldSource:
                 pass  # A tag is readied with its value.
 
     def _scalar(self, field: Field) -> None:
-        function, value, scalar = self._function, variable(field), field.scalar
+        function, value, scalar = self.function, variable(field), field.scalar
         # The range of a value of the usual type is checked by packing it.
         usual = "float" if scalar.is_float else "bool" if scalar.is_bool else "int"
         unusual = f"type({value}) is not {usual}"
@@ -81,7 +66,7 @@ class FieldSource:
         check = partial(checked, scalar, label=field.label)
         check_name = function.bind_for(field, "check", check)
         convert = f"if {unusual}: {value} = {check_name}({value})"
-        store = f"key += {self._bits[field]:#x}"
+        store = f"key += {self.bits[field]:#x}"
         if field.optional:
             function.add(f"if {value} is None: {value} = b''")
             function.add_block("else:", convert, store)
@@ -92,7 +77,7 @@ class FieldSource:
     def _is_default(self, field: Field) -> str:
         """An expression: whether a converted value would store the default."""
         value, scalar, default = variable(field), field.scalar, field.default
-        bind = partial(self._function.bind_for, field)
+        bind = partial(self.function.bind_for, field)
         if scalar.is_bool:
             return value if default else f"not {value}"
         if not scalar.is_float:
@@ -112,70 +97,54 @@ class FieldSource:
         self, field: Field, absent: str, add_write: Callable[[Field, str], None]
     ) -> None:
         value = variable(field)
-        self._function.add(f"if {value} is None: {value} = {absent}")
-        with self._function.block("else:"):
-            self._function.add(f"key += {self._bits[field]:#x}")
+        self.function.add(f"if {value} is None: {value} = {absent}")
+        with self.function.block("else:"):
+            self.function.add(f"key += {self.bits[field]:#x}")
             add_write(field, value)
 
     def _struct(self, field: Field, value: str) -> None:
-        bind = partial(self._function.bind_for, field)
+        bind = partial(self.function.bind_for, field)
         encode = bind("encode", struct_encoder(field.struct))
         explain = bind("explain", partial(encode_inline, field))
-        self._function.add(
+        self.function.add(
             f"try: {value} = {encode}({value})",
             f"except PACK_ERRORS: {value} = {explain}({value})",
         )
 
     def _any(self, field: Field, value: str, header: str = "") -> None:
         """Hand the value to the field's writer, which takes all that is allowed."""
-        writer = field_writer(field, self._packers)
-        write = self._function.bind_for(field, "write", writer)
-        self._call(header, f"{value} = {write}(builder, {value}, {self._written})")
+        writer = writer_for(field, self.packers)
+        write = self.function.bind_for(field, "write", writer)
+        self._call(header, f"{value} = {write}(builder, {value}, {self.written})")
 
     def _call(self, header: str, statement: str) -> None:
-        if header:
-            self._function.add_block(header, STORE_STATE, statement, LOAD_STATE)
-        else:
-            self._function.add(STORE_STATE, statement, LOAD_STATE)
+        self.function.add(f"{header}{wire.STORE_STATE}; {statement}; {wire.LOAD_STATE}")
 
     def _string(self, field: Field, value: str) -> None:
         if not field.shared:
-            packers = self._function.bind("text_packers", _text_packers())
-            self._function.add_block(
+            packers = self.function.bind("text_packers", _text_packers())
+            self.function.add_block(
                 f"if type({value}) is str and (count := len({value})) < {_SHORT_TEXT}"
                 f" and {value}.isascii() and (end := (used + count + 8) & -4) <= top:",
                 f"{packers}[end - used - 4](buf, -end, count, {value}.encode())",
                 f"{value} = used = end",
             )
-        self._any(field, value, "" if field.shared else "else:")
+        self._any(field, value, "" if field.shared else "else: ")
 
     def _table(self, field: Field, value: str) -> None:
-        table = self._function.bind_for(field, "descriptor", field.table)
-        cls = self._function.bind_for(field, "class", field.table.object_class)
+        table = self.function.bind_for(field, "descriptor", field.table)
+        cls = self.function.bind_for(field, "class", field.table.object_class)
         pack = f"{value} = packers({table})(builder, {value})"
-        self._call(f"if type({value}) is {cls}:", pack)
-        self._any(field, value, "else:")
-
-    def _tables(self, field: Field, value: str) -> None:
-        bind = self._function.bind_for
-        label, table = bind(field, "label", field.label), bind(
-            field, "descriptor", field.table
-        )
-        self._call(
-            f"if type({value}) is list:",
-            f"{value} = {self._function.bind('write_tables', write_tables)}(builder,"
-            f" {value}, {self._written}, {label}, {table}, packers,"
-            f" {field.vector_alignment})",
-        )
-        self._any(field, value, "else:")
+        self._call(f"if type({value}) is {cls}: ", pack)
+        self._any(field, value, "else: ")
 
     def _scalars(self, field: Field, value: str) -> None:
-        function, alignment = self._function, field.vector_alignment
-        is_usual, header = field.length_size == 4 and not field.scalar.is_bool, "else:"
+        function, alignment = self.function, field.vector_alignment
+        is_usual, header = field.length_size == 4 and not field.scalar.is_bool, "else: "
         if is_usual and field.kind is Kind.BYTES:
-            write = function.bind("write_vector", write_vector)
+            write = function.bind("write_vector", wire.write_vector)
             call = f"{value} = {write}(builder, {value}, len({value}), {alignment})"
-            self._call(f"if type({value}) is bytes:", call)
+            self._call(f"if type({value}) is bytes: ", call)
         elif is_usual and alignment <= 8:
             self._short_list(field, value)
         else:
@@ -183,7 +152,7 @@ class FieldSource:
         self._any(field, value, header)
 
     def _short_list(self, field: Field, value: str) -> None:
-        function, alignment = self._function, field.vector_alignment
+        function, alignment = self.function, field.vector_alignment
         packers = _list_packers(field.scalar.code, alignment)
         pack = f"{function.bind_for(field, 'lists', packers)}[count][padding]"
         with function.block(
@@ -192,26 +161,22 @@ class FieldSource:
         ):
             function.add(f"padding = -end % {alignment}", "end += padding + 4")
             function.add(f"try: {pack}(buf, -end, count, *{value})")
-            self._any(field, value, "except PACK_ERRORS:")
+            self._any(field, value, "except PACK_ERRORS: ")
             function.add(f"else: {value} = used = end")
             if alignment > 4:
-                function.add(RAISE_ALIGNMENT.format(alignment))
+                function.add(wire.RAISE_ALIGNMENT.format(alignment))
 
     def _union(self, field: Field) -> None:
         assert field.tag_field
-        function, tag_bit = self._function, self._bits[field.tag_field]
+        function, tag_bit = self.function, self.bits[field.tag_field]
         value, tag = variable(field), variable(field.tag_field)
-        is_vector, alignment = field.kind is Kind.UNION_VECTOR, field.vector_alignment
-        writer = UnionWriter(field.union, field.label, self._packers, alignment)
-        write = function.bind_for(
-            field, "write", writer.many if is_vector else writer.one
-        )
+        is_vector = field.kind is Kind.UNION_VECTOR
+        writer = UnionWriter(field, self.packers)
+        write = writer.many if is_vector else writer.one
         function.add(f"if {value} is None and {tag} is None: {value} = {tag} = 0")
-        self._call(
-            "else:",
-            f"{value}, {tag} = {write}(builder, {value}, {tag}, {self._written})",
-        )
-        function.add(f"if {value}: key += {self._bits[field] + tag_bit:#x}")
+        call = f"{function.bind_for(field, 'write', write)}(builder, {value}, {tag}"
+        self._call("else: ", f"{value}, {tag} = {call}, {self.written})")
+        function.add(f"if {value}: key += {self.bits[field] + tag_bit:#x}")
         if not is_vector:
             function.add(f"elif force: key += {tag_bit:#x}", f"else: {tag} = b''")
 
@@ -227,6 +192,6 @@ def _text_packers() -> tuple[_PackInto, ...]:
 def _list_packers(code: str, alignment: int) -> list[list[_PackInto]]:
     """By count, and then by padding."""
     return [
-        [list_packer(code, count, padding) for padding in range(alignment)]
+        [wire.list_packer(code, count, padding) for padding in range(alignment)]
         for count in range(_SHORT_LIST)
     ]

@@ -2,14 +2,15 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """Writes what a table holds by offset: strings, vectors and tables.
 
-Each function returns an offset. Where one takes `written`, an `int` among the values
-is itself an offset, which must lie within the first `written` bytes.
+A writer takes `(builder, value, written)` and returns an offset. An `int` value is
+itself an offset, which must lie within the first `written` bytes.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from ..descriptors import UINT8, Scalar, StructType, TableType
+from ..descriptors import Field, Kind, TableType
 from ..errors import relabelled, wrong_type
 from ..wire import builder as wire
 from ..wire.builder import Builder
@@ -18,8 +19,8 @@ from .elements import as_list, encode_scalars
 from .keys import sort_structs, sort_tables
 from .structs import encode_structs
 
-# Gives the function that packs a table's objects. It is passed in, since that
-# function in turn calls the ones here.
+Writer = Callable[[Builder, Any, int], int]
+# Gives the function that packs a table's objects, which in turn calls the writers.
 Packers = Callable[[TableType], Callable[[Builder, Any], int]]
 
 # Passed as `written` where values are never offsets.
@@ -27,138 +28,130 @@ NO_OFFSETS = -1
 _SHORT_LIST = 256
 
 
+def writer_for(field: Field, packers: Packers, sort: bool = True) -> Writer:
+    match field.kind:
+        case Kind.STRING:
+            return partial(_write_shared if field.shared else write_string, field)
+        case Kind.TABLE:
+            return partial(_write_table, field, packers)
+        case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.UNION_TAG_VECTOR:
+            return partial(_write_scalars, field)
+        case Kind.STRUCT_VECTOR:
+            return partial(_write_structs, field, sort)
+        case Kind.STRING_VECTOR:
+            return partial(_write_strings, field)
+        case Kind.TABLE_VECTOR:
+            return partial(write_tables, field, packers, sort)
+        case Kind.UNION | Kind.UNION_TAG | Kind.UNION_VECTOR:
+            raise TypeError(f"{field.label} is written with its other half")
+        case Kind.SCALAR | Kind.STRUCT | Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
+            raise TypeError(f"{field.label} is stored inline")
+
+
 def checked_offset(value: Any, written: int, label: str, expected: str) -> int:
     """`value` as the offset of something among the first `written` bytes."""
     if type(value) is not int or written == NO_OFFSETS:
         raise wrong_type(label, expected, value)
     if not 0 < value <= written:
-        raise ValueError(
-            f"{label}: an int here is an offset, and {value} is outside the"
-            f" {written} bytes written so far"
-        )
+        problem = f"{value} is outside the {written} bytes written so far"
+        raise ValueError(f"{label}: an int here is an offset, and {problem}")
     return value
 
 
-def refreshed(builder: Builder, written: int) -> int:
-    """`written` after running a caller's iterator, which may itself have written."""
-    return written if written == NO_OFFSETS else wire.size_of(builder)
+def listed(field: Field, b: Builder, values: Any, written: int) -> tuple[Any, int]:
+    """The values as a list, and `written` anew: an iterator may itself have written."""
+    values = as_list(field, values)
+    return values, written if written == NO_OFFSETS else wire.size_of(b)
 
 
-def write_string(builder: Builder, value: Any, written: int, label: str) -> int:
+def write_string(field: Field, builder: Builder, value: Any, written: int) -> int:
     if not isinstance(value, str):
-        return checked_offset(value, written, label, "a str")
+        return checked_offset(value, written, field.label, "a str")
     try:
         return wire.write_text(builder, str.encode(value))
     except UnicodeEncodeError as error:
-        raise relabelled(label, error) from None
+        raise relabelled(field.label, error) from None
 
 
-def write_shared_string(builder: Builder, value: Any, written: int, label: str) -> int:
+def _write_shared(field: Field, builder: Builder, value: Any, written: int) -> int:
     if not isinstance(value, str):
-        return checked_offset(value, written, label, "a str")
+        return write_string(field, builder, value, written)
     pool = wire.shared_strings(builder)
     if value not in pool:
-        pool[value] = write_string(builder, value, written, label)
+        pool[value] = write_string(field, builder, value, written)
     return pool[value]
 
 
-def write_table(
-    builder: Builder,
-    value: Any,
-    written: int,
-    label: str,
-    table: TableType,
-    packers: Packers,
+def _write_table(
+    field: Field, packers: Packers, builder: Builder, value: Any, written: int
 ) -> int:
-    if isinstance(value, table.object_class):
-        return packers(table)(builder, value)
-    return checked_offset(value, written, label, table.object_class.__name__)
+    cls = field.table.object_class
+    if isinstance(value, cls):
+        return packers(field.table)(builder, value)
+    return checked_offset(value, written, field.label, cls.__name__)
 
 
-def write_scalars(
-    builder: Builder,
-    values: Any,
-    label: str,
-    scalar: Scalar[Any],
-    alignment: int,
-    length_size: int = 4,
+def _write_scalars(field: Field, builder: Builder, values: Any, written: int) -> int:
+    scalar: Any = field.element
+    is_short = type(values) is list and len(values) <= _SHORT_LIST
+    if is_short and field.length_size == 4 and not scalar.is_bool:
+        layout = scalar.code, scalar.size, field.vector_alignment
+        if offset := wire.write_numbers(builder, values, *layout):
+            return offset
+    if type(values) is int:
+        return _given_vector(field, builder, values, written)
+    return _write_encoded(field, builder, encode_scalars(field, values))
+
+
+def _write_structs(
+    field: Field, sort: bool, builder: Builder, values: Any, written: int
 ) -> int:
-    size = scalar.size
-    if length_size == 4:
-        if type(values) is list and len(values) <= _SHORT_LIST and not scalar.is_bool:
-            offset = wire.write_numbers(builder, values, scalar.code, size, alignment)
-            if offset:
-                return offset
-        elif type(values) is bytes and scalar is UINT8:
-            return wire.write_vector(builder, values, len(values), alignment)
-    data = encode_scalars(scalar, values, label)
-    return _write_encoded(builder, data, size, alignment, length_size)
+    if type(values) is int:
+        return _given_vector(field, builder, values, written)
+    data = encode_structs(field, values)
+    if sort and field.struct.key:
+        data = sort_structs(field.struct, data)
+    return _write_encoded(field, builder, data)
 
 
-def nested_bytes(root: TableType | None, values: Any) -> Any:
-    """A nested buffer may be given as an object of its root."""
-    is_object = root and isinstance(values, root.object_class)
-    return values.to_bytes() if is_object else values
-
-
-def write_structs(
-    builder: Builder,
-    values: Any,
-    label: str,
-    record: StructType,
-    alignment: int,
-    length_size: int,
-    sort: bool = True,
-) -> int:
-    data = encode_structs(record, values, label)
-    if sort and record.key:
-        data = sort_structs(record, data)
-    return _write_encoded(builder, data, record.size, alignment, length_size)
-
-
-def _write_encoded(
-    builder: Builder,
-    data: bytes | memoryview,
-    size: int,
-    alignment: int,
-    length_size: int,
-) -> int:
-    offset = wire.write_vector(builder, data, len(data) // size, alignment, length_size)
-    if length_size == 8:
+def _write_encoded(field: Field, builder: Builder, data: bytes | memoryview) -> int:
+    count, alignment = len(data) // field.element_size, field.vector_alignment
+    offset = wire.write_vector(builder, data, count, alignment, field.length_size)
+    if field.length_size == 8:
         long_vectors.note_written(builder, offset)
     return offset
 
 
-def write_strings(
-    builder: Builder, values: Any, written: int, label: str, alignment: int
-) -> int:
-    values = as_list(values, label, "string")
-    written = refreshed(builder, written)
-    offsets = [write_string(builder, value, written, label) for value in values]
-    return wire.write_offsets(builder, offsets, alignment)
+def _given_vector(field: Field, builder: Builder, offset: int, written: int) -> int:
+    checked_offset(offset, written, field.label, "an iterable")
+    is_long = field.length_size == 8
+    return long_vectors.widened(builder, offset, field) if is_long else offset
+
+
+def _write_strings(field: Field, builder: Builder, values: Any, written: int) -> int:
+    if type(values) is int:
+        return _given_vector(field, builder, values, written)
+    values, written = listed(field, builder, values, written)
+    offsets = [write_string(field, builder, value, written) for value in values]
+    return wire.write_offsets(builder, offsets, field.vector_alignment)
 
 
 def write_tables(
-    builder: Builder,
-    values: Any,
-    written: int,
-    label: str,
-    table: TableType,
-    packers: Packers,
-    alignment: int,
-    sort: bool = True,
+    field: Field, packers: Packers, sort: bool, b: Builder, values: Any, written: int
 ) -> int:
     if type(values) is not list:
-        values = as_list(values, label, table.name)
-        written = refreshed(builder, written)
+        if type(values) is int:
+            return _given_vector(field, b, values, written)
+        values, written = listed(field, b, values, written)
+    table: Any = field.element
     cls, offsets = table.object_class, []
     for value in values:
         if type(value) is cls:
-            offsets.append(packers(table)(builder, value))
+            offsets.append(packers(table)(b, value))
         elif type(value) is int and 0 < value <= written:
             offsets.append(value)
         else:
-            offsets.append(write_table(builder, value, written, label, table, packers))
+            offsets.append(_write_table(field, packers, b, value, written))
     if sort and table.key:
-        offsets = sort_tables(table, wire.bytes_of(builder), offsets)
-    return wire.write_offsets(builder, offsets, alignment)
+        offsets = sort_tables(table, wire.bytes_of(b), offsets)
+    return wire.write_offsets(b, offsets, field.vector_alignment)

@@ -7,6 +7,7 @@ from the end. `Clear()` leaves old bytes behind, so padding is always written.
 The support of `fbsgen flatc` is made from this file too, so it imports no sibling.
 """
 
+import contextlib
 import functools
 import struct
 from collections.abc import Callable, Sequence
@@ -41,38 +42,25 @@ RAISE_ALIGNMENT = "if builder.minalign < {0}: builder.minalign = {0}"
 
 def check_runtime() -> bool:
     """Refuse a runtime with other insides. Say if its vtable keys hold a size."""
-    try:
-        builder = Builder(64)
-        builder.ForceDefaults(True)
-        builder.CreateSharedString("a")
-        builder.StartVector(1, 3, 1)
-        builder.Pad(3)
-        vector = builder.vectorNumElems, builder.EndVector()
-        builder.StartObject(2)
-        builder.PrependInt64Slot(0, 7, 0)
-        table = builder.objectEnd, builder.nested, list(builder.current_vtable)
-        builder.Finish(builder.EndObject())
-        flags = builder.forceDefaults, builder.finished, builder.nested
-        pools = builder.sharedStrings, *builder.vtables.values()
-        written = type(builder.Bytes), builder.Bytes[builder.head :].hex()
-        keys = list(builder.vtables)
-        is_known = (
-            (vector, table) == ((3, 16), (16, True, [24, 0]))
-            and (flags, builder.minalign) == ((True, True, False), 8)
-            and (pools, builder.current_vtable) == (({"a": 8}, 34), None)
-            and written[0] is bytearray
-            and written[1].startswith("0c000000000006000c0004000600000007")
-            and keys in ([(4, 12)], [(4,)])
-        )
-    except (AttributeError, TypeError, ValueError):
-        is_known = False
-    if not is_known:
-        raise ImportError(
-            "this version of `flatbuffers` has a Builder that fbsgen does not know,"
-            " and would get wrong bytes: install an earlier version, or regenerate"
-            " with a later fbsgen"
-        )
-    return keys == [(4, 12)]
+    with contextlib.suppress(AttributeError, TypeError, ValueError):
+        b = Builder(64)
+        b.ForceDefaults(True)
+        b.CreateSharedString("a")
+        b.StartVector(1, 3, 1)
+        b.Pad(3)
+        seen = [b.vectorNumElems, b.EndVector(), b.forceDefaults, b.sharedStrings]
+        b.StartObject(2)
+        b.PrependInt64Slot(0, 7, 0)
+        seen += [b.objectEnd, b.nested, *b.current_vtable, b.minalign]
+        b.Finish(b.EndObject())
+        seen += [b.finished, b.nested, b.current_vtable, type(b.Bytes), b.Bytes[b.head]]
+        known = [3, 16, 1, {"a": 8}, 16, 1, 24, 0, 8, 1, 0, None, bytearray, 12]
+        if seen == known and b.vtables in ({(4, 12): 34}, {(4,): 34}):
+            return (4, 12) in b.vtables
+    raise ImportError(
+        "fbsgen does not know the Builder of this version of `flatbuffers`, and would"
+        " write wrong bytes: install an earlier one, or regenerate with a later fbsgen"
+    )
 
 
 # Older runtimes leave the table's size out of their keys, so sharing is unsafe.
@@ -122,11 +110,6 @@ def forces_defaults(builder: Builder) -> bool:
     return bool(builder.forceDefaults)
 
 
-def is_nested(builder: Builder) -> bool:
-    """Whether a table or a vector is open."""
-    return bool(builder.nested)
-
-
 def shared_strings(builder: Builder) -> dict[str, int]:
     pool: dict[str, int] = builder.sharedStrings or {}
     builder.sharedStrings = pool
@@ -152,36 +135,31 @@ def grow(builder: Builder, needed: int) -> int:
     return head
 
 
+def reserve(b: Builder, size: int, alignment: int, prefix: int) -> tuple[int, int]:
+    """Take room for a prefix and aligned data: its offset, and the bytes taken."""
+    head: int = b.head
+    start = len(b.Bytes) - head
+    end = ((start + size + alignment - 1) & -alignment) + prefix
+    taken = end - start
+    b.head = (head if head >= taken else grow(b, taken)) - taken
+    if b.minalign < alignment:  # noqa: PLR1730
+        b.minalign = alignment
+    return end, taken
+
+
 def write_inline(builder: Builder, data: bytes, alignment: int) -> int:
     """Write bytes so that they start aligned, and return their offset."""
-    head: int = builder.head
-    start = len(builder.Bytes) - head
-    end = (start + len(data) + alignment - 1) & -alignment
-    size = end - start
-    if head < size:
-        head = grow(builder, size)
-    builder.head = head = head - size
-    padded_packer(size)(builder.Bytes, head, data)
-    builder.minalign = max(builder.minalign, alignment)
+    end, size = reserve(builder, len(data), alignment, 0)
+    padded_packer(size)(builder.Bytes, builder.head, data)
     return end
 
 
 def write_vector(
-    builder: Builder,
-    data: bytes | memoryview,
-    count: int,
-    alignment: int,
-    length_size: int = 4,
+    builder: Builder, data: Any, count: int, alignment: int, length_size: int = 4
 ) -> int:
-    """Write a length and then `data`, which starts aligned."""
-    head: int = builder.head
-    start = len(builder.Bytes) - head
-    end = ((start + len(data) + alignment - 1) & -alignment) + length_size
-    size = end - start
-    if head < size:
-        head = grow(builder, size)
-    builder.head = head = head - size
-    builder.minalign = max(builder.minalign, alignment)
+    """Write a length and then the bytes `data`, which start aligned."""
+    end, size = reserve(builder, len(data), alignment, length_size)
+    head = builder.head
     if size < SHORT_RUN and length_size == 4 and type(data) is bytes:
         counted_packer(size)(builder.Bytes, head, count, data)
         return end
@@ -196,14 +174,8 @@ def write_vector(
 
 def write_text(builder: Builder, data: bytes) -> int:
     """Write a length, the text, at least one zero, and padding."""
-    head: int = builder.head
-    start = len(builder.Bytes) - head
-    end = (start + len(data) + 8) & -4
-    size = end - start
-    if head < size:
-        head = grow(builder, size)
-    builder.head = head = head - size
-    counted_packer(size)(builder.Bytes, head, len(data), data)
+    end, size = reserve(builder, len(data) + 1, 4, 4)
+    counted_packer(size)(builder.Bytes, -end, len(data), data)
     return end
 
 
@@ -211,19 +183,15 @@ def write_numbers(
     builder: Builder, values: Sequence[Any], code: str, size: int, alignment: int
 ) -> int:
     """Write a vector in one packing call; 0 if a value does not fit."""
-    head: int = builder.head
-    start, count = len(builder.Bytes) - head, len(values)
-    padding = -(start + count * size) % alignment
-    total = 4 + count * size + padding
-    if head < total:
-        head = grow(builder, total)
+    count = len(values)
+    end, taken = reserve(builder, count * size, alignment, 4)
     try:
-        list_packer(code, count, padding)(builder.Bytes, head - total, count, *values)
+        pack_into = list_packer(code, count, taken - 4 - count * size)
+        pack_into(builder.Bytes, -end, count, *values)
     except PACK_ERRORS:
+        builder.head += taken
         return 0
-    builder.head = head - total
-    builder.minalign = max(builder.minalign, alignment)
-    return start + total
+    return end
 
 
 def write_offsets(builder: Builder, offsets: Sequence[int], alignment: int) -> int:
@@ -333,12 +301,8 @@ def offset_adder(code: str, otherwise: AddOffset) -> AddOffset:
 def add_last_struct(builder: Builder, slot: int, offset: Any, size: int) -> bool:
     """Add the struct at `offset`, if it is the last thing in the open table."""
     slots = builder.current_vtable
-    if (
-        slots is None
-        or type(offset) is not int
-        or offset != len(builder.Bytes) - builder.head
-        or offset - size < builder.objectEnd
-    ):
+    is_last = type(offset) is int and offset == len(builder.Bytes) - builder.head
+    if slots is None or not is_last or offset - size < builder.objectEnd:
         return False
     slots[slot] = offset
     return True
@@ -366,37 +330,22 @@ def add_vtable(builder: Builder, vtable: bytes, key: tuple[int, ...] | None) -> 
         vtables[vtable] = vtables[key]
         SOFFSET_PACKERS[0](builder.Bytes, head, vtables[key] - table)
         return
-    size = len(vtable)
-    if head < size:
-        head = grow(builder, size)
-    SOFFSET_PACKERS[0](builder.Bytes, head, size)
-    builder.head = head = head - size
-    padded_packer(size)(builder.Bytes, head, vtable)
-    vtables[vtable] = table + size
-    if key:
-        vtables[key] = table + size
+    SOFFSET_PACKERS[0](builder.Bytes, head, len(vtable))
+    vtables[vtable] = vtables[key or vtable] = write_inline(builder, vtable, 2)
 
 
 def end_table(builder: Builder, label: str) -> int:
-    slots, head = builder.current_vtable or open_slots(builder, label), builder.head
-    start: int = len(builder.Bytes) - head
-    if head < 8:
-        head = grow(builder, 8)
-    padding = -start % 4
-    end = start + padding + 4
+    slots = builder.current_vtable or open_slots(builder, label)
+    end, taken = reserve(builder, 4, 4, 0)
     size = end - builder.objectEnd
     if size > 0xFFFF:
         raise too_large(label, size)
     vtable, key = vtable_for(size, *[offset and end - offset for offset in slots])
     shared = builder.vtables.get(vtable, 0)
-    builder.head = head = head - padding - 4
-    SOFFSET_PACKERS[padding](builder.Bytes, head, shared - end)
-    if builder.minalign < 4:  # noqa: PLR1730
-        builder.minalign = 4
+    SOFFSET_PACKERS[taken - 4](builder.Bytes, -end, shared - end)
     if not shared:
         add_vtable(builder, vtable, key)
-    builder.current_vtable = None
-    builder.nested = False
+    builder.current_vtable, builder.nested = None, False
     return end
 
 

@@ -4,11 +4,11 @@
 
 import struct
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from ..descriptors import INT32, UINT16, UINT32, UINT64, Bytes, Field
 from ..errors import VerificationError, past_end
-from .cache import Cache
 
 read_int32, read_uint16, read_uint32 = INT32.read, UINT16.read, UINT32.read
 # By width: reads an offset or a length.
@@ -16,11 +16,11 @@ READ_UNSIGNED = {4: read_uint32, 8: UINT64.read}
 # How many decoded vtables one pass over a vector keeps.
 MAX_VTABLES = 4096
 
-# Reading a run of bytes with `struct` checks its bounds, where a slice would not.
-_BYTE_RUNS: Cache[int, Callable[[Bytes, int], tuple[bytes]]] = Cache(
-    lambda length: struct.Struct(f"{length}s").unpack_from
-)
-byte_run = _BYTE_RUNS.__getitem__
+
+@lru_cache(1024)
+def byte_run(length: int) -> Callable[[Bytes, int], tuple[bytes]]:
+    """Reads that many bytes, and checks their bounds, where a slice would not."""
+    return struct.Struct(f"{length}s").unpack_from
 
 
 def byte_view(data: Any, offset: int = 0) -> memoryview:
@@ -48,15 +48,12 @@ def find_root(data: Any, offset: int, size_prefixed: bool) -> tuple[memoryview, 
     return view, start + read_uint32(view, start)[0]
 
 
-def _vtable_layout(key: int) -> tuple[Callable[..., tuple[int, ...]], tuple[int, ...]]:
+@lru_cache(1024)
+def _vtable_layout(size: int, slot_count: int) -> tuple[Any, tuple[int, ...]]:
     """What reads the stored entries of a vtable, and zeros for the other slots."""
-    slot_count, size = divmod(key, 0x10000)
     stored = min(max(size // 2 - 2, 0), slot_count)
     layout = struct.Struct(f"<4x{stored}H" if stored else "")
     return layout.unpack_from, (0,) * (slot_count - stored)
-
-
-_VTABLE_LAYOUTS = Cache(_vtable_layout)
 
 
 def read_vtable(buf: Bytes, pos: int, slot_count: int) -> tuple[int, ...]:
@@ -65,10 +62,11 @@ def read_vtable(buf: Bytes, pos: int, slot_count: int) -> tuple[int, ...]:
     if pos < 0:
         raise VerificationError("the vtable starts before the buffer")
     try:
-        read, absent = _VTABLE_LAYOUTS[slot_count * 0x10000 + read_uint16(buf, pos)[0]]
-        return read(buf, pos) + absent
+        read, absent = _vtable_layout(read_uint16(buf, pos)[0], slot_count)
+        stored: tuple[int, ...] = read(buf, pos)
     except struct.error:
         raise past_end("vtable") from None
+    return stored + absent
 
 
 def follow(buf: Bytes, pos: int, offset_size: int = 4) -> int:
