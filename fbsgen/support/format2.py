@@ -16,10 +16,10 @@ from .api.describing import Fields, Members, Types, field, member
 from .api.enums import Enum, Flags
 from .api.objects import ZEROED, StructObject, TableObject, dataclass
 from .api.readers import Struct, Table
-from .api.sharing import missing_name
 from .api.vectors import EnumVector, StructVector, TableVector, Vector, numbers
 from .descriptors import STRING, Kind, N, Read, Scalar
 from .engine import AddScalar, engine
+from .errors import missing_name
 from .pure.long_vectors import widen_started
 from .pure.steps import add_offset64, add_vector64, start_vector
 from .wire.builder import Builder

@@ -8,14 +8,13 @@ table, struct or union lists its parts through a function, when they are first n
 
 from __future__ import annotations
 
-import dataclasses
 import enum
 import struct
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
-from typing import Any, Generic, Literal, TypeAlias, TypeVar, cast
+from types import MappingProxyType
+from typing import Any, Generic, Literal, NoReturn, TypeAlias, TypeVar, cast
 
 # Changes with anything here that a generated module or a native engine relies on.
 FORMAT = 2
@@ -50,8 +49,17 @@ InlineKind: TypeAlias = Literal[
 ]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Scalar(Generic[N]):
+class Descriptor:
+    """Like a frozen dataclass, which would take several times longer to import."""
+
+    def __init__(self, **facts: Any) -> None:
+        vars(self).update(facts)
+
+    def __setattr__(self, name: str, value: NoReturn) -> NoReturn:
+        raise AttributeError("a descriptor cannot be changed")
+
+
+class Scalar(Descriptor, Generic[N]):
     """A number type. `code` is its letter in `struct`, `memoryview` and NumPy."""
 
     name: str
@@ -66,16 +74,19 @@ class Scalar(Generic[N]):
     pack: Callable[[Any], bytes]
     read: Read[N]
     # For an enum: the member of each number.
-    members: Mapping[int, Any] | None
+    members: Mapping[int, Any] | None = None
 
 
 def _scalar(name: str, code: str) -> Scalar[Any]:
     layout = struct.Struct(f"<{code}")
     size, zero = layout.size, layout.unpack(bytes(layout.size))[0]
-    minimum = -(1 << size * 8 - 1) if code.islower() else 0
-    maximum = 1 if code == "?" else minimum + (1 << size * 8) - 1
-    facts = name, code, size, size, minimum, maximum, code in "fd", code == "?", zero
-    return Scalar(*facts, layout.pack, layout.unpack_from, None)
+    least = -(1 << size * 8 - 1) if code.islower() else 0
+    most = 1 if code == "?" else least + (1 << size * 8) - 1
+    facts = {"size": size, "alignment": size, "minimum": least, "maximum": most}
+    facts |= {"is_float": code in "fd", "is_bool": code == "?", "zero": zero}
+    return Scalar(
+        name=name, code=code, pack=layout.pack, read=layout.unpack_from, **facts
+    )
 
 
 BOOL: Scalar[bool] = _scalar("bool", "?")
@@ -91,7 +102,6 @@ FLOAT32: Scalar[float] = _scalar("float", "f")
 FLOAT64: Scalar[float] = _scalar("double", "d")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class EnumType(Scalar[int]):
     """An enum, or a union's tags. `numbers` and `names` use the schema's spelling."""
 
@@ -102,16 +112,14 @@ class EnumType(Scalar[int]):
     names: Mapping[int, str]
 
 
-class StringType:
-    __slots__ = ()
+class StringType(Descriptor):
     name = "string"
 
 
 STRING = StringType()
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Field:
+class Field(Descriptor):
     """A table's field, at a vtable `slot`, or a struct's, at a byte `offset`."""
 
     kind: Kind
@@ -145,13 +153,12 @@ class Field:
     union = cast("UnionType", property(attrgetter("element")))
 
     @classmethod
-    def of(cls, kind: Kind, name: str, type_: Any, **options: Any) -> Field:
+    def of(cls, kind: Kind, type_: Any, **options: Any) -> Field:
         """From generated classes, which are bound to their descriptors."""
         if "nested" in options:
             options["nested"] = options["nested"]._descriptor
-        if kind in (Kind.UNION, Kind.UNION_VECTOR):
-            return cls(kind, name, type_._union, **options)
-        return cls(kind, name, getattr(type_, "_descriptor", type_), **options)
+        bound = "_union" if kind in (Kind.UNION, Kind.UNION_VECTOR) else "_descriptor"
+        return cls(kind=kind, element=getattr(type_, bound, type_), **options)
 
     @cached_property
     def inline_kind(self) -> InlineKind | None:
@@ -199,8 +206,7 @@ class Field:
         return max(self.length_size, self.element_alignment, self.force_align, nested)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class RecordType:
+class RecordType(Descriptor):
     """What tables and structs have in common. `name` is the schema's, in full."""
 
     name: str
@@ -216,7 +222,7 @@ class RecordType:
         """The fields in order, each union after its tag."""
         # Fields are compared by identity, so racing threads must agree on one set.
         listed = vars(self).setdefault("fields", tuple(self.list_fields()))
-        return cast("tuple[Field, ...]", listed)
+        return tuple(listed)
 
     @cached_property
     def object_fields(self) -> tuple[Field, ...]:
@@ -243,7 +249,6 @@ class RecordType:
         return self.by_name[name]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class StructType(RecordType):
     size: int
     alignment: int
@@ -253,13 +258,12 @@ class StructType(RecordType):
         return {field.offset: field for field in self.fields}
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class TableType(RecordType):
     """A table. `deprecated` has the name of each retired slot."""
 
     identifier: bytes | None = None
     original_order: bool = False
-    deprecated: Mapping[int, str] = dataclasses.field(default_factory=dict)
+    deprecated: Mapping[int, str] = MappingProxyType({})
 
     @cached_property
     def by_slot(self) -> Mapping[int, Field]:
@@ -293,8 +297,7 @@ class TableType(RecordType):
         return widest
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class UnionType:
+class UnionType(Descriptor):
     name: str
     tags: EnumType
     list_members: Callable[[], Iterable[tuple[int, Member]]]

@@ -4,7 +4,6 @@ Importing it only registers them. Fields are listed when a type is first used.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
@@ -23,7 +22,7 @@ _Listing: TypeAlias = Callable[[], Fields]
 def field(slot: int, name: str, kind: Kind, type_: Any, **options: Any) -> Field:
     """A table's field. `type_` is a scalar, STRING or a generated class."""
     options.setdefault("schema_name", name)
-    return Field.of(kind, name, type_, slot=slot, **options)
+    return Field.of(kind, type_, name=name, slot=slot, **options)
 
 
 def member(offset: int, name: str, kind: Kind, type_: Any, **options: Any) -> Field:
@@ -53,7 +52,8 @@ class Types:
             def listed() -> Members:
                 return ((int(n), getattr(m, "_descriptor", m)) for n, m in members())
 
-            cls._union = UnionType(cls._descriptor.full_name, cls._descriptor, listed)
+            tags = cls._descriptor
+            cls._union = UnionType(name=tags.full_name, tags=tags, list_members=listed)
 
         return describe
 
@@ -67,13 +67,13 @@ class Types:
     def _record(
         self, describe: Any, codec_for: Any, bound: Any, facts: Any, fields: _Listing
     ) -> Any:
-        name, reader_class, object_class = bound
-        label = reader_class.__name__
-        lists = partial(_completed, label, fields), self._visible_enums
-        record = describe(name, label, reader_class, object_class, *lists, **facts)
-        reader_class._descriptor = object_class._descriptor = record
-        reader_class._codec = object_class._codec = codec_for(record)
-        return reader_class._codec
+        name, reader, obj = bound
+        facts |= {"reader_class": reader, "object_class": obj, "label": reader.__name__}
+        facts["list_fields"] = partial(_completed, reader.__name__, fields)
+        record = describe(name=name, list_enums=self._visible_enums, **facts)
+        reader._descriptor = obj._descriptor = record
+        reader._codec = obj._codec = codec_for(record)
+        return reader._codec
 
     def _visible_enums(self) -> Iterator[descriptors.EnumType]:
         for types in (self, *self._imported()):
@@ -82,12 +82,12 @@ class Types:
 
 def _completed(owner: str, fields: _Listing) -> Iterator[Field]:
     """The fields with their labels, stored defaults, and each union with its tag."""
-    done = None
+    done: Any = None
     for given in fields():
-        tag_field = done if isinstance(given.element, UnionType) else None
+        tag = {"tag_field": done} if isinstance(given.element, UnionType) else {}
         default, label = given.default, f"{owner}.{given.name}"
         if given.inline_kind is Kind.SCALAR and not given.optional:
             stored = given.scalar.pack(0 if default is None else default)
             default = value_at(given.scalar, stored, 0)
-        done = replace(given, label=label, default=default, tag_field=tag_field)
+        done = Field(**vars(given) | {"label": label, "default": default} | tag)
         yield done

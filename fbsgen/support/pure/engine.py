@@ -4,9 +4,9 @@
 # mypy: implicit-reexport
 
 from ..wire.builder import end_table, start_table
-from .codecs import StructCodec, TableCodec
+from .codecs import Codec, TableCodec
 from .readers import ReaderBase, VectorBase
 from .steps import add_offset, add_struct, create_vector, require, scalar_adder
 
 NAME = "python"
-table_codec, struct_codec = TableCodec, StructCodec
+table_codec, struct_codec = TableCodec, Codec

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import struct
-from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any, ClassVar, TypeVar
@@ -14,7 +13,6 @@ from ..errors import past_end
 from ..wire import reading
 from ..wire.reading import follow, read_int32, read_uint32, read_vtable, text_at
 from ..wire.scalars import value_at
-from .keys import key_of_value, key_reader
 
 R = TypeVar("R", bound="ReaderBase")
 
@@ -93,19 +91,10 @@ class VectorBase:
         return map(partial(_loader(self._field), buf), positions)
 
     def _find(self, key: Any) -> Any:
-        record: Any = self._field.element
-        wanted = key_of_value(record, key)
-        if wanted is None:
-            return None
-        buf, read_key, positions = self._buf, key_reader(record), self._positions
-        is_table = isinstance(record, TableType)
+        from .keys import find
 
-        def key_at(pos: int) -> Any:
-            return read_key(buf, pos + read_uint32(buf, pos)[0] if is_table else pos)
-
-        index = bisect_left(positions, wanted, key=key_at)
-        found = index < len(positions) and key_at(positions[index]) == wanted
-        return self[index] if found else None
+        index = find(self._field.element, self._buf, self._positions, key)
+        return None if index is None else self[index]
 
 
 def element_position(field: Field, positions: range, index: int) -> int:

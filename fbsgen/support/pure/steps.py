@@ -1,5 +1,6 @@
 """The primitives under a table's `start`, `add_<field>`, `end` and vector helpers."""
 
+from collections.abc import Callable
 from functools import lru_cache
 from math import isnan
 from typing import Any
@@ -8,12 +9,8 @@ from ..descriptors import UINT32, Field, Kind, Scalar
 from ..errors import missing, too_deep, wrong_type
 from ..wire import builder as wire
 from ..wire.builder import AddNumber, AddOffset, Builder
-from ..wire.scalars import checked
+from ..wire.scalars import checked, checked_offset
 from . import long_vectors
-from .pack import table_packer
-from .structs import encode_struct
-from .unions import UnionWriter
-from .values import Writer, checked_offset, writer_for
 
 
 def scalar_adder(scalar: Scalar[Any]) -> AddNumber:
@@ -21,26 +18,17 @@ def scalar_adder(scalar: Scalar[Any]) -> AddNumber:
 
     def convert(b: Builder, slot: int, value: Any, default: Any, label: str) -> None:
         wire.open_slots(b, label)
-        if value is not None or default is not None:
-            add(b, slot, checked(scalar, value, label), default, label)
-
-    def add_float(b: Builder, slot: int, value: Any, default: Any, label: str) -> None:
-        if type(value) is not float:
-            return convert(b, slot, value, default, label)
+        if value is None and default is None:
+            return
+        value = checked(scalar, value, label)
         # Only the bytes show the sign of zero, and which doubles round to a float.
-        try:
-            is_default = default is not None and pack(value) == pack(default)
-        except OverflowError:
-            is_default = False
+        is_default = default is not None and scalar.pack(value) == scalar.pack(default)
         is_default = is_default or isnan(value) and default and isnan(default)
-        if is_default and wire.open_slots(b, label) and not wire.forces_defaults(b):
-            return None
-        return add_number(b, slot, value, None, label)
+        if not is_default or wire.forces_defaults(b):
+            add(b, slot, value, None, label)
 
-    pack = scalar.pack
     usual = float if scalar.is_float else bool if scalar.is_bool else int
-    add_number = wire.number_adder(scalar.code, usual, convert)
-    add = add_float if scalar.is_float else add_number
+    add = wire.number_adder(scalar.code, usual, convert, rounds=scalar.is_float)
     return add
 
 
@@ -70,6 +58,8 @@ def add_struct(builder: Builder, slot: int, value: Any, cls: Any, label: str) ->
     if type(value) is int:
         raise ValueError(f"{label}: a struct must be created right before it is added")
     if value is not None:
+        from .structs import encode_struct
+
         data = encode_struct(record, value, label)
         slots[slot] = wire.write_inline(builder, data, record.alignment)
 
@@ -109,17 +99,21 @@ def start_vector(
 
 @lru_cache(4096)
 def _vector_field(kind: Kind, type_: Any, label: str, **options: Any) -> Field:
-    return Field.of(kind, "", type_, label=label, **options)
+    return Field.of(kind, type_, label=label, **options)
 
 
 @lru_cache(4096)
 def _vector_writer(
     kind: Kind, type_: Any, label: str, sort: bool = True, **options: Any
-) -> Writer:
+) -> Callable[[Builder, Any, int], int]:
+    from .pack import packer
+    from .unions import UnionWriter
+    from .values import writer_for
+
     if kind not in (Kind.UNION_VECTOR, Kind.UNION_TAG_VECTOR):
         field = _vector_field(kind, type_, label, **options)
-        return writer_for(field, table_packer, sort)
+        return writer_for(field, packer, sort)
     tags = options["tag_field"] = _vector_field(Kind.UNION_TAG_VECTOR, type_, label)
     union = _vector_field(Kind.UNION_VECTOR, type_, label, **options)
-    writer = UnionWriter(union, table_packer)
+    writer = UnionWriter(union, packer)
     return writer.tags if kind is tags.kind else writer.values

@@ -9,9 +9,10 @@ from functools import partial
 from typing import Any
 
 from ..descriptors import Field, Kind, TableType
-from ..errors import relabelled, wrong_type
+from ..errors import relabelled
 from ..wire import builder as wire
 from ..wire.builder import Builder
+from ..wire.scalars import NO_OFFSETS, checked_offset
 from . import long_vectors
 from .elements import as_list, encode_scalars
 from .keys import sort_structs, sort_tables
@@ -21,8 +22,6 @@ Writer = Callable[[Builder, Any, int], int]
 # Gives the function that packs a table's objects, which in turn calls the writers.
 Packers = Callable[[TableType], Callable[[Builder, Any], int]]
 
-# Passed as `written` where values are never offsets.
-NO_OFFSETS = -1
 _SHORT_LIST = 256
 
 
@@ -44,16 +43,6 @@ def writer_for(field: Field, packers: Packers, sort: bool = True) -> Writer:
             raise TypeError(f"{field.label} is written with its other half")
         case Kind.SCALAR | Kind.STRUCT | Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
             raise TypeError(f"{field.label} is stored inline")
-
-
-def checked_offset(value: Any, written: int, label: str, expected: str) -> int:
-    """`value` as the offset of something among the first `written` bytes."""
-    if type(value) is not int or written == NO_OFFSETS:
-        raise wrong_type(label, expected, value)
-    if not 0 < value <= written:
-        problem = f"{value} is outside the {written} bytes written so far"
-        raise ValueError(f"{label}: an int here is an offset, and {problem}")
-    return value
 
 
 def listed(field: Field, b: Builder, values: Any, written: int) -> tuple[Any, int]:

@@ -243,8 +243,13 @@ def open_slots(builder: Builder, label: str) -> list[int]:
     return slots
 
 
-def number_adder(code: str, usual: type, otherwise: AddNumber) -> AddNumber:
-    """Adds a number of the usual type that fits. All else goes to `otherwise`."""
+def number_adder(
+    code: str, usual: type, otherwise: AddNumber, rounds: bool = False
+) -> AddNumber:
+    """Adds a number of the usual type that fits. All else goes to `otherwise`.
+
+    If it `rounds`, so does a float that may be stored as its default.
+    """
     size, packers = struct.calcsize(f"<{code}"), number_packers(code)
 
     def add(
@@ -252,7 +257,10 @@ def number_adder(code: str, usual: type, otherwise: AddNumber) -> AddNumber:
     ) -> None:
         slots = builder.current_vtable
         if slots is not None and isinstance(value, usual):
-            if value == default and not builder.forceDefaults:
+            if rounds and default is not None:
+                if not abs(value - default) > abs(default) * 1e-6 + 1e-44:
+                    return otherwise(builder, slot, value, default, label)
+            elif value == default and not builder.forceDefaults:
                 return
             head = builder.head
             start = len(builder.Bytes) - head

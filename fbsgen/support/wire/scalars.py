@@ -1,4 +1,4 @@
-"""Which values a scalar type takes, and how they compare and print."""
+"""Which values a scalar or an offset takes, and how floats print."""
 
 import math
 import operator
@@ -9,6 +9,8 @@ from ..errors import wrong_type
 
 # The smallest double that overflows a 32-bit float.
 FLOAT32_OVERFLOW = 2.0**128 - 2.0**103
+# Passed as `written` where values are never offsets.
+NO_OFFSETS = -1
 
 
 def value_at(scalar: Scalar[Any], buf: Bytes, pos: int) -> Any:
@@ -50,6 +52,16 @@ def _checked_float(scalar: Scalar[Any], value: Any, label: str) -> float:
 
 def _numpy_kind(value: object) -> str:
     return getattr(getattr(value, "dtype", None), "kind", "")
+
+
+def checked_offset(value: Any, written: int, label: str, expected: str) -> int:
+    """`value` as the offset of something among the first `written` bytes."""
+    if type(value) is not int or written == NO_OFFSETS:
+        raise wrong_type(label, expected, value)
+    if not 0 < value <= written:
+        problem = f"{value} is outside the {written} bytes written so far"
+        raise ValueError(f"{label}: an int here is an offset, and {problem}")
+    return value
 
 
 def shortest_float32(value: float) -> float:

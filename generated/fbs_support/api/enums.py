@@ -64,9 +64,8 @@ def describe_enum(
     """Bind a class to its descriptor. `renamed` maps Python names to the schema's."""
     members = _Members(cls)
     numbers = {renamed.get(key, key): int(m) for key, m in cls.__members__.items()}
-    number: dict[str, Any] = vars(underlying) | {"members": members, "zero": members[0]}
     described = cls._descriptor = EnumType(
-        **number,
+        **vars(underlying) | {"members": members, "zero": members[0]},
         full_name=name,
         is_flags=issubclass(cls, Flags),
         numbers=numbers,

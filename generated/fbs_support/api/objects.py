@@ -7,7 +7,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import reprlib
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
@@ -16,17 +15,12 @@ from ..descriptors import Field, Kind
 from ..engine import Codec, TableCodec
 from ..errors import too_deep
 from ..wire.builder import Builder
-from .equality import same_object
 
 P = TypeVar("P", bound="Object")
 T = TypeVar("T", bound="TableObject")
 
-_DATACLASS_ATTRIBUTES = (
-    "__init__",
-    "__dataclass_fields__",
-    "__dataclass_params__",
-    "__match_args__",
-)
+# What `dataclass` makes.
+_MADE = "__init__", "__dataclass_fields__", "__dataclass_params__", "__match_args__"
 
 ZEROED: Any = object()
 """The default of a struct's array or struct member: a new one, full of zeros."""
@@ -48,6 +42,8 @@ class Object:
         return self._codec.to_json(self._codec.reader_of(self))
 
     def __eq__(self, other: object) -> bool:
+        from .equality import same_object
+
         if not isinstance(other, Object) or other._descriptor is not self._descriptor:
             return NotImplemented
         try:
@@ -66,6 +62,8 @@ class Object:
         return f"{type(self).__name__}({shown})"
 
     def __replace__(self: Any, /, **changes: Any) -> Any:
+        import dataclasses
+
         return dataclasses.replace(self, **changes)
 
 
@@ -106,12 +104,12 @@ class _Deferred:
     """
 
     def __init__(self, name: str, declared: type, slotted: Any, kw_only: bool) -> None:
-        self._name = name
-        self._declared = declared
-        self._slotted = slotted
-        self._kw_only = kw_only
+        self._name, self._kw_only = name, kw_only
+        self._declared, self._slotted = declared, slotted
 
     def __get__(self, instance: object, owner: type) -> Any:
+        import dataclasses
+
         declared, slotted = self._declared, self._slotted
         namespace = {"__module__": declared.__module__, "__doc__": declared.__name__}
         annotations = declared.__annotations__
@@ -124,7 +122,7 @@ class _Deferred:
                 default = dataclasses.field(default_factory=zeros)
             setattr(twin, name, default)
         dataclasses.dataclass(twin, eq=False, repr=False, kw_only=self._kw_only)
-        for name in _DATACLASS_ATTRIBUTES:
+        for name in _MADE:
             setattr(slotted, name, vars(twin)[name])
         value = vars(twin)[self._name]
         return value.__get__(instance, owner) if callable(value) else value
@@ -137,16 +135,15 @@ def _zeros(field: Field) -> Any:
     return [cls() for _ in range(field.length)] if field.length else cls()
 
 
-def _slotted_dataclass(declared: type[P], kw_only: bool) -> type[P]:
+def _slotted_dataclass(declared: type[P], kw_only: bool) -> Any:
     names = tuple(declared.__annotations__)
     namespace = {**vars(declared), "__slots__": names}
     for name in (*names, "__dict__", "__weakref__"):
         namespace.pop(name, None)
     slotted: Any = type(declared.__name__, declared.__bases__, namespace)
-    for name in _DATACLASS_ATTRIBUTES:
+    for name in _MADE:
         setattr(slotted, name, _Deferred(name, declared, slotted, kw_only))
-    result: type[P] = slotted
-    return result
+    return slotted
 
 
 # Type checkers see the standard decorator, whose effect this one has, slots aside.

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable
+from types import GenericAlias
 from typing import Any, ClassVar, Generic, NoReturn, TypeVar
 
 from ..descriptors import Field, N, Scalar, StructType, TableType
@@ -32,6 +33,8 @@ _ABSENT = range(0)
 class Reader(ReaderBase, Generic[Object]):
     __slots__ = ()
     _codec: ClassVar[Codec]
+    # Every generated reader subscripts its base, and `Generic` is slow at that.
+    __class_getitem__: Any = classmethod(GenericAlias)
 
     def unpack(self) -> Object:
         """An object that owns a copy of everything in here."""

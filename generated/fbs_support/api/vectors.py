@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 from ..descriptors import Field, Kind
 from ..engine import VectorBase
 from ..errors import past_end
-from ..pure.arrays import dtype_of, numpy, strided_view
 from ..pure.readers import element_position
 from ..wire.scalars import checked
 from .summary import summarize
@@ -81,6 +80,8 @@ class StructVector(_RecordVector[T]):
     __slots__ = ()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        from ..pure.arrays import dtype_of, numpy, strided_view
+
         view = strided_view(self._buf, self._positions, dtype_of(self._field.struct))
         return (numpy().array if copy else numpy().asarray)(view, dtype)
 

@@ -13,7 +13,7 @@ from ..descriptors import Field, Kind, RecordType, StructType, TableType
 from ..errors import missing
 from ..pure.arrays import dtype_of, numpy
 from ..pure.keys import sort_structs, sort_tables
-from ..pure.pack import table_packer
+from ..pure.pack import packer
 from ..pure.unions import UnionWriter
 from ..pure.values import writer_for
 from ..wire import builder as wire
@@ -82,7 +82,7 @@ def _stored_columns(
 def _column(field: Field, builder: Builder, given: Any, count: int) -> Column:
     if not field.is_inline:
         values, gaps = without_gaps(field, given)
-        write, written = writer_for(field, table_packer), size_of(builder)
+        write, written = writer_for(field, packer), size_of(builder)
         return Column(_spread([write(builder, v, written) for v in values], gaps), gaps)
     column = inline_column(field, given, count)
     keep_all = (
@@ -103,7 +103,7 @@ def _spread(offsets: list[int], gaps: Any) -> Any:
 def _union_columns(
     field: Field, tag: Field, builder: Builder, given: Members, count: int
 ) -> dict[Field, Column]:
-    writer = UnionWriter(field, table_packer)
+    writer = UnionWriter(field, packer)
     written = size_of(builder)
     write = writer.one if field.kind is Kind.UNION else writer.many
     rows = zip(given[field], given.get(tag, [None] * count), strict=True)

@@ -7,24 +7,45 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
-from ..descriptors import StructType, TableType
+from ..descriptors import TableType
 from ..errors import past_end, release_frames, too_deep
-from ..wire.builder import Builder, finish, idle_size, write_inline
+from ..wire.builder import Builder, finish, idle_size
 from ..wire.reading import find_root
-from .pack import table_creator, table_packer
+from ..wire.scalars import checked_offset
 from .readers import open_struct, open_table
-from .structs import struct_creator, struct_encoder
-from .unpack import unpacker
-from .values import checked_offset
 
 
-class _Codec:
-    def __init__(self, record: TableType | StructType) -> None:
+class Codec:
+    def __init__(self, record: Any) -> None:
         self._record = record
+
+    @cached_property
+    def _unpack(self) -> Callable[[memoryview, int], Any]:
+        from .unpack import unpacker
+
+        return unpacker(self._record)
+
+    @cached_property
+    def create(self) -> Callable[..., int]:
+        from .pack import creator
+
+        return creator(self._record)
+
+    @cached_property
+    def _pack(self) -> Callable[[Builder, Any], int]:
+        from .pack import packer
+
+        return packer(self._record)
+
+    def pack(self, builder: Builder, obj: Any) -> int:
+        try:
+            return self._pack(builder, obj)
+        except RecursionError:
+            raise too_deep(self._record.label) from None
 
     def unpack(self, reader: Any) -> Any:
         try:
-            return unpacker(self._record)(reader._buf, reader._pos)
+            return self._unpack(reader._buf, reader._pos)
         except (struct.error, OverflowError):
             raise past_end("data").within(self._record.label) from None
         except RecursionError:
@@ -40,35 +61,15 @@ class _Codec:
 
         return from_json(self._record, text)
 
-
-class StructCodec(_Codec):
-    _record: StructType
-
-    @cached_property
-    def create(self) -> Callable[..., int]:
-        return struct_creator(self._record)
-
-    def pack(self, builder: Builder, obj: Any) -> int:
-        data = struct_encoder(self._record)(obj)
-        return write_inline(builder, data, self._record.alignment)
-
     def reader_of(self, obj: Any) -> Any:
+        from .structs import struct_encoder
+
         data = struct_encoder(self._record)(obj)
         return open_struct(self._record.reader_class, memoryview(data), 0)
 
 
-class TableCodec(_Codec):
+class TableCodec(Codec):
     _record: TableType
-
-    @cached_property
-    def create(self) -> Callable[..., int]:
-        return table_creator(self._record)
-
-    def pack(self, builder: Builder, obj: Any) -> int:
-        try:
-            return table_packer(self._record)(builder, obj)
-        except RecursionError:
-            raise too_deep(self._record.label) from None
 
     def reader_of(self, obj: Any) -> Any:
         return self.open(self._record.reader_class, obj.to_bytes(), 0, False)

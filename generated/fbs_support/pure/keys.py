@@ -5,6 +5,7 @@
 Strings compare by their UTF-8 bytes, and structs and arrays member by member.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -38,17 +39,24 @@ def key_reader(record: RecordType) -> KeyReader:
     return key_at
 
 
-def key_of_value(record: RecordType, value: Any) -> Any:
-    """A caller's key in the form that `key_reader` gives; None if none can match."""
-    field = _key_field(record)
+def find(record: Any, buf: Bytes, positions: range, key: Any) -> int | None:
+    """The index of the element with a caller's key, by binary search."""
+    field, read_key = _key_field(record), key_reader(record)
+    if not (field.is_inline or isinstance(key, str)):
+        raise wrong_type(field.label, "a str", key)
     try:
-        if field.is_inline:
-            return _stored_key(field)(encode_inline(field, value), 0)
-        if isinstance(value, str):
-            return value.encode()
+        stored = encode_inline(field, key) if field.is_inline else key.encode()
     except ValueError:
         return None
-    raise wrong_type(field.label, "a str", value)
+    wanted = _stored_key(field)(stored, 0) if field.is_inline else stored
+    is_table = isinstance(record, TableType)
+
+    def key_at(pos: int) -> Any:
+        return read_key(buf, follow(buf, pos) if is_table else pos)
+
+    index = bisect_left(positions, wanted, key=key_at)
+    is_found = index < len(positions) and key_at(positions[index]) == wanted
+    return index if is_found else None
 
 
 def sort_tables(table: TableType, buf: bytearray, offsets: list[int]) -> list[int]:

@@ -12,13 +12,13 @@ from functools import cache, lru_cache, partial
 from itertools import compress
 from typing import Any
 
-from ..descriptors import Field, Kind, TableType
+from ..descriptors import Field, Kind, StructType, TableType
 from ..errors import missing, too_deep
 from ..wire import builder as wire
+from ..wire.scalars import NO_OFFSETS
 from .field_source import FieldSource
 from .source import Function, attribute, variable
-from .structs import raise_misfit
-from .values import NO_OFFSETS
+from .structs import raise_misfit, struct_creator, struct_encoder
 
 # A key's low bits hold the misalignment, and the rest one bit per field.
 _FIRST_BIT = 5
@@ -26,8 +26,10 @@ _DIGIT_VALUES = bytes.maketrans(b"01", b"\0\1")
 _MAX_CACHED_FIELDS = 200_000
 
 
-def table_creator(table: TableType) -> Callable[..., int]:
+def creator(table: TableType | StructType) -> Callable[..., int]:
     """Takes the builder and one value per field, each union after its tag."""
+    if isinstance(table, StructType):
+        return struct_creator(table)
     values = map(variable, table.fields)
     function = Function(f"create_{table.label}", ["builder", *values])
     with function.block("try:"):
@@ -38,8 +40,11 @@ def table_creator(table: TableType) -> Callable[..., int]:
 
 
 @cache
-def table_packer(table: TableType) -> Callable[[wire.Builder, Any], int]:
+def packer(table: TableType | StructType) -> Callable[[wire.Builder, Any], int]:
     """Takes the builder and an object."""
+    if isinstance(table, StructType):
+        encode = struct_encoder(table)
+        return lambda b, obj: wire.write_inline(b, encode(obj), table.alignment)
     function = Function(f"pack_{table.label}", ["builder", "obj"])
     held = set(table.object_fields)
     for field in table.fields:
@@ -113,8 +118,8 @@ def _add_body(function: Function, table: TableType, takes_offsets: bool) -> None
             function.add(f"if {variable(field)} is None: raise {error}()")
     bits = {f: 1 << index for index, f in enumerate(write_order(table), _FIRST_BIT)}
     written = "written" if takes_offsets else str(NO_OFFSETS)
-    function.bind("packers", table_packer)
-    source = FieldSource(function, bits, written, table_packer)
+    function.bind("packers", packer)
+    source = FieldSource(function, bits, written, packer)
     for field in table.fields:
         source.add(field)
     _add_packing(function, table)

@@ -8,10 +8,10 @@ from typing import Any
 from ..descriptors import Field, StringType, StructType, TableType, UnionType
 from ..wire.builder import Builder, bytes_of, write_inline, write_offsets
 from ..wire.reading import read_uint32
-from ..wire.scalars import checked
+from ..wire.scalars import checked, checked_offset
 from .elements import as_list
 from .structs import encode_struct
-from .values import Packers, checked_offset, listed, write_string, writer_for
+from .values import Packers, listed, write_string, writer_for
 
 
 def implied_tag(union: UnionType, value: object) -> int | None:
