@@ -24,21 +24,25 @@ def generate(
     output: _Path,
     *,
     include: _Path | Iterable[_Path] = (),
+    exclude: _Path | Iterable[_Path] = (),
     extern: Mapping[_Folder, str] | None = None,
     support: str | None = None,
 ) -> None:
     """Write the package for these schemas and folders, as `fbsgen generate` does.
 
+    `exclude` has globs for what to leave out when a folder is searched.
     `extern` maps folders of schemas to the packages that already hold their types.
     `support` names the package whose `fbs_support` is used instead of a copy.
     """
+    from pathlib import Path
+
     from fbsgen.project import pipeline
     from fbsgen.project.target import Target
 
     target = Target.of(paths, output, include).sharing((extern or {}).items(), support)
     if not target.schemas:
         raise SchemaError([Diagnostic(os.fspath(output), "no schema was given")])
-    pipeline.generate([target])
+    pipeline.generate([target.excluding(exclude, Path.cwd())])
 
 
 def load(path: _Path, *, include: _Path | Iterable[_Path] = ()) -> ModuleType:

@@ -15,11 +15,22 @@ def add_include(parser: ArgumentParser) -> None:
 
 
 def add_paths(parser: ArgumentParser) -> None:
+    """Which schemas a command works on."""
     parser.add_argument(
         "paths",
         nargs="*",
         metavar="PATH",
         help="a schema, or a folder to search for *.fbs (default: from pyproject.toml)",
+    )
+    parser.add_argument(
+        "--exclude",
+        action="append",
+        default=[],
+        metavar="GLOB",
+        help="leave these out when a folder is searched; may be repeated",
+    )
+    parser.add_argument(
+        "--config", metavar="FILE", help="this pyproject.toml instead of the nearest"
     )
 
 

@@ -7,7 +7,6 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fbsgen.cli import arguments
@@ -40,15 +39,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from fbsgen.breaking.comparison import compare
-    from fbsgen.cli.targets import chosen_targets
-    from fbsgen.project.config import nearest_config
+    from fbsgen.cli.targets import chosen_config, chosen_targets
     from fbsgen.project.sharing import check_extern_folders
     from fbsgen.project.versions import version_of
 
     targets = chosen_targets(options)
     for target in targets:
         check_extern_folders(target)
-    ignored = nearest_config(Path.cwd()).ignored_rules
+    ignored = chosen_config(options).ignored_rules
     new = version_of(targets)
     found = compare(_old_version(options.against, targets), new)
     findings = [finding for finding in found if finding.rule.id not in ignored]

@@ -5,25 +5,35 @@ from dataclasses import replace
 from pathlib import Path
 
 from fbsgen.frontend.paths import absolute
-from fbsgen.project.config import nearest_config
+from fbsgen.project.config import Config, nearest_config, read_config
 from fbsgen.project.target import Target, absolute_paths
+
+
+def chosen_config(options: Namespace) -> Config:
+    if options.config is None:
+        return nearest_config(Path.cwd())
+    return read_config(absolute(options.config))
 
 
 def chosen_targets(
     options: Namespace, output: str | None = None, support: str | None = None
 ) -> list[Target]:
     """The PATHs if there are any, and otherwise the config's."""
-    return [t.sharing(options.extern, support) for t in _targets(options, output)]
+    return [
+        target.sharing(options.extern, support).excluding(options.exclude, Path.cwd())
+        for target in _targets(options, output)
+    ]
 
 
 def _targets(options: Namespace, output: str | None) -> list[Target]:
     if options.paths:
+        if options.config is not None:
+            chosen_config(options)  # A wrong name is still an error.
         return [Target.of(options.paths, output or "generated", options.include)]
-    targets = nearest_config(Path.cwd()).targets
+    targets = chosen_config(options).targets
     if not targets:
-        options.usage_error(
-            "give a PATH, or add [tool.fbsgen] to the nearest pyproject.toml"
-        )
+        config = options.config or "the nearest pyproject.toml"
+        options.usage_error(f"give a PATH, or add [tool.fbsgen] to {config}")
     if output and len(targets) > 1:
         options.usage_error("-o cannot serve the several targets in pyproject.toml")
     return [

@@ -19,9 +19,13 @@ def compile_files(
     paths: Sequence[Path],
     include_dirs: Sequence[Path] = (),
     name_of: Callable[[Path], str] = display_name,
+    last_dirs: Sequence[Path] = (),
 ) -> ir.Schema:
-    """The IR of these files (absolute paths) and of all that they include."""
-    loader = Loader(include_dirs, name_of)
+    """The IR of these files (absolute paths) and of all that they include.
+
+    `last_dirs` are searched for an include that flatc would not find.
+    """
+    loader = Loader(include_dirs, name_of, last_dirs)
     report = Report()
     entries = []
     for path in paths:

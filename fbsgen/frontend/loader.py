@@ -44,9 +44,13 @@ class Loader:
     """Parses each file once, however many entry files include it."""
 
     def __init__(
-        self, include_dirs: Sequence[Path], name_of: Callable[[Path], str]
+        self,
+        include_dirs: Sequence[Path],
+        name_of: Callable[[Path], str],
+        last_dirs: Sequence[Path] = (),
     ) -> None:
         self._include_dirs = include_dirs
+        self._last_dirs = last_dirs
         self._name_of = name_of
         self._parsed: dict[str, Parsed] = {}
 
@@ -59,7 +63,10 @@ class Loader:
         return self._parsed[real_path]
 
     def find(self, include: syntax.Name, includer: Path, entry: Path) -> Path | None:
-        for folder in (includer.parent, *self._include_dirs, entry.parent):
+        as_flatc = (includer.parent, *self._include_dirs, entry.parent)
+        # A file's own folder argument comes before the others.
+        last = sorted(self._last_dirs, key=lambda f: f not in includer.parents)
+        for folder in (*as_flatc, *last):
             candidate = folder / include.text.replace("\\", "/")
             if os.path.isfile(candidate):
                 # Folding ".." away is only right where it crosses no symbolic link.

@@ -26,7 +26,7 @@ from fbsgen.project.target import Target
 
 FILE_NAME = "pyproject.toml"
 
-_TARGET_KEYS = ("schemas", "output", "include", "extern", "support")
+_TARGET_KEYS = ("schemas", "output", "include", "exclude", "extern", "support")
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)")
 
 
@@ -128,7 +128,7 @@ class _Reader:
         )
         target = Target(
             schemas, absolute(self._path.parent / str(output)), include, self._path
-        )
+        ).excluding(self._strings(table, "exclude"), self._path.parent)
         externs = [
             (self._path.parent / folder, self._package_name("extern", name))
             for folder, name in self._externs(table).items()

@@ -1,6 +1,5 @@
 """The files and folders whose change calls for generating again."""
 
-import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -22,6 +21,6 @@ def _inputs(build: Build) -> Iterator[Path]:
     if target.config:
         yield target.config
     # A folder's time changes when a schema is added to it.
-    for root in filter(os.path.isdir, target.schemas):
-        folders = (folder for folder, _ in folders_below(root))
+    for root in target.folders:
+        folders = (folder for folder, _ in folders_below(root, target.exclude))
         yield from sorted(f for f in folders if not f.is_relative_to(target.output))

@@ -55,7 +55,7 @@ def prepare(targets: Iterable[Target]) -> list[Build]:
 def _prepare(target: Target) -> Build:
     check_sharing(target)
     entries = target.own_schemas()
-    schema = compile_files(entries, target.search_path)
+    schema = compile_files(entries, target.search_path, last_dirs=target.folders)
     roots = Roots(target.root_folders(), target.include)
     package = Package(schema, roots, target.externs)
     check_not_generated_twice(entries, package)

@@ -1,7 +1,7 @@
 """What to generate: which schemas, into which folder."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NoReturn
@@ -9,6 +9,7 @@ from typing import NoReturn
 from fbsgen.codegen.python.externs import Extern, is_extern
 from fbsgen.diagnostics import file_error, reason
 from fbsgen.frontend.paths import absolute, display_name
+from fbsgen.project.exclusion import Exclusion
 
 AnyPath = str | os.PathLike[str]
 Paths = AnyPath | Iterable[AnyPath]
@@ -25,6 +26,7 @@ class Target:
     config: Path | None = None
     externs: tuple[Extern, ...] = ()
     support: str | None = None
+    exclude: tuple[Exclusion, ...] = ()
 
     @classmethod
     def of(cls, schemas: Paths, output: AnyPath, include: Paths) -> "Target":
@@ -41,6 +43,11 @@ class Target:
             support=self.support if support is None else support,
         )
 
+    def excluding(self, globs: Paths, base: Path) -> "Target":
+        """With these globs added, which are relative to `base`."""
+        added = (Exclusion.of(glob, base) for glob in _listed(globs))
+        return replace(self, exclude=(*self.exclude, *added))
+
     @property
     def lender(self) -> str | None:
         """The package whose support this one uses, if it has no copy of its own."""
@@ -51,8 +58,13 @@ class Target:
         """Where includes are looked for."""
         return (*self.include, *(extern.folder for extern in self.externs))
 
+    @property
+    def folders(self) -> list[Path]:
+        """The folders among `schemas`: the last places where includes are looked for."""
+        return list(filter(os.path.isdir, self.schemas))
+
     def own_schemas(self) -> list[Path]:
-        files = schema_files(self.schemas)
+        files = schema_files(self.schemas, self.exclude)
         return [path for path in files if not is_extern(path, self.externs)]
 
     def root_folders(self) -> list[Path]:
@@ -60,31 +72,49 @@ class Target:
 
 
 def absolute_paths(paths: Paths) -> tuple[Path, ...]:
-    listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return tuple(map(absolute, listed))
+    return tuple(map(absolute, _listed(paths)))
 
 
-def schema_files(paths: Iterable[Path]) -> list[Path]:
+def _listed(paths: Paths) -> Iterable[AnyPath]:
+    return [paths] if isinstance(paths, str | os.PathLike) else paths
+
+
+def schema_files(
+    paths: Iterable[Path], exclude: Sequence[Exclusion] = ()
+) -> list[Path]:
     """The files that these paths stand for, in an order that no system changes."""
     files = set()
     for path in paths:
-        found = set(schemas_below(path)) if os.path.isdir(path) else {path}
+        found = set(schemas_below(path, exclude)) if os.path.isdir(path) else {path}
         if not found:
-            raise file_error(display_name(path), "this folder holds no .fbs file")
+            which = " that is not excluded" if exclude else ""
+            message = f"this folder holds no .fbs file{which}"
+            raise file_error(display_name(path), message)
         files |= found
     return sorted(files, key=lambda file: file.parts)
 
 
-def schemas_below(folder: Path) -> Iterator[Path]:
-    for parent, names in folders_below(folder):
+def schemas_below(folder: Path, exclude: Sequence[Exclusion] = ()) -> Iterator[Path]:
+    for parent, names in folders_below(folder, exclude):
         yield from (parent / name for name in names if name.endswith(".fbs"))
 
 
-def folders_below(folder: Path) -> Iterator[tuple[Path, list[str]]]:
+def folders_below(
+    folder: Path, exclude: Sequence[Exclusion] = ()
+) -> Iterator[tuple[Path, list[str]]]:
     """Each folder with its files. Hidden ones are left out: tools keep copies there."""
+
+    def wanted(parent: str, names: list[str]) -> list[str]:
+        return [
+            name
+            for name in names
+            if not name.startswith(".")
+            and not any(rule.covers(Path(parent, name), folder) for rule in exclude)
+        ]
+
     for parent, folders, names in os.walk(folder, onerror=_unreadable):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        yield Path(parent), [name for name in names if not name.startswith(".")]
+        folders[:] = wanted(parent, folders)
+        yield Path(parent), wanted(parent, names)
 
 
 def _unreadable(error: OSError) -> NoReturn:

@@ -30,7 +30,9 @@ def version_of(
     sources: dict[Path, PurePosixPath] = {}
     own: set[Path] = set()
     for target in targets:
-        schema = compile_files(target.own_schemas(), target.search_path, name_of)
+        schema = compile_files(
+            target.own_schemas(), target.search_path, name_of, target.folders
+        )
         files.update(schema.files)
         externs = place_externs(schema.files, target.externs)
         own |= schema.files.keys() - externs
@@ -57,7 +59,9 @@ def version_in(path: Path, targets: Sequence[Target]) -> Version:
     include += [folder for target in targets for folder in target.search_path]
     outside = [extern for extern in externs if not extern.source_of(path)]
     old = Target((path,), targets[0].output, tuple(include), None, (*copies, *outside))
-    return version_of([old])
+    exclude = [rule for target in targets for rule in target.exclude]
+    exclude += [rule.moved(root, path) for rule in exclude for root in roots]
+    return version_of([replace(old, exclude=tuple(exclude))])
 
 
 def version_at(revision: str, targets: Sequence[Target]) -> Version:
@@ -128,7 +132,12 @@ def _old_targets(targets: Sequence[Target], top: Path, copy: Path) -> list[Targe
     # What git does not hold, such as a submodule, is taken as it is today.
     today = tuple(folder for target in targets for folder in target.search_path)
     externs = tuple(extern for target in targets for extern in target.externs)
-    old = [replace(t, schemas=tuple(filter(_holds_a_schema, t.schemas))) for t in old]
+    exclude = tuple(rule.moved(top, copy) for t in targets for rule in t.exclude)
+    old = [replace(t, exclude=t.exclude + exclude) for t in old]
+    old = [
+        replace(t, schemas=tuple(p for p in t.schemas if _holds_a_schema(p, t)))
+        for t in old
+    ]
     moved = Target(_moved_schemas(targets, old, top, copy), copy, old[0].search_path)
     return [
         replace(t, include=t.search_path + today, externs=t.externs + externs)
@@ -142,7 +151,7 @@ def _moved_schemas(
 ) -> tuple[Path, ...]:
     """Files that are gone from elsewhere, and share a name or a type with a new one."""
     covered = set(schema_files(path for target in old for path in target.schemas))
-    listed = schema_files(path for target in targets for path in target.schemas)
+    listed = [p for t in targets for p in schema_files(t.schemas, t.exclude)]
     new = (
         p
         for p in listed
@@ -165,5 +174,5 @@ def _names_of(path: Path) -> set[bytes]:
     return {os.fsencode(path.name), *_DECLARED_NAME.findall(text)}
 
 
-def _holds_a_schema(path: Path) -> bool:
-    return any(schemas_below(path)) if path.is_dir() else path.exists()
+def _holds_a_schema(path: Path, target: Target) -> bool:
+    return any(schemas_below(path, target.exclude)) if path.is_dir() else path.exists()
