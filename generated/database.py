@@ -263,11 +263,11 @@ class ModelPropertyBuilder:
 
     @staticmethod
     def add_type(builder: _fbs.Builder, /, value: PropertyType) -> None:
-        _fbs.add_uint16(builder, 2, value, PropertyType.Unknown, "ModelProperty.type")
+        _fbs.add_uint16(builder, 2, value, 0, "ModelProperty.type")
 
     @staticmethod
     def add_flags(builder: _fbs.Builder, /, value: PropertyFlags) -> None:
-        _fbs.add_uint32(builder, 3, value, _PropertyFlags[0], "ModelProperty.flags")
+        _fbs.add_uint32(builder, 3, value, 0, "ModelProperty.flags")
 
     @staticmethod
     def add_index_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
@@ -512,7 +512,7 @@ class ModelEntityBuilder:
 
     @staticmethod
     def add_flags(builder: _fbs.Builder, /, value: EntityFlags) -> None:
-        _fbs.add_uint32(builder, 5, value, _EntityFlags[0], "ModelEntity.flags")
+        _fbs.add_uint32(builder, 5, value, 0, "ModelEntity.flags")
 
     @staticmethod
     def add_name_secondary(builder: _fbs.Builder, /, value: int) -> None:

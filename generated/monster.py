@@ -389,7 +389,7 @@ class MonsterBuilder:
 
     @staticmethod
     def add_color(builder: _fbs.Builder, /, value: Color) -> None:
-        _fbs.add_uint8(builder, 4, value, Color.Blue, "Monster.color")
+        _fbs.add_uint8(builder, 4, value, 2, "Monster.color")
 
     @staticmethod
     def add_weapons(builder: _fbs.Builder, /, value: int) -> None:
@@ -397,7 +397,7 @@ class MonsterBuilder:
 
     @staticmethod
     def add_equipped_type(builder: _fbs.Builder, /, value: Equipment) -> None:
-        _fbs.add_uint8(builder, 6, value, Equipment.NONE, "Monster.equipped_type")
+        _fbs.add_uint8(builder, 6, value, 0, "Monster.equipped_type")
 
     @staticmethod
     def add_equipped(builder: _fbs.Builder, /, value: int) -> None:

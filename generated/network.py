@@ -111,7 +111,7 @@ class ActivationBuilder:
 
     @staticmethod
     def add_type(builder: _fbs.Builder, /, value: ActivationType) -> None:
-        _fbs.add_int8(builder, 0, value, ActivationType.NONE, "Activation.type")
+        _fbs.add_int8(builder, 0, value, 0, "Activation.type")
 
     @staticmethod
     def add_alpha(builder: _fbs.Builder, /, value: float) -> None:
@@ -263,7 +263,7 @@ class Conv2DFusionBuilder:
 
     @staticmethod
     def add_pad_mode(builder: _fbs.Builder, /, value: PadMode) -> None:
-        _fbs.add_int8(builder, 2, value, PadMode.EXPLICIT, "Conv2DFusion.pad_mode")
+        _fbs.add_int8(builder, 2, value, 0, "Conv2DFusion.pad_mode")
 
     @staticmethod
     def add_group(builder: _fbs.Builder, /, value: int) -> None:
@@ -279,7 +279,7 @@ class Conv2DFusionBuilder:
 
     @staticmethod
     def add_activation(builder: _fbs.Builder, /, value: ActivationType) -> None:
-        _fbs.add_int8(builder, 6, value, ActivationType.NONE, "Conv2DFusion.activation")
+        _fbs.add_int8(builder, 6, value, 0, "Conv2DFusion.activation")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
@@ -403,7 +403,7 @@ class MaxPoolFusionBuilder:
 
     @staticmethod
     def add_pad_mode(builder: _fbs.Builder, /, value: PadMode) -> None:
-        _fbs.add_int8(builder, 2, value, PadMode.EXPLICIT, "MaxPoolFusion.pad_mode")
+        _fbs.add_int8(builder, 2, value, 0, "MaxPoolFusion.pad_mode")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
@@ -521,9 +521,7 @@ class FullConnectionBuilder:
 
     @staticmethod
     def add_activation(builder: _fbs.Builder, /, value: ActivationType) -> None:
-        _fbs.add_int8(
-            builder, 1, value, ActivationType.NONE, "FullConnection.activation"
-        )
+        _fbs.add_int8(builder, 1, value, 0, "FullConnection.activation")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
@@ -840,7 +838,7 @@ class NodeBuilder:
 
     @staticmethod
     def add_primitive_type(builder: _fbs.Builder, /, value: Primitive) -> None:
-        _fbs.add_uint8(builder, 1, value, Primitive.NONE, "Node.primitive_type")
+        _fbs.add_uint8(builder, 1, value, 0, "Node.primitive_type")
 
     @staticmethod
     def add_primitive(builder: _fbs.Builder, /, value: int) -> None:

@@ -227,25 +227,15 @@ class FlatConfigurationBuilder:
 
     @staticmethod
     def add_execution_mode(builder: _fbs.Builder, /, value: ExecutionMode) -> None:
-        _fbs.add_int8(
-            builder,
-            1,
-            value,
-            ExecutionMode.SEQUENTIAL,
-            "FlatConfiguration.execution_mode",
-        )
+        _fbs.add_int8(builder, 1, value, 0, "FlatConfiguration.execution_mode")
 
     @staticmethod
     def add_profiling_mode(builder: _fbs.Builder, /, value: ProfilingMode) -> None:
-        _fbs.add_int8(
-            builder, 2, value, ProfilingMode.NONE, "FlatConfiguration.profiling_mode"
-        )
+        _fbs.add_int8(builder, 2, value, 0, "FlatConfiguration.profiling_mode")
 
     @staticmethod
     def add_output_mode(builder: _fbs.Builder, /, value: OutputMode) -> None:
-        _fbs.add_int8(
-            builder, 3, value, OutputMode.IMPLICIT, "FlatConfiguration.output_mode"
-        )
+        _fbs.add_int8(builder, 3, value, 0, "FlatConfiguration.output_mode")
 
     @staticmethod
     def add_timestats(builder: _fbs.Builder, /, value: bool) -> None:
@@ -262,9 +252,7 @@ class FlatConfigurationBuilder:
 
     @staticmethod
     def add_direction(builder: _fbs.Builder, /, value: Direction) -> None:
-        _fbs.add_int8(
-            builder, 7, value, Direction.FORWARD_ONLY, "FlatConfiguration.direction"
-        )
+        _fbs.add_int8(builder, 7, value, 0, "FlatConfiguration.direction")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:

@@ -434,7 +434,7 @@ class FlatNodeBuilder:
 
     @staticmethod
     def add_op_type(builder: _fbs.Builder, /, value: OpType) -> None:
-        _fbs.add_int8(builder, 2, value, OpType.TRANSFORM, "FlatNode.op_type")
+        _fbs.add_int8(builder, 2, value, 0, "FlatNode.op_type")
 
     @staticmethod
     def add_op_num(builder: _fbs.Builder, /, value: int) -> None:
@@ -454,9 +454,7 @@ class FlatNodeBuilder:
 
     @staticmethod
     def add_data_type(builder: _fbs.Builder, /, value: _graph_tensors.DataType) -> None:
-        _fbs.add_int8(
-            builder, 7, value, _graph_tensors.DataType.INHERIT, "FlatNode.data_type"
-        )
+        _fbs.add_int8(builder, 7, value, 0, "FlatNode.data_type")
 
     @staticmethod
     def add_output(builder: _fbs.Builder, /, value: int) -> None:

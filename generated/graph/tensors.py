@@ -127,11 +127,11 @@ class FlatArrayBuilder:
 
     @staticmethod
     def add_dtype(builder: _fbs.Builder, /, value: DataType) -> None:
-        _fbs.add_int8(builder, 2, value, DataType.INHERIT, "FlatArray.dtype")
+        _fbs.add_int8(builder, 2, value, 0, "FlatArray.dtype")
 
     @staticmethod
     def add_byte_order(builder: _fbs.Builder, /, value: ByteOrder) -> None:
-        _fbs.add_int8(builder, 3, value, ByteOrder.LE, "FlatArray.byte_order")
+        _fbs.add_int8(builder, 3, value, 0, "FlatArray.byte_order")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:

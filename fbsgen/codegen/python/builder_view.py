@@ -1,5 +1,7 @@
 """The helpers of a table's or a struct's builder."""
 
+from dataclasses import replace
+
 from fbsgen import ir
 from fbsgen.codegen.common import literals
 from fbsgen.codegen.python import annotations, expressions, view
@@ -57,7 +59,9 @@ def _add(field: ir.Field, label: str, scope: Scope) -> view.Call:
     match field.kind:
         case Kind.SCALAR | Kind.UNION_TAG:
             scalar = expressions.stored_scalar(field)
-            return call(scalar.name.lower(), expressions.default_value(field, scope))
+            # An enum's number is quicker to load than its member.
+            default = expressions.default_value(replace(field, type=scalar), scope)
+            return call(scalar.name.lower(), default)
         case Kind.STRUCT | Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
             return call("struct", expressions.element(field, scope))
         case Kind.STRING | Kind.BYTES | Kind.SCALAR_VECTOR | Kind.STRUCT_VECTOR:

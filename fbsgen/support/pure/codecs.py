@@ -74,7 +74,8 @@ class TableCodec(Codec):
 
     def finish(self, builder: Builder, root: int, size_prefixed: bool) -> bytes:
         table, written = self._record, idle_size(builder)
-        checked_offset(root, written, table.label, "the offset of the root table")
+        if type(root) is not int or not 0 < root <= written:
+            checked_offset(root, written, table.label, "the offset of the root table")
         return finish(builder, root, table.identifier or b"", 4 if size_prefixed else 0)
 
     def to_bytes(self, obj: Any, size_prefixed: bool) -> bytes:
@@ -82,7 +83,8 @@ class TableCodec(Codec):
         return self.finish(builder, obj.pack(builder), size_prefixed)
 
     def open(self, cls: type, data: Any, offset: int, size_prefixed: bool) -> Any:
-        return open_table(cls, *find_root(data, offset, size_prefixed))
+        buf, pos = find_root(data, offset, size_prefixed)
+        return open_table(cls, buf, pos)
 
     def from_bytes(self, data: Any, offset: int, size_prefixed: bool) -> Any:
         cls = self._record.reader_class

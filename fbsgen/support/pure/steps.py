@@ -76,10 +76,17 @@ def create_vector(
 ) -> int:
     """`options` are `sort`, and those of the field that shape its vector."""
     written = wire.idle_size(b)
+    # The commonest vector, a short list of numbers, skips the search for its writer.
+    if type(values) is list and type(type_) is Scalar and len(values) < 16:
+        size = type_.size
+        if not (options or type_.is_bool) and (
+            offset := wire.write_numbers(b, values, type_.code, size, size & 8 or 4)
+        ):
+            return offset
     if type(values) is int:
         raise wrong_type(label, "an iterable", values)
     try:
-        return _vector_writer(kind, type_, label, **options)(b, values, written)
+        return _vector(kind, type_, label, **options)[1](b, values, written)
     except RecursionError:
         raise too_deep(label) from None
 
@@ -87,7 +94,7 @@ def create_vector(
 def start_vector(
     builder: Builder, count: int, kind: Kind, type_: Any, label: str, **options: Any
 ) -> int:
-    field = _vector_field(kind, type_, label, **options)
+    field = _vector(kind, type_, label, **options)[0]
     if type(count) is not int or count < 0:
         count = checked(UINT32, count, label)
     size = field.element_size
@@ -98,22 +105,19 @@ def start_vector(
 
 
 @lru_cache(4096)
-def _vector_field(kind: Kind, type_: Any, label: str, **options: Any) -> Field:
-    return Field.of(kind, type_, label=label, **options)
-
-
-@lru_cache(4096)
-def _vector_writer(
+def _vector(
     kind: Kind, type_: Any, label: str, sort: bool = True, **options: Any
-) -> Callable[[Builder, Any, int], int]:
+) -> tuple[Field, Callable[[Builder, Any, int], int]]:
+    """The field that a vector helper describes, and its writer."""
     from .pack import packer
     from .unions import UnionWriter
     from .values import writer_for
 
+    field = Field.of(kind, type_, label=label, **options)
     if kind not in (Kind.UNION_VECTOR, Kind.UNION_TAG_VECTOR):
-        field = _vector_field(kind, type_, label, **options)
-        return writer_for(field, packer, sort)
-    tags = options["tag_field"] = _vector_field(Kind.UNION_TAG_VECTOR, type_, label)
-    union = _vector_field(Kind.UNION_VECTOR, type_, label, **options)
-    writer = UnionWriter(union, packer)
-    return writer.tags if kind is tags.kind else writer.values
+        return field, writer_for(field, packer, sort)
+    options["tag_field"] = Field.of(Kind.UNION_TAG_VECTOR, type_, label=label)
+    union = UnionWriter(
+        Field.of(Kind.UNION_VECTOR, type_, label=label, **options), packer
+    )
+    return field, union.values if kind is Kind.UNION_VECTOR else union.tags

@@ -5,6 +5,9 @@ from the end. `Clear()` leaves old bytes behind, so padding is always written.
 The support of `fbsgen flatc` is made from this file too, so it imports no sibling.
 """
 
+# A comparison is much faster than a call of `max`.
+# ruff: noqa: FURB136, PLR1730
+
 import contextlib
 import functools
 import struct
@@ -65,16 +68,10 @@ def check_runtime() -> bool:
 SHARES_VTABLES = check_runtime()
 
 
-@functools.lru_cache(maxsize=1024)
-def padded_packer(size: int) -> Callable[..., None]:
-    """Packs bytes, and zeros up to `size`."""
-    return struct.Struct(f"{size}s").pack_into
-
-
-@functools.lru_cache(maxsize=1024)
-def counted_packer(size: int) -> Callable[..., None]:
-    """Packs a length, bytes, and zeros up to `size`."""
-    return struct.Struct(f"<I{size - 4}s").pack_into
+@functools.lru_cache(maxsize=2048)
+def bytes_packer(size: int, rest: str = "") -> Callable[..., None]:
+    """Packs bytes, zeros up to `size`, and the format `rest`."""
+    return struct.Struct(f"<{size}s{rest}").pack_into
 
 
 @functools.lru_cache(maxsize=2048)
@@ -133,73 +130,65 @@ def grow(builder: Builder, needed: int) -> int:
     return head
 
 
-def reserve(b: Builder, size: int, alignment: int, prefix: int) -> tuple[int, int]:
-    """Take room for a prefix and aligned data: its offset, and the bytes taken."""
-    head: int = b.head
-    start = len(b.Bytes) - head
-    end = ((start + size + alignment - 1) & -alignment) + prefix
-    taken = end - start
-    b.head = (head if head >= taken else grow(b, taken)) - taken
-    if b.minalign < alignment:  # noqa: PLR1730
-        b.minalign = alignment
-    return end, taken
-
-
 def write_inline(builder: Builder, data: bytes, alignment: int) -> int:
     """Write bytes so that they start aligned, and return their offset."""
-    end, size = reserve(builder, len(data), alignment, 0)
-    padded_packer(size)(builder.Bytes, builder.head, data)
-    return end
+    head = builder.head
+    start: int = len(builder.Bytes) - head
+    size = len(data) + -(start + len(data)) % alignment
+    builder.head = head = (head if head >= size else grow(builder, size)) - size
+    bytes_packer(size)(builder.Bytes, head, data)
+    if builder.minalign < alignment:
+        builder.minalign = alignment
+    return start + size
 
 
 def write_vector(
     builder: Builder, data: Any, count: int, alignment: int, length_size: int = 4
 ) -> int:
     """Write a length and then the bytes `data`, which start aligned."""
-    end, size = reserve(builder, len(data), alignment, length_size)
-    head = builder.head
-    if size < SHORT_RUN and length_size == 4 and type(data) is bytes:
-        counted_packer(size)(builder.Bytes, head, count, data)
-        return end
+    head, length = builder.head, count.to_bytes(length_size, "little")
+    start: int = len(builder.Bytes) - head
+    size = length_size + len(data) + -(start + len(data)) % alignment
+    builder.head = head = (head if head >= size else grow(builder, size)) - size
+    if builder.minalign < alignment:
+        builder.minalign = alignment
+    if size < SHORT_RUN:
+        bytes_packer(size)(builder.Bytes, head, length + data)
+        return start + size
     # Assigning to a slice of the bytearray itself would copy the data twice.
-    with memoryview(builder.Bytes) as view:
-        first = head + length_size
-        view[head:first] = count.to_bytes(length_size, "little")
-        view[first : first + len(data)] = data
-        view[first + len(data) : head + size] = bytes(size - length_size - len(data))
-    return end
-
-
-def write_text(builder: Builder, data: bytes) -> int:
-    """Write a length, the text, at least one zero, and padding."""
-    end, size = reserve(builder, len(data) + 1, 4, 4)
-    counted_packer(size)(builder.Bytes, -end, len(data), data)
-    return end
+    with memoryview(builder.Bytes)[head : head + size] as view:
+        last = length_size + len(data)
+        view[:length_size], view[length_size:last] = length, data
+        view[last:] = bytes(size - last)
+    return start + size
 
 
 def write_numbers(
     builder: Builder, values: Sequence[Any], code: str, size: int, alignment: int
 ) -> int:
     """Write a vector in one packing call; 0 if a value does not fit."""
-    count = len(values)
-    end, taken = reserve(builder, count * size, alignment, 4)
+    head, count = builder.head, len(values)
+    start: int = len(builder.Bytes) - head
+    padding = -(start + count * size) % alignment
+    taken = 4 + count * size + padding
+    head = (head if head >= taken else grow(builder, taken)) - taken
     try:
-        pack_into = list_packer(code, count, taken - 4 - count * size)
-        pack_into(builder.Bytes, -end, count, *values)
+        list_packer(code, count, padding)(builder.Bytes, head, count, *values)
     except PACK_ERRORS:
-        builder.head += taken
         return 0
-    return end
+    builder.head = head
+    if builder.minalign < alignment:
+        builder.minalign = alignment
+    return start + taken
 
 
 def write_offsets(builder: Builder, offsets: Sequence[int], alignment: int) -> int:
     """Write a vector of offsets. An offset of 0, a union's NONE, is stored as 0."""
-    start = len(builder.Bytes) - builder.head
-    element = ((start + 4 * len(offsets) + alignment - 1) & -alignment) + 4
-    distances = []
+    end = len(builder.Bytes) - builder.head + 4 * len(offsets)
+    element, distances = end + -end % alignment, []
     for offset in offsets:
-        element -= 4
         distances.append(offset and element - offset)
+        element -= 4
     return write_numbers(builder, distances, "I", 4, alignment)
 
 
@@ -221,8 +210,7 @@ def open_vector(builder: Builder, count: int, size: int, alignment: int) -> int:
     padding = -(start + count * size) % alignment
     builder.Pad(padding)
     builder.minalign = max(builder.minalign, alignment)
-    builder.nested = True
-    builder.vectorNumElems = count
+    builder.nested, builder.vectorNumElems = True, count
     return start + padding
 
 
@@ -252,32 +240,29 @@ def number_adder(
     """
     size, packers = struct.calcsize(f"<{code}"), number_packers(code)
 
-    def add(
-        builder: Builder, slot: int, value: Any, default: Any, label: str = ""
-    ) -> None:
-        slots = builder.current_vtable
+    def add(b: Builder, slot: int, value: Any, default: Any, label: str = "") -> None:
+        slots = b.current_vtable
         if slots is not None and isinstance(value, usual):
             if rounds and default is not None:
-                if not abs(value - default) > abs(default) * 1e-6 + 1e-44:
-                    return otherwise(builder, slot, value, default, label)
-            elif value == default and not builder.forceDefaults:
+                gap = value - default
+                if not gap * gap > default * default * 1e-12 + 1e-88:
+                    return otherwise(b, slot, value, default, label)
+            elif value == default and not b.forceDefaults:
                 return
-            head = builder.head
-            start = len(builder.Bytes) - head
-            if head < 16:
-                head = grow(builder, 16)
+            head = b.head if b.head >= 16 else grow(b, 16)
+            start = len(b.Bytes) - head
             padding = -start % size
             try:
-                packers[padding](builder.Bytes, head - padding - size, value)
+                packers[padding](b.Bytes, head - padding - size, value)
             except PACK_ERRORS:
                 pass
             else:
                 slots[slot] = start + padding + size
-                builder.head = head - padding - size
-                if builder.minalign < size:  # noqa: PLR1730
-                    builder.minalign = size
+                b.head = head - padding - size
+                if b.minalign < size:
+                    b.minalign = size
                 return
-        otherwise(builder, slot, value, default, label)
+        otherwise(b, slot, value, default, label)
 
     return add
 
@@ -292,13 +277,11 @@ def offset_adder(code: str, otherwise: AddOffset) -> AddOffset:
         if slots is None or type(offset) is not int or not 0 < offset <= start:
             otherwise(builder, slot, offset, label)
             return
-        if head < 16:
-            head = grow(builder, 16)
         padding = -start % size
         slots[slot] = end = start + padding + size
-        builder.head = head = head - padding - size
+        builder.head = head = (head if head >= 16 else grow(builder, 16)) + start - end
         packers[padding](builder.Bytes, head, end - offset)
-        if builder.minalign < size:  # noqa: PLR1730
+        if builder.minalign < size:
             builder.minalign = size
 
     return add
@@ -336,20 +319,25 @@ def add_vtable(builder: Builder, vtable: bytes, key: tuple[int, ...] | None) -> 
         vtables[vtable] = vtables[key]
         SOFFSET_PACKERS[0](builder.Bytes, head, vtables[key] - table)
         return
-    SOFFSET_PACKERS[0](builder.Bytes, head, len(vtable))
-    vtables[vtable] = vtables[key or vtable] = write_inline(builder, vtable, 2)
+    size = len(vtable)
+    builder.head = head = (head if head >= size else grow(builder, size)) - size
+    bytes_packer(size, "i")(builder.Bytes, head, vtable, size)
+    vtables[vtable] = vtables[key or vtable] = table + size
 
 
 def end_table(builder: Builder, label: str) -> int:
-    slots = builder.current_vtable or open_slots(builder, label)
-    end, taken = reserve(builder, 4, 4, 0)
+    slots, head = builder.current_vtable or open_slots(builder, label), builder.head
+    start: int = len(builder.Bytes) - head
+    end = (start + 7) & -4
+    builder.head = (head if head >= 8 else grow(builder, 8)) + start - end
     size = end - builder.objectEnd
     if size > 0xFFFF:
         raise too_large(label, size)
     vtable, key = vtable_for(size, *[offset and end - offset for offset in slots])
     shared = builder.vtables.get(vtable, 0)
-    SOFFSET_PACKERS[taken - 4](builder.Bytes, -end, shared - end)
+    SOFFSET_PACKERS[end - start - 4](builder.Bytes, -end, shared - end)
     if not shared:
+        builder.minalign = max(builder.minalign, 4)
         add_vtable(builder, vtable, key)
     builder.current_vtable, builder.nested = None, False
     return end
@@ -357,10 +345,9 @@ def end_table(builder: Builder, label: str) -> int:
 
 def finish(builder: Builder, root: int, identifier: bytes, prefix_size: int) -> bytes:
     """Write the header, with a size prefix of that many bytes, and copy all out."""
-    alignment = max(builder.minalign, 4)
-    start = len(builder.Bytes) - builder.head
-    end = (start + prefix_size + 4 + len(identifier) + alignment - 1) & -alignment
-    size = end - prefix_size
+    alignment = builder.minalign if builder.minalign > 4 else 4
+    least = len(builder.Bytes) - builder.head + prefix_size + 4 + len(identifier)
+    size = least + -least % alignment - prefix_size
     header = (size - root).to_bytes(4, "little") + identifier
     if prefix_size:
         header = size.to_bytes(prefix_size, "little") + header

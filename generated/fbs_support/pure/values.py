@@ -40,7 +40,7 @@ def writer_for(field: Field, packers: Packers, sort: bool = True) -> Writer:
         case Kind.STRING_VECTOR:
             return partial(_write_strings, field)
         case Kind.TABLE_VECTOR:
-            return partial(write_tables, field, packers, sort)
+            return partial(_write_tables, field, packers, sort)
         case Kind.UNION | Kind.UNION_TAG | Kind.UNION_VECTOR:
             raise TypeError(f"{field.label} is written with its other half")
         case Kind.SCALAR | Kind.STRUCT | Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
@@ -57,9 +57,10 @@ def write_string(field: Field, builder: Builder, value: Any, written: int) -> in
     if not isinstance(value, str):
         return checked_offset(value, written, field.label, "a str")
     try:
-        return wire.write_text(builder, str.encode(value))
+        data = str.encode(value)
     except UnicodeEncodeError as error:
         raise relabelled(field.label, error) from None
+    return wire.write_vector(builder, data + b"\0", len(data), 4)
 
 
 def _write_shared(field: Field, builder: Builder, value: Any, written: int) -> int:
@@ -84,8 +85,8 @@ def _write_scalars(field: Field, builder: Builder, values: Any, written: int) ->
     scalar: Any = field.element
     is_short = type(values) is list and len(values) <= _SHORT_LIST
     if is_short and field.length_size == 4 and not scalar.is_bool:
-        layout = scalar.code, scalar.size, field.vector_alignment
-        if offset := wire.write_numbers(builder, values, *layout):
+        code, alignment = scalar.code, field.vector_alignment
+        if offset := wire.write_numbers(builder, values, code, scalar.size, alignment):
             return offset
     if type(values) is int:
         return _given_vector(field, builder, values, written)
@@ -125,7 +126,7 @@ def _write_strings(field: Field, builder: Builder, values: Any, written: int) ->
     return wire.write_offsets(builder, offsets, field.vector_alignment)
 
 
-def write_tables(
+def _write_tables(
     field: Field, packers: Packers, sort: bool, b: Builder, values: Any, written: int
 ) -> int:
     if type(values) is not list:

@@ -15,7 +15,6 @@ from fbsgen.support.wire.builder import (
     write_inline,
     write_numbers,
     write_offsets,
-    write_text,
     write_vector,
 )
 
@@ -98,7 +97,7 @@ def _put_string(builder: Any, text: Any) -> Any:
     if type(data) is not bytes:
         return builder.CreateString(text)
     _check_not_nested(builder)
-    return write_text(builder, data)
+    return write_vector(builder, data + b"\0", len(data), 4)
 
 
 def _put_numbers(builder: Any, values: Any, kind: _Number) -> int:

@@ -97,17 +97,11 @@ def _setter(record: RecordType, field: Field) -> _Setter:
         case Kind.STRUCT | Kind.TABLE | Kind.STRING:
             convert = partial(_member, field, field.element)
         case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.SCALAR_ARRAY:
-            convert = (
-                _flexbuffer if field.flexbuffer else partial(_numbers, record, field)
-            )
-        case (
-            Kind.STRUCT_VECTOR
-            | Kind.STRUCT_ARRAY
-            | Kind.STRING_VECTOR
-            | Kind.TABLE_VECTOR
-        ):
-            each = repeat(partial(_member, field, field.element))
-            convert = lambda given: _elements(each, _array(field, given))
+            convert = partial(_numbers, record, field)
+        case Kind.STRUCT_VECTOR | Kind.STRUCT_ARRAY:
+            convert = partial(_members, field)
+        case Kind.STRING_VECTOR | Kind.TABLE_VECTOR:
+            convert = partial(_members, field)
         case Kind.UNION | Kind.UNION_VECTOR:
             return partial(_set_union, record, field)
         case Kind.UNION_TAG | Kind.UNION_TAG_VECTOR:
@@ -125,6 +119,8 @@ def _array(field: Field, given: Any) -> list[Any]:
 
 
 def _numbers(record: RecordType, field: Field, given: Any) -> Any:
+    if field.flexbuffer:
+        return _flexbuffer(given)
     if field.nested and not isinstance(given, list):
         return _record(field.nested, given).to_bytes()
     values = _array(field, given)
@@ -153,6 +149,12 @@ def _elements(converters: Iterable[_Convert], given: list[Any]) -> list[Any]:
         fault.steps.append(len(values))
         raise
     return values
+
+
+def _members(field: Field, given: Any) -> list[Any]:
+    return _elements(
+        repeat(partial(_member, field, field.element)), _array(field, given)
+    )
 
 
 def _member(field: Field, member: object, given: Any) -> Any:
