@@ -39,6 +39,11 @@ def generate(
     from fbsgen.project import pipeline
     from fbsgen.project.target import Target
 
+    if extern is not None and not isinstance(extern, Mapping):
+        raise TypeError(
+            "extern must map folders to packages, as in"
+            f' {{"../common/schemas": "common.wire"}}; got {type(extern).__name__}'
+        )
     target = Target.of(paths, output, include).sharing((extern or {}).items(), support)
     if not target.schemas:
         raise SchemaError([Diagnostic(os.fspath(output), "no schema was given")])

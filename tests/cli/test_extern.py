@@ -188,6 +188,14 @@ def test_bad_config(line, message, run, write):
     assert message in error
 
 
+@pytest.mark.parametrize("extern", ["a=common", "", [("a", "common")], Path("a")])
+def test_extern_keyword_must_be_a_mapping(extern):
+    message = f"extern must map folders to packages.*got {type(extern).__name__}$"
+    with pytest.raises(TypeError, match=message):
+        fbsgen.generate("b", "generated", include="a", extern=extern)
+    assert not Path("generated").exists()
+
+
 def test_packages_with_two_supports_are_named():
     fbsgen.generate("a", "common")
     fbsgen.generate("a", "other")
