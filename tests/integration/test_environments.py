@@ -93,8 +93,37 @@ print(json.dumps([[c.builtin_code.name for c in codes], [list(t.shape) for t in 
 """
 
 
+# Edits one number in place, then the rest as objects, and writes the model anew.
+EDIT_MODEL = """
+import sys
+from pathlib import Path
+from wire.schema import BufferT, MetadataT, Model
+
+model = Model.verify(bytearray(Path(sys.argv[1]).read_bytes()))
+model.version += 1
+edited = model.unpack()
+edited.description = "edited"
+edited.subgraphs[0].tensors[0].name = "renamed"
+note = MetadataT(name="note", buffer=len(edited.buffers))
+edited.metadata = [*(edited.metadata or []), note]
+edited.buffers.append(BufferT(data=b"abc"))
+Path(sys.argv[2]).write_bytes(edited.to_bytes())
+"""
+
+
+def edit_as_json(model):
+    """What EDIT_MODEL does."""
+    model["version"] += 1
+    model["description"] = "edited"
+    model["subgraphs"][0]["tensors"][0]["name"] = "renamed"
+    note = {"name": "note", "buffer": len(model["buffers"])}
+    model.setdefault("metadata", []).append(note)
+    model["buffers"].append({"data": list(b"abc"), "offset": 0, "size": 0})
+    return model
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_installed_copy_reads_real_models(source, corpus, flatc, tmp_path):
+def test_installed_copy_reads_and_edits_real_models(source, corpus, flatc, tmp_path):
     checkout = copy_of_fbsgen(tmp_path / "checkout")
     requirement = f"git+{checkout.as_uri()}"
     if source == "wheel":
@@ -116,3 +145,7 @@ def test_installed_copy_reads_real_models(source, corpus, flatc, tmp_path):
             [codes[op["opcode_index"]]["builtin_code"] for op in graph["operators"]],
             [tensor.get("shape", []) for tensor in graph["tensors"]],
         ]
+        edited = tmp_path / path.name
+        check(python, "-c", EDIT_MODEL, path, edited, **options)
+        rewritten = flatc.decode(schema, edited.read_bytes(), "--defaults-json")
+        assert rewritten == edit_as_json(model)

@@ -1,0 +1,80 @@
+"""Descriptors are plain data, and all that the runtime needs to know of a type."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from helpers.imports import ImportGraph
+from helpers.packages import Generated
+from helpers.tools import REPOSITORY
+
+SCHEMA = """
+enum Color : byte { Red }
+struct Point { x:int; }
+union Any { Root }
+table Root { color:Color; point:Point; any:Any; name:string; count:int; }
+"""
+
+
+@pytest.fixture
+def descriptors(load):
+    """One or more of each sort."""
+    table = load(SCHEMA).Root._descriptor
+    return [table, *table.fields, *(field.element for field in table.fields)]
+
+
+def test_they_cannot_be_changed(descriptors):
+    for descriptor in descriptors:
+        for name in ("name", "something_new"):
+            with pytest.raises(AttributeError, match="cannot be changed"):
+                setattr(descriptor, name, "other")
+
+
+def test_they_import_no_operation():
+    imports = ImportGraph(REPOSITORY / "fbsgen").imports
+    assert "fbsgen.support.descriptors" in imports["fbsgen.support.engine"]
+    assert not imports["fbsgen.support.descriptors"]
+
+
+def test_json_finds_an_imported_enum_without_sys_modules(write, tmp_path, monkeypatch):
+    main = 'include "color.fbs"; table Root { color:paint.Color; number:int; }'
+    color = "namespace paint; enum Color : byte { Red, Blue = 7 }"
+    write({"main.fbs": main, "color.fbs": color})
+    package = Generated(tmp_path / "main.fbs", tmp_path)
+    package.main.RootT()  # On first use, `dataclasses` itself looks the module up.
+    for name in ("main", "color"):
+        monkeypatch.delitem(sys.modules, package.module(name).__name__)
+    root = package.main.RootT.from_json('{color: "Blue", number: "paint.Color.Blue"}')
+    assert json.loads(root.to_json()) == {"color": "Blue", "number": 7}
+
+
+def places_of(pattern, folder):
+    return {
+        f"{path.relative_to(folder.parent).as_posix()}:{number}"
+        for path in folder.rglob("*.py")
+        for number, line in enumerate(path.read_text("utf-8").splitlines(), 1)
+        if re.fullmatch(pattern, line.strip())
+    }
+
+
+@pytest.mark.slow
+def test_a_new_kind_fails_mypy_in_every_walk(tmp_path):
+    support = shutil.copytree(REPOSITORY / "fbsgen" / "support", tmp_path / "support")
+    path = support / "descriptors.py"
+    source = path.read_text("utf-8")
+    first = "    SCALAR = enum.auto()\n"
+    source = source.replace(first, f"{first}    NEW = enum.auto()\n")
+    source = source.replace("Literal[\n", "Literal[\n    Kind.NEW,\n")
+    path.write_text(source, "utf-8")
+    config = f"--config-file={REPOSITORY / 'pyproject.toml'}"
+    command = [sys.executable, "-m", "mypy", "--strict", config, "support"]
+    done = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, check=False
+    )
+    failed = re.findall(r"(?m)^(\S+): error: .*Kind\.NEW", done.stdout)
+    walks = places_of(r"match .*kind:", support)
+    assert len(walks) > 10
+    assert walks - set(failed) == set(), done.stdout + done.stderr
