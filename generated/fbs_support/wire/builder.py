@@ -244,7 +244,7 @@ def number_adder(
 
     def add(b: Builder, slot: int, value: Any, default: Any, label: str = "") -> None:
         slots = b.current_vtable
-        if slots is not None and isinstance(value, usual):
+        if slots is not None and (type(value) is usual or isinstance(value, usual)):
             if rounds and default is not None:
                 gap = value - default
                 if not gap * gap > default * default * 1e-12 + 1e-88:
@@ -254,18 +254,21 @@ def number_adder(
             head = b.head if b.head >= 16 else grow(b, 16)
             start = len(b.Bytes) - head
             padding = -start % size
+            head -= padding + size
             try:
-                packers[padding](b.Bytes, head - padding - size, value)
+                packers[padding](b.Bytes, head, value)
             except PACK_ERRORS:
                 pass
             else:
                 slots[slot] = start + padding + size
-                b.head = head - padding - size
+                b.head = head
                 if b.minalign < size:
                     b.minalign = size
                 return
         otherwise(b, slot, value, default, label)
 
+    # With a code object of its own, Python specializes the function for its one type.
+    add.__code__ = add.__code__.replace()
     return add
 
 
@@ -331,13 +334,16 @@ def end_table(builder: Builder, label: str) -> int:
     slots, head = builder.current_vtable or open_slots(builder, label), builder.head
     start: int = len(builder.Bytes) - head
     end = (start + 7) & -4
-    builder.head = (head if head >= 8 else grow(builder, 8)) + start - end
+    builder.head = head = (head if head >= 8 else grow(builder, 8)) + start - end
     size = end - builder.objectEnd
     if size > 0xFFFF:
         raise too_large(label, size)
-    vtable, key = vtable_for(size, *[offset and end - offset for offset in slots])
+    entries = [size]
+    for offset in slots:
+        entries.append(offset and end - offset)
+    vtable, key = vtable_for(*entries)
     shared = builder.vtables.get(vtable, 0)
-    SOFFSET_PACKERS[end - start - 4](builder.Bytes, -end, shared - end)
+    SOFFSET_PACKERS[end - start - 4](builder.Bytes, head, shared - end)
     if not shared:
         builder.minalign = max(builder.minalign, 4)
         add_vtable(builder, vtable, key)
