@@ -1,4 +1,4 @@
-"""FlexBuffers: a reader that trusts nothing, and the way from plain values to bytes."""
+"""FlexBuffers: a reader that trusts nothing."""
 
 import struct
 from collections.abc import Callable
@@ -20,7 +20,7 @@ _INDIRECT = {6: _INT, 7: _UINT, 8: _FLOAT}
 _TYPED = {11: _INT, 12: _UINT, 13: _FLOAT, 14: _KEY, 15: _KEY, 36: _BOOL}
 _FIXED = {16 + n: (_INT + n % 3, 2 + n // 3) for n in range(9)}
 _WIDTHS = (1, 2, 4, 8)
-_MAX_DEPTH = 64
+MAX_DEPTH = 64
 
 
 def root_of(data: memoryview) -> Any:
@@ -71,7 +71,7 @@ class _Decoder:
 
     def _sized(self, pos: int, width: int, kind: int, depth: int) -> Any:
         self._vectors_left -= 1
-        if depth > _MAX_DEPTH or self._vectors_left < 0:
+        if depth > MAX_DEPTH or self._vectors_left < 0:
             raise _damaged("nests too deeply, or holds more vectors than bytes")
         count = self._inline(pos - width, width, _UINT)
         if kind == _STRING:
@@ -130,34 +130,3 @@ class _Decoder:
         if pos < 0 or length < 0 or pos + length > len(self._data):
             raise _damaged("has a value that lies outside it")
         return self._data[pos : pos + length]
-
-
-def encode(value: Any) -> bytes:
-    builder = flexbuffers.Builder()
-    _add(builder, value, 0)
-    return bytes(builder.Finish())
-
-
-def _add(builder: Any, value: Any, depth: int) -> None:
-    if depth == _MAX_DEPTH and isinstance(value, dict | list | str):
-        raise ValueError(f"a flexbuffer cannot nest deeper than {_MAX_DEPTH}")
-    if isinstance(value, dict):
-        with builder.Map():
-            for key, item in value.items():
-                if "\0" in key:
-                    raise ValueError("a flexbuffer's key cannot hold a zero byte")
-                builder.Key(key.encode())
-                _add(builder, item, depth + 1)
-    elif isinstance(value, list):
-        with builder.Vector():
-            for item in value:
-                _add(builder, item, depth + 1)
-    elif type(value) is int and not -(2**63) <= value < 2**63:
-        if not 0 < value < 2**64:
-            raise ValueError("a flexbuffer's integer must fit in 64 bits")
-        builder.UInt(value)
-    elif isinstance(value, float):
-        # The runtime would try 32 bits first, and fail on a number past them.
-        builder.Float(value, 8 if abs(value) > 1e38 else 0)
-    else:
-        builder.Add(value)

@@ -10,8 +10,8 @@ from typing import Any
 
 from ...descriptors import Field, Kind, RecordType, StringType, StructType, TableType
 from ...errors import JsonError
-from .. import flex
 from ..elements import encode_list
+from . import flexible
 from .syntax import Word, line_and_column, locate, parse
 from .values import Mismatch, checked_text, expected, hint, scalar_value
 
@@ -206,7 +206,7 @@ def _set_union(
 
 def _flexbuffer(given: Any) -> bytes:
     try:
-        return flex.encode(_without_words(given))
+        return flexible.encode(_without_words(given))
     except ValueError as error:
         raise Mismatch(str(error)) from None
 
