@@ -8,9 +8,11 @@ repos:
         language: system
         always_run: true
         pass_filenames: false
+        stages: [pre-commit, pre-merge-commit, manual]
       - id: fbsgen-breaking
         name: fbsgen breaking
         entry: .venv/bin/fbsgen breaking --against HEAD
         language: system
         always_run: true
         pass_filenames: false
+        stages: [pre-commit, pre-merge-commit, pre-push, manual]

@@ -1,5 +1,6 @@
 # pre-commit has no file type for .fbs, so `files` goes by name. It also never lists
 # a deleted file, and an included one may have any name, so each hook always runs.
+# Without `stages`, a hook also runs after a checkout, on a commit message, and so on.
 - id: fbsgen
   name: fbsgen
   description: Regenerate the configured packages, and fail if that changed anything.
@@ -8,6 +9,8 @@
   files: '\.fbs$|(^|/)pyproject\.toml$'
   always_run: true
   pass_filenames: false
+  stages: [pre-commit, pre-merge-commit, manual]
+  minimum_pre_commit_version: 3.2.0
 
 - id: fbsgen-check
   name: fbsgen --check
@@ -17,6 +20,8 @@
   files: '\.fbs$|(^|/)pyproject\.toml$'
   always_run: true
   pass_filenames: false
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0
 
 - id: fbsgen-breaking
   name: fbsgen breaking
@@ -26,3 +31,5 @@
   files: '\.fbs$|(^|/)pyproject\.toml$'
   always_run: true
   pass_filenames: false
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0

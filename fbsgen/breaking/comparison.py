@@ -12,6 +12,7 @@ from typing import TypeVar
 from fbsgen import ir
 from fbsgen.breaking.enums import compare_enums
 from fbsgen.breaking.findings import Context, Finding, key_of
+from fbsgen.breaking.matching import folded
 from fbsgen.breaking.records import compare_records
 from fbsgen.breaking.services import compare_services
 from fbsgen.breaking.version import Version
@@ -32,6 +33,9 @@ def compare(old: Version, new: Version) -> list[Finding]:
     for file in old.schema.files.values():
         if file.path not in successors and file.path not in old.extern:
             _check_root_survives(file, context)
+        if file.path in old.stand_ins:
+            message = "the old version does not hold this file"
+            context.report("not-compared", file.span, message)
     findings = dict.fromkeys(context.findings)
     return sorted(findings, key=lambda f: (f.span.source.name, f.span.start, f.rule.id))
 
@@ -86,7 +90,9 @@ def _match_files(old: Version, new: Version) -> list[tuple[ir.File, ir.File]]:
 
 
 def _names_in(file: ir.File) -> set[str]:
-    return {name for item in file.types for name in (item.name, *_inner_names(item))}
+    return {
+        name for item in file.types for name in (folded(item.name), *_inner_names(item))
+    }
 
 
 def _compare_roots(old: ir.File, new: ir.File, context: Context) -> None:
@@ -154,6 +160,7 @@ def _match_types(context: Context, files: dict[Path, Path]) -> None:
         (item for item in old if key_of(item) not in context.successors),
         (item for item in new if key_of(item) not in context.matched_new),
         lambda t, is_new: (type(t).__name__, t.name),
+        lambda t, is_new: (type(t).__name__, folded(t.name)),
         lambda t, is_new: (type(t).__name__, _inner_names(t)),
     ):
         context.pair(was, now)
@@ -162,7 +169,7 @@ def _match_types(context: Context, files: dict[Path, Path]) -> None:
 
 def _inner_names(item: ir.Enum | ir.Record) -> tuple[str, ...]:
     parts = item.members if isinstance(item, ir.Enum) else item.fields
-    return tuple(part.name for part in parts)
+    return tuple(folded(part.name) for part in parts)
 
 
 def _compare_queued(context: Context) -> None:

@@ -2,6 +2,7 @@
 
 from fbsgen import ir
 from fbsgen.breaking.findings import Context
+from fbsgen.breaking.matching import match_by_name
 from fbsgen.breaking.records import same_storage
 
 
@@ -14,18 +15,19 @@ def compare_enums(old: ir.Enum, new: ir.Enum, context: Context) -> None:
             "enum-kind-changed", new.span, f"'{new.name}' is no longer bit_flags"
         )
     is_union = isinstance(new, ir.Union)
-    old_values = {member.name: member.value for member in old.members}
-    by_name = {member.name: member for member in new.members}
-    by_value = {member.value: member for member in reversed(new.members)}
+    by_name = match_by_name(old.members, new.members)
+    old_values = {
+        by_name[m.name].name: m.value for m in old.members if m.name in by_name
+    }
+    # A member that came from another number is not the old one under a new name.
+    by_value = {
+        member.value: member
+        for member in reversed(new.members)
+        if old_values.get(member.name, member.value) == member.value
+    }
     for was in old.members:
         label = f"'{new.name}.{was.name}'"
         now = by_name.get(was.name) or by_value.get(was.value)
-        if (
-            now
-            and now.name != was.name
-            and old_values.get(now.name, was.value) != was.value
-        ):
-            now = None
         if now is None:
             rule = "union-member-removed" if is_union else "enum-value-removed"
             context.report(rule, new.span, f"{label}, number {was.value}, is removed")

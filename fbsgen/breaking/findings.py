@@ -46,11 +46,16 @@ class Context:
         """True if this is no rename, because one of the names is in both versions."""
         if not (isinstance(old, ir.Ref) and isinstance(new, ir.Ref)):
             return False
-        return old.name != new.name and (
-            new.name in self.old.by_name or old.name in self.new.by_name
-        )
+        return any(self._in_other_version(old, new))
 
     def are_both_kept(self, old: ir.Ref, new: ir.Ref) -> bool:
         """True if the names differ, and both are in both versions."""
-        both = new.name in self.old.by_name and old.name in self.new.by_name
-        return both and old.name != new.name
+        return all(self._in_other_version(old, new))
+
+    def _in_other_version(self, old: ir.Ref, new: ir.Ref) -> tuple[bool, bool]:
+        if old.name == new.name:
+            return False, False
+        return (
+            self.new.has_type(old.name, besides=new.name),
+            self.old.has_type(new.name, besides=old.name),
+        )

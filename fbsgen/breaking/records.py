@@ -2,6 +2,7 @@
 
 from fbsgen import ir
 from fbsgen.breaking.findings import Context
+from fbsgen.breaking.matching import folded, match_by_name
 from fbsgen.codegen.common.literals import float32
 from fbsgen.support.wire.scalars import shortest_float32
 
@@ -9,14 +10,20 @@ from fbsgen.support.wire.scalars import shortest_float32
 def compare_records(old: ir.Record, new: ir.Record, context: Context) -> None:
     if isinstance(old, ir.Struct) and isinstance(new, ir.Struct):
         _compare_layouts(old, new, context)
-    old_names = {field.name for field in old.fields}
-    by_name = {field.name: field for field in new.fields}
-    by_id = {field.id: field for field in new.fields}
+    by_name = match_by_name(old.fields, new.fields)
+    named = {field.name for field in by_name.values()}
+    by_id = {field.id: field for field in new.fields if field.name not in named}
+    live_ids = {field.id for field in new.fields if not field.deprecated}
     kept = set()
     for was in old.fields:
         label = f"'{new.name}.{was.name}'"
         now = by_name.get(was.name) or by_id.get(was.id)
-        if now is None or (now.name != was.name and now.name in old_names):
+        if was.deprecated and (now is None or now.deprecated):
+            # Neither version reads it, so only its slot matters.
+            if was.id > _last_id(new) or (now is None and was.id in live_ids):
+                context.report("field-removed", new.span, f"{label} is removed")
+            continue
+        if now is None:
             if isinstance(new, ir.Table):
                 context.report("field-removed", new.span, f"{label} is removed")
             continue
@@ -25,11 +32,14 @@ def compare_records(old: ir.Record, new: ir.Record, context: Context) -> None:
             message = f"{label} moves from id {was.id} to id {now.id}"
             context.report("field-moved", now.span, message)
         _compare_fields(was, now, f"'{new.name}.{now.name}'", context)
-    last_id = old.fields[-1].id if old.fields else -1
     for now in new.fields:
-        if now.name not in kept and isinstance(new, ir.Table):
-            _check_added(now, f"'{new.name}.{now.name}'", last_id, context)
+        if now.name not in kept and not now.deprecated and isinstance(new, ir.Table):
+            _check_added(now, f"'{new.name}.{now.name}'", _last_id(old), context)
     _compare_keys(old, new, context)
+
+
+def _last_id(record: ir.Record) -> int:
+    return record.fields[-1].id if record.fields else -1
 
 
 def _compare_layouts(old: ir.Struct, new: ir.Struct, context: Context) -> None:
@@ -62,7 +72,7 @@ def _compare_fields(was: ir.Field, now: ir.Field, label: str, context: Context) 
     def report(rule: str, change: str) -> None:
         context.report(rule, now.span, f"{label} {change}")
 
-    if was.deprecated and not now.deprecated and was.name != now.name:
+    if was.deprecated and folded(was.name) != folded(now.name):
         report("field-slot-reused", f"takes the slot of the deprecated '{was.name}'")
         return
     if now.deprecated and not was.deprecated:

@@ -33,6 +33,7 @@ _WIRE = {
     "file-identifier-changed": "the versions disagree on the identifier, so verifying refuses stored buffers",
     "rpc-removed": "old clients call a method that no longer exists",
     "rpc-changed": "old clients and new servers disagree on the messages of the call",
+    "not-compared": "a change in it would go unseen; keep it with the old version, or ignore this rule",
 }
 _SOURCE = {
     "field-renamed": "code and JSON that use the old name stop working",

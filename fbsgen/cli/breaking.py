@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from fbsgen.cli import arguments
 from fbsgen.diagnostics import diagnose
-from fbsgen.frontend.paths import absolute
+from fbsgen.frontend.paths import absolute, display_name
 
 if TYPE_CHECKING:
     from fbsgen.breaking.findings import Finding
@@ -41,14 +41,12 @@ def run(options: Namespace) -> int:
     from fbsgen.breaking.comparison import compare
     from fbsgen.cli.targets import chosen_config, chosen_targets
     from fbsgen.project.sharing import check_extern_folders
-    from fbsgen.project.versions import version_of
 
     targets = chosen_targets(options)
     for target in targets:
         check_extern_folders(target)
     ignored = chosen_config(options).ignored_rules
-    new = version_of(targets)
-    found = compare(_old_version(options.against, targets), new)
+    found = compare(*_versions(options.against, targets))
     findings = [finding for finding in found if finding.rule.id not in ignored]
     severities = [
         "error" if finding.rule.breaks_wire or options.source else "warning"
@@ -63,15 +61,32 @@ def run(options: Namespace) -> int:
     return int("error" in severities)
 
 
-def _old_version(against: str, targets: list[Target]) -> Version:
-    from fbsgen.project.versions import version_at, version_in
+def _versions(against: str, targets: list[Target]) -> tuple[Version, Version]:
+    from fbsgen.project.revisions import is_checked_out, version_at
+    from fbsgen.project.versions import version_in, version_of
 
-    if not os.path.exists(against):
-        old = version_at(against, targets)
-        if not old.sources:
-            print(f"note: {against} has none of these schemas", file=sys.stderr)
-        return old
-    return version_in(absolute(against), targets)
+    new = today = version_of(targets)
+    if os.path.exists(against):
+        old = version_in(absolute(against), targets)
+        for path in sorted(old.sources.keys() & new.sources.keys()):
+            is_named = path.is_relative_to(absolute(against))
+            if not (is_named or path in old.extern or path in old.stand_ins):
+                _note(f"both versions read {display_name(path)}")
+        return old, new
+    # pre-commit sets these for a push, and for `run --from-ref A --to-ref B`.
+    start, end = map(os.environ.get, ("PRE_COMMIT_FROM_REF", "PRE_COMMIT_TO_REF"))
+    if start and end:
+        against = start if against == "HEAD" else against
+        if not is_checked_out(end, targets):
+            new = version_at(end, targets, today)
+    old = version_at(against, targets, today)
+    if not old.sources:
+        _note(f"{against} has none of these schemas")
+    return old, new
+
+
+def _note(text: str) -> None:
+    print(f"note: {text}", file=sys.stderr)
 
 
 def _as_text(finding: Finding, severity: str) -> str:

@@ -221,7 +221,8 @@ def test_every_rule_is_documented_and_tested():
     page = (REPOSITORY / "docs" / "breaking-changes.md").read_text()
     assert re.findall(r"^\| `([a-z-]+)` \|", page, re.MULTILINE) == list(RULES)
     assert {rule for *_, found in EDITS for rule in found.split()} == RULES.keys() - {
-        "type-moved"
+        "type-moved",
+        "not-compared",
     }
 
 
