@@ -4,7 +4,7 @@ from fbsgen import ir
 from fbsgen.breaking.findings import Context
 from fbsgen.breaking.matching import folded, match_by_name
 from fbsgen.codegen.common.literals import float32
-from fbsgen.support.wire.scalars import shortest_float32
+from fbsgen.support.pure.json.floats import shortest_float32
 
 
 def compare_records(old: ir.Record, new: ir.Record, context: Context) -> None:

@@ -25,11 +25,11 @@ def default_of(
     if isinstance(written, syntax.Function):
         if not scalar.is_float:
             raise Fault(written.span, "only a float can take a function as its default")
-        return numbers.real(written)
+        return numbers.real(written, scalar)
     if written.text == "null":
         return None
     if scalar.is_float:
-        return numbers.real(written)
+        return numbers.real(written, scalar)
     if scalar is ir.Scalar.BOOL and written.text in ("true", "false"):
         return int(written.text == "true")
     if scalar.is_integer and _STARTS_LIKE_A_NAME.match(written.text):

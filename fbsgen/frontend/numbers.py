@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Callable
+from decimal import Decimal
+from fractions import Fraction
 
 from fbsgen import ir
 from fbsgen.diagnostics import Fault, Span, did_you_mean
@@ -49,7 +51,39 @@ def in_range(value: int, scalar: ir.Scalar, span: Span, shown: str) -> int:
     return value
 
 
-def real(constant: syntax.Literal | syntax.Function) -> float:
+def real(constant: syntax.Literal | syntax.Function, scalar: ir.Scalar) -> float:
+    """A double that `scalar` stores as the value nearest to the constant.
+
+    The nearest double may lie halfway between two 32-bit floats where the constant
+    does not. The next double towards the constant then rounds the right way.
+    """
+    value = _double(constant)
+    if scalar is not ir.Scalar.FLOAT32 or not _is_halfway(value):
+        return value
+    if isinstance(constant, syntax.Function):
+        exact = _exact(f"{value:.{_FUNCTION_DECIMALS}f}")
+    else:
+        exact = _exact(constant.text.strip(" ").lower())
+    if exact == Fraction(value):
+        return value
+    return math.nextafter(value, math.inf if exact > Fraction(value) else -math.inf)
+
+
+def _is_halfway(value: float) -> bool:
+    # A float has 24 bits, and fewer below this exponent.
+    return math.ldexp(value, 25 - max(math.frexp(value)[1], -125)) % 2 == 1
+
+
+def _exact(text: str) -> Decimal | Fraction:
+    if "x" not in text:
+        return Decimal(text)
+    digits, _, exponent = text.partition("p")
+    whole, _, fraction = digits.partition(".")
+    shift = int(float(exponent)) - 4 * len(fraction)
+    return int(whole + fraction, 16) * Fraction(2) ** shift
+
+
+def _double(constant: syntax.Literal | syntax.Function) -> float:
     if isinstance(constant, syntax.Function):
         return _apply(constant)
     text = constant.text.strip(" ")
@@ -73,7 +107,7 @@ def _apply(function: syntax.Function) -> float:
         hint = did_you_mean(function.name, _FUNCTIONS)
         hint = hint or f"the functions are {', '.join(_FUNCTIONS)}"
         raise Fault(function.span, f"unknown function '{function.name}'", hint)
-    argument = real(function.argument)
+    argument = _double(function.argument)
     try:
         return round(_FUNCTIONS[function.name](argument), _FUNCTION_DECIMALS)
     except ValueError:

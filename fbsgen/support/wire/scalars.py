@@ -1,10 +1,9 @@
-"""Which values a scalar or an offset takes, and how floats print."""
+"""Which values a scalar or an offset takes."""
 
-import math
 import operator
 from typing import Any
 
-from ..descriptors import FLOAT32, Bytes, Scalar
+from ..descriptors import Bytes, Scalar
 from ..errors import wrong_type
 
 # The smallest double that overflows a 32-bit float.
@@ -61,15 +60,4 @@ def checked_offset(value: Any, written: int, label: str, expected: str) -> int:
     if not 0 < value <= written:
         problem = f"{value} is outside the {written} bytes written so far"
         raise ValueError(f"{label}: an int here is an offset, and {problem}")
-    return value
-
-
-def shortest_float32(value: float) -> float:
-    """The double with the fewest digits that is stored as this float: 0.1, say."""
-    if math.isfinite(value):
-        stored = FLOAT32.pack(value)
-        for digits in range(6, 10):
-            shorter = float(f"{value:.{digits}g}")
-            if abs(shorter) < FLOAT32_OVERFLOW and FLOAT32.pack(shorter) == stored:
-                return shorter
     return value

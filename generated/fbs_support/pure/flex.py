@@ -9,7 +9,6 @@ from typing import Any
 from flatbuffers import flexbuffers  # type: ignore[import-untyped, unused-ignore]
 
 from ..errors import VerificationError
-from ..wire.scalars import shortest_float32
 
 # What the verifier charges. A byte of a vector or struct can become an object, where a
 # byte of text, which costs 1, stays one.
@@ -115,7 +114,7 @@ class _Decoder:
         if width < 4:
             raise _damaged("has a float of fewer than 32 bits")
         if width == 4:
-            return shortest_float32(struct.unpack("<f", data)[0])
+            return struct.unpack("<f", data)[0]
         return struct.unpack("<d", data)[0]
 
     def _text(self, pos: int, length: int) -> str:

@@ -7,11 +7,12 @@ from itertools import repeat
 from typing import Any
 
 from ...descriptors import Field, Kind, RecordType, StringType, StructType, TableType
-from ...errors import JsonError
+from ...errors import JsonError, VerificationError, wrong_type
 from ..elements import encode_list
 from . import flexible
-from .syntax import Word, line_and_column, locate, parse
-from .values import Mismatch, checked_text, expected, hint, scalar_value
+from .floats import may_be_halfway
+from .syntax import line_and_column, locate, parse
+from .values import Mismatch, NeedsDigits, checked_text, expected, hint, scalar_value
 
 # Turns a parsed value into an object's.
 _Convert = Callable[[Any], Any]
@@ -19,10 +20,13 @@ _Convert = Callable[[Any], Any]
 _Setter = Callable[[Any, Any, dict[str, Any]], None]
 
 
-def from_json(record: RecordType, given: str | bytes) -> Any:
-    text = given.removeprefix("\ufeff") if isinstance(given, str) else _decode(given)
+def from_json(record: RecordType, given: object) -> Any:
+    text = _text(record, given)
     try:
-        return _record(record, parse(text))
+        try:
+            return _record(record, parse(text))
+        except NeedsDigits:
+            return _record(record, parse(text, marks_halfway=True))
     except Mismatch as fault:
         steps = fault.steps[::-1]
         path = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps)
@@ -31,9 +35,13 @@ def from_json(record: RecordType, given: str | bytes) -> Any:
         raise JsonError("the text nests too deeply", 1, 1, record.label) from None
 
 
-def _decode(data: bytes) -> str:
+def _text(record: RecordType, given: object) -> str:
+    if isinstance(given, str):
+        return given.removeprefix("\ufeff")
+    if not isinstance(given, bytes | bytearray | memoryview):
+        raise wrong_type(record.label, "JSON text, as str or bytes", given)
     try:
-        return data.decode("utf-8-sig")
+        return bytes(given).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         before = error.object[: error.start].decode()
         place = line_and_column(before, len(before))
@@ -105,8 +113,8 @@ def _setter(record: RecordType, field: Field) -> _Setter:
         case Kind.UNION | Kind.UNION_VECTOR:
             return partial(_set_union, record, field)
         case Kind.UNION_TAG | Kind.UNION_TAG_VECTOR:
-            # A tag is only checked here, and is set with its value.
-            return lambda obj, given, _: _tags(record, field, given)
+            union = next(f for f in record.fields if f.tag_field is field)
+            return partial(_check_tags, record, union)
     return lambda obj, given, _: setattr(obj, field.name, convert(given))
 
 
@@ -120,13 +128,22 @@ def _array(field: Field, given: Any) -> list[Any]:
 
 def _numbers(record: RecordType, field: Field, given: Any) -> Any:
     if field.flexbuffer:
-        return _flexbuffer(given)
+        return flexible.encode(given)
     if field.nested and not isinstance(given, list):
         return _record(field.nested, given).to_bytes()
     values = _array(field, given)
     if not _are_ordinary(field, values):
         values = _elements(repeat(partial(scalar_value, record, field)), values)
+    if field.nested:
+        _check_nested(field.nested, bytes(values))
     return bytes(values) if field.kind is Kind.BYTES else values
+
+
+def _check_nested(root: TableType, data: bytes) -> None:
+    try:
+        root.reader_class.verify(data, check_identifier=False)
+    except VerificationError as error:
+        raise Mismatch(f"these bytes are not a valid buffer: {error}") from None
 
 
 def _are_ordinary(field: Field, numbers: list[Any]) -> bool:
@@ -136,6 +153,8 @@ def _are_ordinary(field: Field, numbers: list[Any]) -> bool:
     try:
         encode_list(field.scalar, numbers, "")
     except ValueError:
+        return False
+    if field.scalar.code == "f" and may_be_halfway(numbers):
         return False
     return not (field.scalar.is_float and any(map(math.isinf, numbers)))
 
@@ -175,6 +194,20 @@ def _tags(record: RecordType, tag_field: Field, given: Any) -> Any:
     return (_numbers if is_vector else scalar_value)(record, tag_field, given)
 
 
+def _check_tags(
+    record: RecordType, union: Field, obj: Any, given: Any, fields: dict[str, Any]
+) -> None:
+    """A tag is set with its value, so only NONE can stand alone."""
+    assert union.tag_field
+    tags = _tags(record, union.tag_field, given)
+    if fields.get(union.schema_name) is None:
+        is_vector = union.kind is Kind.UNION_VECTOR
+        if any(tags) if is_vector else tags:
+            raise Mismatch(f"a tag needs its value, {union.schema_name!r}")
+        if is_vector:
+            _set_union(record, union, obj, [None] * len(tags), fields)
+
+
 def _set_union(
     record: RecordType, field: Field, obj: Any, given: Any, fields: dict[str, Any]
 ) -> None:
@@ -200,18 +233,3 @@ def _set_union(
     setattr(obj, field.name, value)
     if tag_field in record.object_fields:
         setattr(obj, tag_field.name, tags)
-
-
-def _flexbuffer(given: Any) -> bytes:
-    try:
-        return flexible.encode(_without_words(given))
-    except ValueError as error:
-        raise Mismatch(str(error)) from None
-
-
-def _without_words(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_words(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without_words(item) for item in value]
-    return float(value) if isinstance(value, Word) else value

@@ -13,6 +13,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 from ...errors import JsonError
+from .floats import break_tie, is_halfway
 
 Steps = Sequence[str | int]
 
@@ -27,6 +28,7 @@ _DECIMAL = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)
 _HEXADECIMAL = re.compile(
     r"[-+]?0x[0-9a-f]*(?:\.[0-9a-f]*)?p[-+]?[0-9]+", re.IGNORECASE
 )
+_NEGATIVE_ZERO = re.compile(r"-0(?![0-9.eE])")
 _STRING_PIECE = re.compile(r"((?:\\u[0-9a-fA-F]{4})+)|\\x([0-9a-fA-F]{2})|\\(.)|[^\\]+")
 _ESCAPES = dict(zip("ntrbf\"'\\/", "\n\t\r\b\f\"'\\/"))
 _CONSTANTS = {"true": True, "false": False, "null": None}
@@ -44,9 +46,29 @@ class Word(str):
     __slots__ = ()
 
 
-def parse(text: str) -> Any:
+class NegativeZero(int):
+    """`-0`, which keeps its sign where a float is wanted."""
+
+    def __float__(self) -> float:
+        return -0.0
+
+
+class Halfway(float):
+    """A double midway between two 32-bit floats. Its digits chose `for_float32`."""
+
+    for_float32: float
+
+
+def parse(text: str, marks_halfway: bool = False) -> Any:
+    """Marking is optional for strict JSON, as it takes a call for every float."""
     try:
-        return json.loads(text, object_pairs_hook=_unique, parse_constant=Word)
+        return json.loads(
+            text,
+            object_pairs_hook=_unique,
+            parse_constant=Word,
+            parse_int=number if _NEGATIVE_ZERO.search(text) else int,
+            parse_float=_decimal if marks_halfway else float,
+        )
     except (ValueError, RecursionError):
         return _Parser(text, None).document()
 
@@ -65,15 +87,30 @@ def line_and_column(text: str, pos: int) -> tuple[int, int]:
 def number(text: str) -> int | float | None:
     """The number that a text spells, if any. One that is too large is infinite."""
     if match := _INTEGER.fullmatch(text):
-        return int(text, 16 if match[1] else 10)
+        value = int(text, 16 if match[1] else 10)
+        return NegativeZero() if not value and text[0] == "-" else value
     if _DECIMAL.fullmatch(text):
-        return float(text)
+        return _decimal(text)
+    if not _HEXADECIMAL.fullmatch(text):
+        return None
     try:
-        return float.fromhex(text) if _HEXADECIMAL.fullmatch(text) else None
+        return marked(float.fromhex(text), text)
     except OverflowError:
         return math.inf
     except ValueError:
         return None
+
+
+def _decimal(text: str) -> float:
+    return marked(float(text), text)
+
+
+def marked(value: float, text: str) -> float:
+    if not is_halfway(value):
+        return value
+    halfway = Halfway(value)
+    halfway.for_float32 = break_tie(value, text)
+    return halfway
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -156,6 +193,8 @@ class _Parser:
             if self._kind not in ("string", "word"):
                 self._expected("a field's name or '}'")
             key = self._string() if self._kind == "string" else self._token
+            if isinstance(key, bytes):
+                self._fail("this string is not valid Unicode")
             if key in members:
                 self._fail(f"the field {key!r} is given twice")
             start = self._start
@@ -184,20 +223,25 @@ class _Parser:
             self._expected("')'")
         try:
             # flatc keeps twelve decimals.
-            result = round(function(float(argument)), 12)
+            result = _decimal(f"{function(float(argument)):.12f}")
         except (TypeError, ValueError, OverflowError):
             self._fail("the function is not defined for this argument")
         self._advance()
         return result
 
-    def _string(self) -> str:
+    def _string(self) -> str | bytes:
+        """Text, or bytes if its escapes are not UTF-8, as in a flexbuffer's blob."""
         body = self._token[1:-1]
         if "\\" not in body:
             return body
         try:
-            return b"".join(map(self._piece, _STRING_PIECE.finditer(body))).decode()
+            data = b"".join(map(self._piece, _STRING_PIECE.finditer(body)))
         except UnicodeError:
             self._fail("this string is not valid Unicode")
+        try:
+            return data.decode()
+        except UnicodeDecodeError:
+            return data
 
     def _piece(self, match: re.Match[str]) -> bytes:
         units, byte, escape = match.groups()

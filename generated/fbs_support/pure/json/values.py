@@ -10,10 +10,17 @@ from typing import Any
 
 from ...descriptors import EnumType, Field, RecordType, Scalar
 from ...wire.scalars import checked
-from .syntax import number
+from .floats import is_halfway
+from .syntax import Halfway, NegativeZero, marked, number
 
 _NOT_FINITE = re.compile("[-+]?(nan|inf|infinity)", re.IGNORECASE | re.ASCII)
-_KINDS = {dict: "an object", list: "an array", type(None): "null", bool: "a bool"}
+_KINDS = {
+    dict: "an object",
+    list: "an array",
+    type(None): "null",
+    bool: "a bool",
+    bytes: "a string that is not valid Unicode",
+}
 
 
 class Mismatch(Exception):
@@ -22,6 +29,10 @@ class Mismatch(Exception):
     def __init__(self, problem: str, *steps: str | int) -> None:
         super().__init__(problem)
         self.steps = list(steps)
+
+
+class NeedsDigits(Exception):
+    """A halfway double was not marked, so the text must be parsed again."""
 
 
 def expected(what: str, value: Any) -> Mismatch:
@@ -42,15 +53,12 @@ def scalar_value(record: RecordType, field: Field, given: Any) -> Any:
     scalar = field.scalar
     value = _from_text(record, field, given) if isinstance(given, str) else given
     if scalar.is_float:
-        if type(value) not in (int, float):
-            raise expected("a number", given)
-        if type(given) is float and math.isinf(given):
-            raise Mismatch(f"the value does not fit {scalar.name}")
-    elif scalar.is_bool:
+        return _float(scalar, value, given)
+    if scalar.is_bool:
         if not isinstance(value, int) or not 0 <= value <= 255:
             raise expected("true or false", given)
         return bool(value)
-    elif type(value) is not int:
+    if type(value) not in (int, NegativeZero):
         raise expected("an integer", given)
     try:
         value = checked(scalar, value, "")
@@ -59,15 +67,47 @@ def scalar_value(record: RecordType, field: Field, given: Any) -> Any:
     return value if scalar.members is None else scalar.members[value]
 
 
+def _float(scalar: Scalar[float], value: Any, given: Any) -> float:
+    if type(value) not in (float, int, Halfway, NegativeZero):
+        if (named := not_finite(given)) is None:
+            raise expected("a number", given)
+        return named
+    try:
+        result = _for_float32(value) if scalar.size == 4 else float(value)
+        scalar.pack(result)
+    except OverflowError:
+        result = math.inf
+    if math.isinf(result):
+        raise Mismatch(f"the value does not fit {scalar.name}")
+    return result
+
+
+def _for_float32(value: float) -> float:
+    """A double that is stored as the float nearest to the number in the text."""
+    if type(value) is int:
+        value = marked(float(value), str(value))
+    if isinstance(value, Halfway):
+        return value.for_float32
+    if is_halfway(value):
+        raise NeedsDigits
+    return float(value)
+
+
+def not_finite(given: Any) -> float | None:
+    """The NaN or infinity that a value names, if any. As in flatc, NaN has no sign."""
+    if not (isinstance(given, str) and _NOT_FINITE.fullmatch(given.strip(" "))):
+        return None
+    value = float(given)
+    return math.nan if math.isnan(value) else value
+
+
 def _from_text(record: RecordType, field: Field, text: str) -> Any:
     scalar = field.scalar
     if field.hash:
         return _hashed(field.hash, scalar, text)
     spelled = number(text.strip(" "))
-    if spelled is not None:
+    if spelled is not None or scalar.is_float:
         return spelled
-    if scalar.is_float:
-        return float(text) if _NOT_FINITE.fullmatch(text.strip(" ")) else None
     if scalar.is_bool:
         return {"true": True, "false": False}.get(text)
     value = 0

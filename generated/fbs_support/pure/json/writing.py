@@ -4,21 +4,24 @@
 
 import re
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
-from ...descriptors import EnumType, Field, Kind, RecordType, Scalar, TableType
+from ...descriptors import EnumType, Field, Kind, RecordType, TableType
 from ...errors import past_end, too_deep, unknown_member
-from ...wire.scalars import shortest_float32
 from .. import flex
+from .floats import shortest_float32
 
 # Takes a value as its reader gives it, the break that starts a line, and the output.
 _Write = Callable[[Any, str, list[str]], None]
 
 _NEEDS_ESCAPE = re.compile(r"[^ !#-\[\]-~]")
 _ESCAPES = {char: f"\\{code}" for char, code in zip('\n\t\r\b\f"\\', 'ntrbf"\\')}
+# The bytes of a blob that are not UTF-8, as "surrogateescape" decodes them.
+_ESCAPES |= {chr(0xDC00 + byte): f"\\x{byte:02X}" for byte in range(0x80, 0x100)}
 _BYTES = [str(number) for number in range(256)]
+_UNION_PARTS = {Kind.UNION_TAG, Kind.UNION_TAG_VECTOR, Kind.UNION_VECTOR}
 _INDENT = "  "
 
 
@@ -46,11 +49,20 @@ def _record(reader: Any, newline: str, parts: list[str]) -> None:
         value = getattr(reader, field.name)
         if field.tag_field:
             _check_members(field, getattr(reader, field.tag_field.name))
+        if at and field.kind in _UNION_PARTS and _is_half_a_union(field, value, at):
+            continue
         if value is not None:
             parts.append(f'{separator}{inner}"{field.schema_name}": ')
             separator = ","
             write(value, inner, parts)
     parts.append(newline + "}")
+
+
+def _is_half_a_union(field: Field, value: Any, at: Sequence[int]) -> bool:
+    """Tags without values, or the reverse, would not load. NONE needs no value."""
+    if field.tag_field:
+        return not at[field.tag_field.slot]
+    return not at[field.slot + 1] and (value or field.kind is Kind.UNION_TAG_VECTOR)
 
 
 def _check_members(field: Field, tags: Any) -> None:
@@ -72,16 +84,16 @@ def _writer(field: Field) -> _Write:
         return lambda data, _, parts: parts.append(_flex(flex.decode(data)))
     match field.kind:
         case Kind.SCALAR | Kind.UNION_TAG:
-            text_of = _formatter(field.scalar)
+            text_of = _formatter(field)
             return lambda number, _, parts: parts.append(text_of(number))
         case Kind.STRUCT | Kind.TABLE:
             return _record
         case Kind.STRING | Kind.UNION:
             return _value
         case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.SCALAR_ARRAY:
-            return partial(_flat_vector, _formatter(field.scalar))
+            return partial(_flat_vector, _formatter(field))
         case Kind.UNION_TAG_VECTOR:
-            return partial(_flat_vector, _formatter(field.scalar))
+            return partial(_flat_vector, _formatter(field))
         case Kind.STRING_VECTOR:
             return partial(_flat_vector, _string)
         case Kind.STRUCT_VECTOR | Kind.STRUCT_ARRAY:
@@ -115,7 +127,11 @@ def _value(value: Any, newline: str, parts: list[str]) -> None:
         _record(value, newline, parts)
 
 
-def _formatter(scalar: Scalar[Any]) -> Callable[[Any], str]:
+def _formatter(field: Field) -> Callable[[Any], str]:
+    scalar = field.scalar
+    if field.hash:
+        # An enum's name would be read as text to hash.
+        return lambda number: str(int(number))
     if isinstance(scalar, EnumType):
         return lambda member: _enum(scalar, int(member))
     if scalar.is_bool:
@@ -153,8 +169,10 @@ def _flex(value: Any) -> str:
         return f"{{ {', '.join(pairs)} }}"
     if isinstance(value, list):
         return f"[ {', '.join(map(_flex, value))} ]"
-    if isinstance(value, str | bytes):
-        return _string(value if isinstance(value, str) else value.decode("latin-1"))
+    if isinstance(value, bytes):
+        value = value.decode(errors="surrogateescape")
+    if isinstance(value, str):
+        return _string(value)
     if value is None or isinstance(value, bool):
         return {None: "null", False: "false", True: "true"}[value]
     return repr(value)
