@@ -17,6 +17,8 @@ def input_name(path: str) -> str:
 def read_input(path: str) -> bytes | mmap.mmap:
     try:
         if path == STANDARD_STREAM:
+            if sys.stdin is None:
+                raise OSError("it is closed")
             return sys.stdin.buffer.read()
         with Path(path).open("rb") as file:
             # A pipe or an empty file has no size, and cannot be mapped.
@@ -24,4 +26,6 @@ def read_input(path: str) -> bytes | mmap.mmap:
                 return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
             return file.read()
     except OSError as error:
-        raise file_error(path, f"cannot read the file: {reason(error)}") from None
+        raise file_error(
+            input_name(path), f"cannot read the file: {reason(error)}"
+        ) from None

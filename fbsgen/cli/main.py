@@ -1,6 +1,5 @@
 """Parses the command line, and runs the command that it names."""
 
-import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
@@ -8,7 +7,8 @@ from typing import Protocol
 
 from fbsgen._version import __version__
 from fbsgen.cli import breaking, decode, encode, flatc, generate, ir, verify
-from fbsgen.diagnostics import SchemaError
+from fbsgen.cli.streams import OutputError, guarded_stderr, guarded_stdout
+from fbsgen.diagnostics import SchemaError, file_error, reason
 
 
 class Command(Protocol):
@@ -34,20 +34,25 @@ _COMMANDS: dict[str, Command] = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = _parse(arguments)
-    try:
-        status = _COMMANDS[options.command].run(options)
-        sys.stdout.flush()
-    except SchemaError as error:
-        print(error, file=sys.stderr)
+    with guarded_stderr():
+        try:
+            with guarded_stdout():
+                options = _parse(arguments)
+                return _COMMANDS[options.command].run(options)
+        except SchemaError as error:
+            print(error, file=sys.stderr)
+        except OutputError as error:
+            # A reader that has seen enough needs no message.
+            if not isinstance(error.cause, BrokenPipeError):
+                message = f"cannot write: {reason(error.cause)}"
+                print(file_error("<stdout>", message), file=sys.stderr)
+        except OSError as error:
+            # The system's fault, such as a working folder that has been removed.
+            name = error.filename or "fbsgen"
+            print(file_error(name, reason(error)), file=sys.stderr)
+        except KeyboardInterrupt:
+            return 130
         return 1
-    except BrokenPipeError:
-        # The reader has seen enough. Keep the final flush from complaining.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
-    except KeyboardInterrupt:
-        return 130
-    return status
 
 
 def _parse(arguments: Sequence[str] | None) -> Namespace:
