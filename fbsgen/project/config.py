@@ -48,11 +48,15 @@ def read_config(path: Path) -> Config:
 
 def black_line_length(folder: Path) -> int | None:
     """The line length that black would use in a folder, if a project sets one."""
+    path = black_config(folder)
+    return _Reader(path).line_length() if path else None
+
+
+def black_config(folder: Path) -> Path | None:
     for parent in (folder, *folder.parents):
-        if os.path.isfile(parent / FILE_NAME):
-            reader = _Reader(parent / FILE_NAME)
-            if "black" in reader.tools:
-                return reader.line_length()
+        path = parent / FILE_NAME
+        if os.path.isfile(path) and "black" in _Reader(path).tools:
+            return path
         if os.path.exists(parent / ".git"):
             break
     return None

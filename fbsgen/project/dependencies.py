@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from fbsgen.output.depfile import depfile_text
+from fbsgen.project.config import black_config
 from fbsgen.project.pipeline import Build
 from fbsgen.project.target import folders_below
 
@@ -20,6 +21,8 @@ def _inputs(build: Build) -> Iterator[Path]:
     yield from build.schemas
     if target.config:
         yield target.config
+    if layout := black_config(target.output):
+        yield layout
     # A folder's time changes when a schema is added to it.
     for root in target.folders:
         folders = (folder for folder, _ in folders_below(root, target.exclude))
