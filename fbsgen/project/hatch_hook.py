@@ -1,15 +1,21 @@
-"""A hatchling build hook that generates the configured packages."""
+"""A hatchling build hook that generates the configured packages, and packs them."""
 
+import glob
+import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from hatchling.plugin import hookimpl
+from pathspec import GitIgnoreSpec
 
+from fbsgen.codegen.common import header
 from fbsgen.diagnostics import SchemaError, file_error
-from fbsgen.frontend.paths import absolute
+from fbsgen.frontend.paths import absolute, display_name
 from fbsgen.project import pipeline
 from fbsgen.project.config import FILE_NAME, read_config
+from fbsgen.project.target import Target, folders_below
 
 
 class GenerateHook(BuildHookInterface[Any]):
@@ -23,16 +29,85 @@ class GenerateHook(BuildHookInterface[Any]):
                 raise file_error(
                     FILE_NAME, "the build hook needs a [tool.fbsgen] table"
                 )
+            # An editable wheel only points at the project's folders.
+            outputs = [] if version == "editable" else self._to_pack(targets, root)
+            if (root / "PKG-INFO").is_file():
+                targets = tuple(t for t in targets if _sdist_can_generate(t, root))
             pipeline.generate(targets)
+            for output in outputs:
+                self._pack(output, root, build_data)
         except SchemaError as error:
             raise SystemExit(str(error)) from None
-        # As artifacts, the files are packed even if git ignores them.
-        outputs: list[Path] = [
-            t.output for t in targets if t.output.is_relative_to(root)
+
+    def _to_pack(self, targets: Sequence[Target], root: Path) -> list[Path]:
+        """The outputs in the project that its `force-include` does not place."""
+        forced = [absolute(source) for source in self.build_config.force_include]
+        outputs = [
+            target.output
+            for target in targets
+            # An sdist keeps the project's layout, whatever else it holds.
+            if (self.target_name == "sdist" and target.output.is_relative_to(root))
+            or not any(map(target.output.is_relative_to, forced))
         ]
-        build_data["artifacts"] += [
-            f"/{folder.relative_to(root).as_posix()}/**/*.py" for folder in outputs
-        ]
+        outside = [output for output in outputs if not output.is_relative_to(root)]
+        for output in outside:
+            name = display_name(output)
+            problem = "this output is outside the project, so it cannot be packed"
+            if len(outside) == len(targets) and self.target_name == "wheel":
+                hint = "move it into the project, or list it in hatch's force-include"
+                raise file_error(name, problem, hint)
+            self.app.display_warning(f"{name}: warning: {problem}")
+        return [output for output in outputs if output not in outside]
+
+    def _pack(self, output: Path, root: Path, build_data: dict[str, Any]) -> None:
+        # As artifacts, the files are packed even if git ignores them...
+        folder = glob.escape(output.relative_to(root).as_posix())
+        build_data["artifacts"].append(f"/{folder}/**/*.py")
+        # ...but only from the folders that hatchling looks into.
+        config = self.build_config
+        settings = {**config.build_config, **config.target_config}
+        unwanted = GitIgnoreSpec.from_lines(settings.get("exclude", []))
+        for path in _package_files(output):
+            name = path.relative_to(root)
+            if not unwanted.match_file(name):
+                build_data["force_include"][str(path)] = str(name)
+
+
+def _sdist_can_generate(target: Target, root: Path) -> bool:
+    """Whether an sdist holds every schema that the target's modules came from.
+
+    What lies around an unpacked sdist is not the project's, so it is never used.
+    """
+    if not target.output.is_relative_to(root):
+        return False
+    texts = _generated_files(target.output).values()
+    sources = [source for text in texts if (source := header.source_of(text))]
+    inputs = (*target.schemas, *target.search_path)
+    roots = (*target.root_folders(), *target.include)
+    return not sources or (
+        all(path.is_relative_to(root) and path.exists() for path in inputs)
+        and all(any((r / source).is_file() for r in roots) for source in sources)
+    )
+
+
+def _package_files(output: Path) -> list[Path]:
+    files = _generated_files(output).keys()
+    folders = {f for path in files for f in path.parents if f.is_relative_to(output)}
+    inits = (folder / "__init__.py" for folder in folders)
+    return sorted({*files, *filter(os.path.isfile, inits)})
+
+
+def _generated_files(output: Path) -> dict[Path, str]:
+    """The generated Python files in a folder, with their texts."""
+    if not output.is_dir():
+        return {}
+    paths = (folder / name for folder, names in folders_below(output) for name in names)
+    texts = {
+        path: path.read_text("utf-8-sig", errors="replace")
+        for path in paths
+        if path.suffix == ".py"
+    }
+    return {path: text for path, text in texts.items() if header.is_generated(text)}
 
 
 @hookimpl
