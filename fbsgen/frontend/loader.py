@@ -108,8 +108,7 @@ class Loader:
     ) -> Parsed:
         path = self.find(include, includer, unit.entry)
         if path is None:
-            neighbours = (file.name for file in includer.parent.glob("*.fbs"))
-            hint = unit.report.suggest(include.text, set(neighbours) - {includer.name})
+            hint = self._hint(include.text.replace("\\", "/"), includer, unit)
             raise Fault(
                 include.span,
                 f"cannot find the included file '{include.text}'",
@@ -120,6 +119,19 @@ class Loader:
         except SchemaError as error:
             problem = error.diagnostics[0]
             raise Fault(include.span, f"{problem.file}: {problem.message}") from None
+
+    def _hint(self, name: str, includer: Path, unit: Unit) -> str | None:
+        """A file of just that name is a better guess than one of a similar name."""
+        for folder in (*includer.parents, *unit.entry.parents):
+            found = absolute(folder / name)
+            if os.path.isfile(folder / name) and found != includer:
+                return f"-I {self._name_of(folder)} would find '{self._name_of(found)}'"
+        above = name[: name.rfind("/") + 1]
+        folder = includer.parent / above
+        files = folder.glob("*.fbs") if os.path.isdir(folder) else ()
+        return unit.report.suggest(
+            name, {above + f.name for f in files if f != includer}
+        )
 
     def _read(self, path: Path) -> Source:
         name = self._name_of(path)

@@ -89,3 +89,38 @@ def test_folder_arguments_are_searched_last(write, run):
     write({"p/m/a.fbs": 'include "sub/b.fbs";'})
     write({"p/m/sub/b.fbs": 'include "c.fbs"; table B { n:Near; }'})
     assert run("generate", "p") == (0, "", "")
+
+
+@pytest.mark.parametrize("command", [["generate"], ["ir"], ["flatc", "--python"]])
+def test_hint_at_the_parent_folder_that_has_an_include(write, run, command):
+    write({"p/geo/a.fbs": "table A {}", "p/map/geo_a.fbs": "table Other {}"})
+    write({"p/map/b.fbs": 'include "geo/a.fbs"; table B { a:A; }'})
+    assert "hint: -I p would find 'p/geo/a.fbs'" in run(*command, "p/map/b.fbs")[2]
+    assert run(*command, "p/map/b.fbs", "-I", "p")[0] == 0
+
+
+def test_a_misspelt_include_is_compared_with_the_files_in_its_folder(write, run):
+    write({"geo/point.fbs": "table A {}", "paint.fbs": "table B {}"})
+    write({"b.fbs": 'include "geo/piont.fbs";'})
+    assert "did you mean 'geo/point.fbs'?" in run("generate", "b.fbs")[2]
+
+
+@pytest.mark.parametrize(
+    ("path", "includer", "include"),
+    [
+        ("p/ui/bar.fbs", "bar.fbs", "../props/bar.fbs"),
+        ("p/ui", "bar/x.fbs", "../../props/bar.fbs"),
+    ],
+)
+def test_hint_at_the_common_folder_of_a_clash(write, run, path, includer, include):
+    write(
+        {f"p/ui/{includer}": f'include "{include}";', "p/props/bar.fbs": "table A {}"}
+    )
+    assert "name their common folder, 'p'," in run("generate", path)[2]
+    assert run("generate", "p")[0] == 0
+
+
+@pytest.mark.parametrize("names", [("a-b", "a_b"), ("a-b/c", "a_b/c"), ("a", "a/b")])
+def test_no_such_hint_where_the_common_folder_would_not_help(write, run, names):
+    write({f"p/{name}.fbs": f"table T{n} {{}}" for n, name in enumerate(names)})
+    assert "hint: rename one of them" in run("generate", "p")[2]

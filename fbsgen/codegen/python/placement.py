@@ -8,6 +8,7 @@ from fbsgen import ir
 from fbsgen.codegen.common.identifiers import module_name
 from fbsgen.codegen.python.externs import Extern
 from fbsgen.diagnostics import Report
+from fbsgen.frontend.paths import display_name
 
 ModulePath = tuple[str, ...]
 
@@ -72,7 +73,6 @@ def place_externs(
 
 def check_distinct(modules: list[tuple[ir.File, ModulePath]]) -> None:
     report = Report()
-    hint = "rename one of them, or generate them into different folders"
     owners: dict[ModulePath, ir.File] = {}
     for file, module in modules:
         other = owners.setdefault(module, file)
@@ -81,7 +81,7 @@ def check_distinct(modules: list[tuple[ir.File, ModulePath]]) -> None:
                 f"'{file.span.source.name}' and '{other.span.source.name}'"
                 f" both become the module '{'.'.join(module)}'"
             )
-            report.error(file.span, message, hint)
+            report.error(file.span, message, _clash_hint(file.path, other.path))
     for file, module in modules:
         for length in range(1, len(module)):
             if clash := owners.get(module[:length]):
@@ -90,5 +90,24 @@ def check_distinct(modules: list[tuple[ir.File, ModulePath]]) -> None:
                     f" '{clash.span.source.name}' has the name of the package"
                     f" that '{file.span.source.name}' needs"
                 )
-                report.error(clash.span, message, hint)
+                report.error(clash.span, message, _clash_hint(file.path, clash.path))
     report.raise_if_any()
+
+
+def _clash_hint(one: Path, other: Path) -> str:
+    """Files below different roots no longer clash once they share a root."""
+    common = next(
+        (folder for folder in one.parents[:-1] if folder in other.parents), None
+    )
+    if common:
+        first, second = (
+            Place.of(PurePosixPath(*path.relative_to(common).parts)).module
+            for path in (one, other)
+        )
+        # Neither is the other, or the other's package, or in one package with it.
+        if first[:-1] != second[:-1] and any(a != b for a, b in zip(first, second)):
+            return (
+                f"name their common folder, '{display_name(common)}', as a PATH,"
+                " so that each keeps its own folder"
+            )
+    return "rename one of them, or generate them into different folders"
