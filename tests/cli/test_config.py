@@ -3,6 +3,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from helpers.formatting import assert_black_layout
 from helpers.packages import tree
 from helpers.random_schemas import RandomSchema
 from helpers.tools import check
@@ -88,3 +89,4 @@ def test_output_is_stable_under_the_project_s_black(write, run, length):
     )
     assert run("generate")[0] == run("generate", "--check")[0] == 0
     check(sys.executable, "-m", "black", "--check", "--diff", "--fast", "app")
+    assert_black_layout(Path("app/wire").glob("*.py"), length)

@@ -14,6 +14,7 @@ import pytest
 from helpers import flatc_layout
 from helpers.corpus import BUFFERS, SCHEMAS, each
 from helpers.flatc_layout import imported, observe, surface
+from helpers.formatting import assert_black_layout
 from helpers.packages import tree
 from helpers.tools import REPOSITORY, check, need_module
 
@@ -285,18 +286,7 @@ assert_type(m.Path(0), Vec3 | None)
 assert_type(MonsterT().Pack(None), int)
 """)
     check(sys.executable, "-m", "mypy", "--strict", "--config-file=", ".", cwd=tmp_path)
-    check(
-        sys.executable,
-        "-m",
-        "black",
-        "--check",
-        "--diff",
-        "--fast",
-        "--exclude",
-        r"\.pyi|use\.py",
-        ".",
-        cwd=tmp_path,
-    )
+    assert_black_layout(p for p in tmp_path.rglob("*.py") if p.name != "use.py")
 
 
 def test_existing_files(flatc, write, run):

@@ -9,6 +9,7 @@ from pathlib import Path
 import black
 import pytest
 from helpers.corpus import SCHEMAS
+from helpers.formatting import assert_black_layout, unprotected
 from helpers.packages import import_package
 from helpers.random_schemas import RandomSchema
 from helpers.tools import REPOSITORY, check, need_module
@@ -68,7 +69,7 @@ def assert_clean(folder, packages):
     options = {"cwd": folder}
     ruff = "-m", "ruff", "check", "--isolated", "--exclude", "__init__.py"
     check(sys.executable, *ruff, ".", **options)
-    check(sys.executable, "-m", "black", "--check", "--diff", "--fast", ".", **options)
+    assert_black_layout(folder.rglob("*.py"))
     check(sys.executable, "-m", "mypy", "--strict", "--config-file=", ".", **options)
 
 
@@ -120,7 +121,7 @@ def test_long_names_break_as_black_breaks_them(seed, tmp_path):
     schema = tmp_path / "long.fbs"
     schema.write_text(RandomSchema(random.Random(seed), "n", long_names=True).text)
     fbsgen.generate([schema], tmp_path / "out")
-    text = (tmp_path / "out" / "long.py").read_text()
+    text = unprotected((tmp_path / "out" / "long.py").read_text())
     assert black.format_str(text, mode=black.Mode()) == text
     # Without its trailing commas to go by, black still arrives at the same layout.
     assert black.format_str(text, mode=black.Mode(magic_trailing_comma=False)) == text

@@ -3,8 +3,10 @@
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
+from helpers.formatting import assert_black_layout
 from helpers.tools import check, need_module
 
 import fbsgen
@@ -170,5 +172,5 @@ def test_passes_black_ruff_and_mypy(prefix, write, tmp_path):
     for folder in (tmp_path / "out", tmp_path):
         check(*ruff, tmp_path / "out", cwd=folder)
     borrowers = [f"out/{prefix}{name}" for name in ("shop", "billing")]
-    check(sys.executable, "-m", "black", "--check", "--diff", "--fast", *borrowers)
+    assert_black_layout(f for name in borrowers for f in Path(name).rglob("*.py"))
     check(sys.executable, "-m", "mypy", "--strict", "--config-file=", ".", cwd="out")

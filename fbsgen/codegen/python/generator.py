@@ -27,7 +27,7 @@ def package_files(
     files = {_file_of(module): text for module, text in sorted(modules.items())}
     if lender:
         return borrowed_support(lender, package.imported_packages, line_length) | files
-    return copied_support(line_length) | files
+    return copied_support() | files
 
 
 def module_sources(package: Package, line_length: int) -> dict[ModulePath, str]:

@@ -8,7 +8,6 @@ from pathlib import PurePosixPath
 from fbsgen.codegen.common import header
 from fbsgen.codegen.common.identifiers import SUPPORT_PACKAGE
 from fbsgen.codegen.common.rendering import render
-from fbsgen.codegen.common.wrapping import DEFAULT_LINE_LENGTH
 from fbsgen.codegen.python.scope import SUPPORT_MODULE
 
 # In a project for a newer Python, ruff would rewrite what Python 3.10 needs.
@@ -23,11 +22,8 @@ _ATTRIBUTES = {
 _PICKLED = {"enums": ["_member"], "errors": ["JsonError", "VerificationError"]}
 
 
-def copied_support(line_length: int) -> dict[PurePosixPath, str]:
-    top = f"{header.SUPPORT}\n{_KEEP_OLD_SYNTAX}\n"
-    if line_length != DEFAULT_LINE_LENGTH:
-        # Reformatting this much code on every run would take seconds.
-        top += "# fmt: off\n"
+def copied_support() -> dict[PurePosixPath, str]:
+    top = f"{header.SUPPORT}\n# fmt: off\n{_KEEP_OLD_SYNTAX}\n"
     sources = _sources(resources.files("fbsgen") / "support", SUPPORT_PACKAGE)
     return {PurePosixPath(path): top + text for path, text in sources} | _ATTRIBUTES
 
