@@ -63,7 +63,7 @@ def test_wheel_is_built_with_generated_modules(write):
     write({"pyproject.toml": config, "app/__init__.py": "", ".gitignore": "app/wire\n"})
     check(sys.executable, "-m", "hatchling", "build", "-t", "wheel")
     names = zipfile.ZipFile(next(Path("dist").glob("*.whl"))).namelist()
-    assert {"app/wire/monster.py", "app/wire/fbs_support/model.py"} < set(names)
+    assert {"app/wire/monster.py", "app/wire/fbs_support/__init__.py"} < set(names)
 
 
 def test_ci_job(write):
