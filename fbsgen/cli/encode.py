@@ -40,6 +40,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from fbsgen.cli.buffers import load_root
     from fbsgen.output.apply import write_data
+    from fbsgen.output.files import check_not_inputs
     from fbsgen.support import JsonError
 
     loaded, table = load_root(options)
@@ -54,7 +55,11 @@ def run(options: Namespace) -> int:
     if options.output == STANDARD_STREAM:
         sys.stdout.buffer.write(data)
     else:
-        write_data(absolute(options.output), data)
+        output, inputs = absolute(options.output), list(loaded.package.schema.files)
+        if options.json != STANDARD_STREAM:
+            inputs.append(absolute(options.json))
+        check_not_inputs([output], inputs)
+        write_data(output, data)
     return 0
 
 

@@ -3,6 +3,7 @@
 import re
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
+from pathlib import Path
 
 from fbsgen.cli import arguments
 from fbsgen.diagnostics import Report, SchemaError
@@ -59,20 +60,24 @@ def run(options: Namespace) -> int:
     from fbsgen.codegen.flatc.options import Options
     from fbsgen.frontend.compiler import compile_files
     from fbsgen.output.apply import apply
+    from fbsgen.output.files import check_not_inputs
     from fbsgen.output.plan import missing_inits, plan_files
     from fbsgen.project.target import absolute_paths
 
     _check_usage(options)
     style = Options(**{f.name: getattr(options, f.name) for f in fields(Options)})
     files, report = {}, Report()
+    inputs: list[Path] = []
     for path in absolute_paths(options.paths):
         try:
             schema = compile_files([path], absolute_paths(options.include))
             files.update(schema_files(schema, schema.files[path], style))
+            inputs += schema.files
         except SchemaError as error:
             report.diagnostics += error.diagnostics
     report.raise_if_any()
     folder = absolute(options.output)
+    check_not_inputs((folder / path for path in files), inputs)
     packages = {parent for path in files for parent in path.parents[:-1]}
     plan = plan_files(
         {folder / path: text for path, text in files.items()}, header.is_flatc_layout

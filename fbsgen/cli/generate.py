@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import difflib
 import os
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fbsgen.cli import arguments
+from fbsgen.diagnostics import file_error
 from fbsgen.frontend.paths import absolute, display_name
 
 if TYPE_CHECKING:
-    from fbsgen.output.plan import Change
+    from fbsgen.output.plan import Change, Plan
     from fbsgen.project.pipeline import Build
 
 SUMMARY = "write the Python package"
@@ -51,12 +53,16 @@ def run(options: Namespace) -> int:
     checking = options.check or options.diff
     builds = pipeline.prepare(chosen_targets(options, options.output, options.support))
     plans = [build.plan for build in builds]
-    changes = sorted((c for plan in plans for c in plan.changes), key=lambda c: c.path)
+    changes = [c for plan in plans for c in _listed_changes(plan, checking)]
+    changes.sort(key=lambda change: change.path)
     if not checking:
         also = {}
         if options.depfile:
-            also[absolute(options.depfile)] = os.fsencode(depfile_of(builds))
+            depfile = absolute(options.depfile)
+            _check_depfile(depfile, builds)
+            also[depfile] = os.fsencode(depfile_of(builds))
         apply(*plans, also=also)
+        _warn_of_edits(plans)
     for change in changes:
         if checking or options.hook or change.new is None:
             _show(change, checking, options.diff)
@@ -66,6 +72,34 @@ def run(options: Namespace) -> int:
             print(f"not added to git: {display_name(path)}")
             failed = True
     return int(failed)
+
+
+def _listed_changes(plan: Plan, checking: bool) -> list[Change]:
+    """The records follow from the files, so they are listed only when alone at fault."""
+    changes = plan.changes + plan.kept if checking else plan.changes
+    if changes or plan.is_recorded:
+        return changes
+    return plan.records
+
+
+def _check_depfile(depfile: Path, builds: list[Build]) -> None:
+    from fbsgen.output.files import check_not_inputs
+
+    for build in builds:
+        config = [build.target.config] if build.target.config else []
+        check_not_inputs([depfile], [*build.schemas, *config])
+        if os.path.realpath(depfile) in map(os.path.realpath, build.outputs):
+            message = "this file is part of the package, and cannot be the depfile"
+            raise file_error(display_name(depfile), message, "choose another name")
+
+
+def _warn_of_edits(plans: list[Plan]) -> None:
+    kept = "edited by hand, so it stays, though no longer generated: delete or move it"
+    for plan in plans:
+        notes = dict.fromkeys(plan.overwritten, "its edits by hand were overwritten")
+        notes |= {change.path: kept for change in plan.kept}
+        for path, note in notes.items():
+            print(f"{display_name(path)}: warning: {note}", file=sys.stderr)
 
 
 def _show(change: Change, checking: bool, with_diff: bool) -> None:
@@ -91,6 +125,5 @@ def _untracked(builds: list[Build]) -> list[Path]:
     repository = Repository.around(Path.cwd())
     if repository is None:
         return []
-    files = {path for b in builds for path in (*b.schemas, *b.modules, *b.support)}
-    inits = {path.with_name("__init__.py") for b in builds for path in b.modules}
-    return repository.untracked(files | inits)
+    files = {path for build in builds for path in (*build.schemas, *build.outputs)}
+    return repository.untracked(files)

@@ -1,22 +1,38 @@
 """Carries out plans.
 
 Every new text goes to a temporary file before any file is replaced. So a failure
-leaves the folder as it was, and a killed run leaves every file whole.
+leaves the folder as it was, and a killed run leaves every file whole. The records
+change last, so the next run still knows what a killed one had yet to remove.
 """
 
 import errno
 import os
-from collections.abc import Mapping
-from contextlib import suppress
+import stat
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from fbsgen.output.plan import TEMP_SUFFIX, Plan, access_error
+from fbsgen.output.files import access_error
+from fbsgen.output.plan import TEMP_SUFFIX, Change, Plan
 
 
 def apply(*plans: Plan, also: Mapping[Path, bytes] | None = None) -> None:
     changes = [change for plan in plans for change in plan.changes]
-    contents = {c.path: c.new.encode() for c in changes if c.new is not None}
-    write_files({**contents, **(also or {})})
+    records = [change for plan in plans for change in plan.records]
+    with _staged(_contents(records)):
+        write_files({**_contents(changes), **(also or {})})
+        _remove(changes)
+    _remove(records)
+    for path in (path for plan in plans for path in plan.stale_temp_files):
+        with suppress(OSError):
+            path.unlink()
+
+
+def _contents(changes: list[Change]) -> dict[Path, bytes]:
+    return {c.path: c.new.encode() for c in changes if c.new is not None}
+
+
+def _remove(changes: list[Change]) -> None:
     removed = [change.path for change in changes if change.new is None]
     # The deepest go first, so that a folder is empty once its own files are gone.
     for path in sorted(removed, key=lambda path: -len(path.parts)):
@@ -27,9 +43,6 @@ def apply(*plans: Plan, also: Mapping[Path, bytes] | None = None) -> None:
         _remove_bytecode(path)
         with suppress(OSError):
             path.parent.rmdir()
-    for path in (path for plan in plans for path in plan.stale_temp_files):
-        with suppress(OSError):
-            path.unlink()
 
 
 def _remove_bytecode(module: Path) -> None:
@@ -55,6 +68,13 @@ def write_data(path: Path, data: bytes) -> None:
 
 def write_files(contents: Mapping[Path, bytes]) -> None:
     """Replace each file in one step, once all of them have been written."""
+    with _staged(contents):
+        pass
+
+
+@contextmanager
+def _staged(contents: Mapping[Path, bytes]) -> Iterator[None]:
+    """Write the files beside their places, and move them in when the block ends."""
     temp_files = {
         p: p.with_name(f".{p.name}.{os.getpid()}{TEMP_SUFFIX}") for p in contents
     }
@@ -67,11 +87,12 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
                 if not parent.is_dir():
                     parent.mkdir(exist_ok=True)
                     new_folders.append(parent)
-            temp_files[path].write_bytes(data)
+            _write_like(path, temp_files[path], data)
+        yield
         for path, data in contents.items():
             # Another run into this folder may have removed ours as stale.
             if not temp_files[path].exists():
-                temp_files[path].write_bytes(data)
+                _write_like(path, temp_files[path], data)
             temp_files[path].replace(path)
     except OSError as error:
         raise access_error("write", path, error) from None
@@ -82,3 +103,13 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
         for parent in reversed(new_folders):
             with suppress(OSError):
                 parent.rmdir()
+
+
+def _write_like(original: Path, path: Path, data: bytes) -> None:
+    """Write a file with the mode of another, and at no time open to more readers."""
+    if not original.exists():
+        path.write_bytes(data)
+        return
+    path.touch(mode=0o600)
+    path.write_bytes(data)
+    path.chmod(stat.S_IMODE(original.stat().st_mode))

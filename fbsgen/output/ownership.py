@@ -1,65 +1,185 @@
-"""Decides whether the schema of a module that this run did not make is gone.
-
-A header holds only the schema's path below its root, so that the output is the same
-wherever it is made. Another run may have used another root, so unless a config lists
-them all, the schema is looked for throughout the project.
-"""
+"""Decides, from an output folder's records, which files a run may let go of."""
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-_INSTALLED = ("site-packages", "node_modules")
+from fbsgen.codegen.common.identifiers import SUPPORT_PACKAGE
+from fbsgen.diagnostics import SchemaError, file_error
+from fbsgen.frontend.paths import display_name
+from fbsgen.output.locations import Locations
+from fbsgen.output.record import Claim, Record, read_records
 
 
-@dataclass
-class Ownership:
-    output: Path
+@dataclass(frozen=True)
+class Run:
+    record: Record
+    locations: Locations
     roots: Sequence[Path]
-    include: Sequence[Path]
-    # Each schema of this run, with its path below its root.
-    sources: Mapping[Path, PurePosixPath]
-    # True when a config lists every root that is generated into `output`.
-    knows_all_roots: bool
+    # The schema of each module.
+    schemas: Mapping[PurePosixPath, Path]
+    # A config lists all its schemas, while a command line may name just a few.
+    is_complete: bool
 
-    def is_gone(self, source: PurePosixPath) -> bool:
-        if any(os.path.exists(root / source) for root in (*self.roots, *self.include)):
-            return False
-        if self.knows_all_roots:
+
+class Ownership:
+    """The records of a folder, as they are and as a run leaves them."""
+
+    def __init__(self, folder: Path, run: Run) -> None:
+        self._run = run
+        self._find = run.locations.find
+        self._claims = run.record.claims
+        self.before = read_records(folder)
+        # The digests with which each recorded file was written.
+        self.digests: dict[PurePosixPath, set[str]] = defaultdict(set)
+        for record in self.before.values():
+            for file, claim in record.claims.items():
+                self.digests[file] |= claim.digests
+        # The records of other runs, with the claims that still stand.
+        self.others: dict[Path, Record] = {}
+        for path, record in self.before.items():
+            if path == run.record.path_in(folder) or self._is_earlier_form(record):
+                continue
+            claims = self._standing_claims(record)
+            if not self._is_superseded(record, claims):
+                self._check_settings(path, record)
+                self._check_no_rival(folder, path, claims)
+                self.others[path] = replace(record, claims=self._refreshed(claims))
+
+    def held_by_others(self) -> set[PurePosixPath]:
+        return {file for record in self.others.values() for file in record.claims}
+
+    def is_recorded(self) -> bool:
+        """Whether the records already know each of this run's files as it is."""
+        claims = self._claims.items()
+        return all(c.digests <= self.digests.get(file, set()) for file, c in claims)
+
+    def _is_earlier_form(self, record: Record) -> bool:
+        """Whether a record is this run's own, from before its config was edited."""
+        ours, theirs = (
+            set(map(self._find, r.arguments)) for r in (self._run.record, record)
+        )
+        if ours == theirs:
             return True
-        return not any(
-            self._could_be(path, source) for path in self._files_by_name[source.name]
+        return self._run.is_complete and any(
+            path and not theirs.isdisjoint((path, *path.parents)) for path in ours
         )
 
-    def _could_be(self, path: Path, source: PurePosixPath) -> bool:
-        moved_deeper = len(self.sources.get(path, source).parts) > len(source.parts)
-        return path.parts[-len(source.parts) :] == source.parts and not moved_deeper
+    def _standing_claims(self, record: Record) -> dict[PurePosixPath, Claim]:
+        """Another run's claims, less those on schemas that this run sees to be gone.
 
-    @cached_property
-    def _files_by_name(self) -> Mapping[str, list[Path]]:
-        by_name = defaultdict(list)
-        areas = {area for area in self._search_folders() if area != area.parent}
-        for area in (area for area in areas if areas.isdisjoint(area.parents)):
-            for parent, folders, names in os.walk(area):
-                folders[:] = [n for n in folders if n[0] != "." and n not in _INSTALLED]
-                for name in names:
-                    by_name[name].append(Path(parent, name))
-        return by_name
+        It sees below its own roots. It also sees all of a record whose schemas have
+        moved to those roots. The support is always that of the latest run.
+        """
+        missing = {
+            file: path
+            for file, claim in record.claims.items()
+            if (path := self._find(claim.schema)) and not os.path.exists(path)
+        }
+        has_moved = any(
+            record.claims[file].requested and self._claims[file].requested
+            for file in missing.keys() & self._claims.keys()
+        )
+        roots = set(self._run.roots)
+        gone = {
+            file
+            for file, path in missing.items()
+            if has_moved or file in self._claims or not roots.isdisjoint(path.parents)
+        }
+        gone |= self._dropped_services(record)
+        return {
+            file: claim
+            for file, claim in record.claims.items()
+            if file not in gone
+            and (file in self._claims or not file.is_relative_to(SUPPORT_PACKAGE))
+        }
 
-    def _search_folders(self) -> Iterator[Path]:
-        """The project's top, and the folder that each root shares with the output."""
-        output = self.output
-        for folder in output.parents:
-            if any(
-                os.path.exists(folder / name) for name in (".git", "pyproject.toml")
-            ):
-                yield folder
-                break
-        for root in self.roots:
-            shared = [
-                folder for folder in (root, *root.parents) if folder in output.parents
-            ]
-            yield shared[0] if len(shared) > 1 else root.parent
+    def _dropped_services(self, record: Record) -> set[PurePosixPath]:
+        """Modules that this run no longer makes, of schemas that both generate alike."""
+        schemas = {file: self._find(c.schema) for file, c in record.claims.items()}
+        alike = {s for file, s in self._run.schemas.items() if schemas.get(file) == s}
+        return {file for file, s in schemas.items() if s in alike} - self._claims.keys()
+
+    def _is_superseded(
+        self, record: Record, claims: Mapping[PurePosixPath, Claim]
+    ) -> bool:
+        """Whether another run has no schema left, or has become a part of this one."""
+        requested = [item for item in claims.items() if item[1].requested]
+        ours = set(map(self._find, self._run.record.arguments))
+        is_part = self._run.is_complete or all(
+            path in ours or (path and not os.path.exists(path))
+            for path in map(self._find, record.arguments)
+        )
+        return all(is_part and self._repeats(*item) for item in requested)
+
+    def _repeats(self, file: PurePosixPath, claim: Claim) -> bool:
+        """Whether this run was asked for the same module of the same schema."""
+        ours = self._claims.get(file)
+        return bool(
+            ours and ours.requested and not self._is_for_another_schema(file, claim)
+        )
+
+    def _is_for_another_schema(self, file: PurePosixPath, claim: Claim) -> bool:
+        ours = self._run.schemas.get(file)
+        return claim.schema is not None and self._find(claim.schema) != ours
+
+    def _refreshed(
+        self, claims: Mapping[PurePosixPath, Claim]
+    ) -> dict[PurePosixPath, Claim]:
+        """With the new digests of the files that this run writes too."""
+        return {
+            file: replace(claim, digests=self._claims.get(file, claim).digests)
+            for file, claim in claims.items()
+        }
+
+    def _check_settings(self, path: Path, record: Record) -> None:
+        if record.settings != self._run.record.settings:
+            theirs, ours = (
+                ", ".join(sorted(r.settings)) or "no support or extern"
+                for r in (record, self._run.record)
+            )
+            raise file_error(
+                display_name(path),
+                f"another run into this folder has {theirs}, and this one has {ours}",
+                "give both the same; to change both, delete this record first",
+            )
+
+    def _check_no_rival(
+        self, folder: Path, path: Path, claims: Mapping[PurePosixPath, Claim]
+    ) -> None:
+        for file in sorted(claims.keys() & self._run.schemas.keys()):
+            ours, theirs = self._claims[file], claims[file]
+            differs = ours.digests.isdisjoint(theirs.digests)
+            if differs and self._is_for_another_schema(file, theirs):
+                second = display_name(self._run.schemas[file])
+                raise file_error(
+                    display_name(folder / file),
+                    f"'{self._name(theirs)}' and '{second}'" " both become this module",
+                    f"rename one of them; if the first is no longer generated here,"
+                    f" delete {display_name(path)}",
+                )
+
+    def _name(self, claim: Claim) -> str | None:
+        path = self._find(claim.schema)
+        return display_name(path) if path else claim.schema
+
+
+def check_no_other_output_holds(folder: Path, files: Iterable[Path]) -> None:
+    """One output folder may lie in another, as long as they share no file."""
+    wanted = set(files)
+    for other in sorted({parent for path in wanted for parent in path.parents}):
+        records = read_records(other).values() if other != folder else ()
+        held = {other / file for record in records for file in record.claims}
+        for path in sorted(filter(os.path.exists, held & wanted)):
+            raise shared_file_error(path, folder, other)
+
+
+def shared_file_error(path: Path, first: Path, second: Path) -> SchemaError:
+    return file_error(
+        display_name(path),
+        f"the outputs '{display_name(first)}' and '{display_name(second)}'"
+        " both have this file",
+        "choose output folders that do not lie in one another",
+    )

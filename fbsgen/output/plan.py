@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 from fbsgen.codegen.common import header
 from fbsgen.codegen.common.identifiers import SUPPORT_PACKAGE
-from fbsgen.diagnostics import Diagnostic, SchemaError, file_error, reason
+from fbsgen.diagnostics import Diagnostic, SchemaError, file_error
 from fbsgen.frontend.paths import display_name
+from fbsgen.output.files import read_text
+from fbsgen.output.ownership import Ownership, Run, check_no_other_output_holds
+from fbsgen.output.record import RECORDS, Claim, digest, has_conflict
 
 _INIT = "__init__.py"
 _SUBPACKAGE_INIT = f"{header.SUPPORT}\n"
@@ -27,47 +30,85 @@ class Change:
 @dataclass
 class Plan:
     changes: list[Change] = field(default_factory=list)
+    # Changes to the folder's records, which follow all others.
+    records: list[Change] = field(default_factory=list)
+    # False if the records lack one of the run's files as it is, or hold a conflict.
+    is_recorded: bool = True
+    # Edited by hand: those that are regenerated, and those that would be removed.
+    overwritten: list[Path] = field(default_factory=list)
+    kept: list[Change] = field(default_factory=list)
     # Left behind by a run that was killed.
     stale_temp_files: list[Path] = field(default_factory=list)
 
 
-def plan_package(
-    folder: Path,
-    files: Mapping[PurePosixPath, str],
-    is_gone: Callable[[PurePosixPath], bool],
-) -> Plan:
-    """`is_gone` says whether the schema of some other generated module is gone."""
+def plan_package(folder: Path, files: Mapping[PurePosixPath, str], run: Run) -> Plan:
     wanted = {folder / path: text for path, text in files.items()}
     inits = {folder / parent / _INIT for path in files for parent in path.parents}
     plan = plan_files(wanted, header.is_generated)
-    _check_no_other_schema_owns(plan, is_gone)
+    ownership = Ownership(folder, run)
+    check_no_other_output_holds(folder, wanted)
+    written = {folder / file: found for file, found in ownership.digests.items()}
+    held = {folder / file for file in ownership.held_by_others()}
+    _check_no_other_schema_owns(plan, written.keys() - held)
+
+    def is_edited(path: Path, text: str | None) -> bool:
+        return (
+            text is not None and path in written and digest(text) not in written[path]
+        )
+
+    plan.overwritten = [c.path for c in plan.changes if is_edited(c.path, c.old)]
     plan.changes += missing_inits(
         {
             init.parent: "" if init.parent == folder else _SUBPACKAGE_INIT
             for init in inits - wanted.keys()
         }
     )
-    kept = inits | wanted.keys()
-    current = {header.source_of(text) for text in files.values()}
-    others = [path for path in _package_files(folder, kept) if path not in kept]
+    needed = inits | wanted.keys()
+    others = [path for path in _package_files(folder, needed) if path not in needed]
     plan.stale_temp_files = [path for path in others if path.name.endswith(TEMP_SUFFIX)]
+    # Releases that kept no record left a support too, and it cannot stay.
+    support = folder / SUPPORT_PACKAGE
+    old_support = {p for p in others if p.is_relative_to(support) and p.suffix == ".py"}
     extra = {}
-    for path in others:
-        if path.suffix == ".py" and header.is_generated(old := _read(path) or ""):
-            source = header.source_of(old)
-            in_support = path.is_relative_to(folder / SUPPORT_PACKAGE)
-            if in_support or (source and (source in current or is_gone(source))):
+    for path in sorted((written.keys() | old_support) - held - needed):
+        old = read_text(path) if os.path.isfile(path) else None
+        if old and header.is_generated(old):
+            if is_edited(path, old):
+                plan.kept.append(Change(path, old, None))
+            else:
                 extra[path] = old
     extra |= _emptied_packages(others, extra)
     _check_no_package_hides_a_module(wanted, inits - {folder / _INIT}, extra)
     plan.changes += [Change(path, old, None) for path, old in extra.items()]
+    plan.records = _record_changes(folder, run, ownership, {c.path for c in plan.kept})
+    plan.is_recorded = ownership.is_recorded() and not any(
+        has_conflict(change.old or "") for change in plan.records
+    )
     return plan
+
+
+def _record_changes(
+    folder: Path, run: Run, ownership: Ownership, kept: set[Path]
+) -> list[Change]:
+    # An edited file stays on record, so that it is reported until someone sees to it.
+    claims = {
+        file: Claim(frozenset(digests))
+        for file, digests in ownership.digests.items()
+        if folder / file in kept
+    }
+    own = replace(run.record, claims={**claims, **run.record.claims})
+    after = ownership.others | {own.path_in(folder): own}
+    changes = [
+        Change(path, read_text(path), after[path].text() if path in after else None)
+        for path in sorted(ownership.before.keys() | after.keys())
+    ]
+    return [change for change in changes if change.old != change.new]
 
 
 def plan_files(wanted: Mapping[Path, str], may_replace: Callable[[str], bool]) -> Plan:
     plan, in_the_way = Plan(), []
     for path, new in wanted.items():
-        old = _read(path)
+        old = read_text(path)
         if old is not None and not may_replace(old):
             message = "fbsgen did not write this file, and will not overwrite it"
             hint = "move it away, or choose another output folder"
@@ -87,18 +128,9 @@ def missing_inits(texts: Mapping[Path, str]) -> list[Change]:
     ]
 
 
-def _read(path: Path) -> str | None:
-    try:
-        return path.read_text(encoding="utf-8-sig", errors="replace")
-    except FileNotFoundError:
-        return None
-    except OSError as error:
-        raise access_error("write", path, error) from None
-
-
 def _package_files(folder: Path, kept: set[Path]) -> Iterator[Path]:
     """The files of the package, without those of another one inside its folder."""
-    ours = {path.parent for path in kept}
+    ours = {path.parent for path in kept} | {folder / RECORDS}
     for parent, folders, names in os.walk(folder):
         here = Path(parent)
         folders[:] = sorted(
@@ -113,22 +145,21 @@ def _package_files(folder: Path, kept: set[Path]) -> Iterator[Path]:
 
 def _emptied_packages(others: list[Path], extra: Mapping[Path, str]) -> dict[Path, str]:
     """Our own `__init__.py` goes with the last module of its folder."""
-    inits = {p for p in others if p.name == _INIT and _read(p) == _SUBPACKAGE_INIT}
+    inits = {p for p in others if p.name == _INIT and read_text(p) == _SUBPACKAGE_INIT}
     staying = (p for p in others if p not in extra and p not in inits)
     in_use = {parent for path in staying for parent in path.parents}
     emptied = [init for init in inits if init.parent not in in_use]
     return dict.fromkeys(sorted(emptied, key=lambda p: -len(p.parts)), _SUBPACKAGE_INIT)
 
 
-def _check_no_other_schema_owns(
-    plan: Plan, is_gone: Callable[[PurePosixPath], bool]
-) -> None:
+def _check_no_other_schema_owns(plan: Plan, ours: set[Path]) -> None:
+    """Where no record says whose a module is, its header may still tell."""
     for change in plan.changes:
         old, new = (header.source_of(text or "") for text in (change.old, change.new))
-        # A file system that ignores case still finds a schema under its old name.
-        if old and str(old).lower() != str(new).lower() and not is_gone(old):
+        if old and old != new and change.path not in ours:
             message = f"'{old}' and '{new}' both become this module"
-            raise file_error(display_name(change.path), message, "rename one of them")
+            hint = "rename one of them; if the first is gone, delete the module"
+            raise file_error(display_name(change.path), message, hint)
 
 
 def _check_no_package_hides_a_module(
@@ -143,7 +174,3 @@ def _check_no_package_hides_a_module(
                 f"the package {init.parent.name} would hide the module {module.name}"
             )
             raise file_error(display_name(other), message, "move it away")
-
-
-def access_error(action: str, path: Path, error: OSError) -> SchemaError:
-    return file_error(display_name(path), f"cannot {action} the file: {reason(error)}")

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -59,6 +60,20 @@ def black_config(folder: Path) -> Path | None:
             return path
         if os.path.exists(parent / ".git"):
             break
+    return None
+
+
+def named_project(folder: Path) -> tuple[str, Path] | None:
+    """The name and the top of the project that a folder is in, if it has a name."""
+    for parent in (folder, *folder.parents):
+        # A file that cannot be read is reported where its settings are needed.
+        with suppress(OSError, ValueError):
+            text = (parent / FILE_NAME).read_text(encoding="utf-8-sig")
+            match tomllib.loads(text):
+                case {"project": {"name": str(name)}} if re.fullmatch(r"[\w.-]+", name):
+                    return name, parent
+                case _:
+                    return None
     return None
 
 

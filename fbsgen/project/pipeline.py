@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from fbsgen.codegen.common import header
 from fbsgen.codegen.common.wrapping import DEFAULT_LINE_LENGTH
@@ -12,14 +12,11 @@ from fbsgen.codegen.python.placement import Roots
 from fbsgen.diagnostics import Report, SchemaError
 from fbsgen.frontend.compiler import compile_files
 from fbsgen.output.apply import apply
-from fbsgen.output.ownership import Ownership
+from fbsgen.output.ownership import shared_file_error
 from fbsgen.output.plan import Plan, plan_package
 from fbsgen.project.config import black_line_length
-from fbsgen.project.sharing import (
-    check_not_generated_twice,
-    check_sharing,
-    has_moved_out,
-)
+from fbsgen.project.runs import describe_run
+from fbsgen.project.sharing import check_not_generated_twice, check_sharing
 from fbsgen.project.target import Target
 
 
@@ -31,7 +28,13 @@ class Build:
     schemas: list[Path]
     modules: list[Path]
     support: list[Path]
+    record: Path
     plan: Plan
+
+    @property
+    def outputs(self) -> set[Path]:
+        inits = (path.with_name("__init__.py") for path in self.modules)
+        return {*self.modules, *self.support, *inits, self.record}
 
 
 def generate(targets: Iterable[Target]) -> list[Build]:
@@ -49,7 +52,18 @@ def prepare(targets: Iterable[Target]) -> list[Build]:
         except SchemaError as error:
             report.diagnostics += error.diagnostics
     report.raise_if_any()
+    _check_no_shared_file(builds)
     return builds
+
+
+def _check_no_shared_file(builds: list[Build]) -> None:
+    outputs: dict[Path, Path] = {}
+    for build in builds:
+        for path in (*build.modules, *build.support):
+            if (
+                other := outputs.setdefault(path, build.target.output)
+            ) != build.target.output:
+                raise shared_file_error(path, other, build.target.output)
 
 
 def _prepare(target: Target) -> Build:
@@ -61,22 +75,13 @@ def _prepare(target: Target) -> Build:
     check_not_generated_twice(entries, package)
     line_length = black_line_length(target.output) or DEFAULT_LINE_LENGTH
     files = package_files(package, line_length, target.lender)
-    ownership = Ownership(
-        target.output,
-        target.root_folders(),
-        target.include,
-        sources={f.path: package.places[f.path].source for f in package.files},
-        knows_all_roots=target.config is not None,
-    )
-
-    def is_gone(source: PurePosixPath) -> bool:
-        return has_moved_out(source, target, package) or ownership.is_gone(source)
-
+    run = describe_run(target, entries, package, files)
     modules = [path for path, text in files.items() if header.source_of(text)]
     return Build(
         target,
         schemas=sorted(schema.files),
         modules=[target.output / path for path in modules],
         support=[target.output / path for path in files.keys() - modules],
-        plan=plan_package(target.output, files, is_gone),
+        record=run.record.path_in(target.output),
+        plan=plan_package(target.output, files, run),
     )

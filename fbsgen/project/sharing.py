@@ -3,9 +3,9 @@
 import itertools
 import os
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from fbsgen.codegen.python.externs import is_extern, package_name_fault
+from fbsgen.codegen.python.externs import package_name_fault
 from fbsgen.codegen.python.package import Package
 from fbsgen.diagnostics import Diagnostic, Report, SchemaError, file_error
 from fbsgen.frontend.paths import display_name
@@ -67,11 +67,3 @@ def check_not_generated_twice(schemas: list[Path], package: Package) -> None:
                 "move it below an extern folder, or add its folder to extern",
             )
     report.raise_if_any()
-
-
-def has_moved_out(source: PurePosixPath, target: Target, package: Package) -> bool:
-    """Whether the schema that a module's header names is now another package's."""
-    for root in (*target.root_folders(), *target.search_path):
-        if os.path.exists(path := root / source):
-            return path in package.foreign or is_extern(path, target.externs)
-    return any(p.parts[-len(source.parts) :] == source.parts for p in package.foreign)
