@@ -2,8 +2,8 @@
 
 import mmap
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from fbsgen import ir
@@ -41,55 +41,63 @@ def _named_table(loaded: Loaded, name: str) -> ir.TableRef:
 def verified_reader(options: Namespace) -> Any:
     loaded, table = load_root(options)
     data = read_input(options.buffer)
+    checks = {
+        "size_prefixed": options.size_prefixed,
+        "check_identifier": not options.ignore_identifier,
+        "check_alignment": not options.ignore_alignment,
+        "max_depth": options.max_depth,
+        "max_tables": options.max_tables,
+    }
+    verify = partial(loaded.reader(table).verify, data, **checks)
     try:
-        if not options.size_prefixed and _has_exact_prefix(data):
-            _refuse_prefix(loaded.reader(table), data)
-        return loaded.reader(table).verify(
-            data,
-            size_prefixed=options.size_prefixed,
-            check_identifier=not options.ignore_identifier,
-            check_alignment=not options.ignore_alignment,
-            max_depth=options.max_depth,
-            max_tables=options.max_tables,
-        )
+        # Taken for an offset, a prefix leads to the last bytes: an empty table, if
+        # they happen to be zero. So it has to be told from a real root.
+        may_be_prefixed = not options.size_prefixed and _has_exact_prefix(data)
+        if may_be_prefixed and _passes(verify, size_prefixed=True):
+            raise VerificationError("the buffer starts with its own size")
+        return verify()
     except VerificationError as error:
-        message = str(error)
-    hint = next(_hints(loaded, table, data, options), None)
-    raise file_error(input_name(options.buffer), message, hint)
+        message, problem = str(error), error.problem
+    hints = _hints(problem, verify, loaded, table, data, options)
+    raise file_error(input_name(options.buffer), message, next(hints, None))
 
 
 def _has_exact_prefix(data: bytes | mmap.mmap) -> bool:
-    return int.from_bytes(data[:4], "little") == len(data) - 4
+    sizes = (int.from_bytes(data[:width], "little") + width for width in (4, 8))
+    return len(data) in sizes
 
 
-def _refuse_prefix(reader: Any, data: bytes | mmap.mmap) -> None:
-    """Taken for an offset, a prefix leads to the last four bytes: an empty table,
-    if they happen to be zero. So it has to be told from a real root."""
+def _passes(verify: Callable[..., Any], **changes: bool) -> bool:
     try:
-        reader.verify(data, size_prefixed=True)
+        verify(**changes)
     except VerificationError:
-        return
-    raise VerificationError("the buffer starts with its own size")
+        return False
+    return True
 
 
 def _hints(
-    loaded: Loaded, table: ir.TableRef, data: bytes | mmap.mmap, options: Namespace
+    problem: str,
+    verify: Callable[..., Any],
+    loaded: Loaded,
+    table: ir.TableRef,
+    data: bytes | mmap.mmap,
+    options: Namespace,
 ) -> Iterator[str]:
     """The flags with which a refused buffer might pass."""
-    reader, prefixed = loaded.reader(table), options.size_prefixed
-    with suppress(VerificationError):
-        reader.verify(data, size_prefixed=not prefixed)
+    for limit in ("max_depth", "max_tables"):
+        if limit in problem:
+            yield f"if the buffer is honest, raise --{limit.replace('_', '-')}"
+    prefixed = options.size_prefixed
+    if _passes(verify, size_prefixed=not prefixed):
         if prefixed:
             yield "the buffer has no size prefix: drop --size-prefixed"
         yield "the buffer has a size prefix: add --size-prefixed"
-    if not reader.has_identifier(data, size_prefixed=prefixed):
+    if "file identifier" in problem:
         for other, identifier in loaded.package.identifiers.items():
-            if identifier and loaded.reader(other).has_identifier(
-                data, size_prefixed=prefixed
-            ):
-                yield f"that is the identifier of another table: add --root-type {other.name}"
+            reader = loaded.reader(other)
+            if identifier and reader.has_identifier(data, size_prefixed=prefixed):
+                flag = f"--root-type {other.name}"
+                yield f"that is the identifier of another table: add {flag}"
         yield "choose another table with --root-type, or add --ignore-identifier"
-    if not options.ignore_alignment:
-        with suppress(VerificationError):
-            reader.verify(data, size_prefixed=prefixed, check_alignment=False)
-            yield "only the alignment is wrong: add --ignore-alignment"
+    if _passes(verify, check_alignment=False):
+        yield "only the alignment is wrong: add --ignore-alignment"

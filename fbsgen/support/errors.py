@@ -36,6 +36,10 @@ class JsonError(ValueError):
         return f"line {self.line}, column {self.column}: {path}{self.problem}"
 
 
+class UnknownMemberError(ValueError):
+    """A union holds a member of a newer schema."""
+
+
 def past_end(what: str) -> VerificationError:
     return VerificationError(f"the {what} runs past the end of the buffer")
 
@@ -50,13 +54,18 @@ def relabelled(label: str, error: TypeError | ValueError) -> Exception:
     return kind(f"{label}: {error}")
 
 
+def not_utf8(label: str, error: UnicodeDecodeError) -> UnicodeDecodeError:
+    error.reason = f"{error.reason}, in {label}"
+    return error
+
+
 def missing(label: str) -> ValueError:
     return ValueError(f"{label}: the required field is missing")
 
 
 def unknown_member(label: str, union: str, tag: int) -> ValueError:
     problem = f"the schema does not list member {int(tag)} of {union}"
-    return ValueError(f"{label}: {problem}, so its value cannot be kept")
+    return UnknownMemberError(f"{label}: {problem}, so its value cannot be kept")
 
 
 def too_deep(label: str) -> ValueError:

@@ -56,8 +56,10 @@ class Descriptor:
     def __init__(self, **facts: Any) -> None:
         vars(self).update(facts)
 
-    def __setattr__(self, name: str, value: NoReturn) -> NoReturn:
+    def __setattr__(self, name: str, value: object = None) -> NoReturn:
         raise AttributeError("a descriptor cannot be changed")
+
+    __delattr__ = __setattr__
 
 
 class Scalar(Descriptor, Generic[N]):
@@ -263,6 +265,8 @@ class TableType(RecordType):
     """A table. `deprecated` has the name of each retired slot."""
 
     identifier: bytes | None = None
+    # The bytes of the size prefix that is written. Either size is read.
+    prefix_size: int = 4
     original_order: bool = False
     deprecated: Mapping[int, str] = MappingProxyType({})
 

@@ -1,6 +1,7 @@
 """What is known about the package as a whole before any module is rendered."""
 
 import graphlib
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -27,6 +28,7 @@ class Package:
         self.imported_packages = self._imported_packages()
         self._check_extern_identifiers()
         self.identifiers = file_identifiers(schema)
+        self.long_prefixed = _long_prefixed_tables(schema)
         self._type_names = {p: names.type_names(f) for p, f in schema.files.items()}
         self._members: dict[ir.Ref, dict[int, str]] = {}
         self._reaching_a_cycle = _files_reaching_a_cycle(self.files, schema)
@@ -99,6 +101,27 @@ def _foreign_files(schema: ir.Schema, places: dict[Path, Place]) -> dict[Path, s
                 foreign[path] = foreign[file.path]
                 waiting.append(path)
     return foreign
+
+
+def _long_prefixed_tables(schema: ir.Schema) -> set[ir.TableRef]:
+    """The roots whose size prefix has 8 bytes in C++'s generated code.
+
+    That goes by the file: any 64-bit field in it or its includes counts.
+    """
+    includers = defaultdict(list)
+    for file in schema.files.values():
+        for path in file.includes:
+            includers[path].append(file.path)
+    tables = [item for item in schema.types() if isinstance(item, ir.Table)]
+    long_files = {t.file for t in tables if any(f.offset64 for f in t.fields)}
+    waiting = list(long_files)
+    while waiting:
+        found = set(includers[waiting.pop()]) - long_files
+        long_files |= found
+        waiting += found
+    roots = {root for path in long_files if (root := schema.files[path].root_type)}
+    own = (table for table in tables if table.file in long_files)
+    return roots | {ir.TableRef(table.file, table.full_name) for table in own}
 
 
 def file_identifiers(schema: ir.Schema) -> dict[ir.TableRef, bytes | None]:

@@ -40,6 +40,8 @@ def _record_options(record: ir.Record, module: Module) -> list[str]:
     ref = ir.TableRef(record.file, record.full_name)
     if identifier := module.package.identifiers.get(ref):
         options.append(f"identifier={literals.byte_string(identifier)}")
+    if ref in module.package.long_prefixed:
+        options.append("prefix_size=8")
     if "original_order" in record.attributes:
         options.append("original_order=True")
     retired = [field for field in record.stored_fields if field.deprecated]

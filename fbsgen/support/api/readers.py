@@ -12,10 +12,16 @@ from typing import Any, ClassVar, Generic, NoReturn, TypeVar
 
 from ..descriptors import Field, N, Scalar, StructType, TableType
 from ..engine import Codec, ReaderBase, TableCodec
-from ..errors import VerificationError, past_end
+from ..errors import (
+    UnknownMemberError,
+    VerificationError,
+    not_utf8,
+    past_end,
+    release_frames,
+)
 from ..pure.readers import open_member, open_struct, open_table
 from ..wire import reading
-from ..wire.reading import byte_run, follow, read_uint32
+from ..wire.reading import byte_run, follow, read_uint32, text_at
 from .summary import summarize
 from .vectors import Vector, assign, numbers
 
@@ -36,19 +42,32 @@ class Reader(ReaderBase, Generic[Object]):
 
     def unpack(self) -> Object:
         """An object that owns a copy of everything in here."""
-        obj: Object = self._codec.unpack(self)
+        try:
+            obj: Object = self._codec.unpack(self)
+        except ValueError as error:
+            del self
+            release_frames(error)
+            raise
         return obj
 
     def to_json(self) -> str:
         """The text that `flatc --json --strict-json` gives, with exact floats."""
-        return self._codec.to_json(self)
+        try:
+            return self._codec.to_json(self)
+        except ValueError as error:
+            del self
+            release_frames(error)
+            raise
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Reader) or other._descriptor is not self._descriptor:
             return NotImplemented
         if other._buf is self._buf and other._pos == self._pos:
             return True
-        return bool(self.unpack() == other.unpack())
+        try:
+            return bool(self.unpack() == other.unpack())
+        except UnknownMemberError:
+            return all(_same_field(self, other, f) for f in self._descriptor.fields)
 
     def __repr__(self) -> str:
         return summarize(self)
@@ -110,10 +129,11 @@ class Table(Reader[Object]):
     ) -> bool:
         """Whether the buffer has this table's file identifier, if it has one."""
         identifier = cls._descriptor.identifier
-        start = offset + (8 if size_prefixed else 4)
-        if identifier is None:
-            return True
-        return offset >= 0 and reading.byte_view(data)[start : start + 4] == identifier
+        if identifier is None or offset < 0:
+            return identifier is None
+        head = bytes(reading.byte_view(data)[offset : offset + 16])
+        start = 4 + (reading.prefix_size_of(head) if size_prefixed else 0)
+        return head[start : start + 4] == identifier
 
     def has_field(self, name: str) -> bool:
         """Whether the buffer stores a field, rather than leaving it to its default."""
@@ -132,6 +152,8 @@ class Table(Reader[Object]):
             return byte_run(read_uint32(buf, pos)[0])(buf, pos + 4)[0].decode()
         except struct.error:
             raise past_end("string").within(self._field(slot).label) from None
+        except UnicodeDecodeError as error:
+            raise not_utf8(self._field(slot).label, error) from None
 
     def _read_scalar_vector(self, slot: int, scalar: Scalar[N]) -> memoryview[N]:
         at = self._at[slot]
@@ -164,15 +186,15 @@ class Table(Reader[Object]):
 
     def _read_string64(self, slot: int) -> str | None:
         at = self._at[slot]
-        return reading.text_at(self._buf, self._pos + at, 8) if at else None
+        return text_at(self._field(slot), self._buf, self._pos + at) if at else None
 
     def _read_table(self, slot: int, cls: type[T]) -> T | None:
         at, buf = self._at[slot], self._buf
         return open_table(cls, buf, follow(buf, self._pos + at)) if at else None
 
     def _read_union(self, slot: int, tag: int) -> Declared | None:
-        at, member = self._at[slot], self._field(slot).union.members.get(tag)
-        return open_member(member, self._buf, self._pos + at) if at else None
+        at, field = self._at[slot], self._field(slot)
+        return open_member(field, tag, self._buf, self._pos + at) if at else None
 
     def _read_vector(self, slot: int, view: Callable[..., Declared]) -> Declared:
         at, buf, field = self._at[slot], self._buf, self._descriptor.by_slot[slot]
@@ -204,3 +226,15 @@ class Table(Reader[Object]):
 
     def _field(self, slot: int) -> Field:
         return self._descriptor.by_slot[slot]
+
+
+def _same_field(one: Any, other: Any, field: Field) -> bool:
+    """Compares what two tables show of a field, where no object could hold them."""
+    left, right = getattr(one, field.name), getattr(other, field.name)
+    if not field.is_inline and bool(one._at[field.slot]) != bool(other._at[field.slot]):
+        return False
+    if not isinstance(left, memoryview):
+        left, right = [left], [right]
+    # NaN, which alone differs from itself, equals NaN here as it does in objects.
+    same = (a == b or (a != a and b != b) for a, b in zip(left, right))  # noqa: PLR0124
+    return len(left) == len(right) and all(same)

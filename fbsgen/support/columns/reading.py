@@ -55,8 +55,8 @@ def _table_column(
             tables += sum(member.offset for member in path[1:])
             return _members(buf, tables, present, path[-1])
         case None:
-            size, positions = field.offset_size, (tables * present).tolist()
-            texts = [text_at(buf, p, size) if p else field.default for p in positions]
+            positions = (tables * present).tolist()
+            texts = [text_at(field, buf, p) if p else field.default for p in positions]
             return _objects(texts)
 
 

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any, ClassVar, TypeVar
 
-from .. import descriptors
 from ..descriptors import Field, Scalar, StringType, StructType, TableType, UnionType
 from ..errors import past_end
 from ..wire import reading
@@ -46,15 +45,15 @@ def open_struct(cls: type[R], buf: memoryview, pos: int) -> R:
     return reader
 
 
-def open_member(member: descriptors.Member | None, buf: memoryview, pos: int) -> Any:
+def open_member(field: Field, tag: int, buf: memoryview, pos: int) -> Any:
     """The value whose offset is at `pos`; None for a member that is not known."""
-    match member:
+    match member := field.union.members.get(tag):
         case TableType():
             return open_table(member.reader_class, buf, follow(buf, pos))
         case StructType():
             return open_struct(member.reader_class, buf, follow(buf, pos))
         case StringType():
-            return text_at(buf, pos)
+            return text_at(field, buf, pos)
         case None:
             return None
 
@@ -79,7 +78,7 @@ class VectorBase:
             return type(self)(self._buf, positions, self._field, tags)
         pos = element_position(self._field, self._positions, index)
         if self._tags:
-            return _load_union(self._field.union, self._buf, pos, self._tags[index])
+            return _load_union(self._field, self._buf, pos, self._tags[index])
         return _loader(self._field)(self._buf, pos)
 
     def __iter__(self) -> Iterator[Any]:
@@ -87,7 +86,7 @@ class VectorBase:
         if isinstance(element, TableType):
             return _tables(element, buf, positions)
         if isinstance(element, UnionType):
-            return map(partial(_load_union, element, buf), positions, self._tags)
+            return map(partial(_load_union, self._field, buf), positions, self._tags)
         return map(partial(_loader(self._field), buf), positions)
 
     def _find(self, key: Any) -> Any:
@@ -117,13 +116,13 @@ def _loader(field: Field) -> Callable[[memoryview, int], Any]:
             cls = element.reader_class
             return lambda buf, pos: open_table(cls, buf, pos + read_uint32(buf, pos)[0])
         case StringType():
-            return text_at
+            return partial(text_at, field)
         case UnionType():
             raise TypeError(f"{field.label} is read with its tags")
 
 
-def _load_union(union: UnionType, buf: memoryview, pos: int, tag_pos: int) -> Any:
-    return open_member(union.members.get(union.tags.read(buf, tag_pos)[0]), buf, pos)
+def _load_union(field: Field, buf: memoryview, pos: int, tag_pos: int) -> Any:
+    return open_member(field, field.union.tags.read(buf, tag_pos)[0], buf, pos)
 
 
 def _tables(table: TableType, buf: memoryview, positions: range) -> Iterator[Any]:

@@ -6,7 +6,7 @@ from functools import cache, lru_cache, partial
 from typing import Any
 
 from ..descriptors import Field, Kind, RecordType, StringType, StructType, TableType
-from ..errors import unknown_member
+from ..errors import not_utf8, unknown_member
 from ..wire import reading
 from ..wire.reading import READ_UNSIGNED, elements, follow, text_at
 from ..wire.scalars import value_at
@@ -14,6 +14,8 @@ from .source import Function, attribute, variable
 
 # Takes a buffer and a position in it.
 Unpacker = Callable[[memoryview, int], Any]
+
+_BYTES = "byte_run({count})(buf, {first})[0]"
 
 
 @cache
@@ -126,11 +128,15 @@ def _add_table(function: Function, table: TableType) -> None:
                     _add_struct(function, field.struct, f"pos + {at}", field.name)
                     function.add(f"{target} = inner")
                 function.add(f"else: {target} = None")
-            case Kind.STRING | Kind.BYTES:
-                decode = ".decode()" if field.kind is Kind.STRING else ""
-                _add_child(
-                    function, field, "byte_run({count})(buf, {first})[0]" + decode
+            case Kind.STRING:
+                with function.block("try:"):
+                    _add_child(function, field, _BYTES + ".decode()")
+                explain = bind("explain", partial(not_utf8, field.label))
+                function.add(
+                    f"except UnicodeDecodeError as e: raise {explain}(e) from None"
                 )
+            case Kind.BYTES:
+                _add_child(function, field, _BYTES)
             case Kind.TABLE:
                 unpack = f"unpacker({bind('descriptor', field.table)})"
                 _add_child(function, field, unpack + "(buf, child)")
@@ -145,7 +151,7 @@ def _add_table(function: Function, table: TableType) -> None:
             case Kind.STRUCT_VECTOR:
                 _add_vector(function, field, partial(_structs, field))
             case Kind.STRING_VECTOR:
-                _add_vector(function, field, _strings)
+                _add_vector(function, field, partial(_strings, field))
             case Kind.UNION | Kind.UNION_VECTOR:
                 _add_union(function, field, field.tag_field in held)
             case Kind.UNION_TAG | Kind.UNION_TAG_VECTOR:
@@ -201,9 +207,12 @@ def _structs(field: Field, buf: memoryview, positions: range) -> list[Any]:
     return list(map(partial(unpacker(field.struct), buf), positions))
 
 
-def _strings(buf: memoryview, positions: range) -> list[str]:
+def _strings(field: Field, buf: memoryview, positions: range) -> list[str]:
     pairs = zip(positions, _runs("I")(len(positions))(buf, positions.start))
-    return [reading.bytes_at(buf, pos + offset).decode() for pos, offset in pairs]
+    try:
+        return [reading.bytes_at(buf, pos + offset).decode() for pos, offset in pairs]
+    except UnicodeDecodeError as error:
+        raise not_utf8(field.label, error) from None
 
 
 def _union(field: Field, buf: memoryview, pos: int, tag_at: int, at: int) -> Any:
@@ -226,5 +235,5 @@ def _member(field: Field, tag: int, buf: memoryview, pos: int) -> Any:
     if member is None:
         raise unknown_member(field.label, field.union.name, tag)
     if isinstance(member, StringType):
-        return text_at(buf, pos)
+        return text_at(field, buf, pos)
     return unpacker(member)(buf, follow(buf, pos))

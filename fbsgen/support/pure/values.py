@@ -47,6 +47,8 @@ def writer_for(field: Field, packers: Packers, sort: bool = True) -> Writer:
 
 def listed(field: Field, b: Builder, values: Any, written: int) -> tuple[Any, int]:
     """The values as a list, and `written` anew: an iterator may itself have written."""
+    if type(values) in (list, tuple):
+        return values, written
     values = as_list(field, values)
     return values, written if written == NO_OFFSETS else wire.size_of(b)
 

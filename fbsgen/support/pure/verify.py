@@ -32,8 +32,7 @@ def verify(table: TableType, data: Any, offset: int, checks: Any) -> tuple[Any, 
     size_prefixed, check_identifier, *settings = checks
     limits = _Limits(*settings)
     try:
-        buf, root = reading.find_root(data, offset, size_prefixed)
-        start = 4 if size_prefixed else 0
+        buf, root, start = reading.find_root(data, offset, size_prefixed)
         found = bytes(buf[start + 4 : start + 8])
         if check_identifier and table.identifier not in (None, found):
             problem = f"the file identifier is {found!r}, not {table.identifier!r}"
@@ -42,7 +41,10 @@ def verify(table: TableType, data: Any, offset: int, checks: Any) -> tuple[Any, 
         _Walk(limits, buf, is_nested=False).root(table, start, 0)
     except VerificationError as error:
         # A traceback would borrow the buffer, and keep an mmap from closing.
-        failure = VerificationError(error.problem, table.label + error.path)
+        problem = error.problem
+        if "not aligned" in problem and not size_prefixed and len(buf) % 8 == 4:
+            problem += "; if it had a size prefix, keep it: alignment counts from there"
+        failure = VerificationError(problem, table.label + error.path)
     except RecursionError:
         failure = VerificationError("tables nest too deeply for Python", table.label)
     else:

@@ -6,7 +6,7 @@ The support of `fbsgen flatc` is made from this file too, so it imports no sibli
 """
 
 # A comparison is much faster than a call of `max`.
-# ruff: noqa: FURB136, PLR1730
+# ruff: noqa: PLR1730
 
 import contextlib
 import functools
@@ -351,7 +351,7 @@ def end_table(builder: Builder, label: str) -> int:
 
 def finish(builder: Builder, root: int, identifier: bytes, prefix_size: int) -> bytes:
     """Write the header, with a size prefix of that many bytes, and copy all out."""
-    alignment = builder.minalign if builder.minalign > 4 else 4
+    alignment = max(builder.minalign, prefix_size or 4)
     least = len(builder.Bytes) - builder.head + prefix_size + 4 + len(identifier)
     size = least + -least % alignment - prefix_size
     header = (size - root).to_bytes(4, "little") + identifier

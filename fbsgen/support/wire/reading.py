@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from ..descriptors import INT32, UINT16, UINT32, UINT64, Bytes, Field
-from ..errors import VerificationError, past_end
+from ..errors import VerificationError, not_utf8, past_end
 
 read_int32, read_uint16, read_uint32 = INT32.read, UINT16.read, UINT32.read
 # By width: reads an offset or a length.
@@ -30,20 +30,30 @@ def byte_view(data: Any, offset: int = 0) -> memoryview:
     return view[offset:] if offset else view
 
 
-def find_root(data: Any, offset: int, size_prefixed: bool) -> tuple[memoryview, int]:
-    """A view of one buffer within `data`, and the position of its root table."""
+def prefix_size_of(view: Bytes) -> int:
+    """Whether a size prefix has 4 bytes or 8.
+
+    After 4 comes the root's offset, which is at least 4. The upper half of 8 is
+    less, up to 16 GiB; past that, the size must be that of the data.
+    """
+    size = int.from_bytes(view[:8], "little")
+    return 8 if len(view) >= 8 and (size >> 32 < 4 or size == len(view) - 8) else 4
+
+
+def find_root(data: Any, offset: int, prefixed: bool) -> tuple[memoryview, int, int]:
+    """A view of one buffer within `data`, its root's position, and its prefix's size."""
     is_whole = type(data) is bytes and not offset
     view = memoryview(data) if is_whole else byte_view(data, offset)
-    start = 4 if size_prefixed else 0
-    if size_prefixed and len(view) >= 4:
-        size, rest = read_uint32(view, 0)[0], len(view) - 4
+    start = prefix_size_of(view) if prefixed else 0
+    if prefixed and len(view) >= 4:
+        size, rest = READ_UNSIGNED[start](view, 0)[0], len(view) - start
         if size > rest:
             problem = f"the size prefix says {size} bytes, but {rest} follow"
             raise VerificationError(problem)
-        view = view[: 4 + size]
+        view = view[: start + size]
     if len(view) < start + 8:
         raise VerificationError(f"{len(view)} bytes are too few for a buffer")
-    return view, start + read_uint32(view, start)[0]
+    return view, start + read_uint32(view, start)[0], start
 
 
 @lru_cache(1024)
@@ -83,9 +93,14 @@ def bytes_at(buf: Bytes, pos: int) -> bytes:
         raise past_end("string") from None
 
 
-def text_at(buf: Bytes, pos: int, offset_size: int = 4) -> str:
+def text_at(field: Field, buf: Bytes, pos: int) -> str:
     """The string whose offset is at `pos`."""
-    return bytes_at(buf, follow(buf, pos, offset_size)).decode()
+    try:
+        return bytes_at(buf, follow(buf, pos, field.offset_size)).decode()
+    except UnicodeDecodeError as error:
+        raise not_utf8(field.label, error) from None
+    except VerificationError as error:
+        raise error.within(field.label) from None
 
 
 def elements(buf: Bytes, pos: int, field: Field) -> range:

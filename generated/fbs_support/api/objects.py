@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import functools
 import reprlib
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 from ..descriptors import Field, Kind
 from ..engine import Codec, TableCodec
@@ -36,7 +36,7 @@ class Object:
     def from_json(cls: type[P], text: str | bytes) -> P:
         """Parse JSON in flatc's dialect. A fault raises ValueError."""
         obj: P = cls._codec.from_json(text)
-        return obj
+        return obj if type(obj) is cls else _as_subclass(cls, obj)
 
     def to_json(self) -> str:
         """The text that `flatc --json --strict-json` gives, with exact floats."""
@@ -86,7 +86,7 @@ class TableObject(Object):
     ) -> T:
         """Copy a trusted buffer into objects."""
         obj: T = cls._codec.from_bytes(data, offset, size_prefixed)
-        return obj
+        return obj if type(obj) is cls else _as_subclass(cls, obj)
 
     def pack(self, builder: Builder, /) -> int:
         """Write the table and all that it holds, and return its offset."""
@@ -95,6 +95,21 @@ class TableObject(Object):
     def to_bytes(self, *, size_prefixed: bool = False) -> bytes:
         """A finished buffer with this table as its root."""
         return self._codec.to_bytes(self, size_prefixed)
+
+
+def _as_subclass(cls: type[P], obj: Any) -> P:
+    """Like unpickling, this calls no `__init__`. Added fields get their defaults."""
+    import dataclasses
+
+    copy: Any = object.__new__(cls)
+    for field in dataclasses.fields(copy):
+        if field.name in obj.__slots__:
+            setattr(copy, field.name, getattr(obj, field.name))
+        elif field.default_factory is not dataclasses.MISSING:
+            setattr(copy, field.name, field.default_factory())
+        elif field.default is not dataclasses.MISSING:
+            setattr(copy, field.name, field.default)
+    return cast("P", copy)
 
 
 class _Deferred:

@@ -8,6 +8,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from math import isnan
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from ..descriptors import Field, Kind
@@ -101,6 +102,14 @@ def numbers(buf: memoryview, positions: range, field: Field) -> memoryview[Any]:
     return view
 
 
+def _stores_default(field: Field, value: object) -> bool:
+    scalar, default = field.scalar, field.default
+    number = checked(scalar, value, field.label)
+    return default is not None and (
+        scalar.pack(number) == scalar.pack(default) or isnan(number) and isnan(default)
+    )
+
+
 def assign(buf: memoryview, pos: int | None, field: Field, value: object) -> None:
     """Overwrite one scalar. `pos` is None for a field that is not stored."""
     label, scalar = field.label, field.scalar
@@ -110,6 +119,8 @@ def assign(buf: memoryview, pos: int | None, field: Field, value: object) -> Non
             " can be edited, and never a key"
         )
     if pos is None:
+        if value is field.default or _stores_default(field, value):
+            return
         raise ValueError(
             f"{label} is not stored in this buffer, so it cannot be assigned in place:"
             " unpack() it, change the object and call to_bytes(), or write the buffer"

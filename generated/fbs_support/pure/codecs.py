@@ -79,15 +79,19 @@ class TableCodec(Codec):
         table, written = self._record, idle_size(builder)
         if type(root) is not int or not 0 < root <= written:
             checked_offset(root, written, table.label, "the offset of the root table")
-        return finish(builder, root, table.identifier or b"", 4 if size_prefixed else 0)
+        prefix_size = table.prefix_size if size_prefixed else 0
+        return finish(builder, root, table.identifier or b"", prefix_size)
 
     def to_bytes(self, obj: Any, size_prefixed: bool) -> bytes:
         builder = Builder()
         return self.finish(builder, obj.pack(builder), size_prefixed)
 
     def open(self, cls: type, data: Any, offset: int, size_prefixed: bool) -> Any:
-        buf, pos = find_root(data, offset, size_prefixed)
-        return open_table(cls, buf, pos)
+        try:
+            return open_table(cls, *find_root(data, offset, size_prefixed)[:2])
+        except ValueError as error:
+            release_frames(error)
+            raise
 
     def from_bytes(self, data: Any, offset: int, size_prefixed: bool) -> Any:
         cls = self._record.reader_class
