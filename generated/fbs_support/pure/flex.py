@@ -4,16 +4,13 @@
 """FlexBuffers: a reader that trusts nothing."""
 
 import struct
-from collections.abc import Callable
+import sys
 from typing import Any
 
 from flatbuffers import flexbuffers  # type: ignore[import-untyped, unused-ignore]
 
 from ..errors import VerificationError
-
-# What the verifier charges. A byte of a vector or struct can become an object, where a
-# byte of text, which costs 1, stays one.
-VISIT_COST, BYTE_COST = 16, 8
+from .bounds import BYTE_COST, VISIT_COST, Memo, Tally, Texts
 
 _NULL, _INT, _UINT, _FLOAT, _KEY, _STRING = range(6)
 _MAP, _VECTOR, _BLOB, _BOOL = 9, 10, 25, 26
@@ -22,6 +19,8 @@ _INDIRECT = {6: _INT, 7: _UINT, 8: _FLOAT}
 _TYPED = {11: _INT, 12: _UINT, 13: _FLOAT, 14: _KEY, 15: _KEY, 36: _BOOL}
 _FIXED = {16 + n: (_INT + n % 3, 2 + n // 3) for n in range(9)}
 _WIDTHS = (1, 2, 4, 8)
+# The packed types that any bytes are a value of.
+_PLAIN = bytes(n for n in range(256) if n >> 2 in (_NULL, _INT, _UINT, _BOOL))
 MAX_DEPTH = 64
 
 
@@ -30,105 +29,176 @@ def root_of(data: memoryview) -> Any:
     return flexbuffers.GetRoot(bytes(data))
 
 
-def decode(data: memoryview, charge: Callable[[int], None] = lambda cost: None) -> Any:
-    """The plain value of a flexbuffer. `charge` is told the cost of each part."""
-    decoder = _Decoder(bytes(data), charge)
-    if len(data) < 3 or data[-1] not in _WIDTHS:
-        raise _damaged("has no root")
-    return decoder.packed(len(data) - 2 - data[-1], data[-1], data[-2], 0)
+def decode(data: memoryview) -> Any:
+    """The plain value of a flexbuffer."""
+    Checker(Texts(data)).cost(data, 0, sys.maxsize)
+    return _Decoder(bytes(data)).packed(len(data) - 2 - data[-1], data[-1], data[-2])
 
 
 def _damaged(problem: str) -> VerificationError:
     return VerificationError(f"the flexbuffer {problem}")
 
 
-class _Decoder:
-    def __init__(self, data: bytes, charge: Callable[[int], None]) -> None:
-        self._data = data
-        self._charge = charge
-        self._vectors_left = len(data)
+class Checker:
+    """Checks the flexbuffers within one buffer, which may share or overlap."""
 
-    def packed(self, pos: int, width: int, packed_type: int, depth: int) -> Any:
-        return self._value(pos, width, packed_type >> 2, 1 << (packed_type & 3), depth)
+    def __init__(self, texts: Texts) -> None:
+        self._texts = texts
+        self._tally = Tally(0, 0, MAX_DEPTH)
 
-    def _value(
-        self, pos: int, width: int, kind: int, own_width: int, depth: int
-    ) -> Any:
-        self._charge(BYTE_COST)
+    def cost(self, data: memoryview, base: int, budget: int) -> int:
+        """Check the flexbuffer that starts at `base`, and give what it costs."""
+        if len(data) < 3 or data[-1] not in _WIDTHS:
+            raise _damaged("has no root")
+        tally = self._tally
+        tally.left, tally.budget = len(data), budget
+        self._data, self._base = bytes(data), base
+        self._memo = Memo(tally, base, len(data), base % 8)
+        root, width = len(data) - 2 - data[-1], data[-1]
+        self._range(root, width)
+        tally.charge(BYTE_COST)
+        self._value(root, width, data[-2], 0)
+        return budget - tally.budget
+
+    def _value(self, pos: int, width: int, packed_type: int, depth: int) -> None:
+        """The caller has checked, and paid for, the bytes at `pos`."""
+        kind, own_width = packed_type >> 2, 1 << (packed_type & 3)
         if kind <= _FLOAT or kind == _BOOL:
-            return self._inline(pos, width, kind)
-        pos -= self._inline(pos, width, _UINT)
+            return self._number(width, kind)
+        pos -= int.from_bytes(self._data[pos : pos + width], "little")
         if pos < 0 or pos % own_width:
             raise _damaged("has an offset that is misaligned or outside it")
-        if kind in _INDIRECT:
-            return self._inline(pos, own_width, _INDIRECT[kind])
-        if kind in _FIXED:
-            element, count = _FIXED[kind]
-            return self._typed(pos, own_width, element, count)
         if kind == _KEY:
             if own_width != 1:
                 raise _damaged("has a key of wide characters")
-            return self._text(pos, self._data.find(0, pos) - pos)
-        return self._sized(pos, own_width, kind, depth + 1)
+            self._text(pos, self._data.find(0, pos) - pos)
+        elif kind in _INDIRECT:
+            self._range(pos, own_width)
+            self._number(own_width, _INDIRECT[kind])
+        elif kind in _FIXED:
+            self._typed(pos, own_width, *_FIXED[kind])
+        elif kind == _STRING:
+            self._text(pos, self._count(pos, own_width, depth + 1))
+        elif self._memo.enter(packed_type, pos, depth):
+            self._sized(pos, own_width, kind, depth + 1)
+            self._memo.leave()
 
-    def _sized(self, pos: int, width: int, kind: int, depth: int) -> Any:
-        self._vectors_left -= 1
-        if depth > MAX_DEPTH or self._vectors_left < 0:
+    def _count(self, pos: int, width: int, depth: int) -> int:
+        self._tally.left -= 1
+        if depth > MAX_DEPTH or self._tally.left < 0:
             raise _damaged("nests too deeply, or holds more vectors than bytes")
-        count = self._inline(pos - width, width, _UINT)
-        if kind == _STRING:
-            return self._text(pos, count)
+        return self._unsigned(pos - width, width, depth)
+
+    def _sized(self, pos: int, width: int, kind: int, depth: int) -> None:
+        count = self._count(pos, width, depth)
         if kind == _BLOB:
-            self._charge(count)
-            return self._bytes(pos, count)
+            self._range(pos, count)
+            return self._tally.charge(count)
         if kind in _TYPED:
             return self._typed(pos, width, _TYPED[kind], count)
         if kind not in (_MAP, _VECTOR):
             raise _damaged(f"has a value of the unknown type {kind}")
-        types = self._bytes(pos + count * width, count)
-        values = [
-            self.packed(pos + index * width, width, packed_type, depth)
-            for index, packed_type in enumerate(types)
-        ]
-        return values if kind == _VECTOR else self._map(pos, width, values)
+        self._range(pos, count * width + count)
+        self._tally.charge(count * BYTE_COST)
+        end = pos + count * width
+        types = self._data[end : end + count]
+        if types.translate(None, _PLAIN):
+            for run in self._memo.unseen(width, range(pos, end, width), types, depth):
+                for at in run:
+                    self._value(at, width, types[(at - pos) // width], depth)
+        if kind == _MAP:
+            self._keys(pos - 3 * width, width, count)
 
-    def _map(self, pos: int, width: int, values: list[Any]) -> dict[str, Any]:
+    def _keys(self, place: int, width: int, value_count: int) -> None:
+        first = place - self._unsigned(place, width)
+        key_width = self._unsigned(place + width, width)
+        if key_width not in _WIDTHS:
+            raise _damaged("has a map whose keys have no valid width")
+        count = self._count(first, key_width, 0)
+        if count != value_count:
+            raise _damaged(f"has a map with {count} keys for {value_count} values")
+        self._typed(first, key_width, _KEY, count)
+
+    def _typed(self, pos: int, width: int, kind: int, count: int) -> None:
+        self._range(pos, count * width)
+        self._tally.charge(count * BYTE_COST)
+        if kind == _KEY:
+            keys = range(pos, pos + count * width, width)
+            for run in self._memo.unseen(width, keys, b"", 0):
+                for at in run:
+                    self._value(at, width, _KEY << 2, 0)
+        elif count:
+            self._number(width, kind)
+
+    def _number(self, width: int, kind: int) -> None:
+        if kind == _FLOAT and width < 4:
+            raise _damaged("has a float of fewer than 32 bits")
+
+    def _text(self, pos: int, length: int) -> None:
+        self._range(pos, length + 1)
+        self._tally.charge(length + VISIT_COST)
+        if length < 0 or self._data[pos + length]:
+            raise _damaged("has text that does not end in a zero byte")
+        if not self._texts.is_utf8(self._base + pos, self._base + pos + length):
+            raise _damaged("has text that is not UTF-8")
+
+    def _unsigned(self, pos: int, width: int, depth: int = 0) -> int:
+        self._range(pos, width, depth)
+        return int.from_bytes(self._data[pos : pos + width], "little")
+
+    def _range(self, pos: int, size: int, depth: int = 0) -> None:
+        if pos < 0 or size < 0 or pos + size > len(self._data):
+            raise _damaged("has a value that lies outside it")
+        self._memo.touch(pos, size, depth)
+
+
+class _Decoder:
+    """Reads a flexbuffer that has been checked."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data = data
+
+    def packed(self, pos: int, width: int, packed_type: int) -> Any:
+        kind, own_width = packed_type >> 2, 1 << (packed_type & 3)
+        if kind <= _FLOAT or kind == _BOOL:
+            return self._inline(pos, width, kind)
+        pos -= self._inline(pos, width, _UINT)
+        if kind in _INDIRECT:
+            return self._inline(pos, own_width, _INDIRECT[kind])
+        if kind in _FIXED:
+            return self._typed(pos, own_width, *_FIXED[kind])
+        if kind == _KEY:
+            return self._data[pos : self._data.find(0, pos)].decode()
+        return self._sized(pos, own_width, kind)
+
+    def _sized(self, pos: int, width: int, kind: int) -> Any:
+        count = self._inline(pos - width, width, _UINT)
+        if kind in (_STRING, _BLOB):
+            data = self._data[pos : pos + count]
+            return data if kind == _BLOB else data.decode()
+        if kind in _TYPED:
+            return self._typed(pos, width, _TYPED[kind], count)
+        end = pos + count * width
+        pairs = zip(range(pos, end, width), self._data[end : end + count], strict=True)
+        values = [self.packed(at, width, packed_type) for at, packed_type in pairs]
+        if kind == _VECTOR:
+            return values
         place = pos - 3 * width
         first = place - self._inline(place, width, _UINT)
         key_width = self._inline(place + width, width, _UINT)
-        if key_width not in _WIDTHS:
-            raise _damaged("has a map whose keys have no valid width")
-        keys = self._sized(first, key_width, 14, 0)
-        if len(keys) != len(values):
-            raise _damaged(f"has a map with {len(keys)} keys for {len(values)} values")
-        return dict(zip(keys, values, strict=True))
+        return dict(
+            zip(self._typed(first, key_width, _KEY, count), values, strict=True)
+        )
 
     def _typed(self, pos: int, width: int, kind: int, count: int) -> list[Any]:
-        end = pos + len(self._bytes(pos, count * width))
-        return [self._value(at, width, kind, 1, 0) for at in range(pos, end, width)]
+        positions = range(pos, pos + count * width, width)
+        return [self.packed(at, width, kind << 2) for at in positions]
 
     def _inline(self, pos: int, width: int, kind: int) -> Any:
-        data = self._bytes(pos, width)
+        data = self._data[pos : pos + width]
         if kind != _FLOAT:
             number = int.from_bytes(data, "little", signed=kind == _INT)
             return None if kind == _NULL else bool(number) if kind == _BOOL else number
-        if width < 4:
-            raise _damaged("has a float of fewer than 32 bits")
         if width == 4:
             return struct.unpack("<f", data)[0]
         return struct.unpack("<d", data)[0]
-
-    def _text(self, pos: int, length: int) -> str:
-        data = self._bytes(pos, length + 1)
-        self._charge(length + VISIT_COST)
-        try:
-            if data.endswith(b"\0"):
-                return data[:-1].decode()
-        except UnicodeDecodeError:
-            raise _damaged("has text that is not UTF-8") from None
-        raise _damaged("has text that does not end in a zero byte")
-
-    def _bytes(self, pos: int, length: int) -> bytes:
-        if pos < 0 or length < 0 or pos + length > len(self._data):
-            raise _damaged("has a value that lies outside it")
-        return self._data[pos : pos + length]

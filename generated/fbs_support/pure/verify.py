@@ -4,11 +4,14 @@
 """Checks bytes from strangers, so that no later read can fail.
 
 A small buffer can point at one string or vector a great many times. So every visit
-is charged to a budget, which bounds the work here and in `unpack` and `to_json`.
+is charged to a budget, which bounds the work in `unpack` and `to_json`. The walk
+here is a plain one, until it has done more work than the buffer's size explains. Then
+it starts again, and remembers what it has seen.
 """
 
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, cached_property
+from itertools import compress
 from operator import add
 from typing import Any, NamedTuple
 
@@ -16,12 +19,16 @@ from ..descriptors import Field, Kind, StructType, TableType
 from ..errors import VerificationError, past_end
 from ..wire import reading
 from ..wire.reading import READ_UNSIGNED, byte_run, read_int32, read_uint32
-from .flex import BYTE_COST, VISIT_COST, decode
+from . import flex
+from .bounds import BYTE_COST, VISIT_COST, Memo, Tally, Texts
 
 _BUDGET_PER_BYTE = 32
 _BUDGET_PER_TABLE = 64
 _BASE_BUDGET = 2**20
 _MIN_BUFFER_SIZE = 12
+# A table's offset to its vtable, and the offset to the table.
+_MIN_TABLE_SIZE = 8
+_TAGS = Kind.UNION_TAG, Kind.UNION_TAG_VECTOR
 
 _Vtable = tuple[int, ...]
 # How a field behind an offset is checked. The commonest are checked in line: a string
@@ -33,15 +40,13 @@ _Step = int | Callable[["_Walk", Field, int, _Vtable, int], None]
 def verify(table: TableType, data: Any, offset: int, checks: Any) -> tuple[Any, int]:
     """The buffer and the position of its root, if all is well."""
     size_prefixed, check_identifier, *settings = checks
-    limits = _Limits(*settings)
     try:
         buf, root, start = reading.find_root(data, offset, size_prefixed)
         found = bytes(buf[start + 4 : start + 8])
         if check_identifier and table.identifier not in (None, found):
             problem = f"the file identifier is {found!r}, not {table.identifier!r}"
             raise VerificationError(problem)
-        limits.budget += _BUDGET_PER_BYTE * len(buf)
-        _Walk(limits, buf, is_nested=False).root(table, start, 0)
+        _check(table, buf, start, settings)
     except VerificationError as error:
         # A traceback would borrow the buffer, and keep an mmap from closing.
         problem = error.problem
@@ -56,18 +61,48 @@ def verify(table: TableType, data: Any, offset: int, checks: Any) -> tuple[Any, 
     raise failure
 
 
+def _check(table: TableType, buf: memoryview, start: int, settings: list[Any]) -> None:
+    try:
+        return _Walk(_Limits(buf, *settings), buf, 0).root(table, start, 0)
+    except _SharesMuch:
+        pass
+    _MemoWalk(_Limits(buf, *settings), buf, 0).root(table, start, 0)
+
+
+class _SharesMuch(Exception):
+    """The plain walk has passed over more bytes than the buffer has."""
+
+
+class _Checks(NamedTuple):
+    by_slot: list[tuple[int, int, int, _Step | None, Field] | None]
+    required: list[Field]
+
+
 @cache
-def _checks(table: TableType) -> list[tuple[int, int, int, _Step | None, Field]]:
-    return [(f.slot, f.size, f.alignment, _step(f), f) for f in table.fields]
+def _checks(table: TableType, in_line: bool) -> _Checks:
+    checks = _Checks([None] * table.slot_count, [f for f in table.fields if f.required])
+    for field in table.fields:
+        step = _step(field, in_line)
+        checks.by_slot[field.slot] = (
+            field.slot,
+            field.size,
+            field.alignment,
+            step,
+            field,
+        )
+    return checks
 
 
-def _step(field: Field) -> _Step | None:
-    is_usual = field.offset_size == 4 and not (field.nested or field.flexbuffer)
+def _step(field: Field, in_line: bool) -> _Step | None:
+    is_plain = not (field.nested or field.flexbuffer)
+    is_usual = in_line and is_plain and field.offset_size == 4
     match field.kind:
         case Kind.SCALAR | Kind.STRUCT | Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
             return None
         case Kind.UNION_TAG | Kind.UNION_TAG_VECTOR:
-            return None if field.is_inline else field.element_size
+            if field.is_inline:
+                return None
+            return field.element_size if in_line else _Walk.flat_vector
         case Kind.STRING | Kind.TABLE:
             return 0 if is_usual and field.kind is Kind.STRING else _Walk.child
         case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.STRUCT_VECTOR:
@@ -82,21 +117,22 @@ def _step(field: Field) -> _Step | None:
             return _Walk.union_vector
 
 
-class _Limits:
+class _Limits(Tally):
     """The limits of one verification, which nested buffers share."""
 
-    def __init__(self, check_alignment: bool, max_depth: int, max_tables: int) -> None:
-        self.check_alignment, self.max_depth = check_alignment, max_depth
-        self.max_tables = self.tables_left = max_tables
-        self.budget = _BASE_BUDGET + _BUDGET_PER_TABLE * max_tables
+    def __init__(
+        self, buf: memoryview, check_alignment: bool, max_depth: int, max_tables: int
+    ) -> None:
+        budget = _BUDGET_PER_BYTE * len(buf) + _BUDGET_PER_TABLE * max_tables
+        super().__init__(max_tables, _BASE_BUDGET + budget, max_depth)
+        self.check_alignment, self.max_tables = check_alignment, max_tables
+        self.texts = Texts(buf)
+        # The bytes that the plain walk may still pass over.
+        self.allowance: float = len(buf)
 
-    def charge(self, cost: int) -> None:
-        self.budget -= cost
-        if self.budget < 0:
-            raise VerificationError(
-                "the buffer refers to the same data so often that it would expand"
-                " past the limit; a larger max_tables allows more"
-            )
+    @cached_property
+    def flexbuffers(self) -> flex.Checker:
+        return flex.Checker(self.texts)
 
 
 class _Unaligned(NamedTuple):
@@ -119,13 +155,15 @@ class _Plan(NamedTuple):
 
 
 class _Walk:
-    """The walk over one buffer."""
+    """The walk over one buffer, which starts at `base` in the outermost one."""
 
-    def __init__(self, limits: _Limits, buf: memoryview, is_nested: bool) -> None:
+    _checks_in_line = True
+
+    def __init__(self, limits: _Limits, buf: memoryview, base: int) -> None:
         self._limits = limits
         self._buf = buf
         self._size = len(buf)
-        self._is_nested = is_nested
+        self._base = base
         self._plans: dict[TableType, dict[int, _Plan]] = {}
         self._fast: tuple[Any, Any, int, int]
         if limits.check_alignment:
@@ -147,13 +185,16 @@ class _Walk:
         limits, buf, size = self._limits, self._buf, self._size
         words, signed, shift, mask = self._fast
         depth += 1
-        limits.tables_left -= count
+        limits.left -= count
         if count and depth > limits.max_depth:
             problem = f"tables nest deeper than max_depth, {limits.max_depth}"
             raise VerificationError(problem)
-        if limits.tables_left < 0:
+        if limits.left < 0:
             problem = f"there are more tables than max_tables, {limits.max_tables}"
             raise VerificationError(problem)
+        limits.allowance -= count * _MIN_TABLE_SIZE
+        if limits.allowance < 0:
+            raise _SharesMuch
         plans = self._plans.setdefault(table, {})
         residue = table.alignment - 1 if mask else 0
         index, field, last_start = -1, None, size - 4
@@ -212,17 +253,17 @@ class _Walk:
         self._range("vtable", vtable, vtable_size, 2)
         slots = reading.read_vtable(buf, vtable, table.slot_count)
         room, check_alignment = self._size - pos, self._limits.check_alignment
-        extent = cost = 0
+        by_slot, required = _checks(table, self._checks_in_line)
+        for field in required:
+            if not slots[field.slot]:
+                problem = "the required field is missing"
+                raise VerificationError(problem, f".{field.schema_name}")
+        extent, cost = 4, 0
         children = []
-        for slot, size, alignment, step, field in _checks(table):
+        # Only what the vtable stores takes time, however wide the table is.
+        stored = filter(None, compress(by_slot, slots[: vtable_size // 2]))
+        for slot, size, alignment, step, field in stored:
             at = slots[slot]
-            if not at:
-                if field.required:
-                    problem = "the required field is missing"
-                    raise VerificationError(problem, f".{field.schema_name}")
-                if step and field.tag_field and slots[slot - 1]:
-                    children.append((0, step, field))
-                continue
             if at + size > room or (check_alignment and (pos + at) % alignment):
                 try:
                     self._range("field", pos + at, size, alignment)
@@ -234,6 +275,12 @@ class _Walk:
                 cost += VISIT_COST
             elif field.kind is Kind.STRUCT:
                 cost += size * BYTE_COST
+            if field.kind in _TAGS and not slots[slot + 1]:
+                value = table.by_slot[slot + 1]
+                is_vector = value.kind is Kind.UNION_VECTOR
+                check = _Walk.union_vector if is_vector else _Walk.union
+                children.append((0, check, value))
+        self._range("table", pos, extent, 1)
         return _Plan(extent, cost, children, slots)
 
     def _range(self, what: str, pos: int, size: int, alignment: int) -> None:
@@ -254,16 +301,19 @@ class _Walk:
 
     def _string(self, pos: int) -> None:
         self._range("string", pos, 4, 4)
-        end = pos + 4 + read_uint32(self._buf, pos)[0]
-        if end >= self._size:
-            raise past_end("string")
-        if self._buf[end]:
+        length = read_uint32(self._buf, pos)[0]
+        self._range("string", pos + 4, length + 1, 1)
+        if self._buf[pos + 4 + length]:
             raise VerificationError("the string does not end in a zero byte")
-        self._limits.charge(end - pos - 4)
-        try:
-            str(self._buf[pos + 4 : end], "utf-8")
-        except UnicodeDecodeError:
-            raise VerificationError("the string is not UTF-8") from None
+        self._limits.charge(length)
+        start = self._base + pos + 4
+        if not self._limits.texts.is_utf8(start, start + length):
+            raise VerificationError("the string is not UTF-8")
+
+    def _spend(self, size: int) -> None:
+        self._limits.allowance -= size
+        if self._limits.allowance < 0:
+            raise _SharesMuch
 
     def _vector(self, field: Field, source: int) -> range:
         pos, width = self._follow(source, field.offset_size), field.length_size
@@ -273,8 +323,6 @@ class _Walk:
         self._range("vector", first, size, 1)
         if not field.nested:
             self._limits.charge(size * BYTE_COST)
-        elif not self._is_nested:
-            self._limits.charge(size)
         return range(first, first + size, field.element_size)
 
     def child(self, field: Field, pos: int, at: _Vtable, depth: int) -> None:
@@ -284,17 +332,25 @@ class _Walk:
     def flat_vector(self, field: Field, pos: int, at: _Vtable, depth: int) -> None:
         elements = self._vector(field, pos + at[field.slot])
         data = self._buf[elements.start : elements.stop]
+        limits, base = self._limits, self._base + elements.start
         if field.nested:
-            _Walk(self._limits, data, is_nested=True).root(field.nested, 0, depth)
+            self._spend(_MIN_BUFFER_SIZE)
+            budget = limits.budget
+            type(self)(limits, data, base).root(field.nested, 0, depth)
+            # The bytes or their contents, whichever costs more: a call copies only one.
+            limits.charge(max(0, len(data) - (budget - limits.budget)))
         if field.flexbuffer:
-            decode(data, self._limits.charge)
+            self._spend(len(data))
+            limits.charge(limits.flexbuffers.cost(data, base, limits.budget))
 
     def string_vector(self, field: Field, pos: int, at: _Vtable, depth: int) -> None:
-        elements = self._vector(field, pos + at[field.slot])
-        self._values(elements, [field.element] * len(elements), depth)
+        self._values(field, self._vector(field, pos + at[field.slot]), b"", depth)
 
     def table_vector(self, field: Field, pos: int, at: _Vtable, depth: int) -> None:
-        elements = self._vector(field, pos + at[field.slot])
+        self._table_elements(field, self._vector(field, pos + at[field.slot]), depth)
+
+    def _table_elements(self, field: Field, elements: range, depth: int) -> None:
+        self._limits.allowance -= 8  # The vector's length, and the offset to it.
         offsets = self._buf[elements.start : elements.stop].cast("I")
         self._tables(field.table, map(add, elements, offsets), len(elements), depth)
 
@@ -314,8 +370,7 @@ class _Walk:
         elements = self._vector(field, pos + at[field.slot])
         if len(tags) != len(elements):
             raise VerificationError(f"{len(elements)} values have {len(tags)} tags")
-        numbers = self._buf[tags.start : tags.stop].cast(field.union.tags.code)
-        self._values(elements, map(field.union.members.get, numbers), depth)
+        self._values(field, elements, bytes(self._buf[tags.start : tags.stop]), depth)
 
     def _value(self, member: object, pos: int, depth: int) -> None:
         if isinstance(member, TableType):
@@ -326,10 +381,72 @@ class _Walk:
         elif member:
             self._string(pos)
 
-    def _values(self, elements: range, members: Iterable[object], depth: int) -> None:
-        for index, (source, member) in enumerate(zip(elements, members, strict=True)):
-            try:
-                if member:
-                    self._value(member, self._follow(source, 4), depth)
-            except VerificationError as error:
-                raise error.within(f"[{index}]") from None
+    def _values(self, field: Field, elements: range, tags: bytes, depth: int) -> None:
+        """Check a vector of offsets. Only one of unions has `tags`."""
+        member: object = field.element
+        numbers = memoryview(tags).cast(field.union.tags.code) if tags else None
+        for run in self._runs(field, elements, tags, depth):
+            for index, source in enumerate(run, (run.start - elements.start) // 4):
+                if numbers is not None:
+                    member = field.union.members.get(numbers[index])
+                try:
+                    if member:
+                        self._value(member, self._follow(source, 4), depth)
+                except VerificationError as error:
+                    raise error.within(f"[{index}]") from None
+
+    def _runs(
+        self, field: Field, elements: range, tags: bytes, depth: int
+    ) -> Iterable[range]:
+        self._spend(4 * len(elements))
+        return (elements,)
+
+
+class _MemoWalk(_Walk):
+    """The same walk, which visits each table and each run of a vector only once."""
+
+    # The memo must hear of every byte that a check needs.
+    _checks_in_line = False
+
+    def root(self, table: TableType, start: int, depth: int) -> None:
+        self._limits.allowance = float("inf")
+        alignment = table.buffer_alignment
+        phase = (alignment, self._base % alignment) if self._base else None
+        self._memo = Memo(self._limits, self._base, self._size, phase)
+        super().root(table, start, depth)
+
+    def _tables(
+        self, table: TableType, starts: Iterable[int], count: int | None, depth: int
+    ) -> None:
+        (pos,) = starts
+        if self._memo.enter(table, pos, depth):
+            self._memo.touch(pos, 4, depth + 1)
+            if self._base:
+                self._plans.clear()  # Planning is what touches the vtable.
+            super()._tables(table, starts, count, depth)
+            self._memo.leave()
+
+    def _table_elements(self, field: Field, elements: range, depth: int) -> None:
+        for run in self._runs(field, elements, b"", depth):
+            for source in run:
+                pos = source + read_uint32(self._buf, source)[0]
+                try:
+                    self._tables(field.table, (pos,), None, depth)
+                except VerificationError as error:
+                    raise error.within(f"[{elements.index(source)}]") from None
+
+    def _runs(
+        self, field: Field, elements: range, tags: bytes, depth: int
+    ) -> Iterable[range]:
+        return self._memo.unseen(field.element, elements, tags, depth)
+
+    def _range(self, what: str, pos: int, size: int, alignment: int) -> None:
+        super()._range(what, pos, size, alignment)
+        if self._base:
+            self._memo.touch(pos, size)
+
+    def _follow(self, source: int, size: int) -> int:
+        target = super()._follow(source, size)
+        if self._base:
+            self._memo.touch(target, 1)
+        return target
