@@ -398,7 +398,7 @@ class MonsterBuilder:
 
     @staticmethod
     def add_equipped_type(builder: _fbs.Builder, /, value: Equipment) -> None:
-        _fbs.add_uint8(builder, 6, value, 0, "Monster.equipped_type")
+        _fbs.add_uint8(builder, 6, value or None, None, "Monster.equipped_type")
 
     @staticmethod
     def add_equipped(builder: _fbs.Builder, /, value: int) -> None:
@@ -420,6 +420,7 @@ class MonsterBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
+        _fbs.pair_union(builder, 7, 1, "Monster.equipped")
         _fbs.require(builder, 2, "Monster.name")
         return _fbs.end_table(builder, "Monster")
 

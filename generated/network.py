@@ -708,7 +708,9 @@ class TensorBuilder:
     @staticmethod
     def add_data(builder: _fbs.Builder, /, value: int) -> None:
         """Absent for a tensor that is computed."""
-        _fbs.add_offset(builder, 2, value, "Tensor.data")
+        _fbs.add_offset(
+            builder, 2, _fbs.aligned(builder, value, 16, "Tensor.data"), "Tensor.data"
+        )
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
@@ -839,7 +841,7 @@ class NodeBuilder:
 
     @staticmethod
     def add_primitive_type(builder: _fbs.Builder, /, value: Primitive) -> None:
-        _fbs.add_uint8(builder, 1, value, 0, "Node.primitive_type")
+        _fbs.add_uint8(builder, 1, value or None, None, "Node.primitive_type")
 
     @staticmethod
     def add_primitive(builder: _fbs.Builder, /, value: int) -> None:
@@ -855,6 +857,7 @@ class NodeBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
+        _fbs.pair_union(builder, 2, 1, "Node.primitive")
         return _fbs.end_table(builder, "Node")
 
     @staticmethod

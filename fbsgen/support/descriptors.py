@@ -203,7 +203,8 @@ class Field(Descriptor):
     def vector_alignment(self) -> int:
         """The alignment at which a vector's first element is written."""
         nested = self.nested.buffer_alignment if self.nested else 1
-        return max(self.length_size, self.element_alignment, self.force_align, nested)
+        content = 8 if self.flexbuffer else nested
+        return max(self.length_size, self.element_alignment, self.force_align, content)
 
 
 class RecordType(Descriptor):
@@ -286,7 +287,8 @@ class TableType(RecordType):
         widest, seen, waiting = 4, {self}, [self]
         while waiting:
             for field in waiting.pop().fields:
-                widest = max(widest, field.alignment, field.force_align)
+                content = 8 if field.flexbuffer else 1
+                widest = max(widest, field.alignment, field.force_align, content)
                 reached: Iterable[object] = (field.element, field.nested)
                 if isinstance(field.element, UnionType):
                     reached = field.element.members.values()

@@ -23,8 +23,8 @@ from .api.vectors import EnumVector, StructVector, TableVector, Vector, numbers
 from .descriptors import STRING, Kind, N, Read, Scalar
 from .engine import AddScalar, engine
 from .errors import missing_name
-from .pure.long_vectors import widen_started
-from .pure.steps import add_offset64, add_vector64, start_vector
+from .pure.long_vectors import aligned, widen_started
+from .pure.steps import add_offset64, add_vector64, pair_union, start_vector
 from .wire.builder import Builder
 
 Columns = Mapping[str, Any]

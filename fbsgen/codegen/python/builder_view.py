@@ -28,6 +28,7 @@ def builder_view(
         has_vector64=any(map(_is_vector64, fields.values())),
         builtins={builtin: scope.builtin(builtin) for builtin in _BUILTINS},
     )
+    names = {field.id: own for own, field in fields.items()}
     for own, field in fields.items():
         annotation = annotations.argument_type(field, scope, in_struct)
         default = "" if in_struct else expressions.object_default(field, scope)
@@ -42,6 +43,12 @@ def builder_view(
             is_tag = field.kind is Kind.UNION_TAG_VECTOR
             shown = f"{name}.{own.removesuffix('_type') if is_tag else own}"
             builder.required[field.id] = literals.string(shown)
+        if field.kind in (Kind.UNION_TAG, Kind.UNION_TAG_VECTOR):
+            is_one = field.kind is Kind.UNION_TAG
+            size = expressions.stored_scalar(field).size if is_one else 4
+            union = literals.string(f"{name}.{names[field.id + 1]}")
+            arguments = ["builder", str(field.id + 1), str(size), union]
+            builder.unions.append(view.Call(f"{RUNTIME}.pair_union", arguments))
         if isinstance(field.type, ir.Vector):
             builder.vectors.append(_vector(own, field, label, scope))
     return builder
@@ -52,12 +59,18 @@ def _is_vector64(field: ir.Field) -> bool:
 
 
 def _add(field: ir.Field, label: str, scope: Scope) -> view.Call:
-    def call(what: str, *arguments: str) -> view.Call:
-        listed = ["builder", str(field.id), "value", *arguments, label]
+    def call(what: str, *arguments: str, value: str = "value") -> view.Call:
+        if field.force_align > 4 and not _is_vector64(field):
+            value = f"{RUNTIME}.aligned(builder, value, {field.force_align}, {label})"
+        listed = ["builder", str(field.id), value, *arguments, label]
         return view.Call(f"{RUNTIME}.add_{what}", listed)
 
     match field.kind:
-        case Kind.SCALAR | Kind.UNION_TAG:
+        case Kind.UNION_TAG:
+            # NONE is never stored, even where defaults are forced.
+            tag = expressions.stored_scalar(field).name.lower()
+            return call(tag, "None", value="value or None")
+        case Kind.SCALAR:
             scalar = expressions.stored_scalar(field)
             # An enum's number is quicker to load than its member.
             default = expressions.default_value(replace(field, type=scalar), scope)
@@ -86,6 +99,7 @@ def _vector(name: str, field: ir.Field, label: str, scope: Scope) -> view.Vector
         expressions.element(field, scope),
         label,
         *expressions.vector_options(field, scope),
+        *(["flexbuffer=True"] if "flexbuffer" in field.attributes else []),
     ]
     sortable = field.kind in (Kind.TABLE_VECTOR, Kind.STRUCT_VECTOR)
     created = ["builder", "values", *described, *(["sort=sort"] if sortable else [])]

@@ -103,6 +103,7 @@ class Builder:
     parameters: list[Variable] = field(default_factory=list)
     adders: list[Adder] = field(default_factory=list)
     vectors: list[VectorHelper] = field(default_factory=list)
+    unions: list[Call] = field(default_factory=list)
     # The label of each required field, by slot.
     required: dict[int, str] = field(default_factory=dict)
 

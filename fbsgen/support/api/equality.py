@@ -9,6 +9,8 @@ from ..descriptors import Field, Kind, RecordType, Scalar
 from ..pure.elements import encode_scalars
 from ..pure.unions import implied_tag
 from ..wire.builder import PACK_ERRORS
+from ..wire.inputs import as_list
+from ..wire.scalars import checked
 
 # Takes a field and two of its values, neither of them None.
 _Comparison = Callable[[Field, Any, Any], Any]
@@ -50,9 +52,12 @@ def _comparison(field: Field) -> _Comparison | None:
 
 
 def _same_number(scalar: Scalar[Any], left: Any, right: Any) -> bool:
+    if type(left) is type(right) is float and left == right:
+        return True
     if scalar.is_float:
         try:
-            left, right = (scalar.read(scalar.pack(v), 0)[0] for v in (left, right))
+            stored = [scalar.pack(checked(scalar, v, "")) for v in (left, right)]
+            left, right = (scalar.read(data, 0)[0] for data in stored)
         except PACK_ERRORS:
             return bool(left == right)
         if math.isnan(left):
@@ -77,7 +82,7 @@ def _same_numbers(field: Field, left: Any, right: Any) -> bool:
 
 def _same_elements(field: Field, left: Any, right: Any) -> bool:
     try:
-        return list(left) == list(right)
+        return as_list(field, left) == as_list(field, right)
     except (TypeError, ValueError):
         return False
 
@@ -87,7 +92,7 @@ def _tags(field: Field, obj: object) -> list[int | None]:
     assert field.tag_field
     given, value = getattr(obj, field.tag_field.name), getattr(obj, field.name)
     is_vector = field.kind is Kind.UNION_VECTOR
-    values = list(value or ()) if is_vector else [value]
+    values = [] if value is None else as_list(field, value) if is_vector else [value]
     tags = [] if given is None else list(given) if is_vector else [given]
     tags += [None] * (len(values) - len(tags))
     values += [None] * (len(tags) - len(values))

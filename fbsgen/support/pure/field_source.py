@@ -12,15 +12,18 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from ..descriptors import Field, Kind
+from ..errors import inside, relabelled
 from ..wire import builder as wire
+from ..wire.inputs import PLAIN_NUMBERS
 from ..wire.scalars import FLOAT32_OVERFLOW, checked
 from .source import Function, variable
-from .structs import encode_inline, struct_encoder
+from .structs import struct_encoder
 from .unions import UnionWriter
 from .values import Packers, writer_for
 
 _SHORT_TEXT = 128
 _SHORT_LIST = 16
+_RAISE = "except (TypeError, ValueError) as error: raise {}(error) from None"
 
 _PackInto = Callable[..., None]
 
@@ -103,10 +106,10 @@ class FieldSource:
     def _struct(self, field: Field, value: str) -> None:
         bind = partial(self.function.bind_for, field)
         encode = bind("encode", struct_encoder(field.struct))
-        explain = bind("explain", partial(encode_inline, field))
+        explain = bind("explain", partial(relabelled, field.label))
         self.function.add(
             f"try: {value} = {encode}({value})",
-            f"except PACK_ERRORS: {value} = {explain}({value})",
+            _RAISE.format(explain),
         )
 
     def _any(self, field: Field, value: str, header: str = "") -> None:
@@ -133,7 +136,10 @@ class FieldSource:
         table = self.function.bind_for(field, "descriptor", field.table)
         cls = self.function.bind_for(field, "class", field.table.object_class)
         pack = f"{value} = packers({table})(builder, {value})"
-        self._call(f"if type({value}) is {cls}: ", pack)
+        explain = self.function.bind_for(field, "explain", partial(inside, field.label))
+        with self.function.block(f"if type({value}) is {cls}:"):
+            self._call("try: ", pack)
+            self.function.add(_RAISE.format(explain))
         self._any(field, value, "else: ")
 
     def _scalars(self, field: Field, value: str) -> None:
@@ -153,9 +159,11 @@ class FieldSource:
         function, alignment = self.function, field.vector_alignment
         packers = _list_packers(field.scalar.code, alignment)
         pack = f"{function.bind_for(field, 'lists', packers)}[count][padding]"
+        plain = function.bind("are_plain", PLAIN_NUMBERS.issuperset)
+        check = f" and {plain}(map(type, {value}))" if field.scalar.is_float else ""
         with function.block(
             f"if type({value}) is list and (count := len({value})) < {_SHORT_LIST}"
-            f" and (end := used + count * {field.element_size}) + 12 <= top:"
+            f" and (end := used + count * {field.element_size}) + 12 <= top{check}:"
         ):
             function.add(f"padding = -end % {alignment}", "end += padding + 4")
             function.add(f"try: {pack}(buf, -end, count, *{value})")
@@ -176,7 +184,7 @@ class FieldSource:
         self._call("else: ", f"{value}, {tag} = {call}, {self.written})")
         function.add(f"if {value}: key += {self.bits[field] + tag_bit:#x}")
         if not is_vector:
-            function.add(f"elif force: key += {tag_bit:#x}", f"else: {tag} = b''")
+            function.add(f"else: {tag} = b''")
 
 
 @cache

@@ -1,20 +1,24 @@
 """Orders tables and structs by their key, as C++ does.
 
 Strings compare by their UTF-8 bytes, and structs and arrays member by member.
+NaN comes after every number.
 """
 
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import cache
+from math import inf, isnan
 from typing import Any
 
-from ..descriptors import Bytes, Field, Kind, RecordType, StructType, TableType
+from ..descriptors import Bytes, Field, Kind, RecordType, Scalar, StructType, TableType
 from ..errors import wrong_type
 from ..wire.reading import bytes_at, follow, read_int32, read_uint16
 from .structs import encode_inline
 
 # Takes a buffer and a position in it.
 KeyReader = Callable[[Bytes, int], Any]
+# A float's key is a tuple of one, so this follows even infinity.
+_NAN_KEY = (inf, 0)
 
 
 @cache
@@ -25,7 +29,9 @@ def key_reader(record: RecordType) -> KeyReader:
     if isinstance(record, StructType):
         return lambda buf, pos: read(buf, pos + field.offset)
     entry = 4 + 2 * field.slot
-    absent = {Kind.SCALAR: field.default, Kind.STRUCT: ()}.get(field.kind, b"")
+    absent: Any = () if field.is_inline else b""
+    if field.kind is Kind.SCALAR:
+        absent = read(field.scalar.pack(field.default or field.scalar.zero), 0)
 
     def key_at(buf: Bytes, pos: int) -> Any:
         vtable = pos - read_int32(buf, pos)[0]
@@ -75,16 +81,22 @@ def _key_field(record: RecordType) -> Field:
     return record.key
 
 
+def _number_key(scalar: Scalar[Any]) -> KeyReader:
+    read = scalar.read
+    if not scalar.is_float:
+        return lambda buf, pos: read(buf, pos)[0]
+    return lambda buf, pos: _NAN_KEY if isnan((key := read(buf, pos))[0]) else key
+
+
 @cache
 def _stored_key(field: Field) -> KeyReader:
     starts = range(0, field.size, field.element_size)
     parts: list[tuple[KeyReader, int]]
     match field.inline_kind:
         case Kind.SCALAR:
-            read = field.scalar.read
-            return lambda buf, pos: read(buf, pos)[0]
+            return _number_key(field.scalar)
         case Kind.SCALAR_ARRAY:
-            parts = [(field.scalar.read, start) for start in starts]
+            parts = [(_number_key(field.scalar), start) for start in starts]
         case Kind.STRUCT | Kind.STRUCT_ARRAY:
             members = field.struct.fields
             parts = [(_stored_key(m), at + m.offset) for at in starts for m in members]

@@ -13,7 +13,7 @@ from typing import Any
 from ..descriptors import Field, Kind, StructType, TableType
 from ..errors import missing, too_deep
 from ..wire import builder as wire
-from ..wire.scalars import NO_OFFSETS
+from ..wire.inputs import NO_OFFSETS
 from .field_source import FieldSource
 from .source import Function, attribute, variable
 from .structs import raise_misfit, struct_creator, struct_encoder

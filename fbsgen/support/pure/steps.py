@@ -9,8 +9,10 @@ from ..descriptors import UINT32, Field, Kind, Scalar
 from ..errors import missing, too_deep, wrong_type
 from ..wire import builder as wire
 from ..wire.builder import AddNumber, AddOffset, Builder
-from ..wire.scalars import checked, checked_offset
+from ..wire.inputs import checked_offset
+from ..wire.scalars import checked
 from . import long_vectors
+from .elements import can_pack
 
 
 def scalar_adder(scalar: Scalar[Any]) -> AddNumber:
@@ -71,6 +73,18 @@ def require(builder: Builder, slot: int, label: str) -> None:
         raise missing(label)
 
 
+def pair_union(builder: Builder, slot: int, tag_size: int, label: str) -> None:
+    """Leave a union's tag and value both in the open table, or neither."""
+    slots = wire.open_slots(builder, label.partition(".")[0])
+    tag, value = (*slots[slot - 1 : slot + 1], 0, 0)[:2]
+    buf = wire.bytes_of(builder)
+    if tag and not any(buf[len(buf) - tag : len(buf) - tag + tag_size]):
+        tag = slots[slot - 1] = 0
+    if bool(tag) != bool(value):
+        has, lacks = ("tag", "value") if tag else ("value", "tag")
+        raise ValueError(f"{label}: the union has a {has}, but no {lacks}")
+
+
 def create_vector(
     b: Builder, values: Any, kind: Kind, type_: Any, label: str, **options: Any
 ) -> int:
@@ -79,8 +93,12 @@ def create_vector(
     # The commonest vector, a short list of numbers, skips the search for its writer.
     if type(values) is list and type(type_) is Scalar and len(values) < 16:
         size = type_.size
-        if not (options or type_.is_bool) and (
-            offset := wire.write_numbers(b, values, type_.code, size, size & 8 or 4)
+        if (
+            not options
+            and can_pack(type_, values)
+            and (
+                offset := wire.write_numbers(b, values, type_.code, size, size & 8 or 4)
+            )
         ):
             return offset
     if type(values) is int:

@@ -4,10 +4,12 @@ from functools import partial
 from typing import Any
 
 from ..descriptors import Field, StringType, StructType, TableType, UnionType
+from ..errors import inside
 from ..wire.builder import Builder, bytes_of, write_inline, write_offsets
+from ..wire.inputs import as_list, checked_offset
 from ..wire.reading import read_uint32
-from ..wire.scalars import checked, checked_offset
-from .elements import as_list
+from ..wire.scalars import checked
+from .elements import collect
 from .structs import encode_struct
 from .values import Packers, listed, write_string, writer_for
 
@@ -37,7 +39,10 @@ class UnionWriter:
             tag = self._union.first_tags[type(value)]
             member = self._union.members[tag]
             if type(member) is TableType:
-                return self._packers(member)(builder, value), tag
+                try:
+                    return self._packers(member)(builder, value), tag
+                except (TypeError, ValueError) as error:
+                    raise inside(self._label, error) from None
         else:
             tag = self._tag(value, tag, written)
         return self._write(builder, value, tag, written), tag
@@ -62,9 +67,11 @@ class UnionWriter:
             offset = self.values(builder, values, written)
         else:
             values, written = listed(self._field, builder, values, written)
-            tags = [None] * len(values) if tags is None else as_list(tag_field, tags)
+            tags = (
+                [None] * len(values) if tags is None else as_list(tag_field, tags, True)
+            )
             self._check_counts(len(values), len(tags))
-            tags = [self._tag(*pair, written) for pair in zip(values, tags)]
+            tags = collect(self._tag(*pair, written) for pair in zip(values, tags))
             tags_offset = write_tags(builder, tags, written)
             return self.values(builder, values, written), tags_offset
         buf = bytes_of(builder)
@@ -76,13 +83,13 @@ class UnionWriter:
         """The offset of a vector of values, without their tags."""
         values, written = listed(self._field, builder, values, written)
         tag_of = partial(implied_tag, self._union)
-        offsets = [self._write(builder, v, tag_of(v), written) for v in values]
+        offsets = collect(self._write(builder, v, tag_of(v), written) for v in values)
         return write_offsets(builder, offsets, self._field.vector_alignment)
 
     def tags(self, builder: Builder, values: Any, written: int) -> int:
         """The offset of a vector of tags, from tags or from the values themselves."""
-        if not hasattr(values, "tolist") and not isinstance(values, bytes | bytearray):
-            given = as_list(self._tag_field, values)
+        if not isinstance(values, bytes | bytearray):
+            given = as_list(self._tag_field, values, True)
             tags = [implied_tag(self._union, value) for value in given]
             values = [value if tag is None else tag for value, tag in zip(given, tags)]
         return writer_for(self._tag_field, self._packers)(builder, values, written)
@@ -121,7 +128,10 @@ class UnionWriter:
             return checked_offset(value, written, self._label, expected)
         match member := self._union.members[tag]:
             case TableType():
-                return self._packers(member)(builder, value)
+                try:
+                    return self._packers(member)(builder, value)
+                except (TypeError, ValueError) as error:
+                    raise inside(self._label, error) from None
             case StringType():
                 return write_string(self._field, builder, value, written)
             case StructType():

@@ -105,6 +105,10 @@ def forces_defaults(builder: Builder) -> bool:
     return bool(builder.forceDefaults)
 
 
+def raise_alignment(builder: Builder, alignment: int) -> None:
+    builder.minalign = max(builder.minalign, alignment)
+
+
 def shared_strings(builder: Builder) -> dict[str, int]:
     pool: dict[str, int] = builder.sharedStrings or {}
     builder.sharedStrings = pool

@@ -1,15 +1,15 @@
-"""Which values a scalar or an offset takes."""
+"""Which values a scalar takes."""
 
+import math
 import operator
 from typing import Any
 
 from ..descriptors import Bytes, Scalar
 from ..errors import wrong_type
+from .inputs import PLAIN_NUMBERS, is_missing, numpy_kind, shape_of
 
 # The smallest double that overflows a 32-bit float.
 FLOAT32_OVERFLOW = 2.0**128 - 2.0**103
-# Passed as `written` where values are never offsets.
-NO_OFFSETS = -1
 
 
 def value_at(scalar: Scalar[Any], buf: Bytes, pos: int) -> Any:
@@ -22,9 +22,12 @@ def checked(scalar: Scalar[Any], value: Any, label: str) -> Any:
     """The value as a bool, int or float that this type can store."""
     if scalar.is_float:
         return _checked_float(scalar, value, label)
-    if scalar.is_bool and _numpy_kind(value) == "b":
-        value = bool(value)
     try:
+        if not isinstance(value, int):
+            if is_missing(value) or shape_of(value):
+                raise TypeError
+            if scalar.is_bool and numpy_kind(value) == "b":
+                value = bool(value)
         number = int(operator.index(value))
     except TypeError:
         expected = "a bool" if scalar.is_bool else "an int"
@@ -37,27 +40,22 @@ def checked(scalar: Scalar[Any], value: Any, label: str) -> Any:
 
 
 def _checked_float(scalar: Scalar[Any], value: Any, label: str) -> float:
-    if not hasattr(value, "__float__") or _numpy_kind(value) not in "biuf":
+    if type(value) not in PLAIN_NUMBERS and not _is_real(value):
         raise wrong_type(label, "a float", value)
     try:
         number = float(value)
         scalar.pack(number)
-    except OverflowError:
+        # A Decimal or a long double that is too large turns into infinity.
+        if math.isinf(number) and hasattr(value, "real") and value != number:
+            raise OverflowError
+    except (OverflowError, ValueError):
         raise ValueError(f"{label}: the value does not fit {scalar.name}") from None
     except TypeError:
         raise wrong_type(label, "a float", value) from None
     return number
 
 
-def _numpy_kind(value: object) -> str:
-    return getattr(getattr(value, "dtype", None), "kind", "")
-
-
-def checked_offset(value: Any, written: int, label: str, expected: str) -> int:
-    """`value` as the offset of something among the first `written` bytes."""
-    if type(value) is not int or written == NO_OFFSETS:
-        raise wrong_type(label, expected, value)
-    if not 0 < value <= written:
-        problem = f"{value} is outside the {written} bytes written so far"
-        raise ValueError(f"{label}: an int here is an offset, and {problem}")
-    return value
+def _is_real(value: Any) -> bool:
+    converts = hasattr(value, "__float__") or hasattr(value, "__index__")
+    is_one = not (shape_of(value) or is_missing(value))
+    return converts and is_one and numpy_kind(value) in "biuf"

@@ -3,13 +3,21 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """Turns a caller's columns into arrays of the stored types, with their gaps marked."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ..descriptors import Field, Kind, RecordType, StructType
-from ..pure.arrays import convert, dtype_of, numpy
-from ..pure.elements import as_list, encode_list
+from ..errors import wrong_type
+from ..pure.arrays import convert, dtype_of, mask_cells, numpy
+from ..pure.elements import collect, encode_list
 from ..pure.structs import encode_inline, encode_structs
+from ..wire.inputs import (
+    as_list,
+    can_be_missing,
+    check_container,
+    is_missing,
+    nan_is_missing,
+)
 from .reading import resolve
 
 
@@ -23,18 +31,15 @@ class Members(dict[Field, Any]):
     """Columns by field. A struct that is given member by member is another of these."""
 
 
-def arrange(record: RecordType, columns: Mapping[str, Any]) -> tuple[Members, int]:
+def arrange(record: RecordType, columns: Any) -> tuple[Members, int]:
     """The columns by field, and their common length."""
     given, count = Members(), None
-    for name, values in columns.items():
+    for name, values in _named(record, columns):
+        if not isinstance(name, str):
+            raise wrong_type(record.label, "a str as a column's name", name)
         *outer, leaf = resolve(record, name)
         label = f"{record.label}.{name}"
-        if not hasattr(values, "dtype"):
-            values = (
-                list(values) if isinstance(values, bytes) else as_list(leaf, values)
-            )
-        elif not values.shape:
-            raise TypeError(f"{label}: expected one value per row, got a scalar")
+        values = _rows(leaf, values)
         if count not in (None, len(values)):
             raise ValueError(f"{label}: {len(values)} rows, where others have {count}")
         count, node = len(values), given
@@ -46,6 +51,35 @@ def arrange(record: RecordType, columns: Mapping[str, Any]) -> tuple[Members, in
             raise ValueError(f"{label}: the field is given twice")
         node[leaf] = values
     return given, count or 0
+
+
+def _named(record: RecordType, columns: Any) -> Iterable[tuple[Any, Any]]:
+    if hasattr(columns, "items"):
+        return list(columns.items())
+    if not hasattr(columns, "columns"):
+        raise wrong_type(record.label, "a mapping of columns or a DataFrame", columns)
+    # pyarrow's `columns` are the arrays, and polars' the names.
+    if hasattr(columns, "column_names"):
+        return zip(columns.column_names, columns.columns, strict=True)
+    return [(name, columns[name]) for name in columns.columns]
+
+
+def _rows(field: Field, values: Any) -> Any:
+    """A column as a list, a NumPy array or an array of pandas."""
+    np = numpy()
+    check_container(field, values, ordered=True)
+    if isinstance(values, np.ndarray):
+        return values
+    if hasattr(values, "isna") and hasattr(values, "dtype"):
+        return values
+    if hasattr(values, "__array__") and not hasattr(values, "columns"):
+        if not hasattr(values, "is_null"):
+            return np.asarray(values) if hasattr(values, "dtype") else list(values)
+        # polars and pyarrow hand NumPy their nulls as NaN or as objects.
+        array = np.asarray(values)
+        if array.ndim == 1 and array.dtype.kind in "biuf" and not np.isnan(array).any():
+            return array
+    return as_list(field, values, ordered=True)
 
 
 def struct_column(record: StructType, members: Members, count: int) -> Column:
@@ -89,7 +123,7 @@ def _encoded(field: Field, rows: list[Any]) -> bytes:
         case Kind.STRUCT:
             return encode_structs(field, rows)
         case Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY | None:
-            return b"".join(encode_inline(field, row) for row in rows)
+            return b"".join(collect(encode_inline(field, row) for row in rows))
 
 
 def _is_float(field: Field) -> bool:
@@ -119,38 +153,49 @@ def _leaves(members: Members) -> Iterator[Any]:
 
 
 def without_gaps(field: Field, given: Any) -> Column:
-    """Only the rows that have a value: those not None, masked, or missing in pandas."""
-    np, gaps = numpy(), None
+    """Only the rows that have a value, as a list or an array of numbers or structs."""
+    np, gaps = numpy(), numpy().zeros(len(given), bool)
     if np.ma.isMaskedArray(given):
-        gaps = _row_mask(np.ma.getmaskarray(given))
+        cells = mask_cells(given)
+        gaps = cells.any(axis=1)
+        if not cells[gaps].all():
+            raise ValueError(f"{field.label}: a row is masked in part")
         given = given.data[~gaps]
     elif hasattr(given, "isna"):
-        floats = _is_float(field)
-        # In pandas NaN means missing, unless it is a value that the field must keep.
-        if field.optional or not (floats and isinstance(given.dtype, np.dtype)):
-            gaps = np.asarray(given.isna())
+        if nan_is_missing(field, given):
+            gaps = np.array(given.isna())
             given = given[~gaps]
-        given = given.to_numpy()
-        if gaps is not None and gaps.any() and given.dtype.kind == "f" and not floats:
-            given = _integers_again(given)
-    if not isinstance(given, list):
-        given = np.asarray(given)
-        if given.dtype.kind == "O" or not field.is_inline:
-            # Unlike `tolist`, this keeps an array of numbers from passing as offsets.
-            given = list(given)
-    if gaps is None and isinstance(given, list) and type(None) in set(map(type, given)):
-        gaps = np.array([value is None for value in given])
-        given = [value for value in given if value is not None]
-    return Column(given, gaps if gaps is not None and gaps.any() else None)
+        array = given.to_numpy()
+        given = given.tolist() if array.dtype.kind == "O" else array
+    if not isinstance(given, list) and (given.dtype.kind == "O" or not field.is_inline):
+        # Unlike `tolist`, this keeps an array of numbers from passing as offsets.
+        given = list(given)
+    types = set(map(type, given)) if isinstance(given, list) else {given.dtype.type}
+    if suspects := set(filter(can_be_missing, types)):
+        absent = [type(value) in suspects and is_missing(value) for value in given]
+        gaps[~gaps] = absent
+        given = [value for value, is_gap in zip(given, absent) if not is_gap]
+    takes_integers = field.inline_kind is Kind.SCALAR and not field.scalar.is_float
+    if takes_integers and any(issubclass(cls, float | np.floating) for cls in types):
+        given = _integers_again(given)
+    return Column(given, gaps if gaps.any() else None)
 
 
-def _integers_again(floats: Any) -> Any:
-    """pandas turns integers with gaps into floats, which are exact below 2**53."""
-    exact = (abs(floats) < 2**53).all() and (floats == floats.round()).all()
-    return floats.astype("i8") if exact else floats
+def _integers_again(given: Any) -> Any:
+    """pandas turns integers with gaps into floats. Large ones have lost digits."""
+    if isinstance(given, list):
+        return [int(v) if isinstance(v, float) and _are_whole(v) else v for v in given]
+    return given.astype("i8") if _are_whole(given) else given
 
 
-def _row_mask(mask: Any) -> Any:
-    if mask.dtype.names:
-        return numpy().any([_row_mask(mask[name]) for name in mask.dtype.names], axis=0)
-    return mask.any(axis=tuple(range(1, mask.ndim)))
+def _are_whole(floats: Any) -> bool:
+    np, floats = numpy(), numpy().asarray(floats)
+    limit = 2.0 ** min(np.finfo(floats.dtype).nmant + 1, 63)
+    return bool(((abs(floats) < limit) & (floats == floats.round())).all())
+
+
+def with_nones(field: Field, given: Any) -> list[Any]:
+    """Every row, with None for those that have no value."""
+    values, gaps = without_gaps(field, given)
+    rest = iter(values)
+    return list(rest) if gaps is None else [None if g else next(rest) for g in gaps]

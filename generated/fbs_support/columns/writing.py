@@ -13,13 +13,15 @@ from typing import Any
 from ..descriptors import Field, Kind, RecordType, StructType, TableType
 from ..errors import missing
 from ..pure.arrays import dtype_of, numpy
+from ..pure.elements import collect
 from ..pure.keys import sort_structs, sort_tables
 from ..pure.pack import packer
 from ..pure.unions import UnionWriter
 from ..pure.values import writer_for
 from ..wire import builder as wire
 from ..wire.builder import Builder, size_of, write_inline, write_vector
-from .input import Column, Members, arrange, inline_column, struct_column, without_gaps
+from ..wire.inputs import column_offsets
+from .input import Column, Members, arrange, inline_column, struct_column, with_nones
 
 # Patterns of presence are numbered again before their codes could overflow.
 _FIELDS_PER_CODE = 30
@@ -65,26 +67,30 @@ def _stored_columns(
             given.setdefault(
                 field, numpy().full(count, field.default, dtype_of(field.scalar))
             )
+    before = size_of(builder)
     for field in table.fields:
         if field.kind in (Kind.UNION_TAG, Kind.UNION_TAG_VECTOR):
             continue
-        if field in given and field.tag_field:
-            columns.update(
-                _union_columns(field, field.tag_field, builder, given, count)
-            )
+        written = column_offsets(field, before)
+        if field.tag_field and (field in given or field.tag_field in given):
+            columns |= _union_columns(field, builder, given, count, written)
+        elif field in given and field.is_inline:
+            columns[field] = _inline(field, builder, given[field], count)
         elif field in given:
-            columns[field] = _column(field, builder, given[field], count)
+            columns[field] = _offsets(field, builder, given[field], written)
         incomplete = field not in columns or columns[field].gaps is not None
         if field.required and count and incomplete:
             raise missing(field.label)
     return {f: c for f, c in columns.items() if c.gaps is None or not c.gaps.all()}
 
 
-def _column(field: Field, builder: Builder, given: Any, count: int) -> Column:
-    if not field.is_inline:
-        values, gaps = without_gaps(field, given)
-        write, written = writer_for(field, packer), size_of(builder)
-        return Column(_spread([write(builder, v, written) for v in values], gaps), gaps)
+def _offsets(field: Field, builder: Builder, given: Any, written: int) -> Column:
+    write, rows = writer_for(field, packer), with_nones(field, given)
+    offsets = collect(0 if v is None else write(builder, v, written) for v in rows)
+    return _offset_column(offsets)
+
+
+def _inline(field: Field, builder: Builder, given: Any, count: int) -> Column:
     column = inline_column(field, given, count)
     keep_all = (
         field.optional or wire.forces_defaults(builder) or field.kind is not Kind.SCALAR
@@ -92,28 +98,26 @@ def _column(field: Field, builder: Builder, given: Any, count: int) -> Column:
     return column if keep_all else _hide_defaults(field, column)
 
 
-def _spread(offsets: list[int], gaps: Any) -> Any:
-    np = numpy()
-    if gaps is None:
-        return np.array(offsets, np.int64)
-    spread = np.zeros(len(gaps), np.int64)
-    spread[~gaps] = offsets
-    return spread
+def _offset_column(offsets: list[int]) -> Column:
+    values = numpy().array(offsets, "i8")
+    return Column(values, None if values.all() else values == 0)
 
 
 def _union_columns(
-    field: Field, tag: Field, builder: Builder, given: Members, count: int
+    field: Field, builder: Builder, given: Members, count: int, written: int
 ) -> dict[Field, Column]:
-    writer = UnionWriter(field, packer)
-    written = size_of(builder)
+    tag, writer = field.tag_field, UnionWriter(field, packer)
+    assert tag
     write = writer.one if field.kind is Kind.UNION else writer.many
-    rows = zip(given[field], given.get(tag, [None] * count), strict=True)
-    pairs = [write(builder, value, own_tag, written) for value, own_tag in rows]
-    offsets = _spread([offset for offset, _ in pairs], None)
-    dtype = dtype_of(tag.scalar) if tag.is_inline else offsets.dtype
+    halves = (
+        with_nones(half, given.get(half, [None] * count)) for half in (field, tag)
+    )
+    rows = zip(*halves, strict=True)
+    pairs = collect(write(builder, value, own_tag, written) for value, own_tag in rows)
+    column = _offset_column([offset for offset, _ in pairs])
+    dtype = dtype_of(tag.scalar) if tag.is_inline else column.values.dtype
     tags = numpy().array([number for _, number in pairs], dtype)
-    gaps = None if offsets.all() else offsets == 0
-    return {tag: Column(tags, gaps), field: Column(offsets, gaps)}
+    return {tag: Column(tags, column.gaps), field: column}
 
 
 def _hide_defaults(field: Field, column: Column) -> Column:

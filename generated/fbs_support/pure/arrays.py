@@ -47,6 +47,8 @@ def strided_view(buf: memoryview, positions: range, dtype: Any) -> Any:
 
 def convert(values: Any, element: Any, shape: tuple[int, ...], label: str) -> Any:
     """Rows of `shape` as an array of our type, by value; never by a lossy cast."""
+    if hasattr(values, "mask") and mask_cells(values).any():
+        raise TypeError(f"{label}: expected {element.name}, got a masked value")
     array = numpy().asarray(values)
     if array.shape[1:] != shape or not array.ndim:
         problem = f"expected rows of shape {shape}, got an array of shape {array.shape}"
@@ -54,6 +56,13 @@ def convert(values: Any, element: Any, shape: tuple[int, ...], label: str) -> An
     if isinstance(element, StructType):
         return _convert_structs(array, element, label)
     return _convert_numbers(array, element, label)
+
+
+def mask_cells(array: Any) -> Any:
+    """A row of flags for each row of an array: one for each number, true if masked."""
+    np = numpy()
+    mask = np.ascontiguousarray(np.ma.getmaskarray(array))
+    return mask.view(bool).reshape(len(mask), -1 if mask.size else 0)
 
 
 def _convert_structs(array: Any, record: StructType, label: str) -> Any:
@@ -70,8 +79,10 @@ def _convert_structs(array: Any, record: StructType, label: str) -> Any:
 
 def _convert_numbers(array: Any, scalar: Scalar[Any], label: str) -> Any:
     np, dtype, kind = numpy(), dtype_of(scalar), array.dtype.kind
-    if array.dtype == dtype or not array.size:
-        return array.astype(dtype, copy=False)
+    if array.dtype == dtype:
+        return array
+    if not array.size:
+        return np.zeros(array.shape, dtype)
     if kind == "O":
         data = encode_list(scalar, array.ravel().tolist(), label)
         return np.frombuffer(data, dtype).reshape(array.shape)

@@ -11,8 +11,8 @@ from typing import Any
 from ..descriptors import TableType
 from ..errors import past_end, release_frames, too_deep
 from ..wire.builder import Builder, finish, idle_size
+from ..wire.inputs import checked_offset
 from ..wire.reading import find_root
-from ..wire.scalars import checked_offset
 from .readers import open_struct, open_table
 
 

@@ -5,49 +5,58 @@
 
 import mmap
 import struct
-from contextlib import suppress
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, TypeVar
 
-from ..descriptors import Field, Scalar
-from ..errors import wrong_type
+from ..descriptors import Field, Kind, Scalar
+from ..errors import at_index, inside, wrong_type
 from ..wire.builder import PACK_ERRORS
+from ..wire.inputs import PLAIN_NUMBERS, as_list
 from ..wire.scalars import checked
+
+T = TypeVar("T")
 
 # Format letters that mean the same kind of number, whatever their width.
 _FAMILIES = ("bhilq", "BHILQ", "fd", "?")
 
 
-def as_list(field: Field, values: Any) -> list[Any]:
-    if type(values) is list:
-        return values
-    elements = None
-    if not isinstance(values, str | bytes | bytearray):
-        with suppress(TypeError):
-            elements = iter(values)
-    if elements is None:
-        raise wrong_type(field.label, f"an iterable of {field.element.name}", values)
-    return list(elements)
+def collect(results: Iterable[T]) -> list[T]:
+    """A result for each element of a vector. An error gets the element's index."""
+    done: list[T] = []
+    try:
+        done.extend(results)
+    except (TypeError, ValueError) as error:
+        raise at_index(len(done), error) from None
+    return done
+
+
+def can_pack(scalar: Scalar[Any], values: list[Any]) -> bool:
+    """Whether `struct` itself refuses all that is wrong among these values."""
+    if scalar.is_float:
+        return PLAIN_NUMBERS.issuperset(map(type, values))
+    return not scalar.is_bool or {bool}.issuperset(map(type, values))
 
 
 def encode_scalars(field: Field, values: Any) -> bytes | memoryview:
     """The bytes of any iterable of numbers. A buffer of the right type is not copied."""
     label = field.label
     if field.nested and isinstance(values, field.nested.object_class):
-        values = values.to_bytes()
+        try:
+            values = values.to_bytes()
+        except (TypeError, ValueError) as error:
+            raise inside(label, error) from None
     if type(values) is not list:
         if (data := _stored_as_is(field, values)) is not None:
             return data
-        if getattr(values, "ndim", 1) > 1:
-            raise ValueError(f"{label}: expected one dimension, got {values.ndim}")
-        if getattr(values, "ndim", 1) and hasattr(values, "tolist"):
-            values = values.tolist()
-    return encode_list(field.scalar, as_list(field, values), label)
+        values = as_list(
+            field, values, field.is_inline or field.kind is Kind.UNION_TAG_VECTOR
+        )
+    return encode_list(field.scalar, values, label)
 
 
 def encode_list(scalar: Scalar[Any], values: list[Any], label: str) -> bytes:
     layout = struct.Struct(f"<{len(values)}{scalar.code}")
-    # `struct` checks every number, but takes any object for a bool.
-    if not scalar.is_bool or {bool}.issuperset(map(type, values)):
+    if can_pack(scalar, values):
         try:
             return layout.pack(*values)
         except PACK_ERRORS:

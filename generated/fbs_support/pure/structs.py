@@ -9,11 +9,12 @@ from functools import cache, partial
 from typing import Any, NoReturn
 
 from ..descriptors import Field, Kind, StructType
-from ..errors import relabelled, wrong_type
+from ..errors import at_index, relabelled, wrong_type
 from ..wire.builder import write_inline
+from ..wire.inputs import PLAIN_NUMBERS, as_list
 from ..wire.scalars import checked
 from .arrays import convert
-from .elements import as_list, encode_scalars
+from .elements import encode_scalars
 from .source import Function, attribute, variable
 
 
@@ -51,11 +52,13 @@ def encode_structs(field: Field, values: Any) -> bytes:
     record, label = field.struct, field.label
     if getattr(getattr(values, "dtype", None), "names", None):
         return bytes(convert(values, record, (), label).tobytes())
-    elements = as_list(field, values)
+    elements = as_list(field, values, field.is_inline)
+    encoded: list[bytes] = []
     try:
-        return b"".join(map(struct_encoder(record), elements))
+        encoded.extend(map(struct_encoder(record), elements))
     except (TypeError, ValueError) as error:
-        raise relabelled(label, error) from None
+        raise at_index(len(encoded), relabelled(label, error)) from None
+    return b"".join(encoded)
 
 
 def encode_inline(field: Field, value: Any) -> bytes:
@@ -81,8 +84,17 @@ def encode_inline(field: Field, value: Any) -> bytes:
 def _add_packing(function: Function, record: StructType, values: list[str]) -> None:
     layout, end, arguments = "<", 0, []
     for field, value in zip(record.fields, values, strict=True):
-        # `struct` checks every number, but takes any object for a bool.
-        if field.kind is Kind.SCALAR and not field.scalar.is_bool:
+        # `struct` checks every integer, but takes too much for a float or a bool.
+        if field.kind is Kind.SCALAR and field.scalar.is_float:
+            check = partial(checked, field.scalar, label=field.label)
+            own, name = variable(field), function.bind_for(field, "check", check)
+            function.bind("plain", PLAIN_NUMBERS)
+            unusual = (
+                f"type({own} := {value}) is not float and type({own}) not in plain"
+            )
+            function.add(f"if {unusual}: {own} = {name}({own})")
+            code, argument = field.scalar.code, own
+        elif field.kind is Kind.SCALAR and not field.scalar.is_bool:
             code, argument = field.scalar.code, value
         else:
             encode = function.bind_for(field, "encode", partial(encode_inline, field))

@@ -12,12 +12,12 @@ from functools import partial
 from typing import Any
 
 from ..descriptors import Field, Kind, TableType
-from ..errors import relabelled
+from ..errors import at_index, inside, relabelled
 from ..wire import builder as wire
 from ..wire.builder import Builder
-from ..wire.scalars import NO_OFFSETS, checked_offset
+from ..wire.inputs import NO_OFFSETS, as_list, checked_offset
 from . import long_vectors
-from .elements import as_list, encode_scalars
+from .elements import can_pack, collect, encode_scalars
 from .keys import sort_structs, sort_tables
 from .structs import encode_structs
 
@@ -52,8 +52,10 @@ def listed(field: Field, b: Builder, values: Any, written: int) -> tuple[Any, in
     """The values as a list, and `written` anew: an iterator may itself have written."""
     if type(values) in (list, tuple):
         return values, written
-    values = as_list(field, values)
-    return values, written if written == NO_OFFSETS else wire.size_of(b)
+    before = wire.size_of(b)
+    values = as_list(field, values, ordered=field.tag_field is not None)
+    after = wire.size_of(b)
+    return values, written if written == NO_OFFSETS or after == before else after
 
 
 def write_string(field: Field, builder: Builder, value: Any, written: int) -> int:
@@ -80,14 +82,17 @@ def _write_table(
 ) -> int:
     cls = field.table.object_class
     if isinstance(value, cls):
-        return packers(field.table)(builder, value)
+        try:
+            return packers(field.table)(builder, value)
+        except (TypeError, ValueError) as error:
+            raise inside(field.label, error) from None
     return checked_offset(value, written, field.label, cls.__name__)
 
 
 def _write_scalars(field: Field, builder: Builder, values: Any, written: int) -> int:
     scalar: Any = field.element
     is_short = type(values) is list and len(values) <= _SHORT_LIST
-    if is_short and field.length_size == 4 and not scalar.is_bool:
+    if is_short and field.length_size == 4 and can_pack(scalar, values):
         code, alignment = scalar.code, field.vector_alignment
         if offset := wire.write_numbers(builder, values, code, scalar.size, alignment):
             return offset
@@ -117,15 +122,18 @@ def _write_encoded(field: Field, builder: Builder, data: bytes | memoryview) -> 
 
 def _given_vector(field: Field, builder: Builder, offset: int, written: int) -> int:
     checked_offset(offset, written, field.label, "an iterable")
-    is_long = field.length_size == 8
-    return long_vectors.widened(builder, offset, field) if is_long else offset
+    if field.length_size == 8:
+        return long_vectors.widened(builder, offset, field)
+    if field.vector_alignment == 4:
+        return offset
+    return long_vectors.realigned(builder, offset, field)
 
 
 def _write_strings(field: Field, builder: Builder, values: Any, written: int) -> int:
     if type(values) is int:
         return _given_vector(field, builder, values, written)
     values, written = listed(field, builder, values, written)
-    offsets = [write_string(field, builder, value, written) for value in values]
+    offsets = collect(write_string(field, builder, value, written) for value in values)
     return wire.write_offsets(builder, offsets, field.vector_alignment)
 
 
@@ -138,13 +146,17 @@ def _write_tables(
         values, written = listed(field, b, values, written)
     table: Any = field.element
     cls, offsets = table.object_class, []
-    for value in values:
-        if type(value) is cls:
-            offsets.append(packers(table)(b, value))
-        elif type(value) is int and 0 < value <= written:
-            offsets.append(value)
-        else:
-            offsets.append(_write_table(field, packers, b, value, written))
+    try:
+        for value in values:
+            if type(value) is cls:
+                offsets.append(packers(table)(b, value))
+            elif type(value) is int and 0 < value <= written:
+                offsets.append(value)
+            else:
+                offsets.append(_write_table(field, packers, b, value, written))
+    except (TypeError, ValueError) as error:
+        located = inside(field.label, error) if type(value) is cls else error
+        raise at_index(len(offsets), located) from None
     if sort and table.key:
         offsets = sort_tables(table, wire.bytes_of(b), offsets)
     return wire.write_offsets(b, offsets, field.vector_alignment)

@@ -1,0 +1,116 @@
+"""What a container, a missing value and an offset are, for every way of writing.
+
+NumPy, pandas, polars and pyarrow are known by their methods, and never imported.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..descriptors import Field, Scalar, StringType
+from ..errors import wrong_type
+
+# Passed as `written` where values are never offsets.
+NO_OFFSETS = -1
+# What `struct` may pack as a float unchecked. It would take anything with a
+# `__float__`, such as a masked value, a date or a NumPy complex number.
+PLAIN_NUMBERS = frozenset({float, int, bool})
+
+
+def numpy_kind(value: object) -> str:
+    """The letter for a NumPy value's or array's kind of type, or ""."""
+    return getattr(getattr(value, "dtype", None), "kind", "")
+
+
+def shape_of(value: object) -> tuple[int, ...] | None:
+    shape = getattr(value, "shape", None)
+    return shape if isinstance(shape, tuple) else None
+
+
+def can_be_missing(cls: type) -> bool:
+    libraries = ("numpy.ma", "pandas", "pyarrow")
+    return cls is type(None) or cls.__module__.startswith(libraries)
+
+
+def is_missing(value: Any) -> bool:
+    """Whether this is None, masked, pandas' NA or NaT, or pyarrow's null."""
+    return can_be_missing(type(value)) and (
+        type(value).__name__ in ("NoneType", "NAType", "NaTType")
+        or getattr(value, "is_valid", True) is False
+        or (shape_of(value) == () and bool(getattr(value, "mask", False)))
+    )
+
+
+def nan_is_missing(field: Field, values: Any) -> bool:
+    """In pandas NaN means missing, unless it is a value that the field must keep."""
+    if not hasattr(values, "isna"):
+        return False
+    holds_nan = isinstance(field.element, Scalar) and field.element.is_float
+    is_numpy = type(values.dtype).__module__.startswith("numpy")
+    return field.optional or not (holds_nan and is_numpy)
+
+
+def check_container(field: Field, values: Any, ordered: bool) -> None:
+    """Refuse what would iterate over something other than its values.
+
+    Where values are `ordered`, their position has a meaning, which a set cannot give.
+    """
+    is_bytes = isinstance(values, bytes | bytearray) or (
+        isinstance(values, memoryview) and values.itemsize == 1
+    )
+    if (
+        isinstance(values, str | Mapping)
+        or (is_bytes and not isinstance(field.element, Scalar))
+        or (ordered and isinstance(values, set | frozenset) and len(values) > 1)
+        or shape_of(values) == ()
+        or is_missing(values)
+    ):
+        raise _no_container(field, values, ordered)
+
+
+def as_list(field: Field, values: Any, ordered: bool = False) -> list[Any]:
+    """The elements of a container, with None for those that it marks as missing."""
+    if type(values) is list:
+        return values
+    if type(values) is tuple:
+        return list(values)
+    check_container(field, values, ordered)
+    if (dimensions := len(shape_of(values) or ())) > 1:
+        raise ValueError(f"{field.label}: expected one dimension, got {dimensions}")
+    try:
+        elements = iter(_python_values(field, values))
+    except (TypeError, NotImplementedError):
+        raise _no_container(field, values, ordered) from None
+    return list(elements)
+
+
+def _python_values(field: Field, values: Any) -> Any:
+    if hasattr(values, "to_pylist"):
+        return values.to_pylist()
+    if nan_is_missing(field, values):
+        pairs = zip(values.tolist(), values.isna().tolist(), strict=True)
+        return [None if is_gap else value for value, is_gap in pairs]
+    # Elsewhere `tolist` would pass dates off as numbers, and numbers as offsets.
+    is_numbers = isinstance(field.element, Scalar) and numpy_kind(values) in "biuf"
+    if hasattr(values, "tolist") and (is_numbers or numpy_kind(values) == "O"):
+        return values.tolist()
+    return values
+
+
+def _no_container(field: Field, values: Any, ordered: bool) -> TypeError:
+    container = "a sequence" if ordered else "an iterable"
+    return wrong_type(field.label, f"{container} of {field.element.name}", values)
+
+
+def checked_offset(value: Any, written: int, label: str, expected: str) -> int:
+    """`value` as the offset of something among the first `written` bytes."""
+    if type(value) is not int or written == NO_OFFSETS:
+        raise wrong_type(label, expected, value)
+    if not 0 < value <= written:
+        problem = f"{value} is outside the {written} bytes written so far"
+        raise ValueError(f"{label}: an int here is an offset, and {problem}")
+    return value
+
+
+def column_offsets(field: Field, written: int) -> int:
+    """`written` for a column. Among strings or numbers, an int is a stray value."""
+    return NO_OFFSETS if isinstance(field.element, Scalar | StringType) else written
