@@ -14,12 +14,12 @@ from . import descriptors
 from .api import rpc
 from .api.describing import Fields, Members, Types, field, member
 from .api.enums import Enum, Flags
+from .api.formats import missing_name
 from .api.objects import ZEROED, StructObject, TableObject, dataclass
 from .api.readers import Struct, Table
 from .api.vectors import EnumVector, StructVector, TableVector, Vector, numbers
 from .descriptors import STRING, Kind, N, Read, Scalar
 from .engine import AddScalar, engine
-from .errors import missing_name
 from .pure.long_vectors import aligned, widen_started
 from .pure.steps import add_offset64, add_vector64, pair_union, start_vector
 from .wire.builder import Builder

@@ -15,9 +15,9 @@ if sys.byteorder != "little":
         " views of FlatBuffers data, which is little-endian"
     )
 
+from .api.formats import missing_name as _missing_name
 from .api.vectors import EnumVector, StructVector, TableVector, Vector
 from .errors import JsonError, VerificationError
-from .errors import missing_name as _missing_name
 
 __all__ = [
     "EnumVector",

@@ -3,8 +3,6 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """The errors that reading and writing raise."""
 
-from .descriptors import FORMAT
-
 
 class VerificationError(ValueError):
     """The bytes are not a valid buffer. `path` names the field at fault."""
@@ -107,15 +105,6 @@ def unknown_member(label: str, union: str, tag: int) -> ValueError:
 
 def too_deep(label: str) -> ValueError:
     return ValueError(f"{label}: tables nest too deeply, or an object contains itself")
-
-
-def missing_name(support: str, name: str) -> Exception:
-    """Modules import the support by a name that says which format they need."""
-    is_other_format = name.startswith("format") and name != f"format{FORMAT}"
-    if is_other_format or name in ("internal", "rpc"):
-        problem = f"a module was generated for another version of {support}"
-        return ImportError(f"{problem}: regenerate its package with `fbsgen generate`")
-    return AttributeError(f"module {support!r} has no attribute {name!r}")
 
 
 def release_frames(error: BaseException | None) -> None:
