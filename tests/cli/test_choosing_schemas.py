@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from helpers.git import commit_all
 from helpers.packages import tree
 
 import fbsgen
@@ -124,3 +125,16 @@ def test_hint_at_the_common_folder_of_a_clash(write, run, path, includer, includ
 def test_no_such_hint_where_the_common_folder_would_not_help(write, run, names):
     write({f"p/{name}.fbs": f"table T{n} {{}}" for n, name in enumerate(names)})
     assert "hint: rename one of them" in run("generate", "p")[2]
+
+
+def test_a_revision_is_searched_as_the_working_tree_is(write, run):
+    write(
+        SCHEMAS | {"pyproject.toml": CONFIG, "schemas/geo/g.fbs": "table G { x:int; }"}
+    )
+    write({"schemas/map/m.fbs": 'include "geo/g.fbs"; table M { g:G; }'})
+    commit_all()
+    write({"pyproject.toml": CONFIG + 'exclude = ["schemas/drafts/*"]'})
+    assert run("breaking", "--against", "HEAD") == (0, "", "")
+    write({"schemas/geo/g.fbs": "table G {}"})
+    for paths in ([], ["schemas", "--exclude", "schemas/drafts"]):
+        assert "field-removed" in run("breaking", *paths, "--against", "HEAD")[1]
