@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from ..descriptors import Field, Kind, Scalar
 from ..errors import at_index, inside, wrong_type
 from ..wire.builder import PACK_ERRORS
-from ..wire.inputs import PLAIN_NUMBERS, as_list
+from ..wire.inputs import PLAIN_NUMBERS, as_list, numpy_kind
 from ..wire.scalars import checked
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ def collect(results: Iterable[T]) -> list[T]:
 
 
 def can_pack(scalar: Scalar[Any], values: list[Any]) -> bool:
-    """Whether `struct` itself refuses all that is wrong among these values."""
+    """Whether `struct` may judge these values. An integer is what has `__index__`."""
     if scalar.is_float:
         return PLAIN_NUMBERS.issuperset(map(type, values))
     return not scalar.is_bool or {bool}.issuperset(map(type, values))
@@ -71,7 +71,8 @@ def _stored_as_is(field: Field, values: Any) -> bytes | memoryview | None:
         view = memoryview(values)
     except (TypeError, ValueError):
         return None
-    if view.ndim != 1 or hasattr(values, "mask"):
+    # A NumPy date or duration shows itself as eight bytes.
+    if view.ndim != 1 or hasattr(values, "mask") or numpy_kind(values) in ("M", "m"):
         return None
     code, scalar, label = view.format.lstrip("<=@"), field.scalar, field.label
     if code == "B" and isinstance(values, bytes | bytearray | memoryview | mmap.mmap):
