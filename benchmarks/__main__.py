@@ -6,7 +6,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import processes
+from benchmarks import processes, sharing
 from benchmarks.chart import chart
 from benchmarks.contenders import CORPUS, OURS, THEIRS, Workshop
 from benchmarks.races import Races
@@ -48,6 +48,11 @@ def main() -> None:
             print("\n| cost | ratio |\n| --- | --- |")
             for name, ratio in processes.ratios(workshop, races.ours, options.rounds):
                 print(f"| {name} | {ratio:.2f} |")
+        if options.only in "sharing":
+            print("\n| verify under 16 kB that share | time, over an honest 200 kB |")
+            print("| --- | --- |")
+            for name, ratio in sharing.time_ratios(workshop, options.rounds):
+                print(f"| {name} | {ratio:.2f} |", flush=True)
     if options.chart:
         options.chart.write_text(
             chart(against_flatc, "Times faster than flatc's Python")

@@ -8,6 +8,7 @@ from typing import Any
 
 from flatbuffers import Builder  # type: ignore[import-untyped]
 
+from benchmarks.contenders import Workshop
 from benchmarks.timing import Race, run
 
 _WIDTH = 500
@@ -171,8 +172,11 @@ def honest_buffer(module: Any) -> bytes:
     return bytes(module.NodeT(kids=rows).to_bytes())
 
 
-def time_ratios(module: Any, rounds: int) -> Iterator[tuple[str, float]]:
+def time_ratios(workshop: Workshop, rounds: int) -> Iterator[tuple[str, float]]:
     """By sort of sharing: the time of `verify`, over that for the honest buffer."""
+    schema = workshop.folder / "sharing.fbs"
+    schema.write_text(SCHEMA)
+    module = workshop.ours(schema)
 
     def verdict(data: bytes) -> None:
         with contextlib.suppress(ValueError):

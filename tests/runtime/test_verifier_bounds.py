@@ -34,6 +34,18 @@ def test_tables_are_counted_without_visiting_them(package):
     assert verify(sharing.shared_flexbuffer(13, 12_000, *[9] * 12), **UNLIMITED)
 
 
+def test_benchmark_s_buffers_are_small_and_fail_only_by_a_limit(package):
+    refused = []
+    for name, data in sharing.small_buffers().items():
+        assert len(data) < 16_000, name
+        try:
+            package.main.Node.verify(data)
+        except ValueError as error:
+            assert "max_tables" in str(error), name
+            refused.append(name)
+    assert refused == ["tables, past the limit", "a vector of bytes", "nested buffers"]
+
+
 def test_nested_buffer_within_a_nested_buffer_is_paid_for(package):
     verify = package.main.Node.verify
     with pytest.raises(ValueError, match=r"Node\.inner\.kids.*would expand"):

@@ -1,4 +1,4 @@
-"""Carries tables over gRPC. `grpcio` is imported when a server first needs it."""
+"""Carries tables over gRPC. `grpcio` is imported when it is first needed."""
 
 import inspect
 from collections.abc import (
@@ -22,6 +22,8 @@ Out_co = TypeVar("Out_co", covariant=True)
 Channel: TypeAlias = Any
 Context: TypeAlias = Any
 Server: TypeAlias = Any
+# Within a stub, `int` may be the name of a method.
+Limit: TypeAlias = int
 # A message to send: an object, or a finished buffer.
 One: TypeAlias = T | bytes | bytearray | memoryview
 Many: TypeAlias = Iterable[One[T]] | AsyncIterable[One[T]]
@@ -62,17 +64,25 @@ def _serialize(reader: Any, message: Any) -> bytes:
     return data
 
 
-def _verify(reader: Any, data: bytes) -> Any:
+def _verify(reader: Any, data: bytes, /, **limits: int) -> Any:
     # The method's path says what the message is, and few clients add an identifier.
-    return reader.verify(data, check_identifier=False)
+    return reader.verify(data, check_identifier=False, **limits)
 
 
-def connect(channel: Channel, kind: str, path: str, request: Any, response: Any) -> Any:
-    return getattr(channel, kind)(
-        path,
-        request_serializer=partial(_serialize, request),
-        response_deserializer=partial(_verify, response),
-    )
+def connect(
+    channel: Channel, kind: str, path: str, request: Any, response: Any, **limits: int
+) -> Any:
+    def method(serialize: Any, verify: Any) -> Any:
+        return getattr(channel, kind)(
+            path, request_serializer=serialize, response_deserializer=verify
+        )
+
+    converters = partial(_serialize, request), partial(_verify, response, **limits)
+    if isinstance(channel, _grpc().aio.Channel):
+        from . import aio_calls  # Only here, as asyncio is slow to import.
+
+        return aio_calls.method(_grpc(), method, kind, *converters)
+    return method(*converters)
 
 
 class _BadRequest(Exception):
@@ -89,9 +99,9 @@ class _Refused:
         raise _BadRequest(self._problem)
 
 
-def _receive(reader: Any, data: bytes) -> Any:
+def _receive(reader: Any, data: bytes, /, **limits: int) -> Any:
     try:
-        return _verify(reader, data)
+        return _verify(reader, data, **limits)
     except VerificationError as error:
         return _Refused(error)
 
@@ -146,10 +156,12 @@ def _guarded(kind: str, method: Callable[..., Any]) -> Callable[..., Any]:
     return generator if kind.endswith("stream") else plain
 
 
-def handler(kind: str, method: Callable[..., Any], request: Any, response: Any) -> Any:
+def handler(
+    kind: str, method: Callable[..., Any], request: Any, response: Any, **limits: int
+) -> Any:
     return getattr(_grpc(), f"{kind}_rpc_method_handler")(
         _guarded(kind, method),
-        request_deserializer=partial(_receive, request),
+        request_deserializer=partial(_receive, request, **limits),
         response_serializer=partial(_serialize, response),
     )
 
