@@ -85,10 +85,10 @@ def _add_packing(function: Function, record: StructType, values: list[str]) -> N
         if field.kind is Kind.SCALAR and field.scalar.is_float:
             check = partial(checked, field.scalar, label=field.label)
             own, name = variable(field), function.bind_for(field, "check", check)
+            if own != value:
+                function.add(f"{own} = {value}")
             function.bind("plain", PLAIN_NUMBERS)
-            unusual = (
-                f"type({own} := {value}) is not float and type({own}) not in plain"
-            )
+            unusual = f"type({own}) is not float and type({own}) not in plain"
             function.add(f"if {unusual}: {own} = {name}({own})")
             code, argument = field.scalar.code, own
         elif field.kind is Kind.SCALAR and not field.scalar.is_bool:

@@ -95,15 +95,12 @@ def create_vector(
     written = wire.idle_size(b)
     # The commonest vector, a short list of numbers, skips the search for its writer.
     if type(values) is list and type(type_) is Scalar and len(values) < 16:
-        size = type_.size
-        if (
-            not options
-            and can_pack(type_, values)
-            and (
-                offset := wire.write_numbers(b, values, type_.code, size, size & 8 or 4)
-            )
+        code, size = type_.code, type_.size
+        is_plain = not options and (code not in "fd?" or can_pack(type_, values))
+        if is_plain and (
+            at := wire.write_numbers(b, values, code, size, size & 8 or 4)
         ):
-            return offset
+            return at
     if type(values) is int:
         raise wrong_type(label, "an iterable", values)
     try:
