@@ -1,6 +1,7 @@
 """Limits, and messages that cannot be built or verified, on the loopback address."""
 
 import asyncio
+import gc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
@@ -70,6 +71,8 @@ def serve(grpc, tree):
 
 def run(session):
     asyncio.run(asyncio.wait_for(session(), 30))
+    # grpc drops failed futures. Logging those within `ast.parse` breaks Python 3.11.
+    gc.collect()
 
 
 @pytest.fixture(params=["direct", "intercepted"])

@@ -341,7 +341,13 @@ class _Walk:
             limits.charge(limits.flexbuffers.cost(data, base, limits.budget))
 
     def string_vector(self, field: Field, pos: int, at: _Vtable, depth: int) -> None:
-        self._values(field, self._vector(field, pos + at[field.slot]), b"", depth)
+        elements = self._vector(field, pos + at[field.slot])
+        for run in self._runs(field, elements, b"", depth):
+            for source in run:
+                try:
+                    self._string(self._follow(source, 4))
+                except VerificationError as error:
+                    raise error.within(f"[{elements.index(source)}]") from None
 
     def table_vector(self, field: Field, pos: int, at: _Vtable, depth: int) -> None:
         self._table_elements(field, self._vector(field, pos + at[field.slot]), depth)
@@ -367,7 +373,7 @@ class _Walk:
         elements = self._vector(field, pos + at[field.slot])
         if len(tags) != len(elements):
             raise VerificationError(f"{len(elements)} values have {len(tags)} tags")
-        self._values(field, elements, bytes(self._buf[tags.start : tags.stop]), depth)
+        self._members(field, elements, bytes(self._buf[tags.start : tags.stop]), depth)
 
     def _value(self, member: object, pos: int, depth: int) -> None:
         if isinstance(member, TableType):
@@ -378,16 +384,12 @@ class _Walk:
         elif member:
             self._string(pos)
 
-    def _values(self, field: Field, elements: range, tags: bytes, depth: int) -> None:
-        """Check a vector of offsets. Only one of unions has `tags`."""
-        member: object = field.element
-        numbers = memoryview(tags).cast(field.union.tags.code) if tags else None
+    def _members(self, field: Field, elements: range, tags: bytes, depth: int) -> None:
+        numbers = memoryview(tags).cast(field.union.tags.code)
         for run in self._runs(field, elements, tags, depth):
             for index, source in enumerate(run, (run.start - elements.start) // 4):
-                if numbers is not None:
-                    member = field.union.members.get(numbers[index])
                 try:
-                    if member:
+                    if member := field.union.members.get(numbers[index]):
                         self._value(member, self._follow(source, 4), depth)
                 except VerificationError as error:
                     raise error.within(f"[{index}]") from None

@@ -21,7 +21,7 @@ from ..errors import VerificationError
 VISIT_COST, BYTE_COST = 16, 8
 
 _SHORT_TEXT = 256
-_SHORT_VECTOR = 8
+_SHORT_VECTOR = 4
 
 
 class Tally:
@@ -68,7 +68,7 @@ class Memo:
             if fits and is_inside and (not height or depth + height <= tally.max_depth):
                 tally.left -= number
                 tally.budget -= cost
-                self._include(depth + height, low, high)
+                self.touch(low - self._base, high - low, depth + height)
                 return False
         outer = tally.deepest, tally.low, tally.high
         self._open.append((key, depth, tally.left, tally.budget, outer))
@@ -77,27 +77,28 @@ class Memo:
 
     def leave(self) -> None:
         tally = self._tally
-        key, depth, left, budget, outer = self._open.pop()
+        key, depth, left, budget, (deepest, low, high) = self._open.pop()
         number, cost = left - tally.left, budget - tally.budget
         tally.known[key] = number, cost, tally.deepest - depth, tally.low, tally.high
-        self._include(*outer)
+        self.touch(low - self._base, high - low, deepest)
 
     def touch(self, pos: int, size: int, depth: int = 0) -> None:
         """Note that the part being visited needs these bytes, and this depth."""
-        self._include(depth, self._base + pos, self._base + pos + size)
-
-    def _include(self, depth: int, low: int, high: int) -> None:
-        tally = self._tally
-        tally.deepest = max(tally.deepest, depth)
-        tally.low = min(tally.low, low)
-        tally.high = max(tally.high, high)
+        tally, low = self._tally, self._base + pos
+        # `min` and `max` are too slow for something that every check calls.
+        if depth > tally.deepest:  # noqa: PLR1730
+            tally.deepest = depth
+        if low < tally.low:  # noqa: PLR1730
+            tally.low = low
+        if low + size > tally.high:  # noqa: PLR1730
+            tally.high = low + size
 
     def unseen(
         self, what: object, elements: range, tags: bytes, depth: int
     ) -> Iterator[range]:
         """The runs of a vector's elements that need a visit, which the caller makes.
 
-        Long vectors are halved at round positions, so those that overlap have most of
+        Long vectors are cut at round positions, so those that overlap have most of
         their parts in common. `tags` has the elements' types, if they vary.
         """
         length = len(elements)
@@ -105,12 +106,15 @@ class Memo:
             yield elements
         elif self.enter((what, length, tags), elements.start, depth):
             first = (self._base + elements.start) // elements.step
-            last = first + length - 1
-            low_bits = (first ^ last).bit_length() - 1
-            cut = (last >> low_bits << low_bits) - first
-            tag_cut = len(tags) // length * cut
-            yield from self.unseen(what, elements[:cut], tags[:tag_cut], depth)
-            yield from self.unseen(what, elements[cut:], tags[tag_cut:], depth)
+            tag_size, start = len(tags) // length, 0
+            while start < length:
+                # The largest power of two that fits, and that divides the position.
+                room = min(length - start, length - 1)
+                bits = (first + start) | 1 << (room.bit_length() - 1)
+                stop = start + (bits & -bits)
+                own_tags = tags[start * tag_size : stop * tag_size]
+                yield from self.unseen(what, elements[start:stop], own_tags, depth)
+                start = stop
             self.leave()
 
 
