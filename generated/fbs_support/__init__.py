@@ -17,9 +17,11 @@ if sys.byteorder != "little":
 
 from .api.formats import missing_name as _missing_name
 from .api.vectors import EnumVector, StructVector, TableVector, Vector
+from .engine import ENGINE
 from .errors import JsonError, VerificationError
 
 __all__ = [
+    "ENGINE",
     "EnumVector",
     "JsonError",
     "StructVector",

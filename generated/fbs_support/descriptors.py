@@ -126,7 +126,7 @@ class Field(Descriptor):
     """A table's field, at a vtable `slot`, or a struct's, at a byte `offset`."""
 
     kind: Kind
-    name: str
+    name: str = ""
     # The field's type or, in a vector or an array, that of its elements.
     element: Element
     slot: int = -1
@@ -274,6 +274,14 @@ class TableType(RecordType):
     @cached_property
     def by_slot(self) -> Mapping[int, Field]:
         return {field.slot: field for field in self.fields}
+
+    @cached_property
+    def write_order(self) -> tuple[Field, ...]:
+        """The order in which flatc's code adds fields."""
+        fields = list(reversed(self.fields))
+        if not self.original_order:
+            fields.sort(key=lambda f: -4 if f.kind is Kind.STRUCT else -f.size)
+        return tuple(fields)
 
     @cached_property
     def slot_count(self) -> int:

@@ -5,10 +5,11 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
-from .descriptors import N, Scalar, StructType, TableType
+from .descriptors import FORMAT, Bytes, N, Scalar, StructType, TableType
 from .pure import engine as pure_engine
 from .wire.builder import Builder
 
@@ -32,7 +33,7 @@ class Codec(Protocol):
 
     def to_json(self, reader: Any, /) -> str: ...
 
-    def from_json(self, text: str | bytes, /) -> Any: ...
+    def from_json(self, text: str | Bytes, /) -> Any: ...
 
 
 class TableCodec(Codec, Protocol):
@@ -65,6 +66,9 @@ class Engine(Protocol):
     @property
     def VectorBase(self) -> type[pure_engine.VectorBase]: ...
 
+    def use_vectors(self, *classes: type) -> None:
+        """Takes the vectors of strings or unions, of enums, of structs and of tables."""
+
     def table_codec(self, table: TableType, /) -> TableCodec: ...
 
     def struct_codec(self, struct: StructType, /) -> Codec: ...
@@ -80,6 +84,8 @@ class Engine(Protocol):
 
     def require(self, builder: Builder, slot: int, label: str, /) -> None: ...
 
+    def pair_union(self, b: Builder, slot: int, size: int, label: str, /) -> None: ...
+
     def end_table(self, builder: Builder, label: str, /) -> int: ...
 
     @property
@@ -87,7 +93,26 @@ class Engine(Protocol):
         """Takes the builder, the values, the field's kind, type, label and options."""
 
 
-engine: Engine = pure_engine
+def _chosen_engine() -> Engine:
+    wanted = os.environ.get("FBSGEN_ENGINE")
+    if wanted == "python":
+        return pure_engine
+    if wanted and wanted != "native":
+        raise ImportError(f"FBSGEN_ENGINE is {wanted!r}, not 'native' or 'python'")
+    try:
+        import fbsgen_speedups  # type: ignore[import-not-found, unused-ignore]
+
+        native: Engine = fbsgen_speedups.engine_for(FORMAT, pure_engine)
+    except ImportError as error:
+        if wanted:
+            problem = "FBSGEN_ENGINE is 'native', but fbsgen-speedups cannot be used"
+            raise ImportError(f"{problem}: {error}") from error
+        return pure_engine
+    return native
+
+
+engine = _chosen_engine()
+ENGINE = engine.NAME
 
 # A type checker needs to see the classes themselves to follow their subclasses.
 if TYPE_CHECKING:

@@ -1,12 +1,42 @@
-"""The Python engine, under the names that the `Engine` protocol asks for."""
+"""The Python engine, under the names that the `Engine` protocol asks for.
+
+A native engine is given this module. It hands over the calls that it cannot finish,
+and borrows the rules that are written once, here.
+"""
 
 # ruff: noqa: F401
 # mypy: implicit-reexport
 
-from ..wire.builder import end_table, start_table
+from typing import Any
+
+from ..descriptors import Field, Kind
+from ..wire.builder import SHARES_VTABLES, end_table, start_table
+from ..wire.scalars import checked
 from .codecs import Codec, TableCodec
+from .elements import encode_scalars
 from .readers import ReaderBase, VectorBase
-from .steps import add_offset, add_struct, create_vector, require, scalar_adder
+from .steps import (
+    add_offset,
+    add_struct,
+    create_vector,
+    pair_union,
+    require,
+    scalar_adder,
+    vector_field,
+)
 
 NAME = "python"
 table_codec, struct_codec = TableCodec, Codec
+
+
+def use_vectors(*classes: type) -> None:
+    """Here the readers' own code makes the vectors."""
+
+
+def encode_elements(field: Field, values: Any) -> bytes | memoryview:
+    """The stored bytes of scalars or structs, from any container."""
+    if field.kind in (Kind.STRUCT_VECTOR, Kind.STRUCT_ARRAY):
+        from .structs import encode_structs
+
+        return encode_structs(field, values)
+    return encode_scalars(field, values)

@@ -52,14 +52,6 @@ def packer(table: TableType | StructType) -> Callable[[wire.Builder, Any], int]:
     return function.build()
 
 
-def write_order(table: TableType) -> list[Field]:
-    """The order in which flatc's code adds fields."""
-    fields = list(reversed(table.fields))
-    if not table.original_order:
-        fields.sort(key=lambda field: -4 if field.kind is Kind.STRUCT else -field.size)
-    return fields
-
-
 def _format_code(field: Field) -> str:
     match field.inline_kind:
         case Kind.SCALAR:
@@ -73,7 +65,7 @@ def _format_code(field: Field) -> str:
 @cache
 def layouts(table: TableType) -> Any:
     """By key: size, packer, vtable and its key, alignment, and where offsets end."""
-    order = write_order(table)
+    order = table.write_order
     steps = [
         (len(order) - index, f.slot, f.size, f.alignment, _format_code(f))
         for index, f in enumerate(order)
@@ -114,7 +106,7 @@ def _add_body(function: Function, table: TableType, takes_offsets: bool) -> None
         if field.required and field.kind is not Kind.UNION_TAG_VECTOR:
             error = function.bind_for(field, "missing", partial(missing, field.label))
             function.add(f"if {variable(field)} is None: raise {error}()")
-    bits = {f: 1 << index for index, f in enumerate(write_order(table), _FIRST_BIT)}
+    bits = {f: 1 << index for index, f in enumerate(table.write_order, _FIRST_BIT)}
     written = "written" if takes_offsets else str(NO_OFFSETS)
     function.bind("packers", packer)
     source = FieldSource(function, bits, written, packer)
@@ -125,7 +117,7 @@ def _add_body(function: Function, table: TableType, takes_offsets: bool) -> None
 
 def _add_packing(function: Function, table: TableType) -> None:
     ends = [variable(field, "end") for field in table.fields if not field.is_inline]
-    arguments = [_argument(field) for field in reversed(write_order(table))]
+    arguments = [_argument(field) for field in reversed(table.write_order)]
     scalars = [field for field in table.fields if field.kind is Kind.SCALAR]
     function.bind("layout", layouts(table))
     function.bind("grow", wire.grow)

@@ -12,7 +12,7 @@ import functools
 import reprlib
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
-from ..descriptors import Field, Kind
+from ..descriptors import Bytes, Field, Kind
 from ..engine import Codec, TableCodec
 from ..errors import too_deep
 from ..wire.builder import Builder
@@ -33,7 +33,7 @@ class Object:
     _codec: ClassVar[Codec]
 
     @classmethod
-    def from_json(cls: type[P], text: str | bytes) -> P:
+    def from_json(cls: type[P], text: str | Bytes) -> P:
         """Parse JSON in flatc's dialect. A fault raises ValueError."""
         obj: P = cls._codec.from_json(text)
         return obj if type(obj) is cls else _as_subclass(cls, obj)

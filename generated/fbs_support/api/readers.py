@@ -22,7 +22,7 @@ from ..errors import (
     past_end,
     release_frames,
 )
-from ..pure.readers import open_member, open_struct, open_table
+from ..pure.readers import R, open_member, open_struct, open_table
 from ..wire import reading
 from ..wire.reading import byte_run, follow, read_uint32, text_at
 from .summary import summarize
@@ -71,6 +71,12 @@ class Reader(ReaderBase, Generic[Object]):
             return bool(self.unpack() == other.unpack())
         except UnknownMemberError:
             return all(_same_field(self, other, f) for f in self._descriptor.fields)
+
+    def __copy__(self: R) -> R:
+        is_table = isinstance(self, Table)
+        return (open_table if is_table else open_struct)(
+            type(self), self._buf, self._pos
+        )
 
     def __repr__(self) -> str:
         return summarize(self)

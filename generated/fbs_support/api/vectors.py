@@ -11,8 +11,10 @@ from collections.abc import Iterator, Sequence
 from math import isnan
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
+from typing_extensions import Self
+
 from ..descriptors import Field, Kind
-from ..engine import VectorBase
+from ..engine import VectorBase, engine
 from ..errors import past_end
 from ..pure.readers import element_position
 from ..wire.scalars import checked
@@ -43,6 +45,9 @@ class Vector(VectorBase, Sequence[T]):
         if not isinstance(other, Vector | list | tuple):
             return NotImplemented
         return len(self) == len(other) and list(self) == list(other)
+
+    def __copy__(self) -> Self:
+        return self[:]
 
     def __repr__(self) -> str:
         return summarize(self)
@@ -92,6 +97,9 @@ class TableVector(_RecordVector[T]):
     """Tables."""
 
     __slots__ = ()
+
+
+engine.use_vectors(Vector, EnumVector, StructVector, TableVector)
 
 
 def numbers(buf: memoryview, positions: range, field: Field) -> memoryview[Any]:

@@ -57,7 +57,7 @@ class Codec:
 
         return to_json(self._record, reader)
 
-    def from_json(self, text: str | bytes) -> Any:
+    def from_json(self, text: Any) -> Any:
         from .json.reading import from_json
 
         return from_json(self._record, text)

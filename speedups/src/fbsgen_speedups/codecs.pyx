@@ -1,0 +1,158 @@
+# The jobs on one table or struct, as the `Codec` protocols of `fbs_support` name them.
+#
+# Each tries natively, and calls the Python engine outside its `except` block, so that
+# no error has ours as its context.
+
+cdef enum:
+    # A buffer starts in this much of the stack.
+    SMALL_BUFFER = 2048
+
+
+@cython.final
+@cython.no_gc
+cdef class Codec(Record):
+    cdef object python_codec
+
+    cdef object python(self):
+        engine = self.support.python()
+        with self.support.planning_lock:
+            if self.python_codec is None:
+                is_table = hasattr(self.descriptor, "slot_count")
+                make = engine.table_codec if is_table else engine.struct_codec
+                self.python_codec = make(self.descriptor)
+            return self.python_codec
+
+    cdef inline int planned_table(self) except -1:
+        planned(self)
+        return give_up() if self.is_struct else 0
+
+    def create(self, builder, *values):
+        try:
+            return create_record(self, builder, values)
+        except GIVE_UP:
+            pass
+        return self.python().create(builder, *values)
+
+    def pack(self, builder, obj):
+        cdef Writer writer
+        try:
+            planned(self)
+            if self.is_struct:
+                writer = builder_writer(self.support, builder)
+            else:
+                writer = idle_writer(self.support, builder)
+            offset = write_record(writer, self, obj)
+            writer.commit()
+            return offset
+        except GIVE_UP:
+            writer = None
+        return self.python().pack(builder, obj)
+
+    def finish(self, builder, root, size_prefixed):
+        cdef Writer writer
+        try:
+            self.planned_table()
+            writer = idle_writer(self.support, builder)
+            root_offset = writer.checked_offset(root, writer.used)
+            write_header(writer, self, root_offset, size_prefixed)
+            writer.commit()
+            mark_finished(writer)
+            return written_bytes(writer)
+        except GIVE_UP:
+            writer = None
+        return self.python().finish(builder, root, size_prefixed)
+
+    def to_bytes(self, obj, size_prefixed):
+        try:
+            self.planned_table()
+            return bytes_of_object(self, obj, size_prefixed)
+        except GIVE_UP:
+            pass
+        return self.python().to_bytes(obj, size_prefixed)
+
+    def reader_of(self, obj):
+        try:
+            planned(self)
+            if not self.is_struct:
+                return self.open(self.reader_class, obj.to_bytes(), 0, False)
+            return open_reader(self, source_of_view(memoryview(bytes_of_struct(self, obj))), 0)
+        except GIVE_UP:
+            pass
+        return self.python().reader_of(obj)
+
+    def open(self, cls, data, offset, size_prefixed):
+        cdef int prefix
+        cdef Source source
+        try:
+            source = open_source(data, offset, size_prefixed, &prefix)
+            return open_root(self, cls, source, follow(source.span, prefix, 4))
+        except GIVE_UP:
+            source = None
+        return self.python().open(cls, data, offset, size_prefixed)
+
+    def from_bytes(self, data, offset, size_prefixed):
+        cdef int prefix
+        cdef Source source
+        try:
+            source = open_source(data, offset, size_prefixed, &prefix)
+            return unpack_root(self, source, follow(source.span, prefix, 4))
+        except GIVE_UP:
+            source = None
+        return self.python().from_bytes(data, offset, size_prefixed)
+
+    def unpack(self, reader):
+        try:
+            return unpack_root(self, source_of(reader), (<ReaderBase>reader).pos)
+        except GIVE_UP:
+            pass
+        return self.python().unpack(reader)
+
+    def verify(self, cls, data, offset, checks):
+        return self.python().verify(cls, data, offset, checks)
+
+    def to_json(self, reader):
+        return self.python().to_json(reader)
+
+    def from_json(self, text):
+        return self.python().from_json(text)
+
+
+cdef int64_t create_record(Record record, builder, tuple values) except -1:
+    cdef FieldPlan field
+    cdef Writer writer
+    cdef uint8_t* front
+    planned(record)
+    if len(values) != len(record.fields):
+        give_up()
+    if record.is_struct:
+        writer = builder_writer(record.support, builder)
+        front = writer.take(record.size, record.alignment, 0)
+        memset(front, 0, record.size)
+        for index in range(len(values)):
+            field = <FieldPlan>record.fields[index]
+            encode_inline(field, values[index], front + field.offset)
+        offset = writer.used
+    else:
+        writer = idle_writer(record.support, builder)
+        writer.offset_limit = writer.used
+        offset = write_table(writer, record, values, True)
+    writer.commit()
+    return offset
+
+
+cdef bytes bytes_of_object(Record record, obj, bint size_prefixed):
+    cdef uint8_t memory[SMALL_BUFFER]
+    cls = type(obj)
+    # A subclass may have its own `pack`, which the Python engine calls.
+    if cls is not record.object_class and cls.pack is not record.object_class.pack:
+        give_up()
+    cdef Writer writer = new_writer(memory, SMALL_BUFFER)
+    write_header(writer, record, write_object(writer, record, obj), size_prefixed)
+    return written_bytes(writer)
+
+
+cdef bytes bytes_of_struct(Record record, obj):
+    cdef uint8_t memory[SMALL_BUFFER]
+    cdef Writer writer = new_writer(memory, SMALL_BUFFER)
+    write_record(writer, record, obj)
+    return written_bytes(writer)

@@ -1,0 +1,126 @@
+# Encodes what is stored side by side: scalars, structs, and runs of them.
+#
+# NumPy's values and other containers that can be read twice are converted by the
+# Python engine, one at a time. An iterator cannot be, so it means giving up at once.
+
+from array import array
+
+
+cdef bint is_from_numpy(value) noexcept:
+    return strncmp(Py_TYPE(value).tp_name, "numpy.", 6) == 0
+
+
+cdef bint is_buffer(value) except -1:
+    cls = type(value)
+    if cls is bytes or cls is memoryview or cls is bytearray or cls is array:
+        return True
+    return is_from_numpy(value)
+
+
+cdef inline uint64_t bits_of(Support support, Number number, value) except? 1:
+    cdef uint64_t bits = 0
+    if not convert(number, value, &bits):
+        if not is_from_numpy(value):
+            give_up()
+        checked = support.python_engine.checked(number.descriptor, value, "")
+        if not convert(number, checked, &bits):
+            give_up()
+    return bits
+
+
+cdef inline object field_value(Record record, FieldPlan field, obj):
+    """An attribute of an instance of the record's object class."""
+    if type(obj) is record.object_class:
+        return get_slot(obj, field.object_offset)
+    return getattr(obj, field.name)
+
+
+cdef int encode_struct(Record record, value, uint8_t* out) except -1:
+    """`out` has the struct's size, and is full of zeros."""
+    cdef FieldPlan field
+    planned(record)
+    if not PyObject_TypeCheck(value, <PyTypeObject*>record.object_class):
+        if type(value) is not record.reader_class:
+            give_up()
+        value = unpack_root(record, source_of(value), (<ReaderBase>value).pos)
+    for index in range(len(record.fields)):
+        field = <FieldPlan>record.fields[index]
+        encode_inline(field, field_value(record, field, value), out + field.offset)
+    return 0
+
+
+cdef inline int encode_inline(FieldPlan field, value, uint8_t* out) except -1:
+    if field.kind == SCALAR:
+        store_bits(out, field.number.size, bits_of(field.support, field.number, value))
+    elif field.kind == STRUCT:
+        encode_struct(field.record, value, out)
+    else:
+        encode_array(field, value, out)
+    return 0
+
+
+cdef int encode_array(FieldPlan field, values, uint8_t* out) except -1:
+    cdef Py_buffer view
+    if is_sequence(values):
+        if Py_SIZE(values) != field.length:
+            give_up()
+        return encode_items(field, values, field.length, out)
+    borrow_encoded(field, values, &view)
+    fits = view.len == field.size
+    if fits:
+        memcpy(out, view.buf, view.len)
+    PyBuffer_Release(&view)
+    return 0 if fits else give_up()
+
+
+cdef bytes bytes_of_inline(FieldPlan field, value):
+    stored = PyBytes_FromStringAndSize(NULL, field.size)
+    memset(PyBytes_AS_STRING(stored), 0, field.size)
+    encode_inline(field, value, <uint8_t*>PyBytes_AS_STRING(stored))
+    return stored
+
+
+cdef int encode_items(FieldPlan field, values, int64_t count, uint8_t* out) except -1:
+    """The first `count` scalars or structs of a list or a tuple."""
+    cdef Number number = field.number
+    cdef Support support = field.support
+    cdef int64_t index, size = field.element_size
+    if number is None:
+        memset(out, 0, count * size)
+        for index in range(count):
+            encode_struct(field.record, get_item(values, index), out + index * size)
+        return 0
+    for index in range(count):
+        bits = bits_of(support, number, get_item(values, index))
+        store_bits(out + index * size, size, bits)
+    return 0
+
+
+cdef int borrow_encoded(FieldPlan field, values, Py_buffer* view) except -1:
+    """The stored bytes of a container other than a list. Release `view` after use."""
+    if field.nested is not None and type(values) is field.nested.object_class:
+        values = values.to_bytes()
+    if is_buffer(values):
+        if field.number is not None and borrow_as_it_is(field.number, values, view):
+            return 0
+    elif type(values) is not range:
+        give_up()
+    encoded = field.support.python_engine.encode_elements(field.descriptor, values)
+    return PyObject_GetBuffer(encoded, view, PyBUF_SIMPLE)
+
+
+cdef bint borrow_as_it_is(Number number, values, Py_buffer* view) except -1:
+    """Borrow a buffer, if its items are this number and lie side by side."""
+    if number.code == BOOL or is_from_numpy(values) and values.dtype.kind in "Mm":
+        return False
+    # An export of a memoryview would keep its owner from releasing it.
+    memory = PyMemoryView_FromObject(values) if type(values) is memoryview else values
+    try:
+        PyObject_GetBuffer(memory, view, PyBUF_FULL_RO)
+    except GIVE_UP:
+        return False
+    if view.ndim == 1 and view.format != NULL and PyBuffer_IsContiguous(view, b"C"):
+        if strcmp(view.format, format_of(number)) == 0 and view.itemsize == number.size:
+            return True
+    PyBuffer_Release(view)
+    return False

@@ -1,0 +1,109 @@
+/* What differs between versions of CPython, or needs its structs.
+ *
+ * Every read gives a strong reference, so that neither another thread nor a
+ * finalizer can free what the engine is looking at. */
+#include <Python.h>
+#include <structmember.h>
+
+#ifdef Py_GIL_DISABLED
+#define LOCK(object) Py_BEGIN_CRITICAL_SECTION(object)
+#define UNLOCK() Py_END_CRITICAL_SECTION()
+#define flag_is_set(flag) _Py_atomic_load_int_acquire(flag)
+#define set_flag(flag) _Py_atomic_store_int_release(flag, 1)
+#else
+#define LOCK(object) {
+#define UNLOCK() }
+#define flag_is_set(flag) (*(flag))
+#define set_flag(flag) (*(flag) = 1)
+#endif
+
+#define SLOT(object, offset) (*(PyObject **)((char *)(object) + (offset)))
+
+/* Where instances of a class keep one of their `__slots__`; 0 for anything else. */
+static inline Py_ssize_t slot_offset(PyObject *cls, PyObject *attribute) {
+    if (!PyType_Check(cls) || !Py_IS_TYPE(attribute, &PyMemberDescr_Type)) return 0;
+    if (!PyType_IsSubtype((PyTypeObject *)cls, PyDescr_TYPE(attribute))) return 0;
+    PyMemberDef *member = ((PyMemberDescrObject *)attribute)->d_member;
+    return member->type == T_OBJECT_EX ? member->offset : 0;
+}
+
+static inline PyObject *get_slot(PyObject *object, Py_ssize_t offset) {
+    PyObject *value;
+    LOCK(object);
+    value = SLOT(object, offset);
+    Py_XINCREF(value);
+    UNLOCK();
+    if (value == NULL) PyErr_SetNone(PyExc_AttributeError);
+    return value;
+}
+
+static inline void set_slot(PyObject *object, Py_ssize_t offset, PyObject *value) {
+    PyObject *old;
+    Py_INCREF(value);
+    LOCK(object);
+    old = SLOT(object, offset);
+    SLOT(object, offset) = value;
+    UNLOCK();
+    Py_XDECREF(old);
+}
+
+/* An item of a tuple, or of a list that may have shrunk. */
+static inline PyObject *get_item(PyObject *sequence, Py_ssize_t index) {
+#ifdef Py_GIL_DISABLED
+    if (PyList_CheckExact(sequence)) return PyList_GetItemRef(sequence, index);
+#endif
+    if (index >= Py_SIZE(sequence)) {
+        PyErr_SetNone(PyExc_IndexError);
+        return NULL;
+    }
+    PyObject *item = PyList_CheckExact(sequence) ? PyList_GET_ITEM(sequence, index)
+                                                 : PyTuple_GET_ITEM(sequence, index);
+    Py_INCREF(item);
+    return item;
+}
+
+/* A list with room for `count` items, which `append_item` then adds. Unlike that of
+ * `PyList_New`, it is whole at every step, should other code come across it. */
+static inline PyObject *reserved_list(Py_ssize_t count) {
+    PyObject *list = PyList_New(count);
+    if (list != NULL) Py_SET_SIZE(list, 0);
+    return list;
+}
+
+static inline int append_item(PyObject *list, PyObject *item) {
+    Py_ssize_t size = Py_SIZE(list);
+    if (size >= ((PyListObject *)list)->allocated) return PyList_Append(list, item);
+    Py_INCREF(item);
+    PyList_SET_ITEM(list, size, item);
+    Py_SET_SIZE(list, size + 1);
+    return 0;
+}
+
+/* An instance whose slots are all empty. */
+static inline PyObject *allocate(PyObject *cls) {
+    return ((PyTypeObject *)cls)->tp_alloc((PyTypeObject *)cls, 0);
+}
+
+/* An instance of a subclass of one of the engine's own types, without `__init__`. */
+static inline PyObject *instantiate(PyObject *base, PyObject *cls, PyObject *empty) {
+    return ((PyTypeObject *)base)->tp_new((PyTypeObject *)cls, empty, NULL);
+}
+
+/* Slice and cast a new, flat memoryview in one step. `format` must be static. */
+static inline void narrow_view(PyObject *memory, const void *start, Py_ssize_t count,
+                               Py_ssize_t item_size, const char *format) {
+    Py_buffer *view = PyMemoryView_GET_BUFFER(memory);
+    view->buf = (void *)start;
+    view->len = count * item_size;
+    view->itemsize = view->strides[0] = item_size;
+    view->shape[0] = count;
+    view->format = (char *)format;
+}
+
+/* Before 3.12, allocating starts collections, which would walk a growing result
+ * again and again. Returns whether `resume_collector` must be called. */
+static inline int pause_collector(void) {
+    return PY_VERSION_HEX < 0x030C0000 && PyGC_Disable();
+}
+
+static inline void resume_collector(void) { PyGC_Enable(); }

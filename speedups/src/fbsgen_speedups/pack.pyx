@@ -1,0 +1,253 @@
+# Writes tables, and the strings and vectors that they hold. Each gives its offset.
+
+cdef enum:
+    # Up to this many fields or elements, their offsets are kept on the stack.
+    FEW = 48
+
+
+cdef int64_t write_table(Writer writer, Record record, values, bint is_tuple) except -1:
+    """`values` is an instance of the object class, or a tuple of all its fields."""
+    cdef uint64_t few_cells[FEW]
+    cdef uint16_t few_entries[FEW + 2]
+    cdef uint64_t* cells = few_cells
+    cdef uint16_t* vtable = few_entries
+    planned(record)
+    writer.depth += 1
+    if writer.depth > MAX_DEPTH:
+        give_up()
+    if record.slot_count > FEW:
+        cells = <uint64_t*>scratch(NULL, 0, 10 * record.slot_count + 4)
+        vtable = <uint16_t*>(cells + record.slot_count)
+    try:
+        write_children(writer, record, values, is_tuple, cells)
+        return write_fields(writer, record, values, is_tuple, cells, vtable)
+    finally:
+        writer.depth -= 1
+        drop_scratch(cells, few_cells)
+
+
+cdef inline object given(Record record, FieldPlan field, values, bint is_tuple):
+    if is_tuple:
+        return (<tuple>values)[field.index]
+    return field_value(record, field, values) if field.object_offset else None
+
+
+cdef inline int write_children(
+    Writer writer, Record record, values, bint is_tuple, uint64_t* cells
+) except -1:
+    """Fill in, by slot, the offset of each child or 0, and the tag of each union."""
+    cdef FieldPlan field
+    for index in range(len(record.children)):
+        field = <FieldPlan>record.children[index]
+        if field.kind == UNION_TAG_VECTOR:
+            continue
+        value = given(record, field, values, is_tuple)
+        if value is None and field.required:
+            give_up()
+        if field.union is None:
+            cells[field.slot] = 0 if value is None else write_child(writer, field, value)
+            continue
+        tag = given(record, field.tag_field, values, is_tuple)
+        if field.kind == UNION:
+            write_union(writer, field, value, tag, cells + field.slot - 1)
+        else:
+            write_unions(writer, field, value, tag, cells + field.slot - 1)
+    return 0
+
+
+cdef inline int64_t write_fields(
+    Writer writer, Record record, values, bint is_tuple, uint64_t* cells, uint16_t* vtable
+) except -1:
+    """The table itself. Until it ends, `vtable` holds distances from its start."""
+    cdef FieldPlan field
+    cdef uint64_t bits = 0
+    cdef uint8_t* front
+    cdef int last_slot = -1
+    writer.reserve(record.size)
+    cdef int64_t start = writer.used
+    memset(vtable + 2, 0, 2 * record.slot_count)
+    for index in range(len(record.write_order)):
+        field = <FieldPlan>record.write_order[index]
+        if field.kind == SCALAR or field.kind == STRUCT:
+            value = given(record, field, values, is_tuple)
+            if value is None and (field.optional or field.kind == STRUCT):
+                if field.required:
+                    give_up()
+                continue
+            if field.kind == SCALAR:
+                bits = bits_of(field.support, field.number, value)
+                if not (field.optional or writer.force_defaults):
+                    if same_number(field.number.code, bits, field.default_bits):
+                        continue
+        else:
+            bits = cells[field.slot]
+            if not bits:
+                continue
+        front = writer.take(field.size, field.alignment, 0)
+        if field.kind == STRUCT:
+            memset(front, 0, field.size)
+            encode_struct(field.record, value, front)
+        else:
+            store_bits(front, field.size, bits if field.is_inline else writer.used - bits)
+        vtable[2 + field.slot] = <uint16_t>(writer.used - start)
+        last_slot = max(last_slot, field.slot)
+    return end_table(writer, start, vtable, last_slot + 1)
+
+
+cdef inline int64_t end_table(
+    Writer writer, int64_t start, uint16_t* vtable, int slot_count
+) except -1:
+    """`vtable` has each field's distance from `start`, up to the last one stored."""
+    writer.take(4, 4, 0)
+    cdef int64_t table = writer.used, size = table - start
+    if size > 0xFFFF:
+        give_up()
+    vtable[0], vtable[1] = 4 + 2 * slot_count, size
+    for index in range(2, 2 + slot_count):
+        if vtable[index]:
+            vtable[index] = size - vtable[index]
+    writer.reserve(vtable[0])
+    writer.link_vtable(vtable)
+    return table
+
+
+cdef int64_t write_child(Writer writer, FieldPlan field, value) except -1:
+    if type(value) is int:
+        offset = writer.checked_offset(value, writer.offset_limit)
+        if field.length_size == 8:
+            return writer.checked_offset(writer.long_vectors()[value], writer.used)
+        if field.kind >= BYTES and field.vector_alignment > 4:
+            if (offset - 4) % field.vector_alignment:
+                give_up()
+            writer.alignment = max(writer.alignment, field.vector_alignment)
+        return offset
+    if field.kind == STRING:
+        return write_shared(writer, value) if field.shared else write_text(writer, value)
+    if field.kind == TABLE:
+        return write_object(writer, field.record, value)
+    return write_vector(writer, field, value, True)
+
+
+cdef inline int64_t write_object(Writer writer, Record record, value) except -1:
+    if not PyObject_TypeCheck(value, <PyTypeObject*>record.object_class):
+        give_up()
+    return write_table(writer, record, value, False)
+
+
+cdef inline int64_t write_text(Writer writer, value) except -1:
+    cdef Py_ssize_t size
+    cdef const char* text = PyUnicode_AsUTF8AndSize(value, &size)
+    cdef uint8_t* front = writer.take(size + 1, 4, 4)
+    store32(front, size)
+    memcpy(front + 4, text, size + 1)
+    return writer.used
+
+
+cdef int64_t write_shared(Writer writer, value) except -1:
+    if type(value) is not str:
+        value = str.__str__(value)
+    cdef int64_t offset = writer.shared_string(value)
+    if not offset:
+        offset = write_text(writer, value)
+        writer.share_string(value, offset)
+    return offset
+
+
+cdef int64_t write_vector(Writer writer, FieldPlan field, values, bint sort) except -1:
+    if field.kind == STRING_VECTOR or field.kind == TABLE_VECTOR:
+        return write_offset_vector(writer, field, values, sort)
+    cdef Py_buffer view
+    cdef int64_t count
+    cdef uint8_t* front
+    cdef int prefix = field.length_size
+    if is_sequence(values):
+        count = Py_SIZE(values)
+        if count > MAX_BUFFER_SIZE:
+            give_up()
+        front = writer.take(count * field.element_size, field.vector_alignment, prefix)
+        encode_items(field, values, count, front + prefix)
+    else:
+        borrow_encoded(field, values, &view)
+        try:
+            count = view.len // field.element_size
+            front = writer.take(view.len, field.vector_alignment, prefix)
+            if view.len:
+                memcpy(front + prefix, view.buf, view.len)
+        finally:
+            PyBuffer_Release(&view)
+    store_bits(front, prefix, count)
+    if sort and field.record is not None and count > 1:
+        planned(field.record)
+        if field.record.key is not None:
+            sort_structs(field.record, front + prefix, count)
+    return writer.used
+
+
+cdef int64_t write_offset_vector(
+    Writer writer, FieldPlan field, values, bint sort
+) except -1:
+    """Strings, tables, or a union's values."""
+    cdef uint32_t few[FEW]
+    cdef int64_t index
+    if not is_sequence(values):
+        give_up()
+    cdef int64_t count = Py_SIZE(values)
+    cdef uint32_t* offsets = <uint32_t*>scratch(few, sizeof(few), 4 * count)
+    try:
+        for index in range(count):
+            value = get_item(values, index)
+            if type(value) is int:
+                offsets[index] = writer.checked_offset(value, writer.offset_limit)
+            elif field.kind == TABLE_VECTOR:
+                offsets[index] = write_object(writer, field.record, value)
+            elif field.kind == STRING_VECTOR:
+                offsets[index] = write_text(writer, value)
+            elif value is None:
+                offsets[index] = 0
+            else:
+                tag = implied_tag(field.union, value)
+                offsets[index] = write_member(writer, field.union, tag, value)
+        if sort and field.record is not None and count > 1:
+            planned(field.record)
+            if field.record.key is not None:
+                sort_tables(writer, field.record, offsets, count)
+        front = writer.take(4 * count, field.vector_alignment, 4)
+        store32(front, count)
+        for index in range(count):
+            distance = writer.used - 4 - 4 * index - offsets[index]
+            store32(front + 4 + 4 * index, distance if offsets[index] else 0)
+    finally:
+        drop_scratch(offsets, few)
+    return writer.used
+
+
+cdef int sort_tables(Writer writer, Record record, uint32_t* offsets, int64_t count) except -1:
+    cdef Span span = Span(writer.front(), writer.used)
+    cdef Key* keys = <Key*>scratch(NULL, 0, 2 * count * sizeof(Key))
+    try:
+        for index in range(count):
+            read_key(record, span, span.size - offsets[index], &keys[index])
+            keys[index].owner = offsets[index]
+        sort_keys(record.key, keys, keys + count, count)
+        for index in range(count):
+            offsets[index] = keys[index].owner
+    finally:
+        PyMem_Free(keys)
+    return 0
+
+
+cdef int sort_structs(Record record, uint8_t* structs, int64_t count) except -1:
+    cdef int64_t size = record.size
+    cdef Key* keys = <Key*>scratch(NULL, 0, count * (2 * sizeof(Key) + size))
+    cdef uint8_t* unsorted = <uint8_t*>(keys + 2 * count)
+    try:
+        memcpy(unsorted, structs, count * size)
+        for index in range(count):
+            read_key(record, Span(unsorted, count * size), index * size, &keys[index])
+            keys[index].owner = index * size
+        sort_keys(record.key, keys, keys + count, count)
+        for index in range(count):
+            memcpy(structs + index * size, unsorted + keys[index].owner, size)
+    finally:
+        PyMem_Free(keys)
+    return 0

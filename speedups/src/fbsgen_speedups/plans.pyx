@@ -1,0 +1,203 @@
+# Descriptors in the form that the walks need. A record is planned on first use.
+
+from threading import RLock
+
+# The members of `Kind` in the descriptors, with their numbers.
+cdef enum Kind:
+    SCALAR = 1
+    STRUCT
+    STRING
+    TABLE
+    UNION
+    UNION_TAG
+    BYTES
+    SCALAR_VECTOR
+    STRUCT_VECTOR
+    STRING_VECTOR
+    TABLE_VECTOR
+    UNION_VECTOR
+    UNION_TAG_VECTOR
+    SCALAR_ARRAY
+    STRUCT_ARRAY
+
+
+@cython.no_gc
+cdef class Support:
+    """What the engine knows of one copy of `fbs_support`."""
+
+    cdef object python_engine
+    cdef object planning_lock
+    # Whether the runtime can find the vtables that we write, and we those of its own.
+    cdef bint shares_vtables
+    # By descriptor: each Number, UnionPlan and FieldPlan made so far.
+    cdef dict plans
+    # The classes of vectors of strings or unions, enums, structs and tables.
+    cdef tuple vector_classes
+    # How many calls were handed to the Python engine. Threads may lose a count.
+    cdef readonly uint64_t fallbacks
+
+    def __cinit__(self, python_engine):
+        self.python_engine = python_engine
+        self.planning_lock = RLock()
+        self.shares_vtables = python_engine.SHARES_VTABLES
+        self.plans = {}
+
+    cdef object python(self):
+        self.fallbacks += 1
+        return self.python_engine
+
+    cdef Number number(self, descriptor):
+        found = self.plans.get(descriptor)
+        return found or self.plans.setdefault(descriptor, Number(descriptor))
+
+    cdef UnionPlan union(self, descriptor):
+        found = self.plans.get(descriptor)
+        return found or self.plans.setdefault(descriptor, UnionPlan(self, descriptor))
+
+
+@cython.final
+@cython.no_gc
+cdef class UnionPlan:
+    cdef Number tags
+    # By tag: a Record, or None for a string.
+    cdef dict members
+    # By the class of a value: the first tag that holds it.
+    cdef dict first_tags
+
+    def __cinit__(self, Support support not None, descriptor):
+        self.tags = support.number(descriptor.tags)
+        self.first_tags = dict(descriptor.first_tags)
+        self.members = {
+            tag: record_of(member) if hasattr(member, "reader_class") else None
+            for tag, member in descriptor.members.items()
+        }
+
+
+cdef inline object tag_number(UnionPlan union, uint64_t bits):
+    cdef Code code = union.tags.code
+    return <object>bits if code == UINT64 else <object>as_integer(code, bits)
+
+
+@cython.final
+@cython.no_gc
+cdef class FieldPlan:
+    """A field. Attributes that are not explained here are the descriptor's."""
+
+    cdef Kind kind
+    cdef int slot, length, alignment, vector_alignment, offset_size, length_size
+    cdef int64_t offset, size, element_size
+    cdef bint is_inline, optional, required, key, shared, flexbuffer
+    # Its place among the record's fields, and so among the arguments of `create`.
+    cdef int index
+    # Where an object keeps it; 0 for a tag that the object leaves out.
+    cdef Py_ssize_t object_offset
+    cdef uint64_t default_bits
+    cdef object default_value, name, descriptor
+    cdef Support support
+    # The element: the one of these three that suits the kind.
+    cdef Number number
+    cdef Record record
+    cdef UnionPlan union
+    cdef Record nested
+    cdef FieldPlan tag_field
+
+    def __cinit__(self, Support support not None, field):
+        self.support, self.descriptor, self.name = support, field, field.name
+        self.kind, self.is_inline = <Kind>(<int>field.kind), field.is_inline
+        self.slot, self.offset, self.length = field.slot, field.offset, field.length
+        self.size, self.alignment = field.size, field.alignment
+        self.element_size = field.element_size
+        self.vector_alignment = field.vector_alignment
+        self.offset_size, self.length_size = field.offset_size, field.length_size
+        self.optional, self.required = field.optional, field.required
+        self.key, self.shared = field.key, field.shared
+        self.flexbuffer, self.default_value = field.flexbuffer, field.default
+        if field.nested:
+            self.nested = record_of(field.nested)
+        if self.kind in (STRUCT, TABLE, STRUCT_VECTOR, TABLE_VECTOR, STRUCT_ARRAY):
+            self.record = record_of(field.element)
+        elif self.kind in (UNION, UNION_VECTOR):
+            self.union = support.union(field.element)
+            self.tag_field = support.plans.get(field.tag_field)
+            if self.tag_field is None:
+                self.tag_field = FieldPlan(support, field.tag_field)
+        elif self.kind not in (STRING, STRING_VECTOR):
+            self.number = support.number(field.element)
+            if self.default_value is not None:
+                convert(self.number, self.default_value, &self.default_bits)
+
+
+@cython.no_gc
+cdef class Record:
+    """A table or a struct. Only the first four attributes precede `planned`."""
+
+    cdef Support support
+    cdef object descriptor, reader_class, object_class
+    cdef int is_planned
+    cdef bint is_struct
+    cdef tuple fields
+    cdef FieldPlan key
+    cdef int alignment
+    # A struct's size, or the most that a table and its vtable can take.
+    cdef int64_t size
+    # The rest is for tables.
+    cdef int slot_count, prefix_size
+    cdef bytes identifier
+    # The fields behind an offset, by id; and all fields, in the order of writing.
+    cdef tuple children, write_order
+
+    def __cinit__(self, Support support not None, descriptor):
+        self.support, self.descriptor = support, descriptor
+        self.reader_class = descriptor.reader_class
+        self.object_class = descriptor.object_class
+
+
+cdef Record record_of(descriptor):
+    return <Record?>descriptor.reader_class._codec
+
+
+cdef inline int planned(Record record) except -1:
+    """Call this before using a record's plan."""
+    if not flag_is_set(&record.is_planned):
+        plan_once(record)
+    return 0
+
+
+cdef int plan_once(Record record) except -1:
+    with record.support.planning_lock:
+        if not record.is_planned:
+            plan(record)
+            set_flag(&record.is_planned)
+            install_accessors(record)
+    return 0
+
+
+cdef int plan(Record record) except -1:
+    cdef FieldPlan field
+    descriptor, cls, fields = record.descriptor, record.object_class, []
+    if not issubclass(record.reader_class, ReaderBase):
+        give_up()
+    held = set(descriptor.object_fields)
+    for described in descriptor.fields:
+        field = record.support.plans[described] = FieldPlan(record.support, described)
+        field.index = len(fields)
+        if described in held:
+            field.object_offset = slot_offset(cls, getattr(cls, field.name))
+            if not field.object_offset:
+                give_up()
+        if field.key:
+            record.key = field
+        fields.append(field)
+    record.fields, record.alignment = tuple(fields), descriptor.alignment
+    record.is_struct = not hasattr(descriptor, "slot_count")
+    if record.is_struct:
+        record.size = descriptor.size
+        return 0
+    record.slot_count, record.prefix_size = descriptor.slot_count, descriptor.prefix_size
+    record.identifier = descriptor.identifier or b""
+    record.children = tuple([field for field in fields if not field.is_inline])
+    record.write_order = tuple([record.support.plans[each] for each in descriptor.write_order])
+    record.size = 32 + 2 * record.slot_count
+    for field in fields:
+        record.size += field.size + field.alignment
+    return 0

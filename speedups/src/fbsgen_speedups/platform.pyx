@@ -1,0 +1,111 @@
+# What the engine takes from C and from CPython.
+
+cimport cython
+from cpython.buffer cimport (
+    PyBUF_FULL_RO,
+    PyBUF_SIMPLE,
+    PyBUF_WRITABLE,
+    PyBuffer_IsContiguous,
+    PyBuffer_Release,
+    PyObject_GetBuffer,
+)
+from cpython.bytearray cimport PyByteArray_FromStringAndSize
+from cpython.bytes cimport (
+    PyBytes_AS_STRING,
+    PyBytes_FromStringAndSize,
+    PyBytes_GET_SIZE,
+)
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.float cimport PyFloat_AS_DOUBLE
+from cpython.long cimport (
+    PyLong_AsDouble,
+    PyLong_AsLongLongAndOverflow,
+    PyLong_AsUnsignedLongLong,
+    PyLong_Check,
+)
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
+from cpython.memoryview cimport PyMemoryView_FromObject, PyMemoryView_GET_BUFFER
+from cpython.object cimport Py_SIZE, Py_TYPE, PyObject, PyObject_TypeCheck, PyTypeObject
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
+from libc.math cimport fabs, isinf, isnan
+from libc.stdint cimport (
+    int8_t,
+    int16_t,
+    int32_t,
+    int64_t,
+    uint8_t,
+    uint16_t,
+    uint32_t,
+    uint64_t,
+)
+from libc.string cimport memcmp, memcpy, memset, strcmp, strncmp
+
+
+cdef extern from "interpreter.h":
+    bint flag_is_set(int* flag)
+    void set_flag(int* flag)
+    Py_ssize_t slot_offset(object cls, object attribute)
+    object get_slot(object obj, Py_ssize_t offset)
+    void set_slot(object obj, Py_ssize_t offset, object value)
+    object get_item(object sequence, Py_ssize_t index)
+    list reserved_list(Py_ssize_t count)
+    int append_item(list items, object item) except -1
+    object allocate(object cls)
+    object instantiate(object base, object cls, tuple empty)
+    void narrow_view(
+        object memory,
+        const void* start,
+        Py_ssize_t count,
+        Py_ssize_t item_size,
+        const char* format,
+    )
+    bint pause_collector()
+    void resume_collector()
+
+
+cdef enum:
+    # Deeper tables go to the Python engine, which has the recursion limit to go by.
+    MAX_DEPTH = 128
+
+cdef tuple GIVE_UP = (
+    ArithmeticError,
+    AttributeError,
+    BufferError,
+    LookupError,
+    TypeError,
+    ValueError,
+)
+
+
+cdef int give_up() except -1:
+    raise ValueError
+
+
+cdef inline bint is_sequence(object value) noexcept:
+    """Whether `get_item` takes a value."""
+    return type(value) is list or type(value) is tuple
+
+
+cdef inline int64_t exact_int(object value) except? -1:
+    if type(value) is not int:
+        give_up()
+    return value
+
+
+cdef inline int64_t padding_for(int64_t size, int64_t alignment) noexcept:
+    return -size & (alignment - 1)
+
+
+cdef inline void* scratch(void* small, size_t room, size_t needed) except NULL:
+    """The caller's array if it has room, or else memory that `drop_scratch` frees."""
+    if needed <= room:
+        return small
+    cdef void* memory = PyMem_Malloc(needed)
+    if memory == NULL:
+        raise MemoryError
+    return memory
+
+
+cdef inline void drop_scratch(void* memory, void* small) noexcept:
+    if memory != small:
+        PyMem_Free(memory)

@@ -1,0 +1,166 @@
+# A borrowed buffer, and finding things in it.
+#
+# Its bytes may change at any time. So a value is loaded once, and checked before use.
+
+cdef struct Span:
+    const uint8_t* data
+    int64_t size
+
+
+cdef struct Table:
+    int64_t pos
+    # The entries of its vtable that the schema knows.
+    const uint8_t* entries
+    int entry_count
+
+
+cdef struct Run:
+    # The elements of a vector, or the bytes of a string.
+    int64_t start
+    int64_t count
+
+
+cdef inline const uint8_t* bytes_at(Span span, int64_t pos, int64_t size) except NULL:
+    if pos < 0 or pos > span.size - size:
+        give_up()
+    return span.data + pos
+
+
+cdef inline int open_vtable(Span span, int64_t pos, int slots, Table* table) except -1:
+    cdef int64_t vtable = pos - <int32_t>load32(bytes_at(span, pos, 4))
+    cdef int count = min(load16(bytes_at(span, vtable, 2)) // 2 - 2, slots)
+    table.pos, table.entry_count = pos, count
+    table.entries = bytes_at(span, vtable + 4, 2 * count) if count > 0 else NULL
+    return 0
+
+
+cdef inline int64_t field_position(Table* table, int slot) noexcept:
+    """Where a table stores a field; 0 if it does not."""
+    if slot >= table.entry_count:
+        return 0
+    cdef uint16_t offset = load16(table.entries + 2 * slot)
+    return table.pos + offset if offset else 0
+
+
+cdef inline int64_t follow(Span span, int64_t pos, int offset_size) except -1:
+    """The position that the offset at `pos` points to."""
+    cdef uint64_t offset = load_bits(bytes_at(span, pos, offset_size), offset_size)
+    if offset > <uint64_t>span.size:
+        give_up()
+    return pos + <int64_t>offset
+
+
+cdef inline int find_run(
+    Span span, int64_t pos, int length_size, int64_t item_size, Run* run
+) except -1:
+    """The items that follow the length at `pos`, all of them within the buffer."""
+    cdef uint64_t count = load_bits(bytes_at(span, pos, length_size), length_size)
+    cdef uint64_t room = span.size - pos - length_size
+    if length_size == 8 and count > room // item_size or count * item_size > room:
+        give_up()
+    run.start, run.count = pos + length_size, count
+    return 0
+
+
+cdef inline int find_vector(FieldPlan field, Span span, int64_t pos, Run* run) except -1:
+    """The vector whose offset is at `pos`. It is empty if that is 0."""
+    if not pos:
+        run.start = run.count = 0
+        return 0
+    pos = follow(span, pos, field.offset_size)
+    return find_run(span, pos, field.length_size, field.element_size, run)
+
+
+cdef inline str text_at(Span span, int64_t pos, int offset_size):
+    """The string whose offset is at `pos`."""
+    cdef Run run
+    find_run(span, follow(span, pos, offset_size), 4, 1, &run)
+    return PyUnicode_DecodeUTF8(<const char*>span.data + run.start, run.count, NULL)
+
+
+@cython.final
+@cython.no_gc
+cdef class Source:
+    """Keeps one buffer borrowed for all of its readers."""
+
+    cdef Span span
+    # The `bytes` that hold the span, or else an export of `memory`.
+    cdef bytes owner
+    cdef Py_buffer export
+    # The span as a memoryview. For `bytes` it is made when first needed.
+    cdef object memory
+
+    def __dealloc__(self):
+        PyBuffer_Release(&self.export)
+
+    cdef object whole_view(self):
+        with cython.critical_section(self):
+            if self.memory is None:
+                memory = PyMemoryView_FromObject(self.owner)
+                narrow_view(memory, self.span.data, self.span.size, 1, "B")
+                if self.memory is None:
+                    self.memory = memory
+            return self.memory
+
+    cdef object typed_view(self, Number number, Run run):
+        """A run that has been checked, as a memoryview of numbers."""
+        memory = PyMemoryView_FromObject(self.whole_view())
+        narrow_view(
+            memory, self.span.data + run.start, run.count, number.size, format_of(number)
+        )
+        return memory
+
+    cdef Source read_only(self):
+        if self.owner is not None:
+            return self
+        return source_of_view(self.memory.toreadonly())
+
+
+cdef Source source_of_view(memory):
+    """Borrows a flat memoryview of bytes, which then cannot be released."""
+    cdef Source source = Source.__new__(Source)
+    PyObject_GetBuffer(memory, &source.export, PyBUF_SIMPLE)
+    source.memory = memory
+    source.span = Span(<const uint8_t*>source.export.buf, source.export.len)
+    if source.span.data == NULL:
+        source.span.data = <const uint8_t*>""
+    return source
+
+
+cdef Source open_source(data, offset, bint size_prefixed, int* prefix_size):
+    """The one buffer that starts at `offset` in `data`."""
+    cdef Source source
+    cdef Span span
+    cdef Py_buffer* view
+    if type(data) is bytes:
+        span = Span(<const uint8_t*>PyBytes_AS_STRING(data), PyBytes_GET_SIZE(data))
+        source = Source.__new__(Source)
+        source.span = one_buffer(span, exact_int(offset), size_prefixed, prefix_size)
+        source.owner = data
+        return source
+    memory = PyMemoryView_FromObject(data)
+    view = PyMemoryView_GET_BUFFER(memory)
+    if view.ndim != 1 or strcmp(view.format, "B") or not PyBuffer_IsContiguous(view, b"C"):
+        memory = memory.cast("B")
+        view = PyMemoryView_GET_BUFFER(memory)
+    span = Span(<const uint8_t*>view.buf, view.len)
+    span = one_buffer(span, exact_int(offset), size_prefixed, prefix_size)
+    narrow_view(memory, span.data, span.size, 1, "B")
+    return source_of_view(memory)
+
+
+cdef inline Span one_buffer(
+    Span span, int64_t offset, bint size_prefixed, int* prefix_size
+) except *:
+    cdef uint64_t size
+    span = Span(bytes_at(span, offset, 8), span.size - offset)
+    prefix_size[0] = 0
+    if size_prefixed:
+        size = load64(span.data)
+        is_long = size >> 32 < 4 or size == <uint64_t>span.size - 8
+        prefix_size[0] = 8 if is_long else 4
+        size = size if is_long else <uint32_t>size
+        if size < 8 or size > <uint64_t>(span.size - prefix_size[0]):
+            give_up()
+        span.size = size + prefix_size[0]
+    return span

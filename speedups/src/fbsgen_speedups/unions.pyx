@@ -1,0 +1,94 @@
+# Writes unions, alone and in vectors. `pair` receives the tag and then the value.
+
+
+cdef object implied_tag(UnionPlan union, value):
+    """The first member that can hold a value."""
+    tag = union.first_tags.get(type(value))
+    if tag is not None:
+        return tag
+    for cls in type(value).__mro__:
+        if cls in union.first_tags:
+            return union.first_tags[cls]
+    give_up()
+
+
+cdef object agreed_tag(FieldPlan field, value, given):
+    """The tag that a value is stored with, if the given one does not contradict it."""
+    cdef UnionPlan union = field.union
+    if given is not None:
+        given = tag_number(union, bits_of(field.support, union.tags, given))
+    if value is None:
+        return give_up() if given else 0
+    if type(value) is int:
+        return given if given else give_up()
+    tag = implied_tag(union, value)
+    if given is None:
+        return tag
+    return given if union.members[given] is union.members[tag] else give_up()
+
+
+cdef int64_t write_member(Writer writer, UnionPlan union, tag, value) except -1:
+    cdef Record member = union.members[tag]
+    if member is None:
+        return write_text(writer, value)
+    planned(member)
+    return write_record(writer, member, value)
+
+
+cdef int64_t write_record(Writer writer, Record record, value) except -1:
+    """A table, or a struct that stands alone."""
+    if not record.is_struct:
+        return write_object(writer, record, value)
+    cdef uint8_t* front = writer.take(record.size, record.alignment, 0)
+    memset(front, 0, record.size)
+    encode_struct(record, value, front)
+    return writer.used
+
+
+cdef int write_union(Writer writer, FieldPlan field, value, tag, uint64_t* pair) except -1:
+    pair[0] = pair[1] = 0
+    if value is None and tag is None:
+        return 0
+    tag = agreed_tag(field, value, tag)
+    convert(field.union.tags, tag, &pair[0])
+    if type(value) is int:
+        pair[1] = writer.checked_offset(value, writer.offset_limit)
+    elif value is not None:
+        pair[1] = write_member(writer, field.union, tag, value)
+    return 0
+
+
+cdef int write_unions(Writer writer, FieldPlan field, values, tags, uint64_t* pair) except -1:
+    if values is None and tags is None:
+        pair[0] = pair[1] = 0
+    elif type(values) is int and type(tags) is int:
+        pair[0] = writer.checked_offset(tags, writer.offset_limit)
+        pair[1] = writer.checked_offset(values, writer.offset_limit)
+        if length_at(writer, pair[0]) != length_at(writer, pair[1]):
+            give_up()
+    elif is_sequence(values) and (tags is None or is_sequence(tags)):
+        values = tuple(values)
+        tags = [None] * len(values) if tags is None else tags
+        pairs = zip(values, tags, strict=True)
+        tags = [agreed_tag(field, value, tag) for value, tag in pairs]
+        pair[0] = write_vector(writer, field.tag_field, tags, False)
+        pair[1] = write_offset_vector(writer, field, values, False)
+    else:
+        give_up()
+    return 0
+
+
+cdef int64_t write_tags(Writer writer, FieldPlan field, values) except -1:
+    """A union's vector of tags, from tags or from the values themselves."""
+    if is_sequence(values):
+        values = [
+            0 if value is None
+            else value if PyLong_Check(value)
+            else implied_tag(field.union, value)
+            for value in tuple(values)
+        ]
+    return write_vector(writer, field.tag_field, values, False)
+
+
+cdef int64_t length_at(Writer writer, int64_t offset) except -1:
+    return load32(bytes_at(Span(writer.front(), writer.used), writer.used - offset, 4))

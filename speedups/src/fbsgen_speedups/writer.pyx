@@ -1,0 +1,306 @@
+# Where bytes go: into memory of the writer's own, or into a `flatbuffers.Builder`.
+#
+# This is the one file here that knows the Builder's insides. A builder sees nothing
+# of a write until `commit`, so giving up leaves it as it was.
+
+from flatbuffers import Builder
+
+cdef enum:
+    MAX_BUFFER_SIZE = 0x7FFFFFFF
+    FIRST_VTABLES = 16
+
+cdef PyTypeObject* BUILDER = <PyTypeObject*>Builder
+
+
+cdef Py_ssize_t builder_slot(str name) except 0:
+    cdef Py_ssize_t offset = slot_offset(Builder, getattr(Builder, name, None))
+    if not offset:
+        raise ImportError(f"fbsgen-speedups needs a Builder with the slot {name}")
+    return offset
+
+
+cdef Py_ssize_t STORAGE = builder_slot("Bytes")
+cdef Py_ssize_t HEAD = builder_slot("head")
+cdef Py_ssize_t MINALIGN = builder_slot("minalign")
+cdef Py_ssize_t NESTED = builder_slot("nested")
+cdef Py_ssize_t FINISHED = builder_slot("finished")
+cdef Py_ssize_t FORCE_DEFAULTS = builder_slot("forceDefaults")
+cdef Py_ssize_t VTABLES = builder_slot("vtables")
+cdef Py_ssize_t SHARED_STRINGS = builder_slot("sharedStrings")
+cdef Py_ssize_t OPEN_SLOTS = builder_slot("current_vtable")
+cdef Py_ssize_t OBJECT_END = builder_slot("objectEnd")
+
+
+cdef struct Vtable:
+    uint32_t hash
+    # 0 marks a free entry.
+    uint32_t offset
+
+
+@cython.final
+@cython.no_gc
+cdef class Writer:
+    """Fills memory from its end down. An offset is a distance from that end."""
+
+    cdef uint8_t* end
+    cdef int64_t capacity, used, alignment
+    # An int among the values is an offset if it is at most this.
+    cdef int64_t offset_limit
+    cdef bint force_defaults
+    cdef int depth
+    cdef uint8_t* heap
+    # A hash table of the vtables that this writer wrote.
+    cdef Vtable* vtables
+    cdef Vtable first_vtables[FIRST_VTABLES]
+    cdef uint32_t vtable_room, vtable_count
+    # The shared strings that this writer wrote.
+    cdef dict strings
+    # The rest is for a builder. The export keeps its storage from being resized.
+    cdef object builder, storage
+    cdef Py_buffer export
+    cdef bint has_grown, shares_vtables
+
+    def __dealloc__(self):
+        PyMem_Free(self.heap)
+        drop_scratch(self.vtables, self.first_vtables)
+        PyBuffer_Release(&self.export)
+
+    cdef inline uint8_t* front(self) noexcept:
+        return self.end - self.used
+
+    cdef inline int reserve(self, int64_t size) except -1:
+        """Make room. Pointers into the memory are no longer valid after this."""
+        if size > self.capacity - self.used:
+            self.grow(size)
+        return 0
+
+    cdef inline uint8_t* take(self, int64_t size, int64_t alignment, int prefix) except NULL:
+        """Room for `size` aligned bytes, and a prefix, whose address is returned."""
+        cdef int64_t padding = padding_for(self.used + size, alignment)
+        self.reserve(prefix + size + padding + 8)
+        if padding <= 8:
+            store_bits(self.front() - 8, 8, 0)
+        else:
+            memset(self.front() - padding, 0, padding)
+        self.used += prefix + size + padding
+        if alignment > self.alignment:
+            self.alignment = alignment
+        return self.front()
+
+    cdef int grow(self, int64_t size) except -1:
+        cdef uint8_t* memory
+        cdef Py_buffer export
+        if size > MAX_BUFFER_SIZE - self.used:
+            give_up()
+        cdef int64_t capacity = max(2 * self.capacity, self.used + size + 1024)
+        capacity = min(capacity, MAX_BUFFER_SIZE)
+        if self.builder is None:
+            memory = <uint8_t*>scratch(NULL, 0, capacity)
+        else:
+            storage = PyByteArray_FromStringAndSize(NULL, capacity)
+            PyObject_GetBuffer(storage, &export, PyBUF_WRITABLE)
+            memory = <uint8_t*>export.buf
+            memset(memory, 0, capacity - self.used)
+        memcpy(memory + capacity - self.used, self.front(), self.used)
+        self.end, self.capacity = memory + capacity, capacity
+        if self.builder is None:
+            PyMem_Free(self.heap)
+            self.heap = memory
+        else:
+            PyBuffer_Release(&self.export)
+            self.export, self.storage, self.has_grown = export, storage, True
+        return 0
+
+    cdef int link_vtable(self, const uint16_t* vtable) except -1:
+        """Point the table at the front to its vtable, written now if it is new.
+
+        The caller has reserved the room for that.
+        """
+        cdef int size = vtable[0]
+        cdef uint32_t hash = 0
+        cdef int64_t table = self.used, offset = 0
+        for index in range(size // 2):
+            hash = (hash + vtable[index]) * 0x9E3779B1U
+        hash ^= hash >> 15
+        cdef Vtable* entry = self.vtable_entry(hash, vtable)
+        offset = entry.offset
+        if not offset and self.builder is not None:
+            offset = self.builder_vtable(vtable)
+        if not offset:
+            self.used += size
+            memcpy(self.front(), vtable, size)
+            offset = self.used
+            entry[0] = Vtable(hash, offset)
+            self.vtable_count += 1
+            if 2 * self.vtable_count > self.vtable_room:
+                self.rehash_vtables()
+        store32(self.end - table, <uint32_t>(offset - table))
+        return 0
+
+    cdef inline Vtable* vtable_entry(self, uint32_t hash, const uint16_t* vtable) noexcept:
+        """The entry of a vtable, or the free one that it would take."""
+        cdef uint32_t index = hash
+        cdef Vtable* entry
+        while True:
+            entry = &self.vtables[index & (self.vtable_room - 1)]
+            if not entry.offset or (
+                vtable != NULL
+                and entry.hash == hash
+                and entry.offset >= vtable[0]
+                and memcmp(self.end - entry.offset, vtable, vtable[0]) == 0
+            ):
+                return entry
+            index += 1
+
+    cdef int rehash_vtables(self) except -1:
+        cdef Vtable* old = self.vtables
+        cdef uint32_t room = self.vtable_room
+        self.vtables = <Vtable*>scratch(NULL, 0, 4 * <size_t>room * sizeof(Vtable))
+        self.vtable_room = 4 * room
+        memset(self.vtables, 0, self.vtable_room * sizeof(Vtable))
+        for index in range(room):
+            if old[index].offset:
+                self.vtable_entry(old[index].hash, NULL)[0] = old[index]
+        drop_scratch(old, self.first_vtables)
+        return 0
+
+    cdef int64_t builder_vtable(self, const uint16_t* vtable) except -1:
+        """The offset at which the builder has a vtable already, or 0."""
+        cdef dict known = get_slot(self.builder, VTABLES)
+        if not known:
+            return 0
+        stored = PyBytes_FromStringAndSize(<const char*>vtable, vtable[0])
+        offset = known.get(stored)
+        if offset is None and self.shares_vtables:
+            offset = known.get(runtime_key(stored))
+            if offset is not None:
+                known[stored] = offset
+        return 0 if offset is None else self.checked_offset(offset, self.used)
+
+    cdef inline int64_t checked_offset(self, value, int64_t limit) except -1:
+        cdef int64_t offset = exact_int(value)
+        if not 0 < offset <= limit:
+            give_up()
+        return offset
+
+    cdef int64_t shared_string(self, str text) except -1:
+        """The offset at which a shared string has been written, or 0."""
+        offset = self.strings.get(text) if self.strings else None
+        if offset is None and self.builder is not None:
+            pool = get_slot(self.builder, SHARED_STRINGS)
+            offset = (<dict?>pool).get(text) if pool else None
+        return 0 if offset is None else self.checked_offset(offset, self.used)
+
+    cdef int share_string(self, str text, int64_t offset) except -1:
+        if self.strings is None:
+            self.strings = {}
+        self.strings[text] = offset
+        return 0
+
+    cdef dict long_vectors(self):
+        """The builder's note of the 64-bit form of each vector."""
+        return (<dict?>get_slot(self.builder, VTABLES)).setdefault("vector64", {})
+
+    cdef int commit(self) except -1:
+        """Make the builder what it would be had it written all this itself."""
+        builder = self.builder
+        if self.vtable_count or self.strings:
+            self.commit_pools()
+        if self.has_grown:
+            set_slot(builder, STORAGE, self.storage)
+        set_slot(builder, HEAD, self.capacity - self.used)
+        set_slot(builder, MINALIGN, self.alignment)
+        return 0
+
+    cdef int commit_pools(self) except -1:
+        cdef dict known = get_slot(self.builder, VTABLES)
+        cdef uint32_t offset
+        cdef const uint8_t* vtable
+        pool = get_slot(self.builder, SHARED_STRINGS) or {}
+        for index in range(self.vtable_room):
+            offset = self.vtables[index].offset
+            if offset:
+                vtable = self.end - offset
+                size = min(load16(vtable), offset)
+                stored = PyBytes_FromStringAndSize(<const char*>vtable, size)
+                known[stored] = offset
+                if self.shares_vtables:
+                    known[runtime_key(stored)] = offset
+        if self.strings:
+            pool.update(self.strings)
+            set_slot(self.builder, SHARED_STRINGS, pool)
+        return 0
+
+
+cdef tuple runtime_key(bytes vtable):
+    """The key under which the runtime's own EndObject looks for a vtable."""
+    cdef const uint8_t* entries = <const uint8_t*>PyBytes_AS_STRING(vtable)
+    cdef int at
+    return tuple([load16(entries + at) for at in range(len(vtable) - 2, 0, -2)])
+
+
+cdef inline Writer new_writer(uint8_t* memory, int64_t capacity):
+    """A writer that starts in the caller's memory."""
+    cdef Writer writer = Writer.__new__(Writer)
+    writer.end, writer.capacity, writer.alignment = memory + capacity, capacity, 1
+    writer.vtables, writer.vtable_room = writer.first_vtables, FIRST_VTABLES
+    return writer
+
+
+cdef Writer builder_writer(Support support, builder):
+    """A writer that carries on from where a builder is."""
+    cdef uint8_t nothing
+    if not PyObject_TypeCheck(builder, BUILDER):
+        give_up()
+    cdef Writer writer = new_writer(&nothing, 0)
+    storage = get_slot(builder, STORAGE)
+    if type(storage) is not bytearray:
+        give_up()
+    PyObject_GetBuffer(storage, &writer.export, PyBUF_WRITABLE)
+    cdef int64_t capacity = writer.export.len, head = exact_int(get_slot(builder, HEAD))
+    cdef int64_t alignment = exact_int(get_slot(builder, MINALIGN))
+    if not 0 <= head <= capacity <= MAX_BUFFER_SIZE:
+        give_up()
+    if not 0 < alignment <= MAX_BUFFER_SIZE or alignment & (alignment - 1):
+        give_up()
+    writer.end = <uint8_t*>writer.export.buf + capacity
+    writer.capacity, writer.used, writer.alignment = capacity, capacity - head, alignment
+    writer.builder, writer.shares_vtables = builder, support.shares_vtables
+    writer.force_defaults = get_slot(builder, FORCE_DEFAULTS)
+    return writer
+
+
+cdef Writer idle_writer(Support support, builder):
+    """As `builder_writer`, where no table or vector may be open."""
+    cdef Writer writer = builder_writer(support, builder)
+    if get_slot(builder, NESTED):
+        give_up()
+    return writer
+
+
+cdef inline list open_slots(builder):
+    """The offset of each field that the builder's open table has so far, or 0."""
+    if not PyObject_TypeCheck(builder, BUILDER):
+        give_up()
+    slots = get_slot(builder, OPEN_SLOTS)
+    if type(slots) is not list:
+        give_up()
+    return <list>slots
+
+
+cdef inline int64_t table_start(builder) except? -1:
+    return exact_int(get_slot(builder, OBJECT_END))
+
+
+cdef int mark_open(Writer writer, list slots) except -1:
+    """Record that a table starts here or, with None, that it has ended."""
+    set_slot(writer.builder, OPEN_SLOTS, slots)
+    set_slot(writer.builder, NESTED, slots is not None)
+    if slots is not None:
+        set_slot(writer.builder, OBJECT_END, writer.used)
+    return 0
+
+
+cdef int mark_finished(Writer writer) except -1:
+    set_slot(writer.builder, FINISHED, True)
+    return 0
