@@ -148,7 +148,7 @@ def test_imports_only_the_standard_library_and_the_runtime():
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 imported.add(node.module)
     packages = {name.partition(".")[0] for name in imported}
-    assert packages - sys.stdlib_module_names == {"flatbuffers"}
+    assert packages - sys.stdlib_module_names == {"flatbuffers", "fbsgen_speedups"}
 
 
 @pytest.mark.slow

@@ -126,16 +126,23 @@ def start_vector(
 def _vector(
     kind: Kind, type_: Any, label: str, sort: bool = True, **options: Any
 ) -> tuple[Field, Callable[[Builder, Any, int], int]]:
-    """The field that a vector helper describes, and its writer."""
+    """The field whose elements a vector helper writes, and its writer."""
     from .pack import packer
     from .unions import UnionWriter
     from .values import writer_for
 
-    field = Field.of(kind, type_, label=label, **options)
-    if kind not in (Kind.UNION_VECTOR, Kind.UNION_TAG_VECTOR):
+    field = vector_field(kind, type_, label, **options)
+    if not field.tag_field:
         return field, writer_for(field, packer, sort)
-    options["tag_field"] = Field.of(Kind.UNION_TAG_VECTOR, type_, label=label)
-    union = UnionWriter(
-        Field.of(Kind.UNION_VECTOR, type_, label=label, **options), packer
-    )
-    return field, union.values if kind is Kind.UNION_VECTOR else union.tags
+    union = UnionWriter(field, packer)
+    if kind is Kind.UNION_VECTOR:
+        return field, union.values
+    return field.tag_field, union.tags
+
+
+def vector_field(kind: Kind, type_: Any, label: str, **options: Any) -> Field:
+    """The field that a vector helper describes or, for tags, their union's field."""
+    if kind in (Kind.UNION_VECTOR, Kind.UNION_TAG_VECTOR):
+        options["tag_field"] = Field.of(Kind.UNION_TAG_VECTOR, type_, label=label)
+        kind = Kind.UNION_VECTOR
+    return Field.of(kind, type_, label=label, **options)
