@@ -34,10 +34,13 @@ class Generated:
         self.schema = compile_files([path], include)
         self.root = self.schema.files[path].root_type
         self._package = Package(self.schema, Roots([path.parent], include))
+        self.import_afresh()
+
+    def import_afresh(self):
         self.module = import_package(self.folder)
         places = self._package.places.items()
         self._modules = {file: self.module(".".join(p.module)) for file, p in places}
-        self.main = self._modules[path]
+        self.main = self._modules[self.path]
         self.support = self.module("fbs_support")
 
     def cls(self, ref, suffix=""):
