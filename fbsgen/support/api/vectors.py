@@ -8,8 +8,6 @@ from collections.abc import Iterator, Sequence
 from math import isnan
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-from typing_extensions import Self
-
 from ..descriptors import Field, Kind
 from ..engine import VectorBase, engine
 from ..errors import past_end
@@ -43,7 +41,7 @@ class Vector(VectorBase, Sequence[T]):
             return NotImplemented
         return len(self) == len(other) and list(self) == list(other)
 
-    def __copy__(self) -> Self:
+    def __copy__(self: V) -> V:  # noqa: PYI019 (`Self` needs Python 3.11)
         return self[:]
 
     def __repr__(self) -> str:
