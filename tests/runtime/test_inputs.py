@@ -244,6 +244,17 @@ def test_half_a_union_is_refused(m, np, b, half):
         m.RowBuilder.end(b)
 
 
+@pytest.mark.parametrize(("tags", "values"), [(1, 2), (2, 1), (0, 1), (1, 0)])
+def test_halves_of_a_union_vector_are_equally_long(m, b, tags, values):
+    tags_offset = m.RowBuilder.create_anys_type_vector(b, [m.Any.Text] * tags)
+    values_offset = m.RowBuilder.create_anys_vector(b, ["a"] * values)
+    m.RowBuilder.start(b)
+    m.RowBuilder.add_anys_type(b, tags_offset)
+    m.RowBuilder.add_anys(b, values_offset)
+    with pytest.raises(ValueError, match=f"^Row.anys: {values} values have {tags} "):
+        m.RowBuilder.end(b)
+
+
 def test_error_gives_the_whole_path(m, b):
     bad, v = m.PartT(n="x"), m.VT(0, [1, "x"])
     for fields, error, start, path in [

@@ -45,7 +45,7 @@ def builder_view(
             builder.required[field.id] = literals.string(shown)
         if field.kind in (Kind.UNION_TAG, Kind.UNION_TAG_VECTOR):
             is_one = field.kind is Kind.UNION_TAG
-            size = expressions.stored_scalar(field).size if is_one else 4
+            size = expressions.stored_scalar(field).size if is_one else 0
             union = literals.string(f"{name}.{names[field.id + 1]}")
             arguments = ["builder", str(field.id + 1), str(size), union]
             builder.unions.append(view.Call(f"{RUNTIME}.pair_union", arguments))

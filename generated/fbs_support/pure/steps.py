@@ -13,6 +13,7 @@ from ..errors import missing, too_deep, wrong_type
 from ..wire import builder as wire
 from ..wire.builder import AddNumber, AddOffset, Builder
 from ..wire.inputs import checked_offset
+from ..wire.reading import read_uint32
 from ..wire.scalars import checked
 from . import long_vectors
 from .elements import can_pack
@@ -77,15 +78,27 @@ def require(builder: Builder, slot: int, label: str) -> None:
 
 
 def pair_union(builder: Builder, slot: int, tag_size: int, label: str) -> None:
-    """Leave a union's tag and value both in the open table, or neither."""
+    """Leave a union's tag and value both in the open table, or neither.
+
+    A `tag_size` of 0 stands for a vector of unions, whose halves must be equally long.
+    """
     slots = wire.open_slots(builder, label.partition(".")[0])
     tag, value = (*slots[slot - 1 : slot + 1], 0, 0)[:2]
     buf = wire.bytes_of(builder)
-    if tag and not any(buf[len(buf) - tag : len(buf) - tag + tag_size]):
+    if tag and tag_size and not any(buf[len(buf) - tag : len(buf) - tag + tag_size]):
         tag = slots[slot - 1] = 0
     if bool(tag) != bool(value):
         has, lacks = ("tag", "value") if tag else ("value", "tag")
         raise ValueError(f"{label}: the union has a {has}, but no {lacks}")
+    if tag and not tag_size:
+        tags, values = (_vector_length(buf, len(buf) - at) for at in (tag, value))
+        if tags != values:
+            raise ValueError(f"{label}: {values} values have {tags} tags")
+
+
+def _vector_length(buf: bytearray, field_position: int) -> int:
+    start = field_position + read_uint32(buf, field_position)[0]
+    return int(read_uint32(buf, start)[0])
 
 
 def create_vector(
