@@ -4,6 +4,7 @@ The names listed here are public. Every submodule is internal.
 """
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from types import ModuleType
 from typing import TypeVar
@@ -33,6 +34,7 @@ def generate(
     `exclude` has globs for what to leave out when a folder is searched.
     `extern` maps folders of schemas to the packages that already hold their types.
     `support` names the package whose `fbs_support` is used instead of a copy.
+    What the command warns of, such as overwritten edits, is a `UserWarning`.
     """
     from pathlib import Path
 
@@ -47,7 +49,9 @@ def generate(
     target = Target.of(paths, output, include).sharing((extern or {}).items(), support)
     if not target.schemas:
         raise SchemaError([Diagnostic(os.fspath(output), "no schema was given")])
-    pipeline.generate([target.excluding(exclude, Path.cwd())])
+    builds = pipeline.generate([target.excluding(exclude, Path.cwd())])
+    for warning in pipeline.warnings_of(builds):
+        warnings.warn(warning, stacklevel=2)
 
 
 def load(path: _Path, *, include: _Path | Iterable[_Path] = ()) -> ModuleType:

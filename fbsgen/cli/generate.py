@@ -62,7 +62,8 @@ def run(options: Namespace) -> int:
             _check_depfile(depfile, builds)
             also[depfile] = os.fsencode(depfile_of(builds))
         apply(*plans, also=also)
-        _warn_of_edits(plans)
+        for warning in pipeline.warnings_of(builds):
+            print(warning, file=sys.stderr)
     for change in changes:
         if checking or options.hook or change.new is None:
             _show(change, checking, options.diff)
@@ -91,15 +92,6 @@ def _check_depfile(depfile: Path, builds: list[Build]) -> None:
         if os.path.realpath(depfile) in map(os.path.realpath, build.outputs):
             message = "this file is part of the package, and cannot be the depfile"
             raise file_error(display_name(depfile), message, "choose another name")
-
-
-def _warn_of_edits(plans: list[Plan]) -> None:
-    kept = "edited by hand, so it stays, though no longer generated: delete or move it"
-    for plan in plans:
-        notes = dict.fromkeys(plan.overwritten, "its edits by hand were overwritten")
-        notes |= {change.path: kept for change in plan.kept}
-        for path, note in notes.items():
-            print(f"{display_name(path)}: warning: {note}", file=sys.stderr)
 
 
 def _show(change: Change, checking: bool, with_diff: bool) -> None:

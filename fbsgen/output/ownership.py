@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
@@ -37,19 +37,30 @@ class Ownership:
         for record in self.before.values():
             for file, claim in record.claims.items():
                 self.digests[file] |= claim.digests
-        # The records of other runs, with the claims that still stand.
+        # The files that other runs hold. This alone decides what may be removed.
+        self.held: set[PurePosixPath] = set()
+        # The records of other runs, as this one leaves them.
         self.others: dict[Path, Record] = {}
         for path, record in self.before.items():
             if path == run.record.path_in(folder) or self._is_earlier_form(record):
                 continue
             claims = self._standing_claims(record)
+            if self._is_superseded(record, claims):
+                continue
+            self.held |= claims.keys()
+            claims = self._without_moved(claims)
             if not self._is_superseded(record, claims):
                 self._check_settings(path, record)
                 self._check_no_rival(folder, path, claims)
                 self.others[path] = replace(record, claims=self._refreshed(claims))
 
-    def held_by_others(self) -> set[PurePosixPath]:
-        return {file for record in self.others.values() for file in record.claims}
+    def claims_of_others(self) -> list[tuple[PurePosixPath, Claim]]:
+        return [item for r in self.others.values() for item in r.claims.items()]
+
+    def imports(self) -> list[str]:
+        """The extern packages that any run into the folder imports."""
+        records = self._run.record, *self.others.values()
+        return sorted({package for record in records for package in record.imports})
 
     def is_recorded(self) -> bool:
         """Whether the records already know each of this run's files as it is."""
@@ -68,32 +79,45 @@ class Ownership:
         )
 
     def _standing_claims(self, record: Record) -> dict[PurePosixPath, Claim]:
-        """Another run's claims, less those on schemas that this run sees to be gone.
+        """Another run's claims, less those on schemas that are gone from our roots.
 
-        It sees below its own roots. It also sees all of a record whose schemas have
-        moved to those roots. The support is always that of the latest run.
+        The support is always that of the latest run.
         """
-        missing = {
-            file: path
-            for file, claim in record.claims.items()
-            if (path := self._find(claim.schema)) and not os.path.exists(path)
-        }
-        has_moved = any(
-            record.claims[file].requested and self._claims[file].requested
-            for file in missing.keys() & self._claims.keys()
-        )
-        roots = set(self._run.roots)
-        gone = {
+        gone = self._dropped_services(record) | {
             file
-            for file, path in missing.items()
-            if has_moved or file in self._claims or not roots.isdisjoint(path.parents)
+            for file, claim in record.claims.items()
+            if self._is_gone_from_roots(self._find(claim.schema))
         }
-        gone |= self._dropped_services(record)
         return {
             file: claim
             for file, claim in record.claims.items()
             if file not in gone
             and (file in self._claims or not file.is_relative_to(SUPPORT_PACKAGE))
+        }
+
+    def _is_gone_from_roots(self, path: Path | None) -> bool:
+        if path is None or set(self._run.roots).isdisjoint(path.parents):
+            return False
+        return not os.path.exists(path)
+
+    def _without_moved(
+        self, claims: Mapping[PurePosixPath, Claim]
+    ) -> dict[PurePosixPath, Claim]:
+        """Less the missing schemas of a run whose modules this one now makes.
+
+        Only a look beyond our roots tells a moved schema from a rival. As a checkout
+        may be partial, what it finds changes the records, and never removes a file.
+        """
+        continues = any(
+            claims[file].requested and self._claims[file].requested
+            for file in claims.keys() & self._claims.keys()
+        )
+        return {
+            file: claim
+            for file, claim in claims.items()
+            if not (continues or file in self._claims)
+            or (path := self._find(claim.schema)) is None
+            or os.path.exists(path)
         }
 
     def _dropped_services(self, record: Record) -> set[PurePosixPath]:
@@ -109,7 +133,7 @@ class Ownership:
         requested = [item for item in claims.items() if item[1].requested]
         ours = set(map(self._find, self._run.record.arguments))
         is_part = self._run.is_complete or all(
-            path in ours or (path and not os.path.exists(path))
+            path in ours or self._is_gone_from_roots(path)
             for path in map(self._find, record.arguments)
         )
         return all(is_part and self._repeats(*item) for item in requested)
@@ -168,12 +192,20 @@ class Ownership:
 
 def check_no_other_output_holds(folder: Path, files: Iterable[Path]) -> None:
     """One output folder may lie in another, as long as they share no file."""
+    for path, other in held_by_other_outputs(folder, files):
+        raise shared_file_error(path, folder, other)
+
+
+def held_by_other_outputs(
+    folder: Path, files: Iterable[Path]
+) -> Iterator[tuple[Path, Path]]:
+    """Those files that an output within or around this one holds, with that output."""
     wanted = set(files)
     for other in sorted({parent for path in wanted for parent in path.parents}):
         records = read_records(other).values() if other != folder else ()
         held = {other / file for record in records for file in record.claims}
         for path in sorted(filter(os.path.exists, held & wanted)):
-            raise shared_file_error(path, folder, other)
+            yield path, other
 
 
 def shared_file_error(path: Path, first: Path, second: Path) -> SchemaError:

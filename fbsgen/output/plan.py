@@ -1,6 +1,7 @@
 """Works out what must change in an output folder, and changes nothing."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
@@ -10,12 +11,23 @@ from fbsgen.codegen.common.identifiers import SUPPORT_PACKAGE
 from fbsgen.diagnostics import Diagnostic, SchemaError, file_error
 from fbsgen.frontend.paths import display_name
 from fbsgen.output.files import read_text
-from fbsgen.output.ownership import Ownership, Run, check_no_other_output_holds
+from fbsgen.output.ownership import (
+    Ownership,
+    Run,
+    check_no_other_output_holds,
+    held_by_other_outputs,
+)
 from fbsgen.output.record import RECORDS, Claim, digest, has_conflict
 
 _INIT = "__init__.py"
 _SUBPACKAGE_INIT = f"{header.SUPPORT}\n"
+_CLASS = re.compile(r"^class (\w+)", re.MULTILINE)
 TEMP_SUFFIX = ".fbsgen-staged"
+
+_OVERWRITTEN = "its edits by hand were overwritten"
+_KEPT = "edited by hand, so it stays, though no longer generated: delete or move it"
+_UNCLAIMED = "no run on record makes this module: delete it, or repeat the run that did"
+_SHARED = "another run includes a schema of this name, and its module was replaced"
 
 
 @dataclass(frozen=True)
@@ -34,9 +46,9 @@ class Plan:
     records: list[Change] = field(default_factory=list)
     # False if the records lack one of the run's files as it is, or hold a conflict.
     is_recorded: bool = True
-    # Edited by hand: those that are regenerated, and those that would be removed.
-    overwritten: list[Path] = field(default_factory=list)
+    # Extra files that may hold someone's work, so that only a person removes them.
     kept: list[Change] = field(default_factory=list)
+    warnings: dict[Path, str] = field(default_factory=dict)
     # Left behind by a run that was killed.
     stale_temp_files: list[Path] = field(default_factory=list)
 
@@ -48,15 +60,22 @@ def plan_package(folder: Path, files: Mapping[PurePosixPath, str], run: Run) -> 
     ownership = Ownership(folder, run)
     check_no_other_output_holds(folder, wanted)
     written = {folder / file: found for file, found in ownership.digests.items()}
-    held = {folder / file for file in ownership.held_by_others()}
-    _check_no_other_schema_owns(plan, written.keys() - held)
+    held = {folder / file for file in ownership.held}
+    claims = {(folder / file, c.schema) for file, c in ownership.claims_of_others()}
+    claimed = {path for path, _ in claims}
+    _check_no_other_schema_owns(plan, written.keys() - claimed)
+    for change in plan.changes:
+        if (change.path, None) in claims and header.source_of(change.old or ""):
+            _check_is_same_include(change)
+            plan.warnings[change.path] = _SHARED
 
     def is_edited(path: Path, text: str | None) -> bool:
         return (
             text is not None and path in written and digest(text) not in written[path]
         )
 
-    plan.overwritten = [c.path for c in plan.changes if is_edited(c.path, c.old)]
+    edited = (c.path for c in plan.changes if is_edited(c.path, c.old))
+    plan.warnings |= dict.fromkeys(edited, _OVERWRITTEN)
     plan.changes += missing_inits(
         {
             init.parent: "" if init.parent == folder else _SUBPACKAGE_INIT
@@ -75,16 +94,38 @@ def plan_package(folder: Path, files: Mapping[PurePosixPath, str], run: Run) -> 
         if old and header.is_generated(old):
             if is_edited(path, old):
                 plan.kept.append(Change(path, old, None))
+                plan.warnings[path] = _KEPT
             else:
                 extra[path] = old
     extra |= _emptied_packages(others, extra)
     _check_no_package_hides_a_module(wanted, inits - {folder / _INIT}, extra)
     plan.changes += [Change(path, old, None) for path, old in extra.items()]
     plan.records = _record_changes(folder, run, ownership, {c.path for c in plan.kept})
+    loose = set(others) - claimed - extra.keys() - plan.warnings.keys()
+    unclaimed = list(_unclaimed_modules(folder, loose, wanted, claimed))
+    plan.warnings |= {change.path: _UNCLAIMED for change in unclaimed}
+    # A command line may be one of several, of which some have no record yet.
+    if run.is_complete:
+        plan.kept += [change for change in unclaimed if change.path not in held]
     plan.is_recorded = ownership.is_recorded() and not any(
         has_conflict(change.old or "") for change in plan.records
     )
     return plan
+
+
+def _unclaimed_modules(
+    folder: Path, paths: set[Path], wanted: Mapping[Path, str], claimed: set[Path]
+) -> Iterator[Change]:
+    """The generated modules among these files, less the copies of living ones."""
+    paths = paths - {path for path, _ in held_by_other_outputs(folder, paths)}
+    texts = {p: read_text(p) or "" for p in paths if p.suffix == ".py" and p.is_file()}
+    sources = {p: source for p in texts if (source := header.source_of(texts[p]))}
+    if sources:
+        living = [*wanted.values(), *(read_text(path) or "" for path in claimed)]
+        copied = set(map(header.source_of, living))
+        for path in sorted(sources):
+            if sources[path] not in copied or path.stem.endswith("_grpc"):
+                yield Change(path, texts[path], None)
 
 
 def _record_changes(
@@ -160,6 +201,18 @@ def _check_no_other_schema_owns(plan: Plan, ours: set[Path]) -> None:
             message = f"'{old}' and '{new}' both become this module"
             hint = "rename one of them; if the first is gone, delete the module"
             raise file_error(display_name(change.path), message, hint)
+
+
+def _check_is_same_include(change: Change) -> None:
+    """A far include has no location on record, so it is known by its types."""
+    old, new = (set(_CLASS.findall(text or "")) for text in (change.old, change.new))
+    if old and old.isdisjoint(new):
+        raise file_error(
+            display_name(change.path),
+            f"another run includes a '{header.source_of(change.old or '')}' with"
+            " other types, and both become this module",
+            "rename one of them; if they are one schema, delete the module",
+        )
 
 
 def _check_no_package_hides_a_module(

@@ -41,6 +41,8 @@ class Record:
     # Its `support` and `extern`, on which all runs into a folder must agree.
     settings: frozenset[str]
     claims: Mapping[PurePosixPath, Claim]
+    # The extern packages that its modules import, which a borrowed support checks.
+    imports: frozenset[str]
 
     def path_in(self, folder: Path) -> Path:
         name = digest(" ".join(sorted(map(_quote, self.arguments))))
@@ -49,6 +51,7 @@ class Record:
     def text(self) -> str:
         rows = [["input", argument] for argument in sorted(self.arguments)]
         rows += [["setting", setting] for setting in sorted(self.settings)]
+        rows += [["import", package] for package in sorted(self.imports)]
         for path, claim in sorted(self.claims.items()):
             kind = "module" if claim.requested else "needs"
             schema = [claim.schema] if claim.schema else []
@@ -74,7 +77,7 @@ def has_conflict(text: str) -> bool:
 
 def _parse(path: Path, text: str) -> Record:
     """A merge conflict is read as both of its sides."""
-    arguments, settings = set(), set()
+    arguments, settings, imports = set(), set(), set()
     claims: dict[PurePosixPath, Claim] = {}
     for number, line in enumerate(text.split("\n"), start=1):
         if not line.strip() or line.startswith("#") or _CONFLICT_MARKER.match(line):
@@ -84,6 +87,8 @@ def _parse(path: Path, text: str) -> Record:
                 arguments.add(argument)
             case ["setting", setting]:
                 settings.add(setting)
+            case ["import", package] if all(map(str.isidentifier, package.split("."))):
+                imports.add(package)
             case ["module" | "needs" as kind, one, name, *schema] if _is_inside(name):
                 file = PurePosixPath(name)
                 digests = claims[file].digests if file in claims else frozenset()
@@ -95,7 +100,7 @@ def _parse(path: Path, text: str) -> Record:
                     f"line {number} of this record is damaged, or from a newer fbsgen",
                     "restore the file, or delete it and generate again",
                 )
-    return Record(frozenset(arguments), frozenset(settings), claims)
+    return Record(frozenset(arguments), frozenset(settings), claims, frozenset(imports))
 
 
 def _is_inside(name: str) -> bool:

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,8 @@ class GenerateHook(BuildHookInterface[Any]):
             outputs = [] if version == "editable" else self._to_pack(targets, root)
             if (root / "PKG-INFO").is_file():
                 targets = tuple(t for t in targets if _sdist_can_generate(t, root))
-            pipeline.generate(targets)
+            for warning in pipeline.warnings_of(pipeline.generate(targets)):
+                warnings.warn(warning, stacklevel=1)
             for output in outputs:
                 self._pack(output, root, build_data)
         except SchemaError as error:

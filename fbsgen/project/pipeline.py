@@ -9,10 +9,12 @@ from fbsgen.codegen.common.wrapping import DEFAULT_LINE_LENGTH
 from fbsgen.codegen.python.generator import package_files
 from fbsgen.codegen.python.package import Package
 from fbsgen.codegen.python.placement import Roots
+from fbsgen.codegen.python.support_files import borrowed_support
 from fbsgen.diagnostics import Report, SchemaError
 from fbsgen.frontend.compiler import compile_files
+from fbsgen.frontend.paths import display_name
 from fbsgen.output.apply import apply
-from fbsgen.output.ownership import shared_file_error
+from fbsgen.output.ownership import Ownership, shared_file_error
 from fbsgen.output.plan import Plan, plan_package
 from fbsgen.project.config import black_line_length
 from fbsgen.project.runs import describe_run
@@ -41,6 +43,15 @@ def generate(targets: Iterable[Target]) -> list[Build]:
     builds = prepare(targets)
     apply(*(build.plan for build in builds))
     return builds
+
+
+def warnings_of(builds: Iterable[Build]) -> list[str]:
+    """What to tell the user once the plans have been carried out."""
+    return [
+        f"{display_name(path)}: warning: {text}"
+        for build in builds
+        for path, text in build.plan.warnings.items()
+    ]
 
 
 def prepare(targets: Iterable[Target]) -> list[Build]:
@@ -76,6 +87,11 @@ def _prepare(target: Target) -> Build:
     line_length = black_line_length(target.output) or DEFAULT_LINE_LENGTH
     files = package_files(package, line_length, target.lender)
     run = describe_run(target, entries, package, files)
+    if target.lender:
+        # The runs into a folder have one support, so it must suit them all.
+        imports = Ownership(target.output, run).imports()
+        files |= borrowed_support(target.lender, imports, line_length)
+        run = describe_run(target, entries, package, files)
     modules = [path for path, text in files.items() if header.source_of(text)]
     return Build(
         target,

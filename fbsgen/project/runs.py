@@ -45,6 +45,7 @@ def describe_run(
         arguments=frozenset(map(locations.of, target.schemas)),
         settings=frozenset(settings),
         claims={file: claim(file) for file in files},
+        imports=frozenset(package.imported_packages),
     )
     return Run(record, locations, roots, schemas, is_complete=target.config is not None)
 

@@ -105,9 +105,69 @@ def test_excluded_schema_loses_its_module(project, generate):
 def test_renamed_root_is_the_same_run(project, generate):
     os.rename("s", "moved")
     assert generate("moved", "--check") == OK
+    assert generate("moved") == OK
     os.remove("moved/b.fbs")
     assert generate("moved") == (0, "removed: gen/b.py\n", "")
     assert len(records()) == 1
+
+
+@pytest.mark.parametrize("is_partial", [False, True])
+def test_no_removal_depends_on_what_lies_beyond_the_roots(
+    project, generate, is_partial
+):
+    shutil.copy("s/a.fbs", "t")
+    assert generate("t") == OK
+    if is_partial:
+        shutil.rmtree("s")
+    assert generate("t", "--check") == OK
+    status, out, err = generate("t")
+    assert (status, out) == (0, "") and modules() == ["a.py", "b.py", "c.py"]
+    assert err.startswith("gen/b.py: warning: no run on record") == is_partial
+
+
+def test_config_lists_a_module_that_is_on_no_record(project, write, run, generate):
+    write({"pyproject.toml": '[tool.fbsgen]\nschemas = ["s"]\noutput = "gen"'})
+    shutil.rmtree("gen/fbs_support/records")
+    shutil.copy("gen/a.py", "gen/backup.py")
+    os.remove("s/b.fbs")
+    status, _, err = run("generate")
+    assert status == 0 and err.startswith("gen/b.py: warning") and err.count("\n") == 1
+    assert run("generate", "--check") == (1, "extra: gen/b.py\n", "")
+    os.remove("gen/b.py")
+    assert run("generate") == run("generate", "--check") == OK
+
+
+def test_two_far_includes_of_one_name(write, generate):
+    write({f"p/{root}/{root}.fbs": 'include "x.fbs";' for root in "st"})
+    write({"far/x.fbs": "table X {}", "other/x.fbs": "table Y {}"})
+    assert generate("p/s", "-I", "far") == OK
+    before = tree("gen")
+    status, _, err = generate("p/t", "-I", "other")
+    assert status == 1 and "both become this module" in err and tree("gen") == before
+    assert generate("p/t", "-I", "far") == OK
+    write({"far/x.fbs": "table X { n:int; }"})
+    status, _, err = generate("p/t", "-I", "far")
+    assert status == 0 and err.startswith("gen/x.py: warning: another run")
+    assert generate("p/s", "-I", "far") == OK
+
+
+def test_borrowed_support_suits_every_run(write, generate):
+    write({"one/x.fbs": "table X {}", "two/y.fbs": "table Y {}"})
+    write({"s/a.fbs": 'include "y.fbs"; table A { y:Y; }', "t/b.fbs": "table B {}"})
+    externs = "--extern", "one=first", "--extern", "two=second"
+    assert generate("s", *externs) == generate("t", *externs) == OK
+    assert all(generate(root, *externs, "--check") == OK for root in "st")
+    assert "second" in Path("gen/fbs_support/__init__.py").read_text()
+    write({"s/a.fbs": "table A {}"})
+    assert generate("s", *externs) == generate("t", *externs, "--check") == OK
+    assert "second" not in Path("gen/fbs_support/__init__.py").read_text()
+
+
+def test_function_warns_of_an_overwritten_edit(project):
+    edit("gen/a.py")
+    with pytest.warns(UserWarning, match="a.py: warning: its edits") as caught:
+        fbsgen.generate("s", "gen")
+    assert [warning.filename for warning in caught] == [__file__]
 
 
 def test_config_drops_what_it_no_longer_lists(project, write, run, generate):

@@ -62,6 +62,15 @@ def test_wheel_from_an_sdist_without_schemas_has_its_modules(project, schemas, m
     assert {"app/wire/a.py", "app/wire/fbs_support/__init__.py"} < wheel().keys()
 
 
+def test_overwritten_edit_is_reported(project):
+    project()
+    assert hatchling("wheel").returncode == 0
+    module = Path("p/app/wire/a.py")
+    module.write_text(module.read_text() + "mine = 1\n")
+    done = hatchling("wheel")
+    assert done.returncode == 0 and "a.py: warning: its edits" in done.stderr
+
+
 def test_schemas_that_lie_beside_an_unpacked_sdist_are_not_its_own(project, write):
     project("../schemas")
     folder = unpacked_sdist()
