@@ -10,6 +10,7 @@ The engine words no errors. Where input is faulty or unusual it raises one of
 include "platform.pyx"
 include "scalars.pyx"
 include "plans.pyx"
+include "constructors.pyx"
 include "source.pyx"
 include "keys.pyx"
 include "unpack.pyx"

@@ -135,7 +135,7 @@ cdef int64_t create_record(Record record, builder, tuple values) except -1:
     else:
         writer = idle_writer(record.support, builder)
         writer.offset_limit = writer.used
-        offset = write_table(writer, record, values, True)
+        offset = write_table(writer, record, PySequence_Fast_ITEMS(values))
     writer.commit()
     return offset
 

@@ -17,39 +17,40 @@ cdef bint is_buffer(value) except -1:
     return is_from_numpy(value)
 
 
-cdef inline uint64_t bits_of(Support support, Number number, value) except? 1:
+cdef uint64_t bits_of(Support support, Number number, value) except? 1:
     cdef uint64_t bits = 0
-    if not convert(number, value, &bits):
-        if not is_from_numpy(value):
-            give_up()
-        checked = support.python_engine.checked(number.descriptor, value, "")
-        if not convert(number, checked, &bits):
-            give_up()
-    return bits
-
-
-cdef inline object field_value(Record record, FieldPlan field, obj):
-    """An attribute of an instance of the record's object class."""
-    if type(obj) is record.object_class:
-        return get_slot(obj, field.object_offset)
-    return getattr(obj, field.name)
+    if convert_quickly(number, value, &bits) or convert(number, value, &bits):
+        return bits
+    if not is_from_numpy(value):
+        give_up()
+    checked = support.python_engine.checked(number.descriptor, value, "")
+    return bits if convert(number, checked, &bits) else give_up()
 
 
 cdef int encode_struct(Record record, value, uint8_t* out) except -1:
     """`out` has the struct's size, and is full of zeros."""
     cdef FieldPlan field
+    cdef uint64_t bits = 0
     planned(record)
     if not PyObject_TypeCheck(value, <PyTypeObject*>record.object_class):
         if type(value) is not record.reader_class:
             give_up()
         value = unpack_root(record, source_of(value), (<ReaderBase>value).pos)
+    cdef bint is_exact = <PyObject*>Py_TYPE(value) == <PyObject*>record.object_class
     for index in range(len(record.fields)):
         field = <FieldPlan>record.fields[index]
-        encode_inline(field, field_value(record, field, value), out + field.offset)
+        if is_exact:
+            member = get_slot(value, field.object_offset)
+        else:
+            member = getattr(value, field.name)
+        if field.kind == SCALAR and convert_quickly(field.number, member, &bits):
+            store_bits(out + field.offset, field.size, bits)
+        else:
+            encode_inline(field, member, out + field.offset)
     return 0
 
 
-cdef inline int encode_inline(FieldPlan field, value, uint8_t* out) except -1:
+cdef int encode_inline(FieldPlan field, value, uint8_t* out) except -1:
     if field.kind == SCALAR:
         store_bits(out, field.number.size, bits_of(field.support, field.number, value))
     elif field.kind == STRUCT:
@@ -83,7 +84,7 @@ cdef bytes bytes_of_inline(FieldPlan field, value):
 cdef int encode_items(FieldPlan field, values, int64_t count, uint8_t* out) except -1:
     """The first `count` scalars or structs of a list or a tuple."""
     cdef Number number = field.number
-    cdef Support support = field.support
+    cdef uint64_t bits = 0
     cdef int64_t index, size = field.element_size
     if number is None:
         memset(out, 0, count * size)
@@ -91,7 +92,9 @@ cdef int encode_items(FieldPlan field, values, int64_t count, uint8_t* out) exce
             encode_struct(field.record, get_item(values, index), out + index * size)
         return 0
     for index in range(count):
-        bits = bits_of(support, number, get_item(values, index))
+        value = get_item(values, index)
+        if not convert_quickly(number, value, &bits):
+            bits = bits_of(number.support, number, value)
         store_bits(out + index * size, size, bits)
     return 0
 

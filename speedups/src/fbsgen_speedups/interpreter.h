@@ -4,6 +4,9 @@
  * finalizer can free what the engine is looking at. */
 #include <Python.h>
 #include <structmember.h>
+#if PY_VERSION_HEX < 0x030B0000
+#include <longintrepr.h>
+#endif
 
 #ifdef Py_GIL_DISABLED
 #define LOCK(object) Py_BEGIN_CRITICAL_SECTION(object)
@@ -47,6 +50,21 @@ static inline void set_slot(PyObject *object, Py_ssize_t offset, PyObject *value
     Py_XDECREF(old);
 }
 
+/* The value of an int that has at most one digit. Returns 0 for any other object. */
+static inline int small_int(PyObject *object, int64_t *value) {
+    if (!PyLong_Check(object)) return 0;
+    PyLongObject *number = (PyLongObject *)object;
+#if PY_VERSION_HEX >= 0x030C0000
+    if (!PyUnstable_Long_IsCompact(number)) return 0;
+    *value = PyUnstable_Long_CompactValue(number);
+#else
+    Py_ssize_t sign = Py_SIZE(object);
+    if (sign < -1 || sign > 1) return 0;
+    *value = sign ? sign * (int64_t)number->ob_digit[0] : 0;
+#endif
+    return 1;
+}
+
 /* An item of a tuple, or of a list that may have shrunk. */
 static inline PyObject *get_item(PyObject *sequence, Py_ssize_t index) {
 #ifdef Py_GIL_DISABLED
@@ -79,6 +97,29 @@ static inline int append_item(PyObject *list, PyObject *item) {
     return 0;
 }
 
+/* The values at these offsets, where 0 stands for None. Stops at an empty slot, and
+ * returns how many references the caller now owns. */
+static inline Py_ssize_t take_slots(PyObject *object, const Py_ssize_t *offsets,
+                                    Py_ssize_t count, PyObject **values) {
+    Py_ssize_t index;
+    LOCK(object);
+    for (index = 0; index < count; index++) {
+        PyObject *value = offsets[index] ? SLOT(object, offsets[index]) : Py_None;
+        if (value == NULL) break;
+        values[index] = Py_NewRef(value);
+    }
+    UNLOCK();
+    return index;
+}
+
+static inline const char *utf8_of(PyObject *text, Py_ssize_t *size) {
+    if (!PyUnicode_CheckExact(text) || !PyUnicode_IS_COMPACT_ASCII(text)) {
+        return PyUnicode_AsUTF8AndSize(text, size);
+    }
+    *size = PyUnicode_GET_LENGTH(text);
+    return (const char *)PyUnicode_DATA(text);
+}
+
 /* An instance whose slots are all empty. */
 static inline PyObject *allocate(PyObject *cls) {
     return ((PyTypeObject *)cls)->tp_alloc((PyTypeObject *)cls, 0);
@@ -87,6 +128,36 @@ static inline PyObject *allocate(PyObject *cls) {
 /* An instance of a subclass of one of the engine's own types, without `__init__`. */
 static inline PyObject *instantiate(PyObject *base, PyObject *cls, PyObject *empty) {
     return ((PyTypeObject *)base)->tp_new((PyTypeObject *)cls, empty, NULL);
+}
+
+static inline void set_constructor(PyObject *cls, vectorcallfunc constructor) {
+    ((PyTypeObject *)cls)->tp_vectorcall = constructor;
+}
+
+/* Whether a class has neither a `__new__` nor a `__setattr__` of its own. */
+static inline int has_plain_instances(PyObject *cls) {
+    PyTypeObject *type = (PyTypeObject *)cls;
+    return type->tp_new == PyBaseObject_Type.tp_new &&
+           type->tp_setattro == PyObject_GenericSetAttr;
+}
+
+/* Call a class as if it had no constructor of ours. */
+static PyObject *call_class(PyObject *cls, PyObject *const *arguments, size_t count,
+                            PyObject *names) {
+    Py_ssize_t index, positional = PyVectorcall_NARGS(count);
+    PyObject *result = NULL, *tuple = PyTuple_New(positional), *keywords = PyDict_New();
+    int failed = tuple == NULL || keywords == NULL;
+    for (index = 0; !failed && index < positional; index++) {
+        PyTuple_SET_ITEM(tuple, index, Py_NewRef(arguments[index]));
+    }
+    for (index = 0; !failed && names && index < PyTuple_GET_SIZE(names); index++) {
+        PyObject *name = PyTuple_GET_ITEM(names, index);
+        failed = PyDict_SetItem(keywords, name, arguments[positional + index]);
+    }
+    if (!failed) result = PyType_Type.tp_call(cls, tuple, keywords);
+    Py_XDECREF(tuple);
+    Py_XDECREF(keywords);
+    return result;
 }
 
 /* Slice and cast a new, flat memoryview in one step. `format` must be static. */

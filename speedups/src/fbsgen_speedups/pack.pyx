@@ -5,13 +5,12 @@ cdef enum:
     FEW = 48
 
 
-cdef int64_t write_table(Writer writer, Record record, values, bint is_tuple) except -1:
-    """`values` is an instance of the object class, or a tuple of all its fields."""
+cdef int64_t write_table(Writer writer, Record record, PyObject** values) except -1:
+    """`values` has one for each field, and keeps them alive."""
     cdef uint64_t few_cells[FEW]
     cdef uint16_t few_entries[FEW + 2]
     cdef uint64_t* cells = few_cells
     cdef uint16_t* vtable = few_entries
-    planned(record)
     writer.depth += 1
     if writer.depth > MAX_DEPTH:
         give_up()
@@ -19,35 +18,57 @@ cdef int64_t write_table(Writer writer, Record record, values, bint is_tuple) ex
         cells = <uint64_t*>scratch(NULL, 0, 10 * record.slot_count + 4)
         vtable = <uint16_t*>(cells + record.slot_count)
     try:
-        write_children(writer, record, values, is_tuple, cells)
-        return write_fields(writer, record, values, is_tuple, cells, vtable)
+        write_children(writer, record, values, cells)
+        return write_fields(writer, record, values, cells, vtable)
     finally:
         writer.depth -= 1
         drop_scratch(cells, few_cells)
 
 
-cdef inline object given(Record record, FieldPlan field, values, bint is_tuple):
-    if is_tuple:
-        return (<tuple>values)[field.index]
-    return field_value(record, field, values) if field.object_offset else None
+cdef int64_t write_object(Writer writer, Record record, obj) except -1:
+    cdef PyObject* few[FEW]
+    cdef PyObject** values = few
+    cdef Py_ssize_t index, taken = 0
+    planned(record)
+    cdef Py_ssize_t count = len(record.fields)
+    if <PyObject*>Py_TYPE(obj) != <PyObject*>record.object_class:
+        return write_subclass_object(writer, record, obj)
+    values = <PyObject**>scratch(few, sizeof(few), count * sizeof(PyObject*))
+    try:
+        taken = take_slots(obj, record.object_offsets, count, values)
+        if taken < count:
+            give_up()
+        return write_table(writer, record, values)
+    finally:
+        for index in range(taken):
+            Py_XDECREF(values[index])
+        drop_scratch(values, few)
+
+
+cdef int64_t write_subclass_object(Writer writer, Record record, obj) except -1:
+    cdef FieldPlan field
+    if not PyObject_TypeCheck(obj, <PyTypeObject*>record.object_class):
+        give_up()
+    values = tuple(
+        [getattr(obj, field.name) if field.object_offset else None for field in record.fields]
+    )
+    return write_table(writer, record, PySequence_Fast_ITEMS(values))
 
 
 cdef inline int write_children(
-    Writer writer, Record record, values, bint is_tuple, uint64_t* cells
+    Writer writer, Record record, PyObject** values, uint64_t* cells
 ) except -1:
     """Fill in, by slot, the offset of each child or 0, and the tag of each union."""
     cdef FieldPlan field
     for index in range(len(record.children)):
         field = <FieldPlan>record.children[index]
-        if field.kind == UNION_TAG_VECTOR:
-            continue
-        value = given(record, field, values, is_tuple)
+        value = <object>values[field.index]
         if value is None and field.required:
             give_up()
         if field.union is None:
             cells[field.slot] = 0 if value is None else write_child(writer, field, value)
             continue
-        tag = given(record, field.tag_field, values, is_tuple)
+        tag = <object>values[field.index - 1]
         if field.kind == UNION:
             write_union(writer, field, value, tag, cells + field.slot - 1)
         else:
@@ -56,42 +77,63 @@ cdef inline int write_children(
 
 
 cdef inline int64_t write_fields(
-    Writer writer, Record record, values, bint is_tuple, uint64_t* cells, uint16_t* vtable
+    Writer writer, Record record, PyObject** values, uint64_t* cells, uint16_t* vtable
 ) except -1:
     """The table itself. Until it ends, `vtable` holds distances from its start."""
     cdef FieldPlan field
     cdef uint64_t bits = 0
-    cdef uint8_t* front
     cdef int last_slot = -1
     writer.reserve(record.size)
-    cdef int64_t start = writer.used
-    memset(vtable + 2, 0, 2 * record.slot_count)
+    cdef int64_t start = writer.used, used = start
+    cdef uint8_t* end = writer.end
+    if record.has_gaps:
+        memset(vtable + 2, 0, 2 * record.slot_count)
     for index in range(len(record.write_order)):
         field = <FieldPlan>record.write_order[index]
-        if field.kind == SCALAR or field.kind == STRUCT:
-            value = given(record, field, values, is_tuple)
-            if value is None and (field.optional or field.kind == STRUCT):
+        if field.kind == SCALAR:
+            if not scalar_to_store(writer, field, values[field.index], &bits):
+                vtable[2 + field.slot] = 0
+                continue
+        else:
+            if field.kind == STRUCT:
+                bits = values[field.index] != <PyObject*>None
+            else:
+                bits = cells[field.slot]
+            if not bits:
                 if field.required:
                     give_up()
+                vtable[2 + field.slot] = 0
                 continue
-            if field.kind == SCALAR:
-                bits = bits_of(field.support, field.number, value)
-                if not (field.optional or writer.force_defaults):
-                    if same_number(field.number.code, bits, field.default_bits):
-                        continue
-        else:
-            bits = cells[field.slot]
-            if not bits:
-                continue
-        front = writer.take(field.size, field.alignment, 0)
+        # This clears all the padding that a number can need.
+        store_bits(end - used - 8, 8, 0)
         if field.kind == STRUCT:
-            memset(front, 0, field.size)
-            encode_struct(field.record, value, front)
+            size = padding_for(used, field.alignment) + field.size
+            used += size
+            memset(end - used, 0, size)
+            encode_struct(field.record, <object>values[field.index], end - used)
         else:
-            store_bits(front, field.size, bits if field.is_inline else writer.used - bits)
-        vtable[2 + field.slot] = <uint16_t>(writer.used - start)
-        last_slot = max(last_slot, field.slot)
+            used += padding_for(used, field.alignment) + field.size
+            store_bits(end - used, field.size, bits if field.is_inline else used - bits)
+        vtable[2 + field.slot] = <uint16_t>(used - start)
+        if field.slot > last_slot:
+            last_slot = field.slot
+        if field.alignment > writer.alignment:
+            writer.alignment = field.alignment
+    writer.used = used
     return end_table(writer, start, vtable, last_slot + 1)
+
+
+cdef inline int scalar_to_store(
+    Writer writer, FieldPlan field, PyObject* value, uint64_t* bits
+) except -1:
+    """Give a scalar's bits, and say whether its table stores them."""
+    if not convert_quickly(field.number, <object>value, bits):
+        if value == <PyObject*>None and field.optional:
+            return False
+        bits[0] = bits_of(field.support, field.number, <object>value)
+    if field.optional or writer.force_defaults:
+        return True
+    return not same_number(field.number.code, bits[0], field.default_bits)
 
 
 cdef inline int64_t end_table(
@@ -128,15 +170,9 @@ cdef int64_t write_child(Writer writer, FieldPlan field, value) except -1:
     return write_vector(writer, field, value, True)
 
 
-cdef inline int64_t write_object(Writer writer, Record record, value) except -1:
-    if not PyObject_TypeCheck(value, <PyTypeObject*>record.object_class):
-        give_up()
-    return write_table(writer, record, value, False)
-
-
 cdef inline int64_t write_text(Writer writer, value) except -1:
     cdef Py_ssize_t size
-    cdef const char* text = PyUnicode_AsUTF8AndSize(value, &size)
+    cdef const char* text = utf8_of(value, &size)
     cdef uint8_t* front = writer.take(size + 1, 4, 4)
     store32(front, size)
     memcpy(front + 4, text, size + 1)

@@ -48,7 +48,7 @@ cdef class Support:
 
     cdef Number number(self, descriptor):
         found = self.plans.get(descriptor)
-        return found or self.plans.setdefault(descriptor, Number(descriptor))
+        return found or self.plans.setdefault(descriptor, Number(self, descriptor))
 
     cdef UnionPlan union(self, descriptor):
         found = self.plans.get(descriptor)
@@ -143,13 +143,20 @@ cdef class Record:
     # The rest is for tables.
     cdef int slot_count, prefix_size
     cdef bytes identifier
-    # The fields behind an offset, by id; and all fields, in the order of writing.
+    # The fields behind an offset, tags aside; and all, in the order of writing.
     cdef tuple children, write_order
+    # Whether some slot is deprecated, and so has no field.
+    cdef bint has_gaps
+    # The `object_offset` of each field.
+    cdef Py_ssize_t* object_offsets
 
     def __cinit__(self, Support support not None, descriptor):
         self.support, self.descriptor = support, descriptor
         self.reader_class = descriptor.reader_class
         self.object_class = descriptor.object_class
+
+    def __dealloc__(self):
+        PyMem_Free(self.object_offsets)
 
 
 cdef Record record_of(descriptor):
@@ -169,6 +176,8 @@ cdef int plan_once(Record record) except -1:
             plan(record)
             set_flag(&record.is_planned)
             install_accessors(record)
+            if record.is_struct:
+                install_constructor(record)
     return 0
 
 
@@ -195,9 +204,14 @@ cdef int plan(Record record) except -1:
         return 0
     record.slot_count, record.prefix_size = descriptor.slot_count, descriptor.prefix_size
     record.identifier = descriptor.identifier or b""
-    record.children = tuple([field for field in fields if not field.is_inline])
+    children = [field for field in fields if not field.is_inline]
+    record.children = tuple([field for field in children if field.kind != UNION_TAG_VECTOR])
+    record.has_gaps = len(fields) < record.slot_count
+    room = (len(fields) + 1) * sizeof(Py_ssize_t)
+    record.object_offsets = <Py_ssize_t*>scratch(NULL, 0, room)
     record.write_order = tuple([record.support.plans[each] for each in descriptor.write_order])
     record.size = 32 + 2 * record.slot_count
     for field in fields:
+        record.object_offsets[field.index] = field.object_offset
         record.size += field.size + field.alignment
     return 0

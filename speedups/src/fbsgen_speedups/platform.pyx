@@ -16,16 +16,19 @@ from cpython.bytes cimport (
     PyBytes_GET_SIZE,
 )
 from cpython.exc cimport PyErr_CheckSignals
-from cpython.float cimport PyFloat_AS_DOUBLE
+from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_CheckExact
 from cpython.long cimport (
     PyLong_AsDouble,
     PyLong_AsLongLongAndOverflow,
     PyLong_AsUnsignedLongLong,
     PyLong_Check,
+    PyLong_CheckExact,
 )
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.memoryview cimport PyMemoryView_FromObject, PyMemoryView_GET_BUFFER
 from cpython.object cimport Py_SIZE, Py_TYPE, PyObject, PyObject_TypeCheck, PyTypeObject
+from cpython.ref cimport Py_XDECREF
+from cpython.sequence cimport PySequence_Fast_ITEMS
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
 from libc.math cimport fabs, isinf, isnan
 from libc.stdint cimport (
@@ -48,8 +51,13 @@ cdef extern from "interpreter.h":
     object get_slot(object obj, Py_ssize_t offset)
     void set_slot(object obj, Py_ssize_t offset, object value)
     object get_item(object sequence, Py_ssize_t index)
+    bint small_int(object number, int64_t* value)
     list reserved_list(Py_ssize_t count)
     int append_item(list items, object item) except -1
+    Py_ssize_t take_slots(
+        object obj, const Py_ssize_t* offsets, Py_ssize_t count, PyObject** values
+    )
+    const char* utf8_of(object text, Py_ssize_t* size) except NULL
     object allocate(object cls)
     object instantiate(object base, object cls, tuple empty)
     void narrow_view(
@@ -87,9 +95,10 @@ cdef inline bint is_sequence(object value) noexcept:
 
 
 cdef inline int64_t exact_int(object value) except? -1:
-    if type(value) is not int:
+    cdef int64_t number = 0
+    if not PyLong_CheckExact(value):
         give_up()
-    return value
+    return number if small_int(value, &number) else <int64_t>value
 
 
 cdef inline int64_t padding_for(int64_t size, int64_t alignment) noexcept:

@@ -27,16 +27,18 @@ cdef class Number:
     cdef Code code
     cdef int size
     cdef int64_t minimum
-    cdef uint64_t maximum
+    cdef uint64_t maximum, mask
+    cdef Support support
     cdef object descriptor
     # For an enum: the member of each number, and None or a member for the small ones.
     cdef object members
     cdef tuple small_members
 
-    def __cinit__(self, descriptor):
-        self.descriptor = descriptor
+    def __cinit__(self, Support support not None, descriptor):
+        self.support, self.descriptor = support, descriptor
         self.code = <Code>(<int>"?bBhHiIqQfd".index(descriptor.code))
         self.size = (1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8)[self.code]
+        self.mask = ~<uint64_t>0 >> (64 - 8 * self.size)
         self.minimum, self.maximum = descriptor.minimum, descriptor.maximum
         self.members = descriptor.members
         if self.members is not None:
@@ -124,7 +126,30 @@ cdef inline object number_at(Number number, const uint8_t* at):
     return value if number.members is None else number.members[value]
 
 
-cdef inline int convert(Number number, object value, uint64_t* bits) except -1:
+cdef inline bint convert_quickly(Number number, object value, uint64_t* bits) noexcept:
+    """As `convert`, for a small int or a float that plainly fits; False for the rest."""
+    cdef int64_t integer
+    cdef double real
+    cdef float narrow
+    if number.code < FLOAT32:
+        if not small_int(value, &integer) or integer < number.minimum:
+            return False
+        bits[0] = <uint64_t>integer & number.mask
+        return integer <= 0 or <uint64_t>integer <= number.maximum
+    if not PyFloat_CheckExact(value):
+        return False
+    real = PyFloat_AS_DOUBLE(value)
+    if number.code == FLOAT64:
+        memcpy(bits, &real, 8)
+        return True
+    if not fabs(real) < FLOAT32_OVERFLOW:
+        return False
+    narrow = <float>real
+    bits[0] = load32(<uint8_t*>&narrow)
+    return True
+
+
+cdef int convert(Number number, object value, uint64_t* bits) except -1:
     """Give the bits of a bool, an int or a float. Returns 0 for any other object."""
     cdef double real
     cdef float narrow
@@ -155,7 +180,7 @@ cdef inline int convert(Number number, object value, uint64_t* bits) except -1:
         give_up()
     if integer > 0 and <uint64_t>integer > number.maximum:
         give_up()
-    bits[0] = <uint64_t>integer & (~<uint64_t>0 >> (64 - 8 * number.size))
+    bits[0] = <uint64_t>integer & number.mask
     return 1
 
 

@@ -61,7 +61,7 @@ cdef class Writer:
     cdef bint has_grown, shares_vtables
 
     def __dealloc__(self):
-        PyMem_Free(self.heap)
+        drop_scratch(self.heap, NULL)
         drop_scratch(self.vtables, self.first_vtables)
         PyBuffer_Release(&self.export)
 
@@ -92,7 +92,9 @@ cdef class Writer:
         cdef Py_buffer export
         if size > MAX_BUFFER_SIZE - self.used:
             give_up()
-        cdef int64_t capacity = max(2 * self.capacity, self.used + size + 1024)
+        # Memory of our own is not cleared, so a large step costs nothing while unused.
+        cdef int factor = 8 if self.builder is None and self.capacity < 1 << 20 else 2
+        cdef int64_t capacity = max(factor * self.capacity, self.used + size + 1024)
         capacity = min(capacity, MAX_BUFFER_SIZE)
         if self.builder is None:
             memory = <uint8_t*>scratch(NULL, 0, capacity)
@@ -125,7 +127,7 @@ cdef class Writer:
         cdef Vtable* entry = self.vtable_entry(hash, vtable)
         offset = entry.offset
         if not offset and self.builder is not None:
-            offset = self.builder_vtable(vtable)
+            offset = self.builder_vtable(vtable, hash)
         if not offset:
             self.used += size
             memcpy(self.front(), vtable, size)
@@ -146,8 +148,7 @@ cdef class Writer:
             if not entry.offset or (
                 vtable != NULL
                 and entry.hash == hash
-                and entry.offset >= vtable[0]
-                and memcmp(self.end - entry.offset, vtable, vtable[0]) == 0
+                and self.is_vtable_at(entry.offset, vtable)
             ):
                 return entry
             index += 1
@@ -164,18 +165,30 @@ cdef class Writer:
         drop_scratch(old, self.first_vtables)
         return 0
 
-    cdef int64_t builder_vtable(self, const uint16_t* vtable) except -1:
+    cdef int64_t builder_vtable(self, const uint16_t* vtable, uint32_t hash) except -1:
         """The offset at which the builder has a vtable already, or 0."""
         cdef dict known = get_slot(self.builder, VTABLES)
+        cdef int64_t offset
         if not known:
             return 0
+        # Our own key is a small int, the cheapest to look up, so it needs confirming.
+        short_key = <object>(hash >> 2)
+        found = known.get(short_key)
+        if found is not None:
+            offset = self.checked_offset(found, self.used)
+            if self.is_vtable_at(offset, vtable):
+                return offset
         stored = PyBytes_FromStringAndSize(<const char*>vtable, vtable[0])
-        offset = known.get(stored)
-        if offset is None and self.shares_vtables:
-            offset = known.get(runtime_key(stored))
-            if offset is not None:
-                known[stored] = offset
-        return 0 if offset is None else self.checked_offset(offset, self.used)
+        found = known.get(stored)
+        if found is None and self.shares_vtables:
+            found = known.get(runtime_key(stored))
+        if found is None:
+            return 0
+        known[short_key] = found
+        return self.checked_offset(found, self.used)
+
+    cdef inline bint is_vtable_at(self, int64_t offset, const uint16_t* vtable) noexcept:
+        return offset >= vtable[0] and not memcmp(self.end - offset, vtable, vtable[0])
 
     cdef inline int64_t checked_offset(self, value, int64_t limit) except -1:
         cdef int64_t offset = exact_int(value)

@@ -1,0 +1,45 @@
+# Makes a struct's object from positional arguments without running its `__init__`.
+#
+# Programs make one such object for every struct that they write, and the dataclass's
+# Python function would take longer than all of the writing.
+
+cdef extern from "Python.h":
+    ctypedef object (*vectorcallfunc)(PyObject*, PyObject* const*, size_t, PyObject*)
+    Py_ssize_t PyVectorcall_NARGS(size_t count)
+
+cdef extern from "interpreter.h":
+    void set_constructor(object cls, vectorcallfunc constructor)
+    bint has_plain_instances(object cls)
+    object call_class(object cls, PyObject* const* arguments, size_t count, PyObject* names)
+
+# By object class: its record, and the `__init__` that it stands in for.
+cdef dict CONSTRUCTED = {}
+
+
+cdef int install_constructor(Record record) except -1:
+    cls = record.object_class
+    init = cls.__init__
+    # A program's own `__init__` has a source file, which a dataclass's lacks.
+    if getattr(getattr(init, "__code__", None), "co_filename", "").startswith("<string"):
+        CONSTRUCTED[cls] = record, init
+        set_constructor(cls, construct)
+    return 0
+
+
+cdef object construct(
+    PyObject* callee, PyObject* const* arguments, size_t count, PyObject* names
+):
+    cls = <object>callee
+    cdef tuple known = CONSTRUCTED[cls]
+    cdef tuple fields = (<Record>known[0]).fields
+    if (
+        names != NULL
+        or PyVectorcall_NARGS(count) != len(fields)
+        or not has_plain_instances(cls)
+        or cls.__init__ is not known[1]
+    ):
+        return call_class(cls, arguments, count, names)
+    obj = allocate(cls)
+    for index in range(len(fields)):
+        set_slot(obj, (<FieldPlan>fields[index]).object_offset, <object>arguments[index])
+    return obj
