@@ -71,11 +71,12 @@ cdef class Codec(Record):
         return self.python().to_bytes(obj, size_prefixed)
 
     def reader_of(self, obj):
+        planned(self)
+        if not self.is_struct:
+            return self.open(self.reader_class, obj.to_bytes(), 0, False)
         try:
-            planned(self)
-            if not self.is_struct:
-                return self.open(self.reader_class, obj.to_bytes(), 0, False)
-            return open_reader(self, source_of_view(memoryview(bytes_of_struct(self, obj))), 0)
+            stored = memoryview(bytes_of_struct(self, obj))
+            return open_reader(self, source_of_view(stored), 0)
         except GIVE_UP:
             pass
         return self.python().reader_of(obj)

@@ -10,7 +10,7 @@ cdef extern from "Python.h":
 cdef extern from "interpreter.h":
     void set_constructor(object cls, vectorcallfunc constructor)
     bint has_plain_instances(object cls)
-    object call_class(object cls, PyObject* const* arguments, size_t count, PyObject* names)
+    object call_class(object cls, PyObject* const* args, size_t count, PyObject* names)
 
 # By object class: its record, and the `__init__` that it stands in for.
 cdef dict CONSTRUCTED = {}
@@ -20,7 +20,8 @@ cdef int install_constructor(Record record) except -1:
     cls = record.object_class
     init = cls.__init__
     # A program's own `__init__` has a source file, which a dataclass's lacks.
-    if getattr(getattr(init, "__code__", None), "co_filename", "").startswith("<string"):
+    source = getattr(getattr(init, "__code__", None), "co_filename", "")
+    if source.startswith("<string") and init.__qualname__ == f"{cls.__name__}.__init__":
         CONSTRUCTED[cls] = record, init
         set_constructor(cls, construct)
     return 0
@@ -41,5 +42,6 @@ cdef object construct(
         return call_class(cls, arguments, count, names)
     obj = allocate(cls)
     for index in range(len(fields)):
-        set_slot(obj, (<FieldPlan>fields[index]).object_offset, <object>arguments[index])
+        offset = (<FieldPlan>fields[index]).object_offset
+        set_slot(obj, offset, <object>arguments[index])
     return obj

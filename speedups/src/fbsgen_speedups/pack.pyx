@@ -49,10 +49,12 @@ cdef int64_t write_subclass_object(Writer writer, Record record, obj) except -1:
     cdef FieldPlan field
     if not PyObject_TypeCheck(obj, <PyTypeObject*>record.object_class):
         give_up()
-    values = tuple(
-        [getattr(obj, field.name) if field.object_offset else None for field in record.fields]
-    )
-    return write_table(writer, record, PySequence_Fast_ITEMS(values))
+    values = [
+        getattr(obj, field.name) if field.object_offset else None
+        for field in record.fields
+    ]
+    held = tuple(values)
+    return write_table(writer, record, PySequence_Fast_ITEMS(held))
 
 
 cdef inline int write_children(
@@ -66,7 +68,8 @@ cdef inline int write_children(
         if value is None and field.required:
             give_up()
         if field.union is None:
-            cells[field.slot] = 0 if value is None else write_child(writer, field, value)
+            offset = 0 if value is None else write_child(writer, field, value)
+            cells[field.slot] = offset
             continue
         tag = <object>values[field.index - 1]
         if field.kind == UNION:
@@ -164,7 +167,9 @@ cdef int64_t write_child(Writer writer, FieldPlan field, value) except -1:
             writer.alignment = max(writer.alignment, field.vector_alignment)
         return offset
     if field.kind == STRING:
-        return write_shared(writer, value) if field.shared else write_text(writer, value)
+        if field.shared:
+            return write_shared(writer, value)
+        return write_text(writer, value)
     if field.kind == TABLE:
         return write_object(writer, field.record, value)
     return write_vector(writer, field, value, True)
@@ -257,7 +262,9 @@ cdef int64_t write_offset_vector(
     return writer.used
 
 
-cdef int sort_tables(Writer writer, Record record, uint32_t* offsets, int64_t count) except -1:
+cdef int sort_tables(
+    Writer writer, Record record, uint32_t* offsets, int64_t count
+) except -1:
     cdef Span span = Span(writer.front(), writer.used)
     cdef Key* keys = <Key*>scratch(NULL, 0, 2 * count * sizeof(Key))
     try:

@@ -202,14 +202,16 @@ cdef int plan(Record record) except -1:
     if record.is_struct:
         record.size = descriptor.size
         return 0
-    record.slot_count, record.prefix_size = descriptor.slot_count, descriptor.prefix_size
+    record.slot_count = descriptor.slot_count
+    record.prefix_size = descriptor.prefix_size
     record.identifier = descriptor.identifier or b""
-    children = [field for field in fields if not field.is_inline]
-    record.children = tuple([field for field in children if field.kind != UNION_TAG_VECTOR])
+    children = [field for field in fields if field.kind != UNION_TAG_VECTOR]
+    record.children = tuple([field for field in children if not field.is_inline])
     record.has_gaps = len(fields) < record.slot_count
     room = (len(fields) + 1) * sizeof(Py_ssize_t)
     record.object_offsets = <Py_ssize_t*>scratch(NULL, 0, room)
-    record.write_order = tuple([record.support.plans[each] for each in descriptor.write_order])
+    plans = record.support.plans
+    record.write_order = tuple([plans[each] for each in descriptor.write_order])
     record.size = 32 + 2 * record.slot_count
     for field in fields:
         record.object_offsets[field.index] = field.object_offset

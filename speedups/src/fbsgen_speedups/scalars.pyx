@@ -127,7 +127,7 @@ cdef inline object number_at(Number number, const uint8_t* at):
 
 
 cdef inline bint convert_quickly(Number number, object value, uint64_t* bits) noexcept:
-    """As `convert`, for a small int or a float that plainly fits; False for the rest."""
+    """As `convert`, for a small int or a float that plainly fits; else False."""
     cdef int64_t integer
     cdef double real
     cdef float narrow

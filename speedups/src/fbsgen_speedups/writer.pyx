@@ -74,7 +74,9 @@ cdef class Writer:
             self.grow(size)
         return 0
 
-    cdef inline uint8_t* take(self, int64_t size, int64_t alignment, int prefix) except NULL:
+    cdef inline uint8_t* take(
+        self, int64_t size, int64_t alignment, int prefix
+    ) except NULL:
         """Room for `size` aligned bytes, and a prefix, whose address is returned."""
         cdef int64_t padding = padding_for(self.used + size, alignment)
         self.reserve(prefix + size + padding + 8)
@@ -139,7 +141,9 @@ cdef class Writer:
         store32(self.end - table, <uint32_t>(offset - table))
         return 0
 
-    cdef inline Vtable* vtable_entry(self, uint32_t hash, const uint16_t* vtable) noexcept:
+    cdef inline Vtable* vtable_entry(
+        self, uint32_t hash, const uint16_t* vtable
+    ) noexcept:
         """The entry of a vtable, or the free one that it would take."""
         cdef uint32_t index = hash
         cdef Vtable* entry
@@ -187,7 +191,9 @@ cdef class Writer:
         known[short_key] = found
         return self.checked_offset(found, self.used)
 
-    cdef inline bint is_vtable_at(self, int64_t offset, const uint16_t* vtable) noexcept:
+    cdef inline bint is_vtable_at(
+        self, int64_t offset, const uint16_t* vtable
+    ) noexcept:
         return offset >= vtable[0] and not memcmp(self.end - offset, vtable, vtable[0])
 
     cdef inline int64_t checked_offset(self, value, int64_t limit) except -1:
@@ -277,7 +283,8 @@ cdef Writer builder_writer(Support support, builder):
     if not 0 < alignment <= MAX_BUFFER_SIZE or alignment & (alignment - 1):
         give_up()
     writer.end = <uint8_t*>writer.export.buf + capacity
-    writer.capacity, writer.used, writer.alignment = capacity, capacity - head, alignment
+    writer.capacity, writer.used = capacity, capacity - head
+    writer.alignment = alignment
     writer.builder, writer.shares_vtables = builder, support.shares_vtables
     writer.force_defaults = get_slot(builder, FORCE_DEFAULTS)
     return writer
