@@ -1,1 +1,1 @@
-"""fbsgen against flatc and protobuf. `make bench` runs this package."""
+"""Both engines against their peers. `make bench` runs this package."""

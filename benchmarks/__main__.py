@@ -1,26 +1,82 @@
-"""Prints how many times faster fbsgen's code is than each peer's, as Markdown."""
+"""Prints how many times faster each engine is than each peer, as Markdown."""
 
 import argparse
 import platform
+import sys
 import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import processes, sharing
-from benchmarks.chart import chart
-from benchmarks.contenders import CORPUS, OURS, THEIRS, Workshop
-from benchmarks.races import Races
-from benchmarks.revision import speed_ratios
-from benchmarks.timing import run
+from benchmarks import revision, scaling, sharing, startup
+from benchmarks.chart import Ratios, chart, figure
+from benchmarks.contenders import CORPUS, ENGINES, NATIVE, Workshop
+from benchmarks.races import columns, flatc_mode, json_text, objects, scene, vectors
+from benchmarks.timing import Cost, Race, run
+
+_RACES: dict[str, Callable[[Workshop], Iterator[Race]]] = {
+    "scene": scene.races,
+    "one item": scene.one_item_races,
+    "JSON": json_text.races,
+    "columns": columns.races,
+    "vectors": vectors.races,
+    "wide tables": objects.wide_table_races,
+    "tflite models": partial(
+        objects.model_races, "tflite/schema.fbs", "Model", "*.tflite"
+    ),
+    "mindspore-lite models": partial(
+        objects.model_races, "mindspore-lite/model.fbs", "MetaGraph", "*.ms"
+    ),
+    "nd4j-2018 models": partial(
+        objects.model_races, "nd4j-2018/graph.fbs", "FlatGraph", "*.fb"
+    ),
+    "flatc mode": flatc_mode.races,
+}
+_COSTS: dict[str, Callable[[Workshop, int], Iterator[Cost]]] = {
+    "import": startup.import_costs,
+    "generate": startup.generating_costs,
+    "scaling": scaling.costs,
+    "sharing": sharing.costs,
+}
 
 
 def main() -> None:
+    parser = _parser()
+    options = parser.parse_args()
+    workload, _, job = (part.strip() for part in options.only.lower().partition(":"))
+    races = [name for name in _RACES if workload in name.lower()]
+    costs = {name: found for name, found in _COSTS.items() if workload in name}
+    if options.against:
+        label = f"today / {options.against}"
+        races, costs = [], {label: partial(revision.costs, options.against)}
+    if not races and not costs:
+        parser.error(f"no workload has {workload!r} in its name")
+    _print_setting()
+    with tempfile.TemporaryDirectory() as folder:
+        workshop = Workshop(Path(folder))
+        if races:
+            ratios = _print_races(workshop, races, job, options.rounds)
+            if options.chart:
+                options.chart.write_text(chart(ratios))
+        for name, measure in costs.items():
+            _print_heading([name, *ENGINES])
+            for cost, found in measure(workshop, options.rounds):
+                _print_row(
+                    [cost, *(f"{found[e]:.2f}" if e in found else "" for e in ENGINES)]
+                )
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument(
         "--rounds", type=int, default=7, help="the median of these counts"
     )
     parser.add_argument(
-        "--only", default="", help="run the jobs with this in their name"
+        "--only",
+        default="",
+        metavar="WORKLOAD[:JOB]",
+        help=f"a part of each name will do; workloads: {', '.join([*_RACES, *_COSTS])}",
     )
     parser.add_argument(
         "--chart", type=Path, help="also draw the ratios to this SVG file"
@@ -28,54 +84,52 @@ def main() -> None:
     parser.add_argument(
         "--against", metavar="REVISION", help="only compare with this commit's code"
     )
-    options = parser.parse_args()
-    versions = (
-        f"{name} {version(name)}" for name in ("flatbuffers", "protobuf", "numpy")
-    )
+    return parser
+
+
+def _print_setting() -> None:
+    names = ["flatbuffers", "numpy", "protobuf", "msgspec", "ark-fbs"]
+    if sys.version_info >= (3, 12):
+        names.append("msgspec-serde")
+    versions = (f"{name} {version(name)}" for name in names)
     print(f"Python {platform.python_version()}, {', '.join(versions)}")
+    if "msgspec-serde" not in names:
+        print("msgspec-serde is left out: it needs Python 3.12 or later.")
+    if NATIVE not in ENGINES:
+        print("The native engine is left out: it is not installed.")
     if not CORPUS.exists():
         print("Real models are left out: set FBSGEN_CORPUS to include them.")
-    with tempfile.TemporaryDirectory() as folder:
-        workshop = Workshop(Path(folder))
-        if options.against:
-            print(f"\n| job | times faster than {options.against} |\n| --- | --- |")
-            for name, ratio in speed_ratios(workshop, options.against, options.rounds):
-                print(f"| {name} | {ratio:.2f} |", flush=True)
-            return
-        races = Races(workshop)
-        against_flatc = _race(races, options.only, options.rounds)
-        if options.only in "scaling":
-            print("\n| cost | ratio |\n| --- | --- |")
-            for name, ratio in processes.ratios(workshop, races.ours, options.rounds):
-                print(f"| {name} | {ratio:.2f} |")
-        if options.only in "sharing":
-            print("\n| verify under 16 kB that share | time, over an honest 200 kB |")
-            print("| --- | --- |")
-            for name, ratio in sharing.time_ratios(workshop, options.rounds):
-                print(f"| {name} | {ratio:.2f} |", flush=True)
-    if options.chart:
-        options.chart.write_text(
-            chart(against_flatc, "Times faster than flatc's Python")
-        )
 
 
-def _race(races: Races, only: str, rounds: int) -> dict[str, float]:
-    print(
-        "\n| job | ms | times faster than flatc | than others |\n| --- | --- | --- | --- |"
-    )
-    against_flatc = {}
-    for race in races.all():
-        if only not in race.name:
-            continue
-        times = run(race, rounds)
-        ours = times.pop(OURS)
-        flatc = ""
-        if THEIRS in times:
-            against_flatc[race.name] = times.pop(THEIRS) / ours
-            flatc = f"{against_flatc[race.name]:,.1f}"
-        others = ", ".join(f"{name} {time / ours:.2f}" for name, time in times.items())
-        print(f"| {race.name} | {ours * 1000:.2f} | {flatc} | {others} |", flush=True)
-    return against_flatc
+def _print_races(
+    workshop: Workshop, workloads: list[str], job: str, rounds: int
+) -> Ratios:
+    _print_heading(["job", "peer", "its µs", *(f"{e}: times faster" for e in ENGINES)])
+    ratios: dict[str, dict[str, dict[str, float]]] = {}
+    for workload in workloads:
+        for race in _RACES[workload](workshop):
+            if job not in race.name:
+                continue
+            name, times = f"{workload}: {race.name}", run(race, rounds)
+            ours = {engine: times.pop(engine) for engine in ENGINES if engine in times}
+            for peer, time in times.items():
+                row = {engine: time / own for engine, own in ours.items()}
+                cells = (figure(row[e]) if e in row else "" for e in ENGINES)
+                _print_row([name, peer, figure(time * 1e6), *cells])
+                # flatc mode has no engines to chart.
+                if len(row) == len(ENGINES):
+                    ratios.setdefault(peer, {})[name] = row
+    return ratios
+
+
+def _print_heading(titles: list[str]) -> None:
+    print()
+    _print_row(titles)
+    _print_row("---" for _ in titles)
+
+
+def _print_row(cells: Iterable[str]) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 main()

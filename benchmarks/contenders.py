@@ -1,12 +1,15 @@
 """Generates and imports each contender's code."""
 
 import importlib
+import importlib.util
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import fbsgen
 from fbsgen.cli import main
@@ -16,9 +19,16 @@ REPOSITORY = Path(__file__).resolve().parents[1]
 CORPUS = Path(os.environ.get("FBSGEN_CORPUS", REPOSITORY.parent / "shared" / "corpus"))
 FLATC = os.environ.get("FLATC", str(REPOSITORY / ".tools" / "flatc" / "bin" / "flatc"))
 
-OURS = "fbsgen"
-THEIRS = "flatc"
+# As FBSGEN_ENGINE names them.
+NATIVE, PYTHON = "native", "python"
+ENGINES = (NATIVE, PYTHON) if importlib.util.find_spec("fbsgen_speedups") else (PYTHON,)
+
+THEIRS = "flatc's Python"
+THEIR_CPP = "flatc's C++"
 PROTOBUF = "protobuf"
+MSGSPEC = "msgspec"
+TUNED_MSGSPEC = "msgspec, tuned"
+SERDE = "msgspec-serde"
 
 
 class Workshop:
@@ -28,11 +38,27 @@ class Workshop:
         self.folder = folder
         sys.path.insert(0, str(folder))
 
-    def ours(self, schema: Path) -> Any:
-        package = f"ours_{schema.parent.name.replace('-', '_')}_{schema.stem}"
-        fbsgen.generate([schema], self.folder / package)
-        importlib.invalidate_caches()
-        return importlib.import_module(f"{package}.{schema.stem}")
+    def schema(self, name: str, text: str) -> Path:
+        path = self.folder / f"{name}.fbs"
+        path.write_text(f"namespace {name}; {text}")
+        return path
+
+    def ours(self, schema: Path) -> dict[str, Any]:
+        """The schema's module on each engine, from one copy of the package each."""
+        name = f"{schema.parent.name.replace('-', '_')}_{schema.stem}"
+        output = self.folder / f"ours_{name}"
+        if not output.exists():
+            fbsgen.generate([schema], output)
+            for engine in ENGINES:
+                shutil.copytree(output, self.folder / f"{engine}_{name}")
+            importlib.invalidate_caches()
+        modules = {}
+        for engine in ENGINES:
+            with mock.patch.dict(os.environ, FBSGEN_ENGINE=engine):
+                modules[engine] = importlib.import_module(
+                    f"{engine}_{name}.{schema.stem}"
+                )
+        return modules
 
     def theirs(self, schema: Path) -> Any:
         """All of flatc's modules for a schema, as attributes named after the types."""
@@ -61,46 +87,4 @@ def _import_all(output: Path, package: str) -> Any:
     }
     return type(
         "Modules", (), {k: importlib.import_module(v) for k, v in names.items()}
-    )
-
-
-def protobuf_messages() -> Any:
-    """The scene in proto2, which has defaults, built without protoc."""
-    protos, pools, factory, implementation = (
-        importlib.import_module(f"google.protobuf.{name}")
-        for name in (
-            "descriptor_pb2",
-            "descriptor_pool",
-            "message_factory",
-            "internal.api_implementation",
-        )
-    )
-    if implementation.Type() == "python":
-        raise SystemExit("protobuf is installed without its C extension")
-    layout = {
-        "Vec3": "x:float y:float z:float",
-        "Item": "id:int64 name:string kind:uint32 hp:int32 score:double active:bool"
-        " pos:Vec3 tags:int32*",
-        "Scene": "items:Item*",
-        "Numbers": "floats:float* blob:bytes",
-    }
-    file = protos.FileDescriptorProto(name="scene.proto", syntax="proto2")
-    for message_name, fields in layout.items():
-        message = file.message_type.add(name=message_name)
-        for number, text in enumerate(fields.split(), 1):
-            name, kind = text.rstrip("*").split(":")
-            field = message.field.add(name=name, number=number)
-            field.label = field.LABEL_REPEATED if "*" in text else field.LABEL_OPTIONAL
-            if kind in layout:
-                field.type, field.type_name = field.TYPE_MESSAGE, kind
-                continue
-            field.type = getattr(field, f"TYPE_{kind.upper()}")
-            if "*" in text:
-                field.options.packed = True
-            if name == "hp":
-                field.default_value = "100"
-    described = pools.DescriptorPool().AddSerializedFile(file.SerializeToString())
-    by_name = described.message_types_by_name
-    return type(
-        "Messages", (), {n: factory.GetMessageClass(by_name[n]) for n in layout}
     )

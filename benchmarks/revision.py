@@ -2,6 +2,7 @@
 
 import importlib
 import io
+import os
 import subprocess
 import sys
 import tarfile
@@ -9,44 +10,60 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
-from benchmarks import scene
-from benchmarks.contenders import CORPUS, REPOSITORY, Workshop
-from benchmarks.processes import Ratio, import_ratio, time_ratio
-from benchmarks.timing import Job
+from benchmarks.contenders import CORPUS, ENGINES, PYTHON, REPOSITORY, Workshop
+from benchmarks.races.objects import each
+from benchmarks.scene import SCHEMA, Ours, make_rows
+from benchmarks.startup import import_ratio
+from benchmarks.timing import Cost, Job, time_ratio
 
 
-def speed_ratios(workshop: Workshop, revision: str, rounds: int) -> Iterator[Ratio]:
-    """How many times faster today's code is than the revision's."""
+def costs(revision: str, workshop: Workshop, rounds: int) -> Iterator[Cost]:
+    """Today's time on each engine, over the revision's in pure Python."""
     earlier = partial(_generate, _export(revision, workshop.folder / "revision"))
-    schema = Path(__file__).with_name("scene.fbs")
-    sides = scene.Ours(earlier(schema)), scene.Ours(workshop.ours(schema))
-    rows, one = scene.make_rows(2000), scene.make_rows(1)
-    data = sides[0].create(rows)
-    jobs: dict[str, Callable[[scene.Ours], Job]] = {
-        "build with create": lambda side: partial(side.create, rows),
-        "build step by step": lambda side: partial(side.steps, rows),
-        "read every field": lambda side: partial(side.read, data),
-        "pack objects": lambda side: side.objects(rows).to_bytes,
-        "unpack to objects": lambda side: partial(side.m.SceneT.from_bytes, data),
-        "verify": lambda side: partial(side.m.Scene.verify, data),
-        "small message": lambda side: lambda: side.read(side.create(one)),
-    }
-    for name, job_for in jobs.items():
-        yield name, time_ratio(job_for(sides[0]), job_for(sides[1]), rounds)
+
+    def compare(schema: Path, jobs: dict[str, Callable[[Any], Job]]) -> Iterator[Cost]:
+        old, new = earlier(schema), workshop.ours(schema)
+        for name, job_for in jobs.items():
+            before = job_for(old)
+            yield name, {
+                e: time_ratio(job_for(new[e]), before, rounds) for e in ENGINES
+            }
+        modules = [new[PYTHON]], [old]
+        yield "import", {e: import_ratio(*modules, rounds, e) for e in ENGINES}
+
+    yield from compare(SCHEMA, _scene_jobs())
     if CORPUS.exists():
         schema = CORPUS / "tflite" / "schema.fbs"
         files = [path.read_bytes() for path in sorted(schema.parent.glob("data/*"))]
-        old, new = earlier(schema), workshop.ours(schema)
-        unpack = [partial(_each, m.ModelT.from_bytes, files) for m in (old, new)]
-        pack = [partial(_each, lambda model: model.to_bytes(), u()) for u in unpack]
-        yield "tflite models: unpack", time_ratio(unpack[0], unpack[1], rounds)
-        yield "tflite models: pack", time_ratio(pack[0], pack[1], rounds)
-        yield "import TFLite", import_ratio([old], [new], rounds)
+        jobs: dict[str, Callable[[Any], Job]] = {
+            "unpack": lambda m: partial(each, m.ModelT.from_bytes, files),
+            "pack": lambda m: partial(
+                each, m.ModelT.to_bytes, each(m.ModelT.from_bytes, files)
+            ),
+        }
+        for name, ratios in compare(schema, jobs):
+            yield f"tflite models: {name}", ratios
 
 
-def _each(function: Callable[[Any], Any], items: list[Any]) -> list[Any]:
-    return [function(item) for item in items]
+def _scene_jobs() -> dict[str, Callable[[Any], Job]]:
+    rows, one = make_rows(2000), make_rows(1)
+
+    def small_message(side: Ours) -> Any:
+        return side.read(side.create(one))
+
+    return {
+        "build with create": lambda m: partial(Ours(m).create, rows),
+        "build step by step": lambda m: partial(Ours(m).steps, rows),
+        "read every field": lambda m: partial(Ours(m).read, Ours(m).create(rows)),
+        "to_bytes": lambda m: Ours(m).objects(rows).to_bytes,
+        "from_bytes of objects": lambda m: partial(
+            m.SceneT.from_bytes, Ours(m).create(rows)
+        ),
+        "verify": lambda m: partial(m.Scene.verify, Ours(m).create(rows)),
+        "one item": lambda m: partial(small_message, Ours(m)),
+    }
 
 
 def _export(revision: str, folder: Path) -> Path:
@@ -63,4 +80,5 @@ def _generate(checkout: Path, schema: Path) -> Any:
     command = "-m", "fbsgen", "generate", schema, "-o", checkout.parent / package
     subprocess.run([sys.executable, *command], cwd=checkout, check=True)
     importlib.invalidate_caches()
-    return importlib.import_module(f"{package}.{schema.stem}")
+    with mock.patch.dict(os.environ, FBSGEN_ENGINE=PYTHON):
+        return importlib.import_module(f"{package}.{schema.stem}")

@@ -1,9 +1,12 @@
-"""The scene, written and read in each contender's own way."""
+"""The scene, and how fbsgen's code writes and reads it."""
 
 import random
+from pathlib import Path
 from typing import Any
 
 from flatbuffers import Builder  # type: ignore[import-untyped]
+
+SCHEMA = Path(__file__).with_name("scene.fbs")
 
 # id, name, kind, hp, score, active, (x, y, z), tags
 Row = tuple[int, str, int, int, float, bool, tuple[float, float, float], list[int]]
@@ -65,110 +68,38 @@ class Ours:
             item.add_active(b, active)
             item.add_kind(b, kind)
             items.append(item.end(b))
-        vector = m.SceneBuilder.create_items_vector(b, items)
-        m.SceneBuilder.start(b)
-        m.SceneBuilder.add_items(b, vector)
-        return m.SceneBuilder.finish(b, m.SceneBuilder.end(b))
+        return self._finish(b, items)
+
+    def bare_steps(self, rows: list[Row]) -> Any:
+        """All items share one name and one vector, so only generated helpers loop."""
+        m, b, items = self.m, Builder(), []
+        item = m.ItemBuilder
+        text, numbers = b.CreateString("item"), item.create_tags_vector(b, [])
+        for id, _, kind, hp, score, active, (x, y, z), _ in rows:
+            item.start(b)
+            item.add_score(b, score)
+            item.add_id(b, id)
+            item.add_tags(b, numbers)
+            item.add_pos(b, m.Vec3Builder.create(b, x, y, z))
+            item.add_name(b, text)
+            item.add_hp(b, hp)
+            item.add_active(b, active)
+            item.add_kind(b, kind)
+            items.append(item.end(b))
+        return self._finish(b, items)
+
+    def _finish(self, b: Any, items: list[int]) -> Any:
+        scene = self.m.SceneBuilder
+        vector = scene.create_items_vector(b, items)
+        scene.start(b)
+        scene.add_items(b, vector)
+        return scene.finish(b, scene.end(b))
 
     def read(self, data: bytes) -> list[Row]:
         return attribute_rows(self.m.Scene.from_bytes(data).items)
 
     def objects(self, rows: list[Row]) -> Any:
         return self.m.SceneT.from_bytes(self.create(rows))
-
-
-class Flatc:
-    def __init__(self, modules: Any) -> None:
-        self.m = modules
-
-    def create(self, rows: list[Row]) -> Any:
-        m, b, items = self.m, Builder(), []
-        item = m.Item
-        for id, name, kind, hp, score, active, (x, y, z), tags in rows:
-            text = b.CreateString(name)
-            item.ItemStartTagsVector(b, len(tags))
-            for tag in reversed(tags):
-                b.PrependInt32(tag)
-            numbers = b.EndVector()
-            item.ItemStart(b)
-            item.ItemAddScore(b, score)
-            item.ItemAddId(b, id)
-            item.ItemAddTags(b, numbers)
-            item.ItemAddPos(b, m.Vec3.CreateVec3(b, x, y, z))
-            item.ItemAddName(b, text)
-            item.ItemAddHp(b, hp)
-            item.ItemAddActive(b, active)
-            item.ItemAddKind(b, kind)
-            items.append(item.ItemEnd(b))
-        m.Scene.SceneStartItemsVector(b, len(items))
-        for offset in reversed(items):
-            b.PrependUOffsetTRelative(offset)
-        vector = b.EndVector()
-        m.Scene.SceneStart(b)
-        m.Scene.SceneAddItems(b, vector)
-        b.Finish(m.Scene.SceneEnd(b))
-        return b.Output()
-
-    def read(self, data: bytes) -> list[Row]:
-        scene, rows = self.m.Scene.Scene.GetRootAs(data), []
-        for index in range(scene.ItemsLength()):
-            i = scene.Items(index)
-            pos = i.Pos()
-            rows.append(
-                (
-                    i.Id(),
-                    i.Name().decode(),
-                    i.Kind(),
-                    i.Hp(),
-                    i.Score(),
-                    i.Active(),
-                    (pos.X(), pos.Y(), pos.Z()),
-                    [i.Tags(j) for j in range(i.TagsLength())],
-                )
-            )
-        return rows
-
-    def unpack(self, data: bytes) -> Any:
-        return self.m.Scene.SceneT.InitFromPackedBuf(data)
-
-    def objects(self, rows: list[Row]) -> Any:
-        scene = self.unpack(self.create(rows))
-        for item in scene.items:
-            item.name, item.tags = item.name.decode(), item.tags.tolist()
-        return scene
-
-
-def flatc_pack(plain: Any) -> Any:
-    builder = Builder()
-    builder.Finish(plain.Pack(builder))
-    return builder.Output()
-
-
-class Protobuf:
-    def __init__(self, messages: Any) -> None:
-        self.m = messages
-
-    def objects(self, rows: list[Row]) -> Any:
-        scene = self.m.Scene()
-        add = scene.items.add
-        for id, name, kind, hp, score, active, (x, y, z), tags in rows:
-            pos = add(
-                id=id,
-                name=name,
-                kind=kind,
-                hp=hp,
-                score=score,
-                active=active,
-                tags=tags,
-            ).pos
-            pos.x, pos.y, pos.z = x, y, z
-        return scene
-
-    def create(self, rows: list[Row]) -> Any:
-        return self.objects(rows).SerializeToString()
-
-    def read(self, data: bytes) -> list[Row]:
-        return attribute_rows(self.m.Scene.FromString(data).items)
 
 
 def attribute_rows(items: Any) -> list[Row]:

@@ -8,8 +8,8 @@ from typing import Any
 
 from flatbuffers import Builder  # type: ignore[import-untyped]
 
-from benchmarks.contenders import Workshop
-from benchmarks.timing import Race, run
+from benchmarks.contenders import PYTHON, Workshop
+from benchmarks.timing import Cost, time_ratio
 
 _WIDTH = 500
 SCHEMA = f"""
@@ -172,19 +172,20 @@ def honest_buffer(module: Any) -> bytes:
     return bytes(module.NodeT(kids=rows).to_bytes())
 
 
-def time_ratios(workshop: Workshop, rounds: int) -> Iterator[tuple[str, float]]:
+def costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
     """By sort of sharing: the time of `verify`, over that for the honest buffer."""
-    schema = workshop.folder / "sharing.fbs"
-    schema.write_text(SCHEMA)
-    module = workshop.ours(schema)
+    modules = workshop.ours(workshop.schema("sharing", SCHEMA))
+    honest = honest_buffer(modules[PYTHON])
 
-    def verdict(data: bytes) -> None:
+    def verdict(module: Any, data: bytes) -> None:
         with contextlib.suppress(ValueError):
             module.Node.verify(data)
 
-    honest = honest_buffer(module)
-    module.Node.verify(honest)
     for name, data in small_buffers().items():
-        jobs = {"honest": partial(verdict, honest), name: partial(verdict, data)}
-        times = run(Race(name, dict(jobs)), rounds)
-        yield name, times[name] / times["honest"]
+        ratios = {
+            engine: time_ratio(
+                partial(verdict, m, data), partial(m.Node.verify, honest), rounds
+            )
+            for engine, m in modules.items()
+        }
+        yield f"verify {name} / an honest 200 kB", ratios

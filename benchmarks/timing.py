@@ -10,8 +10,13 @@ from typing import Any
 
 Job = Callable[[], Any]
 
+# The name of a cost, and by engine its ratio to another.
+Cost = tuple[str, dict[str, float]]
+
 # A quick job is repeated, so that every turn meets about as much noise as a slow one.
-_SHORTEST_TURN = 0.1
+_SHORTEST_TURN = 0.04
+# A contender that has used this many seconds sits out the rounds after the third.
+_ALLOWANCE = 1.5
 
 
 @dataclass(frozen=True)
@@ -29,10 +34,15 @@ def run(race: Race, rounds: int) -> dict[str, float]:
     if any(other != first for other in others):
         raise SystemExit(f"{race.name}: the contenders do not give the same values")
     del first, others
+    # Otherwise the collector walks all that is loaded, at some contender's expense.
+    gc.collect()
+    gc.freeze()
     turns: dict[str, list[float]] = {name: [] for name in race.jobs}
-    for _ in range(rounds):
+    for number in range(rounds):
         for name, job in race.jobs.items():
-            turns[name].append(_turn(job))
+            if number < 3 or sum(turns[name]) < _ALLOWANCE:
+                turns[name].append(_turn(job))
+    gc.unfreeze()
     own = next(iter(turns.values()))
     typical = statistics.median(own)
     return {
@@ -41,11 +51,20 @@ def run(race: Race, rounds: int) -> dict[str, float]:
     }
 
 
+def time_ratio(job: Job, peer: Job, rounds: int) -> float:
+    """For two jobs whose results differ."""
+    times = run(Race("", {"job": job, "peer": peer}, lambda who, result: None), rounds)
+    return times["job"] / times["peer"]
+
+
 def _turn(job: Job) -> float:
     """The mean time of one run."""
     gc.collect()
     runs, start = 0, time.perf_counter()
     while (elapsed := time.perf_counter() - start) < _SHORTEST_TURN:
-        job()
-        runs += 1
+        # In batches, as the quickest jobs take no longer than reading the clock.
+        batch = runs // 4 + 1
+        for _ in range(batch):
+            job()
+        runs += batch
     return elapsed / runs

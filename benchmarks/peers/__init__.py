@@ -1,0 +1,1 @@
+"""The scene, written and read in each peer's own way."""

@@ -1,0 +1,1 @@
+"""The workloads, one module each. Its `races` sets up only what they need."""

@@ -1,0 +1,89 @@
+"""What generating and importing cost, each in a process of its own."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from benchmarks.contenders import CORPUS, ENGINES, NATIVE, PYTHON, Workshop
+from benchmarks.scene import SCHEMA
+from benchmarks.timing import Cost, time_ratio
+
+_TIMED_IMPORT = """
+import importlib, sys, time, flatbuffers
+start = time.perf_counter()
+for name in sys.argv[1:]:
+    importlib.import_module(name)
+print(time.perf_counter() - start)
+"""
+
+
+def import_costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
+    schemas = {"the scene": SCHEMA}
+    if CORPUS.exists():
+        schemas["TFLite"] = CORPUS / "tflite" / "schema.fbs"
+    for name, schema in schemas.items():
+        ours = [workshop.ours(schema)[PYTHON]]
+        if NATIVE in ENGINES:
+            ratio = import_ratio(ours, ours, rounds, NATIVE)
+            yield f"{name} / the same without the native engine", {NATIVE: ratio}
+        if schema != SCHEMA:
+            theirs = _modules(workshop.theirs(schema))
+            ratios = {e: import_ratio(ours, theirs, rounds, e) for e in ENGINES}
+            yield f"{name} / flatc's modules", ratios
+            ratio = import_ratio(_modules(workshop.flatc_mode(schema)), theirs, rounds)
+            yield f"{name} in flatc mode / flatc's modules", {PYTHON: ratio}
+
+
+def generating_costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
+    folder = workshop.folder
+    if CORPUS.exists():
+        libraries = partial(_python, folder, "-c", "import lark, jinja2, black")
+        generate = partial(_generate, folder, CORPUS / "tflite" / "schema.fbs")
+        ratio = time_ratio(generate, libraries, min(rounds, 3))
+        yield "TFLite / import lark, jinja2, black", {PYTHON: ratio}
+    large, small = (partial(_generate, folder, _tables(folder, n)) for n in (2000, 200))
+    yield "2,000 tables / 200", {PYTHON: time_ratio(large, small, min(rounds, 3))}
+
+
+def _python(folder: Path, *arguments: Any, engine: str = PYTHON) -> str:
+    """Run Python with its bytecode cache on, as it is for an installed program."""
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "FBSGEN_ENGINE": engine}
+    command = [sys.executable, *arguments]
+    return subprocess.check_output(command, cwd=folder, env=environment, text=True)
+
+
+def _generate(folder: Path, schema: Path) -> None:
+    shutil.rmtree(folder / "timed", ignore_errors=True)
+    _python(folder, "-m", "fbsgen", "generate", schema, "-o", "timed")
+
+
+def _tables(folder: Path, count: int) -> Path:
+    path = folder / f"tables{count}.fbs"
+    fields = "id:long; name:string; weights:[float]; flag:bool = true; next:T0;"
+    path.write_text("".join(f"table T{n} {{ {fields} }}\n" for n in range(count)))
+    return path
+
+
+def _modules(holder: Any) -> list[Any]:
+    return [module for module in vars(holder).values() if hasattr(module, "__file__")]
+
+
+def import_ratio(
+    ours: list[Any], theirs: list[Any], rounds: int, engine: str = PYTHON
+) -> float:
+    """The time to import `ours` on this engine, over that for `theirs` in pure Python."""
+
+    def seconds(modules: list[Any], engine: str) -> float:
+        folder = Path(modules[0].__file__).parents[modules[0].__name__.count(".")]
+        names = (module.__name__ for module in modules)
+        return float(_python(folder, "-c", _TIMED_IMPORT, *names, engine=engine))
+
+    # The first round writes the bytecode.
+    turns = [seconds(ours, engine) / seconds(theirs, PYTHON) for _ in range(rounds + 1)]
+    return statistics.median(turns[1:])
