@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ..descriptors import Field, Kind, RecordType, StructType, TableType
+from ..descriptors import Field, Kind, RecordType, StructType
 from ..errors import VerificationError
 from ..pure.arrays import dtype_of, numpy, strided_view
-from ..pure.readers import open_table
+from ..pure.readers import VectorBase, open_table
 from ..wire.reading import text_at
 
 
@@ -19,55 +19,81 @@ def resolve(record: RecordType, name: str) -> list[Field]:
     return path
 
 
-def read_column(buf: memoryview, elements: range, record: RecordType, name: str) -> Any:
+def read_column(vector: VectorBase, name: str) -> Any:
+    record = vector._field.element
+    assert isinstance(record, RecordType)
     path = resolve(record, name)
     if isinstance(record, StructType):
-        column = strided_view(buf, elements, dtype_of(record))
+        column = strided_view(vector._buf, vector._positions, dtype_of(record))
         for field in path:
             column = column[field.name]
         return column.copy()
-    assert isinstance(record, TableType)
     try:
-        return _table_column(buf, elements, record, path)
+        if path[0].is_inline:
+            return _inline_column(vector, path)
+        return numpy().fromiter(_objects(vector, path[0]), object, len(vector))
     except IndexError:
         raise VerificationError(
             "the data lies outside the buffer", path[0].label
         ) from None
 
 
-def _table_column(
-    buf: memoryview, elements: range, table: TableType, path: list[Field]
-) -> Any:
-    np, field = numpy(), path[0]
+def _inline_column(vector: VectorBase, path: list[Field]) -> Any:
+    np, field, leaf = numpy(), path[0], path[-1]
+    dtype = dtype_of(leaf.element)
+    if leaf.length:
+        dtype = np.dtype((dtype, (leaf.length,)))
+    offset = sum(member.offset for member in path[1:])
+    values, present = np.empty(len(vector), dtype), np.empty(len(vector), bool)
+    if not vector._fill_column(field, offset, values, present):
+        positions, present = _field_positions(vector, field)
+        if field.kind is Kind.STRUCT:
+            positions += offset
+            values = _members(vector._buf, positions, present, dtype)
+        else:
+            values = _scalars(vector._buf, positions, present, field)
+    if field.kind is not Kind.STRUCT:
+        return np.ma.array(values, mask=~present) if field.optional else values
+    if present.all():
+        return values
+    column = np.ma.array(np.zeros(len(vector), dtype), mask=True)
+    column[present] = values[present]
+    return column
+
+
+def _objects(vector: VectorBase, field: Field) -> list[Any]:
+    if field.kind is not Kind.STRING:
+        cls, buf = vector._field.table.reader_class, vector._buf
+        tables = _table_positions(vector).tolist()
+        return [getattr(open_table(cls, buf, pos), field.name) for pos in tables]
+    if (texts := vector._text_column(field)) is not None:
+        return texts
+    positions, present = _field_positions(vector, field)
+    buf, stored = vector._buf, (positions * present).tolist()
+    return [text_at(field, buf, pos) if pos else field.default for pos in stored]
+
+
+def _table_positions(vector: VectorBase) -> Any:
+    np, elements = numpy(), vector._positions
     tables = np.arange(elements.start, elements.stop, elements.step, dtype=np.intp)
-    tables += strided_view(buf, elements, np.dtype("<u4"))
-    if not field.is_inline and field.kind is not Kind.STRING:
-        readers = (open_table(table.reader_class, buf, pos) for pos in tables.tolist())
-        return _objects([getattr(reader, field.name) for reader in readers])
-    at = _field_offsets(buf, tables, field)
-    present = at != 0
-    tables += at
-    match field.inline_kind:
-        case Kind.SCALAR:
-            column = _scalars(buf, tables, present, field)
-            return np.ma.array(column, mask=~present) if field.optional else column
-        case Kind.STRUCT | Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
-            tables += sum(member.offset for member in path[1:])
-            return _members(buf, tables, present, path[-1])
-        case None:
-            positions = (tables * present).tolist()
-            texts = [text_at(field, buf, p) if p else field.default for p in positions]
-            return _objects(texts)
+    tables += strided_view(vector._buf, elements, np.dtype("<u4"))
+    return tables
 
 
-def _members(buf: memoryview, positions: Any, present: Any, leaf: Field) -> Any:
-    np = numpy()
-    dtype = np.dtype((dtype_of(leaf.element), (leaf.length,) if leaf.length else ()))
+def _field_positions(vector: VectorBase, field: Field) -> tuple[Any, Any]:
+    """Where each table stores a field, or else starts, and whether it stores it."""
+    positions = _table_positions(vector)
+    at = _field_offsets(vector._buf, positions, field)
+    positions += at
+    return positions, at != 0
+
+
+def _members(buf: memoryview, positions: Any, present: Any, dtype: Any) -> Any:
     if present.all():
         return _gather(buf, positions, dtype)
-    column = np.ma.array(np.zeros(len(positions), dtype), mask=True)
-    column[present] = _gather(buf, positions[present], dtype)
-    return column
+    values = numpy().zeros(len(positions), dtype)
+    values[present] = _gather(buf, positions[present], dtype)
+    return values
 
 
 def _scalars(buf: memoryview, positions: Any, present: Any, field: Field) -> Any:
@@ -100,8 +126,8 @@ def _field_offsets(buf: memoryview, tables: Any, field: Field) -> Any:
         sizes = strided_view(buf, range(low, high + 1), uint16)
         entries = strided_view(buf, range(low + entry, high + entry + 1), uint16)
         vtables -= low
-        return (entries * (sizes > entry)).take(vtables)
-    listed = _gather(buf, vtables.copy(), uint16) > entry
+        return (entries * (sizes >= entry + 2)).take(vtables)
+    listed = _gather(buf, vtables.copy(), uint16) >= entry + 2
     return _gather(buf, (vtables + entry) * listed, uint16) * listed
 
 
@@ -114,7 +140,3 @@ def _gather(buf: memoryview, positions: Any, dtype: Any) -> Any:
     numbers = np.frombuffer(buf, dtype, len(buf) // size)
     positions >>= size.bit_length() - 1
     return numbers.take(positions)
-
-
-def _objects(values: list[Any]) -> Any:
-    return numpy().fromiter(values, object, len(values))

@@ -75,8 +75,7 @@ class _RecordVector(Vector[T]):
         """One field of every element, as a NumPy array; "pos.x" is a struct's."""
         from ..columns.reading import read_column
 
-        record: Any = self._field.element
-        return read_column(self._buf, self._positions, record, name)
+        return read_column(self, name)
 
 
 class StructVector(_RecordVector[T]):

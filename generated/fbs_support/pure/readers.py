@@ -98,6 +98,18 @@ class VectorBase:
         index = find(self._field.element, self._buf, self._positions, key)
         return None if index is None else self[index]
 
+    # An engine may offer these two. Where it declines, NumPy does the work.
+
+    def _fill_column(
+        self, field: Field, offset: int, values: Any, present: Any
+    ) -> bool:
+        """Whether it copied each table's value at `offset` in an inline field."""
+        return False
+
+    def _text_column(self, field: Field) -> list[str | None] | None:
+        """A string field of each table."""
+        return None
+
 
 def element_position(field: Field, positions: range, index: int) -> int:
     try:

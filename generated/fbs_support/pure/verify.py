@@ -230,10 +230,10 @@ class _Walk:
                         cost += length * BYTE_COST
                     elif length > 64 or start + length >= size or buf[start + length]:
                         self._string(start - 4)
-                    else:
+                    elif byte_run(length)(buf, start)[0].isascii():
                         cost += length
-                        if not byte_run(length)(buf, start)[0].isascii():
-                            self._string(start - 4)
+                    else:
+                        self._string(start - 4)
                 field = None
                 limits.budget -= cost
                 if limits.budget < 0:

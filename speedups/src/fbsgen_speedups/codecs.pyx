@@ -109,6 +109,16 @@ cdef class Codec(Record):
         return self.python().unpack(reader)
 
     def verify(self, cls, data, offset, checks):
+        cdef int prefix
+        cdef Source source
+        try:
+            self.planned_table()
+            size_prefixed, _, _, _, _ = checks
+            source = open_source(data, offset, size_prefixed, &prefix)
+            root = verify_root(self, source.span, prefix, checks)
+            return open_root(self, cls, source, root)
+        except GIVE_UP:
+            source = None
         return self.python().verify(cls, data, offset, checks)
 
     def to_json(self, reader):

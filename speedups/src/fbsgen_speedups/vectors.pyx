@@ -75,11 +75,32 @@ cdef class VectorBase:
             pass
         return python_vector(self)._find(key)
 
+    def _fill_column(self, field, offset, values, present):
+        try:
+            rows = rows_of(self)
+            fill_column(rows, column_field(self.field, field), offset, values, present)
+            return True
+        except GIVE_UP:
+            pass
+        return python_vector(self)._fill_column(field, offset, values, present)
+
+    def _text_column(self, field):
+        try:
+            rows = rows_of(self)
+            return text_column(rows, column_field(self.field, field))
+        except GIVE_UP:
+            pass
+        return python_vector(self)._text_column(field)
+
 
 cdef inline VectorBase opened(VectorBase vector):
     if vector.source is None:
         raise AttributeError("the vector has no buffer")
     return vector
+
+
+cdef inline Rows rows_of(VectorBase vector) except *:
+    return Rows(opened(vector).source.span, vector.start, vector.step, vector.count)
 
 
 cdef object python_vector(VectorBase vector):

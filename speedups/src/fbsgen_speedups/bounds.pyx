@@ -1,0 +1,90 @@
+# The totals that one verification limits, and its check of text.
+
+cdef enum:
+    # The costs that the manual lists. A byte of text costs 1.
+    VISIT_COST = 16
+    BYTE_COST = 8
+    # The work of reaching a part, in units of one byte of text.
+    VISIT_WORK = 32
+    # Longer text is remembered, in case that it is shared.
+    SHORT_TEXT = 64
+    CACHE_SLOTS = 256
+
+
+cdef struct Tally:
+    # What the buffer may still expand to.
+    int64_t budget
+    # What the walk may still do. Past that, the Python engine's memo is faster.
+    int64_t work_left
+    # Small buffers clear and use only the first few slots of a cache.
+    uint32_t cache_mask
+    Span known_texts[CACHE_SLOTS]
+
+
+cdef inline int charge(Tally* tally, int64_t cost) except -1:
+    tally.budget -= cost
+    return give_up() if tally.budget < 0 else 0
+
+
+cdef inline int spend(Tally* tally, int64_t work) except -1:
+    tally.work_left -= work
+    return give_up() if tally.work_left < 0 else 0
+
+
+cdef inline uint32_t cache_slot(Tally* tally, const uint8_t* at) noexcept:
+    return (<uint32_t><size_t>at * 0x9E3779B1U) >> 24 & tally.cache_mask
+
+
+cdef inline int check_text(
+    Tally* tally, Span span, int64_t pos, int64_t size
+) except -1:
+    """UTF-8 that a zero byte follows."""
+    cdef const uint8_t* text = bytes_at(span, pos, size + 1)
+    cdef Span* known
+    if text[size]:
+        give_up()
+    charge(tally, size)
+    if size > SHORT_TEXT:
+        known = &tally.known_texts[cache_slot(tally, text)]
+        if known.data == text and known.size == size:
+            return 0
+        known.data, known.size = text, size
+    spend(tally, size)
+    return 0 if is_all_ascii(text, size) else check_utf8(text, text + size)
+
+
+cdef inline bint is_all_ascii(const uint8_t* text, int64_t size) noexcept:
+    cdef uint64_t bits = 0
+    cdef int64_t pos = 0
+    if size >= 8:
+        bits = load64(text + size - 8)
+        while pos < size - 8:
+            bits |= load64(text + pos)
+            pos += 8
+    elif size >= 4:
+        bits = load32(text) | load32(text + size - 4)
+    elif size:
+        bits = text[0] | text[size >> 1] | text[size - 1]
+    return not bits & 0x8080808080808080ULL
+
+
+cdef int check_utf8(const uint8_t* at, const uint8_t* end) except -1:
+    """Takes the well-formed sequences of Unicode's table 3-7, as Python does."""
+    cdef int lead, trailing, lowest, highest, index
+    while at < end:
+        lead = at[0]
+        at += 1
+        if lead < 0x80:
+            continue
+        trailing = 1 + (lead >= 0xE0) + (lead >= 0xF0)
+        lowest = 0xA0 if lead == 0xE0 else 0x90 if lead == 0xF0 else 0x80
+        highest = 0x9F if lead == 0xED else 0x8F if lead == 0xF4 else 0xBF
+        if not 0xC2 <= lead <= 0xF4 or end - at < trailing:
+            give_up()
+        if not lowest <= at[0] <= highest:
+            give_up()
+        for index in range(1, trailing):
+            if at[index] & 0xC0 != 0x80:
+                give_up()
+        at += trailing
+    return 0

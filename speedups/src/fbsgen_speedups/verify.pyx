@@ -1,0 +1,278 @@
+# Checks bytes from strangers. The rules and costs are those of `pure/verify.py`.
+#
+# This is a plain walk. It gives up on a buffer that shares so much that the work
+# outgrows its size, and the Python engine then remembers what it has seen.
+
+cdef enum:
+    BUDGET_PER_BYTE = 32
+    BUDGET_PER_TABLE = 64
+    BASE_BUDGET = 1 << 20
+    WORK_PER_BYTE = 128
+    BASE_WORK = 1 << 20
+    MIN_BUFFER_SIZE = 12
+    # A buffer below this size has few vtables and few long strings.
+    FEW_PARTS_SIZE = 2048
+    FEW_CACHE_SLOTS = 8
+
+
+cdef struct Layout:
+    # What holds for all tables of one type, with one vtable and one alignment.
+    const void* record
+    const uint8_t* vtable
+    int64_t cost
+    int32_t residue
+    int32_t extent
+
+
+cdef struct Verifying:
+    # The buffer being checked, which may be a nested one.
+    Span span
+    # All ones if alignment is checked, or else zero.
+    int64_t alignment_mask
+    int64_t tables_left, depth_left
+    Tally tally
+    Layout layouts[CACHE_SLOTS]
+
+
+cdef int64_t verify_root(Record record, Span span, int prefix, tuple checks) except -1:
+    """The position of the root, if all is well."""
+    cdef Verifying walk
+    _, check_identifier, check_alignment, max_depth, max_tables = checks
+    if check_identifier and record.identifier:
+        found = <const char*>bytes_at(span, prefix + 4, 4)
+        if found[:4] != record.identifier:
+            give_up()
+    walk.span = span
+    walk.alignment_mask = -1 if check_alignment else 0
+    walk.depth_left = capped(max_depth, MAX_DEPTH)
+    walk.tables_left = capped(max_tables, <int64_t>1 << 48)
+    walk.tally.budget = BASE_BUDGET + BUDGET_PER_BYTE * span.size
+    walk.tally.budget += BUDGET_PER_TABLE * walk.tables_left
+    walk.tally.work_left = BASE_WORK + WORK_PER_BYTE * span.size
+    cdef int slots = CACHE_SLOTS
+    if span.size < FEW_PARTS_SIZE:
+        slots = FEW_CACHE_SLOTS
+    walk.tally.cache_mask = slots - 1
+    memset(walk.tally.known_texts, 0, slots * sizeof(Span))
+    memset(walk.layouts, 0, slots * sizeof(Layout))
+    return check_root(&walk, record, prefix)
+
+
+cdef inline int64_t capped(limit, int64_t most) except -1:
+    """A user's limit, which may be any large number. A lower one accepts no more."""
+    cdef int overflow = 0
+    if type(limit) is not int:
+        give_up()
+    cdef int64_t number = PyLong_AsLongLongAndOverflow(limit, &overflow)
+    if overflow > 0:
+        return most
+    return give_up() if number < 0 else min(number, most)
+
+
+cdef int64_t check_root(Verifying* walk, Record record, int prefix) except -1:
+    if walk.span.size < MIN_BUFFER_SIZE:
+        give_up()
+    cdef int64_t root = check_offset(walk, prefix, 4)
+    check_table(walk, record, root)
+    return root
+
+
+cdef inline const uint8_t* aligned_at(
+    Verifying* walk, int64_t pos, int64_t size, int alignment
+) except NULL:
+    if pos & (alignment - 1) & walk.alignment_mask:
+        give_up()
+    return bytes_at(walk.span, pos, size)
+
+
+cdef inline int64_t check_offset(Verifying* walk, int64_t pos, int size) except -1:
+    """The position that the offset at `pos` points to."""
+    cdef uint64_t offset = load_bits(bytes_at(walk.span, pos, size), size)
+    if not 0 < offset < <uint64_t>(walk.span.size - pos) or offset >> (8 * size - 1):
+        return give_up()
+    return pos + <int64_t>offset
+
+
+cdef int check_table(Verifying* walk, Record record, int64_t pos) except -1:
+    cdef FieldPlan field
+    cdef Table table
+    cdef int64_t at
+    planned(record)
+    walk.tables_left -= 1
+    walk.depth_left -= 1
+    if record.is_struct or walk.tables_left < 0 or walk.depth_left < 0:
+        give_up()
+    check_inline_part(walk, record, pos, &table)
+    for index in range(len(record.children)):
+        field = <FieldPlan>record.children[index]
+        at = field_position(&table, field.slot)
+        if field.kind == UNION:
+            check_union(walk, field, field_position(&table, field.slot - 1), at)
+        elif field.kind == UNION_VECTOR:
+            check_union_vector(walk, field, field_position(&table, field.slot - 1), at)
+        elif not at:
+            continue
+        elif field.kind == STRING:
+            check_string(walk, check_offset(walk, at, field.offset_size))
+        elif field.kind == TABLE:
+            check_table(walk, field.record, check_offset(walk, at, field.offset_size))
+        else:
+            check_vector(walk, field, at)
+    walk.depth_left += 1
+    return 0
+
+
+cdef inline int check_inline_part(
+    Verifying* walk, Record record, int64_t pos, Table* table
+) except -1:
+    """Checks a table's vtable and its own bytes, and opens it."""
+    cdef int64_t vtable_pos = pos - <int32_t>load32(aligned_at(walk, pos, 4, 4))
+    cdef const uint8_t* vtable = aligned_at(walk, vtable_pos, 2, 2)
+    cdef int vtable_size = load16(vtable)
+    if vtable_size & 1 or vtable_size > walk.span.size - vtable_pos:
+        give_up()
+    table.pos, table.entry_count = pos, vtable_size // 2 - 2
+    table.entries = vtable + min(vtable_size, 4)
+    cdef int32_t residue = <int32_t>(pos & (record.alignment - 1) & walk.alignment_mask)
+    cdef Layout* layout = &walk.layouts[cache_slot(&walk.tally, vtable + residue // 4)]
+    is_known = layout.vtable == vtable and layout.record == <void*>record
+    if not is_known or layout.residue != residue:
+        measure_layout(walk, record, table, layout)
+        layout.record, layout.vtable, layout.residue = <void*>record, vtable, residue
+    if layout.extent > walk.span.size - pos:
+        give_up()
+    spend(&walk.tally, VISIT_WORK)
+    return charge(&walk.tally, layout.cost)
+
+
+cdef int measure_layout(
+    Verifying* walk, Record record, Table* table, Layout* layout
+) except -1:
+    cdef FieldPlan field
+    cdef int64_t at, extent = 4, cost = 0
+    for index in range(len(record.fields)):
+        field = <FieldPlan>record.fields[index]
+        at = field_position(table, field.slot)
+        if not at:
+            if field.required:
+                give_up()
+            continue
+        aligned_at(walk, at, field.size, field.alignment)
+        extent = max(extent, at + field.size - table.pos)
+        if not field.is_inline:
+            cost += VISIT_COST
+        elif field.kind == STRUCT:
+            cost += field.size * BYTE_COST
+    if extent != <int32_t>extent:
+        give_up()
+    layout.extent, layout.cost = <int32_t>extent, cost
+    return 0
+
+
+cdef inline int check_string(Verifying* walk, int64_t pos) except -1:
+    cdef int64_t size = load32(aligned_at(walk, pos, 4, 4))
+    return check_text(&walk.tally, walk.span, pos + 4, size)
+
+
+cdef inline int check_run(
+    Verifying* walk, FieldPlan field, int64_t pos, Run* run
+) except -1:
+    """Checks and finds the bytes of the vector whose offset is at `pos`."""
+    pos = check_offset(walk, pos, field.offset_size)
+    if pos & (field.length_size - 1) & walk.alignment_mask:
+        give_up()
+    find_run(walk.span, pos, field.length_size, field.element_size, run)
+    if field.nested is None:
+        charge(&walk.tally, run.count * field.element_size * BYTE_COST)
+    return 0
+
+
+cdef inline int check_vector(Verifying* walk, FieldPlan field, int64_t pos) except -1:
+    cdef Run run
+    check_run(walk, field, pos, &run)
+    if field.kind == TABLE_VECTOR or field.kind == STRING_VECTOR:
+        return check_elements(walk, field.record, run)
+    if field.nested is not None:
+        check_nested(walk, field.nested, Span(walk.span.data + run.start, run.count))
+    if field.flexbuffer:
+        check_flexbuffer(&walk.tally, Span(walk.span.data + run.start, run.count))
+    return 0
+
+
+cdef int check_elements(Verifying* walk, Record record, Run run) except -1:
+    """Tables or, if there is no record, strings."""
+    cdef int64_t pos
+    spend(&walk.tally, run.count * VISIT_WORK)
+    for pos in range(run.start, run.start + 4 * run.count, 4):
+        if record is None:
+            check_string(walk, check_offset(walk, pos, 4))
+        else:
+            check_table(walk, record, pos + load32(walk.span.data + pos))
+    return 0
+
+
+cdef int check_nested(Verifying* walk, Record record, Span inner) except -1:
+    cdef Span outer = walk.span
+    cdef int64_t budget = walk.tally.budget
+    walk.span = inner
+    check_root(walk, record, 0)
+    walk.span = outer
+    # The bytes or their contents, whichever costs more.
+    return charge(&walk.tally, max(0, inner.size - (budget - walk.tally.budget)))
+
+
+cdef inline object member_at(Verifying* walk, UnionPlan union, int64_t tag_pos):
+    """A Record, None for a string, or the union itself for a tag that it lacks."""
+    cdef int size = union.tags.size
+    cdef uint64_t bits = 0
+    if tag_pos:
+        bits = load_bits(bytes_at(walk.span, tag_pos, size), size)
+    return union.members.get(tag_number(union, bits), union)
+
+
+cdef int check_union(
+    Verifying* walk, FieldPlan field, int64_t tag_pos, int64_t pos
+) except -1:
+    member = member_at(walk, field.union, tag_pos)
+    if pos:
+        pos = check_offset(walk, pos, 4)
+        if member is not field.union:
+            check_member(walk, <Record>member, pos)
+    elif member is not field.union and member is not None:
+        planned(<Record>member)
+        if (<Record>member).is_struct:
+            give_up()
+    return 0
+
+
+cdef int check_union_vector(
+    Verifying* walk, FieldPlan field, int64_t tag_pos, int64_t pos
+) except -1:
+    cdef Run tags, values
+    cdef int64_t index
+    if not tag_pos or not pos:
+        return give_up() if tag_pos or pos else 0
+    check_run(walk, field.tag_field, tag_pos, &tags)
+    # The tags count twice: as a field of their own, and as part of this one.
+    charge(&walk.tally, tags.count * field.tag_field.element_size * BYTE_COST)
+    check_run(walk, field, pos, &values)
+    if tags.count != values.count:
+        give_up()
+    spend(&walk.tally, values.count * VISIT_WORK)
+    for index in range(values.count):
+        tag_pos = tags.start + index * field.tag_field.element_size
+        member = member_at(walk, field.union, tag_pos)
+        if member is not field.union:
+            pos = check_offset(walk, values.start + 4 * index, 4)
+            check_member(walk, <Record>member, pos)
+    return 0
+
+
+cdef int check_member(Verifying* walk, Record record, int64_t pos) except -1:
+    if record is None:
+        return check_string(walk, pos)
+    planned(record)
+    if not record.is_struct:
+        return check_table(walk, record, pos)
+    aligned_at(walk, pos, record.size, record.alignment)
+    return charge(&walk.tally, record.size * BYTE_COST)
