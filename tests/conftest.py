@@ -3,10 +3,46 @@ import itertools
 import pytest
 from helpers import packages, tools
 
+# Folders and files whose tests use no engine, or pick their own.
+ANY_ENGINE = {
+    "native",
+    "test_breaking.py",
+    "test_breaking_names.py",
+    "test_breaking_versions.py",
+    "test_build_steps.py",
+    "test_careful_writing.py",
+    "test_choosing_schemas.py",
+    "test_config.py",
+    "test_depfile_names.py",
+    "test_diagnostics.py",
+    "test_environments.py",
+    "test_flatc_support.py",
+    "test_formatters.py",
+    "test_generated_style.py",
+    "test_git_hooks.py",
+    "test_hatch_hook.py",
+    "test_layers.py",
+    "test_make_native.py",
+    "test_ownership.py",
+    "test_ownership_property.py",
+    "test_speedups_installed.py",
+}
+
 
 def pytest_itemcollected(item):
+    if ANY_ENGINE & {item.path.parent.name, item.path.name}:
+        item.add_marker(pytest.mark.any_engine)
     if item.path.parent.name == "integration" or "corpus" in item.fixturenames:
         item.add_marker(pytest.mark.slow)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """An environment that a test makes for itself may lack the engine that is forced."""
+    with pytest.MonkeyPatch.context() as patch:
+        if item.get_closest_marker("any_engine"):
+            patch.delenv("FBSGEN_ENGINE", raising=False)
+        return (yield)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -17,6 +17,14 @@ def commit_all(cwd="."):
     git("commit", "--quiet", "--message", "Change", cwd=cwd)
 
 
+def copy_of_speedups(folder):
+    """A repository with the native engine's sources, and nothing that was built."""
+    ignore = shutil.ignore_patterns("__pycache__", "build", "dist", "*.egg-info")
+    shutil.copytree(REPOSITORY / "speedups", folder / "speedups", ignore=ignore)
+    commit_all(folder)
+    return folder
+
+
 def copy_of_fbsgen(folder):
     """A repository with what it takes to install the working tree."""
     for name in ("fbsgen", "templates"):

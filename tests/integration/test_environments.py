@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from helpers.environments import exerciser, make_environment, other_python
 from helpers.git import copy_of_fbsgen
 from helpers.packages import Generated, tree
 from helpers.random_schemas import RandomSchema
@@ -15,42 +16,9 @@ from helpers.random_values import random_record
 from helpers.tools import REPOSITORY, check, unavailable
 
 
-def other_python(age):
-    python = REPOSITORY / ".tools" / f"python-{age}" / "bin" / "python"
-    if not python.exists():
-        unavailable("needs other Pythons: run `make environments`")
-    return python
-
-
-def make_environment(python, folder, *requirements):
-    check(python, "-m", "venv", folder)
-    check(folder / "bin" / "pip", "install", "--quiet", *requirements)
-    return folder / "bin" / "python"
-
-
 @pytest.fixture(scope="module")
 def exercise(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("packages")
-    shutil.copytree(REPOSITORY / "generated", folder / "generated")
-    shutil.copy(REPOSITORY / "tests" / "helpers" / "exercise.py", folder)
-    cases = []
-    for seed in range(10):
-        rng, path = random.Random(seed), folder / f"seed{seed}.fbs"
-        path.write_text(RandomSchema(rng, "n", offset64=seed > 7).text)
-        package = Generated(path, folder)
-        cases.append((package, json.dumps(random_record(rng, package, package.root))))
-    for path in sorted(REPOSITORY.glob("tests/data/pitfalls/*/main.fbs")):
-        text = path.with_name("value.json").read_text(encoding="utf-8")
-        cases.append((Generated(path, folder), text))
-    listed = json.dumps(
-        [
-            (f"{p.folder.name}.{p.path.stem}", p.cls(p.root).__name__, text)
-            for p, text in cases
-        ]
-    )
-    return lambda python: json.loads(
-        check(python, "-W", "error", "exercise.py", input=listed, cwd=folder)
-    )
+    return exerciser(tmp_path_factory.mktemp("packages"))
 
 
 @pytest.mark.parametrize("runtime", ["flatbuffers==23.5.26", "flatbuffers"])
