@@ -1,5 +1,6 @@
 """What ten times the items costs, in time and in memory."""
 
+import gc
 import tracemalloc
 from collections.abc import Iterator
 from functools import partial
@@ -42,6 +43,8 @@ def _jobs(side: Ours, count: int) -> dict[str, Job]:
 
 def _peak(job: Job) -> int:
     """Of what comes from Python's allocators."""
+    # This empties Python's free lists, which would hide much of the smaller run.
+    gc.collect()
     tracemalloc.start()
     job()
     peak = tracemalloc.get_traced_memory()[1]

@@ -45,10 +45,10 @@ def generating_costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
     if CORPUS.exists():
         libraries = partial(_python, folder, "-c", "import lark, jinja2, black")
         generate = partial(_generate, folder, CORPUS / "tflite" / "schema.fbs")
-        ratio = time_ratio(generate, libraries, min(rounds, 3))
+        ratio = time_ratio(generate, libraries, rounds)
         yield "TFLite / import lark, jinja2, black", {PYTHON: ratio}
     large, small = (partial(_generate, folder, _tables(folder, n)) for n in (2000, 200))
-    yield "2,000 tables / 200", {PYTHON: time_ratio(large, small, min(rounds, 3))}
+    yield "2,000 tables / 200", {PYTHON: time_ratio(large, small, rounds)}
 
 
 def _python(folder: Path, *arguments: Any, engine: str = PYTHON) -> str:

@@ -15,7 +15,7 @@ Cost = tuple[str, dict[str, float]]
 
 # A quick job is repeated, so that every turn meets about as much noise as a slow one.
 _SHORTEST_TURN = 0.04
-# A contender that has used this many seconds sits out the rounds after the third.
+# A contender that has used this many seconds sits out the remaining rounds.
 _ALLOWANCE = 1.5
 
 
@@ -38,9 +38,9 @@ def run(race: Race, rounds: int) -> dict[str, float]:
     gc.collect()
     gc.freeze()
     turns: dict[str, list[float]] = {name: [] for name in race.jobs}
-    for number in range(rounds):
+    for _ in range(rounds):
         for name, job in race.jobs.items():
-            if number < 3 or sum(turns[name]) < _ALLOWANCE:
+            if sum(turns[name]) < _ALLOWANCE:
                 turns[name].append(_turn(job))
     gc.unfreeze()
     own = next(iter(turns.values()))

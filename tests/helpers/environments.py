@@ -45,5 +45,3 @@ def exerciser(folder):
     return lambda python, **options: json.loads(
         check(python, "-W", "error", "exercise.py", input=listed, cwd=folder, **options)
     )
-
-

@@ -2,7 +2,6 @@
 
 import json
 import os
-import random
 import shutil
 import sys
 from pathlib import Path
@@ -10,10 +9,8 @@ from pathlib import Path
 import pytest
 from helpers.environments import exerciser, make_environment, other_python
 from helpers.git import copy_of_fbsgen
-from helpers.packages import Generated, tree
-from helpers.random_schemas import RandomSchema
-from helpers.random_values import random_record
-from helpers.tools import REPOSITORY, check, unavailable
+from helpers.packages import tree
+from helpers.tools import REPOSITORY, check
 
 
 @pytest.fixture(scope="module")

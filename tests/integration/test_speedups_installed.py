@@ -69,7 +69,9 @@ def wheel(sdist, tmp_path_factory):
 
 def test_distributions_hold_nothing_that_cython_wrote(sdist, wheel):
     with tarfile.open(sdist) as archive:
-        assert not [name for name in archive.getnames() if name.endswith((".c", ".cpp"))]
+        assert not [
+            name for name in archive.getnames() if name.endswith((".c", ".cpp"))
+        ]
     with zipfile.ZipFile(wheel) as archive:
         files = [Path(name) for name in archive.namelist() if ".dist-info/" not in name]
     assert {file.suffix for file in files} == {".py", ".pyi", ".so", ".typed"}

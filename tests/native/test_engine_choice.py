@@ -47,10 +47,12 @@ def test_missing_engine_is_an_error_only_if_forced(module, engine, monkeypatch):
 
 def test_another_descriptor_format_falls_back(engine, folder):
     need_native()
-    path = folder / "fbs_support" / "descriptors.py"
-    text, count = re.subn(r"(?m)^(FORMAT\b.*= )\d+", r"\g<1>99", path.read_text())
-    assert count == 1
-    path.write_text(text)
+    for path in folder.rglob("*.py"):
+        text = path.read_text(encoding="utf-8")
+        text = re.sub(r"(?m)(\bformat|^FORMAT\b.*= )\d+", r"\g<1>99", text)
+        path.write_text(text, encoding="utf-8")
+    (entry,) = folder.glob("fbs_support/format[0-9]*.py")
+    entry.rename(entry.with_stem("format99"))
     assert engine(None) == "python"
     with pytest.raises(ImportError, match="does not know descriptors of format 99"):
         engine("native")
