@@ -12,7 +12,7 @@ and borrows the rules that are written once, here.
 
 from typing import Any
 
-from ..descriptors import Field, Kind
+from ..descriptors import Field, Kind, RecordType
 from ..wire.builder import SHARES_VTABLES, end_table, start_table
 from ..wire.scalars import checked
 from .codecs import Codec, TableCodec
@@ -43,3 +43,21 @@ def encode_elements(field: Field, values: Any) -> bytes | memoryview:
 
         return encode_structs(field, values)
     return encode_scalars(field, values)
+
+
+def flexbuffer_to_json(data: bytes) -> str:
+    from .json.writing import flexbuffer_text
+
+    return flexbuffer_text(memoryview(data))
+
+
+def flexbuffer_from_json(text: str) -> bytes:
+    from .json import flexible, syntax
+
+    return flexible.encode(syntax.parse(text))
+
+
+def scalar_from_json(record: RecordType, field: Field, text: str) -> Any:
+    from .json.values import scalar_value
+
+    return scalar_value(record, field, text)

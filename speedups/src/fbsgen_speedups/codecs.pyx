@@ -122,9 +122,17 @@ cdef class Codec(Record):
         return self.python().verify(cls, data, offset, checks)
 
     def to_json(self, reader):
+        try:
+            return json_of_reader(self, reader)
+        except GIVE_UP_ON_JSON:
+            pass
         return self.python().to_json(reader)
 
     def from_json(self, text):
+        try:
+            return object_of_json(self, text)
+        except GIVE_UP_ON_JSON:
+            pass
         return self.python().from_json(text)
 
 

@@ -134,6 +134,9 @@ cdef class Record:
     cdef Support support
     cdef object descriptor, reader_class, object_class
     cdef int is_planned
+    # A JsonRecord, once the flag is set.
+    cdef object json_plan
+    cdef int has_json_plan
     cdef bint is_struct
     cdef tuple fields
     cdef FieldPlan key

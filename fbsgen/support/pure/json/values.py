@@ -21,7 +21,7 @@ _KINDS = {
 }
 
 
-class Mismatch(Exception):
+class Mismatch(ValueError):
     """A value does not fit the schema. `steps` grows as the error travels up."""
 
     def __init__(self, problem: str, *steps: str | int) -> None:

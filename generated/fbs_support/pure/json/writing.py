@@ -82,7 +82,7 @@ def _writer(field: Field) -> _Write:
         root = field.nested.reader_class
         return lambda data, *output: _record(root.from_bytes(data), *output)
     if field.flexbuffer:
-        return lambda data, _, parts: parts.append(_flex(flex.decode(data)))
+        return lambda data, _, parts: parts.append(flexbuffer_text(data))
     match field.kind:
         case Kind.SCALAR | Kind.UNION_TAG:
             text_of = _formatter(field)
@@ -162,6 +162,10 @@ def _escape(match: re.Match[str]) -> str:
         return _ESCAPES[match[0]]
     units = match[0].encode("utf-16-be").hex(" ", 2).upper().split()
     return "".join(f"\\u{unit}" for unit in units)
+
+
+def flexbuffer_text(data: memoryview) -> str:
+    return _flex(flex.decode(data))
 
 
 def _flex(value: Any) -> str:

@@ -1,0 +1,86 @@
+# What JSON needs beyond a record's plan: the schema's names. Made on first use.
+
+# The Python engine's code for a flexbuffer may also run out of stack.
+cdef tuple GIVE_UP_ON_JSON = (*GIVE_UP, RecursionError)
+
+cdef enum Hash:
+    NO_HASH
+    FNV1
+    FNV1A
+
+
+@cython.final
+@cython.no_gc
+cdef class EnumNames:
+    cdef bint is_flags
+    # Names are bytes, and `names` is in the order of its numbers.
+    cdef dict names, numbers
+
+    def __cinit__(self, enum):
+        self.is_flags = enum.is_flags
+        self.names = {n: enum.names[n].encode() for n in sorted(enum.names)}
+        self.numbers = {name.encode(): n for name, n in enum.numbers.items()}
+
+
+@cython.final
+@cython.no_gc
+cdef class JsonField:
+    cdef FieldPlan plan
+    cdef bytes name
+    cdef Hash hash
+    # None unless it holds an enum.
+    cdef EnumNames enum_names
+    # What a new object holds.
+    cdef object initial
+
+    def __cinit__(self, FieldPlan plan not None):
+        field = plan.descriptor
+        self.plan, self.name = plan, field.schema_name.encode()
+        if field.hash:
+            self.hash = FNV1A if field.hash.startswith("fnv1a") else FNV1
+        if hasattr(field.element, "numbers"):
+            known = plan.support.plans
+            key = (EnumNames, field.element)
+            self.enum_names = known.get(key) or known.setdefault(
+                key, EnumNames(field.element)
+            )
+
+
+@cython.final
+@cython.no_gc
+cdef class JsonRecord:
+    # In the record's order, so a union follows its tag.
+    cdef tuple fields
+    # By key: its field's index. Keys that are left out come after the fields.
+    cdef dict indexes
+    # Whether objects may share their initial values.
+    cdef bint shares_initials
+
+    def __cinit__(self, Record record not None):
+        cdef JsonField field
+        self.fields = tuple([JsonField(plan) for plan in record.fields])
+        self.indexes, self.shares_initials = {}, True
+        new_object = record.object_class()
+        for field in self.fields:
+            self.indexes[field.name] = len(self.indexes)
+            if field.plan.object_offset and not record.is_struct:
+                field.initial = getattr(new_object, field.plan.name)
+                if not isinstance(field.initial, (type(None), int, float, str, bytes)):
+                    self.shares_initials = False
+        for name in ["$schema", *getattr(record.descriptor, "deprecated", {}).values()]:
+            self.indexes.setdefault(name.encode(), len(self.indexes))
+
+
+cdef inline JsonRecord json_plan(Record record):
+    if not flag_is_set(&record.has_json_plan):
+        plan_json_once(record)
+    return <JsonRecord>record.json_plan
+
+
+cdef int plan_json_once(Record record) except -1:
+    planned(record)
+    with record.support.planning_lock:
+        if not record.has_json_plan:
+            record.json_plan = JsonRecord(record)
+            set_flag(&record.has_json_plan)
+    return 0

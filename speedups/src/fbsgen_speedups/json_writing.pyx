@@ -1,0 +1,356 @@
+# Writes JSON in flatc's layout, straight from a buffer.
+
+from cpython.mem cimport PyMem_Realloc
+
+
+cdef extern from "json_numbers.h":
+    enum: NUMBER_ROOM
+    char* spell_unsigned(char* out, uint64_t value)
+    char* spell_signed(char* out, int64_t value)
+    char* spell_double(char* out, double value) except NULL
+    char* spell_float(char* out, float value) except NULL
+
+cdef enum:
+    # The most that one character becomes: two escapes of a surrogate pair.
+    ESCAPE_ROOM = 12
+
+
+cdef str json_of_reader(Record record, reader):
+    cdef JsonWriter writer = JsonWriter.__new__(JsonWriter)
+    source = source_of(reader)
+    cls = type(reader)
+    if cls is not record.reader_class:
+        # A subclass may have its own properties, which the Python engine reads.
+        for field in record.descriptor.fields:
+            if getattr(cls, field.name) is not getattr(record.reader_class, field.name):
+                give_up()
+    writer.span, writer.indent = source.span, 2
+    writer.record(record, (<ReaderBase>reader).pos)
+    writer.put(c"\n")
+    return PyUnicode_DecodeUTF8(writer.text, writer.size, NULL)
+
+
+@cython.final
+@cython.no_gc
+cdef class JsonWriter:
+    """One call's output and layout. Positions are within `span`."""
+
+    cdef Span span
+    cdef char* text
+    cdef Py_ssize_t size, capacity
+    # The spaces for each level, and those that start the current line.
+    cdef Py_ssize_t indent, margin
+    cdef int depth
+
+    def __dealloc__(self):
+        PyMem_Free(self.text)
+
+    cdef inline char* room(self, Py_ssize_t needed) except NULL:
+        """The end of the text, with space for this much more."""
+        if needed > self.capacity - self.size:
+            self.grow(needed)
+        return self.text + self.size
+
+    cdef int grow(self, Py_ssize_t needed) except -1:
+        # A buffer that shares can take very long, so let Ctrl-C through.
+        PyErr_CheckSignals()
+        cdef size_t capacity = <size_t>self.capacity + max(self.capacity, needed, 512)
+        cdef char* text = <char*>PyMem_Realloc(self.text, capacity)
+        if text == NULL:
+            raise MemoryError
+        self.text, self.capacity = text, capacity
+        return 0
+
+    cdef inline int put(self, char character) except -1:
+        self.room(1)[0] = character
+        self.size += 1
+        return 0
+
+    cdef inline int put_text(self, const char* text, Py_ssize_t size) except -1:
+        memcpy(self.room(size), text, size)
+        self.size += size
+        return 0
+
+    cdef inline int put_bytes(self, bytes text) except -1:
+        return self.put_text(PyBytes_AS_STRING(text), PyBytes_GET_SIZE(text))
+
+    cdef inline int new_line(self, bint after_comma) except -1:
+        cdef Py_ssize_t margin = self.margin
+        cdef char* out = self.room(margin + 18)
+        out[0] = c","
+        out[after_comma] = c"\n"
+        # A fill of a fixed size needs no call.
+        memset(out + after_comma + 1, c" ", 16)
+        if margin > 16:
+            memset(out + after_comma + 1, c" ", margin)
+        self.size += after_comma + 1 + margin
+        return 0
+
+    cdef inline int open(self, char bracket) except -1:
+        self.margin += self.indent
+        return self.put(bracket)
+
+    cdef inline int close(self, char bracket) except -1:
+        self.margin -= self.indent
+        self.new_line(False)
+        return self.put(bracket)
+
+    cdef inline int close_array(self, int64_t count) except -1:
+        if not count:
+            self.put(c"\n")
+        return self.close(c"]")
+
+    cdef inline int key(self, JsonField field, bint after_comma) except -1:
+        self.new_line(after_comma)
+        self.put(c'"')
+        self.put_bytes(field.name)
+        return self.put_text('": ', 3)
+
+    cdef int record(self, Record record, int64_t pos) except -1:
+        cdef JsonRecord names = json_plan(record)
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            give_up()
+        self.open(c"{")
+        if record.is_struct:
+            bytes_at(self.span, pos, record.size)
+            self.struct_fields(names.fields, pos)
+        else:
+            self.table_fields(record, names.fields, pos)
+        self.depth -= 1
+        return self.close(c"}")
+
+    cdef inline int struct_fields(self, tuple fields, int64_t pos) except -1:
+        cdef JsonField field
+        for index in range(len(fields)):
+            field = <JsonField>fields[index]
+            self.key(field, index > 0)
+            if field.plan.length:
+                self.elements(field, Run(pos + field.plan.offset, field.plan.length))
+            else:
+                self.element(field, pos + field.plan.offset)
+        return 0
+
+    cdef inline int table_fields(
+        self, Record record, tuple fields, int64_t pos
+    ) except -1:
+        cdef JsonField field
+        cdef Table table
+        cdef Kind kind
+        cdef bint any_written = False
+        open_vtable(self.span, pos, record.slot_count, &table)
+        for index in range(len(fields)):
+            field = <JsonField>fields[index]
+            kind, pos = field.plan.kind, field_position(&table, field.plan.slot)
+            if not pos:
+                # Like flatc, give a key even when it is left to its default.
+                if field.plan.key and kind == SCALAR and not field.plan.optional:
+                    self.key(field, any_written)
+                    self.number(field, field.plan.default_bits)
+                    any_written = True
+            elif kind == UNION or kind == UNION_VECTOR:
+                any_written |= self.union_field(field, &table, pos, any_written)
+            elif not self.is_lone_tag(field.plan, &table, pos):
+                self.key(field, any_written)
+                self.value(field, pos)
+                any_written = True
+        return 0
+
+    cdef inline bint is_lone_tag(
+        self, FieldPlan plan, Table* table, int64_t pos
+    ) except -1:
+        """Tags without values would not load. NONE needs no value."""
+        cdef Run run
+        if plan.kind != UNION_TAG and plan.kind != UNION_TAG_VECTOR:
+            return False
+        if field_position(table, plan.slot + 1):
+            return False
+        if plan.kind == UNION_TAG:
+            return self.bits_at(plan.number, pos) != 0
+        find_vector(plan, self.span, pos, &run)
+        return True
+
+    cdef inline uint64_t bits_at(self, Number number, int64_t pos) except? 1:
+        return load_bits(bytes_at(self.span, pos, number.size), number.size)
+
+    cdef inline int value(self, JsonField field, int64_t pos) except -1:
+        """A table's field, other than a union."""
+        cdef Kind kind = field.plan.kind
+        cdef Run run
+        if field.plan.is_inline or kind == TABLE:
+            return self.element(field, pos)
+        if kind == STRING:
+            return self.string(follow(self.span, pos, field.plan.offset_size))
+        find_vector(field.plan, self.span, pos, &run)
+        if field.plan.nested is not None:
+            return self.nested(field.plan.nested, run)
+        if field.plan.flexbuffer:
+            return self.flexbuffer(field.plan.support, run)
+        return self.elements(field, run)
+
+    cdef inline int element(self, JsonField field, int64_t pos) except -1:
+        if field.plan.number is not None:
+            return self.number(field, self.bits_at(field.plan.number, pos))
+        if field.plan.record is None:
+            return self.string(follow(self.span, pos, 4))
+        if field.plan.kind == TABLE or field.plan.kind == TABLE_VECTOR:
+            pos = follow(self.span, pos, 4)
+        return self.record(field.plan.record, pos)
+
+    cdef int elements(self, JsonField field, Run run) except -1:
+        self.open(c"[")
+        for index in range(run.count):
+            self.new_line(index > 0)
+            self.element(field, run.start + index * field.plan.element_size)
+        return self.close_array(run.count)
+
+    cdef int nested(self, Record root, Run run) except -1:
+        cdef Span outer = self.span
+        self.span = Span(outer.data + run.start, run.count)
+        bytes_at(self.span, 0, 8)
+        self.record(root, follow(self.span, 0, 4))
+        self.span = outer
+        return 0
+
+    cdef int flexbuffer(self, Support support, Run run) except -1:
+        data = PyBytes_FromStringAndSize(<char*>self.span.data + run.start, run.count)
+        return self.put_bytes(support.python_engine.flexbuffer_to_json(data).encode())
+
+    cdef bint union_field(
+        self, JsonField field, Table* table, int64_t pos, bint after_comma
+    ) except -1:
+        """Returns whether there was anything to write."""
+        cdef FieldPlan plan = field.plan
+        cdef Number number = plan.union.tags
+        cdef int64_t tag_pos = field_position(table, plan.slot - 1)
+        cdef uint64_t tag
+        cdef Run tags, values
+        if plan.kind == UNION:
+            tag = self.bits_at(number, tag_pos) if tag_pos else 0
+            if tag:
+                self.key(field, after_comma)
+                self.member(plan.union, tag, pos)
+            return tag != 0
+        find_vector(plan.tag_field, self.span, tag_pos, &tags)
+        find_vector(plan, self.span, pos, &values)
+        if tags.count != values.count:
+            give_up()
+        if not tag_pos:
+            return False
+        self.key(field, after_comma)
+        self.open(c"[")
+        for index in range(tags.count):
+            self.new_line(index > 0)
+            tag = self.bits_at(number, tags.start + index * number.size)
+            self.member(plan.union, tag, values.start + 4 * index)
+        self.close_array(tags.count)
+        return True
+
+    cdef int member(self, UnionPlan union, uint64_t tag, int64_t pos) except -1:
+        if not tag:
+            return self.put_text("null", 4)
+        member = union.members[tag_number(union, tag)]
+        pos = follow(self.span, pos, 4)
+        return self.string(pos) if member is None else self.record(<Record>member, pos)
+
+    cdef inline int number(self, JsonField field, uint64_t bits) except -1:
+        cdef Code code = field.plan.number.code
+        # In a `hash` field, an enum's name would be read as text to hash.
+        if field.enum_names is not None and field.hash == NO_HASH:
+            value = <object>bits if code == UINT64 else <object>as_integer(code, bits)
+            if self.enum_name(field.enum_names, value):
+                return 0
+        if code == BOOL:
+            return self.put_text("true", 4) if bits else self.put_text("false", 5)
+        cdef char* out = self.room(NUMBER_ROOM)
+        if code == FLOAT32:
+            out = spell_float(out, <float>as_real(code, bits))
+        elif code == FLOAT64:
+            out = spell_double(out, as_real(code, bits))
+        elif code == UINT64:
+            out = spell_unsigned(out, bits)
+        else:
+            out = spell_signed(out, as_integer(code, bits))
+        self.size = out - self.text
+        return 0
+
+    cdef bint enum_name(self, EnumNames enum, value) except -1:
+        """Returns whether the value has a name, or is made of flags that have."""
+        name = enum.names.get(value)
+        if name is None and enum.is_flags:
+            flags = [flag for flag in enum.names if flag & value]
+            if flags and sum(flags) == value:
+                name = b" ".join([enum.names[flag] for flag in flags])
+        if name is None:
+            return False
+        self.put(c'"')
+        self.put_bytes(<bytes>name)
+        self.put(c'"')
+        return True
+
+    cdef int string(self, int64_t pos) except -1:
+        cdef Run run
+        cdef uint8_t byte
+        find_run(self.span, pos, 4, 1, &run)
+        cdef const uint8_t* at = self.span.data + run.start
+        cdef const uint8_t* end = at + run.count
+        self.put(c'"')
+        cdef char* out = self.room(run.count)
+        while at < end:
+            byte = at[0]
+            at += 1
+            if c" " <= byte <= c"~" and byte != c'"' and byte != c"\\":
+                out[0] = byte
+                out += 1
+            else:
+                self.size = out - self.text
+                out = self.room(ESCAPE_ROOM + (end - at))
+                out = spell_escape(out, code_point(byte, &at, end))
+        self.size = out - self.text
+        return self.put(c'"')
+
+
+cdef inline int code_point(
+    uint8_t first, const uint8_t** rest, const uint8_t* end
+) except -1:
+    """Decode the UTF-8 character that starts with `first`, and move `rest` past it."""
+    cdef uint8_t byte
+    if first < 0x80:
+        return first
+    cdef int more = 1 + (first >= 0xE0) + (first >= 0xF0)
+    cdef int point = first & (0x3F >> more)
+    if not 0xC2 <= first <= 0xF4 or end - rest[0] < more:
+        give_up()
+    for index in range(more):
+        byte = rest[0][index]
+        if byte & 0xC0 != 0x80:
+            give_up()
+        point = point << 6 | byte & 0x3F
+    rest[0] += more
+    is_overlong = point < (0x80 if more == 1 else 0x800 if more == 2 else 0x10000)
+    if is_overlong or 0xD800 <= point <= 0xDFFF or point > 0x10FFFF:
+        give_up()
+    return point
+
+
+# The characters that have an escape of one letter, and those letters.
+cdef const char* ESCAPED = "\n\t\r\b\f\"\\"
+cdef const char* ESCAPE_LETTERS = "ntrbf\"\\"
+cdef const char* HEX_DIGITS = "0123456789ABCDEF"
+
+
+cdef char* spell_escape(char* out, int point) noexcept:
+    cdef int index
+    if point > 0xFFFF:
+        out = spell_escape(out, 0xD800 + (point - 0x10000 >> 10))
+        point = 0xDC00 + (point & 0x3FF)
+    out[0] = c"\\"
+    if point < 0x80:
+        for index in range(7):
+            if point == ESCAPED[index]:
+                out[1] = ESCAPE_LETTERS[index]
+                return out + 2
+    out[1] = c"u"
+    for index in range(4):
+        out[2 + index] = HEX_DIGITS[point >> 12 - 4 * index & 15]
+    return out + 6
