@@ -1,5 +1,9 @@
 # Gathers one field from every table of a vector.
 
+cdef enum:
+    WIDEST_WORD = 8
+
+
 cdef struct Rows:
     # The offsets to the tables, which are evenly spaced.
     Span span
@@ -80,27 +84,58 @@ ctypedef fused Word:
 
 cdef int gather_words(Rows rows, Column column, Word* width) except -1:
     """Fields are absent at random, so this blends with masks and does not branch."""
-    cdef int64_t row, pos, mask
+    cdef Span span = rows.span
+    cdef int64_t row, cell, pos, mask, source = rows.start, step = rows.step
+    cdef int64_t offset = column.offset
+    cdef uint64_t default_bits = column.default_bits
+    cdef uint8_t* values = column.values
+    cdef uint8_t* present = column.present
+    cdef int slot = column.slot
     cdef Word word
     for row in range(rows.count):
-        pos = cell_position(rows, row, column.slot)
-        mask = -<int64_t>(pos != 0)
-        pos = (pos + column.offset) & mask
-        memcpy(&word, bytes_at(rows.span, pos, sizeof(Word)), sizeof(Word))
-        word = <Word>(word & mask | column.default_bits & ~mask)
-        memcpy(column.values + row * sizeof(Word), &word, sizeof(Word))
-        column.present[row] = mask & 1
+        cell = find_cell(span, source, slot)
+        source += step
+        mask = -<int64_t>(cell != 0)
+        pos = (cell + offset) & mask
+        if cell < 0 or lies_outside(span, pos, sizeof(Word)):
+            return give_up()
+        memcpy(&word, span.data + pos, sizeof(Word))
+        word = <Word>(word & mask | default_bits & ~mask)
+        memcpy(values + row * sizeof(Word), &word, sizeof(Word))
+        present[row] = mask & 1
     return 0
 
 
-cdef inline int64_t cell_position(Rows rows, int64_t row, int slot) except -1:
-    """Where the table in a row stores a field; 0 if it does not."""
-    cdef int64_t pos = rows.start + row * rows.step, entry = 4 + 2 * slot
-    pos += load32(bytes_at(rows.span, pos, 4))
-    cdef int64_t vtable = pos - <int32_t>load32(bytes_at(rows.span, pos, 4))
-    cdef int64_t listed = -<int64_t>(load16(bytes_at(rows.span, vtable, 2)) > entry + 1)
-    cdef int64_t at = load16(bytes_at(rows.span, vtable + (entry & listed), 2)) & listed
+cdef inline bint lies_outside(Span span, int64_t pos, int64_t size) noexcept:
+    """For up to `WIDEST_WORD` bytes, which the span of any rows is known to have."""
+    return <uint64_t>pos > <uint64_t>(span.size - size)
+
+
+cdef inline int64_t find_cell(Span span, int64_t pos, int slot) noexcept:
+    """Where a table stores a field, given the position of the offset to the table.
+
+    0 if it does not, and -1 for damage: code that raises is too large to be inlined.
+    """
+    cdef int64_t entry = 4 + 2 * slot, vtable, listed, at
+    if lies_outside(span, pos, 4):
+        return -1
+    pos += load32(span.data + pos)
+    if lies_outside(span, pos, 4):
+        return -1
+    vtable = pos - <int32_t>load32(span.data + pos)
+    if lies_outside(span, vtable, 2):
+        return -1
+    listed = -<int64_t>(load16(span.data + vtable) >= entry + 2)
+    vtable += entry & listed
+    if lies_outside(span, vtable, 2):
+        return -1
+    at = load16(span.data + vtable) & listed
     return (pos + at) & -<int64_t>(at != 0)
+
+
+cdef inline int64_t cell_position(Rows rows, int64_t row, int slot) except -1:
+    cdef int64_t pos = find_cell(rows.span, rows.start + row * rows.step, slot)
+    return give_up() if pos < 0 else pos
 
 
 cdef list text_column(Rows rows, FieldPlan field):

@@ -100,7 +100,9 @@ cdef inline VectorBase opened(VectorBase vector):
 
 
 cdef inline Rows rows_of(VectorBase vector) except *:
-    return Rows(opened(vector).source.span, vector.start, vector.step, vector.count)
+    if opened(vector).source.span.size < WIDEST_WORD:
+        give_up()
+    return Rows(vector.source.span, vector.start, vector.step, vector.count)
 
 
 cdef object python_vector(VectorBase vector):
