@@ -48,7 +48,7 @@ from libc.stdint cimport (
     uint32_t,
     uint64_t,
 )
-from libc.string cimport memcmp, memcpy, memset, strcmp, strncmp
+from libc.string cimport memcmp, memcpy, memmove, memset, strcmp, strncmp
 
 include "platform.pyx"
 include "scalars.pyx"

@@ -101,8 +101,6 @@ cdef int encode_items(FieldPlan field, values, int64_t count, uint8_t* out) exce
 
 cdef int borrow_encoded(FieldPlan field, values, Py_buffer* view) except -1:
     """The stored bytes of a container other than a list. Release `view` after use."""
-    if field.nested is not None and type(values) is field.nested.object_class:
-        values = values.to_bytes()
     if is_buffer(values):
         if field.number is not None and borrow_as_it_is(field.number, values, view):
             return 0

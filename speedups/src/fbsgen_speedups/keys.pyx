@@ -25,8 +25,10 @@ cdef int read_key(Record record, Span span, int64_t pos, Key* key) except -1:
         key.data, key.size = span.data + text.start, text.count
     elif pos:
         key.data = bytes_at(span, pos, field.size)
+    elif field.kind == SCALAR:
+        key.data = <const uint8_t*>&field.default_bits
     else:
-        key.data = <const uint8_t*>&field.default_bits if field.kind == SCALAR else NULL
+        key.data = NULL
     return 0
 
 

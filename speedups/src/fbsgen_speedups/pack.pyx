@@ -3,6 +3,9 @@
 cdef enum:
     # Up to this many fields or elements, their offsets are kept on the stack.
     FEW = 48
+    # Deeper tables count toward Python's recursion limit. A subclass's property may
+    # start another write, and MAX_DEPTH alone would let those overflow the stack.
+    UNCOUNTED_DEPTH = 4
 
 
 cdef int64_t write_table(Writer writer, Record record, PyObject** values) except -1:
@@ -14,13 +17,17 @@ cdef int64_t write_table(Writer writer, Record record, PyObject** values) except
     writer.depth += 1
     if writer.depth > MAX_DEPTH:
         give_up()
-    if record.slot_count > FEW:
-        cells = <uint64_t*>scratch(NULL, 0, 10 * record.slot_count + 4)
-        vtable = <uint16_t*>(cells + record.slot_count)
+    if writer.depth > UNCOUNTED_DEPTH:
+        Py_EnterRecursiveCall("")
     try:
+        if record.slot_count > FEW:
+            cells = <uint64_t*>scratch(NULL, 0, 10 * record.slot_count + 4)
+            vtable = <uint16_t*>(cells + record.slot_count)
         write_children(writer, record, values, cells)
         return write_fields(writer, record, values, cells, vtable)
     finally:
+        if writer.depth > UNCOUNTED_DEPTH:
+            Py_LeaveRecursiveCall()
         writer.depth -= 1
         drop_scratch(cells, few_cells)
 
@@ -201,6 +208,8 @@ cdef int64_t write_vector(Writer writer, FieldPlan field, values, bint sort) exc
     cdef int64_t count
     cdef uint8_t* front
     cdef int prefix = field.length_size
+    if field.nested is not None and type(values) is field.nested.object_class:
+        values = nested_buffer(writer, field.nested, values)
     if is_sequence(values):
         count = Py_SIZE(values)
         if count > MAX_BUFFER_SIZE:
@@ -213,7 +222,8 @@ cdef int64_t write_vector(Writer writer, FieldPlan field, values, bint sort) exc
             count = view.len // field.element_size
             front = writer.take(view.len, field.vector_alignment, prefix)
             if view.len:
-                memcpy(front + prefix, view.buf, view.len)
+                # The values may be a view of the builder's own bytes.
+                memmove(front + prefix, view.buf, view.len)
         finally:
             PyBuffer_Release(&view)
     store_bits(front, prefix, count)
@@ -260,6 +270,32 @@ cdef int64_t write_offset_vector(
     finally:
         drop_scratch(offsets, few)
     return writer.used
+
+
+cdef bytes nested_buffer(Writer outer, Record record, obj):
+    cdef uint8_t memory[64]
+    cdef Writer writer = new_writer(memory, sizeof(memory))
+    writer.depth = outer.depth
+    write_header(writer, record, write_object(writer, record, obj), False)
+    return written_bytes(writer)
+
+
+cdef int write_header(
+    Writer writer, Record record, int64_t root, bint prefixed
+) except -1:
+    """The size prefix if wanted, the root's offset and the file identifier."""
+    cdef int prefix = record.prefix_size if prefixed else 0
+    cdef int64_t size = prefix + 4 + len(record.identifier)
+    cdef uint8_t* front = writer.take(size, max(writer.alignment, prefix, 4), 0)
+    if prefix:
+        store_bits(front, prefix, writer.used - prefix)
+    store32(front + prefix, writer.used - prefix - root)
+    memcpy(front + prefix + 4, <const char*>record.identifier, len(record.identifier))
+    return 0
+
+
+cdef inline bytes written_bytes(Writer writer):
+    return PyBytes_FromStringAndSize(<const char*>writer.front(), writer.used)
 
 
 cdef int sort_tables(

@@ -1,5 +1,10 @@
 # The helpers of interpreter.h, giving up, and scratch memory.
 
+cdef extern from "Python.h":
+    int Py_EnterRecursiveCall(const char* where) except *
+    void Py_LeaveRecursiveCall()
+
+
 cdef extern from "interpreter.h":
     bint flag_is_set(int* flag)
     void set_flag(int* flag)

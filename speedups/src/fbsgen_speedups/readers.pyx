@@ -3,15 +3,24 @@
 
 @cython.no_gc
 cdef class ReaderBase:
-    """A position in a buffer. The attributes serve the Python engine's code."""
+    """ReaderBase()\n--\n\nA position in a buffer."""
+
+    # The docstring starts with the signature. The attributes are the Python engine's.
 
     cdef Source source
     cdef int64_t pos
 
+    def __init__(self, *arguments, **options):
+        if arguments or options:
+            raise TypeError(f"{type(self).__name__}() takes no arguments")
+
+    def __getstate__(self):
+        return None, {"_buf": self._buf, "_pos": self._pos}
+
     @property
     def _buf(self):
         if self.source is None:
-            raise AttributeError("_buf")
+            raise unset(self, "_buf")
         return self.source.whole_view()
 
     @_buf.setter
@@ -26,6 +35,8 @@ cdef class ReaderBase:
 
     @property
     def _pos(self):
+        if self.source is None:
+            raise unset(self, "_pos")
         return self.pos
 
     @_pos.setter
@@ -35,15 +46,32 @@ cdef class ReaderBase:
     @property
     def _at(self):
         cdef Record record = <Record?>type(self)._codec
-        cdef Table table
-        planned(record)
-        open_vtable(source_of(self).span, self.pos, record.slot_count, &table)
-        positions = [field_position(&table, slot) for slot in range(record.slot_count)]
-        return tuple([pos - table.pos if pos else 0 for pos in positions])
+        if self.source is None:
+            raise unset(self, "_at")
+        try:
+            return field_offsets(record, self.source.span, self.pos)
+        except GIVE_UP:
+            pass
+        # The vtable was sound when the reader was opened. Python says what is wrong.
+        record.support.python().open_table(record.reader_class, self._buf, self.pos)
+        raise ValueError("the buffer changed while it was read")
 
     @_at.setter
     def _at(self, offsets):
         pass  # They are read from the buffer whenever they are needed.
+
+
+cdef object unset(obj, str name):
+    """What Python raises for an empty slot."""
+    return AttributeError(f"{type(obj).__name__!r} object has no attribute {name!r}")
+
+
+cdef tuple field_offsets(Record record, Span span, int64_t pos):
+    cdef Table table
+    planned(record)
+    open_vtable(span, pos, record.slot_count, &table)
+    positions = [field_position(&table, slot) for slot in range(record.slot_count)]
+    return tuple([at - pos if at else 0 for at in positions])
 
 
 cdef inline Source source_of(reader):
@@ -57,7 +85,7 @@ cdef inline object open_reader(Record record, Source source, int64_t pos):
     planned(record)
     if not record.is_struct:
         open_vtable(source.span, pos, record.slot_count, &table)
-    cdef ReaderBase reader = <ReaderBase>instantiate(ReaderBase, record.reader_class, ())
+    reader = <ReaderBase>instantiate(ReaderBase, record.reader_class, ())
     reader.source, reader.pos = source, pos
     return reader
 
@@ -72,11 +100,11 @@ cdef object open_root(Record record, cls, Source source, int64_t pos):
 
 
 cdef object open_member(UnionPlan union, Source source, int64_t tag_pos, int64_t pos):
-    """The value whose offset is at `pos`; None for a member that is not known."""
+    """The value whose offset is at `pos`; None if that is 0, or the tag unknown."""
     cdef int size = union.tags.size
     tag = tag_number(union, load_bits(bytes_at(source.span, tag_pos, size), size))
     member = union.members.get(tag, union)
-    if member is union:
+    if member is union or not pos:
         return None
     if member is None:
         return text_at(source.span, pos, 4)
@@ -109,7 +137,7 @@ cdef inline object read_field(FieldPlan field, Source source, int64_t pos):
         return number_at(field.number, bytes_at(span, pos, field.size))
     if field.kind == UNION:
         tag_pos = field_position(&table, field.slot - 1)
-        return open_member(field.union, source, tag_pos, pos) if tag_pos and pos else None
+        return open_member(field.union, source, tag_pos, pos) if tag_pos else None
     if field.kind == STRING or field.kind == STRUCT or field.kind == TABLE:
         if not pos:
             if field.required and field.default_value is None:
@@ -140,13 +168,15 @@ cdef class Accessor:
 
     def __get__(self, reader, owner):
         cdef FieldPlan field = self.field
+        cdef int64_t pos
         if reader is None:
             return self.generated
         try:
             source = source_of(reader)
+            pos = (<ReaderBase>reader).pos
             if field.slot < 0:
-                return read_member(field, source, (<ReaderBase>reader).pos + field.offset)
-            return read_field(field, source, (<ReaderBase>reader).pos)
+                return read_member(field, source, pos + field.offset)
+            return read_field(field, source, pos)
         except GIVE_UP:
             field.support.python()
         return self.generated.__get__(reader, owner)

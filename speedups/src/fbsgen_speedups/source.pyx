@@ -62,7 +62,9 @@ cdef inline int find_run(
     return 0
 
 
-cdef inline int find_vector(FieldPlan field, Span span, int64_t pos, Run* run) except -1:
+cdef inline int find_vector(
+    FieldPlan field, Span span, int64_t pos, Run* run
+) except -1:
     """The vector whose offset is at `pos`. It is empty if that is 0."""
     if not pos:
         run.start = run.count = 0
@@ -105,9 +107,8 @@ cdef class Source:
     cdef object typed_view(self, Number number, Run run):
         """A run that has been checked, as a memoryview of numbers."""
         memory = PyMemoryView_FromObject(self.whole_view())
-        narrow_view(
-            memory, self.span.data + run.start, run.count, number.size, format_of(number)
-        )
+        start = self.span.data + run.start
+        narrow_view(memory, start, run.count, number.size, format_of(number))
         return memory
 
     cdef Source read_only(self):
@@ -140,7 +141,8 @@ cdef Source open_source(data, offset, bint size_prefixed, int* prefix_size):
         return source
     memory = PyMemoryView_FromObject(data)
     view = PyMemoryView_GET_BUFFER(memory)
-    if view.ndim != 1 or strcmp(view.format, "B") or not PyBuffer_IsContiguous(view, b"C"):
+    is_flat = view.ndim == 1 and PyBuffer_IsContiguous(view, b"C")
+    if not is_flat or strcmp(view.format, "B"):
         memory = memory.cast("B")
         view = PyMemoryView_GET_BUFFER(memory)
     span = Span(<const uint8_t*>view.buf, view.len)

@@ -67,20 +67,24 @@ cdef int require_step(builder, slot) except -1:
 
 
 cdef int pair_step(Support support, builder, slot, tag_size) except -1:
-    """Check that the open table has both halves of a union, or neither."""
+    """Leave both halves of a union in the open table, or neither."""
     slots = open_slots(builder)
     cdef Writer writer = builder_writer(support, builder)
     cdef int64_t index = exact_int(slot), size = exact_int(tag_size)
     if index < 1 or size not in (1, 2, 4, 8):
         give_up()
     cdef int64_t tag = exact_int(get_item(slots, index - 1))
-    if bool(tag) != bool(get_item(slots, index)):
-        give_up()
+    cdef bint has_tag = False
     if tag:
         tag = writer.checked_offset(tag, writer.used)
         span = Span(writer.front(), writer.used)
-        if not load_bits(bytes_at(span, writer.used - tag, size), size):
-            give_up()
+        has_tag = load_bits(bytes_at(span, writer.used - tag, size), size) != 0
+    if has_tag != bool(get_item(slots, index)):
+        give_up()
+    if tag and not has_tag:
+        # ForceDefaults has stored the tag NONE.
+        with cython.boundscheck(True):
+            slots[index - 1] = 0
     return 0
 
 
@@ -111,7 +115,9 @@ cdef int64_t end_step(Support support, builder) except -1:
     return table
 
 
-cdef int64_t vector_step(FieldPlan field, bint tags, builder, values, bint sort) except -1:
+cdef int64_t vector_step(
+    FieldPlan field, bint tags, builder, values, bint sort
+) except -1:
     """With `tags`, the field is a vector of unions, and its tags are written."""
     cdef Writer writer = idle_writer(field.support, builder)
     cdef int64_t offset
@@ -126,19 +132,3 @@ cdef int64_t vector_step(FieldPlan field, bint tags, builder, values, bint sort)
         writer.long_vectors()[offset] = offset
     writer.commit()
     return offset
-
-
-cdef int write_header(Writer writer, Record record, int64_t root, bint prefixed) except -1:
-    """The size prefix if wanted, the root's offset and the file identifier."""
-    cdef int prefix = record.prefix_size if prefixed else 0
-    cdef int64_t size = prefix + 4 + len(record.identifier)
-    cdef uint8_t* front = writer.take(size, max(writer.alignment, prefix, 4), 0)
-    if prefix:
-        store_bits(front, prefix, writer.used - prefix)
-    store32(front + prefix, writer.used - prefix - root)
-    memcpy(front + prefix + 4, <const char*>record.identifier, len(record.identifier))
-    return 0
-
-
-cdef inline bytes written_bytes(Writer writer):
-    return PyBytes_FromStringAndSize(<const char*>writer.front(), writer.used)

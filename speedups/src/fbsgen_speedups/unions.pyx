@@ -45,7 +45,9 @@ cdef int64_t write_record(Writer writer, Record record, value) except -1:
     return writer.used
 
 
-cdef int write_union(Writer writer, FieldPlan field, value, tag, uint64_t* pair) except -1:
+cdef int write_union(
+    Writer writer, FieldPlan field, value, tag, uint64_t* pair
+) except -1:
     pair[0] = pair[1] = 0
     if value is None and tag is None:
         return 0
@@ -58,7 +60,9 @@ cdef int write_union(Writer writer, FieldPlan field, value, tag, uint64_t* pair)
     return 0
 
 
-cdef int write_unions(Writer writer, FieldPlan field, values, tags, uint64_t* pair) except -1:
+cdef int write_unions(
+    Writer writer, FieldPlan field, values, tags, uint64_t* pair
+) except -1:
     if values is None and tags is None:
         pair[0] = pair[1] = 0
     elif type(values) is int and type(tags) is int:

@@ -1,5 +1,6 @@
 # The base of the sequences that readers give for vectors and arrays.
 
+from cpython.number cimport PyNumber_Index
 from cpython.slice cimport PySlice_GetIndicesEx
 
 
@@ -17,7 +18,7 @@ cdef class VectorBase:
         cdef FieldPlan known = support.plans[field]
         source, size = source_of_view(memory), max(len(memory), 1)
         for run in (positions, tags):
-            if type(run) is not range or run and not 0 <= run[0] <= size >= run[len(run) - 1] >= 0:
+            if type(run) is not range or not lies_within(run, size):
                 raise ValueError("the elements lie outside the buffer")
         cdef int64_t start = positions.start, count = len(positions)
         cdef int64_t step = max(min(positions.step, size), -size)
@@ -29,6 +30,10 @@ cdef class VectorBase:
             self.start, self.step, self.count = start, step, count
             self.tag_start, self.tag_step = tag_start, tag_step
 
+    def __getstate__(self):
+        names = "_buf", "_field", "_positions", "_tags"
+        return None, {name: getattr(self, name) for name in names}
+
     @property
     def _buf(self):
         return opened(self).source.whole_view()
@@ -39,7 +44,8 @@ cdef class VectorBase:
 
     @property
     def _positions(self):
-        return range(self.start, self.start + self.step * self.count, self.step or 1)
+        end = opened(self).start + self.step * self.count
+        return range(self.start, end, self.step or 1)
 
     @property
     def _tags(self):
@@ -49,14 +55,14 @@ cdef class VectorBase:
         return range(self.tag_start, end, self.tag_step or 1)
 
     def __len__(self):
-        return self.count
+        return opened(self).count
 
     def __getitem__(self, index):
         cdef int64_t number
         try:
             if type(index) is slice:
                 return slice_of(opened(self), index)
-            number = index if type(index) is int else index.__index__()
+            number = index if type(index) is int else PyNumber_Index(index)
             if number < 0:
                 number += self.count
             if 0 <= number < self.count:
@@ -66,7 +72,7 @@ cdef class VectorBase:
         return python_vector(self)[index]
 
     def __iter__(self):
-        return VectorIterator(self)
+        return VectorIterator(opened(self))
 
     def _find(self, key):
         try:
@@ -93,9 +99,14 @@ cdef class VectorBase:
         return python_vector(self)._text_column(field)
 
 
+cdef bint lies_within(positions, size) except -1:
+    ends = (positions[0], positions[len(positions) - 1]) if positions else (0,)
+    return 0 <= min(ends) and max(ends) <= size
+
+
 cdef inline VectorBase opened(VectorBase vector):
     if vector.source is None:
-        raise AttributeError("the vector has no buffer")
+        raise unset(vector, "_buf")
     return vector
 
 
