@@ -1,6 +1,8 @@
 # Every target makes the virtual environment that it needs.
 PYTHON ?= python3
 EXTRAS ?= test
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS ?= verify reads json
 BIN := .venv/bin
 INSTALLED := .venv/installed-$(EXTRAS)
 NATIVE := .venv/installed-speedups
@@ -8,7 +10,7 @@ NATIVE_SOURCES := $(wildcard speedups/*.* speedups/src/fbsgen_speedups/*.*)
 PYTEST := $(BIN)/pytest -q -n auto --dist loadfile
 CONDA := micromamba create --yes --quiet --channel conda-forge --prefix
 
-.PHONY: demo generate native quick test sanitize lint format bench flatc environments clean
+.PHONY: demo generate native quick test sanitize fuzz lint format bench flatc environments clean
 
 demo: generate native
 	$(BIN)/python -m examples.monster
@@ -31,6 +33,11 @@ sanitize: build/sanitized
 	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=0:quarantine_size_mb=16 \
 	PYTHONPATH=$(CURDIR)/$< FBSGEN_ENGINE=native \
 	$(PYTEST) --capture=sys $(or $(TEST_FLAGS),tests/runtime tests/native)
+
+# Needs clang on Linux.
+fuzz: $(INSTALLED)
+	$(BIN)/pip install --quiet --editable ".[fuzz]"
+	tests/fuzz/fuzz.sh $(FUZZ_SECONDS) $(FUZZ_TARGETS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

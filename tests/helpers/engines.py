@@ -57,7 +57,7 @@ class Engines:
         """
         expected = outcome(job, self.python, *arguments)
         found = outcome(job, self.native, *arguments)
-        assert found == expected, f"native: {found!r:.2000}\npython: {expected!r:.2000}"
+        assert found == expected, _first_difference(repr(found), repr(expected))
         return expected
 
     def agree_natively(self, job, *arguments):
@@ -66,6 +66,11 @@ class Engines:
             kind, result = self.agree(job, *arguments)
             assert kind == "returned", f"{kind}: {result}"
         return result
+
+
+def _first_difference(native, python):
+    start = max(len(os.path.commonprefix([native, python])) - 150, 0)
+    return f"\nnative: {native[start:][:450]}\npython: {python[start:][:450]}"
 
 
 def outcome(job, *arguments):

@@ -17,7 +17,7 @@ from ..wire.builder import SHARES_VTABLES, end_table, start_table
 from ..wire.scalars import checked
 from .codecs import Codec, TableCodec
 from .elements import encode_scalars
-from .readers import ReaderBase, VectorBase
+from .readers import ReaderBase, VectorBase, open_table
 from .steps import (
     add_offset,
     add_struct,

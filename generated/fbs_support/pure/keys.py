@@ -7,6 +7,7 @@ Strings compare by their UTF-8 bytes, and structs and arrays member by member.
 NaN comes after every number.
 """
 
+import struct
 from bisect import bisect_left
 from collections.abc import Callable
 from functools import cache
@@ -38,7 +39,7 @@ def key_reader(record: RecordType) -> KeyReader:
 
     def key_at(buf: Bytes, pos: int) -> Any:
         vtable = pos - read_int32(buf, pos)[0]
-        if vtable < 0 or read_uint16(buf, vtable)[0] <= entry:
+        if vtable < 0 or read_uint16(buf, vtable)[0] < entry + 2:
             return absent
         offset = read_uint16(buf, vtable + entry)[0]
         return read(buf, pos + offset) if offset else absent
@@ -69,7 +70,11 @@ def find(record: Any, buf: Bytes, positions: range, key: Any) -> int | None:
 def sort_tables(table: TableType, buf: bytearray, offsets: list[int]) -> list[int]:
     """The offsets of tables in a builder's bytes, in order of key."""
     key_at, end = key_reader(table), len(buf)
-    return sorted(offsets, key=lambda offset: key_at(buf, end - offset))
+    try:
+        return sorted(offsets, key=lambda offset: key_at(buf, end - offset))
+    except struct.error:
+        problem = "an offset among the elements is not that of a table"
+        raise ValueError(f"{table.label}: {problem}") from None
 
 
 def sort_structs(record: StructType, data: Bytes) -> bytes:

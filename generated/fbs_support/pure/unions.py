@@ -77,6 +77,8 @@ class UnionWriter:
             tags = collect(self._tag(*pair, written) for pair in zip(values, tags))
             tags_offset = write_tags(builder, tags, written)
             return self.values(builder, values, written), tags_offset
+        if min(offset, tags_offset) < 4:
+            raise ValueError(f"{label}: the offset is not that of a vector")
         buf = bytes_of(builder)
         counts = (read_uint32(buf, len(buf) - at)[0] for at in (offset, tags_offset))
         self._check_counts(*counts)
