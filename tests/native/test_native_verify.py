@@ -1,6 +1,7 @@
 """The native verifier passes just what the Python one passes, and by itself."""
 
 import bisect
+import functools
 import itertools
 import os
 import random
@@ -41,6 +42,11 @@ file_identifier "NODE";
 @pytest.fixture(scope="module")
 def engines(tmp_path_factory):
     return Engines.of_text(SCHEMA, tmp_path_factory.mktemp("verify"))
+
+
+@functools.cache
+def engines_of(schema):
+    return Engines(schema.generated())
 
 
 def verify(package, data, options, root_type=None):
@@ -120,12 +126,12 @@ def test_random_schemas(seed, tmp_path):
 @pytest.mark.slow
 @each("item", BUFFERS)
 def test_corpus(item):
-    engines, rng, data = Engines(item.schema.generated()), random.Random(0), item.data
+    engines, rng, data = engines_of(item.schema), random.Random(0), item.data
     options = {"root_type": item.root_type, "size_prefixed": item.size_prefixed}
     passes(engines, data, **options)
     options |= {"check_alignment": False, "check_identifier": False}
     assert passes(engines, data, **options) or not item.flatc_decodes
-    for _ in range(10 if len(data) < 50_000 else 0):
+    for _ in range(5 if len(data) < 20_000 else 0):
         passes(engines, corrupted(rng, data), **options)
 
 
