@@ -21,6 +21,20 @@
 
 static inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
+/* Up to 15 digits and their power of ten are exact doubles, so one division rounds
+ * correctly. Returns false for any other text. */
+static inline bool parse_short(const char *text, const char *end, double *value) {
+    if (FLT_EVAL_METHOD != 0 || end - text > 15) return false;
+    int64_t digits = 0, scale = 1;
+    while (text < end && is_digit(*text)) digits = digits * 10 + (*text++ - '0');
+    if (text < end && *text++ != '.') return false;
+    for (; text < end && is_digit(*text); scale *= 10) {
+        digits = digits * 10 + (*text++ - '0');
+    }
+    *value = (double)digits / (double)scale;
+    return text == end;
+}
+
 /* Reads a decimal number that fills the text, which no digit may follow. Returns 1,
  * or 0 if it is no such number, or -1 with an exception set. */
 static inline int parse_decimal(const char *text, const char *end, double *value) {
@@ -28,10 +42,12 @@ static inline int parse_decimal(const char *text, const char *end, double *value
     text += is_negative || (text < end && *text == '+');
     const char *digit = text + (text < end && *text == '.');
     if (digit == end || !is_digit(*digit)) return 0;
-    char *stop = NULL;
+    char *stop = parse_short(text, end, value) ? const_cast<char *>(end) : NULL;
 #ifdef HAS_CHARCONV
-    const auto parsed = std::from_chars(text, end, *value);
-    if (parsed.ec == std::errc()) stop = const_cast<char *>(parsed.ptr);
+    if (stop == NULL) {
+        const auto parsed = std::from_chars(text, end, *value);
+        if (parsed.ec == std::errc()) stop = const_cast<char *>(parsed.ptr);
+    }
 #endif
     if (stop == NULL) {
         *value = PyOS_string_to_double(text, &stop, NULL);

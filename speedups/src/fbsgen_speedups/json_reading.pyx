@@ -69,13 +69,11 @@ cdef inline int read_members(
     Scanner scanner, Record record, JsonRecord names, obj, Given* given
 ) except -1:
     cdef JsonField field
-    cdef Token key
     cdef Kind kind
     cdef Py_ssize_t index = -1
     more = scanner.open(c"{", c"}")
     while more:
-        scanner.key(&key)
-        index = index_of_key(names, &key, index + 1)
+        index = read_json_key(scanner, names, index + 1)
         if given[index].is_seen:
             give_up()
         given[index].is_seen = True
@@ -97,14 +95,21 @@ cdef inline int read_members(
     return 0
 
 
-cdef inline Py_ssize_t index_of_key(
-    JsonRecord names, Token* key, Py_ssize_t likely
+cdef inline Py_ssize_t read_json_key(
+    Scanner scanner, JsonRecord names, Py_ssize_t likely
 ) except -1:
-    for index in range(likely, min(likely + LIKELY_FIELDS, len(names.fields))):
-        name = (<JsonField>names.fields[index]).name
-        if token_is(key, PyBytes_AS_STRING(name), PyBytes_GET_SIZE(name)):
+    """Take a key and its colon, and return its index."""
+    cdef Token key
+    cdef Py_ssize_t index, stop = min(likely + LIKELY_FIELDS, len(names.fields))
+    for index in range(likely, stop):
+        if scanner.takes_key(PyBytes_AS_STRING((<JsonField>names.fields[index]).name)):
             return index
-    return names.indexes[token_bytes(key)]
+    scanner.key(&key)
+    for index in range(likely, stop):
+        name = (<JsonField>names.fields[index]).name
+        if token_is(&key, PyBytes_AS_STRING(name), PyBytes_GET_SIZE(name)):
+            return index
+    return names.indexes[token_bytes(&key)]
 
 
 cdef inline int complete(

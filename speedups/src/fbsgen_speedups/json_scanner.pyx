@@ -96,6 +96,31 @@ cdef class Scanner:
         self.move_to(self.at + 4)
         return True
 
+    cdef inline bint takes_key(self, const char* name) except -1:
+        """Take this key and its colon, if they are written as `to_json` does."""
+        cdef const char* at = self.at + 1
+        if self.at[0] != c'"':
+            return False
+        while name[0] and name[0] == at[0]:
+            name, at = name + 1, at + 1
+        if name[0] or at[0] != c'"' or at[1] != c":":
+            return False
+        self.move_to(at + 2 + (at[2] == c" "))
+        return True
+
+    cdef inline bint takes_digits(self, uint64_t maximum, uint64_t* value) except -1:
+        """Take a token that is only digits, if its number is within the maximum."""
+        cdef const char* at = self.at
+        cdef uint64_t number = 0
+        while is_digit(at[0]):
+            number = number * 10 + (at[0] - c"0")
+            at += 1
+        if not 0 < at - self.at < 20 or is_bare(at[0]) or number > maximum:
+            return False
+        value[0] = number
+        self.move_to(at)
+        return True
+
     cdef inline int token(self, Token* token) except -1:
         """Take a string, a word or a number. It is good until the next is taken."""
         cdef const char* at = self.at

@@ -48,7 +48,9 @@ cdef uint64_t read_integer(Scanner scanner, Record record, JsonField field) exce
     """The bits of an integer, an enum or a bool."""
     cdef Number number = field.plan.number
     cdef Token token
-    cdef uint64_t bits
+    cdef uint64_t bits = 0
+    if scanner.takes_digits(number.maximum, &bits):
+        return bits
     scanner.token(&token)
     if field.hash != NO_HASH and (token.is_quoted or is_name(&token)):
         return hashed(field.hash, number.size, &token)
