@@ -131,6 +131,23 @@ class ModelPropertyT(_fbs.TableObject):
     name_secondary: str | None = None
     max_index_value_length: int = 0
 
+    if _fbs.TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            id: IdUidT | IdUid | None = ...,
+            name: str | None = ...,
+            type: PropertyType = ...,
+            flags: PropertyFlags = ...,
+            index_id: IdUidT | IdUid | None = ...,
+            target_entity: str | None = ...,
+            virtual_target: str | None = ...,
+            name_secondary: str | None = ...,
+            max_index_value_length: int = ...,
+        ) -> None:
+            """Readers and their vectors will do as values."""
+
 
 class ModelProperty(_fbs.Table[ModelPropertyT]):
     """One column of an entity."""
@@ -227,11 +244,11 @@ class ModelPropertyBuilder:
         builder: _fbs.Builder,
         /,
         *,
-        id: IdUidT | None = None,
+        id: IdUidT | IdUid | None = None,
         name: str | int | None = None,
         type: PropertyType = PropertyType.Unknown,
         flags: PropertyFlags = _PropertyFlags[0],
-        index_id: IdUidT | None = None,
+        index_id: IdUidT | IdUid | None = None,
         target_entity: str | int | None = None,
         virtual_target: str | int | None = None,
         name_secondary: str | int | None = None,
@@ -255,7 +272,7 @@ class ModelPropertyBuilder:
         _fbs.start_table(builder, 9)
 
     @staticmethod
-    def add_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
+    def add_id(builder: _fbs.Builder, /, value: IdUidT | IdUid | int) -> None:
         _fbs.add_struct(builder, 0, value, IdUid, "ModelProperty.id")
 
     @staticmethod
@@ -271,7 +288,7 @@ class ModelPropertyBuilder:
         _fbs.add_uint32(builder, 3, value, 0, "ModelProperty.flags")
 
     @staticmethod
-    def add_index_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
+    def add_index_id(builder: _fbs.Builder, /, value: IdUidT | IdUid | int) -> None:
         _fbs.add_struct(builder, 4, value, IdUid, "ModelProperty.index_id")
 
     @staticmethod
@@ -316,6 +333,17 @@ class ModelRelationT(_fbs.TableObject):
     name: str | None = None
     target_entity_id: IdUidT | None = None
 
+    if _fbs.TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            id: IdUidT | IdUid | None = ...,
+            name: str | None = ...,
+            target_entity_id: IdUidT | IdUid | None = ...,
+        ) -> None:
+            """Readers and their vectors will do as values."""
+
 
 class ModelRelation(_fbs.Table[ModelRelationT]):
     """A many-to-many link to another entity."""
@@ -352,9 +380,9 @@ class ModelRelationBuilder:
         builder: _fbs.Builder,
         /,
         *,
-        id: IdUidT | None = None,
+        id: IdUidT | IdUid | None = None,
         name: str | int | None = None,
-        target_entity_id: IdUidT | None = None,
+        target_entity_id: IdUidT | IdUid | None = None,
     ) -> int:
         return _ModelRelation.create(builder, id, name, target_entity_id)
 
@@ -363,7 +391,7 @@ class ModelRelationBuilder:
         _fbs.start_table(builder, 3)
 
     @staticmethod
-    def add_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
+    def add_id(builder: _fbs.Builder, /, value: IdUidT | IdUid | int) -> None:
         _fbs.add_struct(builder, 0, value, IdUid, "ModelRelation.id")
 
     @staticmethod
@@ -371,7 +399,9 @@ class ModelRelationBuilder:
         _fbs.add_offset(builder, 1, value, "ModelRelation.name")
 
     @staticmethod
-    def add_target_entity_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
+    def add_target_entity_id(
+        builder: _fbs.Builder, /, value: IdUidT | IdUid | int
+    ) -> None:
         _fbs.add_struct(builder, 2, value, IdUid, "ModelRelation.target_entity_id")
 
     @staticmethod
@@ -402,6 +432,21 @@ class ModelEntityT(_fbs.TableObject):
     relations: list[ModelRelationT] | None = None
     flags: EntityFlags = _EntityFlags[0]
     name_secondary: str | None = None
+
+    if _fbs.TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            id: IdUidT | IdUid | None = ...,
+            name: str | None = ...,
+            properties: _fbs.Iterable[ModelPropertyT | ModelProperty] | None = ...,
+            last_property_id: IdUidT | IdUid | None = ...,
+            relations: _fbs.Iterable[ModelRelationT | ModelRelation] | None = ...,
+            flags: EntityFlags = ...,
+            name_secondary: str | None = ...,
+        ) -> None:
+            """Readers and their vectors will do as values."""
 
 
 class ModelEntity(_fbs.Table[ModelEntityT]):
@@ -468,11 +513,15 @@ class ModelEntityBuilder:
         builder: _fbs.Builder,
         /,
         *,
-        id: IdUidT | None = None,
+        id: IdUidT | IdUid | None = None,
         name: str | int | None = None,
-        properties: _fbs.Iterable[ModelPropertyT | int] | int | None = None,
-        last_property_id: IdUidT | None = None,
-        relations: _fbs.Iterable[ModelRelationT | int] | int | None = None,
+        properties: (
+            _fbs.Iterable[ModelPropertyT | ModelProperty | int] | int | None
+        ) = None,
+        last_property_id: IdUidT | IdUid | None = None,
+        relations: (
+            _fbs.Iterable[ModelRelationT | ModelRelation | int] | int | None
+        ) = None,
         flags: EntityFlags = _EntityFlags[0],
         name_secondary: str | int | None = None,
     ) -> int:
@@ -492,7 +541,7 @@ class ModelEntityBuilder:
         _fbs.start_table(builder, 7)
 
     @staticmethod
-    def add_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
+    def add_id(builder: _fbs.Builder, /, value: IdUidT | IdUid | int) -> None:
         _fbs.add_struct(builder, 0, value, IdUid, "ModelEntity.id")
 
     @staticmethod
@@ -504,7 +553,9 @@ class ModelEntityBuilder:
         _fbs.add_offset(builder, 2, value, "ModelEntity.properties")
 
     @staticmethod
-    def add_last_property_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
+    def add_last_property_id(
+        builder: _fbs.Builder, /, value: IdUidT | IdUid | int
+    ) -> None:
         _fbs.add_struct(builder, 3, value, IdUid, "ModelEntity.last_property_id")
 
     @staticmethod
@@ -533,7 +584,7 @@ class ModelEntityBuilder:
     def create_properties_vector(
         builder: _fbs.Builder,
         /,
-        values: _fbs.Iterable[ModelPropertyT | int],
+        values: _fbs.Iterable[ModelPropertyT | ModelProperty | int],
         *,
         sort: bool = True,
     ) -> int:
@@ -560,7 +611,7 @@ class ModelEntityBuilder:
     def create_relations_vector(
         builder: _fbs.Builder,
         /,
-        values: _fbs.Iterable[ModelRelationT | int],
+        values: _fbs.Iterable[ModelRelationT | ModelRelation | int],
         *,
         sort: bool = True,
     ) -> int:
@@ -602,6 +653,22 @@ class ModelT(_fbs.TableObject):
     last_index_id: IdUidT | None = None
     last_sequence_id: IdUidT | None = None
     last_relation_id: IdUidT | None = None
+
+    if _fbs.TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            model_version: int = ...,
+            name: str | None = ...,
+            version: int = ...,
+            entities: _fbs.Iterable[ModelEntityT | ModelEntity] | None = ...,
+            last_entity_id: IdUidT | IdUid | None = ...,
+            last_index_id: IdUidT | IdUid | None = ...,
+            last_sequence_id: IdUidT | IdUid | None = ...,
+            last_relation_id: IdUidT | IdUid | None = ...,
+        ) -> None:
+            """Readers and their vectors will do as values."""
 
 
 class Model(_fbs.Table[ModelT]):
@@ -685,11 +752,11 @@ class ModelBuilder:
         model_version: int = 0,
         name: str | int | None = None,
         version: int = 0,
-        entities: _fbs.Iterable[ModelEntityT | int] | int | None = None,
-        last_entity_id: IdUidT | None = None,
-        last_index_id: IdUidT | None = None,
-        last_sequence_id: IdUidT | None = None,
-        last_relation_id: IdUidT | None = None,
+        entities: _fbs.Iterable[ModelEntityT | ModelEntity | int] | int | None = None,
+        last_entity_id: IdUidT | IdUid | None = None,
+        last_index_id: IdUidT | IdUid | None = None,
+        last_sequence_id: IdUidT | IdUid | None = None,
+        last_relation_id: IdUidT | IdUid | None = None,
     ) -> int:
         return _Model.create(
             builder,
@@ -724,19 +791,27 @@ class ModelBuilder:
         _fbs.add_offset(builder, 3, value, "Model.entities")
 
     @staticmethod
-    def add_last_entity_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
+    def add_last_entity_id(
+        builder: _fbs.Builder, /, value: IdUidT | IdUid | int
+    ) -> None:
         _fbs.add_struct(builder, 4, value, IdUid, "Model.last_entity_id")
 
     @staticmethod
-    def add_last_index_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
+    def add_last_index_id(
+        builder: _fbs.Builder, /, value: IdUidT | IdUid | int
+    ) -> None:
         _fbs.add_struct(builder, 5, value, IdUid, "Model.last_index_id")
 
     @staticmethod
-    def add_last_sequence_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
+    def add_last_sequence_id(
+        builder: _fbs.Builder, /, value: IdUidT | IdUid | int
+    ) -> None:
         _fbs.add_struct(builder, 6, value, IdUid, "Model.last_sequence_id")
 
     @staticmethod
-    def add_last_relation_id(builder: _fbs.Builder, /, value: IdUidT | int) -> None:
+    def add_last_relation_id(
+        builder: _fbs.Builder, /, value: IdUidT | IdUid | int
+    ) -> None:
         _fbs.add_struct(builder, 7, value, IdUid, "Model.last_relation_id")
 
     @staticmethod
@@ -753,7 +828,7 @@ class ModelBuilder:
     def create_entities_vector(
         builder: _fbs.Builder,
         /,
-        values: _fbs.Iterable[ModelEntityT | int],
+        values: _fbs.Iterable[ModelEntityT | ModelEntity | int],
         *,
         sort: bool = True,
     ) -> int:

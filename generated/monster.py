@@ -242,6 +242,24 @@ class MonsterT(_fbs.TableObject):
     tags: list[str] | None = None
     level: int | None = None
 
+    if _fbs.TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            pos: Vec3T | Vec3 | None = ...,
+            hp: int = ...,
+            name: str | None = ...,
+            inventory: _fbs.Iterable[int] | None = ...,
+            color: Color = ...,
+            weapons: _fbs.Iterable[WeaponT | Weapon] | None = ...,
+            equipped: WeaponT | ShieldT | Weapon | Shield | None = ...,
+            path: _fbs.Iterable[Vec3T | Vec3] | None = ...,
+            tags: _fbs.Iterable[str] | None = ...,
+            level: int | None = ...,
+        ) -> None:
+            """Readers and their vectors will do as values."""
+
 
 class Monster(_fbs.Table[MonsterT]):
     """Something to meet in a dungeon."""
@@ -340,15 +358,15 @@ class MonsterBuilder:
         builder: _fbs.Builder,
         /,
         *,
-        pos: Vec3T | None = None,
+        pos: Vec3T | Vec3 | None = None,
         hp: int = 100,
         name: str | int | None = None,
         inventory: _fbs.Iterable[int] | int | None = None,
         color: Color = Color.Blue,
-        weapons: _fbs.Iterable[WeaponT | int] | int | None = None,
+        weapons: _fbs.Iterable[WeaponT | Weapon | int] | int | None = None,
         equipped_type: Equipment | None = None,
-        equipped: WeaponT | ShieldT | int | None = None,
-        path: _fbs.Iterable[Vec3T] | int | None = None,
+        equipped: WeaponT | ShieldT | Weapon | Shield | int | None = None,
+        path: _fbs.Iterable[Vec3T | Vec3] | int | None = None,
         tags: _fbs.Iterable[str | int] | int | None = None,
         level: int | None = None,
     ) -> int:
@@ -372,7 +390,7 @@ class MonsterBuilder:
         _fbs.start_table(builder, 11)
 
     @staticmethod
-    def add_pos(builder: _fbs.Builder, /, value: Vec3T | int) -> None:
+    def add_pos(builder: _fbs.Builder, /, value: Vec3T | Vec3 | int) -> None:
         _fbs.add_struct(builder, 0, value, Vec3, "Monster.pos")
 
     @staticmethod
@@ -448,7 +466,7 @@ class MonsterBuilder:
     def create_weapons_vector(
         builder: _fbs.Builder,
         /,
-        values: _fbs.Iterable[WeaponT | int],
+        values: _fbs.Iterable[WeaponT | Weapon | int],
         *,
         sort: bool = True,
     ) -> int:
@@ -469,7 +487,11 @@ class MonsterBuilder:
 
     @staticmethod
     def create_path_vector(
-        builder: _fbs.Builder, /, values: _fbs.Iterable[Vec3T], *, sort: bool = True
+        builder: _fbs.Builder,
+        /,
+        values: _fbs.Iterable[Vec3T | Vec3],
+        *,
+        sort: bool = True,
     ) -> int:
         """The route that it patrols."""
         return _fbs.create_vector(

@@ -148,6 +148,21 @@ class Conv2DFusionT(_fbs.TableObject):
     out_channel: int = 0
     activation: ActivationType = ActivationType.NONE
 
+    if _fbs.TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            kernel_size: _fbs.Iterable[int] | None = ...,
+            stride: _fbs.Iterable[int] | None = ...,
+            pad_mode: PadMode = ...,
+            group: int = ...,
+            in_channel: int = ...,
+            out_channel: int = ...,
+            activation: ActivationType = ...,
+        ) -> None:
+            """Readers and their vectors will do as values."""
+
 
 class Conv2DFusion(_fbs.Table[Conv2DFusionT]):
     """A convolution, with its activation folded in."""
@@ -342,6 +357,17 @@ class MaxPoolFusionT(_fbs.TableObject):
     kernel_size: list[int] | None = None
     stride: list[int] | None = None
     pad_mode: PadMode = PadMode.EXPLICIT
+
+    if _fbs.TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            kernel_size: _fbs.Iterable[int] | None = ...,
+            stride: _fbs.Iterable[int] | None = ...,
+            pad_mode: PadMode = ...,
+        ) -> None:
+            """Readers and their vectors will do as values."""
 
 
 class MaxPoolFusion(_fbs.Table[MaxPoolFusionT]):
@@ -652,6 +678,17 @@ class TensorT(_fbs.TableObject):
     dims: list[int] | None = None
     data: list[float] | None = None
 
+    if _fbs.TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            name: str | None = ...,
+            dims: _fbs.Iterable[int] | None = ...,
+            data: _fbs.Iterable[float] | None = ...,
+        ) -> None:
+            """Readers and their vectors will do as values."""
+
 
 class Tensor(_fbs.Table[TensorT]):
     """Reads Tensor in place."""
@@ -776,6 +813,18 @@ class NodeT(_fbs.TableObject):
     inputs: list[int] | None = None
     outputs: list[int] | None = None
 
+    if _fbs.TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            name: str | None = ...,
+            primitive: _AnyPrimitiveT | _AnyPrimitive | None = ...,
+            inputs: _fbs.Iterable[int] | None = ...,
+            outputs: _fbs.Iterable[int] | None = ...,
+        ) -> None:
+            """Readers and their vectors will do as values."""
+
 
 class Node(_fbs.Table[NodeT]):
     """One operator. Its inputs and outputs are indexes into `Network.tensors`."""
@@ -825,7 +874,7 @@ class NodeBuilder:
         *,
         name: str | int | None = None,
         primitive_type: Primitive | None = None,
-        primitive: _AnyPrimitiveT | int | None = None,
+        primitive: _AnyPrimitiveT | _AnyPrimitive | int | None = None,
         inputs: _fbs.Iterable[int] | int | None = None,
         outputs: _fbs.Iterable[int] | int | None = None,
     ) -> int:
@@ -909,6 +958,17 @@ class NetworkT(_fbs.TableObject):
     tensors: list[TensorT] | None = None
     nodes: list[NodeT] | None = None
 
+    if _fbs.TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            name: str | None = ...,
+            tensors: _fbs.Iterable[TensorT | Tensor] | None = ...,
+            nodes: _fbs.Iterable[NodeT | Node] | None = ...,
+        ) -> None:
+            """Readers and their vectors will do as values."""
+
 
 class Network(_fbs.Table[NetworkT]):
     """Reads Network in place."""
@@ -944,8 +1004,8 @@ class NetworkBuilder:
         /,
         *,
         name: str | int | None = None,
-        tensors: _fbs.Iterable[TensorT | int] | int | None = None,
-        nodes: _fbs.Iterable[NodeT | int] | int | None = None,
+        tensors: _fbs.Iterable[TensorT | Tensor | int] | int | None = None,
+        nodes: _fbs.Iterable[NodeT | Node | int] | int | None = None,
     ) -> int:
         return _Network.create(builder, name, tensors, nodes)
 
@@ -979,7 +1039,7 @@ class NetworkBuilder:
     def create_tensors_vector(
         builder: _fbs.Builder,
         /,
-        values: _fbs.Iterable[TensorT | int],
+        values: _fbs.Iterable[TensorT | Tensor | int],
         *,
         sort: bool = True,
     ) -> int:
@@ -1002,7 +1062,7 @@ class NetworkBuilder:
     def create_nodes_vector(
         builder: _fbs.Builder,
         /,
-        values: _fbs.Iterable[NodeT | int],
+        values: _fbs.Iterable[NodeT | Node | int],
         *,
         sort: bool = True,
     ) -> int:

@@ -325,8 +325,10 @@ class UnionType(Descriptor):
 
     @cached_property
     def first_tags(self) -> Mapping[type, int]:
-        """By class: the first member that holds it."""
-        return {cls: tag for tag, cls in reversed(list(self.classes.items()))}
+        """By the class of an object or a reader: the first member that holds it."""
+        members = reversed(list(self.members.items()))
+        names = "object_class", "reader_class"
+        return {getattr(m, name, str): tag for tag, m in members for name in names}
 
 
 Member: TypeAlias = TableType | StructType | StringType

@@ -15,6 +15,7 @@ if sys.byteorder != "little":
         " views of FlatBuffers data, which is little-endian"
     )
 
+from .api.files import dump
 from .api.formats import missing_name as _missing_name
 from .api.vectors import EnumVector, StructVector, TableVector, Vector
 from .engine import ENGINE
@@ -28,6 +29,7 @@ __all__ = [
     "TableVector",
     "Vector",
     "VerificationError",
+    "dump",
 ]
 
 # Seen by a type checker, this would make every misspelt name pass.

@@ -11,7 +11,7 @@ The name holds the descriptors' format, so a module of another format cannot loa
 
 from collections.abc import Iterable, Mapping
 from math import inf, nan
-from typing import Any, Union
+from typing import TYPE_CHECKING, Any, Union
 
 from . import descriptors
 from .api import rpc

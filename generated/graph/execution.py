@@ -282,6 +282,17 @@ class FlatTimingT(_fbs.TableObject):
     name: str | None = None
     timing: _graph_tuples.LongPairT | None = None
 
+    if _fbs.TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            id: int = ...,
+            name: str | None = ...,
+            timing: _graph_tuples.LongPairT | _graph_tuples.LongPair | None = ...,
+        ) -> None:
+            """Readers and their vectors will do as values."""
+
 
 class FlatTiming(_fbs.Table[FlatTimingT]):
     """Reads FlatTiming in place."""
@@ -323,7 +334,7 @@ class FlatTimingBuilder:
         *,
         id: int = 0,
         name: str | int | None = None,
-        timing: _graph_tuples.LongPairT | int | None = None,
+        timing: _graph_tuples.LongPairT | _graph_tuples.LongPair | int | None = None,
     ) -> int:
         return _FlatTiming.create(builder, id, name, timing)
 
@@ -369,6 +380,24 @@ class FlatResultT(_fbs.TableObject):
     timing: list[FlatTimingT] | None = None
     footprint_forward: int = 0
     footprint_backward: int = 0
+
+    if _fbs.TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            id: int = ...,
+            variables: (
+                _fbs.Iterable[
+                    _graph_tensors.FlatVariableT | _graph_tensors.FlatVariable
+                ]
+                | None
+            ) = ...,
+            timing: _fbs.Iterable[FlatTimingT | FlatTiming] | None = ...,
+            footprint_forward: int = ...,
+            footprint_backward: int = ...,
+        ) -> None:
+            """Readers and their vectors will do as values."""
 
 
 class FlatResult(_fbs.Table[FlatResultT]):
@@ -445,9 +474,13 @@ class FlatResultBuilder:
         *,
         id: int = 0,
         variables: (
-            _fbs.Iterable[_graph_tensors.FlatVariableT | int] | int | None
+            _fbs.Iterable[
+                _graph_tensors.FlatVariableT | _graph_tensors.FlatVariable | int
+            ]
+            | int
+            | None
         ) = None,
-        timing: _fbs.Iterable[FlatTimingT | int] | int | None = None,
+        timing: _fbs.Iterable[FlatTimingT | FlatTiming | int] | int | None = None,
         footprint_forward: int = 0,
         footprint_backward: int = 0,
     ) -> int:
@@ -493,7 +526,9 @@ class FlatResultBuilder:
     def create_variables_vector(
         builder: _fbs.Builder,
         /,
-        values: _fbs.Iterable[_graph_tensors.FlatVariableT | int],
+        values: _fbs.Iterable[
+            _graph_tensors.FlatVariableT | _graph_tensors.FlatVariable | int
+        ],
         *,
         sort: bool = True,
     ) -> int:
@@ -520,7 +555,7 @@ class FlatResultBuilder:
     def create_timing_vector(
         builder: _fbs.Builder,
         /,
-        values: _fbs.Iterable[FlatTimingT | int],
+        values: _fbs.Iterable[FlatTimingT | FlatTiming | int],
         *,
         sort: bool = True,
     ) -> int:

@@ -30,6 +30,32 @@ class FlatGraphT(_fbs.TableObject):
     outputs: list[_graph_tuples.IntPairT] | None = None
     configuration: _graph_execution.FlatConfigurationT | None = None
 
+    if _fbs.TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            id: int = ...,
+            variables: (
+                _fbs.Iterable[
+                    _graph_tensors.FlatVariableT | _graph_tensors.FlatVariable
+                ]
+                | None
+            ) = ...,
+            nodes: (
+                _fbs.Iterable[_graph_nodes.FlatNodeT | _graph_nodes.FlatNode] | None
+            ) = ...,
+            outputs: (
+                _fbs.Iterable[_graph_tuples.IntPairT | _graph_tuples.IntPair] | None
+            ) = ...,
+            configuration: (
+                _graph_execution.FlatConfigurationT
+                | _graph_execution.FlatConfiguration
+                | None
+            ) = ...,
+        ) -> None:
+            """Readers and their vectors will do as values."""
+
 
 class FlatGraph(_fbs.Table[FlatGraphT]):
     """Reads FlatGraph in place."""
@@ -85,11 +111,28 @@ class FlatGraphBuilder:
         *,
         id: int = 0,
         variables: (
-            _fbs.Iterable[_graph_tensors.FlatVariableT | int] | int | None
+            _fbs.Iterable[
+                _graph_tensors.FlatVariableT | _graph_tensors.FlatVariable | int
+            ]
+            | int
+            | None
         ) = None,
-        nodes: _fbs.Iterable[_graph_nodes.FlatNodeT | int] | int | None = None,
-        outputs: _fbs.Iterable[_graph_tuples.IntPairT | int] | int | None = None,
-        configuration: _graph_execution.FlatConfigurationT | int | None = None,
+        nodes: (
+            _fbs.Iterable[_graph_nodes.FlatNodeT | _graph_nodes.FlatNode | int]
+            | int
+            | None
+        ) = None,
+        outputs: (
+            _fbs.Iterable[_graph_tuples.IntPairT | _graph_tuples.IntPair | int]
+            | int
+            | None
+        ) = None,
+        configuration: (
+            _graph_execution.FlatConfigurationT
+            | _graph_execution.FlatConfiguration
+            | int
+            | None
+        ) = None,
     ) -> int:
         return _FlatGraph.create(builder, id, variables, nodes, outputs, configuration)
 
@@ -131,7 +174,9 @@ class FlatGraphBuilder:
     def create_variables_vector(
         builder: _fbs.Builder,
         /,
-        values: _fbs.Iterable[_graph_tensors.FlatVariableT | int],
+        values: _fbs.Iterable[
+            _graph_tensors.FlatVariableT | _graph_tensors.FlatVariable | int
+        ],
         *,
         sort: bool = True,
     ) -> int:
@@ -158,7 +203,7 @@ class FlatGraphBuilder:
     def create_nodes_vector(
         builder: _fbs.Builder,
         /,
-        values: _fbs.Iterable[_graph_nodes.FlatNodeT | int],
+        values: _fbs.Iterable[_graph_nodes.FlatNodeT | _graph_nodes.FlatNode | int],
         *,
         sort: bool = True,
     ) -> int:
@@ -185,7 +230,7 @@ class FlatGraphBuilder:
     def create_outputs_vector(
         builder: _fbs.Builder,
         /,
-        values: _fbs.Iterable[_graph_tuples.IntPairT | int],
+        values: _fbs.Iterable[_graph_tuples.IntPairT | _graph_tuples.IntPair | int],
         *,
         sort: bool = True,
     ) -> int:

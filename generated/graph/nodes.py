@@ -45,6 +45,22 @@ class FlatPropertiesT(_fbs.TableObject):
     d: list[float] | None = None
     a: list[_graph_tensors.FlatArrayT] | None = None
 
+    if _fbs.TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            name: str | None = ...,
+            i: _fbs.Iterable[int] | None = ...,
+            l: _fbs.Iterable[int] | None = ...,
+            d: _fbs.Iterable[float] | None = ...,
+            a: (
+                _fbs.Iterable[_graph_tensors.FlatArrayT | _graph_tensors.FlatArray]
+                | None
+            ) = ...,
+        ) -> None:
+            """Readers and their vectors will do as values."""
+
 
 class FlatProperties(_fbs.Table[FlatPropertiesT]):
     """A named setting of a node, with one vector for each kind of value."""
@@ -93,7 +109,11 @@ class FlatPropertiesBuilder:
         i: _fbs.Iterable[int] | int | None = None,
         l: _fbs.Iterable[int] | int | None = None,
         d: _fbs.Iterable[float] | int | None = None,
-        a: _fbs.Iterable[_graph_tensors.FlatArrayT | int] | int | None = None,
+        a: (
+            _fbs.Iterable[_graph_tensors.FlatArrayT | _graph_tensors.FlatArray | int]
+            | int
+            | None
+        ) = None,
     ) -> int:
         return _FlatProperties.create(builder, name, i, l, d, a)
 
@@ -171,7 +191,9 @@ class FlatPropertiesBuilder:
     def create_a_vector(
         builder: _fbs.Builder,
         /,
-        values: _fbs.Iterable[_graph_tensors.FlatArrayT | int],
+        values: _fbs.Iterable[
+            _graph_tensors.FlatArrayT | _graph_tensors.FlatArray | int
+        ],
         *,
         sort: bool = True,
     ) -> int:
@@ -221,6 +243,32 @@ class FlatNodeT(_fbs.TableObject):
     scalar: float = 0.0
     scope_id: int = 0
     scope_name: str | None = None
+
+    if _fbs.TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            id: int = ...,
+            name: str | None = ...,
+            op_type: OpType = ...,
+            op_num: int = ...,
+            properties: _fbs.Iterable[FlatPropertiesT | FlatProperties] | None = ...,
+            input: _fbs.Iterable[int] | None = ...,
+            input_paired: (
+                _fbs.Iterable[_graph_tuples.IntPairT | _graph_tuples.IntPair] | None
+            ) = ...,
+            data_type: _graph_tensors.DataType = ...,
+            output: _fbs.Iterable[int] | None = ...,
+            extra_params: _fbs.Iterable[float] | None = ...,
+            extra_integer: _fbs.Iterable[int] | None = ...,
+            dimensions: _fbs.Iterable[int] | None = ...,
+            device: int = ...,
+            scalar: float = ...,
+            scope_id: int = ...,
+            scope_name: str | None = ...,
+        ) -> None:
+            """Readers and their vectors will do as values."""
 
 
 class FlatNode(_fbs.Table[FlatNodeT]):
@@ -388,9 +436,15 @@ class FlatNodeBuilder:
         name: str | int | None = None,
         op_type: OpType = OpType.TRANSFORM,
         op_num: int = 0,
-        properties: _fbs.Iterable[FlatPropertiesT | int] | int | None = None,
+        properties: (
+            _fbs.Iterable[FlatPropertiesT | FlatProperties | int] | int | None
+        ) = None,
         input: _fbs.Iterable[int] | int | None = None,
-        input_paired: _fbs.Iterable[_graph_tuples.IntPairT | int] | int | None = None,
+        input_paired: (
+            _fbs.Iterable[_graph_tuples.IntPairT | _graph_tuples.IntPair | int]
+            | int
+            | None
+        ) = None,
         data_type: _graph_tensors.DataType = _graph_tensors.DataType.INHERIT,
         output: _fbs.Iterable[int] | int | None = None,
         extra_params: _fbs.Iterable[float] | int | None = None,
@@ -503,7 +557,7 @@ class FlatNodeBuilder:
     def create_properties_vector(
         builder: _fbs.Builder,
         /,
-        values: _fbs.Iterable[FlatPropertiesT | int],
+        values: _fbs.Iterable[FlatPropertiesT | FlatProperties | int],
         *,
         sort: bool = True,
     ) -> int:
@@ -544,7 +598,7 @@ class FlatNodeBuilder:
     def create_input_paired_vector(
         builder: _fbs.Builder,
         /,
-        values: _fbs.Iterable[_graph_tuples.IntPairT | int],
+        values: _fbs.Iterable[_graph_tuples.IntPairT | _graph_tuples.IntPair | int],
         *,
         sort: bool = True,
     ) -> int:

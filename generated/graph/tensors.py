@@ -50,6 +50,18 @@ class FlatArrayT(_fbs.TableObject):
     dtype: DataType = DataType.INHERIT
     byte_order: ByteOrder = ByteOrder.LE
 
+    if _fbs.TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            shape: _fbs.Iterable[int] | None = ...,
+            buffer: _fbs.Iterable[int] | None = ...,
+            dtype: DataType = ...,
+            byte_order: ByteOrder = ...,
+        ) -> None:
+            """Readers and their vectors will do as values."""
+
 
 class FlatArray(_fbs.Table[FlatArrayT]):
     """An n-dimensional array."""
@@ -191,6 +203,19 @@ class FlatVariableT(_fbs.TableObject):
     ndarray: FlatArrayT | None = None
     device: int = 0
 
+    if _fbs.TYPE_CHECKING:
+
+        def __init__(
+            self,
+            *,
+            id: _graph_tuples.IntPairT | _graph_tuples.IntPair | None = ...,
+            name: str | None = ...,
+            shape: _fbs.Iterable[int] | None = ...,
+            ndarray: FlatArrayT | FlatArray | None = ...,
+            device: int = ...,
+        ) -> None:
+            """Readers and their vectors will do as values."""
+
 
 class FlatVariable(_fbs.Table[FlatVariableT]):
     """A named input, weight or result."""
@@ -241,10 +266,10 @@ class FlatVariableBuilder:
         builder: _fbs.Builder,
         /,
         *,
-        id: _graph_tuples.IntPairT | int | None = None,
+        id: _graph_tuples.IntPairT | _graph_tuples.IntPair | int | None = None,
         name: str | int | None = None,
         shape: _fbs.Iterable[int] | int | None = None,
-        ndarray: FlatArrayT | int | None = None,
+        ndarray: FlatArrayT | FlatArray | int | None = None,
         device: int = 0,
     ) -> int:
         return _FlatVariable.create(builder, id, name, shape, ndarray, device)

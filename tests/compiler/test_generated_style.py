@@ -167,6 +167,8 @@ assert_type(m.name, str)
 assert_type(m.level, int | None)
 assert_type(m.weapons[1:].find("axe"), Weapon | None)
 assert_type(m.equipped, Weapon | Shield | None)
+MonsterT(weapons=[m.weapons[0]], path=m.path, equipped=m.equipped, tags=m.tags)
+MonsterT(weapons=m.path)  # type: ignore[arg-type]
 MonsterT(hp="many")  # type: ignore[arg-type]
 MonsterT(None)  # type: ignore[call-arg, misc, unused-ignore]
 m.name = "Elf"  # type: ignore[misc]

@@ -1,5 +1,6 @@
 """Other projects' real programs accept what we write."""
 
+import io
 import struct
 
 from helpers.tools import need_module
@@ -29,6 +30,14 @@ def test_litert_runs_an_edited_model(corpus):
     bias.data = struct.pack("<f", struct.unpack("<f", bias.data)[0] + 10)
     assert abs(predict(original) - np.sin(1.0)) < 0.1
     assert abs(predict(model.to_bytes()) - predict(original) - 10) < 1e-5
+
+    # The same model, renamed without a copy of its weights.
+    model, file = tflite.ModelT.from_bytes(original, copy=False), io.BytesIO()
+    model.subgraphs[0].tensors[0].name = "renamed"
+    tflite.fbs_support.dump(model, file)
+    (source,) = litert.Interpreter(model_content=file.getvalue()).get_input_details()
+    assert source["name"] == "renamed"
+    assert predict(file.getvalue()) == predict(original)
 
 
 def test_pyarrow_reads_a_schema_message(corpus):

@@ -104,38 +104,49 @@ def values_type(field: ir.Field, scope: Scope) -> str:
     return either(*_values_options(field, scope))
 
 
-def _values_options(field: ir.Field, scope: Scope) -> list[str]:
+def _value_options(element: ir.Element, scope: Scope) -> list[str]:
+    """A reader is taken wherever its object is."""
+    return [*_options(element, scope, _OBJECT), *_options(element, scope, "")]
+
+
+def _values_options(field: ir.Field, scope: Scope, offsets: bool = True) -> list[str]:
     element = ir.element_of(field.type)
-    options = _options(element, scope, _OBJECT)
-    if isinstance(element, ir.String | ir.TableRef | ir.UnionRef):
+    options = _value_options(element, scope)
+    if offsets and isinstance(element, ir.String | ir.TableRef | ir.UnionRef):
         options.append(scope.builtin("int"))
-    nested = [scope.type(field.nested_root, _OBJECT)] if field.nested_root else []
+    nested = _value_options(field.nested_root, scope) if field.nested_root else []
     return [f"{RUNTIME}.Iterable[{either(*options)}]", *nested]
 
 
 def tags_type(tag_field: ir.Field, union: ir.UnionRef, scope: Scope) -> str:
     """What a vector of tags can be made from: tags, or the values themselves."""
     tags = element_type(ir.element_of(tag_field.type), scope)
-    return f"{RUNTIME}.Iterable[{either(tags, *_options(union, scope, _OBJECT))}]"
+    return f"{RUNTIME}.Iterable[{either(tags, *_value_options(union, scope))}]"
 
 
-def argument_type(field: ir.Field, scope: Scope, in_struct: bool) -> str:
-    """What `create` takes."""
+def argument_type(
+    field: ir.Field, scope: Scope, in_struct: bool, offsets: bool = True
+) -> str:
+    """What `create` takes or, without `offsets`, an object's constructor."""
     element = ir.element_of(field.type)
     match field.kind:
-        case Kind.SCALAR | Kind.STRUCT | Kind.UNION_TAG:
+        case Kind.SCALAR | Kind.UNION_TAG:
             return object_type(field, scope, in_struct)
+        case Kind.STRUCT:
+            absent = [] if in_struct else ["None"]
+            return either(*_value_options(element, scope), *absent)
         case Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
             return values_type(field, scope)
         case Kind.STRING | Kind.TABLE | Kind.UNION:
-            values = _options(element, scope, _OBJECT)
+            values = _value_options(element, scope)
         case Kind.UNION_TAG_VECTOR:
             values = [f"{RUNTIME}.Iterable[{element_type(element, scope)} | None]"]
         case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.STRUCT_VECTOR:
-            values = _values_options(field, scope)
+            values = _values_options(field, scope, offsets)
         case Kind.STRING_VECTOR | Kind.TABLE_VECTOR | Kind.UNION_VECTOR:
-            values = _values_options(field, scope)
-    return either(*values, scope.builtin("int"), "None")
+            values = _values_options(field, scope, offsets)
+    offset = [scope.builtin("int")] if offsets else []
+    return either(*values, *offset, "None")
 
 
 def added_type(field: ir.Field, scope: Scope) -> str:
@@ -145,5 +156,5 @@ def added_type(field: ir.Field, scope: Scope) -> str:
         return object_type(field, scope, in_struct=False)
     if field.kind is Kind.UNION_TAG:
         return element_type(element, scope)
-    objects = _options(element, scope, _OBJECT) if field.kind is Kind.STRUCT else []
+    objects = _value_options(element, scope) if field.kind is Kind.STRUCT else []
     return either(*objects, scope.builtin("int"))

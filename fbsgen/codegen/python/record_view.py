@@ -15,6 +15,7 @@ def record_view(record: ir.Record, module: Module) -> view.Record:
     spelled = names.field_names(record)
     fields = {spelled[f.name]: f for f in record.stored_fields if not f.deprecated}
     in_struct = isinstance(record, ir.Struct)
+    attributes = _attributes(fields, in_struct, module)
     return view.Record(
         is_struct=in_struct,
         name=name,
@@ -27,7 +28,8 @@ def record_view(record: ir.Record, module: Module) -> view.Record:
             *_record_options(record, module),
         ],
         fields=[_described(*item, in_struct, Scope(module)) for item in fields.items()],
-        attributes=_attributes(fields, in_struct, module),
+        attributes=attributes,
+        constructor=_constructor(attributes, fields, in_struct, module),
         reader=reader_view(fields, in_struct, module),
         builder=builder_view(record, name, fields, module),
     )
@@ -96,6 +98,20 @@ def _attributes(fields: Fields, in_struct: bool, module: Module) -> list[view.Va
             annotation = annotations.object_type(field, scope, in_struct)
             attributes.append(view.Variable(name, annotation, default))
     return attributes
+
+
+def _constructor(
+    attributes: list[view.Variable], fields: Fields, in_struct: bool, module: Module
+) -> list[view.Variable]:
+    if all(field.kind in (ir.Kind.SCALAR, ir.Kind.STRING) for field in fields.values()):
+        return []
+    scope = Scope(module, fields)
+    return [
+        view.Variable(
+            name, annotations.argument_type(fields[name], scope, in_struct, False)
+        )
+        for name in (attribute.name for attribute in attributes)
+    ]
 
 
 def _shares_a_class(union: ir.UnionRef, scope: Scope) -> bool:

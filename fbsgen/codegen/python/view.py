@@ -117,6 +117,8 @@ class Record:
     arguments: list[str]
     fields: list[Call]
     attributes: list[Variable]
+    # What the object's constructor takes, if that is more than its attributes hold.
+    constructor: list[Variable]
     reader: Reader
     builder: Builder
 

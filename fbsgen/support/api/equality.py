@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from ..descriptors import Field, Kind, RecordType, Scalar
+from ..engine import ReaderBase
 from ..pure.elements import encode_scalars
 from ..pure.unions import implied_tag
 from ..wire.builder import PACK_ERRORS
@@ -40,7 +41,7 @@ def _comparison(field: Field) -> _Comparison | None:
         case Kind.SCALAR:
             return lambda field, left, right: _same_number(field.scalar, left, right)
         case Kind.STRUCT | Kind.STRING | Kind.TABLE | Kind.UNION:
-            return lambda field, left, right: left == right
+            return lambda field, left, right: _owned(left) == _owned(right)
         case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.SCALAR_ARRAY:
             return _same_numbers
         case Kind.STRUCT_VECTOR | Kind.STRUCT_ARRAY | Kind.STRING_VECTOR:
@@ -49,6 +50,12 @@ def _comparison(field: Field) -> _Comparison | None:
             return _same_elements
         case Kind.UNION_TAG | Kind.UNION_TAG_VECTOR:
             return None
+
+
+def _owned(value: Any) -> Any:
+    """A reader stands for its object."""
+    is_reader = isinstance(value, ReaderBase)
+    return value.unpack(copy=False) if is_reader else value
 
 
 def _same_number(scalar: Scalar[Any], left: Any, right: Any) -> bool:
@@ -82,7 +89,8 @@ def _same_numbers(field: Field, left: Any, right: Any) -> bool:
 
 def _same_elements(field: Field, left: Any, right: Any) -> bool:
     try:
-        return as_list(field, left) == as_list(field, right)
+        one, other = (list(map(_owned, as_list(field, v))) for v in (left, right))
+        return one == other
     except (TypeError, ValueError):
         return False
 

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import functools
 import reprlib
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeVar, cast
 
 from ..descriptors import Bytes, Field, Kind
 from ..engine import Codec, TableCodec
 from ..errors import too_deep
 from ..wire.builder import Builder
+from .summary import summarize
 
 P = TypeVar("P", bound="Object")
 T = TypeVar("T", bound="TableObject")
@@ -54,7 +55,7 @@ class Object:
         names = (field.name for field in self._descriptor.object_fields)
         values = ((name, getattr(self, name)) for name in names)
         try:
-            shown = ", ".join(f"{name}={value!r}" for name, value in values)
+            shown = ", ".join(f"{name}={_shown(value)}" for name, value in values)
         except RecursionError:
             shown = "..."
         return f"{type(self).__name__}({shown})"
@@ -79,19 +80,40 @@ class TableObject(Object):
 
     @classmethod
     def from_bytes(
-        cls: type[T], data: Any, offset: int = 0, *, size_prefixed: bool = False
+        cls: type[T],
+        data: Any,
+        offset: int = 0,
+        *,
+        size_prefixed: bool = False,
+        copy: bool = True,
     ) -> T:
-        """Copy a trusted buffer into objects."""
-        obj: T = cls._codec.from_bytes(data, offset, size_prefixed)
+        """A trusted buffer as objects. Without `copy`, numbers stay views of it."""
+        obj: T = cls._codec.from_bytes(data, offset, size_prefixed, copy)
         return obj if type(obj) is cls else _as_subclass(cls, obj)
 
     def pack(self, builder: Builder, /) -> int:
         """Write the table and all that it holds, and return its offset."""
         return self._codec.pack(builder, self)
 
-    def to_bytes(self, *, size_prefixed: bool = False) -> bytes:
+    def to_bytes(
+        self, *, size_prefixed: bool = False, force_defaults: bool = False
+    ) -> bytes:
         """A finished buffer with this table as its root."""
-        return self._codec.to_bytes(self, size_prefixed)
+        return self._codec.to_bytes(self, size_prefixed, force_defaults)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """A view cannot be pickled, so it goes as what `copy=True` would give."""
+        reduced: Any = super().__reduce_ex__(protocol)
+        state = reduced[2] if len(reduced) > 2 else None
+        slots = state[1] if type(state) is tuple and type(state[-1]) is dict else {}
+        for name, value in slots.items():
+            if type(value) is memoryview:
+                slots[name] = value.tobytes() if value.format == "B" else value.tolist()
+        return reduced
+
+
+def _shown(value: object) -> str:
+    return summarize(value) if type(value) is memoryview else repr(value)
 
 
 def _as_subclass(cls: type[P], obj: Any) -> P:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..descriptors import TableType
 from ..errors import past_end, release_frames, too_deep
-from ..wire.builder import Builder, finish, idle_size
+from ..wire.builder import Builder, SparseBuilder, finish, idle_size, written_bytes
 from ..wire.inputs import checked_offset
 from ..wire.reading import find_root
 from .readers import open_struct, open_table
@@ -21,7 +21,13 @@ class Codec:
     def _unpack(self) -> Callable[[memoryview, int], Any]:
         from .unpack import unpacker
 
-        return unpacker(self._record)
+        return unpacker(self._record, True)
+
+    @cached_property
+    def _unpack_views(self) -> Callable[[memoryview, int], Any]:
+        from .unpack import unpacker
+
+        return unpacker(self._record, False)
 
     @cached_property
     def create(self) -> Callable[..., int]:
@@ -41,9 +47,10 @@ class Codec:
         except RecursionError:
             raise too_deep(self._record.label) from None
 
-    def unpack(self, reader: Any) -> Any:
+    def unpack(self, reader: Any, copy: bool) -> Any:
+        unpack = self._unpack if copy else self._unpack_views
         try:
-            return self._unpack(reader._buf, reader._pos)
+            return unpack(reader._buf, reader._pos)
         except (struct.error, OverflowError):
             raise past_end("data").within(self._record.label) from None
         except RecursionError:
@@ -73,15 +80,25 @@ class TableCodec(Codec):
         return self.open(self._record.reader_class, obj.to_bytes(), 0, False)
 
     def finish(self, builder: Builder, root: int, size_prefixed: bool) -> bytes:
+        self._write_header(builder, root, size_prefixed)
+        return written_bytes(builder)
+
+    def _write_header(self, builder: Builder, root: int, size_prefixed: bool) -> None:
         table, written = self._record, idle_size(builder)
         if type(root) is not int or not 0 < root <= written:
             checked_offset(root, written, table.label, "the offset of the root table")
         prefix_size = table.prefix_size if size_prefixed else 0
-        return finish(builder, root, table.identifier or b"", prefix_size)
+        finish(builder, root, table.identifier or b"", prefix_size)
 
-    def to_bytes(self, obj: Any, size_prefixed: bool) -> bytes:
-        builder = Builder()
-        return self.finish(builder, obj.pack(builder), size_prefixed)
+    def pieces(self, obj: Any, size_prefixed: bool, force_defaults: bool) -> list[Any]:
+        builder = SparseBuilder()
+        if force_defaults:
+            builder.ForceDefaults(True)
+        self._write_header(builder, obj.pack(builder), size_prefixed)
+        return builder.pieces()
+
+    def to_bytes(self, obj: Any, size_prefixed: bool, force_defaults: bool) -> bytes:
+        return b"".join(self.pieces(obj, size_prefixed, force_defaults))
 
     def open(self, cls: type, data: Any, offset: int, size_prefixed: bool) -> Any:
         try:
@@ -90,10 +107,12 @@ class TableCodec(Codec):
             release_frames(error)
             raise
 
-    def from_bytes(self, data: Any, offset: int, size_prefixed: bool) -> Any:
+    def from_bytes(
+        self, data: Any, offset: int, size_prefixed: bool, copy: bool
+    ) -> Any:
         cls = self._record.reader_class
         try:
-            return self.unpack(self.open(cls, data, offset, size_prefixed))
+            return self.unpack(self.open(cls, data, offset, size_prefixed), copy)
         except ValueError as error:
             release_frames(error)
             raise

@@ -37,7 +37,8 @@ def can_pack(scalar: Scalar[Any], values: list[Any]) -> bool:
 def encode_scalars(field: Field, values: Any) -> bytes | memoryview:
     """The bytes of any iterable of numbers. A buffer of the right type is not copied."""
     label = field.label
-    if field.nested and isinstance(values, field.nested.object_class):
+    root = field.nested
+    if root and isinstance(values, root.object_class | root.reader_class):
         try:
             values = values.to_bytes()
         except (TypeError, ValueError) as error:
@@ -51,14 +52,17 @@ def encode_scalars(field: Field, values: Any) -> bytes | memoryview:
     return encode_list(field.scalar, values, label)
 
 
-def encode_list(scalar: Scalar[Any], values: list[Any], label: str) -> bytes:
+def encode_list(
+    scalar: Scalar[Any], values: list[Any], label: str, first: int = 0
+) -> bytes:
+    """`first` is the index that an error gives the first value."""
     layout = struct.Struct(f"<{len(values)}{scalar.code}")
     if can_pack(scalar, values):
         try:
             return layout.pack(*values)
         except PACK_ERRORS:
             pass
-    numbers = [checked(scalar, v, f"{label}[{i}]") for i, v in enumerate(values)]
+    numbers = [checked(scalar, v, f"{label}[{i}]") for i, v in enumerate(values, first)]
     return layout.pack(*numbers)
 
 

@@ -25,7 +25,8 @@ def _runs(code: str) -> Callable[[int], Any]:
 
 
 @cache
-def unpacker(record: TableType | StructType) -> Unpacker:
+def unpacker(record: TableType | StructType, copy: bool = True) -> Unpacker:
+    """Without `copy`, vectors of numbers stay views of the buffer."""
     function = _function(f"unpack_{record.label}", record, ["buf", "pos"])
     if isinstance(record, StructType):
         _add_struct(function, record, "pos", "own")
@@ -33,13 +34,13 @@ def unpacker(record: TableType | StructType) -> Unpacker:
     else:
         vtable = f"read_vtable(buf, pos - int32(buf, pos)[0], {record.slot_count})"
         function.add(f"{_slots(record)} = {vtable}")
-        _add_table(function, record)
+        _add_table(function, record, copy)
         function.add("return obj")
     return function.build()
 
 
 @cache
-def _tables_unpacker(table: TableType) -> Any:
+def _tables_unpacker(table: TableType, copy: bool) -> Any:
     """Unpacks the tables that `count` offsets point to, starting at `element`."""
     name, parameters = f"unpack_{table.label}_vector", ["buf", "element", "count"]
     function = _function(name, table, parameters)
@@ -54,7 +55,7 @@ def _tables_unpacker(table: TableType) -> Any:
             f"vtables[vtable] = read_vtable(buf, vtable, {table.slot_count})",
         )
         function.add(f"{_slots(table)} = vtables[vtable]")
-        _add_table(function, table)
+        _add_table(function, table, copy)
         function.add("result.append(obj)")
     function.add("return result")
     return function.build()
@@ -110,7 +111,7 @@ def _inline_unpacker(field: Field) -> Unpacker:
     return lambda buf, pos: unpack(buf, reading.array_elements(buf, pos, field))
 
 
-def _add_table(function: Function, table: TableType) -> None:
+def _add_table(function: Function, table: TableType, copy: bool) -> None:
     function.add("obj = new(cls)")
     held = set(table.object_fields)
     for field in table.fields:
@@ -135,13 +136,17 @@ def _add_table(function: Function, table: TableType) -> None:
                 function.add(
                     f"except UnicodeDecodeError as e: raise {explain}(e) from None"
                 )
+            case Kind.BYTES | Kind.SCALAR_VECTOR if (
+                not copy and not field.scalar.members
+            ):
+                _add_vector(function, field, partial(_view, field))
             case Kind.BYTES:
                 _add_child(function, field, _BYTES)
             case Kind.TABLE:
-                unpack = f"unpacker({bind('descriptor', field.table)})"
+                unpack = f"unpacker({bind('descriptor', field.table)}, {copy})"
                 _add_child(function, field, unpack + "(buf, child)")
             case Kind.TABLE_VECTOR:
-                unpack = f"tables_unpacker({bind('descriptor', field.table)})"
+                unpack = f"tables_unpacker({bind('descriptor', field.table)}, {copy})"
                 _add_child(function, field, unpack + "(buf, {first}, {count})")
             case Kind.SCALAR_VECTOR if field.scalar.members is None:
                 run = bind("numbers", _runs(field.scalar.code))
@@ -153,7 +158,7 @@ def _add_table(function: Function, table: TableType) -> None:
             case Kind.STRING_VECTOR:
                 _add_vector(function, field, partial(_strings, field))
             case Kind.UNION | Kind.UNION_VECTOR:
-                _add_union(function, field, field.tag_field in held)
+                _add_union(function, field, field.tag_field in held, copy)
             case Kind.UNION_TAG | Kind.UNION_TAG_VECTOR:
                 pass  # A tag is read with its value.
 
@@ -184,13 +189,13 @@ def _add_vector(function: Function, field: Field, unpack: Any) -> None:
     function.add(f"{attribute('obj', field)} = {value} if {at} else None")
 
 
-def _add_union(function: Function, field: Field, holds_tag: bool) -> None:
+def _add_union(function: Function, field: Field, holds_tag: bool, copy: bool) -> None:
     assert field.tag_field
     unpack = _union if field.kind is Kind.UNION else _unions
     tag = attribute("obj", field.tag_field) if holds_tag else "_"
     targets = f"{tag}, {attribute('obj', field)}"
     tag_at, at = variable(field.tag_field, "at"), variable(field, "at")
-    read = function.bind_for(field, "read", partial(unpack, field))
+    read = function.bind_for(field, "read", partial(unpack, field, copy))
     function.add(
         f"if {tag_at} or {at}: {targets} = {read}(buf, pos, {tag_at}, {at})",
         f"else: {targets} = None, None",
@@ -201,6 +206,10 @@ def _scalars(field: Field, buf: memoryview, positions: range) -> list[Any]:
     numbers = _runs(field.scalar.code)(len(positions))(buf, positions.start)
     members = field.scalar.members
     return list(numbers if members is None else map(members.__getitem__, numbers))
+
+
+def _view(field: Field, buf: memoryview, positions: range) -> Any:
+    return buf[positions.start : positions.stop].cast(field.scalar.code)
 
 
 def _structs(field: Field, buf: memoryview, positions: range) -> list[Any]:
@@ -215,25 +224,33 @@ def _strings(field: Field, buf: memoryview, positions: range) -> list[str]:
         raise not_utf8(field.label, error) from None
 
 
-def _union(field: Field, buf: memoryview, pos: int, tag_at: int, at: int) -> Any:
+def _union(
+    field: Field, copy: bool, buf: memoryview, pos: int, tag_at: int, at: int
+) -> Any:
     tag = value_at(field.union.tags, buf, pos + tag_at) if tag_at else 0
-    return (tag, _member(field, tag, buf, pos + at)) if tag and at else (None, None)
+    return (
+        (tag, _member(field, copy, tag, buf, pos + at)) if tag and at else (None, None)
+    )
 
 
-def _unions(field: Field, buf: memoryview, pos: int, tags_at: int, at: int) -> Any:
+def _unions(
+    field: Field, copy: bool, buf: memoryview, pos: int, tags_at: int, at: int
+) -> Any:
     assert field.tag_field
     stored = elements(buf, pos + tags_at, field.tag_field) if tags_at else range(0)
     positions = elements(buf, pos + at, field) if at else range(0)
     reading.check_tag_count(field, positions, stored)
     tags = _scalars(field.tag_field, buf, stored)
     pairs = zip(tags, positions, strict=True)
-    return tags, [_member(field, tag, buf, at) if tag else None for tag, at in pairs]
+    return tags, [
+        _member(field, copy, tag, buf, at) if tag else None for tag, at in pairs
+    ]
 
 
-def _member(field: Field, tag: int, buf: memoryview, pos: int) -> Any:
+def _member(field: Field, copy: bool, tag: int, buf: memoryview, pos: int) -> Any:
     member = field.union.members.get(tag)
     if member is None:
         raise unknown_member(field.label, field.union.name, tag)
     if isinstance(member, StringType):
         return text_at(field, buf, pos)
-    return unpacker(member)(buf, follow(buf, pos))
+    return unpacker(member, copy)(buf, follow(buf, pos))

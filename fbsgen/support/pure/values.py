@@ -12,9 +12,9 @@ from ..descriptors import Field, Kind, TableType
 from ..errors import at_index, inside, relabelled
 from ..wire import builder as wire
 from ..wire.builder import Builder
-from ..wire.inputs import NO_OFFSETS, as_list, checked_offset
+from ..wire.inputs import NO_OFFSETS, as_list, as_object, checked_offset
 from . import long_vectors
-from .elements import can_pack, collect, encode_scalars
+from .elements import can_pack, collect, encode_list, encode_scalars
 from .keys import sort_structs, sort_tables
 from .structs import encode_structs
 
@@ -23,6 +23,9 @@ Writer = Callable[[Builder, Any, int], int]
 Packers = Callable[[TableType], Callable[[Builder, Any], int]]
 
 _SHORT_LIST = 256
+_CHUNK = 2**14
+# From this size on, `to_bytes` and `dump` copy a vector only to its last place.
+LARGE_VECTOR = 2**14
 
 
 def writer_for(field: Field, packers: Packers, sort: bool = True) -> Writer:
@@ -78,6 +81,7 @@ def _write_table(
     field: Field, packers: Packers, builder: Builder, value: Any, written: int
 ) -> int:
     cls = field.table.object_class
+    value = as_object(field.table, value)
     if isinstance(value, cls):
         try:
             return packers(field.table)(builder, value)
@@ -95,7 +99,22 @@ def _write_scalars(field: Field, builder: Builder, values: Any, written: int) ->
             return offset
     if type(values) is int:
         return _given_vector(field, builder, values, written)
+    if type(values) is list and len(values) > _CHUNK:
+        return _write_long_list(field, builder, values)
     return _write_encoded(field, builder, encode_scalars(field, values))
+
+
+def _write_long_list(field: Field, builder: Builder, values: list[Any]) -> int:
+    """In chunks, as one packing call would hold several times the vector's size."""
+    size, count = field.element_size, len(values)
+    offset = _write_encoded(field, builder, range(count * size))
+    for index in range(0, count, _CHUNK):
+        chunk = values[index : min(index + _CHUNK, count)]
+        data = encode_list(field.scalar, chunk, field.label, index)
+        buf = wire.bytes_of(builder)
+        start = len(buf) - offset + field.length_size + index * size
+        buf[start : start + len(data)] = data
+    return offset
 
 
 def _write_structs(
@@ -109,9 +128,16 @@ def _write_structs(
     return _write_encoded(field, builder, data)
 
 
-def _write_encoded(field: Field, builder: Builder, data: bytes | memoryview) -> int:
+def _write_encoded(
+    field: Field, builder: Builder, data: bytes | memoryview | range
+) -> int:
     count, alignment = len(data) // field.element_size, field.vector_alignment
-    offset = wire.write_vector(builder, data, count, alignment, field.length_size)
+    is_large = len(data) >= LARGE_VECTOR and type(data) is not range
+    is_hole = is_large and type(builder) is wire.SparseBuilder
+    stored = range(len(data)) if is_hole else data
+    offset = wire.write_vector(builder, stored, count, alignment, field.length_size)
+    if is_hole:
+        builder.leave_hole(offset - field.length_size, data)
     if field.length_size == 8:
         long_vectors.note_written(builder, offset)
     return offset

@@ -6,7 +6,7 @@ NumPy, pandas, polars and pyarrow are known by their methods, and never imported
 from collections.abc import Mapping
 from typing import Any
 
-from ..descriptors import Field, Scalar, StringType
+from ..descriptors import Field, RecordType, Scalar, StringType
 from ..errors import wrong_type
 
 # Passed as `written` where values are never offsets.
@@ -99,6 +99,12 @@ def _python_values(field: Field, values: Any) -> Any:
 def _no_container(field: Field, values: Any, ordered: bool) -> TypeError:
     container = "a sequence" if ordered else "an iterable"
     return wrong_type(field.label, f"{container} of {field.element.name}", values)
+
+
+def as_object(record: RecordType, value: Any) -> Any:
+    """A reader of a table or struct stands for its object."""
+    is_reader = isinstance(value, record.reader_class)
+    return value.unpack(copy=False) if is_reader else value
 
 
 def checked_offset(value: Any, written: int, label: str, expected: str) -> int:

@@ -43,10 +43,10 @@ class Reader(ReaderBase, Generic[Object]):
     # Every generated reader subscripts its base, and `Generic` is slow at that.
     __class_getitem__: Any = classmethod(GenericAlias)
 
-    def unpack(self) -> Object:
-        """An object that owns a copy of everything in here."""
+    def unpack(self, *, copy: bool = True) -> Object:
+        """All this as an object. Without `copy`, vectors of numbers stay views."""
         try:
-            obj: Object = self._codec.unpack(self)
+            obj: Object = self._codec.unpack(self, copy)
         except ValueError as error:
             del self
             release_frames(error)
@@ -143,6 +143,14 @@ class Table(Reader[Object]):
         head = bytes(reading.byte_view(data)[offset : offset + 16])
         start = 4 + (reading.prefix_size_of(head) if size_prefixed else 0)
         return head[start : start + 4] == identifier
+
+    def to_bytes(
+        self, *, size_prefixed: bool = False, force_defaults: bool = False
+    ) -> bytes:
+        """This table as the root of a buffer of its own, as its object would be."""
+        return self._codec.to_bytes(
+            self.unpack(copy=False), size_prefixed, force_defaults
+        )
 
     def has_field(self, name: str) -> bool:
         """Whether the buffer stores a field, rather than leaving it to its default."""

@@ -61,7 +61,7 @@ def _serialize(reader: Any, message: Any) -> bytes:
     if isinstance(message, bytes | bytearray | memoryview):
         return bytes(message)
     cls = reader._descriptor.object_class
-    if not isinstance(message, cls):
+    if not isinstance(message, cls | reader):
         raise wrong_type(reader._descriptor.label, f"{cls.__name__} or bytes", message)
     data: bytes = message.to_bytes()
     return data

@@ -22,7 +22,7 @@ from ..wire.scalars import FLOAT32_OVERFLOW, checked
 from .source import Function, variable
 from .structs import struct_encoder
 from .unions import UnionWriter
-from .values import Packers, writer_for
+from .values import LARGE_VECTOR, Packers, writer_for
 
 _SHORT_TEXT = 128
 _SHORT_LIST = 16
@@ -151,7 +151,9 @@ class FieldSource:
         if is_usual and field.kind is Kind.BYTES:
             write = function.bind("write_vector", wire.write_vector)
             call = f"{value} = {write}(builder, {value}, len({value}), {alignment})"
-            self._call(f"if type({value}) is bytes: ", call)
+            self._call(
+                f"if type({value}) is bytes and len({value}) < {LARGE_VECTOR}: ", call
+            )
         elif is_usual and alignment <= 8:
             self._short_list(field, value)
         else:

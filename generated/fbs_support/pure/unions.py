@@ -9,7 +9,7 @@ from typing import Any
 from ..descriptors import Field, StringType, StructType, TableType, UnionType
 from ..errors import inside
 from ..wire.builder import Builder, bytes_of, write_inline, write_offsets
-from ..wire.inputs import as_list, checked_offset
+from ..wire.inputs import as_list, as_object, checked_offset
 from ..wire.reading import read_uint32
 from ..wire.scalars import checked
 from .elements import collect
@@ -23,6 +23,13 @@ def implied_tag(union: UnionType, value: object) -> int | None:
         if cls in union.first_tags:
             return union.first_tags[cls]
     return 0 if value is None else None
+
+
+def _own_tags(values: Any) -> list[int] | None:
+    """The tags of a reader's vector of unions, which its values may not tell."""
+    if not getattr(values, "_tags", None):
+        return None
+    return [values._field.union.tags.read(values._buf, at)[0] for at in values._tags]
 
 
 class UnionWriter:
@@ -41,7 +48,7 @@ class UnionWriter:
         if tag is None and type(value) in self._union.first_tags:
             tag = self._union.first_tags[type(value)]
             member = self._union.members[tag]
-            if type(member) is TableType:
+            if type(member) is TableType and type(value) is member.object_class:
                 try:
                     return self._packers(member)(builder, value), tag
                 except (TypeError, ValueError) as error:
@@ -69,6 +76,7 @@ class UnionWriter:
             tags_offset = write_tags(builder, tags, written)
             offset = self.values(builder, values, written)
         else:
+            tags = _own_tags(values) if tags is None else tags
             values, written = listed(self._field, builder, values, written)
             tags = (
                 [None] * len(values) if tags is None else as_list(tag_field, tags, True)
@@ -93,6 +101,7 @@ class UnionWriter:
 
     def tags(self, builder: Builder, values: Any, written: int) -> int:
         """The offset of a vector of tags, from tags or from the values themselves."""
+        values = _own_tags(values) or values
         if not isinstance(values, bytes | bytearray):
             given = as_list(self._tag_field, values, True)
             tags = [implied_tag(self._union, value) for value in given]
@@ -133,6 +142,7 @@ class UnionWriter:
             return checked_offset(value, written, self._label, expected)
         match member := self._union.members[tag]:
             case TableType():
+                value = as_object(member, value)
                 try:
                     return self._packers(member)(builder, value)
                 except (TypeError, ValueError) as error:

@@ -13,6 +13,7 @@ The support of `fbsgen flatc` is made from this file too, so it imports no sibli
 
 import contextlib
 import functools
+import mmap
 import struct
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -33,6 +34,8 @@ AddOffset = Callable[[Builder, int, Any, str], None]
 PACK_ERRORS = (struct.error, OverflowError, TypeError, ValueError)
 # Past this many bytes, compiling a format costs more than it saves.
 SHORT_RUN = 4096
+# Past this many bytes, a buffer is worth the system calls that keep it off the heap.
+LARGE_BUFFER = 2**22
 
 # Compiled functions keep the builder's state in the locals `buf`, its length `top`
 # and the bytes `used`. These are the statements with which they reach the builder.
@@ -131,8 +134,11 @@ def grow(builder: Builder, needed: int) -> int:
         raise BuilderSizeError("a buffer cannot grow past 2 GiB")
     size = min(max(2 * len(old), used + needed + 1024), Builder.MAX_BUFFER_SIZE)
     head: int = size - used
-    builder.Bytes = bytearray(size)
-    memoryview(builder.Bytes)[head:] = memoryview(old)[builder.head :]
+    if size > LARGE_BUFFER and hasattr(builder, "_move_sparsely"):
+        builder._move_sparsely(size)
+    else:
+        builder.Bytes = bytearray(size)
+        memoryview(builder.Bytes)[head:] = memoryview(old)[builder.head :]
     builder.head = head
     return head
 
@@ -152,21 +158,25 @@ def write_inline(builder: Builder, data: bytes, alignment: int) -> int:
 def write_vector(
     builder: Builder, data: Any, count: int, alignment: int, length_size: int = 4
 ) -> int:
-    """Write a length and then the bytes `data`, which start aligned."""
+    """Write a length and then the bytes `data`, which start aligned.
+
+    For a `range`, that many bytes are left as they are, for the caller to fill.
+    """
     head, length = builder.head, count.to_bytes(length_size, "little")
     start: int = len(builder.Bytes) - head
     size = length_size + len(data) + -(start + len(data)) % alignment
     builder.head = head = (head if head >= size else grow(builder, size)) - size
     if builder.minalign < alignment:
         builder.minalign = alignment
-    if size < SHORT_RUN:
+    if size < SHORT_RUN and type(data) is not range:
         bytes_packer(size)(builder.Bytes, head, length + data)
         return start + size
     # Assigning to a slice of the bytearray itself would copy the data twice.
     with memoryview(builder.Bytes)[head : head + size] as view:
         last = length_size + len(data)
-        view[:length_size], view[length_size:last] = length, data
-        view[last:] = bytes(size - last)
+        view[:length_size], view[last:] = length, bytes(size - last)
+        if type(data) is not range:
+            view[length_size:last] = data
     return start + size
 
 
@@ -356,8 +366,8 @@ def end_table(builder: Builder, label: str) -> int:
     return end
 
 
-def finish(builder: Builder, root: int, identifier: bytes, prefix_size: int) -> bytes:
-    """Write the header, with a size prefix of that many bytes, and copy all out."""
+def finish(builder: Builder, root: int, identifier: bytes, prefix_size: int) -> None:
+    """Write the header, with a size prefix of that many bytes."""
     alignment = max(builder.minalign, prefix_size or 4)
     least = len(builder.Bytes) - builder.head + prefix_size + 4 + len(identifier)
     size = least + -least % alignment - prefix_size
@@ -366,4 +376,37 @@ def finish(builder: Builder, root: int, identifier: bytes, prefix_size: int) -> 
         header = size.to_bytes(prefix_size, "little") + header
     write_inline(builder, header, alignment)
     builder.finished = True
+
+
+def written_bytes(builder: Builder) -> bytes:
     return memoryview(builder.Bytes)[builder.head :].tobytes()
+
+
+class SparseBuilder(Builder):  # type: ignore[misc, unused-ignore]
+    """Leaves a hole for each large vector, which stays where it lies until the end.
+
+    Its storage is mapped once it is large, so that a hole takes no memory.
+    """
+
+    # The offset at which each hole starts, and the bytes that belong there.
+    holes: list[tuple[int, Any]] | None = None
+
+    def leave_hole(self, offset: int, data: Any) -> None:
+        self.holes = self.holes or []
+        self.holes.append((offset, data))
+
+    def pieces(self) -> list[Any]:
+        """All that has been written, in order."""
+        view, start, pieces = memoryview(self.Bytes), self.head, []
+        for offset, data in reversed(self.holes or ()):
+            pieces += [view[start : len(view) - offset], data]
+            start = len(view) - offset + len(data)
+        return [*pieces, view[start:]]
+
+    def _move_sparsely(self, size: int) -> None:
+        storage, start = mmap.mmap(-1, size), size - size_of(self)
+        for index, piece in enumerate(self.pieces()):
+            if index % 2 == 0:
+                storage[start : start + len(piece)] = piece
+            start += len(piece)
+        self.Bytes = storage

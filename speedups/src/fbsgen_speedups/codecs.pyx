@@ -62,13 +62,21 @@ cdef class Codec(Record):
             writer = None
         return self.python().finish(builder, root, size_prefixed)
 
-    def to_bytes(self, obj, size_prefixed):
+    def to_bytes(self, obj, size_prefixed, force_defaults):
         try:
             self.planned_table()
-            return bytes_of_object(self, obj, size_prefixed)
+            return write_buffer(self, obj, size_prefixed, force_defaults, False)
         except GIVE_UP:
             pass
-        return self.python().to_bytes(obj, size_prefixed)
+        return self.python().to_bytes(obj, size_prefixed, force_defaults)
+
+    def pieces(self, obj, size_prefixed, force_defaults):
+        try:
+            self.planned_table()
+            return write_buffer(self, obj, size_prefixed, force_defaults, True)
+        except GIVE_UP:
+            pass
+        return self.python().pieces(obj, size_prefixed, force_defaults)
 
     def reader_of(self, obj):
         planned(self)
@@ -91,22 +99,22 @@ cdef class Codec(Record):
             source = None
         return self.python().open(cls, data, offset, size_prefixed)
 
-    def from_bytes(self, data, offset, size_prefixed):
+    def from_bytes(self, data, offset, size_prefixed, copy):
         cdef int prefix
         cdef Source source
         try:
             source = open_source(data, offset, size_prefixed, &prefix)
-            return unpack_root(self, source, follow(source.span, prefix, 4))
+            return unpack_root(self, source, follow(source.span, prefix, 4), copy)
         except GIVE_UP:
             source = None
-        return self.python().from_bytes(data, offset, size_prefixed)
+        return self.python().from_bytes(data, offset, size_prefixed, copy)
 
-    def unpack(self, reader):
+    def unpack(self, reader, copy):
         try:
-            return unpack_root(self, source_of(reader), (<ReaderBase>reader).pos)
+            return unpack_root(self, source_of(reader), (<ReaderBase>reader).pos, copy)
         except GIVE_UP:
             pass
-        return self.python().unpack(reader)
+        return self.python().unpack(reader, copy)
 
     def verify(self, cls, data, offset, checks):
         cdef int prefix
@@ -159,15 +167,16 @@ cdef int64_t create_record(Record record, builder, tuple values) except -1:
     return offset
 
 
-cdef bytes bytes_of_object(Record record, obj, bint size_prefixed):
+cdef object write_buffer(Record record, obj, bint prefixed, bint force, bint in_pieces):
     cdef uint8_t memory[SMALL_BUFFER]
     cls = type(obj)
     # A subclass may have its own `pack`, which the Python engine calls.
     if cls is not record.object_class and cls.pack is not record.object_class.pack:
         give_up()
     cdef Writer writer = new_writer(memory, SMALL_BUFFER)
-    write_header(writer, record, write_object(writer, record, obj), size_prefixed)
-    return written_bytes(writer)
+    writer.force_defaults = force
+    write_header(writer, record, write_object(writer, record, obj), prefixed)
+    return writer.pieces() if in_pieces else writer.take_bytes()
 
 
 cdef bytes bytes_of_struct(Record record, obj):

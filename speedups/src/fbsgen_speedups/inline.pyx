@@ -27,15 +27,24 @@ cdef uint64_t bits_of(Support support, Number number, value) except? 1:
     return bits if convert(number, checked, &bits) else give_up()
 
 
+cdef object object_of_reader(Record record, reader):
+    if type(reader) is not record.reader_class:
+        give_up()
+    return unpack_root(record, source_of(reader), (<ReaderBase>reader).pos, False)
+
+
+cdef inline object as_sequence(values):
+    """A reader's vector as a list; anything else as it is."""
+    return list(values) if isinstance(values, VectorBase) else values
+
+
 cdef int encode_struct(Record record, value, uint8_t* out) except -1:
     """`out` has the struct's size, and is full of zeros."""
     cdef FieldPlan field
     cdef uint64_t bits = 0
     planned(record)
     if not PyObject_TypeCheck(value, <PyTypeObject*>record.object_class):
-        if type(value) is not record.reader_class:
-            give_up()
-        value = unpack_root(record, source_of(value), (<ReaderBase>value).pos)
+        value = object_of_reader(record, value)
     cdef bint is_exact = <PyObject*>Py_TYPE(value) == <PyObject*>record.object_class
     for index in range(len(record.fields)):
         field = <FieldPlan>record.fields[index]
@@ -62,6 +71,7 @@ cdef int encode_inline(FieldPlan field, value, uint8_t* out) except -1:
 
 cdef int encode_array(FieldPlan field, values, uint8_t* out) except -1:
     cdef Py_buffer view
+    values = as_sequence(values)
     if is_sequence(values):
         if Py_SIZE(values) != field.length:
             give_up()

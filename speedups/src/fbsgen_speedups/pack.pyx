@@ -6,6 +6,8 @@ cdef enum:
     # Deeper tables count toward Python's recursion limit. A subclass's property may
     # start another write, and MAX_DEPTH alone would let those overflow the stack.
     UNCOUNTED_DEPTH = 4
+    # From this size on, a vector is copied only to its last place.
+    LARGE_VECTOR = 16384
 
 
 cdef int64_t write_table(Writer writer, Record record, PyObject** values) except -1:
@@ -39,7 +41,7 @@ cdef int64_t write_object(Writer writer, Record record, obj) except -1:
     planned(record)
     cdef Py_ssize_t count = len(record.fields)
     if <PyObject*>Py_TYPE(obj) != <PyObject*>record.object_class:
-        return write_subclass_object(writer, record, obj)
+        return write_other_object(writer, record, obj)
     values = <PyObject**>scratch(few, sizeof(few), count * sizeof(PyObject*))
     try:
         taken = take_slots(obj, record.object_offsets, count, values)
@@ -52,10 +54,11 @@ cdef int64_t write_object(Writer writer, Record record, obj) except -1:
         drop_scratch(values, few)
 
 
-cdef int64_t write_subclass_object(Writer writer, Record record, obj) except -1:
+cdef int64_t write_other_object(Writer writer, Record record, obj) except -1:
+    """An instance of a subclass, or a reader."""
     cdef FieldPlan field
     if not PyObject_TypeCheck(obj, <PyTypeObject*>record.object_class):
-        give_up()
+        return write_object(writer, record, object_of_reader(record, obj))
     values = [
         getattr(obj, field.name) if field.object_offset else None
         for field in record.fields
@@ -208,8 +211,10 @@ cdef int64_t write_vector(Writer writer, FieldPlan field, values, bint sort) exc
     cdef int64_t count
     cdef uint8_t* front
     cdef int prefix = field.length_size
-    if field.nested is not None and type(values) is field.nested.object_class:
-        values = nested_buffer(writer, field.nested, values)
+    values = as_sequence(values)
+    if field.nested is not None:
+        if type(values) in (field.nested.object_class, field.nested.reader_class):
+            values = nested_buffer(writer, field.nested, values)
     if is_sequence(values):
         count = Py_SIZE(values)
         if count > MAX_BUFFER_SIZE:
@@ -221,7 +226,9 @@ cdef int64_t write_vector(Writer writer, FieldPlan field, values, bint sort) exc
         try:
             count = view.len // field.element_size
             front = writer.take(view.len, field.vector_alignment, prefix)
-            if view.len:
+            if view.len >= LARGE_VECTOR and field.number is not None:
+                writer.fill_or_skip(writer.used - prefix, &view)
+            elif view.len:
                 # The values may be a view of the builder's own bytes.
                 memmove(front + prefix, view.buf, view.len)
         finally:
@@ -240,6 +247,7 @@ cdef int64_t write_offset_vector(
     """Strings, tables, or a union's values."""
     cdef uint32_t few[FEW]
     cdef int64_t index
+    values = as_sequence(values)
     if not is_sequence(values):
         give_up()
     cdef int64_t count = Py_SIZE(values)
@@ -277,7 +285,7 @@ cdef bytes nested_buffer(Writer outer, Record record, obj):
     cdef Writer writer = new_writer(memory, sizeof(memory))
     writer.depth = outer.depth
     write_header(writer, record, write_object(writer, record, obj), False)
-    return written_bytes(writer)
+    return writer.take_bytes()
 
 
 cdef int write_header(

@@ -70,6 +70,11 @@ cdef int write_unions(
         pair[1] = writer.checked_offset(values, writer.offset_limit)
         if length_at(writer, pair[0]) != length_at(writer, pair[1]):
             give_up()
+    elif isinstance(values, VectorBase):
+        tags = own_tags(values) if tags is None else tags
+        write_unions(writer, field, list(values), tags, pair)
+    elif isinstance(tags, VectorBase):
+        write_unions(writer, field, values, list(tags), pair)
     elif is_sequence(values) and (tags is None or is_sequence(tags)):
         values = tuple(values)
         tags = [None] * len(values) if tags is None else tags
@@ -82,8 +87,23 @@ cdef int write_unions(
     return 0
 
 
+cdef list own_tags(VectorBase values):
+    """The tags of a reader's vector of unions, which its values may not tell."""
+    cdef UnionPlan union = opened(values).field.union
+    if union is None:
+        return None
+    tags = []
+    for index in range(values.count):
+        pos = values.tag_start + index * values.tag_step
+        at = bytes_at(values.source.span, pos, union.tags.size)
+        tags.append(number_at(union.tags, at))
+    return tags
+
+
 cdef int64_t write_tags(Writer writer, FieldPlan field, values) except -1:
     """A union's vector of tags, from tags or from the values themselves."""
+    if isinstance(values, VectorBase):
+        values = own_tags(values) or list(values)
     if is_sequence(values):
         values = [
             0 if value is None

@@ -9,10 +9,13 @@ cdef struct Unpacking:
     Span span
     int depth
     uint16_t tables_seen
+    # The Source that vectors of numbers stay views of, or NULL to copy them.
+    PyObject* viewed
 
 
-cdef object unpack_root(Record record, Source source, int64_t pos):
-    cdef Unpacking walk = Unpacking(source.span, 0, 0)
+cdef object unpack_root(Record record, Source source, int64_t pos, bint copy):
+    cdef PyObject* viewed = <PyObject*>NULL if copy else <PyObject*>source
+    cdef Unpacking walk = Unpacking(source.span, 0, 0, viewed)
     cdef bint is_paused = source.span.size > LARGE_BUFFER and pause_collector()
     try:
         return unpack_record(&walk, record, pos)
@@ -98,6 +101,9 @@ cdef object unpack_child(Unpacking* walk, FieldPlan field, int64_t pos):
     if field.kind == TABLE:
         return unpack_record(walk, field.record, follow(span, pos, 4))
     find_vector(field, span, pos, &run)
+    if walk.viewed != NULL and field.number is not None:
+        if field.number.members is None:
+            return (<Source>walk.viewed).typed_view(field.number, run)
     if field.kind == BYTES:
         return PyBytes_FromStringAndSize(<const char*>span.data + run.start, run.count)
     if field.kind == SCALAR_VECTOR or field.kind == STRUCT_VECTOR:

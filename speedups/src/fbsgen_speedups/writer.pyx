@@ -8,6 +8,7 @@ from flatbuffers import Builder
 cdef enum:
     MAX_BUFFER_SIZE = 0x7FFFFFFF
     FIRST_VTABLES = 16
+    MOVING_STEP = 1 << 22
 
 cdef PyTypeObject* BUILDER = <PyTypeObject*>Builder
 
@@ -39,6 +40,21 @@ cdef struct Vtable:
 
 @cython.final
 @cython.no_gc
+cdef class Hole:
+    """The place of a large vector's data, which stays where it lies until the end."""
+
+    cdef int64_t offset, size
+    cdef object data
+    # Keeps `data` from being released.
+    cdef Source borrowed
+
+    def __cinit__(self, int64_t offset, data):
+        self.offset, self.data, self.borrowed = offset, data, source_of_view(data)
+        self.size = self.borrowed.span.size
+
+
+@cython.final
+@cython.no_gc
 cdef class Writer:
     """Fills memory from its end down. An offset is a distance from that end."""
 
@@ -48,7 +64,9 @@ cdef class Writer:
     cdef int64_t offset_limit
     cdef bint force_defaults
     cdef int depth
+    # From malloc, as it is mostly address space: holes are never touched.
     cdef uint8_t* heap
+    cdef list holes
     # A hash table of the vtables that this writer wrote.
     cdef Vtable* vtables
     cdef Vtable first_vtables[FIRST_VTABLES]
@@ -61,7 +79,7 @@ cdef class Writer:
     cdef bint has_grown, shares_vtables
 
     def __dealloc__(self):
-        drop_scratch(self.heap, NULL)
+        free(self.heap)
         drop_scratch(self.vtables, self.first_vtables)
         PyBuffer_Release(&self.export)
 
@@ -99,21 +117,85 @@ cdef class Writer:
         cdef int64_t capacity = max(factor * self.capacity, self.used + size + 1024)
         capacity = min(capacity, MAX_BUFFER_SIZE)
         if self.builder is None:
-            memory = <uint8_t*>scratch(NULL, 0, capacity)
+            memory = <uint8_t*>malloc(capacity)
+            if memory == NULL:
+                raise MemoryError
+            self.move_out(memory + capacity)
+            self.heap = memory
         else:
             storage = PyByteArray_FromStringAndSize(NULL, capacity)
             PyObject_GetBuffer(storage, &export, PyBUF_WRITABLE)
             memory = <uint8_t*>export.buf
             memset(memory, 0, capacity - self.used)
-        memcpy(memory + capacity - self.used, self.front(), self.used)
-        self.end, self.capacity = memory + capacity, capacity
-        if self.builder is None:
-            PyMem_Free(self.heap)
-            self.heap = memory
-        else:
+            memcpy(memory + capacity - self.used, self.front(), self.used)
             PyBuffer_Release(&self.export)
             self.export, self.storage, self.has_grown = export, storage, True
+        self.end, self.capacity = memory + capacity, capacity
         return 0
+
+    cdef int fill_or_skip(self, int64_t offset, Py_buffer* view) except -1:
+        """Copy a large vector to a builder. Memory of our own gets a hole instead."""
+        if self.builder is not None:
+            memmove(self.end - offset, view.buf, view.len)
+            return 0
+        data = PyMemoryView_FromObject(<object>view.obj).cast("B")
+        if len(data) != view.len:
+            give_up()
+        if self.holes is None:
+            self.holes = []
+        self.holes.append(Hole(offset, data))
+        return 0
+
+    cdef void move_out(self, uint8_t* end) noexcept:
+        """Copy all but the holes to other memory that ends there, and free our own."""
+        cdef int64_t done = 0
+        cdef Hole hole
+        if self.holes is not None:
+            for index in range(len(self.holes)):
+                hole = <Hole>self.holes[index]
+                self.move_part(end, done, hole.offset - hole.size)
+                done = hole.offset
+        self.move_part(end, done, self.used)
+        free(self.heap)
+        self.heap = NULL
+
+    cdef void move_part(self, uint8_t* end, int64_t done, int64_t last) noexcept:
+        """Our memory shrinks as the other fills, so a large buffer is held only once."""
+        cdef int64_t step
+        cdef uint8_t* shrunk
+        while done < last:
+            step = min(last - done, MOVING_STEP)
+            done += step
+            memcpy(end - done, self.start() + (self.capacity - done), step)
+            if step == MOVING_STEP:
+                shrunk = <uint8_t*>realloc(self.heap, self.capacity - done + 1)
+                self.heap = shrunk if shrunk != NULL else self.heap
+
+    cdef inline uint8_t* start(self) noexcept:
+        return self.heap if self.heap != NULL else self.end - self.capacity
+
+    cdef bytes take_bytes(self):
+        """All that was written to memory of our own, which is then given up."""
+        cdef Hole hole
+        result = PyBytes_FromStringAndSize(NULL, self.used)
+        cdef uint8_t* end = <uint8_t*>PyBytes_AS_STRING(result) + self.used
+        self.move_out(end)
+        for hole in self.holes or ():
+            memcpy(end - hole.offset, hole.borrowed.span.data, hole.size)
+        return result
+
+    cdef list pieces(self):
+        """All that was written, in order, with each hole's data as it lies."""
+        cdef Hole hole
+        cdef int64_t offset = self.used
+        pieces = []
+        for hole in reversed(self.holes or ()):
+            pieces += [self.copy_between(offset, hole.offset), hole.data]
+            offset = hole.offset - hole.size
+        return [*pieces, self.copy_between(offset, 0)]
+
+    cdef bytes copy_between(self, int64_t offset, int64_t last):
+        return PyBytes_FromStringAndSize(<const char*>self.end - offset, offset - last)
 
     cdef int link_vtable(self, const uint16_t* vtable) except -1:
         """Point the table at the front to its vtable, written now if it is new.
