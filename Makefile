@@ -43,6 +43,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/black --check --quiet --diff .
 	$(BIN)/mypy --strict fbsgen generated examples benchmarks speedups/src
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/cython-lint speedups/src/fbsgen_speedups/*.pyx
 
 format: $(INSTALLED)
 	$(BIN)/ruff check --quiet --fix .
