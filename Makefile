@@ -28,7 +28,7 @@ test: native
 
 # Needs GCC on Linux. Python's own allocator would hide overflows, and it leaks by design.
 # pytest must leave stderr alone, or a report is lost with the process.
-sanitize: build/sanitized
+sanitize: build/sanitized native
 	LD_PRELOAD=$$($(CXX) -print-file-name=libasan.so) PYTHONMALLOC=malloc \
 	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=0:quarantine_size_mb=16 \
 	PYTHONPATH=$(CURDIR)/$< FBSGEN_ENGINE=native \

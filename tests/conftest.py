@@ -1,4 +1,5 @@
 import itertools
+import os
 
 import pytest
 from helpers import packages, tools
@@ -62,6 +63,17 @@ def _fail_forbidden_skip(report):
         report.outcome = "failed"
         report.longrepr = f"nothing may skip in CI: {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def unsanitized_programs():
+    """Under `make sanitize`, the programs that tests start run as usual.
+
+    A sanitizer would slow down compilers and mypy, and cannot start in limited memory.
+    """
+    if "libasan" in os.environ.get("LD_PRELOAD", ""):
+        for name in ("LD_PRELOAD", "PYTHONMALLOC", "PYTHONPATH"):
+            os.environ.pop(name, None)
 
 
 @pytest.fixture(scope="session")
