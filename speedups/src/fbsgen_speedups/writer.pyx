@@ -160,7 +160,7 @@ cdef class Writer:
         self.heap = NULL
 
     cdef void move_part(self, uint8_t* end, int64_t done, int64_t last) noexcept:
-        """Our memory shrinks as the other fills, so a large buffer is held only once."""
+        """Our memory shrinks as the other fills, so a large buffer is held once."""
         cdef int64_t step
         cdef uint8_t* shrunk
         while done < last:
