@@ -67,25 +67,41 @@ cdef int require_step(builder, slot) except -1:
 
 
 cdef int pair_step(Support support, builder, slot, tag_size) except -1:
-    """Leave both halves of a union in the open table, or neither."""
+    """Leave both halves of a union in the open table, or neither.
+
+    A `tag_size` of 0 stands for a vector of unions.
+    """
     slots = open_slots(builder)
     cdef Writer writer = builder_writer(support, builder)
     cdef int64_t index = exact_int(slot), size = exact_int(tag_size)
-    if index < 1 or size not in (1, 2, 4, 8):
+    if index < 1 or size not in (0, 1, 2, 4, 8):
         give_up()
     cdef int64_t tag = exact_int(get_item(slots, index - 1))
-    cdef bint has_tag = False
-    if tag:
-        tag = writer.checked_offset(tag, writer.used)
-        span = Span(writer.front(), writer.used)
-        has_tag = load_bits(bytes_at(span, writer.used - tag, size), size) != 0
-    if has_tag != bool(get_item(slots, index)):
+    cdef int64_t value = exact_int(get_item(slots, index))
+    cdef bint has_tag = tag != 0
+    if tag and size:
+        has_tag = added_bits(writer, tag, size) != 0
+    if has_tag != (value != 0):
+        give_up()
+    if tag and not size and added_length(writer, tag) != added_length(writer, value):
         give_up()
     if tag and not has_tag:
         # ForceDefaults has stored the tag NONE.
         with cython.boundscheck(True):
             slots[index - 1] = 0
     return 0
+
+
+cdef uint64_t added_bits(Writer writer, int64_t offset, int size) except? 1:
+    """What a field of the open table holds."""
+    if not size <= offset <= writer.used:
+        give_up()
+    return load_bits(writer.end - offset, size)
+
+
+cdef int64_t added_length(Writer writer, int64_t offset) except -1:
+    """The length of the vector that a field of the open table points to."""
+    return length_at(writer, offset - <int64_t>added_bits(writer, offset, 4))
 
 
 cdef int64_t end_step(Support support, builder) except -1:
