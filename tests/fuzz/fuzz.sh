@@ -2,8 +2,6 @@
 # Builds the native engine with clang's coverage and sanitizers, and fuzzes it.
 # Usage, from the repository's root: fuzz.sh SECONDS TARGET...
 set -eu
-seconds=$1
-shift
 python=.venv/bin/python
 sources=speedups/src/fbsgen_speedups
 out=build/fuzz
@@ -17,20 +15,7 @@ clang++ -std=c++17 -shared -fPIC -O0 -gline-tables-only -I$sources -I"$headers" 
     -fno-sanitize-recover=all $out/native.cpp -o $out/fbsgen_speedups/_native.so
 
 runtime=$($python -c 'import atheris; print(atheris.path())')/asan_with_fuzzer.so
-jobs=
-for target; do
-    # CPython never frees some memory, and its own allocator would hide overruns.
-    LD_PRELOAD=$runtime ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \
-        PYTHONPATH=$out:tests nice $python tests/fuzz/run.py "$target" "$out/$target" \
-        -max_total_time="$seconds" >"$out/$target.log" 2>&1 &
-    jobs="$jobs $!"
-done
-
-status=0
-for job in $jobs; do
-    wait "$job" || status=1
-done
-for target; do
-    echo "$out/$target.log: $(tail -n 1 "$out/$target.log")"
-done
-exit $status
+# CPython never frees some memory, and its own allocator would hide overruns.
+export ASAN_OPTIONS=detect_leaks=0:malloc_context_size=0:quarantine_size_mb=16
+LD_PRELOAD=$runtime PYTHONMALLOC=malloc PYTHONPATH=$out:tests \
+    exec $python tests/fuzz/run.py $out "$@"

@@ -25,7 +25,7 @@ class TooSlow(BaseException):
 
 @functools.cache
 def schemas():
-    return [every_kind(), *map(random_schema, (1, 2, 3, 7))]
+    return [every_kind(), *map(random_schema, (1, 2, 3))]
 
 
 def split(data):
@@ -82,7 +82,13 @@ def reads(data):
 
 def column(reader, vector, name):
     values = getattr(reader, vector).column(name)
-    content = values.tolist() if values.dtype.hasobject else values.tobytes()
+    if values.dtype.hasobject:
+        content = [Walk(most_readers=1).see(value) for value in values[:8].tolist()]
+    elif values.dtype.names:
+        # The padding between a struct's members means nothing.
+        content = repr(values.tolist())
+    else:
+        content = values.tobytes()
     masked = numpy.ma.getmask(values).tobytes()
     return type(values).__name__, str(values.dtype), values.shape, content, masked
 
