@@ -50,10 +50,21 @@ class Reader(ReaderBase, Generic[Object]):
             raise
         return obj
 
-    def to_json(self) -> str:
-        """The text that `flatc --json --strict-json` gives, with exact floats."""
+    def to_json(
+        self,
+        *,
+        defaults: bool = False,
+        indent: int | None = 2,
+        ascii: bool = True,
+        quote_nan: bool = False,
+    ) -> str:
+        """The text that `flatc --json --strict-json` gives, with exact floats.
+
+        `defaults` adds absent scalars, `indent=None` gives one line, `ascii=False`
+        leaves text unescaped, and `quote_nan` puts `nan` and `inf` in quotes.
+        """
         try:
-            return self._codec.to_json(self)
+            return self._codec.to_json(self, (defaults, indent, ascii, quote_nan))
         except ValueError as error:
             del self
             release_frames(error)

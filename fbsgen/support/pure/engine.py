@@ -42,10 +42,12 @@ def encode_elements(field: Field, values: Any) -> bytes | memoryview:
     return encode_scalars(field, values)
 
 
-def flexbuffer_to_json(data: bytes) -> str:
-    from .json.writing import flexbuffer_text
+def flexbuffer_to_json(data: bytes, options: tuple[Any, ...]) -> str:
+    from .flex import decode
+    from .json.options import JsonOptions
+    from .json.spelling import flexible_text
 
-    return flexbuffer_text(memoryview(data))
+    return flexible_text(JsonOptions(*options), decode(memoryview(data)))
 
 
 def flexbuffer_from_json(text: str) -> bytes:

@@ -34,14 +34,28 @@ class Object:
     _codec: ClassVar[Codec]
 
     @classmethod
-    def from_json(cls: type[P], text: str | Bytes) -> P:
+    def from_json(
+        cls: type[P], text: str | Bytes, *, ignore_unknown: bool = False
+    ) -> P:
         """Parse JSON in flatc's dialect. A fault raises ValueError."""
-        obj: P = cls._codec.from_json(text)
+        obj: P = cls._codec.from_json(text, ignore_unknown)
         return obj if type(obj) is cls else _as_subclass(cls, obj)
 
-    def to_json(self) -> str:
-        """The text that `flatc --json --strict-json` gives, with exact floats."""
-        return self._codec.to_json(self._codec.reader_of(self))
+    def to_json(
+        self,
+        *,
+        defaults: bool = False,
+        indent: int | None = 2,
+        ascii: bool = True,
+        quote_nan: bool = False,
+    ) -> str:
+        """The text that `flatc --json --strict-json` gives, with exact floats.
+
+        `defaults` adds absent scalars, `indent=None` gives one line, `ascii=False`
+        leaves text unescaped, and `quote_nan` puts `nan` and `inf` in quotes.
+        """
+        options = defaults, indent, ascii, quote_nan
+        return self._codec.to_json(self._codec.reader_of(self), options)
 
     def __eq__(self, other: object) -> bool:
         from .equality import same_object

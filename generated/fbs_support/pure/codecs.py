@@ -59,15 +59,15 @@ class Codec:
         except RecursionError:
             raise too_deep(self._record.label) from None
 
-    def to_json(self, reader: Any) -> str:
+    def to_json(self, reader: Any, options: tuple[Any, ...]) -> str:
         from .json.writing import to_json
 
-        return to_json(self._record, reader)
+        return to_json(self._record, reader, options)
 
-    def from_json(self, text: Any) -> Any:
+    def from_json(self, text: Any, ignore_unknown: bool) -> Any:
         from .json.reading import from_json
 
-        return from_json(self._record, text)
+        return from_json(self._record, text, ignore_unknown)
 
     def reader_of(self, obj: Any) -> Any:
         from .structs import struct_encoder

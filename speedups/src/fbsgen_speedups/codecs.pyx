@@ -129,19 +129,19 @@ cdef class Codec(Record):
             source = None
         return self.python().verify(cls, data, offset, checks)
 
-    def to_json(self, reader):
+    def to_json(self, reader, options):
         try:
-            return json_of_reader(self, reader)
+            return json_of_reader(self, reader, options)
         except GIVE_UP_ON_JSON:
             pass
-        return self.python().to_json(reader)
+        return self.python().to_json(reader, options)
 
-    def from_json(self, text):
+    def from_json(self, text, ignore_unknown):
         try:
-            return object_of_json(self, text)
+            return object_of_json(self, text, ignore_unknown)
         except GIVE_UP_ON_JSON:
             pass
-        return self.python().from_json(text)
+        return self.python().from_json(text, ignore_unknown)
 
 
 cdef int64_t create_record(Record record, builder, tuple values) except -1:

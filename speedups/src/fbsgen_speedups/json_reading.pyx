@@ -14,11 +14,12 @@ cdef struct Given:
     const char* value
 
 
-cdef object object_of_json(Record record, given):
+cdef object object_of_json(Record record, given, bint ignore_unknown):
     cdef Scanner scanner = Scanner.__new__(Scanner)
     cdef Py_ssize_t size
     cdef const char* start
     text = fixed_text(given)
+    scanner.ignore_unknown = ignore_unknown
     if type(text) is str:
         start = PyUnicode_AsUTF8AndSize(text, &size)
     else:
@@ -71,13 +72,18 @@ cdef inline int read_members(
     cdef JsonField field
     cdef Kind kind
     cdef Py_ssize_t index = -1
+    cdef set unknown = None
+    cdef Token key
     more = scanner.open(c"{", c"}")
     while more:
-        index = read_json_key(scanner, names, index + 1)
-        if given[index].is_seen:
+        index = read_json_key(scanner, names, index + 1, &key)
+        if index < 0:
+            unknown = with_unknown_key(scanner, unknown, token_bytes(&key))
+        elif given[index].is_seen:
             give_up()
-        given[index].is_seen = True
-        if index >= len(names.fields):
+        else:
+            given[index].is_seen = True
+        if not 0 <= index < len(names.fields):
             scanner.discard()
         elif not scanner.takes_null():
             field, given[index].value = <JsonField>names.fields[index], scanner.at
@@ -95,21 +101,29 @@ cdef inline int read_members(
     return 0
 
 
+cdef set with_unknown_key(Scanner scanner, set seen, bytes key):
+    if seen is None:
+        seen = set()
+    if not scanner.ignore_unknown or key in seen:
+        give_up()
+    seen.add(key)
+    return seen
+
+
 cdef inline Py_ssize_t read_json_key(
-    Scanner scanner, JsonRecord names, Py_ssize_t likely
-) except -1:
-    """Take a key and its colon, and return its index."""
-    cdef Token key
+    Scanner scanner, JsonRecord names, Py_ssize_t likely, Token* key
+) except -2:
+    """Take a key and its colon, and return its index; -1 if it is unknown."""
     cdef Py_ssize_t index, stop = min(likely + LIKELY_FIELDS, len(names.fields))
     for index in range(likely, stop):
         if scanner.takes_key(PyBytes_AS_STRING((<JsonField>names.fields[index]).name)):
             return index
-    scanner.key(&key)
+    scanner.key(key)
     for index in range(likely, stop):
         name = (<JsonField>names.fields[index]).name
-        if token_is(&key, PyBytes_AS_STRING(name), PyBytes_GET_SIZE(name)):
+        if token_is(key, PyBytes_AS_STRING(name), PyBytes_GET_SIZE(name)):
             return index
-    return names.indexes[token_bytes(&key)]
+    return names.indexes.get(token_bytes(key), -1)
 
 
 cdef inline int complete(

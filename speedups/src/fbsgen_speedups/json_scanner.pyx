@@ -32,6 +32,7 @@ cdef class Scanner:
 
     cdef const char* at
     cdef int depth
+    cdef bint ignore_unknown
     # Holds the last string that had escapes.
     cdef bytes unescaped
     # By address: where each object or array that was skipped ends.
@@ -342,11 +343,3 @@ cdef const char* undo_escape(const char* letter, char** out) except NULL:
         out[0][0] = ESCAPED[known - ESCAPE_LETTERS]
     out[0] += 1
     return end
-
-
-cdef inline char* spell_utf8(char* out, int point) noexcept:
-    cdef int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000)
-    out[0] = <char>(0xFF80 >> more | point >> 6 * more if more else point)
-    for index in range(more):
-        out[more - index] = <char>(0x80 | point >> 6 * index & 0x3F)
-    return out + more + 1

@@ -1,6 +1,7 @@
 # Writes JSON in flatc's layout, straight from a buffer.
 
 from cpython.mem cimport PyMem_Realloc
+from libc.math cimport isfinite
 
 
 cdef extern from "json_numbers.h":
@@ -13,21 +14,30 @@ cdef extern from "json_numbers.h":
 cdef enum:
     # The most that one character becomes: two escapes of a surrogate pair.
     ESCAPE_ROOM = 12
+    # With more, a margin might overflow.
+    MAX_INDENT = 1024
 
 
-cdef str json_of_reader(Record record, reader):
+cdef str json_of_reader(Record record, reader, options):
     cdef JsonWriter writer = JsonWriter.__new__(JsonWriter)
     source = source_of(reader)
+    check_accessors(record, reader)
+    writer.span = source.span
+    writer.choose(options)
+    writer.record(record, (<ReaderBase>reader).pos)
+    if writer.has_lines:
+        writer.put(c"\n")
+    return PyUnicode_DecodeUTF8(writer.text, writer.size, NULL)
+
+
+cdef int check_accessors(Record record, reader) except -1:
     cls = type(reader)
     if cls is not record.reader_class:
         # A subclass may have its own properties, which the Python engine reads.
         for field in record.descriptor.fields:
             if getattr(cls, field.name) is not getattr(record.reader_class, field.name):
                 give_up()
-    writer.span, writer.indent = source.span, 2
-    writer.record(record, (<ReaderBase>reader).pos)
-    writer.put(c"\n")
-    return PyUnicode_DecodeUTF8(writer.text, writer.size, NULL)
+    return 0
 
 
 @cython.final
@@ -41,9 +51,23 @@ cdef class JsonWriter:
     # The spaces for each level, and those that start the current line.
     cdef Py_ssize_t indent, margin
     cdef int depth
+    cdef object options
+    cdef bint defaults, has_lines, ascii, quote_nan
 
     def __dealloc__(self):
         PyMem_Free(self.text)
+
+    cdef int choose(self, options) except -1:
+        self.options = options
+        self.defaults, indent, self.ascii, self.quote_nan = options[:4]
+        if len(options) > 4 and any(options[4:]):
+            give_up()
+        self.has_lines = indent is not None
+        if self.has_lines:
+            if type(indent) is not int or not 0 <= indent <= MAX_INDENT:
+                give_up()
+            self.indent = indent
+        return 0
 
     cdef inline char* room(self, Py_ssize_t needed) except NULL:
         """The end of the text, with space for this much more."""
@@ -76,6 +100,8 @@ cdef class JsonWriter:
 
     cdef inline int new_line(self, bint after_comma) except -1:
         cdef Py_ssize_t margin = self.margin
+        if not self.has_lines:
+            return self.put(c",") if after_comma else 0
         cdef char* out = self.room(margin + 18)
         out[0] = c","
         out[after_comma] = c"\n"
@@ -96,7 +122,7 @@ cdef class JsonWriter:
         return self.put(bracket)
 
     cdef inline int close_array(self, int64_t count) except -1:
-        if not count:
+        if not count and self.has_lines:
             self.put(c"\n")
         return self.close(c"]")
 
@@ -104,7 +130,7 @@ cdef class JsonWriter:
         self.new_line(after_comma)
         self.put(c'"')
         self.put_bytes(field.name)
-        return self.put_text('": ', 3)
+        return self.put_text('": ', 3) if self.has_lines else self.put_text('":', 2)
 
     cdef int record(self, Record record, int64_t pos) except -1:
         cdef JsonRecord names = json_plan(record)
@@ -142,33 +168,21 @@ cdef class JsonWriter:
         for index in range(len(fields)):
             field = <JsonField>fields[index]
             kind, pos = field.plan.kind, field_position(&table, field.plan.slot)
-            if not pos:
-                # Like flatc, give a key even when it is left to its default.
-                if field.plan.key and kind == SCALAR and not field.plan.optional:
+            if not pos or is_lone_tag(field.plan, self.span, &table, pos):
+                if shows_default(field.plan, self.defaults):
                     self.key(field, any_written)
-                    self.number(field, field.plan.default_bits)
+                    if field.plan.optional:
+                        self.put_text("null", 4)
+                    else:
+                        self.number(field, field.plan.default_bits)
                     any_written = True
             elif kind == UNION or kind == UNION_VECTOR:
                 any_written |= self.union_field(field, &table, pos, any_written)
-            elif not self.is_lone_tag(field.plan, &table, pos):
+            else:
                 self.key(field, any_written)
                 self.value(field, pos)
                 any_written = True
         return 0
-
-    cdef inline bint is_lone_tag(
-        self, FieldPlan plan, Table* table, int64_t pos
-    ) except -1:
-        """Tags without values would not load. NONE needs no value."""
-        cdef Run run
-        if plan.kind != UNION_TAG and plan.kind != UNION_TAG_VECTOR:
-            return False
-        if field_position(table, plan.slot + 1):
-            return False
-        if plan.kind == UNION_TAG:
-            return self.bits_at(plan.number, pos) != 0
-        find_vector(plan, self.span, pos, &run)
-        return True
 
     cdef inline uint64_t bits_at(self, Number number, int64_t pos) except? 1:
         return load_bits(bytes_at(self.span, pos, number.size), number.size)
@@ -214,7 +228,8 @@ cdef class JsonWriter:
 
     cdef int flexbuffer(self, Support support, Run run) except -1:
         data = PyBytes_FromStringAndSize(<char*>self.span.data + run.start, run.count)
-        return self.put_bytes(support.python_engine.flexbuffer_to_json(data).encode())
+        text = support.python_engine.flexbuffer_to_json(data, self.options)
+        return self.put_bytes(text.encode())
 
     cdef bint union_field(
         self, JsonField field, Table* table, int64_t pos, bint after_comma
@@ -262,6 +277,8 @@ cdef class JsonWriter:
                 return 0
         if code == BOOL:
             return self.put_text("true", 4) if bits else self.put_text("false", 5)
+        if self.quote_nan and code >= FLOAT32 and not isfinite(as_real(code, bits)):
+            return self.put_bytes(f'"{as_real(code, bits)}"'.encode())
         cdef char* out = self.room(NUMBER_ROOM)
         if code == FLOAT32:
             out = spell_float(out, <float>as_real(code, bits))
@@ -305,9 +322,35 @@ cdef class JsonWriter:
             else:
                 self.size = out - self.text
                 out = self.room(ESCAPE_ROOM + (end - at))
-                out = spell_escape(out, code_point(byte, &at, end))
+                point = code_point(byte, &at, end)
+                if self.ascii or point <= c"~":
+                    out = spell_escape(out, point)
+                else:
+                    out = spell_utf8(out, point)
         self.size = out - self.text
         return self.put(c'"')
+
+
+cdef inline bint shows_default(FieldPlan plan, bint defaults) noexcept:
+    """Like flatc, give a key even when it is left to its default."""
+    if defaults:
+        return plan.kind == SCALAR or plan.kind == UNION_TAG
+    return plan.key and plan.kind == SCALAR and not plan.optional
+
+
+cdef inline bint is_lone_tag(
+    FieldPlan plan, Span span, Table* table, int64_t pos
+) except -1:
+    """Tags without values would not load. NONE needs no value."""
+    cdef Run run
+    if plan.kind != UNION_TAG and plan.kind != UNION_TAG_VECTOR:
+        return False
+    if field_position(table, plan.slot + 1):
+        return False
+    if plan.kind == UNION_TAG:
+        return load_bits(bytes_at(span, pos, plan.number.size), plan.number.size) != 0
+    find_vector(plan, span, pos, &run)
+    return True
 
 
 cdef inline int code_point(
@@ -354,3 +397,11 @@ cdef char* spell_escape(char* out, int point) noexcept:
     for index in range(4):
         out[2 + index] = HEX_DIGITS[point >> 12 - 4 * index & 15]
     return out + 6
+
+
+cdef inline char* spell_utf8(char* out, int point) noexcept:
+    cdef int more = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000)
+    out[0] = <char>(0xFF80 >> more | point >> 6 * more if more else point)
+    for index in range(more):
+        out[more - index] = <char>(0x80 | point >> 6 * index & 0x3F)
+    return out + more + 1

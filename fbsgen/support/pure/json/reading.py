@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from itertools import repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...descriptors import Field, Kind, RecordType, StringType, StructType, TableType
 from ...errors import JsonError, VerificationError, wrong_type
@@ -20,13 +20,19 @@ _Convert = Callable[[Any], Any]
 _Setter = Callable[[Any, Any, dict[str, Any]], None]
 
 
-def from_json(record: RecordType, given: object) -> Any:
-    text = _text(record, given)
+class Rules(NamedTuple):
+    """What holds for the whole of one input."""
+
+    ignore_unknown: bool
+
+
+def from_json(record: RecordType, given: object, ignore_unknown: bool) -> Any:
+    text, rules = _text(record, given), Rules(bool(ignore_unknown))
     try:
         try:
-            return _record(record, parse(text))
+            return _record(rules, record, parse(text))
         except NeedsDigits:
-            return _record(record, parse(text, marks_halfway=True))
+            return _record(rules, record, parse(text, marks_halfway=True))
     except Mismatch as fault:
         steps = fault.steps[::-1]
         path = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps)
@@ -48,17 +54,17 @@ def _text(record: RecordType, given: object) -> str:
         raise JsonError("this is not UTF-8 text", *place) from None
 
 
-def _record(record: RecordType, given: Any) -> Any:
+def _record(rules: Rules, record: RecordType, given: Any) -> Any:
     if isinstance(given, list):
-        return _positional(record, given)
+        return _positional(rules, record, given)
     if not isinstance(given, dict):
         raise expected("an object", given)
     is_struct = isinstance(record, StructType)
-    obj, setters = record.object_class(), _setters(record)
+    obj, setters = record.object_class(), _setters(rules, record)
     for name, value in given.items():
         try:
             if name not in setters:
-                _check_may_be_skipped(record, name)
+                _check_may_be_skipped(rules, record, name)
             elif value is not None or is_struct:
                 setters[name](obj, value, given)
         except Mismatch as fault:
@@ -70,7 +76,7 @@ def _record(record: RecordType, given: Any) -> Any:
     return obj
 
 
-def _positional(record: RecordType, values: list[Any]) -> Any:
+def _positional(rules: Rules, record: RecordType, values: list[Any]) -> Any:
     """flatc also takes all of a record's fields as an array."""
     names = {max(f.slot, f.offset): f.schema_name for f in record.fields}
     if isinstance(record, TableType):
@@ -79,42 +85,42 @@ def _positional(record: RecordType, values: list[Any]) -> Any:
         raise Mismatch(f"expected an object, or an array of {len(names)} fields")
     ordered = [name for _, name in sorted(names.items())]
     try:
-        return _record(record, dict(zip(ordered, values, strict=True)))
+        return _record(rules, record, dict(zip(ordered, values, strict=True)))
     except Mismatch as fault:
         if fault.steps:
             fault.steps[-1] = ordered.index(str(fault.steps[-1]))
         raise
 
 
-def _check_may_be_skipped(record: RecordType, name: str) -> None:
+def _check_may_be_skipped(rules: Rules, record: RecordType, name: str) -> None:
     deprecated = record.deprecated.values() if isinstance(record, TableType) else ()
-    if name != "$schema" and name not in deprecated:
+    if not rules.ignore_unknown and name != "$schema" and name not in deprecated:
         raise Mismatch("unknown field" + hint(name, record.by_schema_name))
 
 
 @cache
-def _setters(record: RecordType) -> dict[str, _Setter]:
-    return {field.schema_name: _setter(record, field) for field in record.fields}
+def _setters(rules: Rules, record: RecordType) -> dict[str, _Setter]:
+    return {field.schema_name: _setter(rules, record, field) for field in record.fields}
 
 
-def _setter(record: RecordType, field: Field) -> _Setter:
+def _setter(rules: Rules, record: RecordType, field: Field) -> _Setter:
     convert: _Convert
     match field.kind:
         case Kind.SCALAR:
             convert = partial(scalar_value, record, field)
         case Kind.STRUCT | Kind.TABLE | Kind.STRING:
-            convert = partial(_member, field, field.element)
+            convert = partial(_member, rules, field, field.element)
         case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.SCALAR_ARRAY:
-            convert = partial(_numbers, record, field)
+            convert = partial(_numbers, rules, record, field)
         case Kind.STRUCT_VECTOR | Kind.STRUCT_ARRAY:
-            convert = partial(_members, field)
+            convert = partial(_members, rules, field)
         case Kind.STRING_VECTOR | Kind.TABLE_VECTOR:
-            convert = partial(_members, field)
+            convert = partial(_members, rules, field)
         case Kind.UNION | Kind.UNION_VECTOR:
-            return partial(_set_union, record, field)
+            return partial(_set_union, rules, record, field)
         case Kind.UNION_TAG | Kind.UNION_TAG_VECTOR:
             union = next(f for f in record.fields if f.tag_field is field)
-            return partial(_check_tags, record, union)
+            return partial(_check_tags, rules, record, union)
     return lambda obj, given, _: setattr(obj, field.name, convert(given))
 
 
@@ -126,11 +132,11 @@ def _array(field: Field, given: Any) -> list[Any]:
     return given
 
 
-def _numbers(record: RecordType, field: Field, given: Any) -> Any:
+def _numbers(rules: Rules, record: RecordType, field: Field, given: Any) -> Any:
     if field.flexbuffer:
         return flexible.encode(given)
     if field.nested and not isinstance(given, list):
-        return _record(field.nested, given).to_bytes()
+        return _record(rules, field.nested, given).to_bytes()
     values = _array(field, given)
     if not _are_ordinary(field, values):
         values = _elements(repeat(partial(scalar_value, record, field)), values)
@@ -170,16 +176,16 @@ def _elements(converters: Iterable[_Convert], given: list[Any]) -> list[Any]:
     return values
 
 
-def _members(field: Field, given: Any) -> list[Any]:
+def _members(rules: Rules, field: Field, given: Any) -> list[Any]:
     return _elements(
-        repeat(partial(_member, field, field.element)), _array(field, given)
+        repeat(partial(_member, rules, field, field.element)), _array(field, given)
     )
 
 
-def _member(field: Field, member: object, given: Any) -> Any:
+def _member(rules: Rules, field: Field, member: object, given: Any) -> Any:
     """A table, a struct or a string; `member` is a tag if the union lists none."""
     if isinstance(member, RecordType):
-        return _record(member, given)
+        return _record(rules, member, given)
     if isinstance(member, StringType):
         if type(given) is not str:
             raise expected("a string", given)
@@ -189,40 +195,51 @@ def _member(field: Field, member: object, given: Any) -> Any:
     return None
 
 
-def _tags(record: RecordType, tag_field: Field, given: Any) -> Any:
-    is_vector = tag_field.kind is Kind.UNION_TAG_VECTOR
-    return (_numbers if is_vector else scalar_value)(record, tag_field, given)
+def _tags(rules: Rules, record: RecordType, tag_field: Field, given: Any) -> Any:
+    if tag_field.kind is Kind.UNION_TAG_VECTOR:
+        return _numbers(rules, record, tag_field, given)
+    return scalar_value(record, tag_field, given)
 
 
 def _check_tags(
-    record: RecordType, union: Field, obj: Any, given: Any, fields: dict[str, Any]
+    rules: Rules,
+    record: RecordType,
+    union: Field,
+    obj: Any,
+    given: Any,
+    fields: dict[str, Any],
 ) -> None:
     """A tag is set with its value, so only NONE can stand alone."""
     assert union.tag_field
-    tags = _tags(record, union.tag_field, given)
+    tags = _tags(rules, record, union.tag_field, given)
     if fields.get(union.schema_name) is None:
         is_vector = union.kind is Kind.UNION_VECTOR
         if any(tags) if is_vector else tags:
             raise Mismatch(f"a tag needs its value, {union.schema_name!r}")
         if is_vector:
-            _set_union(record, union, obj, [None] * len(tags), fields)
+            _set_union(rules, record, union, obj, [None] * len(tags), fields)
 
 
 def _set_union(
-    record: RecordType, field: Field, obj: Any, given: Any, fields: dict[str, Any]
+    rules: Rules,
+    record: RecordType,
+    field: Field,
+    obj: Any,
+    given: Any,
+    fields: dict[str, Any],
 ) -> None:
     tag_field = field.tag_field
     assert tag_field
     if fields.get(tag_field.schema_name) is None:
         raise Mismatch(f"a union needs its tag, {tag_field.schema_name!r}")
     try:
-        tags = _tags(record, tag_field, fields[tag_field.schema_name])
+        tags = _tags(rules, record, tag_field, fields[tag_field.schema_name])
     except Mismatch:
         # The tag is reported under its own name when its turn comes.
         return
 
     def converter(tag: int) -> _Convert:
-        return partial(_member, field, field.union.members.get(tag, int(tag)))
+        return partial(_member, rules, field, field.union.members.get(tag, int(tag)))
 
     if field.kind is Kind.UNION:
         value = converter(tags)(given)

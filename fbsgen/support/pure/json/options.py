@@ -1,0 +1,30 @@
+"""The choices in writing JSON."""
+
+from typing import Any, NamedTuple
+
+from ...errors import wrong_type
+
+
+class JsonOptions(NamedTuple):
+    """`to_json` passes the first four as a plain tuple, which is quicker to make."""
+
+    defaults: bool = False
+    indent: int | None = 2
+    ascii: bool = True
+    quote_nan: bool = False
+    # The rest serve the command line, and only the Python engine has them.
+    # A union member that the schema does not list counts as NONE.
+    skip_unknown_members: bool = False
+    # Bytes of a string that are not UTF-8 are written as `\xFF`.
+    allow_non_utf8: bool = False
+    bare_keys: bool = False
+
+
+def checked_options(label: str, given: tuple[Any, ...]) -> JsonOptions:
+    defaults, indent, *flags = given
+    if indent is not None:
+        if not isinstance(indent, int):
+            raise wrong_type(label, "an int or None as indent", indent)
+        if indent < 0:
+            raise ValueError(f"{label}: indent cannot be negative")
+    return JsonOptions(bool(defaults), indent, *map(bool, flags))
