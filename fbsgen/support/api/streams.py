@@ -1,0 +1,222 @@
+"""Reads streams: size-prefixed buffers, one after another."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import AsyncIterator, Callable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ..descriptors import Bytes, TableType
+from ..errors import VerificationError, release_frames
+from ..wire.reading import byte_view, prefix_size_of
+
+if TYPE_CHECKING:
+    from typing import Protocol
+
+    from .objects import TableObject
+    from .readers import Table
+
+    class AsyncSource(Protocol):
+        async def read(self, size: int, /) -> bytes: ...
+
+
+T = TypeVar("T", bound="Table[Any]")
+
+MAX_SIZE = 256 * 2**20
+# These bytes tell a prefix's width, and no record is shorter.
+_HEAD_SIZE = 8
+# A file allocates all that it is asked for, and a prefix may lie.
+_MAX_READ = 2**20
+
+
+def file_identifier(cls: type[Table[Any] | TableObject], /) -> bytes | None:
+    """The four bytes that mark a buffer with this table as its root, if any do."""
+    table = getattr(cls, "_descriptor", None)
+    if not isinstance(table, TableType):
+        raise TypeError(f"expected the class of a table, got {_described(cls)}")
+    return table.identifier
+
+
+def read_stream(
+    cls: type[T], source: Any, /, *, verify: bool = True, max_size: int = MAX_SIZE
+) -> Iterator[T]:
+    """A reader for each record of a buffer, or of a binary file, pipe or socket file.
+
+    A record that is faulty, cut short or larger than `max_size` bytes raises
+    VerificationError. A file is never read past the record that is given.
+    """
+    return read_records(_opener(cls, verify), source, max_size)
+
+
+def read_stream_async(
+    cls: type[T],
+    source: AsyncSource,
+    /,
+    *,
+    verify: bool = True,
+    max_size: int = MAX_SIZE,
+) -> AsyncIterator[T]:
+    """As `read_stream`, from an `asyncio.StreamReader`. A wait may be cancelled."""
+    open_record = _opener(cls, verify)
+    if isinstance(source, io.IOBase) or _is_buffer(source):
+        raise TypeError(f"{_described(source)} is not asynchronous: use read_stream")
+    if not hasattr(source, "read"):
+        raise TypeError(f"expected an asyncio.StreamReader, got {_described(source)}")
+    return _AsyncRecords(_Assembler(open_record, max_size), source)
+
+
+def read_records(
+    open_record: Callable[[Bytes], T], source: Any, max_size: int
+) -> Iterator[T]:
+    """As `read_stream`, with any way to open a record, which has its prefix."""
+    if _is_buffer(source):
+        return _buffer_records(_Cursor(open_record, max_size), source)
+    _check_file(source)
+    return _file_records(_Assembler(open_record, max_size), source)
+
+
+def _opener(cls: type[T], verify: bool) -> Callable[[Bytes], T]:
+    if not isinstance(cls, type) or not hasattr(cls, "has_identifier"):
+        raise TypeError(f"expected the reader class of a table, got {_described(cls)}")
+    return partial(cls.verify if verify else cls.from_bytes, size_prefixed=True)
+
+
+def _described(value: object) -> str:
+    return value.__name__ if isinstance(value, type) else f"a {type(value).__name__}"
+
+
+def _is_buffer(source: Any) -> bool:
+    try:
+        memoryview(source).release()
+    except TypeError:
+        return False
+    return True
+
+
+def _check_file(source: Any) -> None:
+    if isinstance(source, io.TextIOBase) or getattr(source, "encoding", None):
+        raise _text_mode()
+    if hasattr(source, "readexactly"):
+        raise TypeError(f"{_described(source)} is asynchronous: use read_stream_async")
+    if not hasattr(source, "read"):
+        advice = ': pass its makefile("rb")' if hasattr(source, "makefile") else ""
+        got = _described(source)
+        raise TypeError(f"expected a buffer or a binary file, got {got}{advice}")
+
+
+def _text_mode() -> TypeError:
+    return TypeError('the file is in text mode: open it with "rb", or pass its buffer')
+
+
+class _Cursor:
+    """Which record a stream is at, and where that starts."""
+
+    def __init__(self, open_record: Callable[[Bytes], Any], max_size: int) -> None:
+        self._open_record, self._max_size = open_record, max_size
+        self._number = 1
+        self.start = 0
+
+    def length(self, head: Bytes) -> int:
+        """The record's length with its prefix, from its first bytes."""
+        width = prefix_size_of(head)
+        size = int.from_bytes(head[:width], "little")
+        if size > self._max_size:
+            limit = f"more than max_size, which is {self._max_size}"
+            raise self._fault(f"the size prefix says {size} bytes, {limit}")
+        if size < _HEAD_SIZE:
+            raise self._fault(f"the size prefix says {size} bytes, which is too few")
+        return width + size
+
+    def open(self, record: Bytes) -> Any:
+        """Open the record, and move on to the next."""
+        try:
+            reader = self._open_record(record)
+        except VerificationError as error:
+            release_frames(error)
+            raise self._fault(error.problem, error.path) from None
+        self._number += 1
+        self.start += len(record)
+        return reader
+
+    def cut_short(self, found: int, length: int | None) -> VerificationError:
+        total = f"of {length} bytes" if length else "bytes" if found > 1 else "byte"
+        return self._fault(f"the stream ends after {found} {total}")
+
+    def _fault(self, problem: str, path: str = "") -> VerificationError:
+        return VerificationError(f"{problem}, in record {self._number}", path)
+
+
+def _buffer_records(cursor: _Cursor, source: Any) -> Iterator[Any]:
+    # The views are released, or a traceback would keep an mmap from closing.
+    with byte_view(source) as view:
+        while rest := len(view) - cursor.start:
+            start = cursor.start
+            if rest < _HEAD_SIZE:
+                raise cursor.cut_short(rest, None)
+            length = cursor.length(bytes(view[start : start + _HEAD_SIZE]))
+            if rest < length:
+                raise cursor.cut_short(rest, length)
+            with view[start : start + length] as record:
+                yield cursor.open(record)
+
+
+class _Assembler(_Cursor):
+    """Puts records together from whatever pieces the reads give."""
+
+    def __init__(self, open_record: Callable[[Bytes], Any], max_size: int) -> None:
+        super().__init__(open_record, max_size)
+        self._record = io.BytesIO()
+        self._length: int | None = None
+        # How many bytes to read next. It is 0 once the stream has ended or failed.
+        self.wanted = _HEAD_SIZE
+
+    def feed(self, piece: bytes) -> Any:
+        """The reader of the record that this piece completes, or else None."""
+        self.wanted = 0
+        if isinstance(piece, str):
+            raise _text_mode()
+        record = self._record
+        if not record.write(piece):
+            if record.tell():
+                raise self.cut_short(record.tell(), self._length)
+            return None
+        if self._length is None and record.tell() == _HEAD_SIZE:
+            self._length = self.length(record.getvalue())
+        if missing := (self._length or _HEAD_SIZE) - record.tell():
+            self.wanted = min(missing, _MAX_READ)
+            return None
+        reader = self.open(record.getvalue())
+        self._record, self._length, self.wanted = io.BytesIO(), None, _HEAD_SIZE
+        return reader
+
+
+def _file_records(assembler: _Assembler, file: Any) -> Iterator[Any]:
+    while assembler.wanted:
+        piece = file.read(assembler.wanted)
+        if piece is None:
+            raise BlockingIOError(
+                "the file is non-blocking, and has no bytes ready:"
+                " make it blocking, or use read_stream_async"
+            )
+        if (reader := assembler.feed(piece)) is not None:
+            yield reader
+
+
+class _AsyncRecords(AsyncIterator[Any]):
+    """A generator would end at a cancelled wait, as if the stream had."""
+
+    def __init__(self, assembler: _Assembler, source: AsyncSource) -> None:
+        self._assembler, self._source = assembler, source
+
+    async def __anext__(self) -> Any:
+        assembler = self._assembler
+        while assembler.wanted:
+            piece = await self._source.read(assembler.wanted)
+            if (reader := assembler.feed(piece)) is not None:
+                return reader
+        raise StopAsyncIteration
+
+    async def aclose(self) -> None:
+        """Give no more records. The source stays open."""
+        self._assembler.wanted = 0
