@@ -18,7 +18,7 @@ LAYERS = {
         "codegen",
         "frontend",
         "ir",
-        "_version diagnostics support",
+        "_loaded _version diagnostics support",
     ],
     "fbsgen.codegen": ["__init__", "flatc python", "common"],
     "fbsgen.support": [

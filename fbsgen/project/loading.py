@@ -12,12 +12,14 @@ from types import ModuleType
 from typing import Any
 
 from fbsgen import ir, support
+from fbsgen._loaded import alias_package, next_package
 from fbsgen.codegen.common.identifiers import SUPPORT_PACKAGE
 from fbsgen.codegen.python.generator import module_sources
 from fbsgen.codegen.python.package import Package
 from fbsgen.codegen.python.placement import Roots
 from fbsgen.frontend.compiler import compile_files
 from fbsgen.frontend.paths import absolute
+from fbsgen.project.fingerprint import schema_name
 from fbsgen.project.target import AnyPath, Paths, absolute_paths
 from fbsgen.support import format2
 
@@ -67,22 +69,28 @@ def load_schema(path: AnyPath, include: Paths) -> Loaded:
     entry, include_dirs = absolute(path), absolute_paths(include)
     schema = compile_files([entry], include_dirs)
     package = Package(schema, Roots([entry.parent], include_dirs))
-    top = f"_fbsgen_loaded_{next(_serial_numbers)}"
+    with next_package(schema_name(package, schema.files[entry])) as top:
+        modules = _import_package(package, top)
+        # Pickles of the first release name a package by the order of all loads.
+        alias_package(top, f"_fbsgen_loaded_{next(_serial_numbers)}")
+    loaded = Loaded(package, schema.files[entry], modules)
+    _offer_included_types(loaded.module, list(modules.values()))
+    return loaded
+
+
+def _import_package(package: Package, top: str) -> dict[Path, ModuleType]:
     sources = module_sources(package, line_length=sys.maxsize)
     finder = _Finder({".".join((top, *name)): text for name, text in sources.items()})
     sys.modules[f"{top}.{SUPPORT_PACKAGE}"] = support
     sys.modules[f"{top}.{SUPPORT_PACKAGE}.format2"] = format2
     sys.meta_path.insert(0, finder)
     try:
-        modules = {
+        return {
             file: importlib.import_module(".".join((top, *place.module)))
             for file, place in package.places.items()
         }
     finally:
         sys.meta_path.remove(finder)
-    loaded = Loaded(package, schema.files[entry], modules)
-    _offer_included_types(loaded.module, list(modules.values()))
-    return loaded
 
 
 def _offer_included_types(module: ModuleType, modules: list[ModuleType]) -> None:

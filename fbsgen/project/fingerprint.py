@@ -1,0 +1,35 @@
+"""Names a loaded schema by what it declares, the same in every process.
+
+Stored pickles hold the name. So it takes nothing from where the files lie, from
+their comments or from the generated text, and what goes into it must not change.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator
+
+from fbsgen import ir
+from fbsgen.codegen.python.package import Package
+
+
+def schema_name(package: Package, entry: ir.File) -> str:
+    """Such as `monster_0123456789abcdef`."""
+    lines = sorted(
+        json.dumps([package.places[item.file].module, item.full_name, *_facts(item)])
+        for item in package.schema.types()
+    )
+    digest = hashlib.sha256("\n".join(lines).encode()).hexdigest()
+    return f"{package.places[entry.path].module[-1]}_{digest[:16]}"
+
+
+def _facts(item: ir.Enum | ir.Table | ir.Struct) -> Iterator[object]:
+    if isinstance(item, ir.Enum):
+        yield item.underlying.word, item.bit_flags
+        for member in item.members:
+            yield member.name, member.value, member.type and ir.describe(member.type)
+        return
+    yield item.size if isinstance(item, ir.Struct) else None
+    for field in item.fields:
+        is_long = isinstance(field.type, ir.Vector) and field.type.length64
+        yield field.name, field.id, ir.describe(field.type), field.default
+        yield field.deprecated, field.offset64, is_long
