@@ -110,7 +110,8 @@ def vector_class(field: Field) -> type[Vector[Any]]:
             return StructVector
         case TableType():
             return TableVector
-    return Vector
+        case _:
+            return Vector
 
 
 def numbers(buf: memoryview, positions: range, field: Field) -> memoryview[Any]:
