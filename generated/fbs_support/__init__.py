@@ -17,6 +17,7 @@ if sys.byteorder != "little":
 
 from .api.files import dump
 from .api.formats import missing_name as _missing_name
+from .api.streams import file_identifier, read_stream, read_stream_async
 from .api.vectors import EnumVector, StructVector, TableVector, Vector
 from .engine import ENGINE
 from .errors import JsonError, VerificationError
@@ -30,6 +31,9 @@ __all__ = [
     "Vector",
     "VerificationError",
     "dump",
+    "file_identifier",
+    "read_stream",
+    "read_stream_async",
 ]
 
 # Seen by a type checker, this would make every misspelt name pass.

@@ -133,6 +133,8 @@ class Field(Descriptor):
     offset: int = -1
     # "Monster.hp", for messages.
     label: str = ""
+    # The reader class of its table or struct.
+    owner: Any = None
     schema_name: str = ""
     default: Any = None
     length: int = 0

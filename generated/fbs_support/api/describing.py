@@ -72,7 +72,7 @@ class Types:
     ) -> Any:
         name, reader, obj = bound
         facts |= {"reader_class": reader, "object_class": obj, "label": reader.__name__}
-        facts["list_fields"] = partial(_completed, reader.__name__, fields)
+        facts["list_fields"] = partial(_completed, reader, fields)
         record = describe(name=name, list_enums=self._visible_enums, **facts)
         reader._descriptor = obj._descriptor = record
         reader._codec = obj._codec = codec_for(record)
@@ -83,14 +83,15 @@ class Types:
             yield from types._enums
 
 
-def _completed(owner: str, fields: _Listing) -> Iterator[Field]:
+def _completed(owner: type, fields: _Listing) -> Iterator[Field]:
     """The fields with their labels, stored defaults, and each union with its tag."""
     done: Any = None
     for given in fields():
         tag = {"tag_field": done} if isinstance(given.element, UnionType) else {}
-        default, label = given.default, f"{owner}.{given.name}"
+        default, label = given.default, f"{owner.__name__}.{given.name}"
         if given.inline_kind is Kind.SCALAR and not given.optional:
             stored = given.scalar.pack(0 if default is None else default)
             default = value_at(given.scalar, stored, 0)
-        done = Field(**vars(given) | {"label": label, "default": default} | tag)
+        facts = {"owner": owner, "label": label, "default": default}
+        done = Field(**vars(given) | facts | tag)
         yield done

@@ -26,7 +26,7 @@ from ..pure.readers import R, open_member, open_struct, open_table
 from ..wire import reading
 from ..wire.reading import byte_run, follow, read_uint32, text_at
 from .summary import summarize
-from .vectors import Vector, assign, numbers
+from .vectors import Vector, assign, numbers, vector_class
 
 Object = TypeVar("Object")
 # Stands for whatever type the generated accessor declares.
@@ -88,6 +88,29 @@ class Reader(ReaderBase, Generic[Object]):
         return (open_table if is_table else open_struct)(
             type(self), self._buf, self._pos
         )
+
+    def __reduce__(self) -> Any:
+        return type(self), (), self.__getstate__()
+
+    def __getstate__(self) -> Any:
+        from .pickling import reader_state
+
+        return reader_state(self)
+
+    def __setstate__(self, state: Any) -> None:
+        from .pickling import restore_reader
+
+        restore_reader(self, state)
+
+    @classmethod
+    def _restore_vector(
+        cls, name: str, buf: memoryview, positions: range, tags: range
+    ) -> Vector[Any]:
+        """Stored pickles of vectors name this method."""
+        # The native engine learns of a type's fields when a reader of it is opened.
+        open_struct(cls, buf, 0)
+        field = cls._descriptor.by_name[name]
+        return vector_class(field)(buf, positions, field, tags)
 
     def __repr__(self) -> str:
         return summarize(self)

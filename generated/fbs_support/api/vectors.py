@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from math import isnan
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-from ..descriptors import Field, Kind
+from ..descriptors import Field, Kind, Scalar, StructType, TableType
 from ..engine import VectorBase, engine
 from ..errors import past_end
 from ..pure.readers import element_position
@@ -46,6 +46,12 @@ class Vector(VectorBase, Sequence[T]):
 
     def __copy__(self: V) -> V:  # noqa: PYI019 (`Self` needs Python 3.11)
         return self[:]
+
+    def __reduce__(self) -> Any:
+        from .pickling import vector_state
+
+        field = self._field
+        return field.owner._restore_vector, (field.name, *vector_state(self))
 
     def __repr__(self) -> str:
         return summarize(self)
@@ -97,6 +103,18 @@ class TableVector(_RecordVector[T]):
 
 
 engine.use_vectors(Vector, EnumVector, StructVector, TableVector)
+
+
+def vector_class(field: Field) -> type[Vector[Any]]:
+    match field.element:
+        case Scalar():
+            return EnumVector
+        case StructType():
+            return StructVector
+        case TableType():
+            return TableVector
+        case _:
+            return Vector
 
 
 def numbers(buf: memoryview, positions: range, field: Field) -> memoryview[Any]:

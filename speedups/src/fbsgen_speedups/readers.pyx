@@ -14,9 +14,6 @@ cdef class ReaderBase:
         if arguments or options:
             raise TypeError(f"{type(self).__name__}() takes no arguments")
 
-    def __getstate__(self):
-        return None, {"_buf": self._buf, "_pos": self._pos}
-
     @property
     def _buf(self):
         if self.source is None:

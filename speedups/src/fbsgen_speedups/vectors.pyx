@@ -30,10 +30,6 @@ cdef class VectorBase:
             self.start, self.step, self.count = start, step, count
             self.tag_start, self.tag_step = tag_start, tag_step
 
-    def __getstate__(self):
-        names = "_buf", "_field", "_positions", "_tags"
-        return None, {name: getattr(self, name) for name in names}
-
     @property
     def _buf(self):
         return opened(self).source.whole_view()
