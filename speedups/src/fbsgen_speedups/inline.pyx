@@ -101,7 +101,10 @@ cdef int encode_items(FieldPlan field, values, int64_t count, uint8_t* out) exce
         for index in range(count):
             encode_struct(field.record, get_item(values, index), out + index * size)
         return 0
-    for index in range(count):
+    cdef int64_t stored = 0, maximum = min(number.maximum, <uint64_t>1 << 62)
+    if number.code < FLOAT32:
+        stored = store_small_ints(values, count, out, size, number.minimum, maximum)
+    for index in range(stored, count):
         value = get_item(values, index)
         if not convert_quickly(number, value, &bits):
             bits = bits_of(number.support, number, value)

@@ -65,6 +65,40 @@ static inline int small_int(PyObject *object, int64_t *value) {
     return 1;
 }
 
+/* Store the items of a list or a tuple as integers of `size` bytes, while they are
+ * small ints in range. Returns the index of the first item that is not stored. */
+static inline Py_ssize_t store_small_ints(PyObject *sequence, Py_ssize_t count,
+                                          uint8_t *out, int size, int64_t minimum,
+                                          int64_t maximum) {
+    Py_ssize_t index;
+    int64_t value;
+    LOCK(sequence);
+    PyObject **items = PySequence_Fast_ITEMS(sequence);
+    count = Py_MIN(count, Py_SIZE(sequence));
+    for (index = 0; index < count; index++) {
+        if (!small_int(items[index], &value) || value < minimum || value > maximum) break;
+        if (size == 1) out[index] = (uint8_t)value;
+        else if (size == 4) memcpy(out + 4 * index, &value, 4);
+        else if (size == 8) memcpy(out + 8 * index, &value, 8);
+        else memcpy(out + 2 * index, &value, 2);
+    }
+    UNLOCK();
+    return index;
+}
+
+/* A list with the item of a tuple of 256 that each byte picks. */
+static inline PyObject *list_by_table(PyObject *table, const uint8_t *bytes,
+                                      Py_ssize_t count) {
+    PyObject *list = PyList_New(count);
+    if (list == NULL) return NULL;
+    PyObject **items = PySequence_Fast_ITEMS(list);
+    PyObject **picked = PySequence_Fast_ITEMS(table);
+    for (Py_ssize_t index = 0; index < count; index++) {
+        items[index] = Py_NewRef(picked[bytes[index]]);
+    }
+    return list;
+}
+
 /* An item of a tuple, or of a list that may have shrunk. */
 static inline PyObject *get_item(PyObject *sequence, Py_ssize_t index) {
 #ifdef Py_GIL_DISABLED

@@ -1,6 +1,6 @@
 # Descriptors in the form that the walks need. A record is planned on first use.
 
-from threading import RLock
+from _thread import RLock
 
 # The members of `Kind` in the descriptors, with their numbers.
 cdef enum Kind:

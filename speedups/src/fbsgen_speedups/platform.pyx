@@ -13,6 +13,15 @@ cdef extern from "interpreter.h":
     void set_slot(object obj, Py_ssize_t offset, object value)
     object get_item(object sequence, Py_ssize_t index)
     bint small_int(object number, int64_t* value)
+    Py_ssize_t store_small_ints(
+        object sequence,
+        Py_ssize_t count,
+        uint8_t* out,
+        int size,
+        int64_t minimum,
+        int64_t maximum,
+    )
+    list list_by_table(tuple table, const uint8_t* data, Py_ssize_t count)
     list reserved_list(Py_ssize_t count)
     int append_item(list items, object item) except -1
     Py_ssize_t take_slots(

@@ -5,6 +5,10 @@ cdef enum:
     LARGE_BUFFER = 16384
 
 
+# Quantized weights are long vectors of these, most of which Python does not keep.
+cdef tuple SIGNED_BYTES = (*range(128), *range(-128, 0))
+
+
 cdef struct Unpacking:
     Span span
     int depth
@@ -49,6 +53,9 @@ cdef object unpack_struct(Record record, const uint8_t* at):
 
 cdef list unpack_elements(FieldPlan field, const uint8_t* at, int64_t count):
     """Scalars or structs that lie side by side."""
+    if field.number is not None and field.number.code == INT8:
+        if field.number.members is None:
+            return list_by_table(SIGNED_BYTES, at, count)
     cdef list items = reserved_list(count)
     for _ in range(count):
         if field.record is None:
