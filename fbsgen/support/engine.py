@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from .descriptors import FORMAT, Bytes, N, Scalar, StructType, TableType
-from .pure import engine as pure_engine
+from .pure import readers as pure_readers
+from .wire import builder as wire
 from .wire.builder import Builder
 
 # size_prefixed, check_identifier, check_alignment, max_depth and max_tables.
@@ -64,10 +65,10 @@ class Engine(Protocol):
     NAME: str
 
     @property
-    def ReaderBase(self) -> type[pure_engine.ReaderBase]: ...
+    def ReaderBase(self) -> type[pure_readers.ReaderBase]: ...
 
     @property
-    def VectorBase(self) -> type[pure_engine.VectorBase]: ...
+    def VectorBase(self) -> type[pure_readers.VectorBase]: ...
 
     def use_vectors(self, *classes: type) -> None:
         """Takes the vectors of strings or unions, of enums, of structs and of tables."""
@@ -83,6 +84,12 @@ class Engine(Protocol):
     def add_offset(self, b: Builder, slot: int, offset: int, label: str, /) -> None: ...
 
     @property
+    def add_offset64(self) -> Callable[[Builder, int, int, str], None]: ...
+
+    @property
+    def add_vector64(self) -> Callable[[Builder, int, int, str], None]: ...
+
+    @property
     def add_struct(self) -> Callable[[Builder, int, Any, type, str], None]: ...
 
     def require(self, builder: Builder, slot: int, label: str, /) -> None: ...
@@ -95,22 +102,42 @@ class Engine(Protocol):
     def create_vector(self) -> Callable[..., int]:
         """Takes the builder, the values, the field's kind, type, label and options."""
 
+    @property
+    def start_vector(self) -> Callable[..., int]:
+        """The same, with a count in place of the values."""
+
+
+def _python_engine() -> Engine:
+    from .pure import engine
+
+    return engine
+
+
+class _DeferredPythonEngine:
+    """What a native engine is given. Most programs never need the code behind it."""
+
+    SHARES_VTABLES = wire.SHARES_VTABLES
+
+    def __getattr__(self, name: str) -> Any:
+        found = vars(self)[name] = getattr(_python_engine(), name)
+        return found
+
 
 def _chosen_engine() -> Engine:
     wanted = os.environ.get("FBSGEN_ENGINE")
     if wanted == "python":
-        return pure_engine
+        return _python_engine()
     if wanted and wanted != "native":
         raise ImportError(f"FBSGEN_ENGINE is {wanted!r}, not 'native' or 'python'")
     try:
         import fbsgen_speedups  # type: ignore[import-not-found, unused-ignore]
 
-        native: Engine = fbsgen_speedups.engine_for(FORMAT, pure_engine)
+        native: Engine = fbsgen_speedups.engine_for(FORMAT, _DeferredPythonEngine())
     except ImportError as error:
         if wanted:
             problem = "FBSGEN_ENGINE is 'native', but fbsgen-speedups cannot be used"
             raise ImportError(f"{problem}: {error}") from error
-        return pure_engine
+        return _python_engine()
     return native
 
 
@@ -119,7 +146,7 @@ ENGINE = engine.NAME
 
 # A type checker needs to see the classes themselves to follow their subclasses.
 if TYPE_CHECKING:
-    ReaderBase = pure_engine.ReaderBase
-    VectorBase = pure_engine.VectorBase
+    ReaderBase = pure_readers.ReaderBase
+    VectorBase = pure_readers.VectorBase
 else:
     ReaderBase, VectorBase = engine.ReaderBase, engine.VectorBase

@@ -21,7 +21,6 @@ from .api.vectors import EnumVector, StructVector, TableVector, Vector, numbers
 from .descriptors import STRING, Kind, N, Read, Scalar
 from .engine import AddScalar, engine
 from .pure.long_vectors import aligned, widen_started
-from .pure.steps import add_offset64, add_vector64, start_vector
 from .wire.builder import Builder
 
 Columns = Mapping[str, Any]
@@ -45,7 +44,9 @@ FLOAT64, read_float64, add_float64 = _primitives(descriptors.FLOAT64)
 
 start_table, end_table, require = engine.start_table, engine.end_table, engine.require
 add_offset, add_struct = engine.add_offset, engine.add_struct
-create_vector, pair_union = engine.create_vector, engine.pair_union
+add_offset64, add_vector64 = engine.add_offset64, engine.add_vector64
+create_vector, start_vector = engine.create_vector, engine.start_vector
+pair_union = engine.pair_union
 
 
 def create_vector_from_columns(

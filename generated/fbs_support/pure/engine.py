@@ -13,18 +13,21 @@ and borrows the rules that are written once, here.
 from typing import Any
 
 from ..descriptors import Field, Kind, RecordType
-from ..wire.builder import SHARES_VTABLES, end_table, start_table
+from ..wire.builder import end_table, start_table
 from ..wire.scalars import checked
 from .codecs import Codec, TableCodec
 from .elements import encode_scalars
 from .readers import ReaderBase, VectorBase, open_table
 from .steps import (
     add_offset,
+    add_offset64,
     add_struct,
+    add_vector64,
     create_vector,
     pair_union,
     require,
     scalar_adder,
+    start_vector,
     vector_field,
 )
 

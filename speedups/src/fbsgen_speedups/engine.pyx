@@ -96,6 +96,17 @@ cdef class Engine(Support):
             builder, values, kind, type_, label, sort=sort, **options
         )
 
+    # These pair with the runtime's own slow calls, or are too rare to be worth more.
+
+    def start_vector(self, *arguments, **options):
+        return self.python_engine.start_vector(*arguments, **options)
+
+    def add_offset64(self, builder, slot, offset, label):
+        self.python_engine.add_offset64(builder, slot, offset, label)
+
+    def add_vector64(self, builder, slot, offset, label):
+        self.python_engine.add_vector64(builder, slot, offset, label)
+
     cdef FieldPlan vector_field(self, kind, type_, dict options):
         key = (kind, type_, *options.items()) if options else (kind, type_)
         found = self.vector_fields.get(key)

@@ -3,8 +3,6 @@
 # NumPy's values and other containers that can be read twice are converted by the
 # Python engine, one at a time. An iterator cannot be, so it means giving up at once.
 
-from array import array
-
 
 cdef bint is_from_numpy(value) noexcept:
     return strncmp(Py_TYPE(value).tp_name, "numpy.", 6) == 0
@@ -12,9 +10,9 @@ cdef bint is_from_numpy(value) noexcept:
 
 cdef bint is_buffer(value) except -1:
     cls = type(value)
-    if cls is bytes or cls is memoryview or cls is bytearray or cls is array:
+    if cls is bytes or cls is memoryview or cls is bytearray:
         return True
-    return is_from_numpy(value)
+    return strcmp(Py_TYPE(value).tp_name, "array.array") == 0 or is_from_numpy(value)
 
 
 cdef uint64_t bits_of(Support support, Number number, value) except? 1:
