@@ -18,6 +18,7 @@ cdef struct Tally:
     int64_t work_left
     # Small buffers clear and use only the first few slots of a cache.
     uint32_t cache_mask
+    bint checks_utf8
     Span known_texts[CACHE_SLOTS]
 
 
@@ -44,6 +45,8 @@ cdef inline int check_text(
     if text[size]:
         give_up()
     charge(tally, size)
+    if not tally.checks_utf8:
+        return 0
     if size > SHORT_TEXT:
         known = &tally.known_texts[cache_slot(tally, text)]
         if known.data == text and known.size == size:

@@ -121,13 +121,23 @@ cdef class Codec(Record):
         cdef Source source
         try:
             self.planned_table()
-            size_prefixed, _, _, _, _ = checks
+            size_prefixed, _, _, _, _, _ = checks
             source = open_source(data, offset, size_prefixed, &prefix)
             root = verify_root(self, source.span, prefix, checks)
             return open_root(self, cls, source, root)
         except GIVE_UP:
             source = None
         return self.python().verify(cls, data, offset, checks)
+
+    def known_end(self, reader, max_depth, max_tables):
+        cdef int prefix
+        cdef Source source
+        try:
+            self.planned_table()
+            source = open_source(reader._buf, 0, False, &prefix)
+            return find_known_end(self, source.span, reader._pos, max_depth, max_tables)
+        except GIVE_UP:
+            return None
 
     def to_json(self, reader, options):
         try:

@@ -30,6 +30,10 @@ cdef struct Verifying:
     # All ones if alignment is checked, or else zero.
     int64_t alignment_mask
     int64_t tables_left, depth_left
+    # Whether to give up on whatever the schema lacks.
+    bint wants_all_known
+    # The end of the furthest part.
+    const uint8_t* reached
     Tally tally
     Layout layouts[CACHE_SLOTS]
 
@@ -37,13 +41,33 @@ cdef struct Verifying:
 cdef int64_t verify_root(Record record, Span span, int prefix, tuple checks) except -1:
     """The position of the root, if all is well."""
     cdef Verifying walk
-    _, check_identifier, check_alignment, max_depth, max_tables = checks
+    _, check_identifier, check_alignment, max_depth, max_tables, wants_utf8 = checks
     if check_identifier and record.identifier:
         found = <const char*>bytes_at(span, prefix + 4, 4)
         if found[:4] != record.identifier:
             give_up()
-    walk.span = span
+    start_walk(&walk, span, max_depth, max_tables)
     walk.alignment_mask = -1 if check_alignment else 0
+    walk.tally.checks_utf8 = wants_utf8
+    return check_root(&walk, record, prefix)
+
+
+cdef int64_t find_known_end(
+    Record record, Span span, int64_t pos, max_depth, max_tables
+) except -1:
+    """Where a table's data ends, if `pure/losses.py` would find nothing in it."""
+    cdef Verifying walk
+    start_walk(&walk, span, max_depth, max_tables)
+    walk.wants_all_known = True
+    check_table(&walk, record, pos)
+    return walk.reached - span.data
+
+
+cdef int start_walk(Verifying* walk, Span span, max_depth, max_tables) except -1:
+    """With none of the optional checks."""
+    walk.span, walk.reached = span, span.data
+    walk.alignment_mask = 0
+    walk.wants_all_known = walk.tally.checks_utf8 = False
     walk.depth_left = capped(max_depth, MAX_DEPTH)
     walk.tables_left = capped(max_tables, <int64_t>1 << 48)
     walk.tally.budget = BASE_BUDGET + BUDGET_PER_BYTE * span.size
@@ -55,7 +79,13 @@ cdef int64_t verify_root(Record record, Span span, int prefix, tuple checks) exc
     walk.tally.cache_mask = slots - 1
     memset(walk.tally.known_texts, 0, slots * sizeof(Span))
     memset(walk.layouts, 0, slots * sizeof(Layout))
-    return check_root(&walk, record, prefix)
+    return 0
+
+
+cdef inline void reach(Verifying* walk, int64_t end) noexcept:
+    """`end` has been checked."""
+    if walk.span.data + end > walk.reached:
+        walk.reached = walk.span.data + end
 
 
 cdef inline int64_t capped(limit, int64_t most) except -1:
@@ -138,9 +168,11 @@ cdef inline int check_inline_part(
     is_known = layout.vtable == vtable and layout.record == <void*>record
     if not is_known or layout.residue != residue:
         measure_layout(walk, record, table, layout)
+        reach(walk, vtable_pos + vtable_size)
         layout.record, layout.vtable, layout.residue = <void*>record, vtable, residue
     if layout.extent > walk.span.size - pos:
         give_up()
+    reach(walk, pos + layout.extent)
     spend(&walk.tally, VISIT_WORK)
     return charge(&walk.tally, layout.cost)
 
@@ -149,7 +181,7 @@ cdef int measure_layout(
     Verifying* walk, Record record, Table* table, Layout* layout
 ) except -1:
     cdef FieldPlan field
-    cdef int64_t at, extent = 4, cost = 0
+    cdef int64_t at, extent = 4, cost = 0, known = 0
     for index in range(len(record.fields)):
         field = <FieldPlan>record.fields[index]
         at = field_position(table, field.slot)
@@ -157,6 +189,7 @@ cdef int measure_layout(
             if field.required:
                 give_up()
             continue
+        known += 1
         aligned_at(walk, at, field.size, field.alignment)
         extent = max(extent, at + field.size - table.pos)
         if not field.is_inline:
@@ -165,13 +198,25 @@ cdef int measure_layout(
             cost += field.size * BYTE_COST
     if extent != <int32_t>extent:
         give_up()
+    if walk.wants_all_known and known != count_stored(walk, table):
+        give_up()
     layout.extent, layout.cost = <int32_t>extent, cost
     return 0
 
 
+cdef int64_t count_stored(Verifying* walk, Table* table) except -1:
+    cdef int64_t slot, count = 0
+    spend(&walk.tally, max(0, table.entry_count))
+    for slot in range(table.entry_count):
+        count += load16(table.entries + 2 * slot) != 0
+    return count
+
+
 cdef inline int check_string(Verifying* walk, int64_t pos) except -1:
     cdef int64_t size = load32(aligned_at(walk, pos, 4, 4))
-    return check_text(&walk.tally, walk.span, pos + 4, size)
+    check_text(&walk.tally, walk.span, pos + 4, size)
+    reach(walk, pos + 4 + size + 1)
+    return 0
 
 
 cdef inline int check_run(
@@ -182,6 +227,7 @@ cdef inline int check_run(
     if pos & (field.length_size - 1) & walk.alignment_mask:
         give_up()
     find_run(walk.span, pos, field.length_size, field.element_size, run)
+    reach(walk, run.start + run.count * field.element_size)
     if field.nested is None:
         charge(&walk.tally, run.count * field.element_size * BYTE_COST)
     return 0
@@ -230,10 +276,18 @@ cdef inline object member_at(Verifying* walk, UnionPlan union, int64_t tag_pos):
     return union.members.get(tag_number(union, bits), union)
 
 
+cdef inline bint has_tag(Verifying* walk, UnionPlan union, int64_t pos) except -1:
+    cdef int size = union.tags.size
+    return pos != 0 and load_bits(bytes_at(walk.span, pos, size), size) != 0
+
+
 cdef int check_union(
     Verifying* walk, FieldPlan field, int64_t tag_pos, int64_t pos
 ) except -1:
     member = member_at(walk, field.union, tag_pos)
+    if walk.wants_all_known and (not pos or member is field.union):
+        if pos or has_tag(walk, field.union, tag_pos):
+            give_up()
     if pos:
         pos = check_offset(walk, pos, 4)
         if member is not field.union:
@@ -265,6 +319,8 @@ cdef int check_union_vector(
         if member is not field.union:
             pos = check_offset(walk, values.start + 4 * index, 4)
             check_member(walk, <Record>member, pos)
+        elif walk.wants_all_known and has_tag(walk, field.union, tag_pos):
+            give_up()
     return 0
 
 
@@ -275,4 +331,5 @@ cdef int check_member(Verifying* walk, Record record, int64_t pos) except -1:
     if not record.is_struct:
         return check_table(walk, record, pos)
     aligned_at(walk, pos, record.size, record.alignment)
+    reach(walk, pos + record.size)
     return charge(&walk.tally, record.size * BYTE_COST)
