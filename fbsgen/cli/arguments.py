@@ -80,6 +80,9 @@ def add_verified_buffer(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--ignore-alignment", action="store_true", help="accept misaligned data"
     )
+    parser.add_argument(
+        "--allow-non-utf8", action="store_true", help="accept strings in any encoding"
+    )
     for flag, default in (("--max-depth", 64), ("--max-tables", 1_000_000)):
         parser.add_argument(
             flag,

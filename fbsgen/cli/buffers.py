@@ -8,6 +8,7 @@ from typing import Any
 
 from fbsgen import ir
 from fbsgen.cli.inputs import input_name, read_input
+from fbsgen.cli.notes import Notes
 from fbsgen.diagnostics import did_you_mean, file_error
 from fbsgen.project.loading import Loaded, load_schema
 from fbsgen.support import VerificationError
@@ -38,13 +39,21 @@ def _named_table(loaded: Loaded, name: str) -> ir.TableRef:
     raise file_error(schema, f"the schema has no table '{name}'", suggestion)
 
 
-def verified_reader(options: Namespace) -> Any:
+def verified_reader(options: Namespace, notes: Notes) -> Any:
+    reader, data = _verified(options)
+    notes.add(reader)
+    notes.add_rest(reader, data)
+    return reader
+
+
+def _verified(options: Namespace) -> tuple[Any, bytes | mmap.mmap]:
     loaded, table = load_root(options)
     data = read_input(options.buffer)
     checks = {
         "size_prefixed": options.size_prefixed,
         "check_identifier": not options.ignore_identifier,
         "check_alignment": not options.ignore_alignment,
+        "check_utf8": not options.allow_non_utf8,
         "max_depth": options.max_depth,
         "max_tables": options.max_tables,
     }
@@ -54,8 +63,8 @@ def verified_reader(options: Namespace) -> Any:
         # they happen to be zero. So it has to be told from a real root.
         may_be_prefixed = not options.size_prefixed and _has_exact_prefix(data)
         if may_be_prefixed and _passes(verify, size_prefixed=True):
-            raise VerificationError("the buffer starts with its own size")
-        return verify()
+            raise VerificationError("the buffer starts with its own size", offset=0)
+        return verify(), data
     except VerificationError as error:
         message, problem = str(error), error.problem
     hints = _hints(problem, verify, loaded, table, data, options)
@@ -87,6 +96,8 @@ def _hints(
     for limit in ("max_depth", "max_tables"):
         if limit in problem:
             yield f"if the buffer is honest, raise --{limit.replace('_', '-')}"
+    if "not UTF-8" in problem:
+        yield "if the text is in another encoding, add --allow-non-utf8"
     prefixed = options.size_prefixed
     if _passes(verify, size_prefixed=not prefixed):
         if prefixed:

@@ -2,6 +2,8 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from typing import Any
 
 from fbsgen.cli import arguments
 from fbsgen.cli.inputs import input_name
@@ -18,11 +20,27 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from fbsgen.cli.buffers import verified_reader
+    from fbsgen.cli.notes import Notes
 
-    reader = verified_reader(options)
+    notes = Notes(options)
+    reader = verified_reader(options, notes)
     try:
-        text = reader.to_json()
+        text = _json_text(reader, options)
     except ValueError as error:
         raise file_error(input_name(options.buffer), str(error)) from None
     sys.stdout.write(text)
+    notes.show()
     return 0
+
+
+def _json_text(reader: Any, options: Namespace) -> str:
+    from fbsgen.support.pure.json.options import JsonOptions
+
+    style = JsonOptions()
+    # Only the Python engine can pass over things, so that comes second.
+    with suppress(ValueError):
+        return str(reader._codec.to_json(reader, style[:4]))
+    lenient = style._replace(
+        skip_unknown_members=True, allow_non_utf8=options.allow_non_utf8
+    )
+    return str(reader._codec.to_json(reader, lenient))

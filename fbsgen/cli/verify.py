@@ -16,7 +16,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from fbsgen.cli.buffers import verified_reader
+    from fbsgen.cli.notes import Notes
 
-    verified_reader(options)
+    notes = Notes(options)
+    verified_reader(options, notes)
     print(f"{input_name(options.buffer)}: ok")
+    notes.show()
     return 0

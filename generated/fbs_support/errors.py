@@ -5,15 +5,26 @@
 
 
 class VerificationError(ValueError):
-    """The bytes are not a valid buffer. `path` names the field at fault."""
+    """The bytes are not a valid buffer.
 
-    def __init__(self, problem: str, path: str = "") -> None:
+    `path` names the field at fault, and `offset` is the position of the byte.
+    """
+
+    def __init__(self, problem: str, path: str = "", offset: int | None = None) -> None:
         super().__init__(problem, path)
         self.problem = problem
         self.path = path
+        self.offset = offset
 
     def __str__(self) -> str:
-        return f"{self.path}: {self.problem}" if self.path else self.problem
+        text = f"{self.path}: {self.problem}" if self.path else self.problem
+        return text if self.offset is None else f"{text} (at byte {self.offset})"
+
+    def at(self, offset: int) -> "VerificationError":
+        """Blame this byte, unless a nearer one is known."""
+        if self.offset is None:
+            self.offset = offset
+        return self
 
     def within(self, step: str) -> "VerificationError":
         """Put one more step at the front of the path."""
@@ -41,8 +52,8 @@ class UnknownMemberError(ValueError):
     """A union holds a member of a newer schema."""
 
 
-def past_end(what: str) -> VerificationError:
-    return VerificationError(f"the {what} runs past the end of the buffer")
+def past_end(what: str, offset: int | None = None) -> VerificationError:
+    return VerificationError(f"the {what} runs past the end of the buffer", "", offset)
 
 
 def wrong_type(label: str, expected: str, value: object) -> TypeError:

@@ -206,8 +206,8 @@ class Table(Reader[Object]):
             pos += read_uint32(buf, pos)[0]
             return byte_run(read_uint32(buf, pos)[0])(buf, pos + 4)[0].decode()
         except struct.error:
-            fault = reading.overrun("string", buf, self._pos + at)
-            raise fault.within(self._field(slot).label) from None
+            label = self._field(slot).label
+            raise reading.overrun("string", buf, self._pos + at).within(label) from None
         except UnicodeDecodeError as error:
             raise not_utf8(self._field(slot).label, error) from None
 
@@ -223,8 +223,8 @@ class Table(Reader[Object]):
             except struct.error:
                 end = len(buf) + 1
             if end > len(buf):
-                fault = reading.overrun("vector", buf, self._pos + at)
-                raise fault.within(self._field(slot).label)
+                label = self._field(slot).label
+                raise reading.overrun("vector", buf, self._pos + at).within(label)
         view: memoryview[Any] = buf[pos:end].cast(scalar.code)
         return view
 

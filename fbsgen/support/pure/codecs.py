@@ -52,8 +52,8 @@ class Codec:
         try:
             return unpack(reader._buf, reader._pos)
         except (struct.error, OverflowError):
-            fault = past_end("data").within(self._record.label)
-            raise self._located(fault, reader) from None
+            label = self._record.label
+            raise self._located(past_end("data").within(label), reader) from None
         except VerificationError as error:
             raise self._located(error, reader) from None
         except RecursionError:
@@ -62,15 +62,18 @@ class Codec:
     def to_json(self, reader: Any, options: tuple[Any, ...]) -> str:
         from .json.writing import to_json
 
-        return to_json(self._record, reader, options)
+        try:
+            return to_json(self._record, reader, options)
+        except VerificationError as error:
+            raise self._located(error, reader) from None
 
     def _located(self, error: VerificationError, reader: Any) -> VerificationError:
         """Reading in bulk keeps no track of positions, so the verifier finds the byte."""
         from .verify import faulty_byte
 
-        if error.offset is None:
+        if error.offset is None and isinstance(self._record, TableType):
             error.offset = faulty_byte(self._record, reader._buf, reader._pos)
-        return error
+        return error.at(reader._pos)
 
     def from_json(self, text: Any, ignore_unknown: bool) -> Any:
         from .json.reading import from_json

@@ -26,9 +26,9 @@ def root_of(data: memoryview) -> Any:
     return flexbuffers.GetRoot(bytes(data))
 
 
-def decode(data: memoryview) -> Any:
+def decode(data: memoryview, check_utf8: bool = True) -> Any:
     """The plain value of a flexbuffer."""
-    Checker(Texts(data)).cost(data, 0, sys.maxsize)
+    Checker(Texts(data, check_utf8)).cost(data, 0, sys.maxsize)
     return _Decoder(bytes(data)).packed(len(data) - 2 - data[-1], data[-1], data[-2])
 
 
@@ -169,14 +169,16 @@ class _Decoder:
         if kind in _FIXED:
             return self._typed(pos, own_width, *_FIXED[kind])
         if kind == _KEY:
-            return self._data[pos : self._data.find(0, pos)].decode()
+            return self._data[pos : self._data.find(0, pos)].decode(
+                errors="surrogateescape"
+            )
         return self._sized(pos, own_width, kind)
 
     def _sized(self, pos: int, width: int, kind: int) -> Any:
         count = self._inline(pos - width, width, _UINT)
         if kind in (_STRING, _BLOB):
             data = self._data[pos : pos + count]
-            return data if kind == _BLOB else data.decode()
+            return data if kind == _BLOB else data.decode(errors="surrogateescape")
         if kind in _TYPED:
             return self._typed(pos, width, _TYPED[kind], count)
         end = pos + count * width

@@ -4,7 +4,7 @@ The verifier has checked every range and bounded the number of visits, so this w
 checks neither. It reads only the lengths of strings and of vectors of numbers.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import compress, count
 from typing import Any, NamedTuple, TypeAlias
 
@@ -28,7 +28,7 @@ class Loss(NamedTuple):
 
     place: _Place
     owner: str
-    problems: tuple[str, ...]
+    problems: Collection[str]
 
     @property
     def path(self) -> str:
@@ -118,7 +118,7 @@ class _Layout(NamedTuple):
     """What holds for all tables of one type with one vtable."""
 
     extent: int
-    problems: tuple[str, ...]
+    problems: Collection[str]
     # Each field behind an offset, where that lies, and where a union's tag does.
     children: list[tuple[Field, int, int]]
 
@@ -178,7 +178,7 @@ class _Walk:
         self._tally.charge(size // 2 + len(problems) * VISIT_COST)
         if problems:
             extent = max(extent, read_uint16(self._buf, vtable + 2)[0])
-        return _Layout(extent, tuple(problems), children)
+        return _Layout(extent, dict.fromkeys(problems), children)
 
     def _value(self, member: object, pos: int, place: _Place) -> None:
         if isinstance(member, TableType):

@@ -12,7 +12,7 @@ from itertools import compress
 from operator import add
 from typing import Any, NamedTuple
 
-from ..descriptors import Field, Kind, RecordType, StructType, TableType
+from ..descriptors import Field, Kind, StructType, TableType
 from ..errors import VerificationError, past_end
 from ..wire import reading
 from ..wire.reading import READ_UNSIGNED, byte_run, read_int32, read_uint32
@@ -71,14 +71,13 @@ def check_reachable(
         raise VerificationError(_TOO_DEEP, table.label, pos) from None
 
 
-def faulty_byte(record: RecordType, buf: memoryview, pos: int) -> int | None:
-    """The byte to blame when a table or struct could not be read."""
+def faulty_byte(table: TableType, buf: memoryview, pos: int) -> int | None:
+    """The byte to blame when a table could not be read, if it is damaged."""
     try:
-        if isinstance(record, TableType):
-            check_reachable(record, buf, pos, 64, max(len(buf), 1_000_000))
+        check_reachable(table, buf, pos, 64, max(len(buf), 1_000_000))
     except VerificationError as error:
         return error.offset
-    return pos
+    return None
 
 
 def _check(
@@ -337,14 +336,15 @@ class _Walk:
     ) -> None:
         """`source` is the position of the number that this range comes from."""
         if pos < 0:
-            error = VerificationError(f"the {what} starts before the buffer")
+            problem = "starts before the buffer"
         elif pos + size > self._size:
-            error = past_end(what)
+            problem = "runs past the end of the buffer"
         elif pos % alignment and self._limits.check_alignment:
-            error = VerificationError(f"the {what} is not aligned to {alignment} bytes")
+            problem = f"is not aligned to {alignment} bytes"
         else:
             return
-        raise error if source is None else error.at(self._base + source)
+        offset = None if source is None else self._base + source
+        raise VerificationError(f"the {what} {problem}", offset=offset)
 
     def _follow(self, source: int, size: int) -> int:
         offset = READ_UNSIGNED[size](self._buf, source)[0]

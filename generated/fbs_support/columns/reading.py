@@ -9,7 +9,7 @@ from ..descriptors import Field, Kind, RecordType, StructType
 from ..errors import VerificationError
 from ..pure.arrays import dtype_of, numpy, strided_view
 from ..pure.readers import VectorBase, open_table
-from ..wire.reading import text_at
+from ..wire.reading import follow, text_at
 
 
 def resolve(record: RecordType, name: str) -> list[Field]:
@@ -36,9 +36,22 @@ def read_column(vector: VectorBase, name: str) -> Any:
             return _inline_column(vector, path)
         return numpy().fromiter(_objects(vector, path[0]), object, len(vector))
     except IndexError:
-        raise VerificationError(
-            "the data lies outside the buffer", path[0].label
-        ) from None
+        problem = "the data lies outside the buffer"
+        raise VerificationError(problem, path[0].label, _faulty_byte(vector)) from None
+
+
+def _faulty_byte(vector: VectorBase) -> int | None:
+    """NumPy does not say which row failed, so the verifier looks at each."""
+    from ..pure.verify import faulty_byte
+
+    table, buf = vector._field.table, vector._buf
+    for source in vector._positions:
+        pos = follow(buf, source)
+        if pos + 4 > len(buf):
+            return source
+        if (offset := faulty_byte(table, buf, pos)) is not None:
+            return offset
+    return None
 
 
 def _inline_column(vector: VectorBase, path: list[Field]) -> Any:

@@ -20,8 +20,15 @@ from ..errors import VerificationError
 # 1, stays one.
 VISIT_COST, BYTE_COST = 16, 8
 
+_BUDGET_PER_BYTE = 32
+_BUDGET_PER_TABLE = 64
+_BASE_BUDGET = 2**20
 _SHORT_TEXT = 256
 _SHORT_VECTOR = 4
+
+
+def budget_for(size: int, max_tables: int) -> int:
+    return _BASE_BUDGET + _BUDGET_PER_BYTE * size + _BUDGET_PER_TABLE * max_tables
 
 
 class Tally:
@@ -121,12 +128,14 @@ class Memo:
 class Texts:
     """Checks the text in the outermost buffer, in linear time even if it overlaps."""
 
-    def __init__(self, buf: memoryview) -> None:
-        self._buf = buf
+    def __init__(self, buf: memoryview, check_utf8: bool = True) -> None:
+        self._buf, self._check_utf8 = buf, check_utf8
         self._allowance = 64 * len(buf)
 
     def is_utf8(self, start: int, end: int) -> bool:
         """There must be a zero byte at `end`."""
+        if not self._check_utf8:
+            return True
         if end - start > _SHORT_TEXT:
             self._allowance -= end - start
             if self._allowance < 0:
@@ -138,6 +147,14 @@ class Texts:
         except UnicodeDecodeError:
             return False
         return True
+
+    def first_fault(self, start: int, end: int) -> int:
+        """The position of the first byte that is not UTF-8, or else `end`."""
+        try:
+            str(self._buf[start:end], "utf-8")
+        except UnicodeDecodeError as error:
+            return start + error.start
+        return end
 
     @cached_property
     def _faults(self) -> "array[int]":

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from ..descriptors import TableType
-from ..errors import past_end, release_frames, too_deep
+from ..errors import VerificationError, past_end, release_frames, too_deep
 from ..wire.builder import Builder, SparseBuilder, finish, idle_size, written_bytes
 from ..wire.inputs import checked_offset
 from ..wire.reading import find_root
@@ -55,14 +55,28 @@ class Codec:
         try:
             return unpack(reader._buf, reader._pos)
         except (struct.error, OverflowError):
-            raise past_end("data").within(self._record.label) from None
+            label = self._record.label
+            raise self._located(past_end("data").within(label), reader) from None
+        except VerificationError as error:
+            raise self._located(error, reader) from None
         except RecursionError:
             raise too_deep(self._record.label) from None
 
     def to_json(self, reader: Any, options: tuple[Any, ...]) -> str:
         from .json.writing import to_json
 
-        return to_json(self._record, reader, options)
+        try:
+            return to_json(self._record, reader, options)
+        except VerificationError as error:
+            raise self._located(error, reader) from None
+
+    def _located(self, error: VerificationError, reader: Any) -> VerificationError:
+        """Reading in bulk keeps no track of positions, so the verifier finds the byte."""
+        from .verify import faulty_byte
+
+        if error.offset is None and isinstance(self._record, TableType):
+            error.offset = faulty_byte(self._record, reader._buf, reader._pos)
+        return error.at(reader._pos)
 
     def from_json(self, text: Any, ignore_unknown: bool) -> Any:
         from .json.reading import from_json
@@ -105,7 +119,7 @@ class TableCodec(Codec):
 
     def open(self, cls: type, data: Any, offset: int, size_prefixed: bool) -> Any:
         try:
-            return open_table(cls, *find_root(data, offset, size_prefixed)[:2])
+            return open_table(cls, *find_root(data, offset, size_prefixed))
         except ValueError as error:
             release_frames(error)
             raise
@@ -124,3 +138,6 @@ class TableCodec(Codec):
         from .verify import verify
 
         return open_table(cls, *verify(self._record, data, offset, checks))
+
+    def known_end(self, reader: Any, max_depth: int, max_tables: int) -> int | None:
+        return None

@@ -29,14 +29,14 @@ def root_of(data: memoryview) -> Any:
     return flexbuffers.GetRoot(bytes(data))
 
 
-def decode(data: memoryview) -> Any:
+def decode(data: memoryview, check_utf8: bool = True) -> Any:
     """The plain value of a flexbuffer."""
-    Checker(Texts(data)).cost(data, 0, sys.maxsize)
+    Checker(Texts(data, check_utf8)).cost(data, 0, sys.maxsize)
     return _Decoder(bytes(data)).packed(len(data) - 2 - data[-1], data[-1], data[-2])
 
 
-def _damaged(problem: str) -> VerificationError:
-    return VerificationError(f"the flexbuffer {problem}")
+def _damaged(problem: str, offset: int | None = None) -> VerificationError:
+    return VerificationError(f"the flexbuffer {problem}", offset=offset)
 
 
 class Checker:
@@ -49,7 +49,7 @@ class Checker:
     def cost(self, data: memoryview, base: int, budget: int) -> int:
         """Check the flexbuffer that starts at `base`, and give what it costs."""
         if len(data) < 3 or data[-1] not in _WIDTHS:
-            raise _damaged("has no root")
+            raise _damaged("has no root", base + max(len(data) - 1, 0))
         tally = self._tally
         tally.left, tally.budget = len(data), budget
         self._data, self._base = bytes(data), base
@@ -65,9 +65,10 @@ class Checker:
         kind, own_width = packed_type >> 2, 1 << (packed_type & 3)
         if kind <= _FLOAT or kind == _BOOL:
             return self._number(width, kind)
+        source = self._base + pos
         pos -= int.from_bytes(self._data[pos : pos + width], "little")
         if pos < 0 or pos % own_width:
-            raise _damaged("has an offset that is misaligned or outside it")
+            raise _damaged("has an offset that is misaligned or outside it", source)
         if kind == _KEY:
             if own_width != 1:
                 raise _damaged("has a key of wide characters")
@@ -137,10 +138,12 @@ class Checker:
     def _text(self, pos: int, length: int) -> None:
         self._range(pos, length + 1)
         self._tally.charge(length + VISIT_COST)
+        start, end = self._base + pos, self._base + pos + length
         if length < 0 or self._data[pos + length]:
-            raise _damaged("has text that does not end in a zero byte")
-        if not self._texts.is_utf8(self._base + pos, self._base + pos + length):
-            raise _damaged("has text that is not UTF-8")
+            raise _damaged("has text that does not end in a zero byte", end)
+        if not self._texts.is_utf8(start, end):
+            offset = self._texts.first_fault(start, end)
+            raise _damaged("has text that is not UTF-8", offset)
 
     def _unsigned(self, pos: int, width: int, depth: int = 0) -> int:
         self._range(pos, width, depth)
@@ -148,7 +151,8 @@ class Checker:
 
     def _range(self, pos: int, size: int, depth: int = 0) -> None:
         if pos < 0 or size < 0 or pos + size > len(self._data):
-            raise _damaged("has a value that lies outside it")
+            nearest = min(max(pos, 0), len(self._data) - 1)
+            raise _damaged("has a value that lies outside it", self._base + nearest)
         self._memo.touch(pos, size, depth)
 
 
@@ -168,14 +172,16 @@ class _Decoder:
         if kind in _FIXED:
             return self._typed(pos, own_width, *_FIXED[kind])
         if kind == _KEY:
-            return self._data[pos : self._data.find(0, pos)].decode()
+            return self._data[pos : self._data.find(0, pos)].decode(
+                errors="surrogateescape"
+            )
         return self._sized(pos, own_width, kind)
 
     def _sized(self, pos: int, width: int, kind: int) -> Any:
         count = self._inline(pos - width, width, _UINT)
         if kind in (_STRING, _BLOB):
             data = self._data[pos : pos + count]
-            return data if kind == _BLOB else data.decode()
+            return data if kind == _BLOB else data.decode(errors="surrogateescape")
         if kind in _TYPED:
             return self._typed(pos, width, _TYPED[kind], count)
         end = pos + count * width

@@ -11,7 +11,7 @@ from functools import cache, partial
 from typing import Any, ClassVar, TypeVar
 
 from ..descriptors import Field, Scalar, StringType, StructType, TableType, UnionType
-from ..errors import past_end
+from ..errors import VerificationError, past_end
 from ..wire import reading
 from ..wire.reading import follow, read_int32, read_uint32, read_vtable, text_at
 from ..wire.scalars import value_at
@@ -29,15 +29,18 @@ class ReaderBase:
     _descriptor: ClassVar[Any]
 
 
-def open_table(cls: type[R], buf: memoryview, pos: int) -> R:
+def open_table(cls: type[R], buf: memoryview, pos: int, source: int = 0) -> R:
+    """`source` is where the offset to the table lies, for an error to name."""
     reader = cls()
     reader._buf = buf
     reader._pos = pos
     try:
         vtable = pos - read_int32(buf, pos)[0]
+        reader._at = read_vtable(buf, vtable, cls._descriptor.slot_count)
     except struct.error:
-        raise past_end("table") from None
-    reader._at = read_vtable(buf, vtable, cls._descriptor.slot_count)
+        raise past_end("table", source) from None
+    except VerificationError as error:
+        raise error.at(pos) from None
     return reader
 
 
@@ -52,7 +55,7 @@ def open_member(field: Field, tag: int, buf: memoryview, pos: int) -> Any:
     """The value whose offset is at `pos`; None for a member that is not known."""
     match member := field.union.members.get(tag):
         case TableType():
-            return open_table(member.reader_class, buf, follow(buf, pos))
+            return open_table(member.reader_class, buf, follow(buf, pos), pos)
         case StructType():
             return open_struct(member.reader_class, buf, follow(buf, pos))
         case StringType():
@@ -129,7 +132,9 @@ def _loader(field: Field) -> Callable[[memoryview, int], Any]:
             return partial(open_struct, element.reader_class)
         case TableType():
             cls = element.reader_class
-            return lambda buf, pos: open_table(cls, buf, pos + read_uint32(buf, pos)[0])
+            return lambda buf, at: open_table(
+                cls, buf, at + read_uint32(buf, at)[0], at
+            )
         case StringType():
             return partial(text_at, field)
         case UnionType():
@@ -142,7 +147,7 @@ def _load_union(field: Field, buf: memoryview, pos: int, tag_pos: int) -> Any:
 
 def _tables(table: TableType, buf: memoryview, positions: range) -> Iterator[Any]:
     """As `open_table` for each, but reads a vtable only once."""
-    cls, slot_count = table.reader_class, table.slot_count
+    cls = table.reader_class
     vtables: dict[int, tuple[int, ...]] = {}
     if positions.step == 4:
         offsets: Any = buf[positions.start : positions.stop].cast("I")
@@ -155,11 +160,11 @@ def _tables(table: TableType, buf: memoryview, positions: range) -> Iterator[Any
         try:
             vtable = pos - read_int32(buf, pos)[0]
         except struct.error:
-            raise past_end("table") from None
+            raise past_end("table", pos - offset) from None
         at = vtables.get(vtable)
         if at is None:
             if len(vtables) == reading.MAX_VTABLES:
                 vtables.clear()
-            at = vtables[vtable] = read_vtable(buf, vtable, slot_count)
+            at = vtables[vtable] = open_table(cls, buf, pos)._at
         reader._at = at
         yield reader

@@ -10,7 +10,7 @@ it starts again, and remembers what it has seen.
 """
 
 from collections.abc import Callable, Iterable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import compress
 from operator import add
 from typing import Any, NamedTuple
@@ -20,14 +20,12 @@ from ..errors import VerificationError, past_end
 from ..wire import reading
 from ..wire.reading import READ_UNSIGNED, byte_run, read_int32, read_uint32
 from . import flex
-from .bounds import BYTE_COST, VISIT_COST, Memo, Tally, Texts
+from .bounds import BYTE_COST, VISIT_COST, Memo, Tally, Texts, budget_for
 
-_BUDGET_PER_BYTE = 32
-_BUDGET_PER_TABLE = 64
-_BASE_BUDGET = 2**20
 _MIN_BUFFER_SIZE = 12
 # A table's offset to its vtable, and the offset to the table.
 _MIN_TABLE_SIZE = 8
+_TOO_DEEP = "tables nest too deeply for Python"
 _TAGS = Kind.UNION_TAG, Kind.UNION_TAG_VECTOR
 
 _Vtable = tuple[int, ...]
@@ -45,28 +43,54 @@ def verify(table: TableType, data: Any, offset: int, checks: Any) -> tuple[Any, 
         found = bytes(buf[start + 4 : start + 8])
         if check_identifier and table.identifier not in (None, found):
             problem = f"the file identifier is {found!r}, not {table.identifier!r}"
-            raise VerificationError(problem)
-        _check(table, buf, start, settings)
+            raise VerificationError(problem, offset=start + 4)
+        _check(buf, partial(_Limits, buf, *settings), lambda w: w.root(table, start, 0))
     except VerificationError as error:
         # A traceback would borrow the buffer, and keep an mmap from closing.
         problem = error.problem
         if "not aligned" in problem and not size_prefixed and len(buf) % 8 == 4:
             problem += "; if it had a size prefix, keep it: alignment counts from there"
         failure = VerificationError(problem, table.label + error.path)
+        if error.offset is not None:
+            failure.offset = offset + error.offset
     except RecursionError:
-        failure = VerificationError("tables nest too deeply for Python", table.label)
+        failure = VerificationError(_TOO_DEEP, table.label, offset + root)
     else:
         return buf, root
     buf = memoryview(b"")
     raise failure
 
 
-def _check(table: TableType, buf: memoryview, start: int, settings: list[Any]) -> None:
+def check_reachable(
+    table: TableType, buf: memoryview, pos: int, max_depth: int, max_tables: int
+) -> None:
+    """Verify a table anywhere in a buffer, passing over what stops no reader."""
+    limits = partial(_Limits, buf, False, max_depth, max_tables, False, False)
     try:
-        return _Walk(_Limits(buf, *settings), buf, 0).root(table, start, 0)
+        _check(buf, limits, lambda walk: walk.table(table, pos))
+    except VerificationError as error:
+        raise error.at(pos).within(table.label) from None
+    except RecursionError:
+        raise VerificationError(_TOO_DEEP, table.label, pos) from None
+
+
+def faulty_byte(table: TableType, buf: memoryview, pos: int) -> int | None:
+    """The byte to blame when a table could not be read, if it is damaged."""
+    try:
+        check_reachable(table, buf, pos, 64, max(len(buf), 1_000_000))
+    except VerificationError as error:
+        return error.offset
+    return None
+
+
+def _check(
+    buf: memoryview, limits: Callable[[], "_Limits"], visit: Callable[["_Walk"], None]
+) -> None:
+    try:
+        return visit(_Walk(limits(), buf, 0))
     except _SharesMuch:
         pass
-    _MemoWalk(_Limits(buf, *settings), buf, 0).root(table, start, 0)
+    visit(_MemoWalk(limits(), buf, 0))
 
 
 class _SharesMuch(Exception):
@@ -121,12 +145,18 @@ class _Limits(Tally):
     """The limits of one verification, which nested buffers share."""
 
     def __init__(
-        self, buf: memoryview, check_alignment: bool, max_depth: int, max_tables: int
+        self,
+        buf: memoryview,
+        check_alignment: bool,
+        max_depth: int,
+        max_tables: int,
+        check_utf8: bool = True,
+        check_lone_tags: bool = True,
     ) -> None:
-        budget = _BUDGET_PER_BYTE * len(buf) + _BUDGET_PER_TABLE * max_tables
-        super().__init__(max_tables, _BASE_BUDGET + budget, max_depth)
+        super().__init__(max_tables, budget_for(len(buf), max_tables), max_depth)
+        self.check_lone_tags = check_lone_tags
         self.check_alignment, self.max_tables = check_alignment, max_tables
-        self.texts = Texts(buf)
+        self.texts = Texts(buf, check_utf8)
         # The bytes that the plain walk may still pass over.
         self.allowance: float = len(buf)
 
@@ -155,7 +185,11 @@ class _Plan(NamedTuple):
 
 
 class _Walk:
-    """The walk over one buffer, which starts at `base` in the outermost one."""
+    """The walk over one buffer, which starts at `base` in the outermost one.
+
+    An error's offset counts from the start of the outermost buffer. A check that has
+    no byte within the buffer to blame leaves that to the field or table that led to it.
+    """
 
     _checks_in_line = True
 
@@ -174,14 +208,28 @@ class _Walk:
 
     def root(self, table: TableType, start: int, depth: int) -> None:
         if self._size < _MIN_BUFFER_SIZE:
-            raise VerificationError(f"{self._size} bytes are too few for a buffer")
-        self._tables(table, [self._follow(start, 4)], None, depth)
+            raise self._fault(f"{self._size} bytes are too few for a buffer", 0)
+        self.begin(table)
+        try:
+            self._tables(table, (self._follow(start, 4),), None, depth)
+        except VerificationError as error:
+            raise error.at(self._base + start) from None
+
+    def table(self, table: TableType, pos: int) -> None:
+        self.begin(table)
+        self._tables(table, (pos,), None, 0)
+
+    def begin(self, table: TableType) -> None:
+        """Called once, with the table at which the walk starts."""
+
+    def _fault(self, problem: str, pos: int) -> VerificationError:
+        return VerificationError(problem, offset=self._base + pos)
 
     def _tables(
-        self, table: TableType, starts: Iterable[int], count: int | None, depth: int
+        self, table: TableType, starts: Iterable[int], vector: range | None, depth: int
     ) -> None:
-        """`count` is None for a table that is not in a vector."""
-        indexed, count = count is not None, 1 if count is None else count
+        """`vector` has the positions of the tables' offsets, if they are in one."""
+        count = 1 if vector is None else len(vector)
         limits, buf, size = self._limits, self._buf, self._size
         words, signed, shift, mask = self._fast
         depth += 1
@@ -226,7 +274,7 @@ class _Walk:
                     if step:
                         length *= step
                         if start + length > size:
-                            raise past_end("vector")
+                            raise past_end("vector", self._base + start - 4)
                         cost += length * BYTE_COST
                     elif length > 64 or start + length >= size or buf[start + length]:
                         self._string(start - 4)
@@ -240,24 +288,26 @@ class _Walk:
                     limits.charge(0)
         except VerificationError as error:
             if field:
-                error.within(f".{field.schema_name}")
-            raise error.within(f"[{index}]" if indexed else "") from None
+                error.at(self._base + pos + at).within(f".{field.schema_name}")
+            if vector is not None:
+                error.at(self._base + vector[index]).within(f"[{index}]")
+            raise
 
     def _plan(self, table: TableType, pos: int) -> _Plan:
         buf = self._buf
         vtable = pos - read_int32(buf, pos)[0]
-        self._range("vtable", vtable, 2, 2)
+        self._range("vtable", vtable, 2, 2, pos)
         vtable_size = reading.read_uint16(buf, vtable)[0]
         if vtable_size & 1:
-            raise VerificationError("the vtable's size is odd")
-        self._range("vtable", vtable, vtable_size, 2)
+            raise self._fault("the vtable's size is odd", vtable)
+        self._range("vtable", vtable, vtable_size, 2, vtable)
         slots = reading.read_vtable(buf, vtable, table.slot_count)
         room, check_alignment = self._size - pos, self._limits.check_alignment
         by_slot, required = _checks(table, self._checks_in_line)
         for field in required:
             if not slots[field.slot]:
                 problem = "the required field is missing"
-                raise VerificationError(problem, f".{field.schema_name}")
+                raise self._fault(problem, pos).within(f".{field.schema_name}")
         extent, cost = 4, 0
         children = []
         # Only what the vtable stores takes time, however wide the table is.
@@ -266,7 +316,8 @@ class _Walk:
             at = slots[slot]
             if at + size > room or (check_alignment and (pos + at) % alignment):
                 try:
-                    self._range("field", pos + at, size, alignment)
+                    entry = vtable + 4 + 2 * slot
+                    self._range("field", pos + at, size, alignment, entry)
                 except VerificationError as error:
                     raise error.within(f".{field.schema_name}") from None
             extent = max(extent, at + size)
@@ -280,35 +331,45 @@ class _Walk:
                 is_vector = value.kind is Kind.UNION_VECTOR
                 check = _Walk.union_vector if is_vector else _Walk.union
                 children.append((0, check, value))
-        self._range("table", pos, extent, 1)
+        self._range("table", pos, extent, 1, pos)
         return _Plan(extent, cost, children, slots)
 
-    def _range(self, what: str, pos: int, size: int, alignment: int) -> None:
+    def _range(
+        self, what: str, pos: int, size: int, alignment: int, source: int | None = None
+    ) -> None:
+        """`source` is the position of the number that this range comes from."""
         if pos < 0:
-            raise VerificationError(f"the {what} starts before the buffer")
-        if pos + size > self._size:
-            raise past_end(what)
-        if pos % alignment and self._limits.check_alignment:
-            raise VerificationError(f"the {what} is not aligned to {alignment} bytes")
+            problem = "starts before the buffer"
+        elif pos + size > self._size:
+            problem = "runs past the end of the buffer"
+        elif pos % alignment and self._limits.check_alignment:
+            problem = f"is not aligned to {alignment} bytes"
+        else:
+            return
+        offset = None if source is None else self._base + source
+        raise VerificationError(f"the {what} {problem}", offset=offset)
 
     def _follow(self, source: int, size: int) -> int:
         offset = READ_UNSIGNED[size](self._buf, source)[0]
         if not offset:
-            raise VerificationError("the offset is zero")
+            raise self._fault("the offset is zero", source)
         if source + offset >= self._size or offset >> (8 * size - 1):
-            raise VerificationError("the offset points outside the buffer")
+            raise self._fault("the offset points outside the buffer", source)
         return source + offset
 
     def _string(self, pos: int) -> None:
         self._range("string", pos, 4, 4)
         length = read_uint32(self._buf, pos)[0]
-        self._range("string", pos + 4, length + 1, 1)
+        self._range("string", pos + 4, length + 1, 1, pos)
         if self._buf[pos + 4 + length]:
-            raise VerificationError("the string does not end in a zero byte")
+            raise self._fault(
+                "the string does not end in a zero byte", pos + 4 + length
+            )
         self._limits.charge(length)
         start = self._base + pos + 4
         if not self._limits.texts.is_utf8(start, start + length):
-            raise VerificationError("the string is not UTF-8")
+            offset = self._limits.texts.first_fault(start, start + length)
+            raise VerificationError("the string is not UTF-8", offset=offset)
 
     def _spend(self, size: int) -> None:
         self._limits.allowance -= size
@@ -317,10 +378,10 @@ class _Walk:
 
     def _vector(self, field: Field, source: int) -> range:
         pos, width = self._follow(source, field.offset_size), field.length_size
-        self._range("vector", pos, width, width)
+        self._range("vector", pos, width, width, source)
         count = READ_UNSIGNED[width](self._buf, pos)[0]
         first, size = pos + width, count * field.element_size
-        self._range("vector", first, size, 1)
+        self._range("vector", first, size, 1, pos)
         if not field.nested:
             self._limits.charge(size * BYTE_COST)
         return range(first, first + size, field.element_size)
@@ -350,6 +411,7 @@ class _Walk:
                 try:
                     self._string(self._follow(source, 4))
                 except VerificationError as error:
+                    error.at(self._base + source)
                     raise error.within(f"[{elements.index(source)}]") from None
 
     def table_vector(self, field: Field, pos: int, at: _Vtable, depth: int) -> None:
@@ -358,7 +420,7 @@ class _Walk:
     def _table_elements(self, field: Field, elements: range, depth: int) -> None:
         self._limits.allowance -= 8  # The vector's length, and the offset to it.
         offsets = self._buf[elements.start : elements.stop].cast("I")
-        self._tables(field.table, map(add, elements, offsets), len(elements), depth)
+        self._tables(field.table, map(add, elements, offsets), elements, depth)
 
     def union(self, field: Field, pos: int, at: _Vtable, depth: int) -> None:
         tag_at, value_at = at[field.slot - 1], at[field.slot]
@@ -366,8 +428,8 @@ class _Walk:
         member = field.union.members.get(tag)
         if value_at:
             self._value(member, self._follow(pos + value_at, 4), depth)
-        elif isinstance(member, StructType):
-            raise VerificationError("the union has a tag, but no value")
+        elif isinstance(member, StructType) and self._limits.check_lone_tags:
+            raise self._fault("the union has a tag, but no value", pos + tag_at)
 
     def union_vector(self, field: Field, pos: int, at: _Vtable, depth: int) -> None:
         if not (field.tag_field and at[field.slot - 1] and at[field.slot]):
@@ -375,7 +437,8 @@ class _Walk:
         tags = self._vector(field.tag_field, pos + at[field.slot - 1])
         elements = self._vector(field, pos + at[field.slot])
         if len(tags) != len(elements):
-            raise VerificationError(f"{len(elements)} values have {len(tags)} tags")
+            problem = f"{len(elements)} values have {len(tags)} tags"
+            raise self._fault(problem, elements.start - 4)
         self._members(field, elements, bytes(self._buf[tags.start : tags.stop]), depth)
 
     def _value(self, member: object, pos: int, depth: int) -> None:
@@ -395,7 +458,7 @@ class _Walk:
                     if member := field.union.members.get(numbers[index]):
                         self._value(member, self._follow(source, 4), depth)
                 except VerificationError as error:
-                    raise error.within(f"[{index}]") from None
+                    raise error.at(self._base + source).within(f"[{index}]") from None
 
     def _runs(
         self, field: Field, elements: range, tags: bytes, depth: int
@@ -410,22 +473,21 @@ class _MemoWalk(_Walk):
     # The memo must hear of every byte that a check needs.
     _checks_in_line = False
 
-    def root(self, table: TableType, start: int, depth: int) -> None:
+    def begin(self, table: TableType) -> None:
         self._limits.allowance = float("inf")
         alignment = table.buffer_alignment
         phase = (alignment, self._base % alignment) if self._base else None
         self._memo = Memo(self._limits, self._base, self._size, phase)
-        super().root(table, start, depth)
 
     def _tables(
-        self, table: TableType, starts: Iterable[int], count: int | None, depth: int
+        self, table: TableType, starts: Iterable[int], vector: range | None, depth: int
     ) -> None:
         (pos,) = starts
         if self._memo.enter(table, pos, depth):
             self._memo.touch(pos, 4, depth + 1)
             if self._base:
                 self._plans.clear()  # Planning is what touches the vtable.
-            super()._tables(table, starts, count, depth)
+            super()._tables(table, starts, vector, depth)
             self._memo.leave()
 
     def _table_elements(self, field: Field, elements: range, depth: int) -> None:
@@ -435,6 +497,7 @@ class _MemoWalk(_Walk):
                 try:
                     self._tables(field.table, (pos,), None, depth)
                 except VerificationError as error:
+                    error.at(self._base + source)
                     raise error.within(f"[{elements.index(source)}]") from None
 
     def _runs(
@@ -442,8 +505,10 @@ class _MemoWalk(_Walk):
     ) -> Iterable[range]:
         return self._memo.unseen(field.element, elements, tags, depth)
 
-    def _range(self, what: str, pos: int, size: int, alignment: int) -> None:
-        super()._range(what, pos, size, alignment)
+    def _range(
+        self, what: str, pos: int, size: int, alignment: int, source: int | None = None
+    ) -> None:
+        super()._range(what, pos, size, alignment, source)
         if self._base:
             self._memo.touch(pos, size)
 

@@ -52,10 +52,10 @@ def find_root(data: Any, offset: int, prefixed: bool) -> tuple[memoryview, int, 
         size, rest = READ_UNSIGNED[start](view, 0)[0], len(view) - start
         if size > rest:
             problem = f"the size prefix says {size} bytes, but {rest} follow"
-            raise VerificationError(problem)
+            raise VerificationError(problem, offset=0)
         view = view[: start + size]
     if len(view) < start + 8:
-        raise VerificationError(f"{len(view)} bytes are too few for a buffer")
+        raise VerificationError(f"{len(view)} bytes are too few for a buffer", offset=0)
     return view, start + read_uint32(view, start)[0], start
 
 
@@ -85,7 +85,16 @@ def follow(buf: Bytes, pos: int, offset_size: int = 4) -> int:
     try:
         return pos + READ_UNSIGNED[offset_size](buf, pos)[0]
     except struct.error:
-        raise past_end("offset") from None
+        raise past_end("offset", pos) from None
+
+
+def overrun(what: str, buf: Bytes, source: int, width: int = 4) -> VerificationError:
+    """For a string or vector that does not fit. Its offset is at `source`.
+
+    Its length is at fault or, if that is itself outside the buffer, the offset.
+    """
+    target = source + int.from_bytes(buf[source : source + width], "little")
+    return past_end(what, target if target + 4 <= len(buf) else source)
 
 
 def bytes_at(buf: Bytes, pos: int) -> bytes:
@@ -93,7 +102,7 @@ def bytes_at(buf: Bytes, pos: int) -> bytes:
     try:
         return byte_run(read_uint32(buf, pos)[0])(buf, pos + 4)[0]
     except (struct.error, OverflowError):
-        raise past_end("string") from None
+        raise past_end("string", pos if pos + 4 <= len(buf) else None) from None
 
 
 def text_at(field: Field, buf: Bytes, pos: int) -> str:
@@ -103,11 +112,12 @@ def text_at(field: Field, buf: Bytes, pos: int) -> str:
     except UnicodeDecodeError as error:
         raise not_utf8(field.label, error) from None
     except VerificationError as error:
-        raise error.within(field.label) from None
+        raise error.at(pos).within(field.label) from None
 
 
 def elements(buf: Bytes, pos: int, field: Field) -> range:
     """The positions of the elements of the vector whose offset is at `pos`."""
+    source = pos
     try:
         pos += READ_UNSIGNED[field.offset_size](buf, pos)[0]
         count = READ_UNSIGNED[field.length_size](buf, pos)[0]
@@ -115,18 +125,18 @@ def elements(buf: Bytes, pos: int, field: Field) -> range:
         count = len(buf)
     first, size = pos + field.length_size, field.element_size
     if first + count * size > len(buf):
-        raise past_end("vector").within(field.label)
+        raise overrun("vector", buf, source, field.offset_size).within(field.label)
     return range(first, first + count * size, size)
 
 
 def array_elements(buf: Bytes, pos: int, field: Field) -> range:
     """The positions of the elements of the fixed array at `pos`."""
     if pos + field.size > len(buf):
-        raise past_end("array")
+        raise past_end("array", pos)
     return range(pos, pos + field.size, field.element_size)
 
 
 def check_tag_count(field: Field, values: range, tags: range) -> None:
     if len(tags) != len(values):
         problem = f"{len(values)} values have {len(tags)} tags"
-        raise VerificationError(problem, field.label)
+        raise VerificationError(problem, field.label, (values or tags).start - 4)

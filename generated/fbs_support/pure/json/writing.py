@@ -67,7 +67,8 @@ class _Writer:
             return lambda data, *output: self.record(root.from_bytes(data), *output)
         if field.flexbuffer:
             spell = partial(flexible_text, options)
-            return lambda data, _, parts: parts.append(spell(flex.decode(data)))
+            decode = partial(flex.decode, check_utf8=not self._options.allow_non_utf8)
+            return lambda data, _, parts: parts.append(spell(decode(data)))
         match field.kind:
             case Kind.SCALAR | Kind.UNION_TAG:
                 text_of = scalar_speller(field, options.quote_nan)
