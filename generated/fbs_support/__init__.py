@@ -17,6 +17,7 @@ if sys.byteorder != "little":
 
 from .api.files import dump
 from .api.formats import missing_name as _missing_name
+from .api.losses import lost_on_unpack, raw_string
 from .api.streams import file_identifier, read_stream, read_stream_async
 from .api.vectors import EnumVector, StructVector, TableVector, Vector
 from .engine import ENGINE
@@ -32,6 +33,8 @@ __all__ = [
     "VerificationError",
     "dump",
     "file_identifier",
+    "lost_on_unpack",
+    "raw_string",
     "read_stream",
     "read_stream_async",
 ]

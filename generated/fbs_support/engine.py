@@ -14,8 +14,8 @@ from .pure import readers as pure_readers
 from .wire import builder as wire
 from .wire.builder import Builder
 
-# size_prefixed, check_identifier, check_alignment, max_depth and max_tables.
-Checks: TypeAlias = tuple[bool, bool, bool, int, int]
+# size_prefixed, check_identifier, check_alignment, max_depth, max_tables, check_utf8.
+Checks: TypeAlias = tuple[bool, bool, bool, int, int, bool]
 
 
 class Codec(Protocol):
@@ -56,6 +56,12 @@ class TableCodec(Codec, Protocol):
         """The root of a trusted buffer, as a reader of this class."""
 
     def verify(self, cls: type, data: Any, offset: int, checks: Checks, /) -> Any: ...
+
+    def known_end(self, reader: Any, max_depth: int, max_tables: int, /) -> int | None:
+        """Where a table's data ends, if it is sound and the schema knows all of it.
+
+        This is a short cut, and None is always a right answer.
+        """
 
 
 # The primitives take the builder first, and the field's label for their messages.

@@ -19,7 +19,6 @@ from ..errors import (
     UnknownMemberError,
     VerificationError,
     not_utf8,
-    past_end,
     release_frames,
 )
 from ..pure.readers import R, open_member, open_struct, open_table
@@ -158,11 +157,19 @@ class Table(Reader[Object]):
         size_prefixed: bool = False,
         check_identifier: bool = True,
         check_alignment: bool = True,
+        check_utf8: bool = True,
         max_depth: int = 64,
         max_tables: int = 1_000_000,
     ) -> T:
         """Check untrusted bytes and return their reader, or raise VerificationError."""
-        checks = size_prefixed, check_identifier, check_alignment, max_depth, max_tables
+        checks = (
+            size_prefixed,
+            check_identifier,
+            check_alignment,
+            max_depth,
+            max_tables,
+            check_utf8,
+        )
         reader: T = cls._codec.verify(cls, data, offset, checks)
         return reader
 
@@ -202,7 +209,8 @@ class Table(Reader[Object]):
             pos += read_uint32(buf, pos)[0]
             return byte_run(read_uint32(buf, pos)[0])(buf, pos + 4)[0].decode()
         except struct.error:
-            raise past_end("string").within(self._field(slot).label) from None
+            label = self._field(slot).label
+            raise reading.overrun("string", buf, self._pos + at).within(label) from None
         except UnicodeDecodeError as error:
             raise not_utf8(self._field(slot).label, error) from None
 
@@ -218,7 +226,8 @@ class Table(Reader[Object]):
             except struct.error:
                 end = len(buf) + 1
             if end > len(buf):
-                raise past_end("vector").within(self._field(slot).label)
+                label = self._field(slot).label
+                raise reading.overrun("vector", buf, self._pos + at).within(label)
         view: memoryview[Any] = buf[pos:end].cast(scalar.code)
         return view
 
@@ -241,7 +250,8 @@ class Table(Reader[Object]):
 
     def _read_table(self, slot: int, cls: type[T]) -> T | None:
         at, buf = self._at[slot], self._buf
-        return open_table(cls, buf, follow(buf, self._pos + at)) if at else None
+        source = self._pos + at
+        return open_table(cls, buf, follow(buf, source), source) if at else None
 
     def _read_union(self, slot: int, tag: int) -> Declared | None:
         at, field = self._at[slot], self._field(slot)
@@ -269,7 +279,7 @@ class Table(Reader[Object]):
 
     def _missing(self, slot: int) -> NoReturn:
         label = self._field(slot).label
-        raise VerificationError("the required field is missing", label)
+        raise VerificationError("the required field is missing", label, self._pos)
 
     def _assign(self, slot: int, value: object) -> None:
         pos = self._pos + self._at[slot] if self._at[slot] else None

@@ -137,7 +137,7 @@ class _Cursor:
             reader = self._open_record(record)
         except VerificationError as error:
             release_frames(error)
-            raise self._fault(error.problem, error.path) from None
+            raise self._fault(error.problem, error.path, error.offset or 0) from None
         self._number += 1
         self.start += len(record)
         return reader
@@ -146,8 +146,10 @@ class _Cursor:
         total = f"of {length} bytes" if length else "bytes" if found > 1 else "byte"
         return self._fault(f"the stream ends after {found} {total}")
 
-    def _fault(self, problem: str, path: str = "") -> VerificationError:
-        return VerificationError(f"{problem}, in record {self._number}", path)
+    def _fault(self, problem: str, path: str = "", offset: int = 0) -> VerificationError:
+        """`offset` counts from the record's start, and the error's from the stream's."""
+        problem = f"{problem}, in record {self._number}"
+        return VerificationError(problem, path, self.start + offset)
 
 
 def _buffer_records(cursor: _Cursor, source: Any) -> Iterator[Any]:

@@ -150,5 +150,5 @@ def assign(buf: memoryview, pos: int | None, field: Field, value: object) -> Non
             " with builder.ForceDefaults(True)"
         )
     if pos + scalar.size > len(buf):
-        raise past_end("field")
+        raise past_end("field", pos)
     buf[pos : pos + scalar.size] = scalar.pack(checked(scalar, value, label))
