@@ -18,6 +18,8 @@ class Source:
 
     name: str
     text: str
+    # For a text that starts further down its file.
+    lines_before: int = 0
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -34,11 +36,15 @@ class Span:
 
     @property
     def line(self) -> int:
-        return bisect.bisect_right(self.source.line_starts, self.start)
+        return self.source.lines_before + self._line_index + 1
 
     @property
     def column(self) -> int:
-        return self.start - self.source.line_starts[self.line - 1] + 1
+        return self.start - self.source.line_starts[self._line_index] + 1
+
+    @property
+    def _line_index(self) -> int:
+        return bisect.bisect_right(self.source.line_starts, self.start) - 1
 
     def __str__(self) -> str:
         return f"{self.source.name}:{self.line}:{self.column}"

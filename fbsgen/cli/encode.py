@@ -4,18 +4,12 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 from fbsgen.cli import arguments
-from fbsgen.cli.inputs import STANDARD_STREAM, input_name, read_input
-from fbsgen.diagnostics import (
-    Diagnostic,
-    SchemaError,
-    Source,
-    Span,
-    diagnose,
-    file_error,
-)
+from fbsgen.cli.inputs import STANDARD_STREAM, input_name, read_input, read_lines
+from fbsgen.diagnostics import Diagnostic, SchemaError, Source, Span, diagnose
 from fbsgen.frontend.paths import absolute
 
 if TYPE_CHECKING:
@@ -35,38 +29,63 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="BUFFER",
         help="a file, or - for stdout",
     )
+    parser.add_argument(
+        "--stream",
+        action="store_true",
+        help="read JSON Lines, and write a size-prefixed record for each",
+    )
 
 
 def run(options: Namespace) -> int:
     from fbsgen.cli.buffers import load_root
     from fbsgen.output.apply import write_data
     from fbsgen.output.files import check_not_inputs
-    from fbsgen.support import JsonError
 
     loaded, table = load_root(options)
-    text = bytes(read_input(options.json))
-    try:
-        value = loaded.object_class(table).from_json(text)
-        data = value.to_bytes(size_prefixed=options.size_prefixed)
-    except JsonError as error:
-        raise SchemaError([_json_diagnostic(options.json, text, error)]) from None
-    except ValueError as error:
-        raise file_error(input_name(options.json), str(error)) from None
+    buffers = _buffers(loaded.object_class(table), options)
     if options.output == STANDARD_STREAM:
-        sys.stdout.buffer.write(data)
+        for data in buffers:
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
     else:
         output, inputs = absolute(options.output), list(loaded.package.schema.files)
         if options.json != STANDARD_STREAM:
             inputs.append(absolute(options.json))
         check_not_inputs([output], inputs)
-        write_data(output, data)
+        write_data(output, buffers if options.stream else next(buffers))
     return 0
 
 
-def _json_diagnostic(path: str, data: bytes, error: JsonError) -> Diagnostic:
-    source = Source(
-        input_name(path), data.decode("utf-8-sig", "replace").replace("\r", " ")
-    )
+def _buffers(cls: Any, options: Namespace) -> Iterator[bytes]:
+    if options.stream:
+        for line, text in read_lines(options.json):
+            yield _encoded(cls, text, line, options)
+    else:
+        yield _encoded(cls, bytes(read_input(options.json)), None, options)
+
+
+def _encoded(cls: Any, text: bytes, line: int | None, options: Namespace) -> bytes:
+    """The buffer for a whole file, or for one line of it."""
+    from fbsgen.support import JsonError
+
+    name = input_name(options.json)
+    size_prefixed = options.size_prefixed or options.stream
+    try:
+        value = cls.from_json(text)
+        data: bytes = value.to_bytes(size_prefixed=size_prefixed)
+    except JsonError as error:
+        raise SchemaError([_json_diagnostic(name, text, line or 1, error)]) from None
+    except ValueError as error:
+        column = 1 if line else None
+        raise SchemaError([Diagnostic(name, str(error), line, column)]) from None
+    return data
+
+
+def _json_diagnostic(
+    name: str, data: bytes, first_line: int, error: JsonError
+) -> Diagnostic:
+    text = data.decode("utf-8-sig", "replace").replace("\r", " ")
+    source = Source(name, text, lines_before=first_line - 1)
     start = source.line_starts[error.line - 1] + error.column - 1
     message = f"{error.path}: {error.problem}" if error.path else error.problem
     return diagnose(Span(source, start, start + 1), message)

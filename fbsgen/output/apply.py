@@ -15,6 +15,9 @@ from pathlib import Path
 from fbsgen.output.files import access_error
 from fbsgen.output.plan import TEMP_SUFFIX, Change, Plan
 
+# A file's bytes: whole, or in pieces that are made while it is written.
+Content = bytes | Iterator[bytes]
+
 
 def apply(*plans: Plan, also: Mapping[Path, bytes] | None = None) -> None:
     changes = [change for plan in plans for change in plan.changes]
@@ -55,25 +58,25 @@ def _remove_bytecode(module: Path) -> None:
         cache.rmdir()
 
 
-def write_data(path: Path, data: bytes) -> None:
+def write_data(path: Path, data: Content) -> None:
     """Write one file of the user's choosing, which may be a link or a device."""
     if not os.path.exists(path) or os.path.isfile(path):
         write_files({Path(os.path.realpath(path)): data})
         return
     try:
-        path.write_bytes(data)
+        _write(path, data)
     except OSError as error:
         raise access_error("write", path, error) from None
 
 
-def write_files(contents: Mapping[Path, bytes]) -> None:
+def write_files(contents: Mapping[Path, Content]) -> None:
     """Replace each file in one step, once all of them have been written."""
     with _staged(contents):
         pass
 
 
 @contextmanager
-def _staged(contents: Mapping[Path, bytes]) -> Iterator[None]:
+def _staged(contents: Mapping[Path, Content]) -> Iterator[None]:
     """Write the files beside their places, and move them in when the block ends."""
     temp_files = {
         p: p.with_name(f".{p.name}.{os.getpid()}{TEMP_SUFFIX}") for p in contents
@@ -91,7 +94,7 @@ def _staged(contents: Mapping[Path, bytes]) -> Iterator[None]:
         yield
         for path, data in contents.items():
             # Another run into this folder may have removed ours as stale.
-            if not temp_files[path].exists():
+            if isinstance(data, bytes) and not temp_files[path].exists():
                 _write_like(path, temp_files[path], data)
             temp_files[path].replace(path)
     except OSError as error:
@@ -105,11 +108,19 @@ def _staged(contents: Mapping[Path, bytes]) -> Iterator[None]:
                 parent.rmdir()
 
 
-def _write_like(original: Path, path: Path, data: bytes) -> None:
+def _write_like(original: Path, path: Path, data: Content) -> None:
     """Write a file with the mode of another, and at no time open to more readers."""
     if not original.exists():
-        path.write_bytes(data)
+        _write(path, data)
         return
     path.touch(mode=0o600)
-    path.write_bytes(data)
+    _write(path, data)
     path.chmod(stat.S_IMODE(original.stat().st_mode))
+
+
+def _write(path: Path, data: Content) -> None:
+    if isinstance(data, bytes):
+        path.write_bytes(data)
+        return
+    with path.open("wb") as file:
+        file.writelines(data)
