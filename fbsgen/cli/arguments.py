@@ -91,3 +91,18 @@ def add_verified_buffer(parser: ArgumentParser) -> None:
             metavar="N",
             help="a limit of the verifier (default: %(default)s)",
         )
+
+
+def add_stream(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--stream",
+        action="store_true",
+        help="BUFFER is size-prefixed records, one after another",
+    )
+    parser.add_argument(
+        "--max-size",
+        type=int,
+        default=256 * 2**20,
+        metavar="BYTES",
+        help="with --stream: the largest record (default: %(default)s)",
+    )

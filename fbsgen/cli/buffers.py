@@ -39,6 +39,17 @@ def _named_table(loaded: Loaded, name: str) -> ir.TableRef:
     raise file_error(schema, f"the schema has no table '{name}'", suggestion)
 
 
+def verifier_options(options: Namespace) -> dict[str, Any]:
+    return {
+        "size_prefixed": options.size_prefixed,
+        "check_identifier": not options.ignore_identifier,
+        "check_alignment": not options.ignore_alignment,
+        "check_utf8": not options.allow_non_utf8,
+        "max_depth": options.max_depth,
+        "max_tables": options.max_tables,
+    }
+
+
 def verified_reader(options: Namespace, notes: Notes) -> Any:
     reader, data = _verified(options)
     notes.add(reader)
@@ -49,15 +60,7 @@ def verified_reader(options: Namespace, notes: Notes) -> Any:
 def _verified(options: Namespace) -> tuple[Any, bytes | mmap.mmap]:
     loaded, table = load_root(options)
     data = read_input(options.buffer)
-    checks = {
-        "size_prefixed": options.size_prefixed,
-        "check_identifier": not options.ignore_identifier,
-        "check_alignment": not options.ignore_alignment,
-        "check_utf8": not options.allow_non_utf8,
-        "max_depth": options.max_depth,
-        "max_tables": options.max_tables,
-    }
-    verify = partial(loaded.reader(table).verify, data, **checks)
+    verify = partial(loaded.reader(table).verify, data, **verifier_options(options))
     try:
         # Taken for an offset, a prefix leads to the last bytes: an empty table, if
         # they happen to be zero. So it has to be told from a real root.

@@ -16,27 +16,36 @@ def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_include(parser)
     arguments.add_root(parser)
     arguments.add_verified_buffer(parser)
+    arguments.add_stream(parser)
 
 
 def run(options: Namespace) -> int:
     from fbsgen.cli.buffers import verified_reader
     from fbsgen.cli.notes import Notes
+    from fbsgen.cli.records import verified_records
 
     notes = Notes(options)
-    reader = verified_reader(options, notes)
+    if options.stream:
+        for number, reader in verified_records(options, notes):
+            _print_json(reader, options, f", in record {number}")
+    else:
+        _print_json(verified_reader(options, notes), options)
+    notes.show()
+    return 0
+
+
+def _print_json(reader: Any, options: Namespace, place: str = "") -> None:
     try:
         text = _json_text(reader, options)
     except ValueError as error:
-        raise file_error(input_name(options.buffer), str(error)) from None
-    sys.stdout.write(text)
-    notes.show()
-    return 0
+        raise file_error(input_name(options.buffer), f"{error}{place}") from None
+    sys.stdout.write(text if text.endswith("\n") else f"{text}\n")
 
 
 def _json_text(reader: Any, options: Namespace) -> str:
     from fbsgen.support.pure.json.options import JsonOptions
 
-    style = JsonOptions()
+    style = JsonOptions(indent=None if options.stream else 2)
     # Only the Python engine can pass over things, so that comes second.
     with suppress(ValueError):
         return str(reader._codec.to_json(reader, style[:4]))

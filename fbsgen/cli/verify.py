@@ -12,14 +12,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_include(parser)
     arguments.add_root(parser)
     arguments.add_verified_buffer(parser)
+    arguments.add_stream(parser)
 
 
 def run(options: Namespace) -> int:
     from fbsgen.cli.buffers import verified_reader
     from fbsgen.cli.notes import Notes
+    from fbsgen.cli.records import verified_records
 
     notes = Notes(options)
-    verified_reader(options, notes)
-    print(f"{input_name(options.buffer)}: ok")
+    if options.stream:
+        count = sum(1 for _ in verified_records(options, notes))
+        result = f"ok, {count} record{'s' * (count != 1)}"
+    else:
+        verified_reader(options, notes)
+        result = "ok"
+    print(f"{input_name(options.buffer)}: {result}")
     notes.show()
     return 0

@@ -102,6 +102,7 @@ def test_a_faulty_record_is_named(m, read):
     with pytest.raises(VerificationError, match="record 2") as caught:
         list(read(m.Entry, data))
     assert caught.value.path == "Entry.name"
+    assert data.index(b"\xffbbb") - caught.value.offset in (0, 4)
     assert len(list(read(m.Entry, data, verify=False))) == 3
     with pytest.raises(VerificationError, match="0 bytes.*record 2"):
         list(read(m.Entry, records(m.EntryT)[0] + bytes(16), verify=False))

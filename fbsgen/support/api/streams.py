@@ -143,7 +143,9 @@ class _Cursor:
         total = f"of {length} bytes" if length else "bytes" if found > 1 else "byte"
         return self._fault(f"the stream ends after {found} {total}")
 
-    def _fault(self, problem: str, path: str = "", offset: int = 0) -> VerificationError:
+    def _fault(
+        self, problem: str, path: str = "", offset: int = 0
+    ) -> VerificationError:
         """`offset` counts from the record's start, and the error's from the stream's."""
         problem = f"{problem}, in record {self._number}"
         return VerificationError(problem, path, self.start + offset)
