@@ -153,6 +153,20 @@ cdef class Codec(Record):
             pass
         return self.python().from_json(text, ignore_unknown)
 
+    def to_dict(self, reader, defaults):
+        try:
+            return dict_of_reader(self, reader, defaults)
+        except GIVE_UP_ON_JSON:
+            pass
+        return self.python().to_dict(reader, defaults)
+
+    def from_dict(self, mapping, ignore_unknown):
+        try:
+            return object_of_dict(self, mapping, ignore_unknown)
+        except GIVE_UP_ON_JSON:
+            pass
+        return self.python().from_dict(mapping, ignore_unknown)
+
 
 cdef int64_t create_record(Record record, builder, tuple values) except -1:
     cdef FieldPlan field

@@ -13,20 +13,31 @@ cdef enum Hash:
 @cython.no_gc
 cdef class EnumNames:
     cdef bint is_flags
-    # Names are bytes, and `names` is in the order of its numbers.
+    # `names` is in the order of its numbers, and the keys of `numbers` are bytes.
     cdef dict names, numbers
 
     def __cinit__(self, enum):
         self.is_flags = enum.is_flags
-        self.names = {n: enum.names[n].encode() for n in sorted(enum.names)}
+        self.names = {n: enum.names[n] for n in sorted(enum.names)}
         self.numbers = {name.encode(): n for name, n in enum.numbers.items()}
+
+    cdef inline str name_of(self, value):
+        """Its name, or those of the flags that it is made of; else None."""
+        name = self.names.get(value)
+        if name is None and self.is_flags:
+            flags = [flag for flag in self.names if flag & value]
+            if flags and sum(flags) == value:
+                return " ".join([self.names[flag] for flag in flags])
+        return name
 
 
 @cython.final
 @cython.no_gc
 cdef class JsonField:
     cdef FieldPlan plan
+    # The schema's name, for text and for a dict.
     cdef bytes name
+    cdef str key
     cdef Hash hash
     # None unless it holds an enum.
     cdef EnumNames enum_names
@@ -36,6 +47,7 @@ cdef class JsonField:
     def __cinit__(self, FieldPlan plan not None):
         field = plan.descriptor
         self.plan, self.name = plan, field.schema_name.encode()
+        self.key = field.schema_name
         if field.hash:
             self.hash = FNV1A if field.hash.startswith("fnv1a") else FNV1
         if hasattr(field.element, "numbers"):
@@ -51,6 +63,7 @@ cdef class JsonField:
 cdef class JsonRecord:
     # In the record's order, so a union follows its tag.
     cdef tuple fields
+    cdef list union_indexes
     # By key: its field's index. Keys that are left out come after the fields.
     cdef dict indexes
     # Whether objects may share their initial values.
@@ -59,9 +72,11 @@ cdef class JsonRecord:
     def __cinit__(self, Record record not None):
         cdef JsonField field
         self.fields = tuple([JsonField(plan) for plan in record.fields])
-        self.indexes, self.shares_initials = {}, True
+        self.indexes, self.union_indexes, self.shares_initials = {}, [], True
         new_object = record.object_class()
         for field in self.fields:
+            if field.plan.union is not None:
+                self.union_indexes.append(len(self.indexes))
             self.indexes[field.name] = len(self.indexes)
             if field.plan.object_offset and not record.is_struct:
                 field.initial = getattr(new_object, field.plan.name)

@@ -6,6 +6,7 @@ from libc.math cimport isfinite
 
 cdef extern from "json_numbers.h":
     enum: NUMBER_ROOM
+    bint is_small_whole(double value)
     char* spell_unsigned(char* out, uint64_t value)
     char* spell_signed(char* out, int64_t value)
     char* spell_double(char* out, double value) except NULL
@@ -293,15 +294,13 @@ cdef class JsonWriter:
 
     cdef bint enum_name(self, EnumNames enum, value) except -1:
         """Returns whether the value has a name, or is made of flags that have."""
-        name = enum.names.get(value)
-        if name is None and enum.is_flags:
-            flags = [flag for flag in enum.names if flag & value]
-            if flags and sum(flags) == value:
-                name = b" ".join([enum.names[flag] for flag in flags])
+        cdef Py_ssize_t size
+        name = enum.name_of(value)
         if name is None:
             return False
         self.put(c'"')
-        self.put_bytes(<bytes>name)
+        text = utf8_of(name, &size)
+        self.put_text(text, size)
         self.put(c'"')
         return True
 
