@@ -10,6 +10,12 @@ from fbsgen.cli.inputs import input_name
 from fbsgen.diagnostics import file_error
 
 SUMMARY = "verify a buffer and print it as JSON"
+_STYLE_FLAGS = {
+    "--defaults": "also print the scalars that are left to their defaults",
+    "--compact": "print one line",
+    "--utf8": "leave text outside ASCII unescaped",
+    "--quote-nan": "put nan and inf in quotes, for strict parsers",
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,6 +23,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_root(parser)
     arguments.add_verified_buffer(parser)
     arguments.add_stream(parser)
+    for flag, meaning in _STYLE_FLAGS.items():
+        parser.add_argument(flag, action="store_true", help=meaning)
 
 
 def run(options: Namespace) -> int:
@@ -45,7 +53,8 @@ def _print_json(reader: Any, options: Namespace, place: str = "") -> None:
 def _json_text(reader: Any, options: Namespace) -> str:
     from fbsgen.support.pure.json.options import JsonOptions
 
-    style = JsonOptions(indent=None if options.stream else 2)
+    indent = None if options.compact or options.stream else 2
+    style = JsonOptions(options.defaults, indent, not options.utf8, options.quote_nan)
     # Only the Python engine can pass over things, so that comes second.
     with suppress(ValueError):
         return str(reader._codec.to_json(reader, style[:4]))

@@ -34,6 +34,16 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help="read JSON Lines, and write a size-prefixed record for each",
     )
+    parser.add_argument(
+        "--ignore-unknown",
+        action="store_true",
+        help="leave out fields that the schema lacks",
+    )
+    parser.add_argument(
+        "--force-defaults",
+        action="store_true",
+        help="store every scalar, even at its default",
+    )
 
 
 def run(options: Namespace) -> int:
@@ -71,8 +81,10 @@ def _encoded(cls: Any, text: bytes, line: int | None, options: Namespace) -> byt
     name = input_name(options.json)
     size_prefixed = options.size_prefixed or options.stream
     try:
-        value = cls.from_json(text)
-        data: bytes = value.to_bytes(size_prefixed=size_prefixed)
+        value = cls.from_json(text, ignore_unknown=options.ignore_unknown)
+        data: bytes = value.to_bytes(
+            size_prefixed=size_prefixed, force_defaults=options.force_defaults
+        )
     except JsonError as error:
         raise SchemaError([_json_diagnostic(name, text, line or 1, error)]) from None
     except ValueError as error:

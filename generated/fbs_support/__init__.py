@@ -15,6 +15,7 @@ if sys.byteorder != "little":
         " views of FlatBuffers data, which is little-endian"
     )
 
+from .api.dicts import from_dict, to_dict
 from .api.files import dump
 from .api.formats import missing_name as _missing_name
 from .api.losses import lost_on_unpack, raw_string
@@ -33,10 +34,12 @@ __all__ = [
     "VerificationError",
     "dump",
     "file_identifier",
+    "from_dict",
     "lost_on_unpack",
     "raw_string",
     "read_stream",
     "read_stream_async",
+    "to_dict",
 ]
 
 # Seen by a type checker, this would make every misspelt name pass.

@@ -37,6 +37,10 @@ class Codec(Protocol):
 
     def from_json(self, text: str | Bytes, ignore_unknown: bool, /) -> Any: ...
 
+    def to_dict(self, reader: Any, defaults: bool, /) -> dict[str, Any]: ...
+
+    def from_dict(self, mapping: Any, ignore_unknown: bool, /) -> Any: ...
+
 
 class TableCodec(Codec, Protocol):
     """A table can also be the root of a buffer."""

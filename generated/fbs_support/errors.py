@@ -34,7 +34,10 @@ class VerificationError(ValueError):
 
 
 class JsonError(ValueError):
-    """JSON text does not parse, or does not fit the schema at `path`."""
+    """JSON text does not parse, or does not fit the schema at `path`.
+
+    `line` and `column` are 0 for a dict, which has no text.
+    """
 
     def __init__(self, problem: str, line: int, column: int, path: str = "") -> None:
         super().__init__(problem, line, column, path)
@@ -45,7 +48,8 @@ class JsonError(ValueError):
 
     def __str__(self) -> str:
         path = f"{self.path}: " if self.path else ""
-        return f"line {self.line}, column {self.column}: {path}{self.problem}"
+        place = f"line {self.line}, column {self.column}: " if self.line else ""
+        return f"{place}{path}{self.problem}"
 
 
 class UnknownMemberError(ValueError):

@@ -6,8 +6,8 @@ import random
 import pytest
 from helpers import random_values
 from helpers.engines import Engines
+from helpers.json_cases import DIALECT, SCHEMA, SEEDS, damaged, spelled, to_bytes
 from helpers.random_schemas import RandomSchema
-from test_native_json import DIALECT, SCHEMA, SEEDS, damaged, spelled, to_bytes
 
 ODD_VALUES = [
     *[None, True, 0, 1, -1, 256, 2**24 + 1, 2**64, 0.1, 1e39, float("inf")],

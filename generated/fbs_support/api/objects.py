@@ -39,7 +39,7 @@ class Object:
     ) -> P:
         """Parse JSON in flatc's dialect. A fault raises ValueError."""
         obj: P = cls._codec.from_json(text, ignore_unknown)
-        return obj if type(obj) is cls else _as_subclass(cls, obj)
+        return obj if type(obj) is cls else as_subclass(cls, obj)
 
     def to_json(
         self,
@@ -106,7 +106,7 @@ class TableObject(Object):
     ) -> T:
         """A trusted buffer as objects. Without `copy`, numbers stay views of it."""
         obj: T = cls._codec.from_bytes(data, offset, size_prefixed, copy)
-        return obj if type(obj) is cls else _as_subclass(cls, obj)
+        return obj if type(obj) is cls else as_subclass(cls, obj)
 
     def pack(self, builder: Builder, /) -> int:
         """Write the table and all that it holds, and return its offset."""
@@ -133,7 +133,7 @@ def _shown(value: object) -> str:
     return summarize(value) if type(value) is memoryview else repr(value)
 
 
-def _as_subclass(cls: type[P], obj: Any) -> P:
+def as_subclass(cls: type[P], obj: Any) -> P:
     """Like unpickling, this calls no `__init__`. Added fields get their defaults."""
     import dataclasses
 

@@ -83,6 +83,16 @@ class Codec:
 
         return from_json(self._record, text, ignore_unknown)
 
+    def to_dict(self, reader: Any, defaults: bool) -> dict[str, Any]:
+        from .json.to_dict import to_dict
+
+        return to_dict(self._record, reader, defaults)
+
+    def from_dict(self, mapping: Any, ignore_unknown: bool) -> Any:
+        from .json.from_dict import from_dict
+
+        return from_dict(self._record, mapping, ignore_unknown)
+
     def reader_of(self, obj: Any) -> Any:
         from .structs import struct_encoder
 

@@ -66,3 +66,30 @@ def scalar_from_json(record: RecordType, field: Field, text: str) -> Any:
     from .json.values import scalar_value
 
     return scalar_value(record, field, text)
+
+
+def flexbuffer_to_dict(data: bytes) -> Any:
+    from .json.to_dict import flexbuffer_value
+
+    return flexbuffer_value(memoryview(data))
+
+
+def record_from_dict(record: RecordType, given: object, ignore_unknown: bool) -> Any:
+    from .json.from_dict import from_dict
+
+    return from_dict(record, given, ignore_unknown)
+
+
+def vector_from_dict(
+    record: RecordType, field: Field, given: object, ignore_unknown: bool
+) -> Any:
+    from .json.from_dict import value_rules
+    from .json.reading import converter
+
+    return converter(value_rules(ignore_unknown), record, field)(given)
+
+
+def scalar_from_dict(record: RecordType, field: Field, given: object) -> Any:
+    from .json.from_dict import value_rules
+
+    return value_rules(False).scalar(record, field, given)

@@ -25,7 +25,7 @@ def implied_tag(union: UnionType, value: object) -> int | None:
     return 0 if value is None else None
 
 
-def _own_tags(values: Any) -> list[int] | None:
+def own_tags(values: Any) -> list[int] | None:
     """The tags of a reader's vector of unions, which its values may not tell."""
     if not getattr(values, "_tags", None):
         return None
@@ -76,7 +76,7 @@ class UnionWriter:
             tags_offset = write_tags(builder, tags, written)
             offset = self.values(builder, values, written)
         else:
-            tags = _own_tags(values) if tags is None else tags
+            tags = own_tags(values) if tags is None else tags
             values, written = listed(self._field, builder, values, written)
             tags = (
                 [None] * len(values) if tags is None else as_list(tag_field, tags, True)
@@ -101,7 +101,7 @@ class UnionWriter:
 
     def tags(self, builder: Builder, values: Any, written: int) -> int:
         """The offset of a vector of tags, from tags or from the values themselves."""
-        values = _own_tags(values) or values
+        values = own_tags(values) or values
         if not isinstance(values, bytes | bytearray):
             given = as_list(self._tag_field, values, True)
             tags = [implied_tag(self._union, value) for value in given]

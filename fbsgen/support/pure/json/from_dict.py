@@ -123,7 +123,7 @@ def _implied_tags(record: RecordType, fields: dict[str, Any]) -> dict[str, Any]:
         if field.kind is Kind.UNION:
             implied[tag_name] = implied_tag(field.union, value)
         elif isinstance(value, Sequence):
-            tags = own_tags(value) or [implied_tag(field.union, v) for v in value]
+            tags: Any = own_tags(value) or [implied_tag(field.union, v) for v in value]
             implied[tag_name] = None if None in tags else tags
     return {name: tags for name, tags in implied.items() if tags is not None}
 

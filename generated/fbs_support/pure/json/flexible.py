@@ -9,7 +9,7 @@ from typing import Any
 from flatbuffers import flexbuffers  # type: ignore[import-untyped, unused-ignore]
 
 from ..flex import MAX_DEPTH
-from .syntax import Word
+from .syntax import Blob, Word
 from .values import Mismatch, checked_text, expected, not_finite
 
 
@@ -20,7 +20,7 @@ def encode(value: Any) -> bytes:
 
 
 def _add(builder: Any, value: Any, depth: int) -> None:
-    if depth == MAX_DEPTH and type(value) in (dict, list, str, bytes):
+    if depth == MAX_DEPTH and type(value) in (dict, list, str, bytes, Blob):
         raise Mismatch(f"a flexbuffer cannot nest deeper than {MAX_DEPTH}")
     if isinstance(value, dict):
         with builder.Map():

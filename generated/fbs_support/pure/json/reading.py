@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...descriptors import Field, Kind, RecordType, StringType, StructType, TableType
 from ...errors import JsonError, VerificationError, wrong_type
@@ -23,23 +23,45 @@ _Convert = Callable[[Any], Any]
 _Setter = Callable[[Any, Any, dict[str, Any]], None]
 
 
-class Rules(NamedTuple):
-    """What holds for the whole of one input."""
+class Rules:
+    """How to take the values of parsed JSON. Another source may have richer ones."""
 
-    ignore_unknown: bool
+    def __init__(self, ignore_unknown: bool) -> None:
+        self.ignore_unknown = ignore_unknown
+
+    def fields(self, record: RecordType, given: Any) -> Any:
+        return given
+
+    def elements(self, field: Field, given: Any) -> Any:
+        return given
+
+    def single(self, given: Any) -> Any:
+        return given
+
+    def scalar(self, record: RecordType, field: Field, given: Any) -> Any:
+        return scalar_value(record, field, given)
+
+    def stored_bytes(self, field: Field, given: Any) -> bytes | None:
+        """The field's own bytes, if those are what is given."""
+        return None
+
+    def flexbuffer(self, given: Any) -> bytes:
+        return flexible.encode(given)
+
+
+_text_rules = cache(Rules)
 
 
 def from_json(record: RecordType, given: object, ignore_unknown: bool) -> Any:
-    text, rules = _text(record, given), Rules(bool(ignore_unknown))
+    text, rules = _text(record, given), _text_rules(bool(ignore_unknown))
     try:
         try:
-            return _record(rules, record, parse(text))
+            return read_record(rules, record, parse(text))
         except NeedsDigits:
-            return _record(rules, record, parse(text, marks_halfway=True))
+            return read_record(rules, record, parse(text, marks_halfway=True))
     except Mismatch as fault:
-        steps = fault.steps[::-1]
-        path = "".join(f"[{s}]" if isinstance(s, int) else f".{s}" for s in steps)
-        raise JsonError(str(fault), *locate(text, steps), record.label + path) from None
+        place = locate(text, fault.steps[::-1])
+        raise JsonError(str(fault), *place, fault.path_from(record.label)) from None
     except RecursionError:
         raise JsonError("the text nests too deeply", 1, 1, record.label) from None
 
@@ -57,7 +79,8 @@ def _text(record: RecordType, given: object) -> str:
         raise JsonError("this is not UTF-8 text", *place) from None
 
 
-def _record(rules: Rules, record: RecordType, given: Any) -> Any:
+def read_record(rules: Rules, record: RecordType, given: Any) -> Any:
+    given = rules.fields(record, given)
     if isinstance(given, list):
         return _positional(rules, record, given)
     if not isinstance(given, dict):
@@ -88,7 +111,7 @@ def _positional(rules: Rules, record: RecordType, values: list[Any]) -> Any:
         raise Mismatch(f"expected an object, or an array of {len(names)} fields")
     ordered = [name for _, name in sorted(names.items())]
     try:
-        return _record(rules, record, dict(zip(ordered, values, strict=True)))
+        return read_record(rules, record, dict(zip(ordered, values, strict=True)))
     except Mismatch as fault:
         if fault.steps:
             fault.steps[-1] = ordered.index(str(fault.steps[-1]))
@@ -107,27 +130,35 @@ def _setters(rules: Rules, record: RecordType) -> dict[str, _Setter]:
 
 
 def _setter(rules: Rules, record: RecordType, field: Field) -> _Setter:
-    convert: _Convert
-    match field.kind:
-        case Kind.SCALAR:
-            convert = partial(scalar_value, record, field)
-        case Kind.STRUCT | Kind.TABLE | Kind.STRING:
-            convert = partial(_member, rules, field, field.element)
-        case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.SCALAR_ARRAY:
-            convert = partial(_numbers, rules, record, field)
-        case Kind.STRUCT_VECTOR | Kind.STRUCT_ARRAY:
-            convert = partial(_members, rules, field)
-        case Kind.STRING_VECTOR | Kind.TABLE_VECTOR:
-            convert = partial(_members, rules, field)
-        case Kind.UNION | Kind.UNION_VECTOR:
-            return partial(_set_union, rules, record, field)
-        case Kind.UNION_TAG | Kind.UNION_TAG_VECTOR:
-            union = next(f for f in record.fields if f.tag_field is field)
-            return partial(_check_tags, rules, record, union)
+    if field.tag_field:
+        return partial(_set_union, rules, record, field)
+    if field.kind in (Kind.UNION_TAG, Kind.UNION_TAG_VECTOR):
+        union = next(f for f in record.fields if f.tag_field is field)
+        return partial(_check_tags, rules, record, union)
+    convert = converter(rules, record, field)
     return lambda obj, given, _: setattr(obj, field.name, convert(given))
 
 
-def _array(field: Field, given: Any) -> list[Any]:
+def converter(rules: Rules, record: RecordType, field: Field) -> _Convert:
+    match field.kind:
+        case Kind.SCALAR | Kind.UNION_TAG:
+            return partial(rules.scalar, record, field)
+        case Kind.STRUCT | Kind.TABLE | Kind.STRING:
+            return partial(_member, rules, field, field.element)
+        case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.SCALAR_ARRAY:
+            return partial(_numbers, rules, record, field)
+        case Kind.UNION_TAG_VECTOR:
+            return partial(_numbers, rules, record, field)
+        case Kind.STRUCT_VECTOR | Kind.STRUCT_ARRAY:
+            return partial(_members, rules, field)
+        case Kind.STRING_VECTOR | Kind.TABLE_VECTOR:
+            return partial(_members, rules, field)
+        case Kind.UNION | Kind.UNION_VECTOR:
+            raise TypeError(f"{field.label} is read with its tags")
+
+
+def _array(rules: Rules, field: Field, given: Any) -> list[Any]:
+    given = rules.elements(field, given)
     if not isinstance(given, list):
         raise expected("an array", given)
     if field.length and len(given) != field.length:
@@ -136,13 +167,17 @@ def _array(field: Field, given: Any) -> list[Any]:
 
 
 def _numbers(rules: Rules, record: RecordType, field: Field, given: Any) -> Any:
-    if field.flexbuffer:
-        return flexible.encode(given)
-    if field.nested and not isinstance(given, list):
-        return _record(rules, field.nested, given).to_bytes()
-    values = _array(field, given)
-    if not _are_ordinary(field, values):
-        values = _elements(repeat(partial(scalar_value, record, field)), values)
+    values: Any = rules.stored_bytes(field, given)
+    if values is None:
+        if field.flexbuffer:
+            return rules.flexbuffer(given)
+        if field.nested and not isinstance(rules.elements(field, given), list):
+            return read_record(rules, field.nested, given).to_bytes()
+        values = _array(rules, field, given)
+        if _are_ordinary(field, values):
+            values = values.copy()
+        else:
+            values = _elements(repeat(partial(rules.scalar, record, field)), values)
     if field.nested:
         _check_nested(field.nested, bytes(values))
     return bytes(values) if field.kind is Kind.BYTES else values
@@ -181,27 +216,23 @@ def _elements(converters: Iterable[_Convert], given: list[Any]) -> list[Any]:
 
 def _members(rules: Rules, field: Field, given: Any) -> list[Any]:
     return _elements(
-        repeat(partial(_member, rules, field, field.element)), _array(field, given)
+        repeat(partial(_member, rules, field, field.element)),
+        _array(rules, field, given),
     )
 
 
 def _member(rules: Rules, field: Field, member: object, given: Any) -> Any:
     """A table, a struct or a string; `member` is a tag if the union lists none."""
     if isinstance(member, RecordType):
-        return _record(rules, member, given)
+        return read_record(rules, member, given)
     if isinstance(member, StringType):
+        given = rules.single(given)
         if type(given) is not str:
             raise expected("a string", given)
         return checked_text(given)
     if member or given is not None:
         raise Mismatch(f"the tag {member} names no member of {field.element.name}")
     return None
-
-
-def _tags(rules: Rules, record: RecordType, tag_field: Field, given: Any) -> Any:
-    if tag_field.kind is Kind.UNION_TAG_VECTOR:
-        return _numbers(rules, record, tag_field, given)
-    return scalar_value(record, tag_field, given)
 
 
 def _check_tags(
@@ -214,7 +245,7 @@ def _check_tags(
 ) -> None:
     """A tag is set with its value, so only NONE can stand alone."""
     assert union.tag_field
-    tags = _tags(rules, record, union.tag_field, given)
+    tags = converter(rules, record, union.tag_field)(given)
     if fields.get(union.schema_name) is None:
         is_vector = union.kind is Kind.UNION_VECTOR
         if any(tags) if is_vector else tags:
@@ -236,20 +267,20 @@ def _set_union(
     if fields.get(tag_field.schema_name) is None:
         raise Mismatch(f"a union needs its tag, {tag_field.schema_name!r}")
     try:
-        tags = _tags(rules, record, tag_field, fields[tag_field.schema_name])
+        tags = converter(rules, record, tag_field)(fields[tag_field.schema_name])
     except Mismatch:
         # The tag is reported under its own name when its turn comes.
         return
 
-    def converter(tag: int) -> _Convert:
+    def member_converter(tag: int) -> _Convert:
         return partial(_member, rules, field, field.union.members.get(tag, int(tag)))
 
     if field.kind is Kind.UNION:
-        value = converter(tags)(given)
-    elif len(tags) != len(_array(field, given)):
+        value = member_converter(tags)(given)
+    elif len(tags) != len(given := _array(rules, field, given)):
         raise Mismatch(f"{len(given)} values have {len(tags)} tags")
     else:
-        value = _elements(map(converter, tags), given)
+        value = _elements(map(member_converter, tags), given)
     setattr(obj, field.name, value)
     if tag_field in record.object_fields:
         setattr(obj, tag_field.name, tags)

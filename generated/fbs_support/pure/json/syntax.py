@@ -47,6 +47,12 @@ class Word(str):
     __slots__ = ()
 
 
+class Blob(bytes):
+    """A string whose escapes are not UTF-8."""
+
+    __slots__ = ()
+
+
 class NegativeZero(int):
     """`-0`, which keeps its sign where a float is wanted."""
 
@@ -242,7 +248,7 @@ class _Parser:
         try:
             return data.decode()
         except UnicodeDecodeError:
-            return data
+            return Blob(data)
 
     def _piece(self, match: re.Match[str]) -> bytes:
         units, byte, escape = match.groups()

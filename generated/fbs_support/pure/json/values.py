@@ -12,7 +12,7 @@ from typing import Any
 from ...descriptors import EnumType, Field, RecordType, Scalar
 from ...wire.scalars import checked
 from .floats import is_halfway
-from .syntax import Halfway, NegativeZero, marked, number
+from .syntax import Blob, Halfway, NegativeZero, marked, number
 
 _NOT_FINITE = re.compile("[-+]?(nan|inf|infinity)", re.IGNORECASE | re.ASCII)
 _KINDS = {
@@ -20,7 +20,7 @@ _KINDS = {
     list: "an array",
     type(None): "null",
     bool: "a bool",
-    bytes: "a string that is not valid Unicode",
+    Blob: "a string that is not valid Unicode",
 }
 
 
@@ -31,6 +31,10 @@ class Mismatch(ValueError):
         super().__init__(problem)
         self.steps = list(steps)
 
+    def path_from(self, root: str) -> str:
+        steps = reversed(self.steps)
+        return root + "".join(f"[{s}]" if type(s) is int else f".{s}" for s in steps)
+
 
 class NeedsDigits(Exception):
     """A halfway double was not marked, so the text must be parsed again."""
@@ -39,6 +43,8 @@ class NeedsDigits(Exception):
 def expected(what: str, value: Any) -> Mismatch:
     if type(value) in _KINDS:
         return Mismatch(f"expected {what}, found {_KINDS[type(value)]}")
+    if not isinstance(value, str | int | float):
+        return Mismatch(f"expected {what}, found {type(value).__name__}")
     shown = repr(value[:40]) if isinstance(value, str) else "a number"
     return Mismatch(
         f"expected {what}, found {value if type(value) is float else shown}"
