@@ -117,7 +117,8 @@ def test_readers_and_vectors_as_values():
             seen += [repr(value), copy.copy(value) == value, outcome(hash, value)]
             seen += [isinstance(value, Sequence), outcome(weakref.ref, value)]
             seen += [outcome(setattr, value, "other", 1), bool(value)]
-            seen += [copy.deepcopy(value), pickle.loads(pickle.dumps(value))]
+            copies = copy.deepcopy(value), pickle.loads(pickle.dumps(value))
+            seen += [(repr(each), each == value) for each in copies]
         texts = root.texts
         seen += [list(reversed(texts)), "ab" in texts, texts.index("ab")]
         return seen, outcome(package.main.Root, b"data")
