@@ -107,6 +107,14 @@ cdef class Engine(Support):
     def add_vector64(self, builder, slot, offset, label):
         self.python_engine.add_vector64(builder, slot, offset, label)
 
+    def copy_runs(self, target, target_starts, source, source_starts, sizes):
+        try:
+            copy_each_run(target, target_starts, source, source_starts, sizes)
+            return
+        except GIVE_UP:
+            pass
+        self.python().copy_runs(target, target_starts, source, source_starts, sizes)
+
     cdef FieldPlan vector_field(self, kind, type_, dict options):
         key = (kind, type_, *options.items()) if options else (kind, type_)
         found = self.vector_fields.get(key)

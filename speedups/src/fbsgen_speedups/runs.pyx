@@ -1,0 +1,47 @@
+# Moves the strings and vectors of a column between a buffer and an Arrow array.
+
+
+cdef int copy_each_run(target, target_starts, source, source_starts, sizes) except -1:
+    """The starts and the sizes are arrays of 64-bit integers, with an item a run."""
+    cdef Py_buffer views[5]
+    cdef int index
+    memset(views, 0, sizeof(views))
+    try:
+        PyObject_GetBuffer(target, &views[0], PyBUF_WRITABLE)
+        PyObject_GetBuffer(target_starts, &views[1], PyBUF_SIMPLE)
+        PyObject_GetBuffer(source, &views[2], PyBUF_SIMPLE)
+        PyObject_GetBuffer(source_starts, &views[3], PyBUF_SIMPLE)
+        PyObject_GetBuffer(sizes, &views[4], PyBUF_SIMPLE)
+        return copy_between(&views[0], &views[1], &views[2], &views[3], &views[4])
+    finally:
+        for index in range(5):
+            PyBuffer_Release(&views[index])
+
+
+cdef int copy_between(
+    Py_buffer* target,
+    Py_buffer* target_starts,
+    Py_buffer* source,
+    Py_buffer* source_starts,
+    Py_buffer* sizes,
+) except -1:
+    cdef int64_t run, size, to, start
+    if target_starts.len != sizes.len or source_starts.len != sizes.len:
+        give_up()
+    for run in range(sizes.len // 8):
+        size = int64_item(sizes, run)
+        if not size:
+            continue
+        to, start = int64_item(target_starts, run), int64_item(source_starts, run)
+        if size < 0 or to < 0 or start < 0:
+            give_up()
+        if to > target.len - size or start > source.len - size:
+            give_up()
+        memmove(<uint8_t*>target.buf + to, <uint8_t*>source.buf + start, size)
+    return 0
+
+
+cdef inline int64_t int64_item(Py_buffer* view, int64_t index) noexcept:
+    cdef int64_t item
+    memcpy(&item, <uint8_t*>view.buf + 8 * index, 8)
+    return item
