@@ -1,16 +1,19 @@
-"""Whole fields of 20,000 items, as arrays."""
+"""Whole fields of 20,000 items as arrays, and 100,000 items as an Arrow table."""
 
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa  # type: ignore[import-untyped, import-not-found, unused-ignore]
 from flatbuffers import Builder  # type: ignore[import-untyped]
 
-from benchmarks.contenders import PROTOBUF, PYTHON, THEIRS, Workshop
+from benchmarks.contenders import ENGINES, PROTOBUF, PYTHON, THEIRS, Workshop
 from benchmarks.peers.protobuf import Protobuf
 from benchmarks.scene import SCHEMA, Ours, make_rows
 from benchmarks.timing import Job, Race
+
+DICTS = "a list of dicts"
 
 
 def races(workshop: Workshop) -> Iterator[Race]:
@@ -53,3 +56,35 @@ def races(workshop: Workshop) -> Iterator[Race]:
 
     jobs = {engine: partial(write, m) for engine, m in modules.items()}
     yield Race("write scalars and a struct", jobs | {PROTOBUF: write_protobuf}, written)
+    yield _arrow_race(modules)
+
+
+def _arrow_race(modules: dict[str, Any]) -> Race:
+    """The dicts are made on the fastest engine, and pyarrow is told their types."""
+    fastest = modules[ENGINES[0]]
+    data = Ours(fastest).create(make_rows(100_000))
+
+    def directly(m: Any) -> Any:
+        return pa.table(m.Scene.from_bytes(data).items)
+
+    schema, kinds = directly(fastest).schema, [kind.name for kind in fastest.Kind]
+
+    def through_dicts() -> Any:
+        rows = [
+            {
+                "id": item.id,
+                "name": item.name,
+                "kind": kinds[item.kind],
+                "hp": item.hp,
+                "score": item.score,
+                "active": item.active,
+                "pos": {"x": item.pos.x, "y": item.pos.y, "z": item.pos.z},
+                "tags": item.tags,
+            }
+            for item in fastest.SceneT.from_bytes(data).items
+        ]
+        return pa.Table.from_pylist(rows, schema)
+
+    jobs: dict[str, Job] = {e: partial(directly, m) for e, m in modules.items()}
+    jobs[DICTS] = through_dicts
+    return Race("to an Arrow table", jobs, lambda who, table: table.to_pydict())

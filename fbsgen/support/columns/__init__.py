@@ -1,1 +1,1 @@
-"""Vectors of tables and structs as NumPy columns."""
+"""Vectors of tables and structs as NumPy and Arrow columns."""

@@ -1,31 +1,41 @@
-"""Writes a vector of tables or structs from columns, with no loop over the rows.
+"""Writes a vector of tables or structs from columns, and all that its tables hold."""
 
-Every table gets a row of the same layout. Vtables then hide the fields that are
-absent or at their default, so a reader sees what `create` would have given it.
-"""
-
-from collections.abc import Mapping
 from typing import Any
 
 from ..descriptors import Field, Kind, RecordType, StructType, TableType
-from ..errors import missing
+from ..errors import VerificationError, missing
 from ..pure.arrays import dtype_of, numpy
 from ..pure.elements import collect
-from ..pure.keys import sort_structs, sort_tables
+from ..pure.keys import key_reader, sort_structs, sort_tables
 from ..pure.pack import packer
 from ..pure.unions import UnionWriter
 from ..pure.values import writer_for
 from ..wire import builder as wire
 from ..wire.builder import Builder, size_of, write_inline, write_vector
-from ..wire.inputs import column_offsets
-from .input import Column, Members, arrange, inline_column, struct_column, with_nones
+from ..wire.inputs import NO_OFFSETS, column_offsets
+from .arrow import member_named, pyarrow, single
+from .frames import arrange
+from .from_arrow import (
+    bytes_of_rows,
+    children,
+    elements_of,
+    fits,
+    inline_values,
+    members_of,
+    refuse_nulls,
+    spread,
+    without_nulls,
+)
+from .input import Column, Members, inline_column, is_arrow, struct_column, with_nones
+from .rows import write_rows
+from .runs import write_offset_runs, write_runs
 
-# Patterns of presence are numbered again before their codes could overflow.
-_FIELDS_PER_CODE = 30
+# Deeper than `unpack` can go, so whatever a frame was given comes back.
+_MAX_DEPTH = 1024
 
 
 def write_columns(
-    record: RecordType, builder: Builder, columns: Mapping[str, Any], sort: bool
+    record: RecordType, builder: Builder, columns: Any, sort: bool
 ) -> int:
     numpy()
     wire.idle_size(builder)
@@ -33,10 +43,10 @@ def write_columns(
     if isinstance(record, StructType):
         return _write_structs(record, builder, given, count, sort)
     assert isinstance(record, TableType)
-    stored = _stored_columns(record, builder, given, count)
-    tables = _write_rows(record, builder, stored, count)
+    stored = _stored_columns(record, builder, given, count, size_of(builder))
+    tables = write_rows(record, builder, stored, count)
     if sort and record.key in stored:
-        tables = _in_key_order(record, builder, tables, stored)
+        tables = tables[_key_order(record, builder, tables, given, stored)]
     first = (size_of(builder) + 4 * count + 3) & -4
     offsets = first - 4 * numpy().arange(count) - tables
     return write_vector(builder, offsets.astype("<u4").tobytes(), count, 4)
@@ -45,6 +55,8 @@ def write_columns(
 def _write_structs(
     record: StructType, builder: Builder, given: Members, count: int, sort: bool
 ) -> int:
+    if not given and not count:
+        return write_vector(builder, b"", 0, max(record.alignment, 4))
     values, gaps = struct_column(record, given, count)
     if gaps is not None:
         raise ValueError(f"{record.label}: a vector of structs cannot have gaps")
@@ -55,21 +67,25 @@ def _write_structs(
 
 
 def _stored_columns(
-    table: TableType, builder: Builder, given: Members, count: int
+    table: TableType, builder: Builder, given: Members, count: int, before: int
 ) -> dict[Field, Column]:
-    """The columns with something to store; what is held by offset is written now."""
+    """The columns with something to store; what is held by offset is written now.
+
+    An int may be the offset of something in the first `before` bytes.
+    """
     columns: dict[Field, Column] = {}
     for field in table.fields if wire.forces_defaults(builder) else ():
         if field.kind is Kind.SCALAR and not field.optional:
             given.setdefault(
                 field, numpy().full(count, field.default, dtype_of(field.scalar))
             )
-    before = size_of(builder)
     for field in table.fields:
         if field.kind in (Kind.UNION_TAG, Kind.UNION_TAG_VECTOR):
             continue
         written = column_offsets(field, before)
-        if field.tag_field and (field in given or field.tag_field in given):
+        if field.tag_field and is_arrow(given.get(field)):
+            columns |= _arrow_union_columns(field, builder, given, count)
+        elif field.tag_field and (field in given or field.tag_field in given):
             columns |= _union_columns(field, builder, given, count, written)
         elif field in given and field.is_inline:
             columns[field] = _inline(field, builder, given[field], count)
@@ -82,6 +98,9 @@ def _stored_columns(
 
 
 def _offsets(field: Field, builder: Builder, given: Any, written: int) -> Column:
+    if is_arrow(given):
+        values, gaps = without_nulls(given)
+        return spread(_write_array(field, builder, values), gaps)
     write, rows = writer_for(field, packer), with_nones(field, given)
     offsets = collect(0 if v is None else write(builder, v, written) for v in rows)
     return _offset_column(offsets)
@@ -95,7 +114,7 @@ def _inline(field: Field, builder: Builder, given: Any, count: int) -> Column:
     return column if keep_all else _hide_defaults(field, column)
 
 
-def _offset_column(offsets: list[int]) -> Column:
+def _offset_column(offsets: Any) -> Column:
     values = numpy().array(offsets, "i8")
     return Column(values, None if values.all() else values == 0)
 
@@ -131,84 +150,188 @@ def _hide_defaults(field: Field, column: Column) -> Column:
     return Column(values, gaps if gaps.any() else None)
 
 
-def _write_rows(
-    table: TableType, builder: Builder, columns: dict[Field, Column], count: int
-) -> Any:
-    """Write the vtables and then the tables, and return each table's offset."""
-    np = numpy()
-    if not count:
-        return np.zeros(0, np.int64)
-    starts, size = {}, 4
-    for field in sorted(columns, key=lambda field: -field.alignment):
-        starts[field] = size
-        size += field.size
-    # The fields, widest first, follow the four bytes that point to the vtable.
-    alignment = max((4, *(field.alignment for field in columns)))
-    stride = size + -size % alignment
-    vtables = _write_vtables(builder, columns, starts, size, count)
-
-    top = ((size_of(builder) + count * stride - 4 + alignment - 1) & -alignment) + 4
-    tables = top - stride * np.arange(count)
-    rows = np.zeros((count, stride), np.uint8)
-    np.ndarray(count, "<i4", rows, 0, (stride,))[:] = vtables - tables
-    for field, (values, gaps) in columns.items():
-        if not field.is_inline:
-            values = (tables - starts[field] - values).astype(f"<u{field.offset_size}")
-            if gaps is not None:
-                values[gaps] = 0
-        np.ndarray(count, values.dtype, rows, starts[field], (stride,))[:] = values
-    data = rows.reshape(-1)
-    write_inline(builder, data[4:].tobytes(), alignment)
-    write_inline(builder, data[:4].tobytes(), 4)
-    return tables
-
-
-def _write_vtables(
+def _key_order(
+    table: TableType,
     builder: Builder,
+    tables: Any,
+    given: Members,
     columns: dict[Field, Column],
-    starts: dict[Field, int],
-    size: int,
-    count: int,
 ) -> Any:
-    """Write one vtable per pattern of presence, and return each row's offset."""
-    np = numpy()
-    examples, patterns = _patterns(
-        [c.gaps for c in columns.values() if c.gaps is not None], count
-    )
-    width = 3 + max((field.slot for field in columns), default=-1)
-    vtables = np.zeros((len(examples), width), "<u2")
-    vtables[:, :2] = 4, size
-    for field in sorted(columns, key=lambda field: field.slot):
-        gaps = columns[field].gaps
-        present = slice(None) if gaps is None else ~gaps[examples]
-        vtables[present, 2 + field.slot] = starts[field]
-        vtables[present, 0] = 6 + 2 * field.slot
-    return write_inline(builder, vtables.tobytes(), 2) - 2 * width * patterns
-
-
-def _patterns(gap_columns: list[Any], count: int) -> tuple[Any, Any]:
-    """One row of each pattern of gaps, and the number of each row's pattern."""
-    np = numpy()
-    examples, patterns = np.zeros(1, np.intp), np.zeros(count, np.int64)
-    for start in range(0, len(gap_columns), _FIELDS_PER_CODE):
-        for gaps in gap_columns[start : start + _FIELDS_PER_CODE]:
-            patterns += patterns
-            patterns += gaps
-        codes = patterns.astype(np.min_scalar_type(patterns.max()))
-        _, examples, patterns = np.unique(codes, return_index=True, return_inverse=True)
-    return examples, patterns
-
-
-def _in_key_order(
-    table: TableType, builder: Builder, tables: Any, columns: dict[Field, Column]
-) -> Any:
+    """The rows' numbers, in order of key."""
     np, key = numpy(), table.key
     assert key
-    if key.kind is not Kind.SCALAR:
-        return np.array(
-            sort_tables(table, wire.bytes_of(builder), tables.tolist()), np.int64
+    if key.kind is Kind.STRING and is_arrow(given[key]):
+        return (
+            pyarrow()
+            .compute.sort_indices(given[key].fill_null(""))
+            .to_numpy()
+            .astype("i8")
         )
+    if key.kind is not Kind.SCALAR:
+        ordered = sort_tables(table, wire.bytes_of(builder), tables.tolist())
+        return np.searchsorted(-tables, -np.array(ordered, "i8"))
     values, gaps = columns[key]
     if gaps is not None:
         values = np.where(gaps, np.array(key.default, values.dtype), values)
-    return tables[np.argsort(values, kind="stable")]
+    return np.argsort(values, kind="stable")
+
+
+def _within_rows(order: Any, counts: Any) -> Any:
+    """An order of the elements of all rows, with each kept in its row."""
+    np = numpy()
+    rows = np.repeat(np.arange(len(counts)), counts)
+    return order[np.argsort(rows[order], kind="stable")]
+
+
+def _write_array(field: Field, builder: Builder, array: Any) -> Any:
+    """Write each value of a plain Arrow array, and return their offsets."""
+    np = numpy()
+    refuse_nulls(field, array)
+    if not len(array):
+        return np.zeros(0, "i8")
+    if not fits(field, array.type):
+        raise TypeError(
+            f"{field.label}: expected {field.element.name}, got {array.type}"
+        )
+    if field.kind is Kind.TABLE:
+        return _write_tables(field, builder, array)
+    if field.kind is Kind.STRUCT:
+        data = inline_values(field, array).tobytes()
+        return write_inline(builder, data, field.alignment) - field.size * np.arange(
+            len(array)
+        )
+    if field.shared:
+        texts = array.dictionary_encode()
+        offsets = write_runs(builder, field, *bytes_of_rows(texts.dictionary))
+        return offsets[texts.indices.to_numpy()]
+    if pyarrow().types.is_large_list(array.type):
+        return _write_lists(field, builder, *elements_of(array))
+    return write_runs(builder, field, *bytes_of_rows(array))
+
+
+def _write_lists(field: Field, builder: Builder, elements: Any, counts: Any) -> Any:
+    each = single(field.element, field.label)
+    if each.kind is Kind.TABLE and len(elements):
+        refuse_nulls(field, elements)
+        return write_offset_runs(
+            builder, field, _write_tables(each, builder, elements, counts), counts
+        )
+    if not each.is_inline:
+        return write_offset_runs(
+            builder, field, _write_array(each, builder, elements), counts
+        )
+    values = inline_values(each, elements)
+    if each.kind is Kind.STRUCT and each.struct.key:
+        key_at, data = key_reader(each.struct), values.tobytes()
+        order = sorted(range(len(values)), key=lambda n: key_at(data, n * each.size))
+        # As plain bytes, or NumPy would leave the padding unset.
+        values = values.view(f"V{each.size}")[
+            _within_rows(numpy().array(order, "i8"), counts)
+        ]
+    return write_runs(builder, field, values, counts)
+
+
+def _write_tables(
+    field: Field, builder: Builder, array: Any, counts: Any = None
+) -> Any:
+    """With `counts`, the tables are the elements of vectors, and come in key order."""
+    table, types = field.table, pyarrow().types
+    if types.is_large_binary(array.type):
+        return _write_buffers(field, builder, array, counts)
+    if types.is_boolean(array.type) and array.false_count:
+        raise ValueError(f"{field.label}: a table with no fields is true or null")
+    given = members_of(table, array) if types.is_struct(array.type) else Members()
+    stored = _stored_columns(table, builder, given, len(array), NO_OFFSETS)
+    tables = write_rows(table, builder, stored, len(array))
+    if counts is None or table.key not in stored:
+        return tables
+    return tables[
+        _within_rows(_key_order(table, builder, tables, given, stored), counts)
+    ]
+
+
+def _write_buffers(field: Field, builder: Builder, array: Any, counts: Any) -> Any:
+    """Recursive tables, each of which is the root of a buffer."""
+    np, table = numpy(), field.table
+    try:
+        tables = [
+            table.reader_class.verify(data, max_depth=_MAX_DEPTH).unpack().pack(builder)
+            for data in array.to_pylist()
+        ]
+    except VerificationError as error:
+        raise ValueError(f"{field.label}: {error}") from None
+    offsets = np.array(tables, "i8")
+    if counts is None or table.key is None:
+        return offsets
+    order = np.searchsorted(offsets, sort_tables(table, wire.bytes_of(builder), tables))
+    return offsets[_within_rows(order, counts)]
+
+
+def _arrow_union_columns(
+    field: Field, builder: Builder, given: Members, count: int
+) -> dict[Field, Column]:
+    """The values imply their tags. Where tags are given too, they must be those."""
+    np, tag = numpy(), field.tag_field
+    assert tag
+    if field.kind is Kind.UNION:
+        offsets, tags = _write_members(field, builder, given[field])
+        if tag in given:
+            claimed, gaps = inline_column(tag, given[tag], count)
+            _check_tags(
+                field, ((claimed == tags) | (False if gaps is None else gaps)).all()
+            )
+        column = _offset_column(offsets)
+        return {tag: Column(tags, column.gaps), field: column}
+    lists, gaps = without_nulls(given[field])
+    offsets = tags = tag_offsets = counts = np.zeros(0, "i8")
+    if len(lists):
+        elements, counts = elements_of(lists)
+        members, tags = _write_members(field, builder, elements)
+        offsets = write_offset_runs(builder, field, members, counts)
+        tag_offsets = write_runs(builder, tag, tags, counts)
+    if tag in given:
+        _check_tag_vectors(field, given[tag], tags, spread(counts, gaps).values)
+    return {tag: spread(tag_offsets, gaps), field: spread(offsets, gaps)}
+
+
+def _write_members(field: Field, builder: Builder, array: Any) -> tuple[Any, Any]:
+    """The offset and the tag of each of a union's values; 0 for none."""
+    np = numpy()
+    offsets, tags = np.zeros(len(array), "i8"), np.zeros(
+        len(array), dtype_of(field.union.tags)
+    )
+    for name, child in children(array) if array.null_count < len(array) else ():
+        tag, member = member_named(field, name)
+        rows = child.is_valid().to_numpy(zero_copy_only=False)
+        if offsets[rows].any():
+            raise ValueError(f"{field.label}: a row has more than one member")
+        offsets[rows], tags[rows] = (
+            _write_array(member, builder, child.drop_null()),
+            tag,
+        )
+    return offsets, tags
+
+
+def _check_tag_vectors(field: Field, claimed: Any, tags: Any, counts: Any) -> None:
+    np, tag = numpy(), field.tag_field
+    assert tag
+    if not is_arrow(claimed):
+        claimed = pyarrow().array(
+            with_nones(tag, claimed), pyarrow().large_list(pyarrow().int64())
+        )
+    lists, gaps = without_nulls(claimed)
+    if len(lists):
+        elements, own_counts = elements_of(lists)
+        rows = np.ones(len(counts), bool) if gaps is None else ~gaps
+        numbers = inline_values(single(tag.element, tag.label), elements)
+        _check_tags(
+            field,
+            np.array_equal(own_counts, counts[rows])
+            and np.array_equal(numbers, tags[np.repeat(rows, counts)]),
+        )
+
+
+def _check_tags(field: Field, agree: bool) -> None:
+    if not agree:
+        problem = "a tag contradicts its value, or is of a member that the schema lacks"
+        raise ValueError(f"{field.label}: {problem}")

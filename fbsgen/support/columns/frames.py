@@ -1,0 +1,119 @@
+"""Finds the columns of a caller's frame, and the field that each is for."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from ..descriptors import Field, RecordType
+from ..engine import VectorBase
+from ..errors import wrong_type
+from ..pure.arrays import numpy
+from ..wire.inputs import as_list, check_container
+from .arrow import pyarrow
+from .from_arrow import as_given, plain
+from .from_pandas import series_to_arrow
+from .input import Members
+from .reading import resolve
+
+
+def arrange(record: RecordType, columns: Any) -> tuple[Members, int]:
+    """The columns by field, and their common length."""
+    given, (named, count) = Members(), _named(record, columns)
+    for name, values in named:
+        if not isinstance(name, str):
+            raise wrong_type(record.label, "a str as a column's name", name)
+        *outer, leaf = resolve(record, name)
+        label = f"{record.label}.{name}"
+        values, length = _column(leaf, values)
+        if count not in (None, length):
+            raise ValueError(f"{label}: {length} rows, where others have {count}")
+        count, node = length, given
+        for field in outer:
+            node = (
+                node.setdefault(field, Members()) if isinstance(node, Members) else node
+            )
+        if not isinstance(node, Members) or leaf in node:
+            raise ValueError(f"{label}: the field is given twice")
+        node[leaf] = values
+    return given, count or 0
+
+
+def _named(
+    record: RecordType, columns: Any
+) -> tuple[Iterable[tuple[Any, Any]], int | None]:
+    """Each column with its name, and the number of rows if the frame knows it."""
+    # Some frames have an attribute for each column, so it is the class that is asked.
+    cls = type(columns)
+    if hasattr(cls, "items"):
+        return list(columns.items()), len(columns) if hasattr(cls, "iloc") else None
+    if hasattr(cls, "get_columns"):
+        # A polars frame may hold Python objects, which Arrow cannot.
+        return zip(columns.columns, columns.get_columns(), strict=True), len(columns)
+    if (rows := _imported(columns)) is not None:
+        if not pyarrow().types.is_struct(rows.type):
+            raise TypeError(f"{record.label}: expected columns, got one of {rows.type}")
+        if rows.null_count:
+            raise ValueError(f"{record.label}: a row is null")
+        names = [child.name for child in rows.type]
+        return zip(names, rows.flatten(), strict=True), len(rows)
+    if hasattr(columns, "items"):
+        return list(columns.items()), None
+    if not hasattr(columns, "columns"):
+        raise wrong_type(record.label, "a mapping of columns or a DataFrame", columns)
+    return [(name, columns[name]) for name in columns.columns], None
+
+
+def _imported(values: Any) -> Any:
+    """What has the Arrow interface, as an array of pyarrow; otherwise None."""
+    if hasattr(type(values), "__arrow_c_stream__"):
+        return pyarrow().chunked_array(values)
+    if hasattr(type(values), "__arrow_c_array__"):
+        return pyarrow().array(values)
+    return None
+
+
+def _column(field: Field, values: Any) -> tuple[Any, int]:
+    """A column as the writer takes it, and its length."""
+    check_container(field, values, ordered=True)
+    array = _as_arrow(field, values)
+    if array is None:
+        rows = _rows(field, values)
+        return rows, len(rows)
+    try:
+        array.validate(full=True)
+    except pyarrow().ArrowInvalid as error:
+        raise ValueError(f"{field.label}: {error}") from None
+    return as_given(field, plain(array)), len(array)
+
+
+def _as_arrow(field: Field, values: Any) -> Any:
+    """None for a column that Arrow does not hold."""
+    if isinstance(values, VectorBase) or hasattr(type(values), "columns"):
+        return None
+    is_pandas = hasattr(values, "isna") and hasattr(values, "array")
+    is_polars = hasattr(values, "to_arrow") and hasattr(values, "dtype")
+    if is_polars and str(values.dtype) in ("Object", "Int128", "UInt128"):
+        return None
+    try:
+        return series_to_arrow(field, values) if is_pandas else _imported(values)
+    except ImportError:
+        # These two have their own ways to give their values.
+        if is_pandas or is_polars:
+            return None
+        raise
+
+
+def _rows(field: Field, values: Any) -> Any:
+    """A column as a list, a NumPy array or an array of pandas."""
+    np = numpy()
+    if isinstance(values, np.ndarray):
+        return values
+    if hasattr(values, "isna") and hasattr(values, "dtype"):
+        return values
+    if hasattr(values, "__array__") and not hasattr(values, "columns"):
+        if not hasattr(values, "is_null"):
+            return np.asarray(values) if hasattr(values, "dtype") else list(values)
+        # polars hands NumPy its nulls as NaN or as objects.
+        array = np.asarray(values)
+        if array.ndim == 1 and array.dtype.kind in "biuf" and not np.isnan(array).any():
+            return array
+    return as_list(field, values, ordered=True)

@@ -1,0 +1,173 @@
+"""Takes Arrow arrays apart, whichever of Arrow's layouts they have."""
+
+import re
+from typing import Any
+
+from ..descriptors import (
+    Field,
+    Kind,
+    RecordType,
+    Scalar,
+    StringType,
+    StructType,
+    TableType,
+)
+from ..pure.arrays import dtype_of, numpy
+from ..wire.scalars import checked
+from .arrow import bounds_of, has_names, holds_many, is_recursive, pyarrow, single
+from .input import Column, Members, inline_column
+
+
+def plain(array: Any) -> Any:
+    """The same values in one chunk, with one layout for each kind of type."""
+    pa, type_ = pyarrow(), array.type
+    if isinstance(array, pa.ChunkedArray):
+        chunks = [plain(chunk) for chunk in array.chunks or [pa.nulls(0, type_)]]
+        return chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
+    if pa.types.is_dictionary(type_):
+        return plain(array.dictionary).take(array.indices)
+    if pa.types.is_run_end_encoded(type_):
+        return plain(pa.compute.run_end_decode(array))
+    if type_ in (pa.string(), pa.string_view()):
+        return array.cast(pa.large_string())
+    if type_ in (pa.binary(), pa.binary_view()) or pa.types.is_fixed_size_binary(type_):
+        return array.cast(pa.large_binary())
+    if pa.types.is_struct(type_) and type_.num_fields:
+        names, children = [child.name for child in type_], map(plain, array.flatten())
+        return pa.StructArray.from_arrays(list(children), names, mask=array.is_null())
+    if hasattr(array, "value_lengths") and not pa.types.is_map(type_):
+        counts = array.value_lengths().fill_null(0).to_numpy()
+        return pa.LargeListArray.from_arrays(
+            bounds_of(counts), plain(array.flatten()), mask=array.is_null()
+        )
+    return array
+
+
+def fits(field: Field, type_: Any) -> bool:
+    """Whether a plain type is the one for a field. Others are judged value by value."""
+    types, element = pyarrow().types, field.element
+    if types.is_null(type_):
+        return True
+    if field.kind is Kind.BYTES and types.is_large_binary(type_):
+        return True
+    if holds_many(field):
+        is_list = types.is_large_list(type_)
+        return is_list and fits(single(element, field.label), type_.value_type)
+    if isinstance(element, Scalar):
+        return True
+    if isinstance(element, StringType):
+        return bool(types.is_large_string(type_))
+    if isinstance(element, TableType) and types.is_large_binary(type_):
+        return is_recursive(element)
+    if isinstance(element, TableType) and types.is_boolean(type_):
+        return not element.fields
+    return bool(types.is_struct(type_))
+
+
+def without_nulls(array: Any) -> Column:
+    """Only the rows that have a value."""
+    if not array.null_count:
+        return Column(array, None)
+    return Column(array.drop_null(), array.is_null().to_numpy(zero_copy_only=False))
+
+
+def spread(values: Any, gaps: Any) -> Column:
+    """The reverse, with zeros in the gaps."""
+    if gaps is None:
+        return Column(values, None)
+    rows = numpy().zeros((len(gaps), *values.shape[1:]), values.dtype)
+    rows[~gaps] = values
+    return Column(rows, gaps)
+
+
+def children(array: Any) -> list[tuple[str, Any]]:
+    return list(zip([child.name for child in array.type], array.flatten(), strict=True))
+
+
+def members_of(record: RecordType, array: Any) -> Members:
+    """The children of an array of structs, by field."""
+    members = Members()
+    for name, child in children(array):
+        field = record.field(name)
+        if field in members:
+            raise ValueError(f"{field.label}: the field is given twice")
+        members[field] = as_given(field, child)
+    return members
+
+
+def as_given(field: Field, array: Any) -> Any:
+    """A plain array as the writer takes it: a Column, a list, or itself."""
+    if not fits(field, array.type):
+        return array.to_pylist()
+    if not field.is_inline:
+        return array
+    values, gaps = without_nulls(array)
+    return spread(inline_values(field, values), gaps)
+
+
+def elements_of(lists: Any) -> tuple[Any, Any]:
+    """All the elements of lists that are not null, and how many each has."""
+    return lists.flatten(), lists.value_lengths().to_numpy()
+
+
+def refuse_nulls(field: Field, elements: Any) -> None:
+    if elements.null_count:
+        raise ValueError(f"{field.label}: an element or a struct's member is null")
+
+
+def inline_values(field: Field, array: Any) -> Any:
+    """Scalars, structs or fixed arrays, as a NumPy array of the stored type."""
+    np, types, count = numpy(), pyarrow().types, len(array)
+    refuse_nulls(field, array)
+    shape = (field.length,) if field.length else ()
+    if not count:
+        return np.zeros((0, *shape), dtype_of(field.element))
+    if not fits(field, array.type):
+        return inline_column(field, array.to_pylist(), count).values
+    if field.length:
+        elements, counts = elements_of(array)
+        if (counts != field.length).any():
+            raise ValueError(f"{field.label}: expected {field.length} elements a row")
+        return inline_values(single(field.element, field.label), elements).reshape(
+            count, *shape
+        )
+    if isinstance(field.element, StructType):
+        return _structs(field.element, array)
+    if has_names(field.element) and types.is_large_string(array.type):
+        names = array.dictionary_encode()
+        numbers = [number_of(field, name) for name in names.dictionary.to_pylist()]
+        return np.array(numbers, dtype_of(field.element))[names.indices.to_numpy()]
+    is_number = (
+        types.is_integer(array.type)
+        or types.is_floating(array.type)
+        or types.is_boolean(array.type)
+    )
+    values = array.to_numpy(zero_copy_only=False) if is_number else array.to_pylist()
+    return inline_column(field, values, count).values
+
+
+def _structs(record: StructType, array: Any) -> Any:
+    given = [(record.field(name), child) for name, child in children(array)]
+    if len(given) != len(record.fields) or len(dict(given)) != len(given):
+        raise ValueError(f"{record.label}: a struct needs one column for every member")
+    values = numpy().zeros(len(array), dtype_of(record))
+    for field, child in given:
+        values[field.name] = inline_values(field, child)
+    return values
+
+
+def number_of(field: Field, name: str) -> Any:
+    """The number of an enum's member, which shows as its digits if it has no name."""
+    enum: Any = field.element
+    if name in enum.numbers:
+        return enum.numbers[name]
+    if not re.fullmatch("-?[0-9]{1,20}", name):
+        raise ValueError(f"{field.label}: {enum.full_name} has no member {name!r}")
+    return checked(enum, int(name), field.label)
+
+
+def bytes_of_rows(array: Any) -> tuple[Any, Any]:
+    """All the bytes of strings that are not null, and how many each has."""
+    np, (_, offsets, data) = numpy(), array.buffers()
+    bounds = np.frombuffer(offsets, "i8", len(array) + 1, 8 * array.offset)
+    return np.frombuffer(data or b"", "u1")[bounds[0] : bounds[-1]], np.diff(bounds)

@@ -1,0 +1,108 @@
+"""Turns the columns that pandas makes of Arrow arrays back into such arrays.
+
+pandas holds what nests as dicts and NumPy arrays. pyarrow would guess their types,
+and guess wrong for the largest integers, so the schema gives them.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..descriptors import Field, Kind, RecordType, Scalar, StringType
+from ..errors import wrong_type
+from ..pure.arrays import numpy
+from ..wire.inputs import is_missing
+from .arrow import bounds_of, has_names, holds_many, member_named, pyarrow, single
+from .from_arrow import number_of
+from .input import inline_column
+
+
+def series_to_arrow(field: Field, series: Any) -> Any:
+    """None for a column of numbers, or of the values that `create` takes."""
+    dtype = series.dtype
+    is_number = field.inline_kind is Kind.SCALAR and dtype.kind in "biuf"
+    if is_number or (isinstance(dtype, numpy().dtype) and dtype.kind != "O"):
+        return None
+    if hasattr(series.array, "__arrow_array__"):
+        return pyarrow().array(series)
+    rows = [
+        None if gap else row
+        for row, gap in zip(series.tolist(), series.isna().tolist())
+    ]
+    marks = _arrow_types(field)
+    if marks and all(isinstance(leaf, marks) for leaf in _leaves(rows)):
+        return _array(field, rows)
+    return None
+
+
+def _arrow_types(field: Field) -> tuple[type, ...]:
+    """The classes that only a value from Arrow has in this field."""
+    if isinstance(field.element, Scalar):
+        return (str,) if has_names(field.element) else ()
+    return () if isinstance(field.element, StringType) else (dict, bytes, bool)
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, list | tuple | numpy().ndarray)
+
+
+def _leaves(rows: list[Any]) -> Iterator[Any]:
+    for row in rows:
+        yield from (
+            leaf for leaf in (row if _is_list(row) else [row]) if leaf is not None
+        )
+
+
+def _array(field: Field, rows: list[Any]) -> Any:
+    pa, element = pyarrow(), field.element
+    is_float = (
+        isinstance(element, Scalar) and element.is_float and not holds_many(field)
+    )
+    rows = [None if _is_gap(row, is_float) else row for row in rows]
+    stored = [row for row in rows if row is not None]
+    if not stored:
+        return pa.nulls(len(rows))
+    if all(isinstance(row, bytes) for row in stored):
+        return pa.array(rows, pa.large_binary())
+    gaps = numpy().array([row is None for row in rows])
+    if holds_many(field):
+        _expect(field, stored, (list, tuple, numpy().ndarray), "a list")
+        bounds = bounds_of([0 if row is None else len(row) for row in rows])
+        elements = _array(
+            single(element, field.label), [e for row in stored for e in row]
+        )
+        return pa.LargeListArray.from_arrays(bounds, elements, mask=pa.array(gaps))
+    if isinstance(element, Scalar):
+        if has_names(element):
+            rows = [number_of(field, v) if isinstance(v, str) else v for v in rows]
+        return pa.array(inline_column(field, rows, len(rows)).values, mask=gaps)
+    if isinstance(element, StringType):
+        _expect(field, stored, (str,), "a str")
+        return pa.array(rows, pa.large_string())
+    if all(isinstance(row, bool) for row in stored):
+        return pa.array(rows, pa.bool_())
+    _expect(field, stored, (dict,), "a dict")
+    names = list(dict.fromkeys(name for row in stored for name in row))
+    columns = [
+        _array(_child(field, name), [(row or {}).get(name) for row in rows])
+        for name in names
+    ]
+    return pa.StructArray.from_arrays(columns, names, mask=pa.array(gaps))
+
+
+def _is_gap(value: Any, keeps_nan: bool) -> bool:
+    is_nan = isinstance(value, float) and numpy().isnan(value)
+    return (is_nan and not keeps_nan) or is_missing(value)
+
+
+def _expect(
+    field: Field, rows: list[Any], classes: tuple[type, ...], what: str
+) -> None:
+    for row in rows:
+        if not isinstance(row, classes):
+            raise wrong_type(field.label, what, row)
+
+
+def _child(field: Field, name: str) -> Field:
+    if isinstance(field.element, RecordType):
+        return field.element.field(name)
+    return member_named(field, name)[1]

@@ -1,0 +1,35 @@
+"""Makes `polars.DataFrame(vector)` use the Arrow interface.
+
+polars looks for that interface only on what is no Sequence, and would make one column
+of readers. It has no public way to choose otherwise, but picks a function by the class
+of a sequence's first element. Where that has changed, nothing is registered.
+"""
+
+import sys
+from typing import Any
+
+from ..engine import ReaderBase, VectorBase
+from .arrow import pyarrow
+
+
+def register() -> None:
+    module: Any = sys.modules.get("polars._utils.construction.dataframe")
+    dispatcher = getattr(module, "_sequence_to_pydf_dispatcher", None)
+    usual = getattr(module, "_sequence_of_elements_to_pydf", None)
+    if dispatcher is None or usual is None:
+        return
+
+    def construct(first: Any, data: Any, schema: Any, **options: Any) -> Any:
+        if not (isinstance(data, VectorBase) and hasattr(data, "__arrow_c_stream__")):
+            return usual(first, data=data, schema=schema, **options)
+        kept = {
+            name: options[name]
+            for name in ("schema_overrides", "strict")
+            if name in options
+        }
+        return (
+            sys.modules["polars"].DataFrame(pyarrow().table(data), schema, **kept)._df
+        )
+
+    dispatcher.register(ReaderBase, construct)
+    getattr(module, "_resolved_sequence_handlers", {}).clear()

@@ -1,0 +1,83 @@
+"""Writes tables from the columns of what they store, with no loop over the rows.
+
+Every table gets a row of the same layout. Vtables then hide the fields that are
+absent or at their default, so a reader sees what `create` would have given it.
+"""
+
+from typing import Any
+
+from ..descriptors import Field, TableType
+from ..pure.arrays import numpy
+from ..wire.builder import Builder, size_of, write_inline
+from .input import Column
+
+# Patterns of presence are numbered again before their codes could overflow.
+_FIELDS_PER_CODE = 30
+
+
+def write_rows(
+    table: TableType, builder: Builder, columns: dict[Field, Column], count: int
+) -> Any:
+    """Write the vtables and then the tables, and return each table's offset."""
+    np = numpy()
+    if not count:
+        return np.zeros(0, np.int64)
+    starts, size = {}, 4
+    for field in sorted(columns, key=lambda field: -field.alignment):
+        starts[field] = size
+        size += field.size
+    # The fields, widest first, follow the four bytes that point to the vtable.
+    alignment = max((4, *(field.alignment for field in columns)))
+    stride = size + -size % alignment
+    vtables = _write_vtables(builder, columns, starts, size, count)
+
+    top = ((size_of(builder) + count * stride - 4 + alignment - 1) & -alignment) + 4
+    tables = top - stride * np.arange(count)
+    rows = np.zeros((count, stride), np.uint8)
+    np.ndarray(count, "<i4", rows, 0, (stride,))[:] = vtables - tables
+    for field, (values, gaps) in columns.items():
+        if not field.is_inline:
+            values = (tables - starts[field] - values).astype(f"<u{field.offset_size}")
+            if gaps is not None:
+                values[gaps] = 0
+        np.ndarray(count, values.dtype, rows, starts[field], (stride,))[:] = values
+    data = rows.reshape(-1)
+    write_inline(builder, data[4:].tobytes(), alignment)
+    write_inline(builder, data[:4].tobytes(), 4)
+    return tables
+
+
+def _write_vtables(
+    builder: Builder,
+    columns: dict[Field, Column],
+    starts: dict[Field, int],
+    size: int,
+    count: int,
+) -> Any:
+    """Write one vtable per pattern of presence, and return each row's offset."""
+    np = numpy()
+    examples, patterns = _patterns(
+        [c.gaps for c in columns.values() if c.gaps is not None], count
+    )
+    width = 3 + max((field.slot for field in columns), default=-1)
+    vtables = np.zeros((len(examples), width), "<u2")
+    vtables[:, :2] = 4, size
+    for field in sorted(columns, key=lambda field: field.slot):
+        gaps = columns[field].gaps
+        present = slice(None) if gaps is None else ~gaps[examples]
+        vtables[present, 2 + field.slot] = starts[field]
+        vtables[present, 0] = 6 + 2 * field.slot
+    return write_inline(builder, vtables.tobytes(), 2) - 2 * width * patterns
+
+
+def _patterns(gap_columns: list[Any], count: int) -> tuple[Any, Any]:
+    """One row of each pattern of gaps, and the number of each row's pattern."""
+    np = numpy()
+    examples, patterns = np.zeros(1, np.intp), np.zeros(count, np.int64)
+    for start in range(0, len(gap_columns), _FIELDS_PER_CODE):
+        for gaps in gap_columns[start : start + _FIELDS_PER_CODE]:
+            patterns += patterns
+            patterns += gaps
+        codes = patterns.astype(np.min_scalar_type(patterns.max()))
+        _, examples, patterns = np.unique(codes, return_index=True, return_inverse=True)
+    return examples, patterns
