@@ -115,6 +115,11 @@ class Engine(Protocol):
     def create_vector(self) -> Callable[..., int]:
         """Takes the builder, the values, the field's kind, type, label and options."""
 
+    def copy_runs(
+        self, target: Any, to: Any, source: Any, starts: Any, sizes: Any, /
+    ) -> None:
+        """Copies runs of bytes. Their places and sizes are NumPy arrays of int64."""
+
     @property
     def start_vector(self) -> Callable[..., int]:
         """The same, with a count in place of the values."""

@@ -11,7 +11,7 @@ The name holds the descriptors' format, so a module of another format cannot loa
 
 from collections.abc import Iterable, Mapping
 from math import inf, nan
-from typing import TYPE_CHECKING, Any, Union
+from typing import TYPE_CHECKING, Any, Protocol, Union
 
 from . import descriptors
 from .api import rpc
@@ -26,7 +26,12 @@ from .engine import AddScalar, engine
 from .pure.long_vectors import aligned, widen_started
 from .wire.builder import Builder
 
-Columns = Mapping[str, Any]
+
+class _ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+Columns = Mapping[str, Any] | _ArrowStream
 
 
 def _primitives(scalar: Scalar[N]) -> tuple[Scalar[N], Read[N], AddScalar[N]]:

@@ -7,7 +7,9 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Sequence
+from functools import cache
 from math import isnan
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
@@ -69,6 +71,13 @@ class EnumVector(Vector[T]):
         assign(self._buf, element_position(field, self._positions, index), field, value)
 
 
+@cache
+def _prepare_polars() -> None:
+    from ..columns.polars_hook import register
+
+    register()
+
+
 class _RecordVector(Vector[T]):
     __slots__ = ()
 
@@ -82,6 +91,18 @@ class _RecordVector(Vector[T]):
         from ..columns.reading import read_column
 
         return read_column(self, name)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """A copy for pyarrow, polars, pandas or DuckDB, with a column for each field."""
+        from ..columns.to_arrow import record_batch
+
+        return record_batch(self).__arrow_c_stream__(requested_schema)
+
+    def __bool__(self) -> bool:
+        # This is the first thing that polars asks of a sequence.
+        if "polars" in sys.modules:
+            _prepare_polars()
+        return len(self) > 0
 
 
 class StructVector(_RecordVector[T]):

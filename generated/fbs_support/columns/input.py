@@ -3,22 +3,18 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """Turns a caller's columns into arrays of the stored types, with their gaps marked."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..descriptors import Field, Kind, RecordType, StructType
-from ..errors import wrong_type
+from ..descriptors import Field, Kind, StructType
 from ..pure.arrays import convert, dtype_of, mask_cells, numpy
 from ..pure.elements import collect, encode_list
 from ..pure.structs import encode_inline, encode_structs
 from ..wire.inputs import (
-    as_list,
     can_be_missing,
-    check_container,
     is_missing,
     nan_is_missing,
 )
-from .reading import resolve
 
 
 class Column(NamedTuple):
@@ -31,55 +27,8 @@ class Members(dict[Field, Any]):
     """Columns by field. A struct that is given member by member is another of these."""
 
 
-def arrange(record: RecordType, columns: Any) -> tuple[Members, int]:
-    """The columns by field, and their common length."""
-    given, count = Members(), None
-    for name, values in _named(record, columns):
-        if not isinstance(name, str):
-            raise wrong_type(record.label, "a str as a column's name", name)
-        *outer, leaf = resolve(record, name)
-        label = f"{record.label}.{name}"
-        values = _rows(leaf, values)
-        if count not in (None, len(values)):
-            raise ValueError(f"{label}: {len(values)} rows, where others have {count}")
-        count, node = len(values), given
-        for field in outer:
-            node = (
-                node.setdefault(field, Members()) if isinstance(node, Members) else node
-            )
-        if not isinstance(node, Members) or leaf in node:
-            raise ValueError(f"{label}: the field is given twice")
-        node[leaf] = values
-    return given, count or 0
-
-
-def _named(record: RecordType, columns: Any) -> Iterable[tuple[Any, Any]]:
-    if hasattr(columns, "items"):
-        return list(columns.items())
-    if not hasattr(columns, "columns"):
-        raise wrong_type(record.label, "a mapping of columns or a DataFrame", columns)
-    # pyarrow's `columns` are the arrays, and polars' the names.
-    if hasattr(columns, "column_names"):
-        return zip(columns.column_names, columns.columns, strict=True)
-    return [(name, columns[name]) for name in columns.columns]
-
-
-def _rows(field: Field, values: Any) -> Any:
-    """A column as a list, a NumPy array or an array of pandas."""
-    np = numpy()
-    check_container(field, values, ordered=True)
-    if isinstance(values, np.ndarray):
-        return values
-    if hasattr(values, "isna") and hasattr(values, "dtype"):
-        return values
-    if hasattr(values, "__array__") and not hasattr(values, "columns"):
-        if not hasattr(values, "is_null"):
-            return np.asarray(values) if hasattr(values, "dtype") else list(values)
-        # polars and pyarrow hand NumPy their nulls as NaN or as objects.
-        array = np.asarray(values)
-        if array.ndim == 1 and array.dtype.kind in "biuf" and not np.isnan(array).any():
-            return array
-    return as_list(field, values, ordered=True)
+def is_arrow(given: Any) -> bool:
+    return hasattr(type(given), "to_pylist")
 
 
 def struct_column(record: StructType, members: Members, count: int) -> Column:
@@ -97,6 +46,8 @@ def struct_column(record: StructType, members: Members, count: int) -> Column:
 
 def inline_column(field: Field, given: Any, count: int) -> Column:
     """The column of a scalar, a struct or an array."""
+    if isinstance(given, Column):
+        return given
     if isinstance(given, Members):
         if field.slot >= 0:
             given = _masked_where_all_missing(given)
@@ -196,6 +147,12 @@ def _are_whole(floats: Any) -> bool:
 
 def with_nones(field: Field, given: Any) -> list[Any]:
     """Every row, with None for those that have no value."""
+    if is_arrow(given):
+        return list(given.to_pylist())
+    if isinstance(given, Column):
+        given = numpy().ma.array(
+            given.values, mask=False if given.gaps is None else given.gaps
+        )
     values, gaps = without_gaps(field, given)
     rest = iter(values)
     return list(rest) if gaps is None else [None if g else next(rest) for g in gaps]

@@ -3,6 +3,7 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """Reads one field of every element of a vector, by index arithmetic."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..descriptors import Field, Kind, RecordType, StructType
@@ -67,7 +68,7 @@ def _inline_column(vector: VectorBase, path: list[Field]) -> Any:
             positions += offset
             values = _members(vector._buf, positions, present, dtype)
         else:
-            values = _scalars(vector._buf, positions, present, field)
+            values = scalars_at(vector._buf, positions, present, field)
     if field.kind is not Kind.STRUCT:
         return np.ma.array(values, mask=~present) if field.optional else values
     if present.all():
@@ -80,7 +81,7 @@ def _inline_column(vector: VectorBase, path: list[Field]) -> Any:
 def _objects(vector: VectorBase, field: Field) -> list[Any]:
     if field.kind is not Kind.STRING:
         cls, buf = vector._field.table.reader_class, vector._buf
-        tables = _table_positions(vector).tolist()
+        tables = table_positions(vector).tolist()
         return [getattr(open_table(cls, buf, pos), field.name) for pos in tables]
     if (texts := vector._text_column(field)) is not None:
         return texts
@@ -89,7 +90,7 @@ def _objects(vector: VectorBase, field: Field) -> list[Any]:
     return [text_at(field, buf, pos) if pos else field.default for pos in stored]
 
 
-def _table_positions(vector: VectorBase) -> Any:
+def table_positions(vector: VectorBase) -> Any:
     np, elements = numpy(), vector._positions
     tables = np.arange(elements.start, elements.stop, elements.step, dtype=np.intp)
     tables += strided_view(vector._buf, elements, np.dtype("<u4"))
@@ -98,56 +99,62 @@ def _table_positions(vector: VectorBase) -> Any:
 
 def _field_positions(vector: VectorBase, field: Field) -> tuple[Any, Any]:
     """Where each table stores a field, or else starts, and whether it stores it."""
-    positions = _table_positions(vector)
-    at = _field_offsets(vector._buf, positions, field)
+    positions = table_positions(vector)
+    (at,) = field_offsets(vector._buf, positions, [field])
     positions += at
     return positions, at != 0
 
 
 def _members(buf: memoryview, positions: Any, present: Any, dtype: Any) -> Any:
     if present.all():
-        return _gather(buf, positions, dtype)
+        return gather(buf, positions, dtype)
     values = numpy().zeros(len(positions), dtype)
-    values[present] = _gather(buf, positions[present], dtype)
+    values[present] = gather(buf, positions[present], dtype)
     return values
 
 
-def _scalars(buf: memoryview, positions: Any, present: Any, field: Field) -> Any:
+def scalars_at(buf: memoryview, positions: Any, present: Any, field: Field) -> Any:
     np, dtype = numpy(), dtype_of(field.element)
     if present.all():
-        return _gather(buf, positions, dtype)
+        return gather(buf, positions, dtype)
     # An absent field reads the start of its table, which is only aligned to four.
     if dtype.itemsize > 4:
         positions *= present
     # Blending the bits is many times faster than `where`, which branches.
-    bits = _gather(buf, positions, np.dtype(f"u{dtype.itemsize}"))
-    default = np.array(0 if field.optional else field.default, dtype).view(bits.dtype)
+    bits = gather(buf, positions, np.dtype(f"u{dtype.itemsize}"))
+    default = np.array(0 if field.default is None else field.default, dtype).view(
+        bits.dtype
+    )
     bits ^= default
     bits *= present
     bits ^= default
     return bits.view(dtype)
 
 
-def _field_offsets(buf: memoryview, tables: Any, field: Field) -> Any:
-    """Each table's vtable entry for a field."""
+def field_offsets(
+    buf: memoryview, tables: Any, fields: Iterable[Field]
+) -> Iterator[Any]:
+    """For each field, each table's vtable entry."""
     np = numpy()
-    uint16, entry = np.dtype("<u2"), 4 + 2 * field.slot
-    vtables = tables.copy()
-    np.subtract(tables, _gather(buf, vtables, np.dtype("<i4")), out=vtables)
+    uint16, vtables = np.dtype("<u2"), tables.copy()
+    np.subtract(tables, gather(buf, vtables, np.dtype("<i4")), out=vtables)
     low, high = int(vtables.min(initial=len(buf))), int(vtables.max(initial=0))
     if low < 0:
         raise IndexError
-    if 0 <= high - low < 8 * len(tables) and high + entry + 2 <= len(buf):
-        # A few vtables lie close together: work out the entry for every position there.
-        sizes = strided_view(buf, range(low, high + 1), uint16)
-        entries = strided_view(buf, range(low + entry, high + entry + 1), uint16)
-        vtables -= low
-        return (entries * (sizes >= entry + 2)).take(vtables)
-    listed = _gather(buf, vtables.copy(), uint16) >= entry + 2
-    return _gather(buf, (vtables + entry) * listed, uint16) * listed
+    vtables -= low
+    for field in fields:
+        entry = 4 + 2 * field.slot
+        if 0 <= high - low < 8 * len(tables) and high + entry + 2 <= len(buf):
+            # A few vtables lie close together: work out the entry for every position.
+            sizes = strided_view(buf, range(low, high + 1), uint16)
+            entries = strided_view(buf, range(low + entry, high + entry + 1), uint16)
+            yield (entries * (sizes >= entry + 2)).take(vtables)
+        else:
+            listed = gather(buf, vtables + low, uint16) >= entry + 2
+            yield gather(buf, (vtables + (low + entry)) * listed, uint16) * listed
 
 
-def _gather(buf: memoryview, positions: Any, dtype: Any) -> Any:
+def gather(buf: memoryview, positions: Any, dtype: Any) -> Any:
     """The values at these positions, which are overwritten to save an allocation."""
     np, size = numpy(), dtype.itemsize
     if dtype.kind == "V" or np.bitwise_or.reduce(positions) % size:

@@ -48,6 +48,12 @@ def encode_elements(field: Field, values: Any) -> bytes | memoryview:
     return encode_scalars(field, values)
 
 
+def copy_runs(target: Any, to: Any, source: Any, starts: Any, sizes: Any) -> None:
+    target, source = memoryview(target), memoryview(source)
+    for at, start, size in zip(to.tolist(), starts.tolist(), sizes.tolist()):
+        target[at : at + size] = source[start : start + size]
+
+
 def flexbuffer_to_json(data: bytes, options: tuple[Any, ...]) -> str:
     from .flex import decode
     from .json.options import JsonOptions

@@ -29,6 +29,14 @@ class Engine:
         self, builder: Any, slot: int, tag_size: int, label: str
     ) -> None: ...
     def end_table(self, builder: Any, label: str) -> int: ...
+    def copy_runs(
+        self,
+        target: Any,
+        target_starts: Any,
+        source: Any,
+        source_starts: Any,
+        sizes: Any,
+    ) -> None: ...
     def create_vector(
         self,
         builder: Any,
