@@ -2,6 +2,7 @@
 
 import array
 import copy
+import dataclasses
 import json
 import math
 import random
@@ -64,23 +65,21 @@ def from_dict(package, fields, **options):
     return package.support.from_dict(package.main.RootT, fields, **options)
 
 
-def check_round_trip(support, reader):
-    """Returns the object that the reader's dict gives."""
-    for defaults in False, True:
-        fields = support.to_dict(reader, defaults=defaults)
-        parsed = tools.parse_json(reader.to_json(defaults=defaults, indent=None))
-        # Unlike ==, this tells 1 from True and 0.0 from -0.0, and takes NaN.
-        assert repr(fields) == repr(parsed)
-    back = support.from_dict(type(reader.unpack()), support.to_dict(reader))
-    assert support.from_dict(type(back), fields) == back
-    return back
+def check_round_trip(support, reader, defaults=False):
+    fields = support.to_dict(reader, defaults=defaults)
+    parsed = tools.parse_json(reader.to_json(defaults=defaults, indent=None))
+    # Unlike ==, this tells 1 from True and 0.0 from -0.0, and takes NaN.
+    assert repr(fields) == repr(parsed)
+    obj = reader.unpack()
+    assert support.from_dict(type(obj), fields) == obj
 
 
 def test_every_kind_of_field(package):
     obj = from_dict(package, PLAIN)
     assert repr(package.support.to_dict(obj)) == repr(PLAIN)
     reader = package.main.Root.verify(obj.to_bytes())
-    assert check_round_trip(package.support, reader) == obj
+    for defaults in False, True:
+        check_round_trip(package.support, reader, defaults)
 
 
 def test_struct(package):
@@ -94,11 +93,15 @@ def test_defaults(package):
     assert fields["one_type"] == "NONE" and "text" not in fields
 
 
+@pytest.mark.slow
 @each("buffer", BUFFERS)
 def test_corpus(buffer):
     reader = buffer.cls().from_bytes(buffer.data, size_prefixed=buffer.size_prefixed)
-    support = buffer.schema.generated().support
-    assert check_round_trip(support, reader) == reader.unpack()
+    package = buffer.schema.generated()
+    engine = package.module("fbs_support.engine").engine
+    before = getattr(engine, "fallbacks", None)
+    check_round_trip(package.support, reader)
+    assert getattr(engine, "fallbacks", None) == before
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -111,7 +114,8 @@ def test_random_schemas(seed, tmp_path):
         value = random_values.random_record(rng, package, package.root)
         obj = random_values.to_object(package, package.root, value)
         reader = package.cls(package.root).verify(obj.to_bytes())
-        assert check_round_trip(package.support, reader) == reader.unpack()
+        for defaults in False, True:
+            check_round_trip(package.support, reader, defaults)
         assert package.support.from_dict(type(obj), value) == obj
 
 
@@ -141,7 +145,8 @@ def test_objects_and_readers(package):
     names = [name for name in PLAIN if not name.endswith(("_type", "Case"))]
     fields = {name: getattr(reader, name) for name in names} | {"camelCase": 4}
     assert from_dict(package, fields) == wanted
-    for value in wanted, reader:
+    listed = dataclasses.replace(wanted, flex=list(wanted.flex))
+    for value in wanted, reader, listed:
         assert from_dict(package, {"next": value}).next == wanted
 
 

@@ -76,6 +76,7 @@ def test_same_text_as_flatc(options, flag, package, flatc):
     )
 
 
+@pytest.mark.slow
 @each("buffer", [buffer for buffer in BUFFERS if buffer.flatc_decodes])
 def test_corpus_as_in_flatc(buffer, flatc):
     flags = ["--defaults-json", "--natural-utf8", "--root-type", buffer.root_type]

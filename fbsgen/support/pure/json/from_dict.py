@@ -8,6 +8,7 @@ from typing import Any
 from ...descriptors import Field, Kind, RecordType
 from ...errors import JsonError, VerificationError
 from .. import flex
+from ..elements import encode_scalars
 from ..unions import implied_tag, own_tags
 from . import flexible
 from .reading import Rules, read_record
@@ -108,9 +109,16 @@ def _fields_of(record: RecordType, value: Any) -> dict[str, Any]:
             if isinstance(value, record.reader_class)
             else value
         )
-    except ValueError as error:
+        return {field.schema_name: _held(obj, field) for field in record.object_fields}
+    except (TypeError, ValueError) as error:
         raise Mismatch(str(error)) from None
-    return {f.schema_name: getattr(obj, f.name) for f in record.object_fields}
+
+
+def _held(obj: object, field: Field) -> Any:
+    """In an object, a flexbuffer's list of numbers is its bytes, not its value."""
+    value = getattr(obj, field.name)
+    is_encoded = field.flexbuffer and value is not None
+    return bytes(encode_scalars(field, value)) if is_encoded else value
 
 
 def _implied_tags(record: RecordType, fields: dict[str, Any]) -> dict[str, Any]:
