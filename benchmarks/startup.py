@@ -16,10 +16,10 @@ from benchmarks.timing import Cost, time_ratio
 
 _TIMED_IMPORT = """
 import importlib, sys, time, flatbuffers
-start = time.perf_counter()
+start = time.process_time()
 for name in sys.argv[1:]:
     importlib.import_module(name)
-print(time.perf_counter() - start)
+print(time.process_time() - start)
 """
 
 

@@ -1,6 +1,7 @@
 """Times contenders in turns, so that a busy machine slows all of them alike."""
 
 import gc
+import resource
 import statistics
 import time
 from collections.abc import Callable
@@ -57,11 +58,17 @@ def time_ratio(job: Job, peer: Job, rounds: int) -> float:
     return times["job"] / times["peer"]
 
 
+def _cpu_time() -> float:
+    """Of this process and its children. The wall clock would count other programs."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
 def _turn(job: Job) -> float:
     """The mean time of one run."""
     gc.collect()
-    runs, start = 0, time.perf_counter()
-    while (elapsed := time.perf_counter() - start) < _SHORTEST_TURN:
+    runs, start = 0, _cpu_time()
+    while (elapsed := _cpu_time() - start) < _SHORTEST_TURN:
         # In batches, as the quickest jobs take no longer than reading the clock.
         batch = runs // 4 + 1
         for _ in range(batch):
