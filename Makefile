@@ -17,6 +17,8 @@ demo: generate native
 
 generate: $(INSTALLED)
 	$(BIN)/fbsgen generate
+	$(BIN)/fbsgen generate fbsgen/reflection/reflection.fbs -o build/reflection
+	cp build/reflection/reflection.py fbsgen/reflection/
 
 native: $(INSTALLED) $(NATIVE)
 

@@ -17,10 +17,10 @@ LAYERS = {
         "breaking",
         "codegen",
         "frontend",
-        "ir",
+        "ir reflection",
         "_loaded _version diagnostics support",
     ],
-    "fbsgen.codegen": ["__init__", "flatc python", "common"],
+    "fbsgen.codegen": ["__init__", "bfbs flatc python", "common"],
     "fbsgen.support": [
         "__init__",
         "format2",
@@ -89,7 +89,8 @@ def test_each_part_imports_only_from_those_below_it(graph, package):
     [
         ("fbsgen.support", ()),
         ("fbsgen.ir", ("fbsgen.diagnostics",)),
-        ("fbsgen.frontend", ("fbsgen.diagnostics", "fbsgen.ir")),
+        ("fbsgen.reflection", ("fbsgen.support",)),
+        ("fbsgen.frontend", ("fbsgen.diagnostics", "fbsgen.ir", "fbsgen.reflection")),
     ],
 )
 def test_the_lowest_layers_stand_alone(graph, package, allowed):

@@ -1,0 +1,278 @@
+"""The IR as a binary schema: what `flatc --binary --schema` writes."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from flatbuffers import Builder  # type: ignore[import-untyped, unused-ignore]
+
+from fbsgen import ir
+from fbsgen.diagnostics import Fault, SchemaError
+from fbsgen.frontend.attributes import BUILT_IN_ATTRIBUTES
+from fbsgen.reflection import reflection
+from fbsgen.reflection.reflection import Features, Storage
+
+_Declaration = TypeVar("_Declaration", bound=ir.Declaration)
+
+_MAX_OFFSET = 0xFFFF
+_SIZES = {Storage[scalar.name]: scalar.size for scalar in ir.Scalar} | {
+    Storage.NOTHING: 1,
+    Storage.UNION_TAG: 1,
+    Storage.VECTOR64: 8,
+}
+
+
+def binary_schema(
+    schema: ir.Schema,
+    entry: ir.File,
+    *,
+    comments: bool = True,
+    builtins: bool = True,
+    filenames_root: str | os.PathLike[str] | None = None,
+) -> bytes:
+    """The `.bfbs` of a file and all that it includes.
+
+    `builtins` keeps the attributes that need no declaration. With `filenames_root`,
+    each declaration names its file, by its path from that folder.
+    """
+    try:
+        return _Writer(schema, entry, comments, builtins, filenames_root).write()
+    except Fault as fault:
+        raise SchemaError([fault.diagnostic]) from None
+
+
+class _Writer:
+    """Each method writes one part, and returns its offset."""
+
+    def __init__(
+        self,
+        schema: ir.Schema,
+        entry: ir.File,
+        comments: bool,
+        builtins: bool,
+        filenames_root: str | os.PathLike[str] | None,
+    ) -> None:
+        self._schema = schema
+        self._entry = entry
+        self._comments = comments
+        self._left_out = frozenset() if builtins else BUILT_IN_ATTRIBUTES
+        self._root = filenames_root
+        self._builder = Builder()
+        self._files = _with_includes(entry, schema)
+        types = [item for file in self._files for item in file.types]
+        self._records = _by_name(t for t in types if isinstance(t, ir.Record))
+        self._enums = _by_name(t for t in types if isinstance(t, ir.Enum))
+        self._indexes = {
+            item.full_name: index
+            for items in (self._records, self._enums)
+            for index, item in enumerate(items)
+        }
+
+    def write(self) -> bytes:
+        entry = self._entry
+        records = {item.full_name: self._record(item) for item in self._records}
+        services = _by_name(s for file in self._files for s in file.services)
+        root = reflection.SchemaBuilder.create(
+            self._builder,
+            records=list(records.values()),
+            enums=[self._enum(enum) for enum in self._enums],
+            identifier=(entry.identifier or b"").decode(),
+            extension=entry.extension or "",
+            root=records[entry.root_type.name] if entry.root_type else None,
+            services=[self._service(service, records) for service in services],
+            features=_features(self._records),
+            files=None if self._root is None else self._file_list(),
+        )
+        return reflection.SchemaBuilder.finish(self._builder, root)
+
+    def _record(self, record: ir.Record) -> int:
+        struct = record if isinstance(record, ir.Struct) else None
+        fields = sorted(_stored_fields(record), key=lambda field: field.name)
+        return reflection.RecordBuilder.create(
+            self._builder,
+            **self._declaration_parts(record),
+            fields=[self._field(field, struct) for field in fields],
+            is_struct=struct is not None,
+            alignment=struct.alignment if struct else 1,
+            size=struct.size if struct else 0,
+        )
+
+    def _field(self, field: ir.Field, struct: ir.Struct | None) -> int:
+        if field.offset > _MAX_OFFSET:
+            message = f"a binary schema cannot hold a field past byte {_MAX_OFFSET}"
+            raise Fault(field.span, f"{message} of its struct")
+        default = field.default
+        is_tag = field.kind in (ir.Kind.UNION_TAG, ir.Kind.UNION_TAG_VECTOR)
+        return reflection.FieldBuilder.create(
+            self._builder,
+            name=field.name,
+            **self._notes(field),
+            type=self._type(field.type, is_tag),
+            id=field.id,
+            offset=field.offset if struct else 4 + 2 * field.id,
+            integer_default=_signed(default) if isinstance(default, int) else 0,
+            float_default=default if isinstance(default, float) else 0.0,
+            deprecated=field.deprecated,
+            required=field.required,
+            key=field.key,
+            optional=default is None and not (field.required or struct),
+            padding=self._padding(field, struct) if struct else 0,
+            offset64=field.offset64,
+        )
+
+    def _padding(self, field: ir.Field, struct: ir.Struct) -> int:
+        is_last = field is struct.fields[-1]
+        end = struct.size if is_last else struct.fields[field.id + 1].offset
+        count = field.type.length if isinstance(field.type, ir.Array) else 1
+        return end - field.offset - count * self._size(ir.element_of(field.type))
+
+    def _size(self, element: ir.Element) -> int:
+        if isinstance(element, ir.StructRef):
+            return self._schema.struct(element).size
+        scalar = ir.scalar_of(element)
+        return scalar.size if scalar else 4
+
+    def _type(self, type_: ir.Type | None, is_tag: bool = False) -> int:
+        element = ir.element_of(type_) if type_ else None
+        storage = Storage.UNION_TAG if is_tag else _storage(element)
+        held = Storage.NOTHING
+        if isinstance(type_, ir.Array):
+            storage, held = Storage.ARRAY, storage
+        elif isinstance(type_, ir.Vector):
+            held = storage
+            storage = Storage.VECTOR64 if type_.length64 else Storage.VECTOR
+        element_size = _SIZES.get(held, 4)
+        # flatc gives a struct's size for this kind of container alone.
+        if storage is Storage.VECTOR and isinstance(element, ir.StructRef):
+            element_size = self._size(element)
+        return reflection.TypeBuilder.create(
+            self._builder,
+            storage=storage,
+            element=held,
+            index=self._indexes[element.name] if isinstance(element, ir.Ref) else -1,
+            array_length=type_.length if isinstance(type_, ir.Array) else 0,
+            size=_SIZES.get(storage, 4),
+            element_size=element_size,
+        )
+
+    def _enum(self, enum: ir.Enum) -> int:
+        members = sorted(enum.members, key=lambda member: member.value)
+        itself = ir.EnumRef(enum.file, enum.full_name, enum.underlying)
+        is_tag = isinstance(enum, ir.Union) and not enum.has_explicit_underlying
+        return reflection.EnumBuilder.create(
+            self._builder,
+            **self._declaration_parts(enum),
+            members=[self._member(member) for member in members],
+            is_union=isinstance(enum, ir.Union),
+            underlying=self._type(itself, is_tag),
+        )
+
+    def _member(self, member: ir.Member) -> int:
+        return reflection.MemberBuilder.create(
+            self._builder,
+            name=member.name,
+            **self._notes(member),
+            value=_signed(member.value),
+            type=self._type(member.type),
+        )
+
+    def _service(self, service: ir.Service, records: dict[str, int]) -> int:
+        calls = [
+            reflection.CallBuilder.create(
+                self._builder,
+                name=call.name,
+                **self._notes(call),
+                request=records[call.request.name],
+                response=records[call.response.name],
+            )
+            for call in service.calls
+        ]
+        return reflection.ServiceBuilder.create(
+            self._builder, **self._declaration_parts(service), calls=calls
+        )
+
+    def _file_list(self) -> list[int]:
+        includes = {self._file_name(file.path): file.includes for file in self._files}
+        return [
+            reflection.FileBuilder.create(
+                self._builder, name=name, includes=sorted(map(self._file_name, paths))
+            )
+            for name, paths in sorted(includes.items())
+        ]
+
+    def _file_name(self, path: Path) -> str:
+        if self._root is None:
+            return ""
+        relative = Path(os.path.relpath(path, self._root)).as_posix()
+        return "//" + os.fsencode(relative).decode(errors="replace")
+
+    def _declaration_parts(self, item: ir.Declaration) -> dict[str, Any]:
+        place = {"name": item.full_name, "file": self._file_name(item.file)}
+        return place | self._notes(item)
+
+    def _notes(self, node: ir.Node) -> dict[str, Any]:
+        attributes = [
+            reflection.AttributeBuilder.create(self._builder, name=name, value=value)
+            for name, value in sorted(node.attributes.items())
+            if name not in self._left_out
+        ]
+        doc = node.doc if self._comments else ()
+        return {"attributes": attributes or None, "doc": doc or None}
+
+
+def _with_includes(entry: ir.File, schema: ir.Schema) -> list[ir.File]:
+    files, seen = [entry], {entry.path}
+    for file in files:
+        new = [path for path in file.includes if path not in seen]
+        seen.update(new)
+        files += (schema.files[path] for path in new)
+    return files
+
+
+def _by_name(items: Iterable[_Declaration]) -> list[_Declaration]:
+    return sorted(items, key=lambda item: item.full_name)
+
+
+def _signed(number: int) -> int:
+    return number - (1 << 64) if number > ir.Scalar.INT64.maximum else number
+
+
+def _storage(element: ir.Element | None) -> Storage:
+    match element:
+        case None:
+            return Storage.NOTHING
+        case ir.Scalar():
+            return Storage[element.name]
+        case ir.EnumRef():
+            return Storage[element.underlying.name]
+        case ir.String():
+            return Storage.STRING
+        case ir.UnionRef():
+            return Storage.UNION
+        case ir.TableRef() | ir.StructRef():
+            return Storage.RECORD
+
+
+def _features(records: Iterable[ir.Record]) -> Features:
+    features = Features(0)
+    for field in (field for record in records for field in record.fields):
+        if isinstance(field.type, ir.Array):
+            features |= Features.ARRAYS
+        if field.kind is ir.Kind.UNION_VECTOR:
+            features |= Features.UNION_VECTORS
+        if field.kind is ir.Kind.SCALAR and field.default is None:
+            features |= Features.OPTIONAL_SCALARS
+        if isinstance(field.default, str | tuple):
+            features |= Features.NON_SCALAR_DEFAULTS
+    return features
+
+
+def _stored_fields(record: ir.Record) -> Iterator[ir.Field]:
+    """Where ids are explicit, so is that of a union's tag."""
+    for field in record.fields:
+        if tag := field.tag_field:
+            is_explicit = "id" in field.attributes
+            yield replace(tag, attributes={"id": str(tag.id)}) if is_explicit else tag
+        yield field

@@ -1,0 +1,1 @@
+"""The format of a binary schema. `make generate` writes `reflection.py`."""
