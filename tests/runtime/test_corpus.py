@@ -129,3 +129,11 @@ def test_buffer_with_64_bit_offsets(item):
         reader = item.cls().verify(data)
         assert values.read(package, package.root, reader) == json.loads(text)
         assert json.loads(reader.to_json()) == json.loads(text)
+
+
+@each("item", BUFFERS)
+def test_unpacking_a_real_buffer_loses_nothing(item):
+    reader = item.cls().from_bytes(item.data, size_prefixed=item.size_prefixed)
+    lines = item.schema.generated().support.lost_on_unpack(reader)
+    # These two hold small structs, which the root that they are read as never reaches.
+    assert len(lines) == item.path.name.startswith("alignment_test")

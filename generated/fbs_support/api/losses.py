@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from ..descriptors import STRING, Field, Kind, StructType
+from ..descriptors import STRING, Field, Kind, RecordType, StructType
 from ..engine import ReaderBase
 from ..errors import VerificationError, release_frames, wrong_type
 from ..pure.readers import element_position
@@ -23,8 +23,7 @@ def lost_on_unpack(
     """
     from ..pure.losses import lost_lines
 
-    if not isinstance(reader, ReaderBase):
-        raise wrong_type("lost_on_unpack", "a reader", reader)
+    _check_reader("lost_on_unpack", reader)
     if isinstance(reader._descriptor, StructType):
         return []
     try:
@@ -42,8 +41,7 @@ def raw_string(
 
     The field may also be a union, or with `index` a vector of strings or unions.
     """
-    if not isinstance(reader, ReaderBase):
-        raise wrong_type("raw_string", "a reader", reader)
+    _check_reader("raw_string", reader)
     field = reader._descriptor.field(name)
     held = field.union.members.values() if field.tag_field else (field.element,)
     if STRING not in held:
@@ -63,6 +61,14 @@ def raw_string(
         return bytes_at(buf, follow(buf, pos, field.offset_size))
     except VerificationError as error:
         raise error.at(pos).within(field.label) from None
+
+
+def _check_reader(label: str, value: object) -> None:
+    # Another package has descriptors of its own, which these would misread.
+    if not (
+        isinstance(value, ReaderBase) and isinstance(value._descriptor, RecordType)
+    ):
+        raise wrong_type(label, "a reader of this package", value)
 
 
 def _member(reader: ReaderBase, field: Field, index: int | None) -> object:

@@ -1,0 +1,97 @@
+"""A `VerificationError` names the byte at fault."""
+
+import pickle
+import random
+
+import pytest
+
+from generated.fbs_support import VerificationError, read_stream
+from generated.monster import Monster, MonsterT, WeaponT
+
+ORC = MonsterT(name="Orc", inventory=b"12345", weapons=[WeaponT(name="axe")])
+DATA = ORC.to_bytes()
+ROOT = DATA[0]
+NAME, INVENTORY = DATA.index(b"Orc"), DATA.index(b"12345")
+ELEMENT = Monster.from_bytes(DATA).weapons._positions.start
+
+
+def damaged(pos, byte, data=DATA):
+    return data[:pos] + bytes([byte]) + data[pos + 1 :]
+
+
+def raised(job, *arguments):
+    with pytest.raises(VerificationError) as caught:
+        job(*arguments)
+    return caught.value
+
+
+@pytest.mark.parametrize(
+    ("pos", "byte", "expected"),
+    [
+        (1, 0x7F, 0),
+        (5, ord("x"), 4),
+        (ROOT + 2, 0x7F, ROOT),
+        (NAME + 1, 0xFF, NAME + 1),
+        (NAME + 3, ord("!"), NAME + 3),
+        (NAME - 2, 1, NAME - 4),
+        (INVENTORY - 2, 1, INVENTORY - 4),
+        (ELEMENT + 2, 1, ELEMENT),
+    ],
+)
+def test_verify_names_the_byte(pos, byte, expected):
+    error = raised(Monster.verify, damaged(pos, byte))
+    assert error.offset == expected
+    assert str(error) == f"{error.path}: {error.problem} (at byte {expected})"
+    assert (
+        raised(Monster.verify, bytes(8) + damaged(pos, byte), 8).offset == expected + 8
+    )
+
+
+@pytest.mark.parametrize(
+    ("number_at", "read"),
+    [
+        (0, lambda m: m),
+        (ROOT, lambda m: m),
+        (NAME - 4, lambda m: m.name),
+        (INVENTORY - 4, lambda m: m.inventory),
+        (ELEMENT, lambda m: m.weapons[0]),
+        (ELEMENT, lambda m: list(m.weapons)),
+    ],
+)
+def test_a_read_names_the_byte(number_at, read):
+    data = damaged(number_at + 2, 1)
+    for job in (read, Monster.unpack, Monster.to_json):
+        error = raised(lambda job: job(Monster.from_bytes(data)), job)
+        assert error.offset == number_at
+
+
+def test_a_nested_buffer_counts_from_the_outer_one(load):
+    m = load('table T { s:string; inner:[ubyte] (nested_flatbuffer: "T"); }')
+    data = m.TT(inner=m.TT(s="abc").to_bytes()).to_bytes().replace(b"abc", b"a\xffc")
+    with pytest.raises(ValueError) as caught:
+        m.T.verify(data)
+    assert caught.value.offset == data.index(b"\xff" + b"c")
+
+
+def test_a_stream_counts_from_its_start():
+    record = ORC.to_bytes(size_prefixed=True)
+    stream = record + record.replace(b"axe", b"\xffxe")
+    assert raised(list, read_stream(Monster, stream)).offset == stream.index(b"\xffxe")
+
+
+def test_every_refusal_names_a_byte_of_the_buffer():
+    rng, offsets = random.Random(0), []
+    for _ in range(2000):
+        try:
+            Monster.verify(damaged(rng.randrange(len(DATA)), rng.randrange(256)))
+        except VerificationError as error:
+            offsets.append(error.offset)
+    assert len(offsets) > 500 and set(offsets) <= set(range(len(DATA)))
+
+
+def test_pickles_keep_the_offset_and_older_ones_load():
+    error = pickle.loads(pickle.dumps(VerificationError("bad", "T.s", 7)))
+    assert (error.args, error.offset) == (("bad", "T.s"), 7)
+    del error.offset
+    older = pickle.loads(pickle.dumps(error))
+    assert (str(older), older.offset) == ("T.s: bad", None)

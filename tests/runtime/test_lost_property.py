@@ -1,0 +1,69 @@
+"""A seeded property: nothing is listed exactly when a round trip keeps every value."""
+
+import random
+import re
+
+import pytest
+from helpers import random_values
+from helpers.packages import Generated
+from helpers.random_schemas import RandomSchema
+
+pytestmark = pytest.mark.slow
+
+SEEDS = range(8)
+VALUES_PER_SCHEMA = 25
+
+
+def later_version(rng, schema):
+    """Adds a field or a union member, or both, and uses the deprecated fields."""
+    text = schema.text
+    changes = rng.choice([["field"], ["member"], ["field", "member"]])
+    if "field" in changes:
+        kinds = ["int", "bool", "string", "[short]", *schema.tables, *schema.structs]
+        table = rng.choice(schema.tables)
+        body = re.search(rf"table {table} [^}}]*", text)[0]
+        ids = [int(number) for number in re.findall(r"id: (\d+)", body)]
+        attribute = f"(id: {max(ids) + 1})" if ids else ""
+        text = text.replace(body, f"{body} added:{rng.choice(kinds)} {attribute};\n")
+    if "member" in changes:
+        member = rng.choice([*schema.tables, *schema.structs, "string"])
+        pattern = rf"(union {rng.choice(schema.unions)} [^}}]*)"
+        text = re.sub(pattern, rf"\1, Added:{member} ", text)
+    return text.replace("(deprecated)", "").replace("deprecated, ", "")
+
+
+def survives(old_reader, written):
+    try:
+        rewritten = old_reader.unpack().to_bytes()
+    except ValueError as error:
+        assert "does not list member" in str(error)
+        return False
+    return type(written).from_bytes(rewritten) == written
+
+
+def outcomes(seed, folder):
+    rng = random.Random(seed)
+    schema = RandomSchema(rng, "evolving", offset64=seed % 4 == 3)
+    packages = []
+    for name, text in (("old", schema.text), ("new", later_version(rng, schema))):
+        path = folder / f"{name}{seed}.fbs"
+        path.write_text(text)
+        packages.append(Generated(path, folder))
+    old, new = packages
+    for _ in range(VALUES_PER_SCHEMA):
+        name = f"evolving.{rng.choice(schema.tables)}"
+        data = random_values.random_record(rng, new, new.table(name))
+        written = random_values.to_object(new, new.table(name), data)
+        prefixed = rng.random() < 0.3
+        buffer = written.to_bytes(size_prefixed=prefixed)
+        own = new.cls(new.table(name)).verify(buffer, size_prefixed=prefixed)
+        assert new.support.lost_on_unpack(own) == []
+        reader = old.cls(old.table(name)).verify(buffer, size_prefixed=prefixed)
+        lines = old.support.lost_on_unpack(reader)
+        assert (not lines) == survives(reader, own.unpack()), (seed, lines, data)
+        yield bool(lines)
+
+
+def test_nothing_is_listed_exactly_when_every_value_is_kept(tmp_path):
+    found = [outcome for seed in SEEDS for outcome in outcomes(seed, tmp_path)]
+    assert min(found.count(True), found.count(False)) > len(found) // 10
