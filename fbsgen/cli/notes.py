@@ -35,7 +35,7 @@ class Notes:
                 reader, *self._limits, is_verified=True, opens_nested=True
             )
         except VerificationError:
-            note = "too many fields that the schema lacks to list them"
+            note = "whatever the schema lacks: it is too much, or too deep, to list"
             self._others.setdefault("limit", where + note)
             return
         for loss in losses:

@@ -13,7 +13,7 @@ from ..errors import VerificationError
 from ..wire import reading
 from ..wire.reading import elements, follow, read_int32, read_uint16, read_uint32
 from .bounds import VISIT_COST, Tally, budget_for
-from .verify import check_reachable
+from .verify import TOO_DEEP, check_reachable
 
 _USUAL_ALIGNMENT, _PAGE_SIZE = 16, 4096
 _NO_VALUE = ("the union has a tag, but no value",)
@@ -92,6 +92,8 @@ def survey(
             walk.table(table, pos, table.label)
         except VerificationError as error:
             raise error.at(pos).within(table.label) from None
+        except RecursionError:
+            raise VerificationError(TOO_DEEP, table.label, pos) from None
         end = walk.end
     has_tail = _is_root(buf, pos) and not is_padding(buf, end, table.buffer_alignment)
     return Findings(losses, range(end, len(buf)) if has_tail else range(0))

@@ -25,7 +25,7 @@ from .bounds import BYTE_COST, VISIT_COST, Memo, Tally, Texts, budget_for
 _MIN_BUFFER_SIZE = 12
 # A table's offset to its vtable, and the offset to the table.
 _MIN_TABLE_SIZE = 8
-_TOO_DEEP = "tables nest too deeply for Python"
+TOO_DEEP = "tables nest too deeply for Python"
 _TAGS = Kind.UNION_TAG, Kind.UNION_TAG_VECTOR
 
 _Vtable = tuple[int, ...]
@@ -54,7 +54,7 @@ def verify(table: TableType, data: Any, offset: int, checks: Any) -> tuple[Any, 
         if error.offset is not None:
             failure.offset = offset + error.offset
     except RecursionError:
-        failure = VerificationError(_TOO_DEEP, table.label, offset + root)
+        failure = VerificationError(TOO_DEEP, table.label, offset + root)
     else:
         return buf, root
     buf = memoryview(b"")
@@ -71,7 +71,7 @@ def check_reachable(
     except VerificationError as error:
         raise error.at(pos).within(table.label) from None
     except RecursionError:
-        raise VerificationError(_TOO_DEEP, table.label, pos) from None
+        raise VerificationError(TOO_DEEP, table.label, pos) from None
 
 
 def faulty_byte(table: TableType, buf: memoryview, pos: int) -> int | None:
