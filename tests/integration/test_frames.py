@@ -212,6 +212,42 @@ def test_every_layout_of_strings_and_lists(pa, m):
         assert [(row.name, row.reals) for row in rows] == list(zip(texts, reals))[1:]
 
 
+def test_pandas_can_lack_a_struct_that_is_given_by_member(pa, load):
+    pd = need_module("pandas")
+    m = load("""enum Kind : byte { Rock, Tree } struct Spot { x:float; kind:Kind; }
+        table Row { spot:Spot; } table Root { rows:[Row]; }""")
+    kinds = pd.Categorical(["Tree", None])
+    rows = rows_from(m, pd.DataFrame({"spot.x": [1.0, None], "spot.kind": kinds}))
+    assert [row.spot for row in rows] == [m.SpotT(1, m.Kind.Tree), None]
+
+
+@pytest.mark.any_engine
+def test_the_native_engine_runs_no_more_lines_for_more_rows(pa, package):
+    m = Engines(package).native.main
+    rows = m.RootT.from_bytes(sample(m)).rows
+    for row in rows:
+        row.node = row.nodes = row.anys = row.anys_type = row.points = None
+
+    def lines_run(copies):
+        vector = m.Root.from_bytes(m.RootT(rows=rows * copies).to_bytes()).rows
+        events, previous = [], sys.gettrace()
+
+        def trace(frame, event, argument):
+            events.append(event)
+            return trace if "fbs_support" in frame.f_code.co_filename else None
+
+        sys.settrace(trace)
+        try:
+            written(m, in_chunks(pa, vector))
+        finally:
+            sys.settrace(previous)
+        return events.count("line")
+
+    lines_run(1)  # Fills the caches.
+    few = lines_run(2)
+    assert 0 < lines_run(200) < few + 500
+
+
 def test_vectors_with_a_key_are_sorted(pa, m):
     columns = {
         "parts": [[{"name": "é"}, {"name": "z"}], [{"name": "b"}, {"name": "a"}]],

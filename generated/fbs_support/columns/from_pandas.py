@@ -25,7 +25,8 @@ def series_to_arrow(field: Field, series: Any) -> Any:
     is_number = field.inline_kind is Kind.SCALAR and dtype.kind in "biuf"
     if is_number or (isinstance(dtype, numpy().dtype) and dtype.kind != "O"):
         return None
-    if hasattr(series.array, "__arrow_array__"):
+    categories = getattr(getattr(dtype, "categories", None), "inferred_type", None)
+    if categories == "string" or hasattr(series.array, "__arrow_array__"):
         return pyarrow().array(series)
     rows = [
         None if gap else row

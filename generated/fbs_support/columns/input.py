@@ -84,14 +84,17 @@ def _is_float(field: Field) -> bool:
 def _masked_where_all_missing(members: Members) -> Members:
     """pandas shows an absent struct as NaN in every member, floats included."""
     np, series = numpy(), list(_leaves(members))
-    if not all(hasattr(column, "isna") for column in series):
+    if not all(hasattr(c, "isna") or isinstance(c, Column) for c in series):
         return members
-    absent = np.all([column.isna() for column in series], axis=0)
+    gaps = [c.gaps if isinstance(c, Column) else c.isna() for c in series]
+    if any(own is None for own in gaps):
+        return members
+    absent = np.all(gaps, axis=0)
 
     def masked(field: Field, node: Any) -> Any:
         if isinstance(node, Members):
             return Members({inner: masked(inner, node[inner]) for inner in node})
-        if _is_float(field) and isinstance(node.dtype, np.dtype):
+        if _is_float(field) and isinstance(getattr(node, "dtype", None), np.dtype):
             return np.ma.array(node.to_numpy(), mask=absent)
         return node
 
