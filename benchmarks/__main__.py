@@ -109,7 +109,7 @@ def _print_races(
     ratios: dict[str, dict[str, dict[str, float]]] = {}
     for workload in workloads:
         for race in _RACES[workload](workshop):
-            if job not in race.name:
+            if job not in race.name.lower():
                 continue
             name, times = f"{workload}: {race.name}", run(race, rounds)
             ours = {engine: times.pop(engine) for engine in ENGINES if engine in times}
