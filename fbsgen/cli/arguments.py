@@ -74,6 +74,11 @@ def add_root(parser: ArgumentParser) -> None:
 def add_verified_buffer(parser: ArgumentParser) -> None:
     """A buffer, and how strictly to verify it."""
     parser.add_argument("buffer", metavar="BUFFER", help="a file, or - for stdin")
+    add_checks(parser)
+
+
+def add_checks(parser: ArgumentParser) -> None:
+    """How strictly to verify."""
     parser.add_argument(
         "--ignore-identifier", action="store_true", help="accept any file identifier"
     )

@@ -51,15 +51,22 @@ def verifier_options(options: Namespace) -> dict[str, Any]:
 
 
 def verified_reader(options: Namespace, notes: Notes) -> Any:
-    reader, data = _verified(options)
+    loaded, table = load_root(options)
+    data = read_input(options.buffer)
+    reader = verify_input(loaded, table, options.buffer, data, options)
     notes.add(reader)
     notes.add_rest(reader, data)
     return reader
 
 
-def _verified(options: Namespace) -> tuple[Any, bytes | mmap.mmap]:
-    loaded, table = load_root(options)
-    data = read_input(options.buffer)
+def verify_input(
+    loaded: Loaded,
+    table: ir.TableRef,
+    path: str,
+    data: bytes | mmap.mmap,
+    options: Namespace,
+) -> Any:
+    """The reader of a file's bytes, or an error that names the flag to try."""
     verify = partial(loaded.reader(table).verify, data, **verifier_options(options))
     try:
         # Taken for an offset, a prefix leads to the last bytes: an empty table, if
@@ -67,11 +74,11 @@ def _verified(options: Namespace) -> tuple[Any, bytes | mmap.mmap]:
         may_be_prefixed = not options.size_prefixed and _has_exact_prefix(data)
         if may_be_prefixed and _passes(verify, size_prefixed=True):
             raise VerificationError("the buffer starts with its own size", offset=0)
-        return verify(), data
+        return verify()
     except VerificationError as error:
         message, problem = str(error), error.problem
     hints = _hints(problem, verify, loaded, table, data, options)
-    raise file_error(input_name(options.buffer), message, next(hints, None))
+    raise file_error(input_name(path), message, next(hints, None))
 
 
 def _has_exact_prefix(data: bytes | mmap.mmap) -> bool:
