@@ -93,50 +93,62 @@ cdef inline int64_t write_fields(
     Writer writer, Record record, PyObject** values, uint64_t* cells, uint16_t* vtable
 ) except -1:
     """The table itself. Until it ends, `vtable` holds distances from its start."""
-    cdef FieldPlan field
+    cdef Step* step = record.steps
+    cdef Step* last = step + len(record.write_order)
+    cdef PyObject* value
     cdef uint64_t bits = 0
-    cdef int last_slot = -1
+    cdef int64_t integer = 0, after, widest = writer.alignment
+    cdef int slot_count = 0, unused_bits
+    cdef int is_stored, force = writer.force_defaults != 0
     writer.reserve(record.size)
     cdef int64_t start = writer.used, used = start
     cdef uint8_t* end = writer.end
     if record.has_gaps:
         memset(vtable + 2, 0, 2 * record.slot_count)
-    for index in range(len(record.write_order)):
-        field = <FieldPlan>record.write_order[index]
-        if field.kind == SCALAR:
-            if not scalar_to_store(writer, field, values[field.index], &bits):
-                vtable[2 + field.slot] = 0
-                continue
+    while step < last:
+        value = values[step.index]
+        after = used + padding_for(used, step.alignment) + step.size
+        if step.kind == STRUCT:
+            first = end - after
+            is_stored = place_struct(<FieldPlan>step.field, value, first, end - used)
         else:
-            if field.kind == STRUCT:
-                bits = values[field.index] != <PyObject*>None
+            unused_bits = 64 - 8 * step.size
+            if step.kind != SCALAR:
+                bits = cells[step.slot]
+                is_stored = bits != 0
+                bits = bits if step.kind == UNION_TAG else after - bits
+            elif small_int(<object>value, &integer) and (
+                step.minimum <= integer <= step.maximum
+            ):
+                bits = <uint64_t>integer << unused_bits >> unused_bits
+                is_stored = (bits != step.default_bits) | step.is_always_stored | force
             else:
-                bits = cells[field.slot]
-            if not bits:
-                if field.required:
-                    give_up()
-                vtable[2 + field.slot] = 0
-                continue
-        # This clears all the padding that a number can need.
-        store_bits(end - used - 8, 8, 0)
-        if field.kind == STRUCT:
-            size = padding_for(used, field.alignment) + field.size
-            used += size
-            memset(end - used, 0, size)
-            encode_struct(field.record, <object>values[field.index], end - used)
-        else:
-            used += padding_for(used, field.alignment) + field.size
-            store_bits(end - used, field.size, bits if field.is_inline else used - bits)
-        vtable[2 + field.slot] = <uint16_t>(used - start)
-        if field.slot > last_slot:
-            last_slot = field.slot
-        if field.alignment > writer.alignment:
-            writer.alignment = field.alignment
-    writer.used = used
-    return end_table(writer, start, vtable, last_slot + 1)
+                is_stored = scalar_to_store(writer, <FieldPlan>step.field, value, &bits)
+            # Whether a field is stored is hard to predict, so its padding and bits
+            # go to the free space either way, and nothing below branches on that.
+            store_bits(end - used - 8, 8, 0)
+            store_bits(end - after + step.size - 8, 8, bits << unused_bits)
+        used += (after - used) * is_stored
+        vtable[2 + step.slot] = <uint16_t>((used - start) * is_stored)
+        slot_count = max(slot_count, (step.slot + 1) * is_stored)
+        widest = max(widest, step.alignment * is_stored)
+        step += 1
+    writer.used, writer.alignment = used, widest
+    return end_table(writer, start, vtable, slot_count)
 
 
-cdef inline int scalar_to_store(
+cdef inline int place_struct(
+    FieldPlan field, PyObject* value, uint8_t* first, uint8_t* padded_end
+) except -1:
+    """Say whether there is a struct to store, and store it."""
+    if value == <PyObject*>None:
+        return give_up() if field.required else False
+    memset(first, 0, padded_end - first)
+    encode_struct(field.record, <object>value, first)
+    return True
+
+
+cdef int scalar_to_store(
     Writer writer, FieldPlan field, PyObject* value, uint64_t* bits
 ) except -1:
     """Give a scalar's bits, and say whether its table stores them."""
@@ -159,8 +171,7 @@ cdef inline int64_t end_table(
         give_up()
     vtable[0], vtable[1] = 4 + 2 * slot_count, size
     for index in range(2, 2 + slot_count):
-        if vtable[index]:
-            vtable[index] = size - vtable[index]
+        vtable[index] = (size - vtable[index]) * (vtable[index] != 0)
     writer.reserve(vtable[0])
     writer.link_vtable(vtable)
     return table

@@ -127,6 +127,18 @@ cdef class FieldPlan:
                 convert(self.number, self.default_value, &self.default_bits)
 
 
+cdef struct Step:
+    # What writing a table needs of a field, in a row of an array for speed.
+    Kind kind
+    int index, slot, size, alignment
+    # A value whose bits are these is not stored, unless `is_always_stored`.
+    uint64_t default_bits
+    int is_always_stored
+    # The range of the ints that need no closer look. It is empty for other types.
+    int64_t minimum, maximum
+    PyObject* field
+
+
 @cython.no_gc
 cdef class Record:
     """A table or a struct. Only the first four attributes precede `planned`."""
@@ -152,6 +164,8 @@ cdef class Record:
     cdef bint has_gaps
     # The `object_offset` of each field.
     cdef Py_ssize_t* object_offsets
+    # One for each field of `write_order`.
+    cdef Step* steps
 
     def __cinit__(self, Support support not None, descriptor):
         self.support, self.descriptor = support, descriptor
@@ -160,6 +174,7 @@ cdef class Record:
 
     def __dealloc__(self):
         PyMem_Free(self.object_offsets)
+        PyMem_Free(self.steps)
 
 
 cdef Record record_of(descriptor):
@@ -215,8 +230,24 @@ cdef int plan(Record record) except -1:
     record.object_offsets = <Py_ssize_t*>scratch(NULL, 0, room)
     plans = record.support.plans
     record.write_order = tuple([plans[each] for each in descriptor.write_order])
+    record.steps = <Step*>scratch(NULL, 0, (len(fields) + 1) * sizeof(Step))
+    for index, field in enumerate(record.write_order):
+        record.steps[index] = step_for(field)
     record.size = 32 + 2 * record.slot_count
     for field in fields:
         record.object_offsets[field.index] = field.object_offset
         record.size += field.size + field.alignment
     return 0
+
+
+cdef Step step_for(FieldPlan field) noexcept:
+    cdef Step step
+    step.kind, step.index, step.slot = field.kind, field.index, field.slot
+    step.size, step.alignment = field.size, field.alignment
+    step.default_bits, step.is_always_stored = field.default_bits, field.optional != 0
+    step.minimum, step.maximum = 1, 0
+    step.field = <PyObject*>field
+    if field.kind == SCALAR and field.number.code < FLOAT32:
+        step.minimum = field.number.minimum
+        step.maximum = min(field.number.maximum, <uint64_t>1 << 62)
+    return step

@@ -206,7 +206,8 @@ cdef class Writer:
         cdef uint32_t hash = 0
         cdef int64_t table = self.used, offset = 0
         for index in range(size // 2):
-            hash = (hash + vtable[index]) * 0x9E3779B1U
+            hash = hash * 257 + vtable[index]
+        hash *= 0x9E3779B1U
         hash ^= hash >> 15
         cdef Vtable* entry = self.vtable_entry(hash, vtable)
         offset = entry.offset
