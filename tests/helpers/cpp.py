@@ -9,9 +9,10 @@ _MAIN = """
 #include <cstdio>
 #include <vector>
 
-template <typename T> bool Passes(const uint8_t* data, size_t size, bool prefixed) {
+template <typename T, typename Size>
+bool Passes(const uint8_t* data, size_t size, bool prefixed) {
   flatbuffers::Verifier verifier(data, size);
-  return prefixed ? verifier.VerifySizePrefixedBuffer<T>(nullptr)
+  return prefixed ? verifier.VerifySizePrefixedBuffer<T, Size>(nullptr)
                   : verifier.VerifyBuffer<T>(nullptr);
 }
 
@@ -33,7 +34,7 @@ class CppVerifier:
         compiler = need_program("g++")
         folder.mkdir(exist_ok=True)
         self._names = list(dict.fromkeys(name for _, _, name in roots))
-        lines = []
+        lines, sizes = [], {}
         for index, (schema, include) in enumerate(dict.fromkeys(r[:2] for r in roots)):
             flags = (
                 "--cpp",
@@ -43,8 +44,16 @@ class CppVerifier:
                 f"_{index}",
             )
             flatc.run(*flags, "-o", folder, schema, include=include)
-            lines.append(f'#include "{schema.stem}_{index}.h"')
-        passes = (f"Passes<::{name.replace('.', '::')}>" for name in self._names)
+            header = folder / f"{schema.stem}_{index}.h"
+            lines.append(f'#include "{header.name}"')
+            # flatc decides how long the schema's size prefix is.
+            is_long = "FlatBufferBuilder64" in header.read_text()
+            sizes[schema] = "uint64_t" if is_long else "uint32_t"
+        size_of = {name: sizes[schema] for schema, _, name in roots}
+        passes = (
+            f"Passes<::{name.replace('.', '::')}, {size_of[name]}>"
+            for name in self._names
+        )
         source = folder / "verifier.cpp"
         source.write_text("\n".join(lines) + _MAIN.replace("ROOTS", ", ".join(passes)))
         self._program = folder / "verifier"
