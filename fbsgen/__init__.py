@@ -54,8 +54,17 @@ def generate(
         warnings.warn(warning, stacklevel=2)
 
 
-def load(path: _Path, *, include: _Path | Iterable[_Path] = ()) -> ModuleType:
-    """Return a schema's module, without writing a file."""
-    from fbsgen.project.loading import load_schema
+def load(
+    path: _Path | bytes | bytearray | memoryview,
+    *,
+    include: _Path | Iterable[_Path] = (),
+) -> ModuleType:
+    """Return a schema's module, without writing a file.
 
+    `path` names a `.fbs` or `.bfbs` file, or is the bytes of a `.bfbs`.
+    """
+    from fbsgen.project.loading import load_binary_schema, load_schema
+
+    if isinstance(path, bytes | bytearray | memoryview):
+        return load_binary_schema(bytes(path)).module
     return load_schema(path, include).module

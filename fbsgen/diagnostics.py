@@ -20,6 +20,8 @@ class Source:
     text: str
     # For a text that starts further down its file.
     lines_before: int = 0
+    # A binary schema has no lines. Its `text` names the item in question, if any.
+    is_binary: bool = False
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -47,6 +49,8 @@ class Span:
         return bisect.bisect_right(self.source.line_starts, self.start) - 1
 
     def __str__(self) -> str:
+        if self.source.is_binary:
+            return self.source.name
         return f"{self.source.name}:{self.line}:{self.column}"
 
     def excerpt(self) -> str:
@@ -135,6 +139,9 @@ class Report:
 
 
 def diagnose(span: Span, message: str, hint: str | None = None) -> Diagnostic:
+    if span.source.is_binary:
+        place = f"in '{span.source.text}': " if span.source.text else ""
+        return Diagnostic(span.source.name, place + message, hint=hint)
     return Diagnostic(
         span.source.name, message, span.line, span.column, hint, span.excerpt()
     )

@@ -90,7 +90,10 @@ def test_each_part_imports_only_from_those_below_it(graph, package):
         ("fbsgen.support", ()),
         ("fbsgen.ir", ("fbsgen.diagnostics",)),
         ("fbsgen.reflection", ("fbsgen.support",)),
-        ("fbsgen.frontend", ("fbsgen.diagnostics", "fbsgen.ir", "fbsgen.reflection")),
+        (
+            "fbsgen.frontend",
+            ("fbsgen.diagnostics", "fbsgen.ir", "fbsgen.reflection", "fbsgen.support"),
+        ),
     ],
 )
 def test_the_lowest_layers_stand_alone(graph, package, allowed):

@@ -96,13 +96,14 @@ def _as_text(finding: Finding, severity: str) -> str:
 
 
 def _as_json(finding: Finding, severity: str) -> dict[str, object]:
+    place = diagnose(finding.span, finding.message)
     return {
         "rule": finding.rule.id,
         "kind": "wire" if finding.rule.breaks_wire else "source",
         "severity": severity,
-        "file": finding.span.source.name,
-        "line": finding.span.line,
-        "column": finding.span.column,
+        "file": place.file,
+        "line": place.line,
+        "column": place.column,
         "message": finding.message,
         "effect": finding.rule.effect,
     }

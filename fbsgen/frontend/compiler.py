@@ -11,7 +11,7 @@ from pathlib import Path
 from fbsgen import ir
 from fbsgen.diagnostics import Diagnostic, Report, SchemaError
 from fbsgen.frontend.loader import Loader, Parsed, Unit
-from fbsgen.frontend.paths import display_name
+from fbsgen.frontend.paths import display_name, is_binary_schema
 from fbsgen.frontend.resolve import Resolver
 
 
@@ -28,13 +28,19 @@ def compile_files(
     loader = Loader(include_dirs, name_of, last_dirs)
     report = Report()
     entries = []
+    files: dict[Path, ir.File] = {}
     for path in paths:
         try:
-            entries.append(loader.parse(path))
+            if is_binary_schema(path):
+                # Text alone needs no runtime, so that is not imported for it.
+                from fbsgen.frontend.binary.compiler import compile_binary_file
+
+                files[path] = compile_binary_file(path, name_of(path))
+            else:
+                entries.append(loader.parse(path))
         except SchemaError as error:
             report.diagnostics += error.diagnostics
 
-    files: dict[Path, ir.File] = {}
     origins: dict[Path, str] = {}
     failed: list[Unit] = []
     included = _included_by_others(entries, loader)

@@ -1,6 +1,7 @@
 """The limits that docs/schema-language.md states."""
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
+MAX_BINARY_FILE_BYTES = 32 * 1024 * 1024
 MAX_INCLUDE_DEPTH = 256
 MAX_NAME_LENGTH = 1024
 MAX_NESTING = 64

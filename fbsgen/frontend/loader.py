@@ -16,7 +16,7 @@ from fbsgen.diagnostics import (
 )
 from fbsgen.frontend import parser, syntax
 from fbsgen.frontend.limits import MAX_FILE_BYTES, MAX_INCLUDE_DEPTH
-from fbsgen.frontend.paths import absolute
+from fbsgen.frontend.paths import absolute, is_binary_schema
 
 
 @dataclass(frozen=True)
@@ -114,6 +114,9 @@ class Loader:
                 f"cannot find the included file '{include.text}'",
                 hint or "name the folder that holds it with -I",
             )
+        if is_binary_schema(path):
+            hint = "`fbsgen export --to fbs` makes a schema of it that can be"
+            raise Fault(include.span, "a binary schema cannot be included", hint)
         try:
             return self.parse(path)
         except SchemaError as error:

@@ -8,6 +8,10 @@ def absolute(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.abspath(path))
 
 
+def is_binary_schema(path: Path) -> bool:
+    return path.suffix == ".bfbs"
+
+
 def display_name(path: Path) -> str:
     """A path as short as a person at the prompt would type it."""
     here = Path.cwd()

@@ -46,7 +46,7 @@ class Resolver:
             symbols = bind(remaining, self._names, unit)
             if not symbols.files:
                 return [file for step in self._steps for file in step.files]
-            files = _build(Context(symbols, self._built, unit.report), unit)
+            files = build_files(Context(symbols, self._built, unit.report), unit)
             self._steps.append(_Step(checkpoint, files, bool(unit.report.diagnostics)))
 
     def _keep_common_prefix(self, unit: Unit) -> int:
@@ -68,7 +68,8 @@ def _includes(file: Parsed, unit: Unit) -> tuple[Path, ...]:
     return tuple(dict.fromkeys(unit.includes[file.path]))
 
 
-def _build(context: Context, unit: Unit) -> list[ir.File]:
+def build_files(context: Context, unit: Unit) -> list[ir.File]:
+    """The IR of the files whose names the context has bound."""
     built: dict[Path, list[ir.Declaration]] = defaultdict(list)
     for declared in context.symbols.declarations:
         with context:

@@ -3,7 +3,7 @@
 import importlib
 import itertools
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
@@ -17,6 +17,7 @@ from fbsgen.codegen.common.identifiers import SUPPORT_PACKAGE
 from fbsgen.codegen.python.generator import module_sources
 from fbsgen.codegen.python.package import Package
 from fbsgen.codegen.python.placement import Roots
+from fbsgen.frontend.binary.compiler import compile_binary
 from fbsgen.frontend.compiler import compile_files
 from fbsgen.frontend.paths import absolute
 from fbsgen.project.fingerprint import schema_name
@@ -67,7 +68,12 @@ class _Finder(MetaPathFinder, Loader):
 
 def load_schema(path: AnyPath, include: Paths) -> Loaded:
     entry, include_dirs = absolute(path), absolute_paths(include)
-    schema = compile_files([entry], include_dirs)
+    return load_compiled(compile_files([entry], include_dirs), entry, include_dirs)
+
+
+def load_compiled(
+    schema: ir.Schema, entry: Path, include_dirs: Sequence[Path]
+) -> Loaded:
     package = Package(schema, Roots([entry.parent], include_dirs))
     with next_package(schema_name(package, schema.files[entry])) as top:
         modules = _import_package(package, top)
@@ -76,6 +82,13 @@ def load_schema(path: AnyPath, include: Paths) -> Loaded:
     loaded = Loaded(package, schema.files[entry], modules)
     _offer_included_types(loaded.module, list(modules.values()))
     return loaded
+
+
+def load_binary_schema(data: bytes) -> Loaded:
+    # No such file is read. Its name becomes the module's, which pickles hold.
+    entry = absolute("schema.bfbs")
+    file = compile_binary(data, entry, "<bytes>")
+    return load_compiled(ir.Schema({entry: file}), entry, ())
 
 
 def _import_package(package: Package, top: str) -> dict[Path, ModuleType]:

@@ -18,6 +18,9 @@ def included_names(text: bytes) -> list[str]:
     return [os.fsdecode(name).replace("\\", "/") for name in _INCLUDE.findall(text)]
 
 
+_SCHEMA_SUFFIXES = (".fbs", ".bfbs")
+
+
 class Snapshot:
     """The folder stands for the root of the file system, not of the repository.
 
@@ -43,7 +46,9 @@ class Snapshot:
         link_targets = defaultdict(set)
         for link, target in self._links.items():
             link_targets[link.name].add(target.name)
-        names = {n for n in (*self._files, *link_targets) if n.endswith(".fbs")}
+        names = {
+            n for n in (*self._files, *link_targets) if n.endswith(_SCHEMA_SUFFIXES)
+        }
         names.add(config_name)
         while names:
             linked = {target for n in names for target in link_targets.pop(n, ())}

@@ -1,0 +1,73 @@
+"""Compiles one binary schema. It has no includes, so it is one file of the IR."""
+
+from pathlib import Path
+
+from fbsgen import ir
+from fbsgen.diagnostics import Report, file_error, reason
+from fbsgen.frontend import syntax
+from fbsgen.frontend.binary.layout import check_layout
+from fbsgen.frontend.binary.texts import Texts
+from fbsgen.frontend.binary.translation import Translation
+from fbsgen.frontend.context import BuiltTypes, Context
+from fbsgen.frontend.limits import MAX_BINARY_FILE_BYTES
+from fbsgen.frontend.loader import Parsed, Unit
+from fbsgen.frontend.resolve import build_files
+from fbsgen.frontend.symbol_table import UndoLog
+from fbsgen.reflection import reflection
+from fbsgen.support import VerificationError, file_identifier
+
+_KNOWN_FEATURES = sum(feature.value for feature in reflection.Features)
+
+
+def compile_binary_file(path: Path, name: str) -> ir.File:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BINARY_FILE_BYTES + 1)
+    except (OSError, ValueError) as error:
+        raise file_error(name, f"cannot read the file: {reason(error)}") from None
+    return compile_binary(data, path, name)
+
+
+def compile_binary(data: bytes, path: Path, name: str) -> ir.File:
+    """`path` is where the IR places the types, and `name` what messages call it."""
+    stored = _verified(data, name)
+    texts = Texts(name, len(data))
+    report = Report()
+    with report:
+        symbols, settings = Translation(stored, path, texts).run()
+    report.raise_if_any()
+
+    tree = syntax.File(texts.whole_file.source, tuple(settings))
+    symbols.files.append(Parsed(path, tree, []))
+    context = Context(symbols, BuiltTypes(UndoLog()), report)
+    [file] = build_files(context, Unit(path, includes={path: []}))
+    report.raise_if_any()
+
+    with report:
+        check_layout(stored, file)
+    report.raise_if_any()
+    return file
+
+
+def _verified(data: bytes, name: str) -> reflection.Schema:
+    if len(data) > MAX_BINARY_FILE_BYTES:
+        limit = f"{MAX_BINARY_FILE_BYTES >> 20} MiB"
+        raise file_error(name, f"the file is past the size limit of {limit}")
+    identifier = file_identifier(reflection.Schema)
+    if identifier not in (data[4:8], data[8:12]):
+        raise file_error(
+            name,
+            "this is not a binary schema: it lacks the file identifier 'BFBS'",
+            "a schema's text is read from a file whose name does not end in .bfbs",
+        )
+    try:
+        # A comment may hold any bytes.
+        stored = reflection.Schema.verify(
+            data, size_prefixed=data[4:8] != identifier, check_utf8=False
+        )
+    except VerificationError as error:
+        raise file_error(name, f"the binary schema is damaged: {error}") from None
+    if unknown := int(stored.features) & ~_KNOWN_FEATURES:
+        message = f"the schema uses features that fbsgen does not know ({unknown:#x})"
+        raise file_error(name, message)
+    return stored

@@ -1,0 +1,316 @@
+"""A binary schema as the syntax tree of a schema that would compile to it.
+
+Types are named by index there, so no name is looked up by flatc's rules, and the
+order of the declarations is made anew: enums, structs, tables, services.
+"""
+
+from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+from fbsgen import ir
+from fbsgen.diagnostics import Fault, Span
+from fbsgen.frontend import syntax
+from fbsgen.frontend.binary import storage
+from fbsgen.frontend.binary.texts import Texts
+from fbsgen.frontend.symbols import Declared, Symbols, outward
+from fbsgen.reflection import reflection
+from fbsgen.reflection.reflection import Features, Storage
+
+
+class Translation:
+    """Raises a `Fault` at the first thing that no schema could have said."""
+
+    def __init__(self, stored: reflection.Schema, path: Path, texts: Texts) -> None:
+        self._stored = stored
+        self._path = path
+        self._texts = texts
+        self._records = list(stored.records)
+        self._enums = list(stored.enums)
+        self._record_names = [texts.declared_name(item) for item in self._records]
+        self._enum_names = [texts.declared_name(item) for item in self._enums]
+        _check_distinct(self._record_names + self._enum_names)
+        # The full names of the tables, by their names without a namespace.
+        self._tables: dict[str, set[str]] = defaultdict(set)
+        for record, (namespace, name) in zip(self._records, self._record_names):
+            if not record.is_struct:
+                self._tables[name.text].add(ir.qualify(namespace, name.text))
+        self._record_indexes = {
+            ir.qualify(namespace, name.text): index
+            for index, (namespace, name) in enumerate(self._record_names)
+        }
+        self._uses: list[syntax.Name] = []
+        self._enum_defaults: dict[int, set[int]] = defaultdict(set)
+        self._symbols = Symbols()
+
+    def run(self) -> tuple[Symbols, list[syntax.Directive]]:
+        """The declarations, and the file's settings."""
+        records = [self._record(index) for index in range(len(self._records))]
+        enums = [self._enum(index) for index in range(len(self._enums))]
+        services = [self._service(service) for service in self._stored.services]
+        _check_distinct([(item.namespace, item.node.name) for item in services])
+        settings = self._settings()
+        types = {item.full_name: item for item in enums + records}
+        self._symbols.targets = {name: types[name.text] for name in self._uses}
+        ordered = [records[index] for index in self._record_order()]
+        self._symbols.declarations = enums + ordered + services
+        return self._symbols, settings
+
+    def _record_order(self) -> list[int]:
+        """Each struct after those that it holds, then the tables."""
+        structs = {i: r for i, r in enumerate(self._records) if r.is_struct}
+        held = {
+            index: [
+                field.type.index
+                for field in struct.fields
+                if storage.element_storage(field.type) == Storage.RECORD
+                and field.type.index in structs
+            ]
+            for index, struct in structs.items()
+        }
+        tables = [index for index in range(len(self._records)) if index not in structs]
+        try:
+            return [*TopologicalSorter(held).static_order(), *tables]
+        except CycleError as error:
+            _, name = self._record_names[error.args[1][0]]
+            raise Fault(name.span, "the struct contains itself") from None
+
+    def _settings(self) -> list[syntax.Directive]:
+        span = self._texts.whole_file
+        settings = [
+            syntax.Directive(f"file_{field}", syntax.Name(text, span))
+            for field in ("identifier", "extension")
+            if (text := self._texts.text(self._stored, field, span))
+        ]
+        if (root := self._stored.root) is not None:
+            settings.append(syntax.Directive("root_type", self._use_copy(root, span)))
+        return settings
+
+    def _record(self, index: int) -> Declared:
+        record, (namespace, name) = self._records[index], self._record_names[index]
+        fields = tuple(
+            self._field(field, record.is_struct, namespace, name.span)
+            for field in sorted(record.fields, key=lambda field: field.id)
+        )
+        attributes = self._texts.attributes(record, name.span)
+        if record.is_struct and record.alignment != self._natural_alignment(record):
+            attributes.setdefault("force_align", str(record.alignment))
+        node = syntax.Record(
+            name,
+            self._texts.doc(record),
+            _attributes(attributes, name.span),
+            is_struct=record.is_struct,
+            fields=tuple(filter(None, fields)),
+            has_broken_field=False,
+        )
+        return Declared(node, self._path, namespace)
+
+    def _natural_alignment(self, struct: reflection.Record) -> int:
+        alignment = 1
+        for field in struct.fields:
+            element = storage.element_storage(field.type)
+            if element == Storage.RECORD:
+                alignment = max(alignment, self._records[field.type.index].alignment)
+            elif element in storage.SCALARS:
+                alignment = max(alignment, storage.SCALARS[element].size)
+        return alignment
+
+    def _field(
+        self, field: reflection.Field, in_struct: bool, namespace: str, owner: Span
+    ) -> syntax.Field | None:
+        """None for a union's tag, which is never declared."""
+        name = self._texts.inner_name(field, owner)
+        if storage.is_tag(field):
+            return None
+        span = name.span
+        attributes = _implied_attributes(field) | self._texts.attributes(field, span)
+        node = syntax.Field(
+            name,
+            self._texts.doc(field),
+            _attributes(attributes, span),
+            self._type(field.type, span),
+            self._default(field, in_struct, span),
+        )
+        if (root := attributes.get("nested_flatbuffer")) is not None:
+            self._symbols.nested_roots[node] = self._nested_root(root, namespace, span)
+        return node
+
+    def _default(
+        self, field: reflection.Field, in_struct: bool, span: Span
+    ) -> syntax.Literal | None:
+        type_ = field.type
+        if type_.storage in (Storage.VECTOR, Storage.VECTOR64):
+            # Files from before there were such defaults never say `optional`.
+            may_have_one = Features.NON_SCALAR_DEFAULTS in self._stored.features
+            if may_have_one and not (field.optional or field.required):
+                return syntax.Literal(syntax.Kind.EMPTY_VECTOR, "[]", span)
+            return None
+        scalar = storage.SCALARS.get(storage.element_storage(type_))
+        if scalar is None:
+            return None
+        if field.optional and not in_struct:
+            return syntax.Literal(syntax.Kind.WORD, "null", span)
+        if scalar.is_float:
+            text = field.float_default.hex()
+            return None if text == (0.0).hex() else _literal(text, span)
+        value = storage.number(field.integer_default, scalar)
+        self._enum_defaults[type_.index].add(value)
+        return _literal(value, span) if value else None
+
+    def _nested_root(self, text: str, namespace: str, span: Span) -> syntax.Name:
+        """The attribute is as it was written, so this name alone is looked up."""
+        visible = (n for n in outward(namespace, text) if n in self._record_indexes)
+        if full_name := next(visible, None):
+            return self._use(full_name, span)
+        if len(self._tables[text]) != 1:
+            raise Fault(span, f"the nested root {text[:40]!r} is not one known table")
+        return self._use(min(self._tables[text]), span)
+
+    def _type(
+        self, type_: reflection.Type, span: Span
+    ) -> syntax.Name | syntax.Bracketed:
+        element = self._element(storage.element_storage(type_), type_.index, span)
+        if type_.storage not in storage.CONTAINERS:
+            return element
+        is_array = type_.storage == Storage.ARRAY
+        length = _literal(type_.array_length, span) if is_array else None
+        return syntax.Bracketed(element, length, span)
+
+    def _element(self, kind: Storage, index: int, span: Span) -> syntax.Name:
+        if kind == Storage.STRING:
+            return syntax.Name("string", span)
+        scalar = storage.SCALARS.get(kind)
+        if scalar and index == -1:
+            return syntax.Name(scalar.word, span)
+        if not (scalar or kind in (Storage.RECORD, Storage.UNION)):
+            raise Fault(span, f"the type number {int(kind)} means nothing here")
+        names = self._record_names if kind == Storage.RECORD else self._enum_names
+        if not 0 <= index < len(names):
+            raise Fault(span, f"there is no type with the index {index}")
+        namespace, name = names[index]
+        if kind != Storage.RECORD:
+            enum = self._enums[index]
+            if scalar != (None if enum.is_union else storage.underlying(enum)):
+                raise Fault(span, f"it is not stored as its type '{name.text}' is")
+        return self._use(ir.qualify(namespace, name.text), span)
+
+    def _use(self, full_name: str, span: Span) -> syntax.Name:
+        self._uses.append(syntax.Name(full_name, span))
+        return self._uses[-1]
+
+    def _use_copy(self, record: reflection.Record, span: Span) -> syntax.Name:
+        """Roots and calls hold a record itself, and only its name counts."""
+        full_name = self._texts.known_name(record, self._record_indexes)
+        if full_name is None:
+            raise Fault(span, "a root or message type is not among the tables")
+        return self._use(full_name, span)
+
+    def _enum(self, index: int) -> Declared:
+        enum, (namespace, name) = self._enums[index], self._enum_names[index]
+        scalar = storage.underlying(enum)
+        if scalar is None:
+            raise Fault(name.span, "the underlying type must be an integer")
+        attributes = self._texts.attributes(enum, name.span)
+        values = [storage.number(member.value, scalar) for member in enum.members]
+        # Without built-in attributes, only a default that is no member tells flags.
+        if self._enum_defaults[index] - set(values) and all(map(_is_bit, values)):
+            attributes.setdefault("bit_flags", "0")
+        is_flags = "bit_flags" in attributes and not enum.is_union
+        members = (
+            self._member(member, value, enum.is_union, is_flags, name.span)
+            for member, value in zip(enum.members, values, strict=True)
+        )
+        is_implicit = enum.underlying.storage == Storage.UNION_TAG
+        node = syntax.Enum(
+            name,
+            self._texts.doc(enum),
+            _attributes(attributes, name.span),
+            is_union=enum.is_union,
+            underlying=None if is_implicit else syntax.Name(scalar.word, name.span),
+            members=tuple(filter(None, members)),
+        )
+        return Declared(node, self._path, namespace)
+
+    def _member(
+        self,
+        member: reflection.Member,
+        value: int,
+        in_union: bool,
+        is_flag: bool,
+        owner: Span,
+    ) -> syntax.Member | None:
+        """None for a union's NONE, which is never declared."""
+        name = self._texts.inner_name(member, owner)
+        type_ = None
+        if in_union:
+            if (name.text, value) == ("NONE", 0):
+                return None
+            if member.type is None:
+                hint = "a very old flatc wrote none: compile the schema again"
+                raise Fault(name.span, "the union's member has no type", hint)
+            type_ = self._type(member.type, name.span)
+        if is_flag:
+            if not _is_bit(value):
+                raise Fault(name.span, f"a flag must be one bit, not {value}")
+            value = value.bit_length() - 1
+        attributes = _attributes(self._texts.attributes(member, name.span), name.span)
+        doc = self._texts.doc(member)
+        return syntax.Member(name, doc, attributes, type_, _literal(value, name.span))
+
+    def _service(self, service: reflection.Service) -> Declared:
+        namespace, name = self._texts.declared_name(service)
+        calls = tuple(self._call(call, name.span) for call in service.calls)
+        if not calls:
+            raise Fault(name.span, "a service needs at least one call")
+        attributes = _attributes(self._texts.attributes(service, name.span), name.span)
+        node = syntax.Service(name, self._texts.doc(service), attributes, calls)
+        return Declared(node, self._path, namespace)
+
+    def _call(self, call: reflection.Call, owner: Span) -> syntax.Call:
+        name = self._texts.inner_name(call, owner)
+        return syntax.Call(
+            name,
+            self._texts.doc(call),
+            _attributes(self._texts.attributes(call, name.span), name.span),
+            self._use_copy(call.request, name.span),
+            self._use_copy(call.response, name.span),
+        )
+
+
+def _check_distinct(names: list[tuple[str, syntax.Name]]) -> None:
+    seen = set()
+    for namespace, name in names:
+        if (namespace, name.text) in seen:
+            raise Fault(name.span, "it is declared twice")
+        seen.add((namespace, name.text))
+
+
+def _implied_attributes(field: reflection.Field) -> dict[str, str]:
+    """The built-in attributes that a file holds as facts, with or without them."""
+    is_vector64 = field.type.storage == Storage.VECTOR64
+    is_string_key = field.key and field.type.storage == Storage.STRING
+    facts = {
+        "deprecated": field.deprecated,
+        "key": field.key,
+        "required": field.required and not is_string_key,
+        "vector64": is_vector64,
+        "offset64": field.offset64 and not is_vector64,
+    }
+    return {name: "0" for name, holds in facts.items() if holds}
+
+
+def _attributes(values: dict[str, str], span: Span) -> tuple[syntax.Attribute, ...]:
+    return tuple(
+        syntax.Attribute(
+            syntax.Name(name, span), syntax.Literal(syntax.Kind.STRING, value, span)
+        )
+        for name, value in values.items()
+    )
+
+
+def _literal(number: int | str, span: Span) -> syntax.Literal:
+    return syntax.Literal(syntax.Kind.NUMBER, str(number), span)
+
+
+def _is_bit(value: int) -> bool:
+    return value > 0 and value.bit_count() == 1
