@@ -49,6 +49,10 @@ def generating_costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
         yield "TFLite / import lark, jinja2, black", {PYTHON: ratio}
     large, small = (partial(_generate, folder, _tables(folder, n)) for n in (2000, 200))
     yield "2,000 tables / 200", {PYTHON: time_ratio(large, small, rounds)}
+    chain = _chain(folder, 150)
+    flatc_mode = partial(_generate_as_flatc, folder, sorted(chain.iterdir()))
+    ratio = time_ratio(flatc_mode, partial(_generate, folder, chain), rounds)
+    yield "150 chained files: fbsgen flatc / generate", {PYTHON: ratio}
 
 
 def _python(folder: Path, *arguments: Any, engine: str = PYTHON) -> str:
@@ -61,6 +65,23 @@ def _python(folder: Path, *arguments: Any, engine: str = PYTHON) -> str:
 def _generate(folder: Path, schema: Path) -> None:
     shutil.rmtree(folder / "timed", ignore_errors=True)
     _python(folder, "-m", "fbsgen", "generate", schema, "-o", "timed")
+
+
+def _generate_as_flatc(folder: Path, schemas: list[Path]) -> None:
+    shutil.rmtree(folder / "timed", ignore_errors=True)
+    flags = "--python", "--gen-object-api", "-o", "timed"
+    _python(folder, "-m", "fbsgen", "flatc", *flags, *schemas)
+
+
+def _chain(folder: Path, count: int) -> Path:
+    """A folder of schemas, each of which includes the one before."""
+    chain = folder / "chain"
+    chain.mkdir(exist_ok=True)
+    for n in range(count):
+        include = f'include "part{n - 1}.fbs";' if n else ""
+        table = f"table T{n} {{ id:long; name:string; before:T{max(n - 1, 0)}; }}"
+        (chain / f"part{n}.fbs").write_text(f"{include}\nnamespace chain;\n{table}\n")
+    return chain
 
 
 def _tables(folder: Path, count: int) -> Path:

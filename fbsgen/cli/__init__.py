@@ -3,7 +3,7 @@
 A command imports the compiler only when it runs, so that `--help` is instant.
 """
 
-# Installed `fbsgen` scripts import this name.
-from fbsgen.cli.main import main
+# Installed scripts import these names.
+from fbsgen.cli.main import flatc_main, main
 
-__all__ = ["main"]
+__all__ = ["flatc_main", "main"]

@@ -55,9 +55,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
 
 
+def flatc_main(arguments: Sequence[str] | None = None) -> int:
+    """`fbsgen flatc` as one executable."""
+    return main(["flatc", *(sys.argv[1:] if arguments is None else arguments)])
+
+
 def _parse(arguments: Sequence[str] | None) -> Namespace:
     """Paths may come between flags, which argparse does not allow in a subcommand."""
-    options, rest = _parser().parse_known_args(arguments)
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if words[:1] == ["flatc"]:
+        words[1:] = flatc.plain_words(words[1:])
+    options, rest = _parser().parse_known_args(words)
     unknown = [word for word in rest if word.startswith("-") or "paths" not in options]
     if unknown:
         options.usage_error(f"unrecognized arguments: {' '.join(unknown)}")

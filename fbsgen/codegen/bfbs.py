@@ -31,14 +31,18 @@ def binary_schema(
     comments: bool = True,
     builtins: bool = True,
     filenames_root: str | os.PathLike[str] | None = None,
+    absolute_paths: bool = False,
 ) -> bytes:
     """The `.bfbs` of a file and all that it includes.
 
     `builtins` keeps the attributes that need no declaration. With `filenames_root`,
-    each declaration names its file, by its path from that folder.
+    each declaration names its file, by its path from that folder, or under
+    `absolute_paths` by its whole path.
     """
     try:
-        return _Writer(schema, entry, comments, builtins, filenames_root).write()
+        return _Writer(
+            schema, entry, comments, builtins, filenames_root, absolute_paths
+        ).write()
     except Fault as fault:
         raise SchemaError([fault.diagnostic]) from None
 
@@ -53,12 +57,14 @@ class _Writer:
         comments: bool,
         builtins: bool,
         filenames_root: str | os.PathLike[str] | None,
+        absolute_paths: bool,
     ) -> None:
         self._schema = schema
         self._entry = entry
         self._comments = comments
         self._left_out = frozenset() if builtins else BUILT_IN_ATTRIBUTES
         self._root = filenames_root
+        self._absolute_paths = absolute_paths
         self._builder = Builder()
         self._files = _with_includes(entry, schema)
         types = [item for file in self._files for item in file.types]
@@ -206,7 +212,8 @@ class _Writer:
         if self._root is None:
             return ""
         relative = Path(os.path.relpath(path, self._root)).as_posix()
-        return "//" + os.fsencode(relative).decode(errors="replace")
+        name = path.as_posix() if self._absolute_paths else f"//{relative}"
+        return os.fsencode(name).decode(errors="replace")
 
     def _declaration_parts(self, item: ir.Declaration) -> dict[str, Any]:
         place = {"name": item.full_name, "file": self._file_name(item.file)}

@@ -6,10 +6,12 @@ it may rely on types that its includer brings in.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from fbsgen import ir
 from fbsgen.diagnostics import Diagnostic, Report, SchemaError
+from fbsgen.frontend import syntax
 from fbsgen.frontend.loader import Loader, Parsed, Unit
 from fbsgen.frontend.paths import display_name, is_binary_schema
 from fbsgen.frontend.resolve import Resolver
@@ -66,6 +68,44 @@ def compile_files(
     report.diagnostics += _faults(failed, explained=set(files))
     report.raise_if_any()
     return ir.Schema(files)
+
+
+@dataclass(frozen=True)
+class Compiled:
+    schema: ir.Schema
+    # How its files are written, the entry file last. A binary schema has none.
+    trees: Sequence[syntax.File] = ()
+
+
+def compile_apart(
+    paths: Sequence[Path], include_dirs: Sequence[Path] = ()
+) -> dict[Path, Compiled]:
+    """Each file with its includes, as if it were the only one. They share the work."""
+    loader, report = Loader(include_dirs, display_name), Report()
+    compiled: dict[Path, Compiled] = {}
+    units: dict[Path, Unit] = {}
+    for path in dict.fromkeys(paths):
+        try:
+            if path.suffix == ".bfbs":
+                compiled[path] = Compiled(compile_files([path], include_dirs))
+                continue
+            units[path] = loader.load(loader.parse(path))
+            if loader.has_met_aliases:
+                # A link's own name and folder count, whichever file came first.
+                loader = Loader(include_dirs, display_name)
+                units[path] = loader.load(loader.parse(path))
+        except SchemaError as error:
+            report.diagnostics += error.diagnostics
+    resolver = Resolver()
+    # In this order, each unit starts with as much as it can of the one before.
+    for path in sorted(units, key=lambda p: [str(f.path) for f in units[p].files]):
+        files = {file.path: file for file in resolver.resolve(units[path])}
+        trees = [file.tree for file in units[path].files]
+        compiled[path] = Compiled(ir.Schema(files), trees)
+    for unit in units.values():
+        report.diagnostics += _faults([unit], explained=set())
+    report.raise_if_any()
+    return compiled
 
 
 def _included_names(entry: Parsed) -> list[str]:

@@ -53,9 +53,18 @@ class Loader:
         self._last_dirs = last_dirs
         self._name_of = name_of
         self._parsed: dict[str, Parsed] = {}
+        self._real_paths: dict[Path, str] = {}
+        self._found: dict[tuple[str, Path, Path], Path | None] = {}
+
+    @property
+    def has_met_aliases(self) -> bool:
+        """Whether a file was reached by two paths, of which it keeps the first."""
+        return len(set(self._real_paths.values())) < len(self._real_paths)
 
     def parse(self, path: Path) -> Parsed:
-        real_path = os.path.realpath(path)
+        if path not in self._real_paths:
+            self._real_paths[path] = os.path.realpath(path)
+        real_path = self._real_paths[path]
         if real_path not in self._parsed:
             report = Report()
             tree = parser.parse(self._read(path), report)
@@ -63,11 +72,17 @@ class Loader:
         return self._parsed[real_path]
 
     def find(self, include: syntax.Name, includer: Path, entry: Path) -> Path | None:
-        as_flatc = (includer.parent, *self._include_dirs, entry.parent)
+        key = include.text, includer, entry.parent
+        if key not in self._found:
+            self._found[key] = self._search(*key)
+        return self._found[key]
+
+    def _search(self, name: str, includer: Path, entry_dir: Path) -> Path | None:
+        as_flatc = (includer.parent, *self._include_dirs, entry_dir)
         # A file's own folder argument comes before the others.
         last = sorted(self._last_dirs, key=lambda f: f not in includer.parents)
         for folder in (*as_flatc, *last):
-            candidate = folder / include.text.replace("\\", "/")
+            candidate = folder / name.replace("\\", "/")
             if os.path.isfile(candidate):
                 # Folding ".." away is only right where it crosses no symbolic link.
                 tidy = absolute(candidate)

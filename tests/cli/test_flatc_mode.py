@@ -300,7 +300,7 @@ def test_existing_files(flatc, write, run):
     assert status == 1 and "will not overwrite" in err
 
 
-@pytest.mark.parametrize("flag", ["--cpp", "-b", "--gen-object", "--include-prefix"])
+@pytest.mark.parametrize("flag", ["--gen-object", "--js"])
 def test_other_flags_are_refused_by_name(flag, write, run):
     status, _, err = run("flatc", "--python", flag, MONSTER)
     assert (

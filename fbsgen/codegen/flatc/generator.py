@@ -1,4 +1,4 @@
-"""The files for one schema, by their paths in the output folder."""
+"""The files for the schemas of a command line, by their paths in the output folder."""
 
 import functools
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from fbsgen.codegen.common.rendering import render
 from fbsgen.codegen.common.wrapping import DEFAULT_LINE_LENGTH
 from fbsgen.codegen.flatc import declarations, view
 from fbsgen.codegen.flatc.bundle import support_code
-from fbsgen.codegen.flatc.layout import Layout, ModulePath
+from fbsgen.codegen.flatc.layout import Contents, Layout, ModulePath
 from fbsgen.codegen.flatc.limits import check_supported
 from fbsgen.codegen.flatc.options import Options
 from fbsgen.codegen.flatc.scope import Scope
@@ -18,33 +18,49 @@ from fbsgen.codegen.flatc.scope import Scope
 _SUPPORT_MODULE = "_fbsgen_support"
 
 
-def schema_files(
-    schema: ir.Schema, entry: ir.File, options: Options
+def python_files(
+    entries: Sequence[tuple[ir.Schema, ir.File]], options: Options
 ) -> dict[PurePosixPath, str]:
-    check_supported(schema)
-    layout = Layout(schema, entry, options)
+    """Of the entries that make one module, the last counts, and only it is rendered."""
+    # Entries share the files that they include.
+    distinct = {id(f): f for schema, _ in entries for f in schema.files.values()}
+    check_supported(item for file in distinct.values() for item in file.types)
+    layouts = [Layout(schema, entry, options) for schema, entry in entries]
+    modules = {
+        contents.path: (contents, layout)
+        for layout in layouts
+        for contents in layout.modules()
+    }
     files: dict[PurePosixPath, str] = {}
-    for contents in layout.modules():
-        scope, types = Scope(layout, contents.path), contents.types
-        enums = [
-            declarations.enum_view(t, scope) for t in types if isinstance(t, ir.Enum)
-        ]
-        records = [
-            declarations.record_view(t, contents.identifier, scope)
-            for t in types
-            if isinstance(t, ir.Record)
-        ]
-        files |= _module_files("types", scope, enums=enums, records=records)
-    if options.grpc and entry.services:
-        scope = Scope(layout, _services_path(entry, options))
-        services = [declarations.service_view(s, scope) for s in entry.services]
-        files |= _module_files("services", scope, services=services)
+    for contents, layout in modules.values():
+        files |= _type_files(contents, layout)
+    for layout in layouts:
+        if options.grpc and layout.entry.services:
+            files |= _service_files(layout)
     return files
+
+
+def _type_files(contents: Contents, layout: Layout) -> dict[PurePosixPath, str]:
+    scope, types = Scope(layout, contents.path), contents.types
+    enums = [declarations.enum_view(t, scope) for t in types if isinstance(t, ir.Enum)]
+    records = [
+        declarations.record_view(t, contents.identifier, scope)
+        for t in types
+        if isinstance(t, ir.Record)
+    ]
+    return _module_files("types", scope, enums=enums, records=records)
+
+
+def _service_files(layout: Layout) -> dict[PurePosixPath, str]:
+    scope = Scope(layout, _services_path(layout.entry, layout.options))
+    services = [declarations.service_view(s, scope) for s in layout.entry.services]
+    return _module_files("services", scope, services=services)
 
 
 def _services_path(entry: ir.File, options: Options) -> ModulePath:
     namespace = "" if options.onefile else entry.services[-1].namespace
-    return (*filter(None, namespace.split(".")), f"{entry.path.stem}_grpc_fb")
+    suffix = options.grpc_filename_suffix.replace(".", "_")
+    return (*filter(None, namespace.split(".")), f"{entry.path.stem}_grpc{suffix}")
 
 
 def _module_files(

@@ -1,6 +1,5 @@
 """Which module each type goes to, and under what name."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,7 +21,10 @@ class Contents:
 
 
 class Layout:
-    """The modules of one schema on the command line."""
+    """The modules of one schema on the command line.
+
+    Types are named on demand, so that a schema pays only for the includes it uses.
+    """
 
     def __init__(self, schema: ir.Schema, entry: ir.File, options: Options) -> None:
         self.schema = schema
@@ -30,23 +32,13 @@ class Layout:
         self.options = options
         self._homes: dict[tuple[Path, str], tuple[ModulePath, str]] = {}
         self._object_names: dict[tuple[ModulePath, str], str] = {}
-        self._groups = list(self._all_modules())
-        for group in self._groups:
-            taken = Names()
-            # Of two types with one name in a module, flatc's later one wins.
-            for item in reversed(group.types):
-                name = escaped(item.name)
-                if taken.claim(name) != name:
-                    name = taken.claim(item.full_name.replace(".", "_"))
-                self._homes[item.file, item.full_name] = group.path, name
-            for item in group.types:
-                name = self._homes[item.file, item.full_name][1]
-                wanted = options.object_prefix + name + options.object_suffix
-                self._object_names[group.path, name] = taken.claim(wanted)
 
     def home(self, item: ir.Ref | ir.Declaration) -> tuple[ModulePath, str]:
         """A type's module, and the name of its class there."""
         name = item.name if isinstance(item, ir.Ref) else item.full_name
+        if (item.file, name) not in self._homes:
+            for contents in self._modules_of(self.schema.files[item.file]):
+                self._name_types(contents)
         return self._homes[item.file, name]
 
     def object_name(self, item: ir.Ref | ir.Declaration) -> str:
@@ -54,27 +46,40 @@ class Layout:
 
     def modules(self) -> list[Contents]:
         """What is written. One file needs the modules of its includes beside it."""
-        if self.options.onefile or self.options.gen_all:
-            own = self._single_file(self.entry)
-            return [group for group in self._groups if group.types or group.path == own]
+        if self.options.onefile == self.options.gen_all:
+            return self._modules_of(self.entry)
         return [
-            group for group in self._groups if group.types[0].file == self.entry.path
+            contents
+            for file in self.schema.files.values()
+            if file.types or file is self.entry
+            for contents in self._modules_of(file)
         ]
 
-    def _all_modules(self) -> Iterator[Contents]:
-        options, entry = self.options, self.entry
-        if not options.onefile:
-            for item in self.schema.types():
-                path = (*filter(None, item.namespace.split(".")), item.name)
-                yield Contents(path, [item], entry.identifier)
-        elif options.gen_all:
+    def _modules_of(self, file: ir.File) -> list[Contents]:
+        """The modules that hold this file's types."""
+        entry = self.entry
+        if not self.options.onefile:
+            return [
+                Contents(tuple(item.full_name.split(".")), [item], entry.identifier)
+                for item in file.types
+            ]
+        if self.options.gen_all:
             types = list(self.schema.types())
-            yield Contents(self._single_file(entry), types, entry.identifier)
-        else:
-            for file in self.schema.files.values():
-                yield Contents(
-                    self._single_file(file), list(file.types), file.identifier
-                )
+            return [Contents(self._single_file(entry), types, entry.identifier)]
+        return [Contents(self._single_file(file), list(file.types), file.identifier)]
+
+    def _name_types(self, contents: Contents) -> None:
+        options, taken = self.options, Names()
+        # Of two types with one name in a module, flatc's later one wins.
+        for item in reversed(contents.types):
+            name = escaped(item.name)
+            if taken.claim(name) != name:
+                name = taken.claim(item.full_name.replace(".", "_"))
+            self._homes[item.file, item.full_name] = contents.path, name
+        for item in contents.types:
+            name = self._homes[item.file, item.full_name][1]
+            wanted = options.object_prefix + name + options.object_suffix
+            self._object_names[contents.path, name] = taken.claim(wanted)
 
     def _single_file(self, file: ir.File) -> ModulePath:
         return (file.path.stem + self.options.filename_suffix,)

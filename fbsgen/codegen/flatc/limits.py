@@ -1,18 +1,20 @@
 """The parts of the language for which flatc's Python has no names to copy."""
 
+from collections.abc import Iterable
+
 from fbsgen import ir
 from fbsgen.diagnostics import Report
 
 _HINT = "flatc's Python refuses this too; `fbsgen generate` supports it"
 
 
-def check_supported(schema: ir.Schema) -> None:
+def check_supported(types: Iterable[ir.Declaration]) -> None:
     report = Report()
 
     def refuse(node: ir.Node, feature: str) -> None:
         report.error(node.span, f"flatc's layout has no place for {feature}", _HINT)
 
-    for item in schema.types():
+    for item in types:
         if isinstance(item, ir.Union) and item.has_explicit_underlying:
             refuse(item, "a union with an underlying type")
         for member in item.members if isinstance(item, ir.Enum) else ():

@@ -17,4 +17,5 @@ class Options:
     object_suffix: str
     filename_suffix: str
     grpc: bool
+    grpc_filename_suffix: str
     typed_handlers: bool

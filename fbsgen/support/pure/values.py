@@ -58,11 +58,20 @@ def listed(field: Field, b: Builder, values: Any, written: int) -> tuple[Any, in
     return values, written if written == NO_OFFSETS or after == before else after
 
 
+class RawString(str):
+    """Bytes that are not UTF-8, as surrogate escapes, to be stored as they were."""
+
+    __slots__ = ()
+
+    def encode(self, encoding: str = "utf-8", errors: str = "strict") -> bytes:
+        return str.encode(self, encoding, "surrogateescape")
+
+
 def write_string(field: Field, builder: Builder, value: Any, written: int) -> int:
     if not isinstance(value, str):
         return checked_offset(value, written, field.label, "a str")
     try:
-        data = str.encode(value)
+        data = value.encode() if type(value) is RawString else str.encode(value)
     except UnicodeEncodeError as error:
         raise relabelled(field.label, error) from None
     return wire.write_vector(builder, data + b"\0", len(data), 4)

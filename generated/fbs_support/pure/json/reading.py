@@ -38,6 +38,11 @@ class Rules:
     def single(self, given: Any) -> Any:
         return given
 
+    def string(self, given: Any) -> str:
+        if type(given) is not str:
+            raise expected("a string", given)
+        return checked_text(given)
+
     def scalar(self, record: RecordType, field: Field, given: Any) -> Any:
         return scalar_value(record, field, given)
 
@@ -53,7 +58,10 @@ _text_rules = cache(Rules)
 
 
 def from_json(record: RecordType, given: object, ignore_unknown: bool) -> Any:
-    text, rules = _text(record, given), _text_rules(bool(ignore_unknown))
+    return read_text(_text_rules(bool(ignore_unknown)), record, _text(record, given))
+
+
+def read_text(rules: Rules, record: RecordType, text: str) -> Any:
     try:
         try:
             return read_record(rules, record, parse(text))
@@ -226,10 +234,7 @@ def _member(rules: Rules, field: Field, member: object, given: Any) -> Any:
     if isinstance(member, RecordType):
         return read_record(rules, member, given)
     if isinstance(member, StringType):
-        given = rules.single(given)
-        if type(given) is not str:
-            raise expected("a string", given)
-        return checked_text(given)
+        return rules.string(rules.single(given))
     if member or given is not None:
         raise Mismatch(f"the tag {member} names no member of {field.element.name}")
     return None

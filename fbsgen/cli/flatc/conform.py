@@ -1,0 +1,81 @@
+"""flatc's test of whether one schema is an evolution of another.
+
+It allows more than `fbsgen breaking`, and a build that passes it must go on passing.
+"""
+
+from collections.abc import Hashable
+
+from fbsgen import ir
+from fbsgen.diagnostics import Report
+
+_PREFIX = "the schemas do not conform"
+
+
+def check_conforms(schema: ir.Schema, base: ir.Schema, report: Report) -> None:
+    before = {item.full_name: item for item in base.types()}
+    for new in schema.types():
+        old = before.get(new.full_name)
+        if isinstance(old, ir.Record) and isinstance(new, ir.Record):
+            _check_record(old, new, report)
+        elif isinstance(old, ir.Enum) and isinstance(new, ir.Enum):
+            _check_enum(old, new, report)
+
+
+def _check_record(old: ir.Record, new: ir.Record, report: Report) -> None:
+    by_name = {field.name: field for field in old.stored_fields}
+    by_place = {_place(old, field): field for field in old.stored_fields}
+    deleted = dict(by_name)
+    for field in new.stored_fields:
+        place = _place(new, field)
+        if was := by_name.get(field.name) or by_place.get(place):
+            deleted.pop(was.name, None)
+            if change := _change(was, field, has_moved=_place(old, was) != place):
+                name = f"{new.full_name}.{field.name}"
+                report.error(field.span, f"{_PREFIX}: '{name}' {change}")
+    for name in deleted:
+        message = f"{_PREFIX}: '{new.full_name}.{name}' is deleted"
+        report.error(new.span, message, "mark it deprecated instead")
+
+
+def _place(record: ir.Record, field: ir.Field) -> int:
+    """A struct's field has its offset, and a table's that of its vtable entry."""
+    return field.offset if isinstance(record, ir.Struct) else 4 + 2 * field.id
+
+
+def _change(old: ir.Field, new: ir.Field, has_moved: bool) -> str | None:
+    if _shape(old.type) != _shape(new.type):
+        return f"has another type than '{old.name}:{ir.describe(old.type)}' had"
+    if old.name != new.name:
+        return None
+    if has_moved:
+        return "has moved"
+    if old.offset64 != new.offset64:
+        return "has another size of offset"
+    # nan differs from itself, but not by its text.
+    if old.default != new.default and repr(old.default) != repr(new.default):
+        return "has another default"
+    return None
+
+
+def _shape(type_: ir.Type) -> Hashable:
+    """What flatc compares of a type: neither its namespace nor an array's length."""
+    match type_:
+        case ir.Vector():
+            return "vector", type_.length64, _shape(type_.element)
+        case ir.Array():
+            return "array", _shape(type_.element)
+        case ir.Ref():
+            return ir.scalar_of(type_), type_.name.rpartition(".")[2]
+        case _:
+            return type_
+
+
+def _check_enum(old: ir.Enum, new: ir.Enum, report: Report) -> None:
+    values = {member.name: member.value for member in old.members}
+    for member in new.members:
+        if (value := values.get(member.name, member.value)) != member.value:
+            name = f"{new.full_name}.{member.name}"
+            report.error(member.span, f"{_PREFIX}: '{name}' was {value}")
+    if old.underlying != new.underlying:
+        message = f"'{new.full_name}' had the underlying type {old.underlying.word}"
+        report.error(new.span, f"{_PREFIX}: {message}")

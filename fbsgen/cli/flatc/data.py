@@ -1,0 +1,149 @@
+"""Converts the data files of one schema between JSON and buffers."""
+
+from argparse import Namespace
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from fbsgen import ir
+from fbsgen.cli.flatc.inputs import DataFile, Job
+from fbsgen.cli.flatc.json_input import json_text
+from fbsgen.cli.inputs import read_input
+from fbsgen.diagnostics import file_error
+from fbsgen.project.loading import load_compiled
+from fbsgen.project.target import absolute_paths
+from fbsgen.support import VerificationError
+from fbsgen.support.pure.json.options import JsonOptions
+from fbsgen.support.pure.json.reading import Rules, read_text
+from fbsgen.support.pure.json.syntax import Blob
+from fbsgen.support.pure.values import RawString
+
+# flatc has no limits here, and no flags to raise them.
+_MAX_DEPTH = 200
+_MIN_MAX_TABLES = 1_000_000
+
+
+def json_style(options: Namespace) -> JsonOptions:
+    return JsonOptions(
+        defaults=options.defaults_json,
+        ascii=not options.natural_utf8,
+        allow_non_utf8=options.allow_non_utf8,
+        bare_keys=not options.strict_json,
+    )
+
+
+class _AnyEncoding(Rules):
+    def string(self, given: Any) -> str:
+        if isinstance(given, Blob):
+            return RawString(given, "utf-8", "surrogateescape")
+        return super().string(given)
+
+
+class Converter:
+    def __init__(self, job: Job, options: Namespace) -> None:
+        self._job = job
+        self._options = options
+        self._any_encoding = _AnyEncoding(options.unknown_json)
+
+    def buffer(self, file: DataFile) -> bytes:
+        options = self._options
+        if file.is_buffer:
+            data = bytes(read_input(file.name))
+            self._check_identifier(file, data)
+            return data
+        with json_text(file, options) as text:
+            cls = self._object_class
+            if options.allow_non_utf8:
+                value = read_text(self._any_encoding, cls._descriptor, text)
+            else:
+                value = cls.from_json(text, ignore_unknown=options.unknown_json)
+            return bytes(value.to_bytes(size_prefixed=options.size_prefixed))
+
+    def json(self, file: DataFile, data: bytes) -> bytes:
+        style = json_style(self._options)
+        try:
+            reader = self._verified(data)
+            # The native engine has only the first four options.
+            is_plain = style == JsonOptions(*style[:4])
+            text: str = reader._codec.to_json(reader, style[:4] if is_plain else style)
+        except ValueError as error:
+            hint = "if the text is in another encoding, add --allow-non-utf8"
+            is_text = "not UTF-8" in str(error)
+            raise file_error(file.name, str(error), hint if is_text else None) from None
+        return text.encode()
+
+    def _check_identifier(self, file: DataFile, data: bytes) -> None:
+        identifier = self._job.entry.identifier
+        start = 8 if self._options.size_prefixed else 4
+        if self._options.raw_binary or data[start : start + 4] == identifier:
+            return
+        if identifier:
+            message = f"the file identifier is not '{identifier.decode()}'"
+        else:
+            message = "the schema has no file_identifier to know this buffer by"
+        raise file_error(file.name, message, "add --raw-binary to read it anyway")
+
+    def _verified(self, data: bytes) -> Any:
+        def verify(size_prefixed: bool) -> Any:
+            return self._reader_class.verify(
+                data,
+                size_prefixed=size_prefixed,
+                check_identifier=False,
+                check_alignment=False,
+                check_utf8=not self._options.allow_non_utf8,
+                max_depth=_MAX_DEPTH,
+                max_tables=max(_MIN_MAX_TABLES, len(data)),
+            )
+
+        is_prefixed = self._options.size_prefixed
+        if is_prefixed or int.from_bytes(data[:4], "little") != len(data) - 4:
+            return verify(is_prefixed)
+        # Taken for an offset, a prefix may lead to what looks like an empty table.
+        try:
+            verify(size_prefixed=True)
+        except VerificationError:
+            return verify(size_prefixed=False)
+        raise ValueError("the buffer starts with its own size: add --size-prefixed")
+
+    @cached_property
+    def _reader_class(self) -> Any:
+        return self._load(self._job.schema)
+
+    @cached_property
+    def _object_class(self) -> Any:
+        if self._options.force_defaults:
+            reader_class = self._load(_with_optional_scalars(self._job.schema))
+        else:
+            reader_class = self._reader_class
+        return reader_class._descriptor.object_class
+
+    def _load(self, schema: ir.Schema) -> Any:
+        """The root's reader. As in flatc, only the entry file's identifier counts."""
+        entry, root = self._job.entry, self._job.root_type()
+        files = {
+            path: file if path == entry.path else replace(file, root_type=None)
+            for path, file in schema.files.items()
+        }
+        folders = absolute_paths(self._options.include)
+        loaded = load_compiled(ir.Schema(files), entry.path, folders)
+        return loaded.reader(root)
+
+
+def _with_optional_scalars(schema: ir.Schema) -> ir.Schema:
+    """An optional scalar is stored just if it is given, as under --force-defaults.
+
+    A key keeps its default, which vectors are sorted by.
+    """
+
+    def optional(table: ir.Table) -> ir.Table:
+        fields = (
+            replace(f, default=None) if f.kind is ir.Kind.SCALAR and not f.key else f
+            for f in table.fields
+        )
+        return replace(table, fields=tuple(fields))
+
+    def changed(file: ir.File) -> ir.File:
+        types = (optional(t) if isinstance(t, ir.Table) else t for t in file.types)
+        return replace(file, types=tuple(types))
+
+    return ir.Schema({path: changed(file) for path, file in schema.files.items()})

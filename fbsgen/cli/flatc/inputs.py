@@ -1,0 +1,105 @@
+"""Sorts the files of a command line into schemas, each with the data that follows."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
+
+from fbsgen import ir
+from fbsgen.cli.flatc.flags import BUFFERS_FOLLOW
+from fbsgen.diagnostics import Span, did_you_mean, file_error
+from fbsgen.frontend import syntax
+from fbsgen.frontend.compiler import Compiled, compile_apart
+from fbsgen.frontend.paths import absolute
+from fbsgen.project.target import absolute_paths
+
+
+@dataclass(frozen=True)
+class DataFile:
+    name: str
+    is_buffer: bool
+    # For the object at the end of a schema: the file's text, blank up to the object.
+    text: str | None = None
+
+
+@dataclass(frozen=True)
+class Job:
+    """A schema, under its name on the command line."""
+
+    name: str
+    schema: ir.Schema
+    entry: ir.File
+    trees: Sequence[syntax.File]
+    data: Sequence[DataFile]
+
+    def root_type(self) -> ir.TableRef:
+        if self.entry.root_type is None:
+            hint = "name a table with --root-type"
+            raise file_error(self.name, "the schema has no root_type", hint)
+        return self.entry.root_type
+
+
+def read_jobs(options: Namespace) -> list[Job]:
+    groups = _grouped(options)
+    paths = [absolute(name) for name, _ in groups]
+    compiled = compile_apart(paths, absolute_paths(options.include))
+    return [
+        _job(name, path, compiled[path], data, options)
+        for path, (name, data) in zip(paths, groups, strict=True)
+    ]
+
+
+def _grouped(options: Namespace) -> list[tuple[str, list[DataFile]]]:
+    groups: list[tuple[str, list[DataFile]]] = []
+    converts, are_buffers = options.binary or options.json, False
+    for name in options.paths:
+        suffix = PurePath(name).suffix
+        if name == BUFFERS_FOLLOW:
+            are_buffers = True
+        elif suffix == ".fbs" or (suffix == ".bfbs" and not are_buffers):
+            groups.append((name, []))
+        elif not converts and not (groups and (are_buffers or suffix == ".json")):
+            # Where no data is expected, a schema may have any name.
+            groups.append((name, []))
+        elif not groups:
+            hint = "name a .fbs or .bfbs file first"
+            raise file_error(name, "no schema comes before this data file", hint)
+        elif options.schema and options.binary:
+            raise file_error(name, "--schema takes no data files", "split the command")
+        else:
+            groups[-1][1].append(DataFile(name, are_buffers))
+    return groups
+
+
+def _job(
+    name: str, path: Path, compiled: Compiled, data: list[DataFile], options: Namespace
+) -> Job:
+    schema, entry = compiled.schema, compiled.schema.files[path]
+    if options.root_type:
+        entry = replace(entry, root_type=_root(options.root_type, schema, entry))
+        schema = ir.Schema({**schema.files, path: entry})
+    if compiled.trees and (options.binary or options.json) and not options.schema:
+        braces = compiled.trees[-1].arguments_of("data")
+        data = [*(_data_object(name, brace.span) for brace in braces), *data]
+    return Job(name, schema, entry, compiled.trees, data)
+
+
+def _data_object(name: str, brace: Span) -> DataFile:
+    blanks = "\n" * (brace.line - 1) + " " * (brace.column - 1)
+    return DataFile(name, False, blanks + brace.source.text[brace.start :])
+
+
+def _root(name: str, schema: ir.Schema, entry: ir.File) -> ir.TableRef:
+    """The table of that full name, or else in the file's last namespace, or in any."""
+    tables = {t.full_name: t for t in schema.types() if isinstance(t, ir.Table)}
+    nearest = ir.qualify(entry.types[-1].namespace if entry.types else "", name)
+    found = [known for known in (name, nearest) if known in tables][:1]
+    found = found or [known for known in tables if known.endswith(f".{name}")]
+    if len(found) == 1:
+        return ir.TableRef(tables[found[0]].file, found[0])
+    file = entry.span.source.name
+    if found:
+        hint = f"write one of: {', '.join(found)}"
+        raise file_error(file, f"several tables are called '{name}'", hint)
+    suggestion = did_you_mean(name, tables)
+    raise file_error(file, f"the schema has no table '{name}'", suggestion)

@@ -1,0 +1,51 @@
+"""Reads a JSON file, and points at its faults."""
+
+import re
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fbsgen.cli.flatc.inputs import DataFile
+from fbsgen.cli.inputs import read_input
+from fbsgen.diagnostics import SchemaError, Source, Span, diagnose, file_error
+from fbsgen.support import JsonError
+
+_STRING_OR_COMMENT = re.compile(
+    r""""(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|//[^\n]*|/\*.*?(?:\*/|\Z)""", re.DOTALL
+)
+_STRAY_BYTE = re.compile(r"[\udc80-\udcff]")
+_NOT_STRICT = re.compile(r"(?P<key>\b\w++)\s*+:|,(?=\s*+[\]}])")
+
+
+@contextmanager
+def json_text(file: DataFile, options: Namespace) -> Iterator[str]:
+    """The file's text. A `ValueError` within the block is reported as its fault."""
+    text = file.text or bytes(read_input(file.name)).decode(
+        "utf-8-sig", "surrogateescape"
+    )
+    if options.allow_non_utf8:
+        text = _STRAY_BYTE.sub(lambda byte: f"\\x{ord(byte[0]) & 0xFF:02X}", text)
+    source = Source(file.name, text.replace("\r", " "))
+    if "\0" in text:
+        raise file_error(file.name, "this is not JSON", "name buffers after --")
+    try:
+        yield text
+    except JsonError as error:
+        start = source.line_starts[error.line - 1] + error.column - 1
+        message = f"{error.path}: {error.problem}" if error.path else error.problem
+        raise SchemaError([diagnose(Span(source, start, start + 1), message)]) from None
+    except ValueError as error:
+        raise file_error(file.name, str(error)) from None
+    if options.strict_json:
+        _check_strict(source, text)
+
+
+def _check_strict(source: Source, text: str) -> None:
+    if found := _NOT_STRICT.search(_STRING_OR_COMMENT.sub(_masked, text)):
+        fault = "a key without quotes" if found["key"] else "a trailing comma"
+        span = Span(source, *found.span("key" if found["key"] else 0))
+        raise SchemaError([diagnose(span, f"--strict-json does not allow {fault}")])
+
+
+def _masked(found: re.Match[str]) -> str:
+    return (" " if found[0].startswith("/") else '"') * len(found[0])
