@@ -86,7 +86,7 @@ def compile_apart(
     units: dict[Path, Unit] = {}
     for path in dict.fromkeys(paths):
         try:
-            if path.suffix == ".bfbs":
+            if is_binary_schema(path):
                 compiled[path] = Compiled(compile_files([path], include_dirs))
                 continue
             units[path] = loader.load(loader.parse(path))

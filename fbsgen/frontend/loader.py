@@ -54,7 +54,7 @@ class Loader:
         self._name_of = name_of
         self._parsed: dict[str, Parsed] = {}
         self._real_paths: dict[Path, str] = {}
-        self._found: dict[tuple[str, Path, Path], Path | None] = {}
+        self._found: dict[tuple[str, Path, tuple[str, ...]], Path | None] = {}
 
     @property
     def has_met_aliases(self) -> bool:
@@ -72,9 +72,9 @@ class Loader:
         return self._parsed[real_path]
 
     def find(self, include: syntax.Name, includer: Path, entry: Path) -> Path | None:
-        key = include.text, includer, entry.parent
+        key = include.text, includer, entry.parts[:-1]
         if key not in self._found:
-            self._found[key] = self._search(*key)
+            self._found[key] = self._search(include.text, includer, entry.parent)
         return self._found[key]
 
     def _search(self, name: str, includer: Path, entry_dir: Path) -> Path | None:

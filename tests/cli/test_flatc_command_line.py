@@ -57,6 +57,9 @@ ACCEPTED = """
     -b -t --size-prefixed s/main.fbs -- sized/a.v1.top
     -t --allow-non-utf8 s/main.fbs -- b/bytes.top
     -t --raw-binary s/inline.fbs -- b/n.part
+    -b -t b/main.bfbs d/a.v1.json
+    -t b/main.bfbs -- b/a.v1.top
+    -p b/main.bfbs
     -b --flexbuffers d/flex.json
     -t --flexbuffers --strict-json b/flex.bin
     -b --schema s/main.fbs s/lib/part.fbs

@@ -22,7 +22,9 @@ def run_page(page, folder):
     for language, code in BLOCK.findall(page.read_text()):
         if language == "python":
             for module in re.findall(
-                r"^import (numpy|pandas|polars|pyarrow|duckdb|mcap|grpc)", code, re.MULTILINE
+                r"^import (numpy|pandas|polars|pyarrow|duckdb|mcap|grpc)",
+                code,
+                re.MULTILINE,
             ):
                 need_module(module)
             steps.append(code)

@@ -1,5 +1,6 @@
 """Sorts the files of a command line into schemas, each with the data that follows."""
 
+import os
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from fbsgen.cli.flatc.flags import BUFFERS_FOLLOW
 from fbsgen.diagnostics import Span, did_you_mean, file_error
 from fbsgen.frontend import syntax
 from fbsgen.frontend.compiler import Compiled, compile_apart
-from fbsgen.frontend.paths import absolute
+from fbsgen.frontend.paths import absolute, is_binary_schema
 from fbsgen.project.target import absolute_paths
 
 
@@ -38,6 +39,11 @@ class Job:
             raise file_error(self.name, "the schema has no root_type", hint)
         return self.entry.root_type
 
+    def file_names(self) -> list[str]:
+        """The schema and its includes, as relative paths if that is how it is named."""
+        spell = os.path.abspath if os.path.isabs(self.name) else os.path.relpath
+        return sorted(PurePath(spell(path)).as_posix() for path in self.schema.files)
+
 
 def read_jobs(options: Namespace) -> list[Job]:
     groups = _grouped(options)
@@ -56,7 +62,7 @@ def _grouped(options: Namespace) -> list[tuple[str, list[DataFile]]]:
         suffix = PurePath(name).suffix
         if name == BUFFERS_FOLLOW:
             are_buffers = True
-        elif suffix == ".fbs" or (suffix == ".bfbs" and not are_buffers):
+        elif suffix == ".fbs" or (is_binary_schema(Path(name)) and not are_buffers):
             groups.append((name, []))
         elif not converts and not (groups and (are_buffers or suffix == ".json")):
             # Where no data is expected, a schema may have any name.

@@ -25,6 +25,11 @@ class Output:
     sources: Sequence[str]
 
 
+def renamed(name: str, extension: str) -> str:
+    """The name of an input's output."""
+    return f"{PurePath(name).stem}.{extension}"
+
+
 def write(
     output: str,
     modules: Mapping[PurePosixPath, str],
