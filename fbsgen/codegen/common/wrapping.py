@@ -17,6 +17,8 @@ _CALL = re.compile(
     r"|(\w+ = [\w.]+\[)([^\[\]]+)(\])"
 )
 _CONDITIONAL = re.compile(r"return (.+) (if .+) (else .+)")
+_IMPORT = re.compile(r"(from [\w.]+ import) (\w+(?:, \w+)*)")
+_VALUE_OR_NONE = re.compile(r"([\w.]+ =) (\w+\(.*\) if [^,]+ else None)")
 
 
 def wrap(text: str, width: int) -> str:
@@ -30,7 +32,8 @@ def wrap(text: str, width: int) -> str:
             in_docstring = not statement[3:].endswith('"""')
         elif (len(line) > width or not line.isascii()) and statement[0] != "#":
             indent = line[: len(line) - len(statement)]
-            broken = _break(statement, width - len(indent))
+            room = width - len(indent)
+            broken = _parenthesized(statement, room) or _break(statement, room)
             line = "\n".join(indent + part for part in broken)
         lines.append(line)
     return "\n".join(lines)
@@ -68,6 +71,18 @@ def _one_per_line(items: str, masked: str) -> list[str]:
             lines.append(items[start : mark.end()])
             start = mark.end() + 1
     return [*lines, f"{items[start:]},"]
+
+
+def _parenthesized(statement: str, width: int) -> list[str]:
+    """The shapes in nearly all of flatc mode's modules, to which black adds brackets."""
+    if match := _IMPORT.fullmatch(statement):
+        body = [f"{name}," for name in match[2].split(", ")]
+    elif match := _VALUE_OR_NONE.fullmatch(statement):
+        body = [match[2]]
+    else:
+        return []
+    lines = [f"{match[1]} (", *(f"    {line}" for line in body), ")"]
+    return lines if statement.isascii() and max(map(len, lines)) <= width else []
 
 
 def _black(statement: str, width: int) -> list[str]:

@@ -7,17 +7,19 @@ stands, so its comments and layout are kept.
 
 import ast
 import functools
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import resources
 
-from fbsgen.codegen.common.wrapping import DEFAULT_LINE_LENGTH
+from fbsgen.codegen.common.wrapping import DEFAULT_LINE_LENGTH, wrap
 
 _BUILDER = "support/wire/builder.py"
 _BUILDER_TITLE = "The only code that knows the insides of `flatbuffers.Builder`."
 # In the order of their imports.
 _PARTS = ("lazy", "scalars", "reading", "unpacking", "writing")
+_SIGNATURE = re.compile(r"^ *def .*:$", re.MULTILINE)
 _UNTYPED = "  # type: ignore[import-untyped, unused-ignore]"
 
 
@@ -151,6 +153,7 @@ def _renamed(definition: _Definition, renames: dict[str, str]) -> str:
 
 def _fitted(code: str) -> str:
     """Black is slow, so it only sees a definition that the new names made too wide."""
+    code = _SIGNATURE.sub(lambda line: wrap(line[0], DEFAULT_LINE_LENGTH), code)
     if max(map(len, code.splitlines())) <= DEFAULT_LINE_LENGTH:
         return code
     import black
