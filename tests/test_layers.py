@@ -14,7 +14,7 @@ LAYERS = {
         "cli",
         "project",
         "output",
-        "breaking",
+        "breaking inspection",
         "codegen",
         "frontend",
         "ir reflection",

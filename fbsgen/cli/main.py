@@ -6,7 +6,17 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from fbsgen._version import __version__
-from fbsgen.cli import breaking, decode, encode, flatc, generate, ir, verify
+from fbsgen.cli import (
+    breaking,
+    decode,
+    diff,
+    encode,
+    flatc,
+    generate,
+    inspect,
+    ir,
+    verify,
+)
 from fbsgen.cli.streams import OutputError, guarded_stderr, guarded_stdout
 from fbsgen.diagnostics import SchemaError, file_error, reason
 
@@ -28,6 +38,8 @@ _COMMANDS: dict[str, Command] = {
     "decode": decode,
     "encode": encode,
     "verify": verify,
+    "inspect": inspect,
+    "diff": diff,
     "breaking": breaking,
     "flatc": flatc,
 }

@@ -56,6 +56,9 @@ class _Relay(io.RawIOBase):
     def writable(self) -> bool:
         return True
 
+    def isatty(self) -> bool:
+        return self._stream is not None and self._stream.isatty()
+
     def write(self, data: Any) -> int:
         if not self._has_failed:
             try:

@@ -1,0 +1,24 @@
+"""Prints long reports, in colour on a terminal."""
+
+import os
+import sys
+from collections.abc import Iterable
+from itertools import islice
+
+from fbsgen.inspection.style import Style
+
+_LINES_PER_WRITE = 256
+
+
+def stdout_style() -> Style:
+    is_refused = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    return Style(sys.stdout.isatty() and not is_refused)
+
+
+def print_lines(lines: Iterable[str]) -> int:
+    """Returns their number. Stdout flushes at each write, so they go in batches."""
+    remaining, count = iter(lines), 0
+    while batch := list(islice(remaining, _LINES_PER_WRITE)):
+        sys.stdout.write("\n".join(batch) + "\n")
+        count += len(batch)
+    return count

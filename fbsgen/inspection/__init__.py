@@ -1,0 +1,1 @@
+"""Looks inside buffers, for the commands `inspect` and `diff`."""

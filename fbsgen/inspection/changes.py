@@ -1,0 +1,36 @@
+"""A difference between two buffers, and its line."""
+
+import enum
+from typing import NamedTuple
+
+from fbsgen.inspection.style import Colour, Style
+
+
+class Mark(enum.Enum):
+    CHANGED = "~"
+    ADDED = "+"
+    REMOVED = "-"
+    # Bytes differ that the schema does not explain.
+    UNKNOWN = "?"
+
+
+_COLOURS = {
+    Mark.CHANGED: Colour.CYAN,
+    Mark.ADDED: Colour.GREEN,
+    Mark.REMOVED: Colour.RED,
+    Mark.UNKNOWN: Colour.YELLOW,
+}
+
+
+class Change(NamedTuple):
+    mark: Mark
+    path: str
+    text: str
+
+    def line(self, style: Style) -> str:
+        head = style.paint(f"{self.mark.value} {self.path}:", _COLOURS[self.mark])
+        return f"{head} {self.text}"
+
+
+def changed(path: str, old: str, new: str) -> Change:
+    return Change(Mark.CHANGED, path, f"{old} → {new}")

@@ -1,0 +1,105 @@
+"""Spells paths and values for people: short, and free of control characters."""
+
+import codecs
+import math
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from fbsgen.support.descriptors import UINT8, EnumType, Field, Scalar, StructType
+from fbsgen.support.pure.json.floats import shortest_float32
+from fbsgen.support.pure.json.spelling import name_or_number
+
+MAX_TEXT = 64
+_MAX_LIST = 60
+_MAX_PATH = 400
+_INDEX = re.compile(r"\[[\d:]+\]")
+_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
+
+
+def child_path(path: str, name: str) -> str:
+    """The root's path is empty. A very long one loses its middle."""
+    path = f"{path}.{name}" if path else name
+    half = _MAX_PATH // 2
+    return path if len(path) <= _MAX_PATH else f"{path[:half]}…{path[-half:]}"
+
+
+def without_indices(path: str) -> str:
+    return _INDEX.sub("[]", path)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def type_name(element: object) -> str:
+    name = getattr(element, "full_name", None) or getattr(element, "name", "")
+    return str(name).rpartition(".")[2]
+
+
+def quoted(data: bytes | memoryview) -> str:
+    """The start of a string. A byte that is not UTF-8 shows as `\\xNN`."""
+    is_whole = len(data) <= MAX_TEXT
+    text, _ = codecs.utf_8_decode(data[:MAX_TEXT], "surrogateescape", is_whole)
+    text = "".join(map(_escaped, text))
+    return f'"{text}"' if is_whole else f'"{text}…" ({len(data):,} bytes)'
+
+
+def _escaped(char: str) -> str:
+    if char.isprintable() or char in _ESCAPES:
+        return _ESCAPES.get(char, char)
+    code = ord(char)
+    if 0xDC80 <= code <= 0xDCFF:
+        return f"\\x{code & 0xFF:02x}"
+    return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"
+
+
+def number_text(scalar: Scalar[Any], value: Any) -> str:
+    if value is None:
+        return "null"
+    if isinstance(scalar, EnumType):
+        return str(name_or_number(scalar, int(value))).replace(" ", "|")
+    if scalar.is_bool:
+        return "true" if value else "false"
+    if scalar.code == "f" and math.isfinite(value):
+        return repr(shortest_float32(value))
+    return repr(value)
+
+
+def joined(texts: Iterable[str], limit: int = _MAX_LIST) -> str:
+    """As many as fit in a line. The others are never computed."""
+    line = ""
+    for text in texts:
+        if len(line) >= limit:
+            return f"{line}, …"
+        line += f", {text}" if line else text
+    return line
+
+
+def inline_text(element: object, buf: memoryview, pos: int) -> str:
+    """A scalar or a struct."""
+    if isinstance(element, Scalar):
+        return number_text(element, element.read(buf, pos)[0])
+    assert isinstance(element, StructType)
+    members = (
+        f"{field.schema_name}: {field_text(field, buf, pos + field.offset)}"
+        for field in element.fields
+    )
+    return f"{{{joined(members)}}}"
+
+
+def field_text(field: Field, buf: memoryview, pos: int) -> str:
+    """A field that lies in its table or struct."""
+    if field.length:
+        return list_text(field, buf, range(pos, pos + field.size, field.element_size))
+    return inline_text(field.element, buf, pos)
+
+
+def list_text(field: Field, buf: memoryview, elements: range) -> str:
+    texts = (inline_text(field.element, buf, pos) for pos in elements)
+    return f"[{joined(texts, _MAX_LIST // 2 if field.element is UINT8 else _MAX_LIST)}]"
+
+
+def vector_type(field: Field, count: int) -> str:
+    name = "flexbuffer bytes" if field.flexbuffer else type_name(field.element)
+    return f"{count:,} × {name}"

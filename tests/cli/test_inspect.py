@@ -1,0 +1,188 @@
+"""`fbsgen inspect`, on small buffers whose every byte is known."""
+
+import struct
+import sys
+from pathlib import Path
+
+import flatbuffers
+import pytest
+from helpers.listings import check_tiling, faults, ranges
+
+SCHEMA = """
+struct P { a:byte; b:short; }
+table T { n:int; s:string; kids:[T]; p:P; v:[ushort]; }
+root_type T;
+"""
+# `{n: 7, s: "hi"}`
+SMALL = bytes.fromhex("0c000000 08000c00 04000800 08000000 07000000 04000000")
+SMALL += b"\2\0\0\0hi\0\0"
+
+
+@pytest.fixture
+def inspect(write, run):
+    def inspect_bytes(data, *flags, schema=SCHEMA):
+        write({"t.fbs": schema, "t.bin": bytes(data)})
+        result = run("inspect", "t.fbs", "t.bin", *flags)
+        if "--sizes" not in flags and "\x1b[" not in result[1]:
+            check_tiling(result[1], len(data))
+        return result
+
+    return inspect_bytes
+
+
+@pytest.fixture
+def encode(write, run):
+    def encode_text(text, *flags, schema=SCHEMA):
+        write({"w.fbs": schema, "w.json": text})
+        assert run("encode", "w.fbs", "w.json", "-o", "w.bin", *flags)[0] == 0
+        return Path("w.bin").read_bytes()
+
+    return encode_text
+
+
+def values(listing):
+    return [(name, value) for _, _, name, value in ranges(listing)]
+
+
+def test_the_whole_listing(inspect):
+    assert inspect(SMALL) == (
+        0,
+        """\
+start  size  bytes                     field      value
+    0     4  0c 00 00 00               (T)        root → 12
+    4     8  08 00 0c 00 04 00 08 00   (T)        vtable of T: n +4, s +8
+   12     4  08 00 00 00               (T)        table T, vtable 4
+   16     4  07 00 00 00               n          7
+   20     4  04 00 00 00               s          → 24
+   24     7  02 00 00 00 68 69 00      s          "hi"
+   31     1  00                        (padding)
+
+32 bytes, 8 in vtables, 1 of padding
+""",
+        "",
+    )
+
+
+def test_sizes(inspect):
+    assert inspect(SMALL, "--sizes")[1].splitlines()[1:6] == [
+        "   11   34.4%  ████████████████████████  s",
+        "    8   25.0%  █████████████████▌        (T)",
+        "    8   25.0%  █████████████████▌        (vtables)",
+        "    4   12.5%  ████████▊                 n",
+        "    1    3.1%  ██▏                       (padding)",
+    ]
+
+
+def test_sizes_take_elements_together(inspect, encode):
+    listing = inspect(encode("{kids: [{n: 1}, {n: 2}, {n: 3}]}"), "--sizes")[1]
+    sizes = {row.split()[-1]: row.split()[0] for row in listing.splitlines() if row}
+    assert (sizes["kids[].n"], sizes["kids"]) == ("12", "32")
+
+
+def test_bytes_that_nothing_reaches(inspect):
+    status, listing, _ = inspect(SMALL + b"PK\3\4")
+    assert (status, ranges(listing)[-1]) == (0, (31, 5, "(unreached)", '".PK.."'))
+
+
+def test_a_size_prefix(inspect, encode):
+    data = encode("{n: 1}", "--size-prefixed")
+    listing = inspect(data, "--size-prefixed")[1]
+    assert values(listing)[0] == ("(T)", f"size prefix: {len(data) - 4}")
+    status, _, error = inspect(data)
+    assert status == 1 and "add --size-prefixed" in error
+
+
+def test_the_fields_of_a_newer_writer(inspect):
+    older = "table T { n:int (deprecated); } root_type T;"
+    status, listing, _ = inspect(SMALL, schema=older)
+    assert status == 0
+    assert ranges(listing)[3:] == [
+        (16, 4, "n", "deprecated"),
+        (20, 4, "#1", "not in the schema"),
+        (24, 8, "(unreached)", "perhaps reached from #1"),
+    ]
+
+
+def test_an_unlisted_member(inspect, encode):
+    schema = "table A {} table B {} union U { %s } table T { u:U; } root_type T;"
+    data = encode("{u_type: B, u: {}}", schema=schema % "A, B")
+    listing = inspect(data, schema=schema % "A")[1]
+    assert ("u", "member 2 is not in the schema") in values(listing)
+
+
+def test_a_cut_file_shows_what_is_left(inspect):
+    status, listing, error = inspect(SMALL[:29])
+    assert status == 1 and "the string runs past the end" in error
+    assert faults(listing) == [
+        "!! byte 24, s: the string runs past the end of the buffer"
+    ]
+    assert {("n", "7"), ("s", '"h"')} <= set(values(listing))
+
+
+@pytest.mark.parametrize("length", [9, 2**31])
+def test_a_wrong_length_hides_nothing(inspect, encode, length):
+    data = bytearray(encode('{kids: [{s: "one"}, {s: "two", v: [1]}]}'))
+    rows = ranges(inspect(data)[1])
+    start = next(row[0] for row in rows if row[3] == "2 × T")
+    struct.pack_into("<I", data, start, length)
+    status, listing, _ = inspect(data)
+    assert status == 1 and 0 < len(faults(listing)) < 4
+    assert {("kids[0].s", '"one"'), ("kids[1].s", '"two"')} <= set(values(listing))
+
+
+@pytest.mark.parametrize("size", [0, 1, 7, 11])
+def test_too_few_bytes(inspect, size):
+    status, listing, _ = inspect(SMALL[:size])
+    assert status == 1 and "too few" in faults(listing)[0]
+    assert inspect(SMALL[:size], "--sizes")[0] == 1
+
+
+def test_control_characters_are_escaped(inspect, encode):
+    data = encode(r'{s: "\u001b[2J\u009b\u202e\n\u007fé?"}').replace(b"?", b"\xff")
+    status, listing, _ = inspect(data, "--allow-non-utf8")
+    assert status == 0
+    assert ("s", r'"\u001b[2J\u009b\u202e\n\u007fé\xff"') in values(listing)
+    assert "not UTF-8" in faults(inspect(data)[1])[0]
+
+
+@pytest.mark.parametrize(("no_color", "is_coloured"), [("", True), ("1", False)])
+def test_colour_on_a_terminal(inspect, monkeypatch, no_color, is_coloured):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("NO_COLOR", no_color)
+    monkeypatch.setenv("TERM", "xterm")
+    assert ("\x1b[" in inspect(SMALL)[1]) is is_coloured
+
+
+def tower(levels, width):
+    """Each table has the one below it as all of its kids."""
+    builder, below = flatbuffers.Builder(0), None
+    for _ in range(levels):
+        builder.StartVector(4, width, 4)
+        for _ in range(width if below else 0):
+            builder.PrependUOffsetTRelative(below)
+        builder.vectorNumElems = width if below else 0
+        kids = builder.EndVector()
+        builder.StartObject(3)
+        builder.PrependUOffsetTRelativeSlot(2, kids, 0)
+        below = builder.EndObject()
+    builder.Finish(below)
+    return builder.Output()
+
+
+def test_what_is_shared_is_listed_once(inspect):
+    status, listing, _ = inspect(tower(40, 4))
+    assert listing.count("table T,") == 40
+    assert status == 1 and "max_tables" in faults(listing)[0]
+
+
+def test_depth_needs_neither_stack_nor_long_lines(inspect):
+    status, listing, _ = inspect(tower(1500, 1))
+    assert listing.count("table T,") == 1500
+    assert max(map(len, listing.splitlines())) < 700
+    assert status == 1 and "max_depth" in faults(listing)[0]
+
+
+def test_max_tables_stops_the_walk(inspect):
+    status, listing, error = inspect(tower(9, 1), "--max-tables", 3)
+    assert listing.count("table T,") == 3 and "(not read)" in listing
+    assert status == 1 and "raise --max-tables" in error
