@@ -1,16 +1,20 @@
 """Breaks long statements exactly as black would.
 
 Templates write each statement on one line. Black is too slow to run on a whole
-module, so the plain shapes are broken here and only the rest go to it.
+module. So the plainest shapes are broken here, most others by `splitting`, and only
+the rest go to it.
 """
 
+import contextlib
 import functools
 import re
 
+from fbsgen.codegen.common.splitting import INDENT, split
+from fbsgen.codegen.common.tokens import STRING, UnknownShape
+
 DEFAULT_LINE_LENGTH = 88
 
-_INDENT = "    "
-_STRING = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
+_STRING = re.compile(STRING)
 _DEFINITION = re.compile(r"(def \w+\()(.*,.*)(\) -> [^()]+:)")
 _CALL = re.compile(
     r"((?:return |yield |@|\w+ = )?[\w.]+(?:\[\w+\])?\()([^()]+)(\))"
@@ -41,9 +45,12 @@ def wrap(text: str, width: int) -> str:
 
 @functools.lru_cache(maxsize=4096)
 def _break(statement: str, width: int) -> list[str]:
-    lines = _break_plain_shape(statement, width) if statement.isascii() else []
-    if lines and all(len(line) <= width for line in lines):
-        return lines
+    if statement.isascii():
+        lines = _break_plain_shape(statement, width)
+        if lines and all(len(line) <= width for line in lines):
+            return lines
+        with contextlib.suppress(UnknownShape):
+            return split(statement, width)
     return _black(statement, width)
 
 
@@ -52,14 +59,14 @@ def _break_plain_shape(statement: str, width: int) -> list[str]:
     if match := _DEFINITION.fullmatch(masked) or _CALL.fullmatch(masked):
         start, end = match.span((match.lastindex or 0) - 1)
         body = [statement[start:end]]
-        if len(_INDENT) + end - start > width:
+        if len(INDENT) + end - start > width:
             body = _one_per_line(statement[start:end], masked[start:end])
-        return [statement[:start], *(_INDENT + line for line in body), statement[end:]]
+        return [statement[:start], *(INDENT + line for line in body), statement[end:]]
     if match := _CONDITIONAL.fullmatch(masked):
         body = [statement[match.start(1) :]]
-        if len(_INDENT) + len(body[0]) > width:
+        if len(INDENT) + len(body[0]) > width:
             body = [statement[slice(*match.span(group))] for group in (1, 2, 3)]
-        return ["return (", *(_INDENT + line for line in body), ")"]
+        return ["return (", *(INDENT + line for line in body), ")"]
     return []
 
 
@@ -91,9 +98,9 @@ def _black(statement: str, width: int) -> list[str]:
     # A header or a decorator only parses with something after it.
     filler = ""
     if statement.endswith(":"):
-        filler = f"\n{_INDENT}pass"
+        filler = f"\n{INDENT}pass"
     elif statement.startswith("@"):
-        filler = f"\ndef f():\n{_INDENT}pass"
+        filler = f"\ndef f():\n{INDENT}pass"
     mode = black.Mode({black.TargetVersion.PY310}, max(width, 1))  # type: ignore[attr-defined]
     lines = black.format_str(statement + filler, mode=mode).splitlines()
     return lines[: len(lines) - filler.count("\n")]
