@@ -9,7 +9,7 @@ from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import large_model, revision, scaling, sharing, startup
+from benchmarks import extremes, large_model, revision, scaling, sharing, startup
 from benchmarks.chart import Ratios, chart, figure
 from benchmarks.contenders import CORPUS, ENGINES, NATIVE, Workshop
 from benchmarks.races import columns, flatc_mode, json_text, objects, scene, vectors
@@ -37,6 +37,8 @@ _COSTS: dict[str, Callable[[Workshop, int], Iterator[Cost]]] = {
     "import": startup.import_costs,
     "generate": startup.generating_costs,
     "scaling": scaling.costs,
+    "long names": extremes.long_name_costs,
+    "first use": extremes.first_use_costs,
     "sharing": sharing.costs,
     "large model": large_model.costs,
 }

@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import functools
 import reprlib
+import sys
 from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeVar, cast
 
 from ..descriptors import Bytes, Field, Kind
@@ -23,6 +24,7 @@ T = TypeVar("T", bound="TableObject")
 
 # What `dataclass` makes.
 _MADE = "__init__", "__dataclass_fields__", "__dataclass_params__", "__match_args__"
+_MAX_ORDINARY_FIELDS = 500
 
 ZEROED: Any = object()
 """The default of a struct's array or struct member: a new one, full of zeros."""
@@ -173,11 +175,41 @@ class _Deferred:
                 zeros = functools.partial(_zeros, slotted._descriptor.by_name[name])
                 default = dataclasses.field(default_factory=zeros)
             setattr(twin, name, default)
-        dataclasses.dataclass(twin, eq=False, repr=False, kw_only=self._kw_only)
+        kw_only = self._kw_only
+        is_wide = kw_only and len(annotations) > _MAX_ORDINARY_FIELDS
+        dataclasses.dataclass(
+            twin, init=not is_wide, eq=False, repr=False, kw_only=kw_only
+        )
+        if is_wide:
+            twin.__init__ = _wide_init(declared)
+            twin.__dataclass_params__.init = True
         for name in _MADE:
             setattr(slotted, name, vars(twin)[name])
         value = vars(twin)[self._name]
         return value.__get__(instance, owner) if callable(value) else value
+
+
+def _wide_init(declared: type) -> Any:
+    """The `__init__` of a table, which `dataclass` takes quadratic time to compile."""
+    names = declared.__annotations__
+    this = "__dataclass_self__" if "self" in names else "self"
+    body = "".join(f" {this}.{name} = {name}\n" for name in names)
+    scope: dict[str, Any] = {}
+    source = f"def __init__({this}, *, {', '.join(names)}):\n{body}"
+    # The module's names let `typing.get_type_hints` resolve the annotations.
+    module = sys.modules.get(declared.__module__)
+    exec(source, vars(module) if module else {}, scope)  # noqa: S102
+    init = scope["__init__"]
+    init.__qualname__ = f"{declared.__name__}.__init__"
+    init.__kwdefaults__ = {name: vars(declared)[name] for name in names}
+    init.__annotations__ = {**names, "return": None}
+
+    @functools.wraps(init)
+    def interning(*args: Any, **values: Any) -> None:
+        # Python compares a keyword that is not interned with every parameter's text.
+        init(*args, **{sys.intern(str(name)): value for name, value in values.items()})
+
+    return interning
 
 
 def _zeros(field: Field) -> Any:

@@ -26,6 +26,8 @@ from .values import LARGE_VECTOR, Packers, writer_for
 
 _SHORT_TEXT = 128
 _SHORT_LIST = 16
+# Spelling out every field's bit would make the source grow with the square of them.
+_MAX_LITERAL_BITS = 1024
 _RAISE = "except (TypeError, ValueError) as error: raise {}(error) from None"
 
 _PackInto = Callable[..., None]
@@ -59,6 +61,13 @@ class FieldSource:
             case Kind.UNION_TAG | Kind.UNION_TAG_VECTOR:
                 pass  # A tag is readied with its value.
 
+    def _mark(self, *fields: Field) -> str:
+        """The statement that adds these fields to `key`."""
+        bits = [self.bits[field] for field in fields]
+        if max(bits) < _MAX_LITERAL_BITS:
+            return f"key += {sum(1 << bit for bit in bits):#x}"
+        return f"key += {' + '.join(f'(1 << {bit})' for bit in bits)}"
+
     def _scalar(self, field: Field) -> None:
         function, value, scalar = self.function, variable(field), field.scalar
         # The range of a value of the usual type is checked by packing it.
@@ -70,7 +79,7 @@ class FieldSource:
         check = partial(checked, scalar, label=field.label)
         check_name = function.bind_for(field, "check", check)
         convert = f"if {unusual}: {value} = {check_name}({value})"
-        store = f"key += {self.bits[field]:#x}"
+        store = self._mark(field)
         if field.optional:
             function.add(f"if {value} is None: {value} = b''")
             function.add_block("else:", convert, store)
@@ -103,7 +112,7 @@ class FieldSource:
         value = variable(field)
         self.function.add(f"if {value} is None: {value} = {absent}")
         with self.function.block("else:"):
-            self.function.add(f"key += {self.bits[field]:#x}")
+            self.function.add(self._mark(field))
             add_write(field, value)
 
     def _struct(self, field: Field, value: str) -> None:
@@ -179,7 +188,7 @@ class FieldSource:
 
     def _union(self, field: Field) -> None:
         assert field.tag_field
-        function, tag_bit = self.function, self.bits[field.tag_field]
+        function = self.function
         value, tag = variable(field), variable(field.tag_field)
         is_vector = field.kind is Kind.UNION_VECTOR
         writer = UnionWriter(field, self.packers)
@@ -187,7 +196,7 @@ class FieldSource:
         function.add(f"if {value} is None and {tag} is None: {value} = {tag} = 0")
         call = f"{function.bind_for(field, 'write', write)}(builder, {value}, {tag}"
         self._call("else: ", f"{value}, {tag} = {call}, {self.written})")
-        function.add(f"if {value}: key += {self.bits[field] + tag_bit:#x}")
+        function.add(f"if {value}: {self._mark(field, field.tag_field)}")
         if not is_vector:
             function.add(f"else: {tag} = b''")
 

@@ -109,7 +109,7 @@ def _add_body(function: Function, table: TableType, takes_offsets: bool) -> None
         if field.required and field.kind is not Kind.UNION_TAG_VECTOR:
             error = function.bind_for(field, "missing", partial(missing, field.label))
             function.add(f"if {variable(field)} is None: raise {error}()")
-    bits = {f: 1 << index for index, f in enumerate(table.write_order, _FIRST_BIT)}
+    bits = {f: index for index, f in enumerate(table.write_order, _FIRST_BIT)}
     written = "written" if takes_offsets else str(NO_OFFSETS)
     function.bind("packers", packer)
     source = FieldSource(function, bits, written, packer)
