@@ -6,7 +6,7 @@
   description: Regenerate the configured packages, and fail if that changed anything.
   entry: fbsgen generate --hook
   language: python
-  files: '\.fbs$|(^|/)pyproject\.toml$'
+  files: '\.b?fbs$|(^|/)pyproject\.toml$'
   always_run: true
   pass_filenames: false
   stages: [pre-commit, pre-merge-commit, manual]
@@ -17,7 +17,7 @@
   description: Fail if the generated packages are out of date. Writes nothing.
   entry: fbsgen generate --check --hook
   language: python
-  files: '\.fbs$|(^|/)pyproject\.toml$'
+  files: '\.b?fbs$|(^|/)pyproject\.toml$'
   always_run: true
   pass_filenames: false
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
@@ -28,7 +28,7 @@
   description: Fail if a schema change breaks stored data or old readers.
   entry: fbsgen breaking --against HEAD
   language: python
-  files: '\.fbs$|(^|/)pyproject\.toml$'
+  files: '\.b?fbs$|(^|/)pyproject\.toml$'
   always_run: true
   pass_filenames: false
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
