@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from helpers.listings import tower
 
 from fbsgen.inspection import long_vectors
 
@@ -140,3 +141,20 @@ def test_bytes_after_the_buffer(diff):
 def test_a_damaged_file_is_named(diff):
     status, lines, error = diff("{}", '{s: "abcdef"}', edit=lambda data: data[:-4])
     assert (status, lines) == (1, []) and error.startswith("new: error: T.s")
+
+
+TOWER = "table T { n:int; s:string; kids:[T]; } root_type T;"
+
+
+def test_a_change_in_a_shared_table_is_told_once(write, run):
+    write({"t.fbs": TOWER, "old": tower(18, 2, 1), "new": tower(18, 2, 2)})
+    lines = run("diff", "t.fbs", "old", "new")[1].splitlines()
+    assert lines[0] == f"~ {'kids[0].' * 17}n: 1 → 2"
+    assert lines[-1] == "~ kids[1]: as kids[0], which it shares"
+    assert len(lines) == 18
+
+
+def test_too_much_depth_is_an_error(write, run):
+    write({"t.fbs": TOWER, "old": tower(400, 1, 1), "new": tower(400, 1, 2)})
+    status, _, error = run("diff", "t.fbs", "old", "new", "--max-depth", 400)
+    assert status == 1 and "nest too deeply" in error

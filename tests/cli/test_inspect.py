@@ -4,9 +4,8 @@ import struct
 import sys
 from pathlib import Path
 
-import flatbuffers
 import pytest
-from helpers.listings import check_tiling, faults, ranges
+from helpers.listings import check_tiling, faults, ranges, tower
 
 SCHEMA = """
 struct P { a:byte; b:short; }
@@ -151,22 +150,6 @@ def test_colour_on_a_terminal(inspect, monkeypatch, no_color, is_coloured):
     monkeypatch.setenv("NO_COLOR", no_color)
     monkeypatch.setenv("TERM", "xterm")
     assert ("\x1b[" in inspect(SMALL)[1]) is is_coloured
-
-
-def tower(levels, width):
-    """Each table has the one below it as all of its kids."""
-    builder, below = flatbuffers.Builder(0), None
-    for _ in range(levels):
-        builder.StartVector(4, width, 4)
-        for _ in range(width if below else 0):
-            builder.PrependUOffsetTRelative(below)
-        builder.vectorNumElems = width if below else 0
-        kids = builder.EndVector()
-        builder.StartObject(3)
-        builder.PrependUOffsetTRelativeSlot(2, kids, 0)
-        below = builder.EndObject()
-    builder.Finish(below)
-    return builder.Output()
 
 
 def test_what_is_shared_is_listed_once(inspect):
