@@ -219,3 +219,12 @@ def test_real_models_come_out_the_same_without_copies(item):
     file = io.BytesIO()
     item.schema.generated().support.dump(cls.from_bytes(item.data, copy=False), file)
     assert file.getvalue() == cls.from_bytes(item.data).to_bytes()
+
+
+def test_dump_gives_the_bytes_of_a_subclass_with_its_own_to_bytes(m):
+    class Renamed(m.LeafT):
+        def to_bytes(self, **options):
+            return m.LeafT(key="new").to_bytes(**options)
+
+    expected = m.LeafT(key="new").to_bytes(size_prefixed=True)
+    assert dumped(m, Renamed(key="old"), size_prefixed=True) == expected

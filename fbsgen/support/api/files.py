@@ -22,8 +22,7 @@ def dump(
     """
     if not isinstance(value, TableObject | Table):
         raise wrong_type("dump", "a table's object or reader", value)
-    obj = value.unpack(copy=False) if isinstance(value, Table) else value
-    for piece in value._codec.pieces(obj, size_prefixed, False):
+    for piece in _pieces(value, size_prefixed):
         rest = memoryview(piece)
         while rest:
             count = file.write(rest)
@@ -33,3 +32,11 @@ def dump(
             if not count:
                 raise BlockingIOError(errno.EAGAIN, "dump needs a file that blocks")
             rest = rest[count:]
+
+
+def _pieces(value: TableObject | Table[Any], size_prefixed: bool) -> list[Any]:
+    if type(value).to_bytes not in (TableObject.to_bytes, Table.to_bytes):
+        # A subclass has its own, and only that knows the bytes.
+        return [value.to_bytes(size_prefixed=size_prefixed)]
+    obj = value.unpack(copy=False) if isinstance(value, Table) else value
+    return value._codec.pieces(obj, size_prefixed, False)

@@ -115,7 +115,7 @@ cdef int borrow_encoded(FieldPlan field, values, Py_buffer* view) except -1:
     if is_buffer(values):
         if field.number is not None and borrow_as_it_is(field.number, values, view):
             return 0
-    elif type(values) is not range:
+    elif type(values) is not range and not hasattr(values, "__array__"):
         give_up()
     encoded = field.support.python_engine.encode_elements(field.descriptor, values)
     return PyObject_GetBuffer(encoded, view, PyBUF_SIMPLE)

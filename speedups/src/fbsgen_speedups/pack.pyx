@@ -59,12 +59,28 @@ cdef int64_t write_other_object(Writer writer, Record record, obj) except -1:
     cdef FieldPlan field
     if not PyObject_TypeCheck(obj, <PyTypeObject*>record.object_class):
         return write_object(writer, record, object_of_reader(record, obj))
+    # A property may write to the builder too, just where this writer is writing.
+    if writer.builder is not None and computes_fields(record, type(obj)):
+        give_up()
     values = [
         getattr(obj, field.name) if field.object_offset else None
         for field in record.fields
     ]
     held = tuple(values)
     return write_table(writer, record, PySequence_Fast_ITEMS(held))
+
+
+cdef bint computes_fields(Record record, cls) except -1:
+    """Whether a subclass has put code of its own behind a field."""
+    cdef FieldPlan field
+    base = record.object_class
+    for field in record.fields:
+        if field.object_offset:
+            found = getattr(cls, field.name)
+            is_slot = type(found) is type(getattr(base, field.name))
+            if not is_slot and hasattr(type(found), "__get__"):
+                return True
+    return cls.__getattribute__ is not base.__getattribute__
 
 
 cdef inline int write_children(

@@ -76,6 +76,8 @@ cdef class Writer:
     # The rest is for a builder. The export keeps its storage from being resized.
     cdef object builder, storage
     cdef Py_buffer export
+    # The builder's head as this writer last saw it.
+    cdef int64_t head
     cdef bint has_grown, shares_vtables
 
     def __dealloc__(self):
@@ -306,11 +308,15 @@ cdef class Writer:
     cdef int commit(self) except -1:
         """Make the builder what it would be had it written all this itself."""
         builder = self.builder
+        # Code that a value ran has written to the builder in the meantime.
+        if exact_int(get_slot(builder, HEAD)) != self.head:
+            give_up()
+        self.head = self.capacity - self.used
         if self.vtable_count or self.strings:
             self.commit_pools()
         if self.has_grown:
             set_slot(builder, STORAGE, self.storage)
-        set_slot(builder, HEAD, self.capacity - self.used)
+        set_slot(builder, HEAD, self.head)
         set_slot(builder, MINALIGN, self.alignment)
         return 0
 
@@ -367,7 +373,7 @@ cdef Writer builder_writer(Support support, builder):
         give_up()
     writer.end = <uint8_t*>writer.export.buf + capacity
     writer.capacity, writer.used = capacity, capacity - head
-    writer.alignment = alignment
+    writer.head, writer.alignment = head, alignment
     writer.builder, writer.shares_vtables = builder, support.shares_vtables
     writer.force_defaults = get_slot(builder, FORCE_DEFAULTS)
     return writer

@@ -101,6 +101,8 @@ def _as_list(value: Any) -> Any:
         return value
     if hasattr(value, "tolist"):
         value = value.tolist()
+    elif hasattr(value, "to_list"):  # As polars spells it.
+        value = value.to_list()
     return list(value) if isinstance(value, Sequence) else value
 
 
