@@ -20,7 +20,7 @@ LAYERS = {
         "ir reflection",
         "_loaded _version diagnostics support",
     ],
-    "fbsgen.codegen": ["__init__", "bfbs flatc json_schema python", "common"],
+    "fbsgen.codegen": ["__init__", "bfbs fbs flatc json_schema python", "common"],
     "fbsgen.support": [
         "__init__",
         "format2",

@@ -11,6 +11,7 @@ from fbsgen.cli import (
     decode,
     diff,
     encode,
+    export,
     flatc,
     generate,
     inspect,
@@ -40,6 +41,7 @@ _COMMANDS: dict[str, Command] = {
     "verify": verify,
     "inspect": inspect,
     "diff": diff,
+    "export": export,
     "breaking": breaking,
     "flatc": flatc,
 }

@@ -1,0 +1,1 @@
+"""Writes the IR back as the text of one schema."""
