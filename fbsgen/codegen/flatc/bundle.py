@@ -18,7 +18,7 @@ from fbsgen.codegen.common.wrapping import DEFAULT_LINE_LENGTH, wrap
 _BUILDER = "support/wire/builder.py"
 _BUILDER_TITLE = "The only code that knows the insides of `flatbuffers.Builder`."
 # In the order of their imports.
-_PARTS = ("lazy", "scalars", "reading", "unpacking", "writing")
+_PARTS = ("lazy", "scalars", "reading", "unpacking", "writing", "vectors", "structs")
 _SIGNATURE = re.compile(r"^ *def .*:$", re.MULTILINE)
 _UNTYPED = "  # type: ignore[import-untyped, unused-ignore]"
 

@@ -12,6 +12,7 @@ from fbsgen.codegen.flatc.fields import (
     BUILDER,
     Named,
     default,
+    named_fields,
     ref_in,
     scalar_in,
     size_and_alignment,
@@ -78,32 +79,23 @@ def accessors(named: Named, scope: Scope, hints: Hints) -> Iterator[Function]:
 
 @dataclass(frozen=True)
 class _Leaf:
-    """One number of a struct, with the (count, stride) of each array around it."""
+    """One number of a struct. `depth` counts the arrays around it."""
 
     name: str
     scalar: ir.Scalar
-    offset: int
-    dimensions: tuple[tuple[int, int], ...]
+    depth: int
 
 
 def _leaves(
-    struct: ir.Struct,
-    scope: Scope,
-    prefix: str = "",
-    start: int = 0,
-    outer: tuple[tuple[int, int], ...] = (),
+    struct: ir.Struct, scope: Scope, prefix: str = "", outer: int = 0
 ) -> Iterator[_Leaf]:
     for field in struct.fields:
-        name, offset = prefix + names.variable(field.name), start + field.offset
-        element, dimensions = ir.element_of(field.type), outer
-        if isinstance(field.type, ir.Array):
-            stride, _ = size_and_alignment(field, scope)
-            dimensions += ((field.type.length, stride),)
+        name, element = prefix + names.variable(field.name), ir.element_of(field.type)
+        depth = outer + isinstance(field.type, ir.Array)
         if isinstance(element, ir.StructRef):
-            inner = scope.schema.struct(element)
-            yield from _leaves(inner, scope, f"{name}_", offset, dimensions)
+            yield from _leaves(scope.schema.struct(element), scope, f"{name}_", depth)
         else:
-            yield _Leaf(name, scalar_in(field), offset, dimensions)
+            yield _Leaf(name, scalar_in(field), depth)
 
 
 def create_function(
@@ -117,28 +109,30 @@ def create_function(
     taken, hints = Names({BUILDER.name}), Hints(scope)
     parameters = []
     for leaf in leaves:
-        depth = len(leaf.dimensions)
-        hint = "_Sequence[" * depth + hints.number(leaf.scalar) + "]" * depth
+        hint = "_Sequence[" * leaf.depth + hints.number(leaf.scalar) + "]" * leaf.depth
         parameters.append(Parameter(taken.claim(leaf.name), hint))
-    values, constant = [p.name for p in parameters], f"_{name}_leaves"
-    if any(leaf.dimensions for leaf in leaves):
-        described = (_described(leaf, scope) for leaf in leaves)
-        constants[constant] = f"[{', '.join(described)}]"
-        data = scope.call("_from_leaves", struct.size, constant, *values)
-    else:
-        parts = [
-            (leaf.offset, leaf.scalar.size, _CODES[leaf.scalar]) for leaf in leaves
-        ]
-        constants[constant] = _layout(parts, struct.size, scope)
-        data = scope.call("_packed", constant, *values)
-    write = scope.call("_put", "builder", data, struct.alignment)
+    constants[f"_{name}_shape"] = _shape(struct, scope)
+    values = (parameter.name for parameter in parameters)
+    write = scope.call("_create_struct", "builder", f"_{name}_shape", *values)
     stem = struct.name if names.escaped(struct.name) == name else name
     return Function(f"Create{names.method(stem)}", [BUILDER, *parameters], "int", write)
 
 
-def _described(leaf: _Leaf, scope: Scope) -> str:
-    parts = scope.number(leaf.scalar), leaf.offset, *leaf.dimensions
-    return f"({', '.join(map(str, parts))})"
+def _shape(struct: ir.Struct, scope: Scope) -> str:
+    """The support code's description of a struct, and of those within it."""
+    members = []
+    ends = [*(field.offset for field in struct.fields[1:]), struct.size]
+    for named, end in zip(named_fields(struct), ends, strict=True):
+        field, element = named.field, ir.element_of(named.field.type)
+        if isinstance(element, ir.StructRef):
+            kind = _shape(scope.schema.struct(element), scope)
+        else:
+            kind = scope.number(scalar_in(field))
+        length = _count(field) if isinstance(field.type, ir.Array) else 0
+        size = size_and_alignment(field, scope)[0] * _count(field)
+        padding = end - field.offset - size
+        members.append(f'("{named.variable}", {kind}, {length}, {padding})')
+    return scope.call("_Shape", struct.alignment, struct.size, *members)
 
 
 def _layout(parts: list[tuple[int, int, str]], size: int, scope: Scope) -> str:
@@ -167,17 +161,22 @@ def packed(
         match _kind(field):
             case Kind.SCALAR:
                 code = _CODES[scalar_in(field)]
+                if field.type is ir.Scalar.BOOL:
+                    value = f"{scope.helper('_BOOLS')}[{value}]"
             case Kind.STRUCT:
-                value = f"{value}._bytes()"
+                # By its class, so that any object with these attributes will do.
+                value = f"{scope.object_class(ref_in(field))}._bytes({value})"
             case Kind.SCALAR_ARRAY:
                 number = scope.number(scalar_in(field))
-                value = scope.call("_number_bytes", value, number, count)
+                value = scope.call("_array_bytes", value, number, count)
             case Kind.STRUCT_ARRAY:
-                value = scope.call("_struct_bytes", value, count)
+                cls = scope.object_class(ref_in(field))
+                value = scope.call("_struct_array_bytes", value, cls, count)
         parts.append((field.offset, size, code))
         values.append(value)
     constants[f"_{name}_layout"] = _layout(parts, struct.size, scope)
-    return scope.call("_packed", f"_{name}_layout", *values)
+    scope.use("_pack_struct")
+    return f"_{name}_layout.pack({', '.join(values)})"
 
 
 def attributes(fields: list[Named], scope: Scope, hints: Hints) -> Iterator[Attribute]:

@@ -108,13 +108,17 @@ def _field_functions(named: Named, scope: Scope) -> Iterator[Function]:
     count = Parameter("numElems", "int")
     yield Function(f"Start{name}Vector", [BUILDER, count], "int", start)
     data = Parameter("data", f"_Iterable[{_item_hint(field.type.element, scope)}]")
-    write = _write(field, "data", scope)
+    if field.kind in (Kind.STRING_VECTOR, Kind.TABLE_VECTOR):
+        of_strings = field.kind is Kind.STRING_VECTOR
+        write = scope.call("_create_offsets", "builder", "data", of_strings)
+    else:
+        write = _write(field, "data", scope)
     yield Function(f"Create{name}Vector", [BUILDER, data], "int", write)
 
 
 def _nested_from_bytes(named: Named, scope: Scope) -> Function:
     parameters = [BUILDER, Parameter("bytes", "bytes | bytearray")]
-    write = _write(named.field, "bytes", scope)
+    write = scope.call("_put_bytes", "builder", "bytes")
     return Function(f"Make{named.method}VectorFromBytes", parameters, "int", write)
 
 
@@ -152,8 +156,10 @@ def _write(field: ir.Field, value: str, scope: Scope) -> str:
         case Kind.STRUCT_VECTOR:
             size, alignment = size_and_alignment(field, scope)
             return scope.call("_put_structs", "builder", value, size, alignment)
-        case Kind.STRING_VECTOR | Kind.TABLE_VECTOR:
-            return scope.call("_put_offsets", "builder", value)
+        case Kind.STRING_VECTOR:
+            return scope.call("_put_strings", "builder", value)
+        case Kind.TABLE_VECTOR:
+            return scope.call("_put_tables", "builder", value)
         case (
             Kind.UNION_VECTOR
             | Kind.UNION_TAG_VECTOR

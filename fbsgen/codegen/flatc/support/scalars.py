@@ -22,14 +22,16 @@ class _Number:
         self.size = struct.calcsize(f"<{code}")
         self.read = struct.Struct(f"<{code}").unpack_from
         # Anything packs as a bool, so the runtime must judge what is not one.
-        self.add = number_adder(code, bool if code == "?" else object, self._prepend)
+        usual = bool if code == "?" else object
+        self.add = number_adder(code, usual, self._prepend_slot, subclasses=False)
+        self.method = f"Prepend{flags}"
         self.flags = getattr(flatbuffers.number_types, f"{flags}Flags")
         self.dtype = _numpy and flatbuffers.number_types.to_numpy_type(self.flags)
 
-    def _prepend(
+    def _prepend_slot(
         self, builder: Any, slot: int, value: Any, default: Any, _: str
     ) -> None:
-        builder.PrependSlot(self.flags, slot, value, default)
+        getattr(builder, f"{self.method}Slot")(slot, value, default)
 
 
 _BOOL = _Number("?", "Bool")
