@@ -170,3 +170,13 @@ def test_what_no_text_can_say_is_refused(compiled):
     table = replace(table, fields=(replace(table.fields[0], name="T"),))
     with pytest.raises(SchemaError, match="cannot be written as one .fbs file"):
         readable_schema(*with_types(schema, entry, [table]))
+
+
+@conformance
+@pytest.mark.slow
+def test_a_binary_schema_becomes_the_same_text_schema(case, flatc, tmp_path, compiled):
+    path = tmp_path / "main.bfbs"
+    path.write_bytes(flatc.binary_schema(case / "main.fbs"))
+    schema, entry = entered(path)
+    text = readable_schema(schema, entry)
+    assert schema_facts(*compiled(text)) == schema_facts(schema, entry)
