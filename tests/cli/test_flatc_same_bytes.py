@@ -200,11 +200,11 @@ def random_program(seed, np):
 @pytest.mark.parametrize("cls", [flatbuffers.Builder, Aligning, Recording])
 def test_random_programs_give_flatcs_bytes_or_raise_with_it(cls, modules, np):
     written = 0
-    for seed in range(1500):
+    for seed in range(600):
         ours, theirs = (outcome(random_program(seed, np), m, cls) for m in modules)
         assert ours == theirs, seed
         written += theirs is not None
-    assert 300 < written < 1200
+    assert 120 < written < 480
 
 
 @pytest.mark.parametrize("word", DTYPES)

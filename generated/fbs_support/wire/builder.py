@@ -239,6 +239,16 @@ def start_table(builder: Builder, slot_count: int) -> None:
     builder.nested = True
 
 
+def start_object(builder: Builder, slot_count: int) -> None:
+    """As `start_table`, but a subclass does it by its own method."""
+    if type(builder) is not Builder or builder.nested:
+        builder.StartObject(slot_count)
+        return
+    builder.current_vtable = [0] * slot_count
+    builder.objectEnd = len(builder.Bytes) - builder.head
+    builder.nested = True
+
+
 def open_slots(builder: Builder, label: str) -> list[int]:
     """The offset of each field that the open table has so far, or 0."""
     slots: list[int] | None = builder.current_vtable
@@ -249,17 +259,27 @@ def open_slots(builder: Builder, label: str) -> list[int]:
 
 
 def number_adder(
-    code: str, usual: type, otherwise: AddNumber, rounds: bool = False
+    code: str,
+    usual: type,
+    otherwise: AddNumber,
+    rounds: bool = False,
+    subclasses: bool = True,
 ) -> AddNumber:
     """Adds a number of the usual type that fits. All else goes to `otherwise`.
 
-    If it `rounds`, so does a float that may be stored as its default.
+    If it `rounds`, so does a float that may be stored as its default. Without
+    `subclasses`, so does every call on a subclass of `Builder`.
     """
+    any_type = usual is object
     size, packers = struct.calcsize(f"<{code}"), number_packers(code)
 
     def add(b: Builder, slot: int, value: Any, default: Any, label: str = "") -> None:
         slots = b.current_vtable
-        if slots is not None and (type(value) is usual or isinstance(value, usual)):
+        if (
+            slots is not None
+            and (subclasses or type(b) is Builder)
+            and (type(value) is usual or any_type or isinstance(value, usual))
+        ):
             if rounds and default is not None:
                 gap = value - default
                 if not gap * gap > default * default * 1e-12 + 1e-88:
@@ -287,11 +307,14 @@ def number_adder(
     return add
 
 
-def offset_adder(code: str, otherwise: AddOffset) -> AddOffset:
+def offset_adder(code: str, otherwise: AddOffset, subclasses: bool = True) -> AddOffset:
     """Adds the offset of something written before. All else goes to `otherwise`."""
     size, packers = struct.calcsize(f"<{code}"), number_packers(code)
 
     def add(builder: Builder, slot: int, offset: Any, label: str = "") -> None:
+        if not subclasses and type(builder) is not Builder:
+            otherwise(builder, slot, offset, label)
+            return
         slots, head = builder.current_vtable, builder.head
         start = len(builder.Bytes) - head
         if slots is None or type(offset) is not int or not 0 < offset <= start:

@@ -39,9 +39,8 @@ class _Shape:
 def _create_struct(builder: Any, shape: _Shape, *leaves: Any) -> Any:
     if type(builder) is Builder and not shape.has_arrays:
         try:
-            if shape.bools:
-                for index in shape.bools:
-                    _BOOLS[leaves[index]]
+            for index in shape.bools:
+                _BOOLS[leaves[index]]
             data = shape.pack(*leaves)
         except _NOT_PLAIN:
             pass
@@ -64,17 +63,19 @@ def _pack_struct(builder: Any, shape: _Shape, value: Any) -> Any:
 
 
 def _array_bytes(values: Any, kind: _Number, length: int) -> bytes:
-    return _number_bytes(_of_length(values, length), kind)
+    if len(values) != length:
+        raise _wrong_length(values, length)
+    return _number_bytes(values, kind)
 
 
 def _struct_array_bytes(values: Any, cls: Any, length: int) -> bytes:
-    return b"".join([cls._bytes(item) for item in _items(_of_length(values, length))])
-
-
-def _of_length(values: Any, length: int) -> Any:
     if len(values) != length:
-        raise ValueError(f"expected {length} elements, got {len(values)}")
-    return values
+        raise _wrong_length(values, length)
+    return b"".join(map(cls._bytes, values))
+
+
+def _wrong_length(values: Any, length: int) -> ValueError:
+    return ValueError(f"expected {length} elements, got {len(values)}")
 
 
 def _leaves(shape: _Shape, value: Any) -> list[Any]:
@@ -83,10 +84,13 @@ def _leaves(shape: _Shape, value: Any) -> list[Any]:
         member = getattr(value, name)
         if isinstance(kind, _Number):
             # As in flatc's code, the elements past an array's end are left out.
-            is_short = length and len(member) < length
-            leaves.append(_of_length(member, length) if is_short else member)
+            if length and len(member) < length:
+                raise _wrong_length(member, length)
+            leaves.append(member)
         elif length and hasattr(member, "__len__"):
-            rows = [_leaves(kind, item) for item in _items(_of_length(member, length))]
+            if len(member) != length:
+                raise _wrong_length(member, length)
+            rows = [_leaves(kind, item) for item in _items(member)]
             leaves += zip(*rows, strict=True)
         else:
             # For an array, flatc's code takes one object that holds lists.

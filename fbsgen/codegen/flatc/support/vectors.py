@@ -24,10 +24,14 @@ from fbsgen.support.wire.builder import (
     write_vector,
 )
 
+_SEQUENCES = frozenset({list, tuple, bytes, bytearray})
+# Other subclasses may hold more than their bits say, as a masked array does.
+_ARRAYS = frozenset({_numpy.ndarray, _numpy.memmap} if _numpy else ())
+
 
 def _items(values: Any) -> Any:
     """flatc's code goes by index, which in a mapping is not the order of iteration."""
-    if isinstance(values, list | tuple | bytes | bytearray | Sequence):
+    if type(values) in _SEQUENCES or isinstance(values, Sequence):
         return values
     if hasattr(values, "__getitem__") and hasattr(values, "__len__"):
         return [values[index] for index in range(len(values))]
@@ -36,14 +40,16 @@ def _items(values: Any) -> Any:
 
 def _number_bytes(values: Any, kind: _Number) -> bytes:
     """The numbers by value. One of `PACK_ERRORS` if any is unusual."""
-    if _numpy and type(values) in (_numpy.ndarray, _numpy.memmap):
+    if type(values) in _ARRAYS:
         if values.ndim == 1 and values.dtype == kind.dtype:
             return bytes(values.tobytes())
         values = values.tolist()
-    if kind is _UINT8 and isinstance(values, bytes | bytearray):
-        return bytes(values)
-    values = _items(values)
-    if kind is _BOOL and not {False, True}.issuperset(values):
+    elif type(values) not in _SEQUENCES:
+        values = _items(values)
+    if kind is _UINT8:
+        if isinstance(values, (bytes, bytearray)):
+            return bytes(values)
+    elif kind is _BOOL and not {False, True}.issuperset(values):
         raise TypeError("a bool takes only True and False")
     return _layout(len(values), kind.code).pack(*values)
 
@@ -54,23 +60,20 @@ def _put_numbers(builder: Any, values: Any, kind: _Number) -> Any:
         idle_size(builder)
         offset = write_numbers(builder, values, kind.code, kind.size, alignment)
         return offset or _prepend_numbers(builder, values, kind)
-    if _numpy and type(values) is _numpy.ndarray:
-        if type(builder) is not Builder or values.dtype != kind.dtype:
+    if type(values) not in _ARRAYS:
+        values = values if type(values) in _SEQUENCES else _items(values)
+    elif type(values) is _numpy.ndarray:
+        is_usual = values.ndim == 1 and values.dtype == kind.dtype
+        if not is_usual or type(builder) is not Builder:
             return builder.CreateNumpyVector(_readable_as(kind, values))
-        if values.ndim != 1:
-            return builder.CreateNumpyVector(values)
-        idle_size(builder)
-        return write_vector(builder, values.tobytes(), len(values), alignment)
-    if not (_numpy and type(values) is _numpy.memmap):
-        values = _items(values)
-    if type(builder) is Builder:
-        idle_size(builder)
-        try:
-            data = _number_bytes(values, kind)
-        except PACK_ERRORS:
-            return _prepend_numbers(builder, values, kind)
-        return write_vector(builder, data, len(values), alignment)
-    return _prepend_numbers(builder, values, kind)
+    if type(builder) is not Builder:
+        return _prepend_numbers(builder, values, kind)
+    idle_size(builder)
+    try:
+        data = _number_bytes(values, kind)
+    except PACK_ERRORS:
+        return _prepend_numbers(builder, values, kind)
+    return write_vector(builder, data, len(values), alignment)
 
 
 def _readable_as(kind: _Number, array: Any) -> Any:
