@@ -3,6 +3,7 @@
 import gc
 import random
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -13,11 +14,10 @@ from typing import Any
 
 import flatbuffers  # type: ignore[import-untyped]
 
-import fbsgen
 from benchmarks.contenders import ENGINES, PYTHON, Workshop
 from benchmarks.timing import Cost, time_ratio
 
-_TABLES = 300
+_TABLES = 1000
 _FEW, _MANY = 1000, 10_000
 _SAMPLES = [("int", 1), ("string", "a"), ("float", 0.5), ("[int]", [1])]
 
@@ -44,8 +44,10 @@ def _tables(shortest: int, longest: int) -> str:
 
 
 def _generate(schema: Path) -> None:
+    """In a process of its own, so that no layout is known from an earlier round."""
     with tempfile.TemporaryDirectory() as output:
-        fbsgen.generate([schema], output)
+        command = sys.executable, "-m", "fbsgen", "generate", str(schema), "-o", output
+        subprocess.run(command, check=True, capture_output=True)
 
 
 def first_use_costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:

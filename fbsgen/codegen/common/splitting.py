@@ -4,6 +4,7 @@ A line is split at a pair of brackets into head, body and tail, and a body at it
 delimiters, until each part fits or cannot be split.
 """
 
+import functools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -22,6 +23,8 @@ from fbsgen.codegen.common.tokens import (
 
 INDENT = "    "
 
+_LONG = 20
+_LONG_NAME = re.compile(rf"\b[A-Za-z_]\w{{{_LONG - 1},}}")
 _ATOM = re.compile(rf"\w+|\d[\w.]*|{STRING}")
 # A comma that splitting added.
 _TRAILING_COMMA = Token(",", ",")
@@ -50,7 +53,16 @@ class _Split(NamedTuple):
 
 def split(statement: str, width: int) -> list[str]:
     """Raises `UnknownShape` rather than guess."""
-    return _Splitter(width).lines(_Line(tokenize(statement)))
+    # Only a name's length matters, up to the width, so most layouts are known already.
+    names = iter(_LONG_NAME.findall(statement))
+    longest = max(width + 1, _LONG)
+    shape = _LONG_NAME.sub(lambda name: "N" * min(len(name[0]), longest), statement)
+    return _LONG_NAME.sub(lambda _: next(names), _layout(shape, width)).split("\n")
+
+
+@functools.lru_cache(maxsize=4096)
+def _layout(statement: str, width: int) -> str:
+    return "\n".join(_Splitter(width).lines(_Line(tokenize(statement))))
 
 
 @dataclass

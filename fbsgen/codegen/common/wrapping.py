@@ -20,6 +20,8 @@ _CALL = re.compile(
     r"((?:return |yield |@|\w+ = )?[\w.]+(?:\[\w+\])?\()([^()]+)(\))"
     r"|(\w+ = [\w.]+\[)([^\[\]]+)(\])"
 )
+# An argument or a parameter with nowhere to break.
+_ITEM = re.compile(rf"{INDENT}(?:\w+(?:=|: ))?(?:[\w.]+|{STRING}),")
 _CONDITIONAL = re.compile(r"return (.+) (if .+) (else .+)")
 _IMPORT = re.compile(r"(from [\w.]+ import) (\w+(?:, \w+)*)")
 _VALUE_OR_NONE = re.compile(r"([\w.]+ =) (\w+\(.*\) if [^,]+ else None)")
@@ -47,7 +49,11 @@ def wrap(text: str, width: int) -> str:
 def _break(statement: str, width: int) -> list[str]:
     if statement.isascii():
         lines = _break_plain_shape(statement, width)
-        if lines and all(len(line) <= width for line in lines):
+        # With one item, there is no comma to add.
+        is_list = len(lines) > 3
+        if lines and all(
+            len(line) <= width or (is_list and _ITEM.fullmatch(line)) for line in lines
+        ):
             return lines
         with contextlib.suppress(UnknownShape):
             return split(statement, width)
