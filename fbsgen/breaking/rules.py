@@ -1,4 +1,4 @@
-"""The rules. Their ids are public, and docs/breaking-changes.md has a line for each."""
+"""The rules. Their ids are public, and docs/guides/breaking-changes.md has a line for each."""
 
 from dataclasses import dataclass
 

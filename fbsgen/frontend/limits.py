@@ -1,4 +1,4 @@
-"""The limits that docs/schema-language.md states."""
+"""The limits that docs/reference/schema-language.md states."""
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
 MAX_BINARY_FILE_BYTES = 32 * 1024 * 1024

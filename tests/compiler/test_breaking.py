@@ -218,7 +218,7 @@ def test_identifier_that_comes_with_a_root_type(write, run):
 
 
 def test_every_rule_is_documented_and_tested():
-    page = (REPOSITORY / "docs" / "breaking-changes.md").read_text()
+    page = (REPOSITORY / "docs/guides/breaking-changes.md").read_text()
     assert re.findall(r"^\| `([a-z-]+)` \|", page, re.MULTILINE) == list(RULES)
     assert {rule for *_, found in EDITS for rule in found.split()} == RULES.keys() - {
         "type-moved",

@@ -1,4 +1,4 @@
-"""The recipes in docs/build-steps.md, and the hooks under the real pre-commit."""
+"""The recipes in docs/guides/build-steps.md, and the hooks under the real pre-commit."""
 
 import os
 import re
@@ -29,7 +29,7 @@ def project(write, monkeypatch):
 
 
 def recipe(page, language):
-    text = (REPOSITORY / "docs" / page).read_text()
+    text = (REPOSITORY / "docs/guides" / page).read_text()
     return re.search(rf"```{language}\n(.*?)```", text, re.DOTALL)[1]
 
 

@@ -11,13 +11,35 @@ from helpers import corpus as real
 from helpers.tools import REPOSITORY, check, find_corpus, need_module
 from helpers.values import without_deprecated
 
-PAGES = [REPOSITORY / "README.md", *sorted(REPOSITORY.glob("docs/*.md"))]
+README = REPOSITORY / "README.md"
+PAGES = [README, *sorted(REPOSITORY.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+each_page = pytest.mark.parametrize(
+    "page", PAGES, ids=lambda page: page.relative_to(REPOSITORY).as_posix()
+)
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text())
+
+
+def links(page):
+    """The file and the anchor of each link into the repository."""
+    for link in re.findall(r"\]\((?!https:)([^)]+)\)", prose(page)):
+        path, _, anchor = link.partition("#")
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def anchors(page):
+    """The anchors that GitHub gives to the headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings}
 
 
 def run_page(page, folder):
-    for name in ("schemas", "generated"):
-        shutil.copytree(REPOSITORY / name, folder / name)
+    if page.name != "tutorial.md":  # which starts in an empty folder
+        for name in ("schemas", "generated"):
+            shutil.copytree(REPOSITORY / name, folder / name)
     steps = []
     for language, code in BLOCK.findall(page.read_text()):
         if language == "python":
@@ -37,16 +59,26 @@ def run_page(page, folder):
     check(sys.executable, "page.py", cwd=folder, env=os.environ | {"PATH": path})
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples_run_and_links_lead_somewhere(page, tmp_path):
-    for link in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
-        assert (page.parent / link).exists(), link
-    assert page.name == "README.md" or f"docs/{page.name}" in PAGES[0].read_text()
+@each_page
+def test_links_lead_somewhere(page):
+    for target, anchor in links(page):
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), target
+
+
+def test_every_page_is_listed():
+    indexes = [page for page in PAGES if page.name == "README.md"]
+    listed = {target for index in indexes for target, _ in links(index)}
+    assert set(PAGES) - listed <= {README}
+
+
+@each_page
+def test_examples_run(page, tmp_path):
     run_page(page, tmp_path)
 
 
 def test_flatc_sees_only_the_documented_edit(corpus, flatc, tmp_path):
-    run_page(REPOSITORY / "docs" / "editing.md", tmp_path)
+    run_page(REPOSITORY / "docs/guides/editing.md", tmp_path)
     model = next(item for item in real.BUFFERS if "lenet_tod_infer" in str(item))
     package = model.schema.generated()
 

@@ -129,7 +129,7 @@ def test_push(project, write, tmp_path_factory):
 
 
 def test_config_in_a_subfolder(write):
-    page = (REPOSITORY / "docs" / "pre-commit.md").read_text()
+    page = (REPOSITORY / "docs/guides/pre-commit.md").read_text()
     recipe = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)[1]
     overrides = {hook["id"]: hook for hook in need_module("yaml").safe_load(recipe)}
     overrides["fbsgen-check"] = {"args": overrides["fbsgen"]["args"]}

@@ -1,4 +1,4 @@
-"""No value changes on its way through JSON, unless docs/json.md says so."""
+"""No value changes on its way through JSON, unless docs/guides/json.md says so."""
 
 import json
 import math
