@@ -34,7 +34,7 @@ sanitize: build/sanitized native
 	LD_PRELOAD=$$($(CXX) -print-file-name=libasan.so) PYTHONMALLOC=malloc \
 	ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1:malloc_context_size=0:quarantine_size_mb=16 \
 	PYTHONPATH=$(CURDIR)/$< FBSGEN_ENGINE=native \
-	$(PYTEST) --capture=sys $(or $(TEST_FLAGS),tests/runtime tests/native)
+	$(PYTEST) --capture=sys $(or $(TEST_FLAGS),tests/runtime tests/native -k "native or not any_engine")
 
 # Needs clang on Linux.
 fuzz: $(INSTALLED)

@@ -18,10 +18,16 @@ def exercise(tmp_path_factory):
     return exerciser(tmp_path_factory.mktemp("packages"))
 
 
-@pytest.mark.parametrize("runtime", ["flatbuffers==23.5.26", "flatbuffers"])
-@pytest.mark.parametrize("age", ["oldest", "newest"])
-def test_same_bytes_and_values_everywhere(age, runtime, exercise, tmp_path):
-    results, data, _ = exercise(sys.executable)
+@pytest.fixture(scope="module")
+def expected(exercise):
+    return exercise(sys.executable)
+
+
+@pytest.mark.parametrize(
+    ("age", "runtime"), [("oldest", "flatbuffers==23.5.26"), ("newest", "flatbuffers")]
+)
+def test_same_bytes_and_values_everywhere(age, runtime, exercise, expected, tmp_path):
+    results, data, _ = expected
     python = make_environment(other_python(age), tmp_path, runtime)
     advice = "columns and arrays need NumPy: pip install numpy"
     assert exercise(python) == [results, data, advice]

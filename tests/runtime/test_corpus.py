@@ -16,6 +16,7 @@ DECODABLE = [item for item in BUFFERS if item.flatc_decodes]
 
 
 @each("item", ACCEPTED)
+@pytest.mark.any_engine
 def test_schema_imports_and_has_the_layout_of_flatc(item, flatc):
     package = item.generated()
     facts = schema_facts(package.schema, package.schema.files[item.path])
@@ -53,6 +54,7 @@ def test_schema_that_flatc_refuses_is_refused(item):
     "project",
     ["arrow", "flatgeobuf", "mindspore-lite", "nd4j", "nd4j-2018", "onnxruntime"],
 )
+@pytest.mark.any_engine
 def test_project_folder_works_as_a_path(project, corpus, tmp_path):
     fbsgen.generate([corpus / project], tmp_path)
     modules = [path.stem for path in tmp_path.glob("[a-z]*.py")]

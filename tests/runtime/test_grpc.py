@@ -218,6 +218,7 @@ def test_only_the_service_module_needs_grpcio(package):
 
 
 @pytest.mark.slow
+@pytest.mark.any_engine
 def test_stubs_and_servicers_are_typed(write):
     need_module("mypy")
     write({"calc.fbs": SCHEMA, "use.py": USE})

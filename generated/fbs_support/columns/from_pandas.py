@@ -46,7 +46,9 @@ def _arrow_types(field: Field) -> tuple[type, ...]:
 
 
 def _is_list(value: object) -> bool:
-    return isinstance(value, list | tuple | numpy().ndarray)
+    if isinstance(value, numpy().ndarray):
+        return bool(value.ndim)
+    return isinstance(value, list | tuple)
 
 
 def _leaves(rows: list[Any]) -> Iterator[Any]:
