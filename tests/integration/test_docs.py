@@ -1,4 +1,8 @@
-"""Runs the `sh` and `python` blocks of each page, in order, in a scratch project."""
+"""Runs the `sh` and `python` blocks of each page, in order, in a scratch project.
+
+A block that starts with a file's name in a comment is saved as that file instead, and
+a `diff` block edits the one schema that it fits.
+"""
 
 import os
 import re
@@ -14,6 +18,13 @@ from helpers.values import without_deprecated
 README = REPOSITORY / "README.md"
 PAGES = [README, *sorted(REPOSITORY.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+FILE_NAME = re.compile(r"(?://|#) ([\w./-]+\.\w+)\n")
+OPTIONAL = re.compile(
+    r"^(?:import|from) (numpy|pandas|polars|pyarrow|duckdb|mcap|grpc|pydantic|fastapi)",
+    re.MULTILINE,
+)
+# These pages show all that they need, so they run in an empty folder.
+SELF_CONTAINED = {"README.md", "tutorial.md"}
 each_page = pytest.mark.parametrize(
     "page", PAGES, ids=lambda page: page.relative_to(REPOSITORY).as_posix()
 )
@@ -36,27 +47,39 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings}
 
 
+def step(language, code):
+    """The Python that does what a reader would do with a block."""
+    if named := FILE_NAME.match(code):
+        return f"page_steps.save({named[1]!r}, {code!r})"
+    if language == "diff":
+        return f"page_steps.edit({code!r})"
+    if language == "sh":
+        return f"page_steps.shell({code!r})"
+    return code if language == "python" else ""
+
+
 def run_page(page, folder):
-    if page.name != "tutorial.md":  # which starts in an empty folder
+    if page.name not in SELF_CONTAINED:
         for name in ("schemas", "generated"):
             shutil.copytree(REPOSITORY / name, folder / name)
-    steps = []
-    for language, code in BLOCK.findall(page.read_text()):
-        if language == "python":
-            for module in re.findall(
-                r"^import (numpy|pandas|polars|pyarrow|duckdb|mcap|grpc)",
-                code,
-                re.MULTILINE,
-            ):
-                need_module(module)
-            steps.append(code)
-        elif language == "sh":
-            steps.append(f"subprocess.run(['bash', '-ec', {code!r}], check=True)")
-        if "mindspore-lite" in code and not (folder / "mindspore-lite").exists():
-            (folder / "mindspore-lite").symlink_to(find_corpus() / "mindspore-lite")
-    (folder / "page.py").write_text("\n".join(["import subprocess", *steps]))
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    check(sys.executable, "page.py", cwd=folder, env=os.environ | {"PATH": path})
+    blocks = BLOCK.findall(page.read_text())
+    source = "\n".join(code for _, code in blocks)
+    for module in OPTIONAL.findall(source):
+        need_module(module)
+    if "pre-commit install" in source:
+        need_module("pre_commit")
+    if "mindspore-lite" in source:
+        (folder / "mindspore-lite").symlink_to(find_corpus() / "mindspore-lite")
+    shutil.copy(REPOSITORY / "tests/helpers/page_steps.py", folder)
+    steps = ["import page_steps", *(step(*block) for block in blocks)]
+    (folder / "page.py").write_text("\n".join(steps))
+    (folder / "gitconfig").write_text("[user]\nname = Ada\nemail = ada@example.com\n")
+    env = {
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+        "GIT_CONFIG_GLOBAL": str(folder / "gitconfig"),
+        "PRE_COMMIT_HOME": str(folder / ".cache"),
+    }
+    check(sys.executable, "page.py", cwd=folder, env=os.environ | env)
 
 
 @each_page
