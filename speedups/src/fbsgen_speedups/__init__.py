@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The formats of descriptors that this engine knows.
 _FORMATS = (2,)
