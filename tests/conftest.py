@@ -3,6 +3,7 @@ import os
 
 import pytest
 from helpers import packages, tools
+from helpers.skips import pytest_terminal_summary  # noqa: F401
 
 # Folders and files whose tests use no engine, or pick their own.
 ANY_ENGINE = {

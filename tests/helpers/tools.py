@@ -19,6 +19,7 @@ import pytest
 REPOSITORY = Path(__file__).resolve().parents[2]
 CORPUS = Path(os.environ.get("FBSGEN_CORPUS", REPOSITORY.parent / "shared" / "corpus"))
 FLATC_VERSION = "25.12.19"
+NEEDS_MODULE = "needs the package that provides"
 
 
 def requires_all():
@@ -39,7 +40,7 @@ def need_module(name):
     try:
         return importlib.import_module(name)
     except ImportError:
-        return unavailable(f"needs the package that provides {name}")
+        return unavailable(f"{NEEDS_MODULE} {name}")
 
 
 def need_program(name):
