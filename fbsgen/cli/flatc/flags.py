@@ -145,7 +145,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="as -I, for the schema of --conform",
     )
     add(*_IDLE_SWITCHES.split(), dest="unused", action="store_true", help=SUPPRESS)
-    add(*_IDLE_SETTINGS.split(), dest="unused", help=SUPPRESS)
+    # One by one, so that an error names only the flag at fault.
+    for flag in _IDLE_SETTINGS.split():
+        add(flag, dest="unused", help=SUPPRESS)
     for flag in _REFUSALS:
         add(flag, dest="unused", action=_Refuse, nargs=0, help=SUPPRESS)
 
