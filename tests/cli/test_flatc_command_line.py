@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from helpers.listings import ranges
 from helpers.tools import FLATC_VERSION, REPOSITORY, need_module
 
 import fbsgen
@@ -218,6 +219,27 @@ def test_conform_gives_the_verdict_of_flatc(new, flatc, write, run):
     status, _, err = run("flatc", *words)
     assert status == run_flatc(flatc, *words).returncode
     assert ("do not conform" in err) == bool(status)
+
+
+@pytest.mark.parametrize("flags", [[], ["--allow-non-utf8"]], ids=str)
+def test_force_defaults_stops_at_a_nested_buffer(flags, flatc, write, run):
+    schema = """namespace a; table T { n:int = 5; m:int; kid:T;
+        inner:[ubyte] (nested_flatbuffer: "T"); } root_type T;"""
+    inner = "{ n: 5, m: 1, kid: { n: 5 }, inner: { m: 0 } }"
+    write({"t.fbs": schema, "t.json": f"{{ n: 5, kid: {{ m: 0, inner: {inner} }} }}"})
+    words = "-b", "--force-defaults", *flags, "t.fbs", "t.json"
+    flatc.run("-o", "theirs", *words)
+    assert run("flatc", "-o", "ours", *words)[0] == 0
+    for folder in ("theirs", "ours"):
+        listing = run("inspect", "t.fbs", f"{folder}/t.bin")[1]
+        stored = {field for _, _, field, value in ranges(listing) if value.isdigit()}
+        assert stored == {"n", "kid.m", "kid.inner.m"}, folder
+
+
+@pytest.mark.parametrize("flag", ["--cpp-ptr-type", "--go-namespace"])
+def test_a_flag_without_its_value_is_named_alone(flag, run):
+    status, _, err = run("flatc", "-p", "a.fbs", flag)
+    assert status == 2 and f"argument {flag}: expected one argument" in err
 
 
 def test_the_json_schema_is_of_the_root(write, run):

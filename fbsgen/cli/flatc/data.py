@@ -1,6 +1,7 @@
 """Converts the data files of one schema between JSON and buffers."""
 
 from argparse import Namespace
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -10,9 +11,10 @@ from fbsgen.cli.flatc.inputs import DataFile, Job
 from fbsgen.cli.flatc.json_input import json_text
 from fbsgen.cli.inputs import read_input
 from fbsgen.diagnostics import file_error
-from fbsgen.project.loading import load_compiled
+from fbsgen.project.loading import Loaded, load_compiled
 from fbsgen.project.target import absolute_paths
 from fbsgen.support import VerificationError
+from fbsgen.support.descriptors import TableType
 from fbsgen.support.pure.json.options import JsonOptions
 from fbsgen.support.pure.json.reading import Rules, read_text
 from fbsgen.support.pure.json.syntax import Blob
@@ -32,9 +34,19 @@ def json_style(options: Namespace) -> JsonOptions:
     )
 
 
-class _AnyEncoding(Rules):
+class _FlatcRules(Rules):
+    """What --allow-non-utf8 and --force-defaults change in reading JSON."""
+
+    def __init__(self, options: Namespace, nested: Mapping[str, TableType]) -> None:
+        super().__init__(options.unknown_json)
+        self._allow_non_utf8 = options.allow_non_utf8
+        self._nested = nested
+
+    def nested_root(self, root: TableType) -> TableType:
+        return self._nested.get(root.name, root)
+
     def string(self, given: Any) -> str:
-        if isinstance(given, Blob):
+        if self._allow_non_utf8 and isinstance(given, Blob):
             return RawString(given, "utf-8", "surrogateescape")
         return super().string(given)
 
@@ -43,7 +55,6 @@ class Converter:
     def __init__(self, job: Job, options: Namespace) -> None:
         self._job = job
         self._options = options
-        self._any_encoding = _AnyEncoding(options.unknown_json)
 
     def buffer(self, file: DataFile) -> bytes:
         options = self._options
@@ -53,8 +64,8 @@ class Converter:
             return data
         with json_text(file, options) as text:
             cls = self._object_class
-            if options.allow_non_utf8:
-                value = read_text(self._any_encoding, cls._descriptor, text)
+            if options.allow_non_utf8 or self._unforced_roots:
+                value = read_text(self._rules, cls._descriptor, text)
             else:
                 value = cls.from_json(text, ignore_unknown=options.unknown_json)
             return bytes(value.to_bytes(size_prefixed=options.size_prefixed))
@@ -106,27 +117,42 @@ class Converter:
         raise ValueError("the buffer starts with its own size: add --size-prefixed")
 
     @cached_property
-    def _reader_class(self) -> Any:
+    def _rules(self) -> Rules:
+        return _FlatcRules(self._options, self._unforced_roots)
+
+    @cached_property
+    def _unforced_roots(self) -> Mapping[str, TableType]:
+        """The roots of nested buffers: in flatc, --force-defaults stops at them."""
+        if not self._options.force_defaults:
+            return {}
+        tables = (t for t in self._job.schema.types() if isinstance(t, ir.Table))
+        roots = (f.nested_root for t in tables for f in t.fields if f.nested_root)
+        return {root.name: self._loaded.reader(root)._descriptor for root in roots}
+
+    @cached_property
+    def _loaded(self) -> Loaded:
         return self._load(self._job.schema)
 
     @cached_property
-    def _object_class(self) -> Any:
-        if self._options.force_defaults:
-            reader_class = self._load(_with_optional_scalars(self._job.schema))
-        else:
-            reader_class = self._reader_class
-        return reader_class._descriptor.object_class
+    def _reader_class(self) -> Any:
+        return self._loaded.reader(self._job.root_type())
 
-    def _load(self, schema: ir.Schema) -> Any:
-        """The root's reader. As in flatc, only the entry file's identifier counts."""
-        entry, root = self._job.entry, self._job.root_type()
+    @cached_property
+    def _object_class(self) -> Any:
+        root = self._job.root_type()
+        if not self._options.force_defaults:
+            return self._loaded.object_class(root)
+        return self._load(_with_optional_scalars(self._job.schema)).object_class(root)
+
+    def _load(self, schema: ir.Schema) -> Loaded:
+        """As in flatc, only the entry file's identifier counts."""
+        entry = self._job.entry
         files = {
             path: file if path == entry.path else replace(file, root_type=None)
             for path, file in schema.files.items()
         }
         folders = absolute_paths(self._options.include)
-        loaded = load_compiled(ir.Schema(files), entry.path, folders)
-        return loaded.reader(root)
+        return load_compiled(ir.Schema(files), entry.path, folders)
 
 
 def _with_optional_scalars(schema: ir.Schema) -> ir.Schema:

@@ -53,6 +53,10 @@ class Rules:
     def flexbuffer(self, given: Any) -> bytes:
         return flexible.encode(given)
 
+    def nested_root(self, root: TableType) -> TableType:
+        """The type that a nested buffer of `root` is written as."""
+        return root
+
 
 _text_rules = cache(Rules)
 
@@ -180,7 +184,7 @@ def _numbers(rules: Rules, record: RecordType, field: Field, given: Any) -> Any:
         if field.flexbuffer:
             return rules.flexbuffer(given)
         if field.nested and not isinstance(rules.elements(field, given), list):
-            return read_record(rules, field.nested, given).to_bytes()
+            return read_record(rules, rules.nested_root(field.nested), given).to_bytes()
         values = _array(rules, field, given)
         if _are_ordinary(field, values):
             values = values.copy()
