@@ -1,4 +1,4 @@
-"""Holds the layout that docs/development.md describes."""
+"""Holds the layout that docs/internals.md describes."""
 
 from graphlib import CycleError, TopologicalSorter
 

@@ -28,6 +28,8 @@ from fbsgen.project.target import Target
 FILE_NAME = "pyproject.toml"
 
 _TARGET_KEYS = ("schemas", "output", "include", "exclude", "extern", "support")
+_TOP_KEYS = (*_TARGET_KEYS, "targets", "breaking")
+_BREAKING_KEYS = ("ignore",)
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)")
 
 
@@ -99,15 +101,14 @@ class _Reader:
         return int(black[key]) if key in black else None
 
     def config(self) -> Config:
-        known = (*_TARGET_KEYS, "targets", "breaking")
-        top = self._table(self.tools.get("fbsgen", {}), "fbsgen", known)
+        top = self._table(self.tools.get("fbsgen", {}), "fbsgen", _TOP_KEYS)
         tables = [top] if top.keys() & _TARGET_KEYS else []
         listed = top.get("targets", [])
         if not isinstance(listed, list):
             self._error("targets", "write each target as [[tool.fbsgen.targets]]")
             listed = []
         tables += [self._table(table, "targets", _TARGET_KEYS) for table in listed]
-        breaking = self._table(top.get("breaking", {}), "breaking", ["ignore"])
+        breaking = self._table(top.get("breaking", {}), "breaking", _BREAKING_KEYS)
         ignored = self._strings(breaking, "ignore")
         for rule in ignored:
             if rule not in RULES:

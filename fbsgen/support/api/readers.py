@@ -141,7 +141,7 @@ class Table(Reader[Object]):
     def from_bytes(
         cls: type[T], data: Any, offset: int = 0, *, size_prefixed: bool = False
     ) -> T:
-        """Read a trusted buffer in place, with no copy and no scan."""
+        """Read a trusted buffer in place. Its file identifier is not checked."""
         reader: T = cls._codec.open(cls, data, offset, size_prefixed)
         return reader
 
@@ -174,7 +174,7 @@ class Table(Reader[Object]):
     def has_identifier(
         cls, data: Any, offset: int = 0, *, size_prefixed: bool = False
     ) -> bool:
-        """Whether the buffer has this table's file identifier, if it has one."""
+        """Whether the buffer has this table's file identifier, or the table has none."""
         identifier = cls._descriptor.identifier
         if identifier is None or offset < 0:
             return identifier is None

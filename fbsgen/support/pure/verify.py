@@ -1,4 +1,4 @@
-"""Checks bytes from strangers, so that no later read can fail.
+"""Checks bytes from strangers, so that later reads stay within the buffer.
 
 A small buffer can point at one string or vector a great many times. So every visit
 is charged to a budget, which bounds the work in `unpack` and `to_json`. The walk
