@@ -24,7 +24,18 @@ OPTIONAL = re.compile(
     re.MULTILINE,
 )
 # These pages show all that they need, so they run in an empty folder.
-SELF_CONTAINED = {"README.md", "tutorial.md"}
+SELF_CONTAINED = {
+    "README",
+    "tutorial",
+    "editing",
+    "large-buffers",
+    "streams",
+    "columns",
+    "sharing",
+    "json",
+    "processes",
+    "grpc",
+}
 each_page = pytest.mark.parametrize(
     "page", PAGES, ids=lambda page: page.relative_to(REPOSITORY).as_posix()
 )
@@ -59,7 +70,7 @@ def step(language, code):
 
 
 def run_page(page, folder):
-    if page.name not in SELF_CONTAINED:
+    if page.stem not in SELF_CONTAINED:
         for name in ("schemas", "generated"):
             shutil.copytree(REPOSITORY / name, folder / name)
     blocks = BLOCK.findall(page.read_text())
