@@ -87,6 +87,9 @@ def _staged(contents: Mapping[Path, Content]) -> Iterator[None]:
             if path.is_dir():
                 raise IsADirectoryError(errno.EISDIR, "it is a folder")
             for parent in reversed(path.parents):
+                if parent.is_file():
+                    problem = f"'{parent.name}' is not a folder"
+                    raise NotADirectoryError(errno.ENOTDIR, problem)
                 if not parent.is_dir():
                     parent.mkdir(exist_ok=True)
                     new_folders.append(parent)

@@ -54,3 +54,10 @@ def test_a_faulty_schema_writes_nothing(export, write):
     status, _, err = export("main.fbs", "--to", "fbs", "-o", "one.fbs")
     assert status == 1 and "unknown type 'Missing'" in err
     assert not Path("one.fbs").exists()
+
+
+def test_a_file_in_the_way_of_a_folder_is_named(run, write):
+    write({"t.fbs": "table T {}", "Out": "kept"})
+    status, _, err = run("export", "t.fbs", "--to", "fbs", "-o", "Out/sub/t.fbs")
+    assert status == 1 and "'Out' is not a folder" in err
+    assert Path("Out").read_text() == "kept"
