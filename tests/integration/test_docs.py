@@ -35,6 +35,7 @@ SELF_CONTAINED = {
     "json",
     "processes",
     "grpc",
+    "replacing-flatc",
 }
 each_page = pytest.mark.parametrize(
     "page", PAGES, ids=lambda page: page.relative_to(REPOSITORY).as_posix()
