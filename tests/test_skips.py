@@ -37,6 +37,7 @@ def summary(write):
         write(files)
         environment = os.environ | {
             "FBSGEN_REQUIRE_ALL": "",
+            "PYTEST_ADDOPTS": "",
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
             "PYTHONPATH": str(REPOSITORY / "tests"),
         }

@@ -63,3 +63,11 @@ def test_black_is_not_needed(tmp_path, monkeypatch):
 def test_other_shapes_are_left_to_black(statement):
     with pytest.raises(UnknownShape):
         split(statement, 4)
+
+
+@pytest.mark.parametrize("prefix", ["", "b", "f"])
+@pytest.mark.parametrize("length", [78, 80, 82, 100])
+def test_a_long_string_is_one_atom(prefix, length):
+    statement = f'message = {prefix}"{"x " * (length // 2)}"'
+    wanted = black.format_str(statement, mode=black.Mode()).splitlines()
+    assert split(statement, 88) == wanted

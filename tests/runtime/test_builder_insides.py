@@ -11,6 +11,7 @@ INSIDES = re.compile(
     r"\.(?:current_vtable|vtables|objectEnd|minalign|forceDefaults|sharedStrings"
     r"|vectorNumElems)\b|builder\.(?:Bytes|head|Head|nested|finished)\b"
 )
+MODULE_NAME = re.compile(r"from [\w.]+ import")
 
 
 def test_no_other_source_touches_them():
@@ -18,5 +19,5 @@ def test_no_other_source_touches_them():
         *REPOSITORY.glob("fbsgen/**/*.py"),
         *REPOSITORY.glob("templates/**/*.jinja"),
     ]
-    touching = [path for path in sources if INSIDES.search(path.read_text("utf-8"))]
-    assert touching == [OWNER]
+    texts = {path: MODULE_NAME.sub("", path.read_text("utf-8")) for path in sources}
+    assert [path for path, text in texts.items() if INSIDES.search(text)] == [OWNER]

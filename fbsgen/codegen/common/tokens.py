@@ -4,7 +4,7 @@ import keyword
 import re
 from dataclasses import dataclass
 
-STRING = r""""[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'"""
+STRING = r"""[bf]?(?:"[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*')"""
 OPENING, CLOSING = ("(", "["), (")", "]")
 # Loosest first, which is the order in which lines are split at them.
 DELIMITERS = ",", "or", "|", "<<", "+"
