@@ -127,7 +127,7 @@ def chain(main, link, depth, node=None):
 
 def on_a_stack_of(kilobytes, job):
     # AddressSanitizer pads every frame to many times its size.
-    factor = 16 if "asan" in os.environ.get("LD_PRELOAD", "") else 1
+    factor = 16 if "ASAN_OPTIONS" in os.environ else 1
     previous = threading.stack_size(factor * kilobytes * 1024)
     try:
         with ThreadPoolExecutor(1) as pool:
