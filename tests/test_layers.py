@@ -31,7 +31,7 @@ LAYERS = {
         "wire",
         "descriptors",
         "enums",
-        "errors",
+        "deferred errors",
     ],
 }
 

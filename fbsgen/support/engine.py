@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
 
+from .deferred import Deferred
 from .descriptors import FORMAT, Bytes, N, Scalar, StructType, TableType
 from .pure import readers as pure_readers
 from .wire import builder as wire
 from .wire.builder import Builder
 
+F = TypeVar("F")
 # size_prefixed, check_identifier, check_alignment, max_depth, max_tables, check_utf8.
 Checks: TypeAlias = tuple[bool, bool, bool, int, int, bool]
 
@@ -83,6 +85,9 @@ class Engine(Protocol):
     def use_vectors(self, *classes: type) -> None:
         """Takes the vectors of strings or unions, of enums, of structs and of tables."""
 
+    def shortcut(self, job: str, /) -> Callable[[F], F]:
+        """Marks a method that only calls this job of its codec, and may be skipped."""
+
     def table_codec(self, table: TableType, /) -> TableCodec: ...
 
     def struct_codec(self, struct: StructType, /) -> Codec: ...
@@ -128,26 +133,17 @@ def _python_engine() -> Engine:
     return engine
 
 
-class _DeferredPythonEngine:
-    """What a native engine is given. Most programs never need the code behind it."""
-
-    SHARES_VTABLES = wire.SHARES_VTABLES
-
-    def __getattr__(self, name: str) -> Any:
-        found = vars(self)[name] = getattr(_python_engine(), name)
-        return found
-
-
 def _chosen_engine() -> Engine:
     wanted = os.environ.get("FBSGEN_ENGINE")
     if wanted == "python":
         return _python_engine()
     if wanted and wanted != "native":
         raise ImportError(f"FBSGEN_ENGINE is {wanted!r}, not 'native' or 'python'")
+    fallback = Deferred(_python_engine, SHARES_VTABLES=wire.SHARES_VTABLES)
     try:
         import fbsgen_speedups  # type: ignore[import-not-found, unused-ignore]
 
-        native: Engine = fbsgen_speedups.engine_for(FORMAT, _DeferredPythonEngine())
+        native: Engine = fbsgen_speedups.engine_for(FORMAT, fallback)
     except ImportError as error:
         if wanted:
             problem = "FBSGEN_ENGINE is 'native', but fbsgen-speedups cannot be used"

@@ -15,11 +15,7 @@ if sys.byteorder != "little":
         " views of FlatBuffers data, which is little-endian"
     )
 
-from .api.dicts import from_dict, to_dict
-from .api.files import dump
 from .api.formats import missing_name as _missing_name
-from .api.losses import lost_on_unpack, raw_string
-from .api.streams import file_identifier, read_stream, read_stream_async
 from .api.vectors import EnumVector, StructVector, TableVector, Vector
 from .engine import ENGINE
 from .errors import JsonError, VerificationError
@@ -42,8 +38,26 @@ __all__ = [
     "to_dict",
 ]
 
-# Seen by a type checker, this would make every misspelt name pass.
-if not TYPE_CHECKING:
-
+if TYPE_CHECKING:
+    from .api.functions import (
+        dump,
+        file_identifier,
+        from_dict,
+        lost_on_unpack,
+        raw_string,
+        read_stream,
+        read_stream_async,
+        to_dict,
+    )
+else:
+    # Seen by a type checker, this would make every misspelt name pass.
     def __getattr__(name: str) -> object:
-        raise _missing_name(__name__, name)
+        if name not in __all__:
+            raise _missing_name(__name__, name)
+        from .api import functions
+
+        found = globals()[name] = getattr(functions, name)
+        return found
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -9,22 +9,42 @@ The name holds the descriptors' format, so a module of another format cannot loa
 # ruff: noqa: F401
 # mypy: implicit-reexport
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from math import inf, nan
 from typing import TYPE_CHECKING, Any, Protocol, Union
 
 from . import descriptors
-from .api import rpc
 from .api.describing import Fields, Members, Types, field, member
 from .api.enums import Enum, Flags
 from .api.formats import missing_name
 from .api.objects import ZEROED, StructObject, TableObject, dataclass
 from .api.readers import Struct, Table
 from .api.vectors import EnumVector, StructVector, TableVector, Vector, numbers
+from .deferred import Deferred
 from .descriptors import STRING, Kind, N, Read, Scalar
 from .engine import AddScalar, engine
-from .pure.long_vectors import aligned, widen_started
 from .wire.builder import Builder
+
+
+def _rpc() -> object:
+    from .api import rpc
+
+    return rpc
+
+
+def _long_vectors() -> object:
+    from .pure import long_vectors
+
+    return long_vectors
+
+
+if TYPE_CHECKING:
+    from .api import rpc
+    from .pure import long_vectors
+else:
+    rpc, long_vectors = Deferred(_rpc), Deferred(_long_vectors)
 
 
 class _ArrowStream(Protocol):

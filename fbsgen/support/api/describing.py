@@ -3,6 +3,8 @@
 Importing it only registers them. Fields are listed when a type is first used.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
@@ -33,7 +35,7 @@ def member(offset: int, name: str, kind: Kind, type_: Any, **options: Any) -> Fi
 class Types:
     """The types of one module. `imported` lists those of the modules that it uses."""
 
-    def __init__(self, imported: Callable[[], Iterable["Types"]] = tuple) -> None:
+    def __init__(self, imported: Callable[[], Iterable[Types]] = tuple) -> None:
         self._imported = imported
         self._enums: list[descriptors.EnumType] = []
 

@@ -1,5 +1,7 @@
 """The bases of generated enums, which also hold numbers that no member names."""
 
+from __future__ import annotations
+
 import enum
 from collections.abc import Mapping
 from typing import Any, ClassVar

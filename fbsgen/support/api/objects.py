@@ -11,10 +11,9 @@ import sys
 from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeVar, cast
 
 from ..descriptors import Bytes, Field, Kind
-from ..engine import Codec, TableCodec
+from ..engine import Codec, TableCodec, engine
 from ..errors import too_deep
 from ..wire.builder import Builder
-from .summary import summarize
 
 P = TypeVar("P", bound="Object")
 T = TypeVar("T", bound="TableObject")
@@ -95,6 +94,7 @@ class TableObject(Object):
     _codec: ClassVar[TableCodec]
 
     @classmethod
+    @engine.shortcut("from_bytes")
     def from_bytes(
         cls: type[T],
         data: Any,
@@ -111,6 +111,7 @@ class TableObject(Object):
         """Write the table and all that it holds, and return its offset."""
         return self._codec.pack(builder, self)
 
+    @engine.shortcut("to_bytes")
     def to_bytes(
         self, *, size_prefixed: bool = False, force_defaults: bool = False
     ) -> bytes:
@@ -129,7 +130,11 @@ class TableObject(Object):
 
 
 def _shown(value: object) -> str:
-    return summarize(value) if type(value) is memoryview else repr(value)
+    if type(value) is not memoryview:
+        return repr(value)
+    from .summary import summarize
+
+    return summarize(value)
 
 
 def as_subclass(cls: type[P], obj: Any) -> P:

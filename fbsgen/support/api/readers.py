@@ -11,7 +11,7 @@ from types import GenericAlias
 from typing import Any, ClassVar, Generic, NoReturn, TypeVar
 
 from ..descriptors import Field, N, Scalar, StructType, TableType
-from ..engine import Codec, ReaderBase, TableCodec
+from ..engine import Codec, ReaderBase, TableCodec, engine
 from ..errors import (
     UnknownMemberError,
     VerificationError,
@@ -21,7 +21,6 @@ from ..errors import (
 from ..pure.readers import R, open_member, open_struct, open_table
 from ..wire import reading
 from ..wire.reading import byte_run, follow, read_uint32, text_at
-from .summary import summarize
 from .vectors import Vector, assign, numbers, vector_class
 
 Object = TypeVar("Object")
@@ -109,6 +108,8 @@ class Reader(ReaderBase, Generic[Object]):
         return vector_class(field)(buf, positions, field, tags)
 
     def __repr__(self) -> str:
+        from .summary import summarize
+
         return summarize(self)
 
 
@@ -138,6 +139,7 @@ class Table(Reader[Object]):
     _codec: ClassVar[TableCodec]
 
     @classmethod
+    @engine.shortcut("open")
     def from_bytes(
         cls: type[T], data: Any, offset: int = 0, *, size_prefixed: bool = False
     ) -> T:

@@ -1,5 +1,7 @@
 """The jobs on one table or struct. Each loads or compiles its code on first use."""
 
+from __future__ import annotations
+
 import struct
 from collections.abc import Callable
 from functools import cached_property

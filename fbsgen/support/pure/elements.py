@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from ..descriptors import Field, Kind, Scalar
 from ..errors import at_index, inside, wrong_type
 from ..wire.builder import PACK_ERRORS
-from ..wire.inputs import PLAIN_NUMBERS, as_list, numpy_kind
+from ..wire.inputs import as_list, can_pack, numpy_kind
 from ..wire.scalars import checked
 
 T = TypeVar("T")
@@ -25,13 +25,6 @@ def collect(results: Iterable[T]) -> list[T]:
     except (TypeError, ValueError) as error:
         raise at_index(len(done), error) from None
     return done
-
-
-def can_pack(scalar: Scalar[Any], values: list[Any]) -> bool:
-    """Whether `struct` may judge these values. An integer is what has `__index__`."""
-    if scalar.is_float:
-        return PLAIN_NUMBERS.issuperset(map(type, values))
-    return not scalar.is_bool or {bool}.issuperset(map(type, values))
 
 
 def encode_scalars(field: Field, values: Any) -> bytes | memoryview:

@@ -7,13 +7,14 @@ and borrows the rules that are written once, here.
 # ruff: noqa: F401
 # mypy: implicit-reexport
 
+from __future__ import annotations
+
 from typing import Any
 
 from ..descriptors import Field, Kind, RecordType
 from ..wire.builder import end_table, start_table
 from ..wire.scalars import checked
 from .codecs import Codec, TableCodec
-from .elements import encode_scalars
 from .readers import ReaderBase, VectorBase, open_table
 from .steps import (
     add_offset,
@@ -36,12 +37,18 @@ def use_vectors(*classes: type) -> None:
     """Here the readers' own code makes the vectors."""
 
 
+def shortcut(job: str) -> Any:
+    return lambda method: method
+
+
 def encode_elements(field: Field, values: Any) -> bytes | memoryview:
     """The stored bytes of scalars or structs, from any container."""
     if field.kind in (Kind.STRUCT_VECTOR, Kind.STRUCT_ARRAY):
         from .structs import encode_structs
 
         return encode_structs(field, values)
+    from .elements import encode_scalars
+
     return encode_scalars(field, values)
 
 

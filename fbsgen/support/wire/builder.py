@@ -1,6 +1,8 @@
 """The only code that knows the insides of `flatbuffers.Builder`.
 
 A builder fills `Bytes` from the end down to `head`, and an offset is a distance
+from __future__ import annotations
+
 from the end. `Clear()` leaves old bytes behind, so padding is always written.
 The support of `fbsgen flatc` is made from this file too, so it imports no sibling.
 """
@@ -10,7 +12,6 @@ The support of `fbsgen flatc` is made from this file too, so it imports no sibli
 
 import contextlib
 import functools
-import mmap
 import struct
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -424,6 +425,8 @@ class SparseBuilder(Builder):  # type: ignore[misc, unused-ignore]
         return [*pieces, view[start:]]
 
     def _move_sparsely(self, size: int) -> None:
+        import mmap
+
         storage, start = mmap.mmap(-1, size), size - size_of(self)
         for index, piece in enumerate(self.pieces()):
             if index % 2 == 0:

@@ -3,6 +3,8 @@
 NumPy, pandas, polars and pyarrow are known by their methods, and never imported.
 """
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +16,13 @@ NO_OFFSETS = -1
 # What `struct` may pack as a float unchecked. It would take anything with a
 # `__float__`, such as a masked value, a date or a NumPy complex number.
 PLAIN_NUMBERS = frozenset({float, int, bool})
+
+
+def can_pack(scalar: Scalar[Any], values: list[Any]) -> bool:
+    """Whether `struct` may judge these values. An integer is what has `__index__`."""
+    if scalar.is_float:
+        return PLAIN_NUMBERS.issuperset(map(type, values))
+    return not scalar.is_bool or {bool}.issuperset(map(type, values))
 
 
 def numpy_kind(value: object) -> str:

@@ -1,5 +1,7 @@
 """Finds things in a buffer: the root, vtables, strings and vectors."""
 
+from __future__ import annotations
+
 import struct
 from collections.abc import Callable
 from functools import lru_cache

@@ -1,5 +1,7 @@
 """Which values a scalar takes."""
 
+from __future__ import annotations
+
 import math
 import operator
 from typing import Any

@@ -3,6 +3,8 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """The bases of generated enums, which also hold numbers that no member names."""
 
+from __future__ import annotations
+
 import enum
 from collections.abc import Mapping
 from typing import Any, ClassVar

@@ -17,7 +17,6 @@ from ..descriptors import Bytes, Field, Kind
 from ..engine import Codec, TableCodec
 from ..errors import too_deep
 from ..wire.builder import Builder
-from .summary import summarize
 
 P = TypeVar("P", bound="Object")
 T = TypeVar("T", bound="TableObject")
@@ -132,7 +131,11 @@ class TableObject(Object):
 
 
 def _shown(value: object) -> str:
-    return summarize(value) if type(value) is memoryview else repr(value)
+    if type(value) is not memoryview:
+        return repr(value)
+    from .summary import summarize
+
+    return summarize(value)
 
 
 def as_subclass(cls: type[P], obj: Any) -> P:

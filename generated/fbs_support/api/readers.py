@@ -24,7 +24,6 @@ from ..errors import (
 from ..pure.readers import R, open_member, open_struct, open_table
 from ..wire import reading
 from ..wire.reading import byte_run, follow, read_uint32, text_at
-from .summary import summarize
 from .vectors import Vector, assign, numbers, vector_class
 
 Object = TypeVar("Object")
@@ -112,6 +111,8 @@ class Reader(ReaderBase, Generic[Object]):
         return vector_class(field)(buf, positions, field, tags)
 
     def __repr__(self) -> str:
+        from .summary import summarize
+
         return summarize(self)
 
 

@@ -18,7 +18,6 @@ from ..engine import VectorBase, engine
 from ..errors import past_end
 from ..pure.readers import element_position
 from ..wire.scalars import checked
-from .summary import summarize
 
 T = TypeVar("T")
 V = TypeVar("V", bound="Vector[Any]")
@@ -56,6 +55,8 @@ class Vector(VectorBase, Sequence[T]):
         return field.owner._restore_vector, (field.name, *vector_state(self))
 
     def __repr__(self) -> str:
+        from .summary import summarize
+
         return summarize(self)
 
 

@@ -3,6 +3,8 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """The jobs on one table or struct. Each loads or compiles its code on first use."""
 
+from __future__ import annotations
+
 import struct
 from collections.abc import Callable
 from functools import cached_property

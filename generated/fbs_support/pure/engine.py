@@ -10,13 +10,14 @@ and borrows the rules that are written once, here.
 # ruff: noqa: F401
 # mypy: implicit-reexport
 
+from __future__ import annotations
+
 from typing import Any
 
 from ..descriptors import Field, Kind, RecordType
 from ..wire.builder import end_table, start_table
 from ..wire.scalars import checked
 from .codecs import Codec, TableCodec
-from .elements import encode_scalars
 from .readers import ReaderBase, VectorBase, open_table
 from .steps import (
     add_offset,
@@ -45,6 +46,8 @@ def encode_elements(field: Field, values: Any) -> bytes | memoryview:
         from .structs import encode_structs
 
         return encode_structs(field, values)
+    from .elements import encode_scalars
+
     return encode_scalars(field, values)
 
 

@@ -3,6 +3,8 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """The primitives under a table's `start`, `add_<field>`, `end` and vector helpers."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import lru_cache
 from math import isnan
@@ -12,11 +14,9 @@ from ..descriptors import UINT32, Field, Kind, Scalar
 from ..errors import missing, too_deep, wrong_type
 from ..wire import builder as wire
 from ..wire.builder import AddNumber, AddOffset, Builder
-from ..wire.inputs import checked_offset
+from ..wire.inputs import can_pack, checked_offset
 from ..wire.reading import read_uint32
 from ..wire.scalars import checked
-from . import long_vectors
-from .elements import can_pack
 
 
 def scalar_adder(scalar: Scalar[Any]) -> AddNumber:
@@ -52,8 +52,9 @@ add_offset64: AddOffset = wire.offset_adder("Q", _refuse_offset)
 def add_vector64(builder: Builder, slot: int, offset: Any, label: str) -> None:
     _refuse_offset(builder, slot, offset, label)
     if offset is not None:
-        offset = long_vectors.known_offset(builder, offset, label)
-        add_offset64(builder, slot, offset, label)
+        from .long_vectors import known_offset
+
+        add_offset64(builder, slot, known_offset(builder, offset, label), label)
 
 
 def add_struct(builder: Builder, slot: int, value: Any, cls: Any, label: str) -> None:
@@ -131,7 +132,9 @@ def start_vector(
     size = field.element_size
     offset = wire.open_vector(builder, count, size, field.vector_alignment)
     if field.length_size == 8:
-        long_vectors.note_started(builder, offset + count * size + 4, field)
+        from .long_vectors import note_started
+
+        note_started(builder, offset + count * size + 4, field)
     return offset
 
 

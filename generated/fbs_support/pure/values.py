@@ -15,9 +15,9 @@ from ..descriptors import Field, Kind, TableType
 from ..errors import at_index, inside, relabelled
 from ..wire import builder as wire
 from ..wire.builder import Builder
-from ..wire.inputs import NO_OFFSETS, as_list, as_object, checked_offset
+from ..wire.inputs import NO_OFFSETS, as_list, as_object, can_pack, checked_offset
 from . import long_vectors
-from .elements import can_pack, collect, encode_list, encode_scalars
+from .elements import collect, encode_list, encode_scalars
 from .keys import sort_structs, sort_tables
 from .structs import encode_structs
 

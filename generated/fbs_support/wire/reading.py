@@ -3,6 +3,8 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """Finds things in a buffer: the root, vtables, strings and vectors."""
 
+from __future__ import annotations
+
 import struct
 from collections.abc import Callable
 from functools import lru_cache

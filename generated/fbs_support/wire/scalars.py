@@ -3,6 +3,8 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """Which values a scalar takes."""
 
+from __future__ import annotations
+
 import math
 import operator
 from typing import Any

@@ -62,7 +62,7 @@ cdef class Codec(Record):
             writer = None
         return self.python().finish(builder, root, size_prefixed)
 
-    def to_bytes(self, obj, size_prefixed, force_defaults):
+    cpdef to_bytes(self, obj, size_prefixed, force_defaults):
         try:
             self.planned_table()
             return write_buffer(self, obj, size_prefixed, force_defaults, False)
@@ -89,7 +89,7 @@ cdef class Codec(Record):
             pass
         return self.python().reader_of(obj)
 
-    def open(self, cls, data, offset, size_prefixed):
+    cpdef open(self, cls, data, offset, size_prefixed):
         cdef int prefix
         cdef Source source
         try:
@@ -99,7 +99,7 @@ cdef class Codec(Record):
             source = None
         return self.python().open(cls, data, offset, size_prefixed)
 
-    def from_bytes(self, data, offset, size_prefixed, copy):
+    cpdef from_bytes(self, data, offset, size_prefixed, copy):
         cdef int prefix
         cdef Source source
         try:

@@ -30,6 +30,9 @@ cdef class Engine(Support):
                 self.vector_classes = classes
                 classes[0]._engine = self
 
+    def shortcut(self, job):
+        return lambda method: Shortcut(job, method)
+
     def table_codec(self, table):
         return Codec(self, table)
 

@@ -168,6 +168,15 @@ static inline void set_constructor(PyObject *cls, vectorcallfunc constructor) {
     ((PyTypeObject *)cls)->tp_vectorcall = constructor;
 }
 
+/* Have Python call the instances of this one's type through their member `call`, and
+ * without binding them first. Cython has no way to declare either. */
+static inline void call_as_method(PyObject *instance, vectorcallfunc *call) {
+    PyTypeObject *type = Py_TYPE(instance);
+    if (type->tp_vectorcall_offset) return;
+    type->tp_vectorcall_offset = (char *)call - (char *)instance;
+    type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR;
+}
+
 /* Whether a class has neither a `__new__` nor a `__setattr__` of its own. */
 static inline int has_plain_instances(PyObject *cls) {
     PyTypeObject *type = (PyTypeObject *)cls;

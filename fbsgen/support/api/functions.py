@@ -1,0 +1,9 @@
+"""The public functions, which the package imports when the first is asked for."""
+
+# ruff: noqa: F401
+# mypy: implicit-reexport
+
+from .dicts import from_dict, to_dict
+from .files import dump
+from .losses import lost_on_unpack, raw_string
+from .streams import file_identifier, read_stream, read_stream_async
