@@ -36,24 +36,43 @@ cdef inline object as_sequence(values):
     return list(values) if isinstance(values, VectorBase) else values
 
 
+cdef inline bint usual_bits(const Step* step, object value, uint64_t* bits) noexcept:
+    """As `convert_quickly`, but with garbage above the bits of a negative int."""
+    cdef int64_t integer = 0
+    if step.action == PUT_INT:
+        if not small_int(value, &integer):
+            return False
+        bits[0] = <uint64_t>integer
+        return bits[0] - step.minimum <= step.span
+    if step.action == PUT_FLOAT32:
+        return float32_bits(value, bits)
+    return step.action == PUT_FLOAT64 and float64_bits(value, bits)
+
+
 cdef int encode_struct(Record record, value, uint8_t* out) except -1:
     """`out` has the struct's size, and is full of zeros."""
-    cdef FieldPlan field
     cdef uint64_t bits = 0
     planned(record)
+    if <PyObject*>Py_TYPE(value) != <PyObject*>record.object_class:
+        return encode_other_struct(record, value, out)
+    cdef const Step* step = record.steps
+    for _ in range(record.field_count):
+        member = get_slot(value, step.object_offset)
+        if usual_bits(step, member, &bits):
+            store_bits(out + step.offset, step.size, bits)
+        else:
+            encode_inline(<FieldPlan>step.field, member, out + step.offset)
+        step += 1
+    return 0
+
+
+cdef int encode_other_struct(Record record, value, uint8_t* out) except -1:
+    """An instance of a subclass, or a reader."""
+    cdef FieldPlan field
     if not PyObject_TypeCheck(value, <PyTypeObject*>record.object_class):
-        value = object_of_reader(record, value)
-    cdef bint is_exact = <PyObject*>Py_TYPE(value) == <PyObject*>record.object_class
-    for index in range(len(record.fields)):
-        field = <FieldPlan>record.fields[index]
-        if is_exact:
-            member = get_slot(value, field.object_offset)
-        else:
-            member = getattr(value, field.name)
-        if field.kind == SCALAR and convert_quickly(field.number, member, &bits):
-            store_bits(out + field.offset, field.size, bits)
-        else:
-            encode_inline(field, member, out + field.offset)
+        return encode_struct(record, object_of_reader(record, value), out)
+    for field in record.fields:
+        encode_inline(field, getattr(value, field.name), out + field.offset)
     return 0
 
 

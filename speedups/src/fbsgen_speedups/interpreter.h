@@ -52,7 +52,7 @@ static inline void set_slot(PyObject *object, Py_ssize_t offset, PyObject *value
 
 /* The value of an int that has at most one digit. Returns 0 for any other object. */
 static inline int small_int(PyObject *object, int64_t *value) {
-    if (!PyLong_Check(object)) return 0;
+    if (!PyLong_CheckExact(object) && !PyLong_Check(object)) return 0;
     PyLongObject *number = (PyLongObject *)object;
 #if PY_VERSION_HEX >= 0x030C0000
     if (!PyUnstable_Long_IsCompact(number)) return 0;
@@ -65,25 +65,32 @@ static inline int small_int(PyObject *object, int64_t *value) {
     return 1;
 }
 
+template <typename Int>
+static inline Py_ssize_t store_ints(PyObject **items, Py_ssize_t count, uint8_t *out,
+                                    int64_t minimum, int64_t maximum) {
+    Py_ssize_t index;
+    int64_t value;
+    for (index = 0; index < count; index++) {
+        if (!small_int(items[index], &value) || value < minimum || value > maximum) break;
+        memcpy(out + sizeof(Int) * index, &value, sizeof(Int));
+    }
+    return index;
+}
+
 /* Store the items of a list or a tuple as integers of `size` bytes, while they are
  * small ints in range. Returns the index of the first item that is not stored. */
 static inline Py_ssize_t store_small_ints(PyObject *sequence, Py_ssize_t count,
                                           uint8_t *out, int size, int64_t minimum,
                                           int64_t maximum) {
-    Py_ssize_t index;
-    int64_t value;
     LOCK(sequence);
     PyObject **items = PySequence_Fast_ITEMS(sequence);
     count = Py_MIN(count, Py_SIZE(sequence));
-    for (index = 0; index < count; index++) {
-        if (!small_int(items[index], &value) || value < minimum || value > maximum) break;
-        if (size == 1) out[index] = (uint8_t)value;
-        else if (size == 4) memcpy(out + 4 * index, &value, 4);
-        else if (size == 8) memcpy(out + 8 * index, &value, 8);
-        else memcpy(out + 2 * index, &value, 2);
-    }
+    if (size == 4) count = store_ints<int32_t>(items, count, out, minimum, maximum);
+    else if (size == 1) count = store_ints<int8_t>(items, count, out, minimum, maximum);
+    else if (size == 8) count = store_ints<int64_t>(items, count, out, minimum, maximum);
+    else count = store_ints<int16_t>(items, count, out, minimum, maximum);
     UNLOCK();
-    return index;
+    return count;
 }
 
 /* A list with the item of a tuple of 256 that each byte picks. */

@@ -39,7 +39,7 @@ cdef int64_t write_object(Writer writer, Record record, obj) except -1:
     cdef PyObject** values = few
     cdef Py_ssize_t index, taken = 0
     planned(record)
-    cdef Py_ssize_t count = len(record.fields)
+    cdef Py_ssize_t count = record.field_count
     if <PyObject*>Py_TYPE(obj) != <PyObject*>record.object_class:
         return write_other_object(writer, record, obj)
     values = <PyObject**>scratch(few, sizeof(few), count * sizeof(PyObject*))
@@ -93,6 +93,9 @@ cdef inline int write_children(
         value = <object>values[field.index]
         if value is None and field.required:
             give_up()
+        if field.kind == STRING and type(value) is str and not field.shared:
+            cells[field.slot] = write_text(writer, value)
+            continue
         if field.union is None:
             offset = 0 if value is None else write_child(writer, field, value)
             cells[field.slot] = offset
@@ -109,58 +112,53 @@ cdef inline int64_t write_fields(
     Writer writer, Record record, PyObject** values, uint64_t* cells, uint16_t* vtable
 ) except -1:
     """The table itself. Until it ends, `vtable` holds distances from its start."""
-    cdef Step* step = record.steps
-    cdef Step* last = step + len(record.write_order)
-    cdef PyObject* value
-    cdef uint64_t bits = 0
-    cdef int64_t integer = 0, after, widest = writer.alignment
-    cdef int slot_count = 0, unused_bits
-    cdef int is_stored, force = writer.force_defaults != 0
+    cdef const Step* step = record.steps
+    cdef const Step* last = step + record.field_count
+    cdef uint64_t bits = 0, unusual = 0, force = writer.force_defaults != 0
+    # `kept` has all bits set if the field is stored, and else none.
+    cdef int64_t after, kept, alignments = 0
     writer.reserve(record.size)
     cdef int64_t start = writer.used, used = start
     cdef uint8_t* end = writer.end
+    memset(end - start - record.size, 0, record.size)
     if record.has_gaps:
         memset(vtable + 2, 0, 2 * record.slot_count)
     while step < last:
         value = values[step.index]
         after = used + padding_for(used, step.alignment) + step.size
-        if step.kind == STRUCT:
-            first = end - after
-            is_stored = place_struct(<FieldPlan>step.field, value, first, end - used)
+        if usual_bits(step, <object>value, &bits):
+            bits <<= step.shift
+            kept = -((bits != step.default_bits) | step.is_always_stored | force)
+        elif step.action == PUT_OFFSET:
+            bits = (after - cells[step.slot]) << step.shift
+            kept = -<int64_t>(cells[step.slot] != 0)
+        elif step.action == PUT_TAG:
+            bits = cells[step.slot] << step.shift
+            kept = -<int64_t>(bits != 0)
+        elif step.action == PUT_OTHER:
+            kept = -place_struct(<FieldPlan>step.field, value, end - after)
         else:
-            unused_bits = 64 - 8 * step.size
-            if step.kind != SCALAR:
-                bits = cells[step.slot]
-                is_stored = bits != 0
-                bits = bits if step.kind == UNION_TAG else after - bits
-            elif small_int(<object>value, &integer) and (
-                step.minimum <= integer <= step.maximum
-            ):
-                bits = <uint64_t>integer << unused_bits >> unused_bits
-                is_stored = (bits != step.default_bits) | step.is_always_stored | force
-            else:
-                is_stored = scalar_to_store(writer, <FieldPlan>step.field, value, &bits)
-            # Whether a field is stored is hard to predict, so its padding and bits
-            # go to the free space either way, and nothing below branches on that.
-            store_bits(end - used - 8, 8, 0)
-            store_bits(end - after + step.size - 8, 8, bits << unused_bits)
-        used += (after - used) * is_stored
-        vtable[2 + step.slot] = <uint16_t>((used - start) * is_stored)
-        slot_count = max(slot_count, (step.slot + 1) * is_stored)
-        widest = max(widest, step.alignment * is_stored)
+            kept = -scalar_to_store(writer, <FieldPlan>step.field, value, &unusual)
+            bits = unusual << step.shift
+        # Whether a field is stored is hard to predict, so nothing below branches on
+        # that. The bytes that come along with a value's own are zeros, in free space.
+        if step.action != PUT_OTHER:
+            store_bits(end - after + step.size - 8, 8, bits & kept)
+        used += (after - used) & kept
+        vtable[2 + step.slot] = <uint16_t>((used - start) & kept)
+        alignments |= step.alignment & kept
         step += 1
-    writer.used, writer.alignment = used, widest
-    return end_table(writer, start, vtable, slot_count)
+    writer.used = used
+    while alignments >= 2 * writer.alignment:
+        writer.alignment *= 2
+    return end_table(writer, start, vtable, record.slot_count)
 
 
-cdef inline int place_struct(
-    FieldPlan field, PyObject* value, uint8_t* first, uint8_t* padded_end
-) except -1:
+cdef inline int place_struct(FieldPlan field, PyObject* value, uint8_t* out) except -1:
     """Say whether there is a struct to store, and store it."""
     if value == <PyObject*>None:
         return give_up() if field.required else False
-    memset(first, 0, padded_end - first)
-    encode_struct(field.record, <object>value, first)
+    encode_struct(field.record, <object>value, out)
     return True
 
 
@@ -178,18 +176,23 @@ cdef int scalar_to_store(
 
 
 cdef inline int64_t end_table(
-    Writer writer, int64_t start, uint16_t* vtable, int slot_count
+    Writer writer, int64_t start, uint16_t* vtable, Py_ssize_t slot_count
 ) except -1:
-    """`vtable` has each field's distance from `start`, up to the last one stored."""
+    """`vtable` has each field's distance from `start`, or 0."""
+    cdef uint16_t* entries = vtable + 2
     writer.take(4, 4, 0)
     cdef int64_t table = writer.used, size = table - start
     if size > 0xFFFF:
         give_up()
+    while slot_count and not entries[slot_count - 1]:
+        slot_count -= 1
     vtable[0], vtable[1] = 4 + 2 * slot_count, size
-    for index in range(2, 2 + slot_count):
-        vtable[index] = (size - vtable[index]) * (vtable[index] != 0)
+    cdef uint32_t hash = size
+    for index in range(slot_count):
+        hash = hash * 257 + entries[index]
+        entries[index] = (size - entries[index]) * (entries[index] != 0)
     writer.reserve(vtable[0])
-    writer.link_vtable(vtable)
+    writer.link_vtable(vtable, hash)
     return table
 
 
@@ -238,7 +241,8 @@ cdef int64_t write_vector(Writer writer, FieldPlan field, values, bint sort) exc
     cdef int64_t count
     cdef uint8_t* front
     cdef int prefix = field.length_size
-    values = as_sequence(values)
+    if type(values) is not list:
+        values = as_sequence(values)
     if field.nested is not None:
         if type(values) in (field.nested.object_class, field.nested.reader_class):
             values = nested_buffer(writer, field.nested, values)

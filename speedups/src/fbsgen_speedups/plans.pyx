@@ -127,15 +127,27 @@ cdef class FieldPlan:
                 convert(self.number, self.default_value, &self.default_bits)
 
 
+cdef enum Action:
+    # The first three are for scalars whose usual values need no closer look.
+    PUT_INT
+    PUT_FLOAT32
+    PUT_FLOAT64
+    PUT_SCALAR
+    PUT_OFFSET
+    PUT_TAG
+    PUT_OTHER
+
+
 cdef struct Step:
-    # What writing a table needs of a field, in a row of an array for speed.
-    Kind kind
-    int index, slot, size, alignment
+    # What writing needs of a field, in a row of an array for speed.
+    Action action
+    # Shifts a value's bits to the top of a uint64_t.
+    int shift
+    int64_t index, slot, size, alignment, offset, object_offset
     # A value whose bits are these is not stored, unless `is_always_stored`.
-    uint64_t default_bits
-    int is_always_stored
-    # The range of the ints that need no closer look. It is empty for other types.
-    int64_t minimum, maximum
+    uint64_t default_bits, is_always_stored
+    # An int fits if it is at most `span` above `minimum`.
+    uint64_t minimum, span
     PyObject* field
 
 
@@ -155,17 +167,18 @@ cdef class Record:
     cdef int alignment
     # A struct's size, or the most that a table and its vtable can take.
     cdef int64_t size
+    # One for each field, and for a table in the order of writing.
+    cdef Step* steps
+    cdef Py_ssize_t field_count
     # The rest is for tables.
     cdef int slot_count, prefix_size
     cdef bytes identifier
-    # The fields behind an offset, tags aside; and all, in the order of writing.
-    cdef tuple children, write_order
+    # The fields behind an offset, tags aside.
+    cdef tuple children
     # Whether some slot is deprecated, and so has no field.
     cdef bint has_gaps
     # The `object_offset` of each field.
     cdef Py_ssize_t* object_offsets
-    # One for each field of `write_order`.
-    cdef Step* steps
 
     def __cinit__(self, Support support not None, descriptor):
         self.support, self.descriptor = support, descriptor
@@ -217,6 +230,11 @@ cdef int plan(Record record) except -1:
         fields.append(field)
     record.fields, record.alignment = tuple(fields), descriptor.alignment
     record.is_struct = not hasattr(descriptor, "slot_count")
+    record.field_count = len(fields)
+    record.steps = <Step*>scratch(NULL, 0, (len(fields) + 1) * sizeof(Step))
+    order = descriptor.fields if record.is_struct else descriptor.write_order
+    for index, described in enumerate(order):
+        record.steps[index] = step_for(record.support.plans[described])
     if record.is_struct:
         record.size = descriptor.size
         return 0
@@ -228,11 +246,6 @@ cdef int plan(Record record) except -1:
     record.has_gaps = len(fields) < record.slot_count
     room = (len(fields) + 1) * sizeof(Py_ssize_t)
     record.object_offsets = <Py_ssize_t*>scratch(NULL, 0, room)
-    plans = record.support.plans
-    record.write_order = tuple([plans[each] for each in descriptor.write_order])
-    record.steps = <Step*>scratch(NULL, 0, (len(fields) + 1) * sizeof(Step))
-    for index, field in enumerate(record.write_order):
-        record.steps[index] = step_for(field)
     record.size = 32 + 2 * record.slot_count
     for field in fields:
         record.object_offsets[field.index] = field.object_offset
@@ -242,12 +255,28 @@ cdef int plan(Record record) except -1:
 
 cdef Step step_for(FieldPlan field) noexcept:
     cdef Step step
-    step.kind, step.index, step.slot = field.kind, field.index, field.slot
+    step.action, step.field = action_for(field), <PyObject*>field
+    step.index, step.slot, step.offset = field.index, field.slot, field.offset
     step.size, step.alignment = field.size, field.alignment
-    step.default_bits, step.is_always_stored = field.default_bits, field.optional != 0
-    step.minimum, step.maximum = 1, 0
-    step.field = <PyObject*>field
-    if field.kind == SCALAR and field.number.code < FLOAT32:
-        step.minimum = field.number.minimum
-        step.maximum = min(field.number.maximum, <uint64_t>1 << 62)
+    step.object_offset = field.object_offset
+    step.shift = 0 if step.action == PUT_OTHER else 64 - 8 * field.size
+    step.default_bits = field.default_bits << step.shift
+    step.is_always_stored = field.optional != 0
+    step.minimum = step.span = 0
+    if step.action == PUT_INT:
+        step.minimum = <uint64_t>max(field.number.minimum, -(<int64_t>1 << 62))
+        step.span = min(field.number.maximum, <uint64_t>1 << 62) - step.minimum
     return step
+
+
+cdef Action action_for(FieldPlan field) noexcept:
+    if field.kind == UNION_TAG:
+        return PUT_TAG
+    if field.kind != SCALAR:
+        return PUT_OTHER if field.is_inline else PUT_OFFSET
+    if field.number.code < FLOAT32:
+        return PUT_INT
+    # NaNs of other bits count as this default too.
+    if isnan(as_real(field.number.code, field.default_bits)):
+        return PUT_SCALAR
+    return PUT_FLOAT32 if field.number.code == FLOAT32 else PUT_FLOAT64

@@ -111,41 +111,59 @@ cdef inline double as_real(Code code, uint64_t bits) noexcept:
 
 cdef inline object number_at(Number number, const uint8_t* at):
     """The bool, int, float or enum member that is stored at an address."""
-    cdef uint64_t bits = load_bits(at, number.size)
     cdef Code code = number.code
-    if code >= FLOAT32:
-        return as_real(code, bits)
+    if number.members is not None:
+        return enum_member_at(number, at)
+    if code == FLOAT32:
+        return as_real(FLOAT32, load32(at))
+    if code == FLOAT64:
+        return as_real(FLOAT64, load64(at))
+    if code == INT32:
+        return <int32_t>load32(at)
     if code == BOOL:
-        return bits != 0
-    cdef int64_t integer = as_integer(code, bits)
-    if number.members is not None and 0 <= integer < 256:
+        return at[0] != 0
+    cdef uint64_t bits = load_bits(at, number.size)
+    return <object>bits if code == UINT64 else <object>as_integer(code, bits)
+
+
+cdef object enum_member_at(Number number, const uint8_t* at):
+    cdef uint64_t bits = load_bits(at, number.size)
+    cdef int64_t integer = as_integer(number.code, bits)
+    if 0 <= integer < 256:
         member = number.small_members[integer]
         if member is not None:
             return member
-    value = <object>bits if code == UINT64 else <object>integer
-    return value if number.members is None else number.members[value]
+    return number.members[<object>bits if number.code == UINT64 else <object>integer]
 
 
 cdef inline bint convert_quickly(Number number, object value, uint64_t* bits) noexcept:
     """As `convert`, for a small int or a float that plainly fits; else False."""
     cdef int64_t integer
-    cdef double real
-    cdef float narrow
-    if number.code < FLOAT32:
-        if not small_int(value, &integer) or integer < number.minimum:
-            return False
-        bits[0] = <uint64_t>integer & number.mask
-        return integer <= 0 or <uint64_t>integer <= number.maximum
+    if number.code == FLOAT32:
+        return float32_bits(value, bits)
+    if number.code == FLOAT64:
+        return float64_bits(value, bits)
+    if not small_int(value, &integer) or integer < number.minimum:
+        return False
+    bits[0] = <uint64_t>integer & number.mask
+    return integer <= 0 or <uint64_t>integer <= number.maximum
+
+
+cdef inline bint float32_bits(object value, uint64_t* bits) noexcept:
     if not PyFloat_CheckExact(value):
         return False
-    real = PyFloat_AS_DOUBLE(value)
-    if number.code == FLOAT64:
-        memcpy(bits, &real, 8)
-        return True
-    if not fabs(real) < FLOAT32_OVERFLOW:
+    if not fabs(PyFloat_AS_DOUBLE(value)) < FLOAT32_OVERFLOW:
         return False
-    narrow = <float>real
+    cdef float narrow = <float>PyFloat_AS_DOUBLE(value)
     bits[0] = load32(<uint8_t*>&narrow)
+    return True
+
+
+cdef inline bint float64_bits(object value, uint64_t* bits) noexcept:
+    if not PyFloat_CheckExact(value):
+        return False
+    cdef double real = PyFloat_AS_DOUBLE(value)
+    memcpy(bits, &real, 8)
     return True
 
 

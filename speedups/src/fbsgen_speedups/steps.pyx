@@ -107,7 +107,6 @@ cdef int64_t added_length(Writer writer, int64_t offset) except -1:
 cdef int64_t end_step(Support support, builder) except -1:
     cdef uint16_t few[FEW + 2]
     cdef int64_t index, distance, table
-    cdef int stored = 0
     slots = open_slots(builder)
     cdef Writer writer = builder_writer(support, builder)
     cdef int64_t start = table_start(builder), count = len(slots)
@@ -121,9 +120,8 @@ cdef int64_t end_step(Support support, builder) except -1:
                 distance = writer.checked_offset(distance, writer.used) - start
                 if distance <= 0:
                     give_up()
-                stored = index + 1
             vtable[2 + index] = <uint16_t>distance
-        table = end_table(writer, start, vtable, stored)
+        table = end_table(writer, start, vtable, count)
     finally:
         drop_scratch(vtable, few)
     writer.commit()

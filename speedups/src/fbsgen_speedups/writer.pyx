@@ -199,16 +199,13 @@ cdef class Writer:
     cdef bytes copy_between(self, int64_t offset, int64_t last):
         return PyBytes_FromStringAndSize(<const char*>self.end - offset, offset - last)
 
-    cdef int link_vtable(self, const uint16_t* vtable) except -1:
+    cdef int link_vtable(self, const uint16_t* vtable, uint32_t hash) except -1:
         """Point the table at the front to its vtable, written now if it is new.
 
-        The caller has reserved the room for that.
+        The caller has reserved the room for that. Equal vtables have an equal `hash`.
         """
         cdef int size = vtable[0]
-        cdef uint32_t hash = 0
         cdef int64_t table = self.used, offset = 0
-        for index in range(size // 2):
-            hash = hash * 257 + vtable[index]
         hash *= 0x9E3779B1U
         hash ^= hash >> 15
         cdef Vtable* entry = self.vtable_entry(hash, vtable)
