@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
 
 from .deferred import Deferred
 from .descriptors import FORMAT, Bytes, N, Scalar, StructType, TableType
@@ -15,6 +15,7 @@ from .pure import readers as pure_readers
 from .wire import builder as wire
 from .wire.builder import Builder
 
+F = TypeVar("F")
 # size_prefixed, check_identifier, check_alignment, max_depth, max_tables, check_utf8.
 Checks: TypeAlias = tuple[bool, bool, bool, int, int, bool]
 
@@ -86,6 +87,9 @@ class Engine(Protocol):
 
     def use_vectors(self, *classes: type) -> None:
         """Takes the vectors of strings or unions, of enums, of structs and of tables."""
+
+    def shortcut(self, job: str, /) -> Callable[[F], F]:
+        """Marks a method that only calls this job of its codec, and may be skipped."""
 
     def table_codec(self, table: TableType, /) -> TableCodec: ...
 

@@ -9,6 +9,7 @@ import pickle
 import pydoc
 import weakref
 from collections.abc import Sequence
+from functools import partial
 from unittest import mock
 
 import flatbuffers
@@ -95,6 +96,55 @@ def test_properties_can_be_called_and_patched():
         return *seen, root.small
 
     assert every_kind().agree_natively(use) == (-7, -7, True, 99, -7)
+
+
+def test_methods_are_values_like_any_other():
+    def use(package):
+        main = package.main
+        obj = main.NamedT(name="n")
+        data, seen = obj.to_bytes(), []
+        calls = {
+            obj.to_bytes: (),
+            main.NamedT.to_bytes: (obj,),
+            main.NamedT.from_bytes: (data,),
+            main.Named.from_bytes: (data,),
+        }
+        for method, arguments in calls.items():
+            for each in (method, copy.copy(method), pickle.loads(pickle.dumps(method))):
+                seen.append(repr(each(*arguments)))
+            seen += [method.__name__, method.__qualname__, inspect.getsource(method)]
+            seen += [str(inspect.signature(method)), inspect.ismethod(method)]
+            seen += [outcome(method, 1, 2, 3), outcome(partial(method, wrong=1))]
+        assert obj.to_bytes == obj.to_bytes
+        assert weakref.WeakMethod(main.NamedT.from_bytes)()(data) == obj
+        return seen
+
+    assert every_kind().agree(use)[0] == "returned"
+
+
+def test_methods_can_be_patched_and_overridden():
+    def use(package):
+        cls = package.main.NamedT
+
+        class Framed(cls):
+            def to_bytes(self):
+                return b"<" + super().to_bytes()
+
+            @classmethod
+            def from_bytes(cls, data):
+                return super().from_bytes(data[1:])
+
+        back = Framed.from_bytes(Framed(name="n").to_bytes())
+        with mock.patch.object(cls, "to_bytes", autospec=True, return_value=b"x"):
+            patched = cls(name="n").to_bytes()
+        fake = mock.create_autospec(cls, instance=True)
+        fake.to_bytes(size_prefixed=True)
+        fake.from_bytes(b"", 0)
+        with pytest.raises(TypeError):
+            fake.to_bytes(wrong=1)
+        return type(back) is Framed, back.name, patched
+
+    assert every_kind().agree(use) == ("returned", (True, "n", b"x"))
 
 
 def test_objects_are_plain_dataclasses():

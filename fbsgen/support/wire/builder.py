@@ -1,8 +1,6 @@
 """The only code that knows the insides of `flatbuffers.Builder`.
 
 A builder fills `Bytes` from the end down to `head`, and an offset is a distance
-from __future__ import annotations
-
 from the end. `Clear()` leaves old bytes behind, so padding is always written.
 The support of `fbsgen flatc` is made from this file too, so it imports no sibling.
 """

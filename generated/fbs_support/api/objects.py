@@ -14,7 +14,7 @@ import sys
 from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeVar, cast
 
 from ..descriptors import Bytes, Field, Kind
-from ..engine import Codec, TableCodec
+from ..engine import Codec, TableCodec, engine
 from ..errors import too_deep
 from ..wire.builder import Builder
 
@@ -97,6 +97,7 @@ class TableObject(Object):
     _codec: ClassVar[TableCodec]
 
     @classmethod
+    @engine.shortcut("from_bytes")
     def from_bytes(
         cls: type[T],
         data: Any,
@@ -113,6 +114,7 @@ class TableObject(Object):
         """Write the table and all that it holds, and return its offset."""
         return self._codec.pack(builder, self)
 
+    @engine.shortcut("to_bytes")
     def to_bytes(
         self, *, size_prefixed: bool = False, force_defaults: bool = False
     ) -> bytes:

@@ -14,7 +14,7 @@ from types import GenericAlias
 from typing import Any, ClassVar, Generic, NoReturn, TypeVar
 
 from ..descriptors import Field, N, Scalar, StructType, TableType
-from ..engine import Codec, ReaderBase, TableCodec
+from ..engine import Codec, ReaderBase, TableCodec, engine
 from ..errors import (
     UnknownMemberError,
     VerificationError,
@@ -142,6 +142,7 @@ class Table(Reader[Object]):
     _codec: ClassVar[TableCodec]
 
     @classmethod
+    @engine.shortcut("open")
     def from_bytes(
         cls: type[T], data: Any, offset: int = 0, *, size_prefixed: bool = False
     ) -> T:

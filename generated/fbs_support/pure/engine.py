@@ -40,6 +40,10 @@ def use_vectors(*classes: type) -> None:
     """Here the readers' own code makes the vectors."""
 
 
+def shortcut(job: str) -> Any:
+    return lambda method: method
+
+
 def encode_elements(field: Field, values: Any) -> bytes | memoryview:
     """The stored bytes of scalars or structs, from any container."""
     if field.kind in (Kind.STRUCT_VECTOR, Kind.STRUCT_ARRAY):

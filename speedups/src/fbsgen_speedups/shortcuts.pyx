@@ -19,6 +19,7 @@ cdef class Shortcut:
 
     cdef vectorcallfunc call
     cdef object method
+    cdef object __weakref__
 
     def __cinit__(self, str job, method):
         self.method = method

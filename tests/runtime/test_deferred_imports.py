@@ -1,0 +1,32 @@
+"""Importing a package leaves most of its support until it is needed."""
+
+import subprocess
+import sys
+
+import pytest
+from helpers.tools import REPOSITORY
+
+PROGRAM = """
+import sys
+from generated import fbs_support, monster, network
+
+def loaded(*names):
+    return [f"generated.fbs_support.{name}" in sys.modules for name in names]
+
+assert not any(loaded("api.dicts", "api.streams", "api.rpc", "pure.verify"))
+assert set(fbs_support.__all__) <= set(dir(fbs_support))
+assert not hasattr(fbs_support, "to_dicts")
+
+from generated.fbs_support import *
+
+assert all(loaded("api.dicts", "api.streams"))
+assert set(fbs_support.__all__) <= set(globals())
+print(to_dict(monster.MonsterT(name="Orc"))["name"])
+"""
+
+
+@pytest.mark.slow
+def test_functions_load_when_asked_for_and_are_listed_before():
+    command = [sys.executable, "-c", PROGRAM]
+    done = subprocess.run(command, cwd=REPOSITORY, capture_output=True, check=False)
+    assert (done.stderr, done.stdout.strip()) == (b"", b"Orc")
