@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from flatbuffers import Builder  # type: ignore[import-untyped, unused-ignore]
 
 from fbsgen import ir
+from fbsgen.codegen.common.includes import files_of
 from fbsgen.diagnostics import Fault, SchemaError
 from fbsgen.frontend.attributes import BUILT_IN_ATTRIBUTES
 from fbsgen.reflection import reflection
@@ -66,7 +67,7 @@ class _Writer:
         self._root = filenames_root
         self._absolute_paths = absolute_paths
         self._builder = Builder()
-        self._files = _with_includes(entry, schema)
+        self._files = files_of(schema, entry)
         types = [item for file in self._files for item in file.types]
         self._records = _by_name(t for t in types if isinstance(t, ir.Record))
         self._enums = _by_name(t for t in types if isinstance(t, ir.Enum))
@@ -227,15 +228,6 @@ class _Writer:
         ]
         doc = node.doc if self._comments else ()
         return {"attributes": attributes or None, "doc": doc or None}
-
-
-def _with_includes(entry: ir.File, schema: ir.Schema) -> list[ir.File]:
-    files, seen = [entry], {entry.path}
-    for file in files:
-        new = [path for path in file.includes if path not in seen]
-        seen.update(new)
-        files += (schema.files[path] for path in new)
-    return files
 
 
 def _by_name(items: Iterable[_Declaration]) -> list[_Declaration]:
