@@ -5,7 +5,8 @@ import tracemalloc
 from collections.abc import Iterator
 from functools import partial
 
-from benchmarks.contenders import Workshop
+from benchmarks.contenders import MSGSPEC, NATIVE, Workshop
+from benchmarks.peers.structs import struct_peers
 from benchmarks.scene import SCHEMA, Ours, make_rows
 from benchmarks.timing import Cost, Job, time_ratio
 
@@ -24,6 +25,16 @@ def costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
         yield f"{name}, {_MANY:,} items / {_FEW:,}: time", times
         peaks = {e: _peak(large) / _peak(small) for e, (large, small) in pairs.items()}
         yield f"{name}, {_MANY:,} items / {_FEW:,}: peak memory", peaks
+    yield from _peer_costs(workshop, rounds)
+
+
+def _peer_costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
+    """Shows how much of the growth comes from making that many Python objects."""
+    peer = struct_peers(workshop)[MSGSPEC]
+    many, few = (peer.create(make_rows(count)) for count in (_MANY, _FEW))
+    for name, job in {"read": peer.read, "from_bytes": peer.decode}.items():
+        ratio = time_ratio(partial(job, many), partial(job, few), rounds)
+        yield f"msgspec's {name}, {_MANY:,} items / {_FEW:,}: time", {NATIVE: ratio}
 
 
 def _jobs(side: Ours, count: int) -> dict[str, Job]:
