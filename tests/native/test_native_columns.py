@@ -89,6 +89,14 @@ def test_numpy_does_none_of_the_gathering(engines, monkeypatch):
         engines.agree_natively(column, data, name)
 
 
+def test_rows_at_the_very_end(engines):
+    data, kinds = sheet(engines.python.main, 0.5), set()
+    for cut in range(1, 160):
+        for name in ("on", "color", "big", "box.pair.b", "box.four"):
+            kinds.add(engines.agree(column, data[:-cut], name)[0])
+    assert kinds == {"returned", "VerificationError"}
+
+
 @pytest.mark.slow
 def test_corruptions(engines):
     rng, data, kinds = random.Random(1), sheet(engines.python.main, 0.5), set()

@@ -1,9 +1,5 @@
 # Gathers one field from every table of a vector.
 
-cdef enum:
-    WIDEST_WORD = 8
-
-
 cdef struct Rows:
     # The offsets to the tables, which are evenly spaced.
     Span span
@@ -83,59 +79,64 @@ ctypedef fused Word:
 
 
 cdef int gather_words(Rows rows, Column column, Word* width) except -1:
-    """Fields are absent at random, so this blends with masks and does not branch."""
-    cdef Span span = rows.span
-    cdef int64_t row, cell, pos, mask, source = rows.start, step = rows.step
-    cdef int64_t offset = column.offset
-    cdef uint64_t default_bits = column.default_bits
-    cdef uint8_t* values = column.values
-    cdef uint8_t* present = column.present
-    cdef int slot = column.slot
+    cdef int64_t pos, row = gather_plainly(rows, column, 0, width)
     cdef Word word
-    for row in range(rows.count):
-        cell = find_cell(span, source, slot)
-        source += step
-        mask = -<int64_t>(cell != 0)
-        pos = (cell + offset) & mask
-        if cell < 0 or lies_outside(span, pos, sizeof(Word)):
-            return give_up()
-        memcpy(&word, span.data + pos, sizeof(Word))
-        word = <Word>(word & mask | default_bits & ~mask)
-        memcpy(values + row * sizeof(Word), &word, sizeof(Word))
-        present[row] = mask & 1
+    while row < rows.count:
+        word = <Word>column.default_bits
+        pos = cell_position(rows, row, column.slot)
+        if pos:
+            at = bytes_at(rows.span, pos + column.offset, sizeof(Word))
+            memcpy(&word, at, sizeof(Word))
+        memcpy(column.values + row * sizeof(Word), &word, sizeof(Word))
+        column.present[row] = pos != 0
+        row = gather_plainly(rows, column, row + 1, width)
     return 0
 
 
-cdef inline bint lies_outside(Span span, int64_t pos, int64_t size) noexcept:
-    """For up to `WIDEST_WORD` bytes, which the span of any rows is known to have."""
-    return <uint64_t>pos > <uint64_t>(span.size - size)
+cdef int64_t gather_plainly(Rows rows, Column column, int64_t row, Word* _) noexcept:
+    """Gather from `row` on, and return the first row that needs a closer look.
 
-
-cdef inline int64_t find_cell(Span span, int64_t pos, int slot) noexcept:
-    """Where a table stores a field, given the position of the offset to the table.
-
-    0 if it does not, and -1 for damage: code that raises is too large to be inlined.
+    Fields are absent at random, so this reads an absent one's place too, and blends
+    with masks. It stops where that place is near or past the end of the buffer.
     """
-    cdef int64_t entry = 4 + 2 * slot, vtable, listed, at
-    if lies_outside(span, pos, 4):
-        return -1
-    pos += load32(span.data + pos)
-    if lies_outside(span, pos, 4):
-        return -1
-    vtable = pos - <int32_t>load32(span.data + pos)
-    if lies_outside(span, vtable, 2):
-        return -1
-    listed = -<int64_t>(load16(span.data + vtable) >= entry + 2)
-    vtable += entry & listed
-    if lies_outside(span, vtable, 2):
-        return -1
-    at = load16(span.data + vtable) & listed
-    return (pos + at) & -<int64_t>(at != 0)
+    cdef const uint8_t* data = rows.span.data
+    cdef int64_t entry = 4 + 2 * column.slot
+    cdef int64_t reach = max(entry + 2, column.offset + <int64_t>sizeof(Word))
+    cdef uint64_t pos, vtable, at, mask, source = rows.start + row * rows.step
+    cdef uint64_t limit = max(rows.span.size - reach, 0)
+    cdef Word word
+    while row < rows.count and source < limit:
+        pos = source + load32(data + source)
+        if pos >= limit:
+            break
+        vtable = pos - <int64_t><int32_t>load32(data + pos)
+        if vtable >= limit:
+            break
+        mask = -<int64_t>(load16(data + vtable) >= entry + 2)
+        at = load16(data + vtable + entry) & mask
+        pos += at
+        if pos >= limit:
+            break
+        mask = -<int64_t>(at != 0)
+        memcpy(&word, data + pos + column.offset, sizeof(Word))
+        word = <Word>(column.default_bits ^ (word ^ column.default_bits) & mask)
+        memcpy(column.values + row * sizeof(Word), &word, sizeof(Word))
+        column.present[row] = at != 0
+        source += rows.step
+        row += 1
+    return row
 
 
 cdef inline int64_t cell_position(Rows rows, int64_t row, int slot) except -1:
-    cdef int64_t pos = find_cell(rows.span, rows.start + row * rows.step, slot)
-    return give_up() if pos < 0 else pos
+    """Where a row's table stores a field; 0 if it does not."""
+    cdef Span span = rows.span
+    cdef int64_t table = follow(span, rows.start + row * rows.step, 4)
+    cdef int64_t vtable = table - <int32_t>load32(bytes_at(span, table, 4))
+    cdef int64_t entry = 4 + 2 * slot
+    if load16(bytes_at(span, vtable, 2)) < entry + 2:
+        return 0
+    cdef int64_t at = load16(bytes_at(span, vtable + entry, 2))
+    return table + at if at else 0
 
 
 cdef list text_column(Rows rows, FieldPlan field):

@@ -107,9 +107,7 @@ cdef inline VectorBase opened(VectorBase vector):
 
 
 cdef inline Rows rows_of(VectorBase vector) except *:
-    if opened(vector).source.span.size < WIDEST_WORD:
-        give_up()
-    return Rows(vector.source.span, vector.start, vector.step, vector.count)
+    return Rows(opened(vector).source.span, vector.start, vector.step, vector.count)
 
 
 cdef object python_vector(VectorBase vector):
