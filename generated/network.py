@@ -746,10 +746,7 @@ class TensorBuilder:
     def add_data(builder: _fbs.Builder, /, value: int) -> None:
         """Absent for a tensor that is computed."""
         _fbs.add_offset(
-            builder,
-            2,
-            _fbs.long_vectors.aligned(builder, value, 16, "Tensor.data"),
-            "Tensor.data",
+            builder, 2, _fbs.aligned(builder, value, 16, "Tensor.data"), "Tensor.data"
         )
 
     @staticmethod

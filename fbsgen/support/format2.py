@@ -1,6 +1,7 @@
 """Everything that generated modules refer to. Not for other code.
 
 The name holds the descriptors' format, so a module of another format cannot load.
+Modules of this format may borrow a later support, so no name here may go.
 """
 
 # ruff: noqa: F401
@@ -31,7 +32,7 @@ def _rpc() -> object:
     return rpc
 
 
-def _long_vectors() -> object:
+def _load_long_vectors() -> object:
     from .pure import long_vectors
 
     return long_vectors
@@ -39,9 +40,9 @@ def _long_vectors() -> object:
 
 if TYPE_CHECKING:
     from .api import rpc
-    from .pure import long_vectors
 else:
-    rpc, long_vectors = Deferred(_rpc), Deferred(_long_vectors)
+    rpc = Deferred(_rpc)
+_long_vectors = Deferred(_load_long_vectors)
 
 
 class _ArrowStream(Protocol):
@@ -72,6 +73,14 @@ add_offset, add_struct = engine.add_offset, engine.add_struct
 add_offset64, add_vector64 = engine.add_offset64, engine.add_vector64
 create_vector, start_vector = engine.create_vector, engine.start_vector
 pair_union = engine.pair_union
+
+
+def aligned(builder: Builder, offset: Any, alignment: int, label: str) -> Any:
+    return _long_vectors.aligned(builder, offset, alignment, label)
+
+
+def widen_started(builder: Builder) -> None:
+    _long_vectors.widen_started(builder)
 
 
 def create_vector_from_columns(

@@ -31,7 +31,7 @@ def test_helpers_show_slot_type_and_default(module):
     helpers = module.MonsterBuilder
     assert "start_table(builder, 4)" in body_of(helpers.start)
     assert 'add_int16(builder, 1, value, 100, "Monster.hp")' in body_of(helpers.add_hp)
-    assert "builder, 2, _fbs.long_vectors.aligned(builder, value, 16," in body_of(
+    assert "builder, 2, _fbs.aligned(builder, value, 16," in body_of(
         helpers.add_inventory
     )
     assert 'require(builder, 3, "Monster.name")' in body_of(helpers.end)

@@ -61,8 +61,7 @@ def _is_vector64(field: ir.Field) -> bool:
 def _add(field: ir.Field, label: str, scope: Scope) -> view.Call:
     def call(what: str, *arguments: str, value: str = "value") -> view.Call:
         if field.force_align > 4 and not _is_vector64(field):
-            check = f"{RUNTIME}.long_vectors.aligned"
-            value = f"{check}(builder, value, {field.force_align}, {label})"
+            value = f"{RUNTIME}.aligned(builder, value, {field.force_align}, {label})"
         listed = ["builder", str(field.id), value, *arguments, label]
         return view.Call(f"{RUNTIME}.add_{what}", listed)
 
