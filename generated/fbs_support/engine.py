@@ -136,6 +136,13 @@ def _python_engine() -> Engine:
     return engine
 
 
+def _check_complete(native: Engine) -> None:
+    """An earlier build may know the format, yet lack what the protocol has gained."""
+    for name in vars(Engine):
+        if not name.startswith("_") and not hasattr(native, name):
+            raise ImportError(f"it lacks {name}: install a later version")
+
+
 def _chosen_engine() -> Engine:
     wanted = os.environ.get("FBSGEN_ENGINE")
     if wanted == "python":
@@ -147,6 +154,7 @@ def _chosen_engine() -> Engine:
         import fbsgen_speedups  # type: ignore[import-not-found, unused-ignore]
 
         native: Engine = fbsgen_speedups.engine_for(FORMAT, fallback)
+        _check_complete(native)
     except ImportError as error:
         if wanted:
             problem = "FBSGEN_ENGINE is 'native', but fbsgen-speedups cannot be used"

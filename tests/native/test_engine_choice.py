@@ -45,6 +45,17 @@ def test_missing_engine_is_an_error_only_if_forced(module, engine, monkeypatch):
         engine("native")
 
 
+def test_an_engine_that_lacks_a_method_falls_back(engine, folder):
+    need_native()
+    path = folder / "fbs_support" / "engine.py"
+    added = "    def added_later(self): ...\n    def use_vectors("
+    text = path.read_text(encoding="utf-8").replace("    def use_vectors(", added)
+    path.write_text(text, encoding="utf-8")
+    assert engine(None) == "python"
+    with pytest.raises(ImportError, match="it lacks added_later"):
+        engine("native")
+
+
 def test_another_descriptor_format_falls_back(engine, folder):
     need_native()
     for path in folder.rglob("*.py"):
