@@ -6,6 +6,7 @@ from pathlib import Path
 import flatbuffers
 import pytest
 from helpers.flatc_layout import imported
+from helpers.release import first_release
 from helpers.tools import REPOSITORY, check, need_module
 
 from fbsgen.cli.main import main
@@ -92,6 +93,20 @@ def test_module_of_an_earlier_version_says_to_regenerate(modules, write):
     generate("app/out", MONSTER)
     with pytest.raises(ImportError, match="regenerate every schema"):
         modules("tutorial.Old")
+
+
+@pytest.mark.slow
+def test_every_writing_module_of_the_first_release_says_so(modules, write, tmp_path):
+    structs = "struct P { x:int; } struct Q { a:[int:2]; p:[P:2]; }"
+    write({"old.fbs": f"namespace n; {structs} table F {{ s:[string]; }}"})
+    write({"new.fbs": "namespace n; table G {}"})
+    folder, schema = Path("app/out").absolute(), Path("old.fbs").absolute()
+    release = first_release(tmp_path / "release")
+    release("flatc", "--python", OBJECTS, "-o", folder, schema)
+    generate(folder, "new.fbs")
+    for name in "PQF":
+        with pytest.raises(ImportError, match="regenerate every schema"):
+            modules(f"n.{name}")
 
 
 @pytest.mark.parametrize("flags", [(), ("--gen-onefile",)], ids=len)

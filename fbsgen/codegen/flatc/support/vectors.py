@@ -132,12 +132,12 @@ def _put_structs(builder: Any, values: Any, size: int, alignment: int) -> Any:
 
 def _put_strings(builder: Any, values: Any) -> Any:
     values = values if type(values) is list else _items(values)
-    return _put_offsets(builder, [_put_string(builder, text) for text in values])
+    return _offset_vector(builder, [_put_string(builder, text) for text in values])
 
 
 def _put_tables(builder: Any, values: Any) -> Any:
     values = values if type(values) is list else _items(values)
-    return _put_offsets(builder, [table.Pack(builder) for table in values])
+    return _offset_vector(builder, [table.Pack(builder) for table in values])
 
 
 def _create_offsets(builder: Any, values: Any, of_strings: bool) -> Any:
@@ -149,10 +149,10 @@ def _create_offsets(builder: Any, values: Any, of_strings: bool) -> Any:
         elif not 0 < (offset := int(value)) <= size_of(builder):
             raise ValueError(f"the offset {value} is outside the bytes written so far")
         offsets.append(offset)
-    return _put_offsets(builder, offsets)
+    return _offset_vector(builder, offsets)
 
 
-def _put_offsets(builder: Any, offsets: list[Any]) -> Any:
+def _offset_vector(builder: Any, offsets: list[Any]) -> Any:
     if type(builder) is Builder:
         idle_size(builder)
         if vector := write_offsets(builder, offsets, 4):
