@@ -100,7 +100,8 @@ def test_corpus(buffer):
     package = buffer.schema.generated()
     engine = package.module("fbs_support.engine").engine
     before = getattr(engine, "fallbacks", None)
-    check_round_trip(package.support, reader)
+    for defaults in False, True:
+        check_round_trip(package.support, reader, defaults)
     assert getattr(engine, "fallbacks", None) == before
 
 
