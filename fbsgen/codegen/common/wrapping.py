@@ -94,7 +94,7 @@ def _parenthesized(statement: str, width: int) -> list[str]:
         body = [match[2]]
     else:
         return []
-    lines = [f"{match[1]} (", *(f"    {line}" for line in body), ")"]
+    lines = [f"{match[1]} (", *(INDENT + line for line in body), ")"]
     return lines if statement.isascii() and max(map(len, lines)) <= width else []
 
 

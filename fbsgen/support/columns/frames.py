@@ -9,7 +9,7 @@ from ..errors import wrong_type
 from ..pure.arrays import numpy
 from ..wire.inputs import as_list, check_container
 from .arrow import pyarrow
-from .from_arrow import as_given, plain
+from .from_arrow import as_given, children, plain
 from .from_pandas import series_to_arrow
 from .input import Members
 from .reading import resolve
@@ -53,8 +53,7 @@ def _named(
             raise TypeError(f"{record.label}: expected columns, got one of {rows.type}")
         if rows.null_count:
             raise ValueError(f"{record.label}: a row is null")
-        names = [child.name for child in rows.type]
-        return zip(names, rows.flatten(), strict=True), len(rows)
+        return children(rows), len(rows)
     if hasattr(columns, "items"):
         return list(columns.items()), None
     if not hasattr(columns, "columns"):
