@@ -167,7 +167,7 @@ def _match_types(context: Context, files: dict[Path, Path]) -> None:
     _compare_queued(context)
 
 
-def _inner_names(item: ir.Enum | ir.Record) -> tuple[str, ...]:
+def _inner_names(item: ir.Enum | ir.Compound) -> tuple[str, ...]:
     parts = item.members if isinstance(item, ir.Enum) else item.fields
     return tuple(folded(part.name) for part in parts)
 
@@ -178,7 +178,7 @@ def _compare_queued(context: Context) -> None:
         old, new = context.old.types[old_key], context.new.types[new_key]
         if isinstance(old, ir.Enum) and isinstance(new, ir.Enum):
             compare_enums(old, new, context)
-        elif isinstance(old, ir.Record) and isinstance(new, ir.Record):
+        elif isinstance(old, ir.Compound) and isinstance(new, ir.Compound):
             compare_records(old, new, context)
 
 

@@ -7,7 +7,7 @@ from fbsgen.codegen.common.literals import float32
 from fbsgen.support.pure.json.floats import shortest_float32
 
 
-def compare_records(old: ir.Record, new: ir.Record, context: Context) -> None:
+def compare_records(old: ir.Compound, new: ir.Compound, context: Context) -> None:
     if isinstance(old, ir.Struct) and isinstance(new, ir.Struct):
         _compare_layouts(old, new, context)
     by_name = match_by_name(old.fields, new.fields)
@@ -38,7 +38,7 @@ def compare_records(old: ir.Record, new: ir.Record, context: Context) -> None:
     _compare_keys(old, new, context)
 
 
-def _last_id(record: ir.Record) -> int:
+def _last_id(record: ir.Compound) -> int:
     return record.fields[-1].id if record.fields else -1
 
 
@@ -151,7 +151,7 @@ def _content(field: ir.Field) -> str:
     return "a flexbuffer" if "flexbuffer" in field.attributes else "plain bytes"
 
 
-def _compare_keys(old: ir.Record, new: ir.Record, context: Context) -> None:
+def _compare_keys(old: ir.Compound, new: ir.Compound, context: Context) -> None:
     was, now = (
         next((f for f in r.fields if f.key and not f.deprecated), None)
         for r in (old, new)

@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from fbsgen._version import __version__
-from fbsgen.cli import (
+from fbsgen.cli import flatc
+from fbsgen.cli.commands import (
     breaking,
     decode,
     diff,
     encode,
     export,
-    flatc,
     generate,
     inspect,
     ir,
     verify,
 )
-from fbsgen.cli.streams import OutputError, guarded_stderr, guarded_stdout
+from fbsgen.cli.stdio import OutputError, guarded_stderr, guarded_stdout
 from fbsgen.diagnostics import SchemaError, file_error, reason
 
 

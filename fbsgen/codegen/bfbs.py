@@ -69,7 +69,7 @@ class _Writer:
         self._builder = Builder()
         self._files = files_of(schema, entry)
         types = [item for file in self._files for item in file.types]
-        self._records = _by_name(t for t in types if isinstance(t, ir.Record))
+        self._records = _by_name(t for t in types if isinstance(t, ir.Compound))
         self._enums = _by_name(t for t in types if isinstance(t, ir.Enum))
         self._indexes = {
             item.full_name: index
@@ -94,10 +94,10 @@ class _Writer:
         )
         return reflection.SchemaBuilder.finish(self._builder, root)
 
-    def _record(self, record: ir.Record) -> int:
+    def _record(self, record: ir.Compound) -> int:
         struct = record if isinstance(record, ir.Struct) else None
         fields = sorted(_stored_fields(record), key=lambda field: field.name)
-        return reflection.RecordBuilder.create(
+        return reflection.CompoundBuilder.create(
             self._builder,
             **self._declaration_parts(record),
             fields=[self._field(field, struct) for field in fields],
@@ -254,7 +254,7 @@ def _storage(element: ir.Element | None) -> Storage:
             return Storage.RECORD
 
 
-def _features(records: Iterable[ir.Record]) -> Features:
+def _features(records: Iterable[ir.Compound]) -> Features:
     features = Features(0)
     for field in (field for record in records for field in record.fields):
         if isinstance(field.type, ir.Array):
@@ -268,7 +268,7 @@ def _features(records: Iterable[ir.Record]) -> Features:
     return features
 
 
-def _stored_fields(record: ir.Record) -> Iterator[ir.Field]:
+def _stored_fields(record: ir.Compound) -> Iterator[ir.Field]:
     """Where ids are explicit, so is that of a union's tag."""
     for field in record.fields:
         if tag := field.tag_field:

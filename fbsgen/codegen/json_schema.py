@@ -37,8 +37,8 @@ def _description(node: ir.Node) -> Json:
     return {"description": text} if text else {}
 
 
-def _definition(item: ir.Enum | ir.Record, schema: ir.Schema) -> Json:
-    if isinstance(item, ir.Record):
+def _definition(item: ir.Enum | ir.Compound, schema: ir.Schema) -> Json:
+    if isinstance(item, ir.Compound):
         return _record(item, schema)
     names = [member.name for member in item.members]
     if isinstance(item, ir.Union):
@@ -51,7 +51,7 @@ def _definition(item: ir.Enum | ir.Record, schema: ir.Schema) -> Json:
     return {"anyOf": [named, _scalar(item.underlying)]}
 
 
-def _record(record: ir.Record, schema: ir.Schema) -> Json:
+def _record(record: ir.Compound, schema: ir.Schema) -> Json:
     is_struct = isinstance(record, ir.Struct)
     properties = {f.name: _property(f, schema) for f in record.stored_fields}
     in_use = [field for field in record.fields if not field.deprecated]

@@ -83,7 +83,7 @@ class Context:
             if name.text in BUILT_IN_TYPES and name not in self.symbols.used_early:
                 return BUILT_IN_TYPES[name.text]
             raise AlreadyReported
-        if isinstance(target.node, syntax.Record):
+        if isinstance(target.node, syntax.Compound):
             record = ir.StructRef if target.node.is_struct else ir.TableRef
             return record(target.file, target.full_name)
         if target.full_name not in self.built.enums:

@@ -19,7 +19,7 @@ _RESERVED_SUFFIXES = {
 
 
 def build_record(
-    node: syntax.Record, declared: Declared, context: Context
+    node: syntax.Compound, declared: Declared, context: Context
 ) -> ir.Table | ir.Struct:
     attributes = Attributes(node, context.report)
     fields = []

@@ -84,7 +84,7 @@ def build_files(context: Context, unit: Unit) -> list[ir.File]:
 
 def _declaration(declared: Declared, context: Context) -> ir.Declaration:
     node = declared.node
-    if isinstance(node, syntax.Record):
+    if isinstance(node, syntax.Compound):
         return build_record(node, declared, context)
     if isinstance(node, syntax.Service):
         return _service(node, declared, context)

@@ -26,7 +26,7 @@ BUILT_IN_TYPES: dict[str, ir.Scalar | ir.String] = {
 
 @dataclass(frozen=True, eq=False)
 class Declared:
-    node: syntax.Record | syntax.Enum | syntax.Service
+    node: syntax.Compound | syntax.Enum | syntax.Service
     file: Path
     namespace: str
 
@@ -128,7 +128,7 @@ class _Binder:
     def _declaration(self, declared: Declared) -> None:
         node = declared.node
         self._check_attributes(node)
-        if isinstance(node, syntax.Record):
+        if isinstance(node, syntax.Compound):
             self._declare(declared, self._records, self._enums)
             self._resolve_forward_references(declared)
             for item in node.fields:

@@ -71,7 +71,7 @@ class Field(Item):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Record(Item):
+class Compound(Item):
     is_struct: bool
     fields: tuple[Field, ...]
     has_broken_field: bool
@@ -113,7 +113,7 @@ class Directive:
     argument: Name
 
 
-Statement = Directive | Record | Enum | Service
+Statement = Directive | Compound | Enum | Service
 
 
 @dataclass(frozen=True, eq=False)

@@ -74,8 +74,8 @@ class TreeBuilder:
         name: Token,
         attributes: Attributes,
         *fields: syntax.Field | None,
-    ) -> syntax.Record:
-        return syntax.Record(
+    ) -> syntax.Compound:
+        return syntax.Compound(
             *self._item(keyword, name, attributes),
             is_struct=keyword == "struct",
             fields=tuple(filter(None, fields)),

@@ -15,7 +15,9 @@ def schema_facts(schema: ir.Schema, entry: ir.File) -> Facts:
     types = list(schema.types())
     identifier = entry.identifier
     return {
-        "objects": {t.full_name: _record(t) for t in types if isinstance(t, ir.Record)},
+        "objects": {
+            t.full_name: _record(t) for t in types if isinstance(t, ir.Compound)
+        },
         "enums": {t.full_name: _enum(t) for t in types if isinstance(t, ir.Enum)},
         "services": {
             service.full_name: _service(service)
@@ -34,7 +36,7 @@ def _doc_and_attributes(node: ir.Node, hidden: tuple[str, ...] = ()) -> Facts:
     return {key: value for key, value in notes.items() if value}
 
 
-def _record(record: ir.Record) -> Facts:
+def _record(record: ir.Compound) -> Facts:
     struct = record if isinstance(record, ir.Struct) else None
     return {
         "is_struct": struct is not None,
@@ -45,7 +47,7 @@ def _record(record: ir.Record) -> Facts:
     }
 
 
-def _fields(record: ir.Record) -> Iterator[tuple[str, Facts]]:
+def _fields(record: ir.Compound) -> Iterator[tuple[str, Facts]]:
     in_struct = isinstance(record, ir.Struct)
     for field in record.fields:
         if field.tag_field:

@@ -108,6 +108,23 @@ class Kind(enum.Enum):
     STRUCT_ARRAY = enum.auto()
 
 
+class Shape(enum.Enum):
+    """Whether a field holds one element, a vector of them, or a fixed-length array."""
+
+    SINGLE = enum.auto()
+    VECTOR = enum.auto()
+    ARRAY = enum.auto()
+
+
+class Width(enum.Enum):
+    """The size of a field's offset. Each value is the attribute that asks for it."""
+
+    NARROW = ""
+    OFFSET64 = "offset64"
+    # The vector's length has 64 bits too.
+    VECTOR64 = "vector64"
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Node:
     name: str
@@ -133,6 +150,35 @@ class Field(Node):
     nested_root: TableRef | None = None
     # For a union: the field that holds its tag, with the id below its own.
     tag_field: "Field | None" = None
+
+    @property
+    def element(self) -> Element:
+        return element_of(self.type)
+
+    @property
+    def shape(self) -> Shape:
+        if isinstance(self.type, Vector):
+            return Shape.VECTOR
+        return Shape.ARRAY if isinstance(self.type, Array) else Shape.SINGLE
+
+    @property
+    def length(self) -> int:
+        return self.type.length if isinstance(self.type, Array) else 0
+
+    @property
+    def width(self) -> Width:
+        if isinstance(self.type, Vector) and self.type.length64:
+            return Width.VECTOR64
+        return Width.OFFSET64 if self.offset64 else Width.NARROW
+
+    @property
+    def is_tag(self) -> bool:
+        return self.kind in (Kind.UNION_TAG, Kind.UNION_TAG_VECTOR)
+
+    @property
+    def is_bytes(self) -> bool:
+        """Whether it is a `[ubyte]`."""
+        return self.shape is Shape.VECTOR and self.element is Scalar.UINT8
 
     @property
     def union(self) -> UnionRef | None:
@@ -174,7 +220,7 @@ class Union(Enum):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Record(Declaration):
+class Compound(Declaration):
     """A table or a struct. `fields` are the declared ones, in order of id."""
 
     fields: tuple[Field, ...]
@@ -187,12 +233,12 @@ class Record(Declaration):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Table(Record):
+class Table(Compound):
     pass
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Struct(Record):
+class Struct(Compound):
     size: int
     alignment: int
 
@@ -261,9 +307,9 @@ class Schema:
         assert isinstance(found, Struct)
         return found
 
-    def record(self, ref: TableRef | StructRef) -> Record:
+    def compound(self, ref: TableRef | StructRef) -> Compound:
         found = self._declarations[ref.file, ref.name]
-        assert isinstance(found, Record)
+        assert isinstance(found, Compound)
         return found
 
 

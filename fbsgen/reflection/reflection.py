@@ -52,11 +52,11 @@ _Features = _types.enum("fbsgen.reflection.Features", Features, _fbs.UINT64)
 class SchemaT(_fbs.TableObject):
     """Schema as an object."""
 
-    records: list[RecordT] | None = None
+    records: list[CompoundT] | None = None
     enums: list[EnumT] | None = None
     identifier: str | None = None
     extension: str | None = None
-    root: RecordT | None = None
+    root: CompoundT | None = None
     services: list[ServiceT] | None = None
     features: Features = _Features[0]
     files: list[FileT] | None = None
@@ -66,11 +66,11 @@ class SchemaT(_fbs.TableObject):
         def __init__(
             self,
             *,
-            records: _fbs.Iterable[RecordT | Record] | None = ...,
+            records: _fbs.Iterable[CompoundT | Compound] | None = ...,
             enums: _fbs.Iterable[EnumT | Enum] | None = ...,
             identifier: str | None = ...,
             extension: str | None = ...,
-            root: RecordT | Record | None = ...,
+            root: CompoundT | Compound | None = ...,
             services: _fbs.Iterable[ServiceT | Service] | None = ...,
             features: Features = ...,
             files: _fbs.Iterable[FileT | File] | None = ...,
@@ -84,7 +84,7 @@ class Schema(_fbs.Table[SchemaT]):
     __slots__ = ()
 
     @property
-    def records(self) -> _fbs.TableVector[Record]:
+    def records(self) -> _fbs.TableVector[Compound]:
         """Tables and structs, by full name."""
         return self._read_vector(0, _fbs.TableVector)
 
@@ -102,8 +102,8 @@ class Schema(_fbs.Table[SchemaT]):
         return self._read_string(3)
 
     @property
-    def root(self) -> Record | None:
-        return self._read_table(4, Record)
+    def root(self) -> Compound | None:
+        return self._read_table(4, Compound)
 
     @property
     def services(self) -> _fbs.TableVector[Service]:
@@ -129,11 +129,11 @@ class Schema(_fbs.Table[SchemaT]):
 
 @_types.table("fbsgen.reflection.Schema", Schema, SchemaT, identifier=b"BFBS")
 def _Schema() -> _fbs.Fields:
-    yield _fbs.field(0, "records", _fbs.Kind.TABLE_VECTOR, Record, required=True)
+    yield _fbs.field(0, "records", _fbs.Kind.TABLE_VECTOR, Compound, required=True)
     yield _fbs.field(1, "enums", _fbs.Kind.TABLE_VECTOR, Enum, required=True)
     yield _fbs.field(2, "identifier", _fbs.Kind.STRING, _fbs.STRING)
     yield _fbs.field(3, "extension", _fbs.Kind.STRING, _fbs.STRING)
-    yield _fbs.field(4, "root", _fbs.Kind.TABLE, Record)
+    yield _fbs.field(4, "root", _fbs.Kind.TABLE, Compound)
     yield _fbs.field(5, "services", _fbs.Kind.TABLE_VECTOR, Service)
     yield _fbs.field(6, "features", _fbs.Kind.SCALAR, Features)
     yield _fbs.field(7, "files", _fbs.Kind.TABLE_VECTOR, File)
@@ -147,11 +147,11 @@ class SchemaBuilder:
         builder: _fbs.Builder,
         /,
         *,
-        records: _fbs.Iterable[RecordT | Record | int] | int | None = None,
+        records: _fbs.Iterable[CompoundT | Compound | int] | int | None = None,
         enums: _fbs.Iterable[EnumT | Enum | int] | int | None = None,
         identifier: str | int | None = None,
         extension: str | int | None = None,
-        root: RecordT | Record | int | None = None,
+        root: CompoundT | Compound | int | None = None,
         services: _fbs.Iterable[ServiceT | Service | int] | int | None = None,
         features: Features = _Features[0],
         files: _fbs.Iterable[FileT | File | int] | int | None = None,
@@ -224,20 +224,25 @@ class SchemaBuilder:
     def create_records_vector(
         builder: _fbs.Builder,
         /,
-        values: _fbs.Iterable[RecordT | Record | int],
+        values: _fbs.Iterable[CompoundT | Compound | int],
         *,
         sort: bool = True,
     ) -> int:
         """Tables and structs, by full name."""
         return _fbs.create_vector(
-            builder, values, _fbs.Kind.TABLE_VECTOR, Record, "Schema.records", sort=sort
+            builder,
+            values,
+            _fbs.Kind.TABLE_VECTOR,
+            Compound,
+            "Schema.records",
+            sort=sort,
         )
 
     @staticmethod
     def start_records_vector(builder: _fbs.Builder, /, count: int) -> int:
         """Tables and structs, by full name."""
         return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, Record, "Schema.records"
+            builder, count, _fbs.Kind.TABLE_VECTOR, Compound, "Schema.records"
         )
 
     @staticmethod
@@ -313,8 +318,8 @@ class SchemaBuilder:
 
 
 @_fbs.dataclass(kw_only=True)
-class RecordT(_fbs.TableObject):
-    """Record as an object."""
+class CompoundT(_fbs.TableObject):
+    """Compound as an object."""
 
     name: str | None = None
     fields: list[FieldT] | None = None
@@ -342,8 +347,8 @@ class RecordT(_fbs.TableObject):
             """Readers and their vectors will do as values."""
 
 
-class Record(_fbs.Table[RecordT]):
-    """Reads Record in place."""
+class Compound(_fbs.Table[CompoundT]):
+    """Reads Compound in place."""
 
     __slots__ = ()
 
@@ -397,8 +402,8 @@ class Record(_fbs.Table[RecordT]):
         return self._read_string(7)
 
 
-@_types.table("fbsgen.reflection.Record", Record, RecordT)
-def _Record() -> _fbs.Fields:
+@_types.table("fbsgen.reflection.Compound", Compound, CompoundT)
+def _Compound() -> _fbs.Fields:
     yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING, required=True)
     yield _fbs.field(1, "fields", _fbs.Kind.TABLE_VECTOR, Field, required=True)
     yield _fbs.field(2, "is_struct", _fbs.Kind.SCALAR, _fbs.BOOL)
@@ -409,8 +414,8 @@ def _Record() -> _fbs.Fields:
     yield _fbs.field(7, "file", _fbs.Kind.STRING, _fbs.STRING)
 
 
-class RecordBuilder:
-    """Writes Record, in one call or step by step."""
+class CompoundBuilder:
+    """Writes Compound, in one call or step by step."""
 
     @staticmethod
     def create(
@@ -426,7 +431,7 @@ class RecordBuilder:
         doc: _fbs.Iterable[str | int] | int | None = None,
         file: str | int | None = None,
     ) -> int:
-        return _Record.create(
+        return _Compound.create(
             builder, name, fields, is_struct, alignment, size, attributes, doc, file
         )
 
@@ -436,48 +441,48 @@ class RecordBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 0, value, "Record.name")
+        _fbs.add_offset(builder, 0, value, "Compound.name")
 
     @staticmethod
     def add_fields(builder: _fbs.Builder, /, value: int) -> None:
         """By name. A union's tag is a field of its own."""
-        _fbs.add_offset(builder, 1, value, "Record.fields")
+        _fbs.add_offset(builder, 1, value, "Compound.fields")
 
     @staticmethod
     def add_is_struct(builder: _fbs.Builder, /, value: bool) -> None:
-        _fbs.add_bool(builder, 2, value, False, "Record.is_struct")
+        _fbs.add_bool(builder, 2, value, False, "Compound.is_struct")
 
     @staticmethod
     def add_alignment(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_int32(builder, 3, value, 0, "Record.alignment")
+        _fbs.add_int32(builder, 3, value, 0, "Compound.alignment")
 
     @staticmethod
     def add_size(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_int32(builder, 4, value, 0, "Record.size")
+        _fbs.add_int32(builder, 4, value, 0, "Compound.size")
 
     @staticmethod
     def add_attributes(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 5, value, "Record.attributes")
+        _fbs.add_offset(builder, 5, value, "Compound.attributes")
 
     @staticmethod
     def add_doc(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 6, value, "Record.doc")
+        _fbs.add_offset(builder, 6, value, "Compound.doc")
 
     @staticmethod
     def add_file(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 7, value, "Record.file")
+        _fbs.add_offset(builder, 7, value, "Compound.file")
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        _fbs.require(builder, 0, "Record.name")
-        _fbs.require(builder, 1, "Record.fields")
-        return _fbs.end_table(builder, "Record")
+        _fbs.require(builder, 0, "Compound.name")
+        _fbs.require(builder, 1, "Compound.fields")
+        return _fbs.end_table(builder, "Compound")
 
     @staticmethod
     def finish(
         builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
     ) -> bytes:
-        return _Record.finish(builder, root, size_prefixed)
+        return _Compound.finish(builder, root, size_prefixed)
 
     @staticmethod
     def create_fields_vector(
@@ -489,14 +494,14 @@ class RecordBuilder:
     ) -> int:
         """By name. A union's tag is a field of its own."""
         return _fbs.create_vector(
-            builder, values, _fbs.Kind.TABLE_VECTOR, Field, "Record.fields", sort=sort
+            builder, values, _fbs.Kind.TABLE_VECTOR, Field, "Compound.fields", sort=sort
         )
 
     @staticmethod
     def start_fields_vector(builder: _fbs.Builder, /, count: int) -> int:
         """By name. A union's tag is a field of its own."""
         return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, Field, "Record.fields"
+            builder, count, _fbs.Kind.TABLE_VECTOR, Field, "Compound.fields"
         )
 
     @staticmethod
@@ -512,14 +517,14 @@ class RecordBuilder:
             values,
             _fbs.Kind.TABLE_VECTOR,
             Attribute,
-            "Record.attributes",
+            "Compound.attributes",
             sort=sort,
         )
 
     @staticmethod
     def start_attributes_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, Attribute, "Record.attributes"
+            builder, count, _fbs.Kind.TABLE_VECTOR, Attribute, "Compound.attributes"
         )
 
     @staticmethod
@@ -527,20 +532,20 @@ class RecordBuilder:
         builder: _fbs.Builder, /, values: _fbs.Iterable[str | int]
     ) -> int:
         return _fbs.create_vector(
-            builder, values, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Record.doc"
+            builder, values, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Compound.doc"
         )
 
     @staticmethod
     def start_doc_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _fbs.start_vector(
-            builder, count, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Record.doc"
+            builder, count, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Compound.doc"
         )
 
     @staticmethod
     def create_vector_from_columns(
         builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
     ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Record, sort)
+        return _fbs.create_vector_from_columns(builder, columns, Compound, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -1593,8 +1598,8 @@ class CallT(_fbs.TableObject):
     """Call as an object."""
 
     name: str | None = None
-    request: RecordT | None = None
-    response: RecordT | None = None
+    request: CompoundT | None = None
+    response: CompoundT | None = None
     attributes: list[AttributeT] | None = None
     doc: list[str] | None = None
 
@@ -1604,8 +1609,8 @@ class CallT(_fbs.TableObject):
             self,
             *,
             name: str | None = ...,
-            request: RecordT | Record | None = ...,
-            response: RecordT | Record | None = ...,
+            request: CompoundT | Compound | None = ...,
+            response: CompoundT | Compound | None = ...,
             attributes: _fbs.Iterable[AttributeT | Attribute] | None = ...,
             doc: _fbs.Iterable[str] | None = ...,
         ) -> None:
@@ -1623,13 +1628,13 @@ class Call(_fbs.Table[CallT]):
         return self._missing(0) if value is None else value
 
     @property
-    def request(self) -> Record:
-        value = self._read_table(1, Record)
+    def request(self) -> Compound:
+        value = self._read_table(1, Compound)
         return self._missing(1) if value is None else value
 
     @property
-    def response(self) -> Record:
-        value = self._read_table(2, Record)
+    def response(self) -> Compound:
+        value = self._read_table(2, Compound)
         return self._missing(2) if value is None else value
 
     @property
@@ -1644,8 +1649,8 @@ class Call(_fbs.Table[CallT]):
 @_types.table("fbsgen.reflection.Call", Call, CallT)
 def _Call() -> _fbs.Fields:
     yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING, required=True)
-    yield _fbs.field(1, "request", _fbs.Kind.TABLE, Record, required=True)
-    yield _fbs.field(2, "response", _fbs.Kind.TABLE, Record, required=True)
+    yield _fbs.field(1, "request", _fbs.Kind.TABLE, Compound, required=True)
+    yield _fbs.field(2, "response", _fbs.Kind.TABLE, Compound, required=True)
     yield _fbs.field(3, "attributes", _fbs.Kind.TABLE_VECTOR, Attribute)
     yield _fbs.field(4, "doc", _fbs.Kind.STRING_VECTOR, _fbs.STRING)
 
@@ -1659,8 +1664,8 @@ class CallBuilder:
         /,
         *,
         name: str | int | None = None,
-        request: RecordT | Record | int | None = None,
-        response: RecordT | Record | int | None = None,
+        request: CompoundT | Compound | int | None = None,
+        response: CompoundT | Compound | int | None = None,
         attributes: _fbs.Iterable[AttributeT | Attribute | int] | int | None = None,
         doc: _fbs.Iterable[str | int] | int | None = None,
     ) -> int:

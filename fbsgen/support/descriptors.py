@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from operator import attrgetter
 from types import MappingProxyType
-from typing import Any, Generic, Literal, NoReturn, TypeAlias, TypeVar, cast
+from typing import Any, Generic, Literal, NamedTuple, NoReturn, TypeAlias, TypeVar, cast
 
 # Changes with anything here that a generated module or a native engine relies on.
 FORMAT = 2
@@ -40,6 +40,28 @@ class Kind(enum.IntEnum):
     UNION_TAG_VECTOR = enum.auto()
     SCALAR_ARRAY = enum.auto()
     STRUCT_ARRAY = enum.auto()
+
+
+class Shape(enum.Enum):
+    """Whether a field holds one element, a vector of them, or a fixed-length array."""
+
+    SINGLE = enum.auto()
+    VECTOR = enum.auto()
+    ARRAY = enum.auto()
+
+
+# Hot code compares with these, as looking a member up on its enum is slow.
+SINGLE, VECTOR, ARRAY = Shape
+
+
+class Width(NamedTuple):
+    """The bytes of the offset that leads to a value, and of a vector's length."""
+
+    offset: int
+    length: int
+
+
+NARROW, OFFSET64, VECTOR64 = Width(4, 4), Width(8, 4), Width(8, 8)
 
 
 InlineKind: TypeAlias = Literal[
@@ -126,6 +148,10 @@ class Field(Descriptor):
     name: str = ""
     # The field's type or, in a vector or an array, that of its elements.
     element: Element
+    shape: Shape = SINGLE
+    width: Width = NARROW
+    # Whether it holds the tag, or the tags, of the union in the next slot.
+    is_tag: bool = False
     slot: int = -1
     offset: int = -1
     # "Monster.hp", for messages.
@@ -160,6 +186,12 @@ class Field(Descriptor):
         if "nested" in options:
             options["nested"] = options["nested"]._descriptor
         bound = "_union" if kind in (Kind.UNION, Kind.UNION_VECTOR) else "_descriptor"
+        if kind.name.endswith(("VECTOR", "BYTES", "ARRAY")):
+            options["shape"] = ARRAY if kind.name.endswith("ARRAY") else VECTOR
+        length_size = options.get("length_size", 4)
+        offset_size = max(options.get("offset_size", 4), length_size)
+        options["width"] = Width(offset_size, length_size)
+        options["is_tag"] = "TAG" in kind.name
         return cls(kind=kind, element=getattr(type_, bound, type_), **options)
 
     @cached_property
@@ -179,7 +211,14 @@ class Field(Descriptor):
 
     @cached_property
     def is_inline(self) -> bool:
-        return self.inline_kind is not None
+        """Whether the value lies in its table or struct, and not behind an offset."""
+        has_fixed_size = isinstance(self.element, Scalar | StructType)
+        return has_fixed_size and self.shape is not VECTOR
+
+    @cached_property
+    def is_bytes(self) -> bool:
+        """Whether it is a `[ubyte]`, which users hold as bytes rather than numbers."""
+        return self.shape is VECTOR and self.element is UINT8
 
     @cached_property
     def element_size(self) -> int:
@@ -209,7 +248,7 @@ class Field(Descriptor):
         return max(self.length_size, self.element_alignment, self.force_align, content)
 
 
-class RecordType(Descriptor):
+class CompoundType(Descriptor):
     """What tables and structs have in common. `name` is the schema's, in full."""
 
     name: str
@@ -252,7 +291,7 @@ class RecordType(Descriptor):
         return self.by_name[name]
 
 
-class StructType(RecordType):
+class StructType(CompoundType):
     size: int
     alignment: int
 
@@ -261,7 +300,7 @@ class StructType(RecordType):
         return {field.offset: field for field in self.fields}
 
 
-class TableType(RecordType):
+class TableType(CompoundType):
     """A table. `deprecated` has the name of each retired slot."""
 
     identifier: bytes | None = None

@@ -141,9 +141,9 @@ def test_other_bytes_are_refused(text, run, write):
 
 def test_a_small_file_cannot_stand_for_a_huge_schema():
     builder = flatbuffers.Builder()
-    doc = reflection.RecordBuilder.create_doc_vector(builder, ["x" * 1000] * 10)
+    doc = reflection.CompoundBuilder.create_doc_vector(builder, ["x" * 1000] * 10)
     records = [
-        reflection.RecordBuilder.create(builder, name=f"T{n}", fields=[], doc=doc)
+        reflection.CompoundBuilder.create(builder, name=f"T{n}", fields=[], doc=doc)
         for n in range(100)
     ]
     root = reflection.SchemaBuilder.create(builder, records=records, enums=[])

@@ -159,7 +159,7 @@ def build_everything(schema, module_of, seed):
     last = builder.CreateString("")
     for item in [*schema.types()] * 2:
         builder.ForceDefaults(rng.random() < 0.3)
-        if isinstance(item, ir.Record):
+        if isinstance(item, ir.Compound):
             last = write(item) if isinstance(item, ir.Table) else create(item)
     builder.Finish(last)
     return bytes(builder.Output())

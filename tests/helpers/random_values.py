@@ -163,7 +163,7 @@ def write_in_steps(package, ref, given, builder):
         if field.union:
             size = 4 if isinstance(field.type, ir.Vector) else 1
             steps.append((size, field.id - 1, f"{name}_type"))
-    by_size = "original_order" not in package.schema.record(ref).attributes
+    by_size = "original_order" not in package.schema.compound(ref).attributes
     defaults = helpers.create.__kwdefaults__ or {}
     helpers.start(builder)
     for size, _, name in sorted(

@@ -7,7 +7,7 @@ from fbsgen.codegen.python.names import field_names
 
 
 def live_fields(package, ref):
-    record = package.schema.record(ref)
+    record = package.schema.compound(ref)
     names = field_names(record)
     return [(names[f.name], f) for f in record.fields if not f.deprecated]
 

@@ -53,7 +53,7 @@ def _check_attributes(tree: syntax.File, report: Report) -> None:
 def _items(tree: syntax.File) -> Iterator[syntax.Item]:
     for item in tree.statements:
         match item:
-            case syntax.Record():
+            case syntax.Compound():
                 yield from (item, *item.fields)
             case syntax.Enum():
                 yield from (item, *item.members)
@@ -66,7 +66,7 @@ def _items(tree: syntax.File) -> Iterator[syntax.Item]:
 def _check_warnings(item: ir.Declaration, report: Report) -> None:
     if isinstance(item, ir.Enum) and item.bit_flags and item.underlying.minimum:
         report.error(item.span, "bit flags should have an unsigned type", _WARNING)
-    for field in item.fields if isinstance(item, ir.Record) else ():
+    for field in item.fields if isinstance(item, ir.Compound) else ():
         if not re.fullmatch("[a-z0-9_]+", field.name):
             message = f"the field '{field.name}' should be in snake_case"
             report.error(field.span, message, _WARNING)
@@ -79,14 +79,16 @@ def _check_ids(table: ir.Table, report: Report) -> None:
             report.error(field.span, message)
 
 
-def _check_leaks(item: ir.Enum | ir.Record, schema: ir.Schema, report: Report) -> None:
+def _check_leaks(
+    item: ir.Enum | ir.Compound, schema: ir.Schema, report: Report
+) -> None:
     for part in item.members if isinstance(item, ir.Enum) else item.fields:
         used: ir.Declaration
         match ref := part.type and ir.element_of(part.type):
             case ir.EnumRef() | ir.UnionRef():
                 used = schema.enum(ref)
             case ir.TableRef() | ir.StructRef():
-                used = schema.record(ref)
+                used = schema.compound(ref)
             case _:
                 continue
         if "private" in used.attributes:

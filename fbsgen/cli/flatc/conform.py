@@ -15,13 +15,13 @@ def check_conforms(schema: ir.Schema, base: ir.Schema, report: Report) -> None:
     before = {item.full_name: item for item in base.types()}
     for new in schema.types():
         old = before.get(new.full_name)
-        if isinstance(old, ir.Record) and isinstance(new, ir.Record):
+        if isinstance(old, ir.Compound) and isinstance(new, ir.Compound):
             _check_record(old, new, report)
         elif isinstance(old, ir.Enum) and isinstance(new, ir.Enum):
             _check_enum(old, new, report)
 
 
-def _check_record(old: ir.Record, new: ir.Record, report: Report) -> None:
+def _check_record(old: ir.Compound, new: ir.Compound, report: Report) -> None:
     by_name = {field.name: field for field in old.stored_fields}
     by_place = {_place(old, field): field for field in old.stored_fields}
     deleted = dict(by_name)
@@ -37,7 +37,7 @@ def _check_record(old: ir.Record, new: ir.Record, report: Report) -> None:
         report.error(new.span, message, "mark it deprecated instead")
 
 
-def _place(record: ir.Record, field: ir.Field) -> int:
+def _place(record: ir.Compound, field: ir.Field) -> int:
     """A struct's field has its offset, and a table's that of its vtable entry."""
     return field.offset if isinstance(record, ir.Struct) else 4 + 2 * field.id
 

@@ -33,7 +33,7 @@ def of_enum(enum: ir.Enum) -> dict[str, str]:
     return {**enum.attributes, **_flags(bit_flags=enum.bit_flags)}
 
 
-def of_record(record: ir.Record, schema: ir.Schema) -> dict[str, str]:
+def of_record(record: ir.Compound, schema: ir.Schema) -> dict[str, str]:
     attributes = dict(record.attributes)
     if isinstance(record, ir.Struct):
         natural = max(_alignment(field.type, schema) for field in record.fields)

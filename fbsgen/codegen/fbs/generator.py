@@ -42,7 +42,7 @@ def _difference(text: str, declarations: Sequence[ir.Declaration]) -> str | None
 
 def _parts(item: ir.Declaration) -> Iterable[object]:
     """What depends on the spelling of names, and on their order."""
-    if isinstance(item, ir.Record):
+    if isinstance(item, ir.Compound):
         return ((f.id, _name(f.type), _name(f.nested_root)) for f in item.fields)
     if isinstance(item, ir.Enum):
         return ((m.value, _name(m.type)) for m in item.members if m.type)

@@ -22,7 +22,7 @@ def orders(types: Sequence[Type]) -> Iterator[list[Type]]:
 
 
 def _prerequisites(item: Type) -> Iterator[str]:
-    for field in item.fields if isinstance(item, ir.Record) else ():
+    for field in item.fields if isinstance(item, ir.Compound) else ():
         element = ir.element_of(field.type)
         needs_layout = (
             isinstance(item, ir.Struct)
@@ -51,10 +51,10 @@ def _clashes(by_name: Mapping[str, Type]) -> Iterator[tuple[str, str]]:
         # A name that is used early goes to the next type so called, in any namespace.
         if not item.namespace and users[name]:
             yield from ((name, other) for other in namesakes[name] if other != name)
-        for field in item.fields if isinstance(item, ir.Record) else ():
+        for field in item.fields if isinstance(item, ir.Compound) else ():
             # A field cannot have the name of a table or struct that is known by then.
             for visible in outward(item.namespace, field.name):
-                if isinstance(by_name.get(visible), ir.Record):
+                if isinstance(by_name.get(visible), ir.Compound):
                     yield name, visible
             yield from ((name, user) for user in users[field.name] if user != name)
 

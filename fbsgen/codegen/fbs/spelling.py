@@ -13,7 +13,7 @@ class Speller:
     def __init__(self, types: Sequence[ir.Declaration]) -> None:
         self._name_counts = Counter(item.name for item in types)
         for record in types:
-            if isinstance(record, ir.Record):
+            if isinstance(record, ir.Compound):
                 self._name_counts.update(field.name for field in record.fields)
         self._namespace = ""
         self._enums: set[str] = set()
@@ -25,7 +25,7 @@ class Speller:
         self._namespace = item.namespace
         if isinstance(item, ir.Enum):
             self._enums.add(item.full_name)
-        elif isinstance(item, ir.Record):
+        elif isinstance(item, ir.Compound):
             self._records.add(item.full_name)
             self._awaited.pop(item.name, None)
             self._awaited.pop(item.full_name, None)

@@ -61,7 +61,7 @@ class _Writer:
             head, body = self._union(item)
         elif isinstance(item, ir.Enum):
             head, body = self._enum(item)
-        elif isinstance(item, ir.Record):
+        elif isinstance(item, ir.Compound):
             head, body = self._record(item)
         else:
             assert isinstance(item, ir.Service)
@@ -103,7 +103,7 @@ class _Writer:
             head += f" : {union.underlying.word}"
         return head + self._attributes(union.attributes), body
 
-    def _record(self, record: ir.Record) -> tuple[str, list[str]]:
+    def _record(self, record: ir.Compound) -> tuple[str, list[str]]:
         is_table = isinstance(record, ir.Table)
         has_ids = is_table and any("id" in f.attributes for f in record.fields)
         body = []

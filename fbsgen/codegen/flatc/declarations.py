@@ -37,7 +37,7 @@ def enum_view(enum: ir.Enum, scope: Scope) -> view.Enum:
 
 
 def record_view(
-    record: ir.Record, identifier: bytes | None, scope: Scope
+    record: ir.Compound, identifier: bytes | None, scope: Scope
 ) -> view.Record:
     _, name = scope.layout.home(record)
     fields, constants = named_fields(record), dict[str, str]()
@@ -73,7 +73,7 @@ def record_view(
 
 
 def _object_class(
-    record: ir.Record, fields: list[Named], constants: dict[str, str], scope: Scope
+    record: ir.Compound, fields: list[Named], constants: dict[str, str], scope: Scope
 ) -> view.ObjectClass:
     hints = Hints(scope, {named.variable for named in fields})
     scope.use("_open", "_follow")

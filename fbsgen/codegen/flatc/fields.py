@@ -23,7 +23,7 @@ class Named:
     doc: list[str]
 
 
-def named_fields(record: ir.Record) -> list[Named]:
+def named_fields(record: ir.Compound) -> list[Named]:
     methods = Names({"Init", "GetRootAs", "SizeOf"})
     variables = Names({"self", "builder"})
     return [

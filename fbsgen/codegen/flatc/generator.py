@@ -46,7 +46,7 @@ def _type_files(contents: Contents, layout: Layout) -> dict[PurePosixPath, str]:
     records = [
         declarations.record_view(t, contents.identifier, scope)
         for t in types
-        if isinstance(t, ir.Record)
+        if isinstance(t, ir.Compound)
     ]
     return _module_files("types", scope, enums=enums, records=records)
 

@@ -20,7 +20,7 @@ def check_supported(types: Iterable[ir.Declaration]) -> None:
         for member in item.members if isinstance(item, ir.Enum) else ():
             if isinstance(member.type, ir.StructRef | ir.String):
                 refuse(member, "a struct or a string in a union")
-        for field in item.fields if isinstance(item, ir.Record) else ():
+        for field in item.fields if isinstance(item, ir.Compound) else ():
             if field.offset64:
                 refuse(field, "64-bit offsets")
             elif field.kind is ir.Kind.UNION_VECTOR:

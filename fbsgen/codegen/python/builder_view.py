@@ -15,7 +15,7 @@ _LOCAL_NAMES = ("builder", "value", "values", "count", "sort", "columns")
 
 
 def builder_view(
-    record: ir.Record, name: str, fields: dict[str, ir.Field], module: Module
+    record: ir.Compound, name: str, fields: dict[str, ir.Field], module: Module
 ) -> view.Builder:
     in_struct = isinstance(record, ir.Struct)
     methods = (pattern.format(own) for own in fields for pattern in _METHOD_PATTERNS)

@@ -14,7 +14,7 @@ def module_view(file: ir.File, package: Package) -> view.Module:
     module = Module(package, place.module, file)
     enums = [enum_view(t, module) for t in file.types if isinstance(t, ir.Enum)]
     unions = [union_view(t, module) for t in file.types if isinstance(t, ir.Union)]
-    records = [record_view(t, module) for t in file.types if isinstance(t, ir.Record)]
+    records = [record_view(t, module) for t in file.types if isinstance(t, ir.Compound)]
     early = [module.support_import()] if file.types else []
     late: list[Import] = []
     (late if enums and package.may_import_in_a_cycle(file) else early).extend(

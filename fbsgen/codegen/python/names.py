@@ -19,7 +19,7 @@ def type_names(file: ir.File) -> dict[str, str]:
     namespaces: dict[str, str] = {}
     names = {}
     for item in sorted(file.types, key=lambda item: item.full_name != root):
-        suffixes = RECORD_SUFFIXES if isinstance(item, ir.Record) else ()
+        suffixes = RECORD_SUFFIXES if isinstance(item, ir.Compound) else ()
         wanted = public(item.name)
         if namespaces.get(wanted, item.namespace) != item.namespace:
             wanted = public(item.full_name.replace(".", "_"))
@@ -29,7 +29,7 @@ def type_names(file: ir.File) -> dict[str, str]:
     return names
 
 
-def field_names(record: ir.Record) -> dict[str, str]:
+def field_names(record: ir.Compound) -> dict[str, str]:
     taken = Names(RESERVED_FOR_FIELDS)
     spelled = {}
     for field in record.fields:

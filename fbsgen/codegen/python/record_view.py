@@ -10,7 +10,7 @@ from fbsgen.codegen.python.scope import RUNTIME, Module, Scope, description_name
 Fields = dict[str, ir.Field]
 
 
-def record_view(record: ir.Record, module: Module) -> view.Record:
+def record_view(record: ir.Compound, module: Module) -> view.Record:
     name = module.package.type_name(record.file, record.full_name)
     spelled = names.field_names(record)
     fields = {spelled[f.name]: f for f in record.stored_fields if not f.deprecated}
@@ -35,7 +35,7 @@ def record_view(record: ir.Record, module: Module) -> view.Record:
     )
 
 
-def _record_options(record: ir.Record, module: Module) -> list[str]:
+def _record_options(record: ir.Compound, module: Module) -> list[str]:
     if isinstance(record, ir.Struct):
         return [f"size={record.size}", f"alignment={record.alignment}"]
     options = []

@@ -10,7 +10,7 @@ _OFFSET_MASK = 0xFFFF
 
 
 def check_layout(stored: reflection.Schema, file: ir.File) -> None:
-    records = {t.full_name: t for t in file.types if isinstance(t, ir.Record)}
+    records = {t.full_name: t for t in file.types if isinstance(t, ir.Compound)}
     enum_indexes = {enum.name: index for index, enum in enumerate(stored.enums)}
     for stated in stored.records:
         record = records[stated.name]

@@ -95,7 +95,7 @@ class Translation:
         attributes = self._texts.attributes(record, name.span)
         if record.is_struct and record.alignment != self._natural_alignment(record):
             attributes.setdefault("force_align", str(record.alignment))
-        node = syntax.Record(
+        node = syntax.Compound(
             name,
             self._texts.doc(record),
             _attributes(attributes, name.span),
@@ -105,7 +105,7 @@ class Translation:
         )
         return Declared(node, self._path, namespace)
 
-    def _natural_alignment(self, struct: reflection.Record) -> int:
+    def _natural_alignment(self, struct: reflection.Compound) -> int:
         alignment = 1
         for field in struct.fields:
             element = storage.element_storage(field.type)
@@ -198,7 +198,7 @@ class Translation:
         self._uses.append(syntax.Name(full_name, span))
         return self._uses[-1]
 
-    def _use_copy(self, record: reflection.Record, span: Span) -> syntax.Name:
+    def _use_copy(self, record: reflection.Compound, span: Span) -> syntax.Name:
         """Roots and calls hold a record itself, and only its name counts."""
         full_name = self._texts.known_name(record, self._record_indexes)
         if full_name is None:

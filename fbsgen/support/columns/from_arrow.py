@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from ..descriptors import (
+    CompoundType,
     Field,
     Kind,
-    RecordType,
     Scalar,
     StringType,
     StructType,
@@ -84,7 +84,7 @@ def children(array: Any) -> list[tuple[str, Any]]:
     return list(zip([child.name for child in array.type], array.flatten(), strict=True))
 
 
-def members_of(record: RecordType, array: Any) -> Members:
+def members_of(record: CompoundType, array: Any) -> Members:
     """The children of an array of structs, by field."""
     members = Members()
     for name, child in children(array):

@@ -11,7 +11,15 @@ from functools import cache
 from math import inf, isnan
 from typing import Any
 
-from ..descriptors import Bytes, Field, Kind, RecordType, Scalar, StructType, TableType
+from ..descriptors import (
+    Bytes,
+    CompoundType,
+    Field,
+    Kind,
+    Scalar,
+    StructType,
+    TableType,
+)
 from ..errors import wrong_type
 from ..wire.reading import bytes_at, follow, read_int32, read_uint16
 from .structs import encode_inline
@@ -23,7 +31,7 @@ _NAN_KEY = (inf, 0)
 
 
 @cache
-def key_reader(record: RecordType) -> KeyReader:
+def key_reader(record: CompoundType) -> KeyReader:
     """Reads the value that orders a table or a struct."""
     field = _key_field(record)
     read = _stored_key(field)
@@ -80,7 +88,7 @@ def sort_structs(record: StructType, data: Bytes) -> bytes:
     return b"".join([data[pos : pos + size] for pos in order])
 
 
-def _key_field(record: RecordType) -> Field:
+def _key_field(record: CompoundType) -> Field:
     if record.key is None:
         raise TypeError(f"{record.label} has no key field to search by")
     return record.key

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from typing import Any
 
-from ..descriptors import Field, Kind, RecordType, StringType, StructType, TableType
+from ..descriptors import CompoundType, Field, Kind, StringType, StructType, TableType
 from ..errors import not_utf8, unknown_member
 from ..wire import reading
 from ..wire.reading import READ_UNSIGNED, elements, follow, text_at
@@ -61,7 +61,7 @@ def _tables_unpacker(table: TableType, copy: bool) -> Any:
     return function.build()
 
 
-def _function(name: str, record: RecordType, parameters: list[str]) -> Function:
+def _function(name: str, record: CompoundType, parameters: list[str]) -> Function:
     known = {"new": object.__new__, "cls": record.object_class}
     known |= {"int32": reading.read_int32, "byte_run": reading.byte_run}
     known |= {"unpacker": unpacker, "tables_unpacker": _tables_unpacker}

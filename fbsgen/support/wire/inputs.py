@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..descriptors import Field, RecordType, Scalar, StringType
+from ..descriptors import CompoundType, Field, Scalar, StringType
 from ..errors import wrong_type
 
 # Passed as `written` where values are never offsets.
@@ -110,7 +110,7 @@ def _no_container(field: Field, values: Any, ordered: bool) -> TypeError:
     return wrong_type(field.label, f"{container} of {field.element.name}", values)
 
 
-def as_object(record: RecordType, value: Any) -> Any:
+def as_object(record: CompoundType, value: Any) -> Any:
     """A reader of a table or struct stands for its object."""
     is_reader = isinstance(value, record.reader_class)
     return value.unpack(copy=False) if is_reader else value

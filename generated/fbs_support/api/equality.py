@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from ..descriptors import Field, Kind, RecordType, Scalar
+from ..descriptors import CompoundType, Field, Kind, Scalar
 from ..engine import ReaderBase
 from ..pure.elements import encode_scalars
 from ..pure.unions import implied_tag
@@ -20,7 +20,7 @@ from ..wire.scalars import checked
 _Comparison = Callable[[Field, Any, Any], Any]
 
 
-def same_object(record: RecordType, one: object, other: object) -> bool:
+def same_object(record: CompoundType, one: object, other: object) -> bool:
     for field, same, holds_tag in _comparisons(record):
         left, right = getattr(one, field.name), getattr(other, field.name)
         if holds_tag and _tags(field, one) != _tags(field, other):
@@ -33,7 +33,7 @@ def same_object(record: RecordType, one: object, other: object) -> bool:
 
 
 @cache
-def _comparisons(record: RecordType) -> list[tuple[Field, _Comparison, bool]]:
+def _comparisons(record: CompoundType) -> list[tuple[Field, _Comparison, bool]]:
     held = set(record.object_fields)
     pairs = ((field, _comparison(field)) for field in record.fields)
     return [(field, same, field.tag_field in held) for field, same in pairs if same]

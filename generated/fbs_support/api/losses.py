@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from ..descriptors import STRING, Field, Kind, RecordType, StructType
+from ..descriptors import STRING, CompoundType, Field, Kind, StructType
 from ..engine import ReaderBase
 from ..errors import VerificationError, release_frames, wrong_type
 from ..pure.readers import element_position
@@ -66,7 +66,7 @@ def raw_string(
 def _check_reader(label: str, value: object) -> None:
     # Another package has descriptors of its own, which these would misread.
     if not (
-        isinstance(value, ReaderBase) and isinstance(value._descriptor, RecordType)
+        isinstance(value, ReaderBase) and isinstance(value._descriptor, CompoundType)
     ):
         raise wrong_type(label, "a reader of this package", value)
 

@@ -6,7 +6,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ..descriptors import Field, RecordType
+from ..descriptors import CompoundType, Field
 from ..engine import VectorBase
 from ..errors import wrong_type
 from ..pure.arrays import numpy
@@ -18,7 +18,7 @@ from .input import Members
 from .reading import resolve
 
 
-def arrange(record: RecordType, columns: Any) -> tuple[Members, int]:
+def arrange(record: CompoundType, columns: Any) -> tuple[Members, int]:
     """The columns by field, and their common length."""
     given, (named, count) = Members(), _named(record, columns)
     for name, values in named:
@@ -41,7 +41,7 @@ def arrange(record: RecordType, columns: Any) -> tuple[Members, int]:
 
 
 def _named(
-    record: RecordType, columns: Any
+    record: CompoundType, columns: Any
 ) -> tuple[Iterable[tuple[Any, Any]], int | None]:
     """Each column with its name, and the number of rows if the frame knows it."""
     # Some frames have an attribute for each column, so it is the class that is asked.

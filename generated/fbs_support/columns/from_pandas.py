@@ -10,7 +10,7 @@ and guess wrong for the largest integers, so the schema gives them.
 from collections.abc import Iterator
 from typing import Any
 
-from ..descriptors import Field, Kind, RecordType, Scalar, StringType
+from ..descriptors import CompoundType, Field, Kind, Scalar, StringType
 from ..errors import wrong_type
 from ..pure.arrays import numpy
 from ..wire.inputs import is_missing
@@ -109,6 +109,6 @@ def _expect(
 
 
 def _child(field: Field, name: str) -> Field:
-    if isinstance(field.element, RecordType):
+    if isinstance(field.element, CompoundType):
         return field.element.field(name)
     return member_named(field, name)[1]

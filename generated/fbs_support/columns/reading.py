@@ -6,14 +6,14 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..descriptors import Field, Kind, RecordType, StructType
+from ..descriptors import CompoundType, Field, Kind, StructType
 from ..errors import VerificationError
 from ..pure.arrays import dtype_of, numpy, strided_view
 from ..pure.readers import VectorBase, open_table
 from ..wire.reading import follow, text_at
 
 
-def resolve(record: RecordType, name: str) -> list[Field]:
+def resolve(record: CompoundType, name: str) -> list[Field]:
     """The fields along a name such as "pos.x"."""
     path: list[Field] = []
     for part in name.split("."):
@@ -25,7 +25,7 @@ def resolve(record: RecordType, name: str) -> list[Field]:
 
 def read_column(vector: VectorBase, name: str) -> Any:
     record = vector._field.element
-    assert isinstance(record, RecordType)
+    assert isinstance(record, CompoundType)
     path = resolve(record, name)
     if isinstance(record, StructType):
         column = strided_view(vector._buf, vector._positions, dtype_of(record))

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..descriptors import Field, Kind, RecordType, StructType, TableType
+from ..descriptors import CompoundType, Field, Kind, StructType, TableType
 from ..engine import engine
 from ..errors import VerificationError, not_utf8, past_end
 from ..pure.arrays import dtype_of, numpy, strided_view
@@ -36,7 +36,7 @@ _LARGEST_OFFSET = 2**31 - 1
 
 def record_batch(vector: VectorBase) -> Any:
     pa, record = pyarrow(), vector._field.element
-    assert isinstance(record, RecordType)
+    assert isinstance(record, CompoundType)
     with _blaming(vector._field):
         if isinstance(record, StructType):
             values = strided_view(vector._buf, vector._positions, dtype_of(record))

@@ -5,7 +5,7 @@
 
 from typing import Any
 
-from ..descriptors import Field, Kind, RecordType, StructType, TableType
+from ..descriptors import CompoundType, Field, Kind, StructType, TableType
 from ..errors import VerificationError, missing
 from ..pure.arrays import dtype_of, numpy
 from ..pure.elements import collect
@@ -38,7 +38,7 @@ _MAX_DEPTH = 1024
 
 
 def write_columns(
-    record: RecordType, builder: Builder, columns: Any, sort: bool
+    record: CompoundType, builder: Builder, columns: Any, sort: bool
 ) -> int:
     numpy()
     wire.idle_size(builder)

@@ -14,7 +14,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..descriptors import Field, Kind, RecordType
+from ..descriptors import CompoundType, Field, Kind
 from ..wire.builder import end_table, start_table
 from ..wire.scalars import checked
 from .codecs import Codec, TableCodec
@@ -75,7 +75,7 @@ def flexbuffer_from_json(text: str) -> bytes:
     return flexible.encode(syntax.parse(text))
 
 
-def scalar_from_json(record: RecordType, field: Field, text: str) -> Any:
+def scalar_from_json(record: CompoundType, field: Field, text: str) -> Any:
     from .json.values import scalar_value
 
     return scalar_value(record, field, text)
@@ -87,14 +87,14 @@ def flexbuffer_to_dict(data: bytes) -> Any:
     return flexbuffer_value(memoryview(data))
 
 
-def record_from_dict(record: RecordType, given: object, ignore_unknown: bool) -> Any:
+def record_from_dict(record: CompoundType, given: object, ignore_unknown: bool) -> Any:
     from .json.from_dict import from_dict
 
     return from_dict(record, given, ignore_unknown)
 
 
 def vector_from_dict(
-    record: RecordType, field: Field, given: object, ignore_unknown: bool
+    record: CompoundType, field: Field, given: object, ignore_unknown: bool
 ) -> Any:
     from .json.from_dict import value_rules
     from .json.reading import converter
@@ -102,7 +102,7 @@ def vector_from_dict(
     return converter(value_rules(ignore_unknown), record, field)(given)
 
 
-def scalar_from_dict(record: RecordType, field: Field, given: object) -> Any:
+def scalar_from_dict(record: CompoundType, field: Field, given: object) -> Any:
     from .json.from_dict import value_rules
 
     return value_rules(False).scalar(record, field, given)

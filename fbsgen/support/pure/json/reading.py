@@ -6,7 +6,7 @@ from functools import cache, partial
 from itertools import repeat
 from typing import Any
 
-from ...descriptors import Field, Kind, RecordType, StringType, StructType, TableType
+from ...descriptors import CompoundType, Field, Kind, StringType, StructType, TableType
 from ...errors import JsonError, VerificationError, wrong_type
 from ..elements import encode_list
 from . import flexible
@@ -26,7 +26,7 @@ class Rules:
     def __init__(self, ignore_unknown: bool) -> None:
         self.ignore_unknown = ignore_unknown
 
-    def fields(self, record: RecordType, given: Any) -> Any:
+    def fields(self, record: CompoundType, given: Any) -> Any:
         return given
 
     def elements(self, field: Field, given: Any) -> Any:
@@ -40,7 +40,7 @@ class Rules:
             raise expected("a string", given)
         return checked_text(given)
 
-    def scalar(self, record: RecordType, field: Field, given: Any) -> Any:
+    def scalar(self, record: CompoundType, field: Field, given: Any) -> Any:
         return scalar_value(record, field, given)
 
     def stored_bytes(self, field: Field, given: Any) -> bytes | None:
@@ -58,11 +58,11 @@ class Rules:
 _text_rules = cache(Rules)
 
 
-def from_json(record: RecordType, given: object, ignore_unknown: bool) -> Any:
+def from_json(record: CompoundType, given: object, ignore_unknown: bool) -> Any:
     return read_text(_text_rules(bool(ignore_unknown)), record, _text(record, given))
 
 
-def read_text(rules: Rules, record: RecordType, text: str) -> Any:
+def read_text(rules: Rules, record: CompoundType, text: str) -> Any:
     try:
         try:
             return read_record(rules, record, parse(text))
@@ -75,7 +75,7 @@ def read_text(rules: Rules, record: RecordType, text: str) -> Any:
         raise JsonError("the text nests too deeply", 1, 1, record.label) from None
 
 
-def _text(record: RecordType, given: object) -> str:
+def _text(record: CompoundType, given: object) -> str:
     if isinstance(given, str):
         return given.removeprefix("\ufeff")
     if not isinstance(given, bytes | bytearray | memoryview):
@@ -88,7 +88,7 @@ def _text(record: RecordType, given: object) -> str:
         raise JsonError("this is not UTF-8 text", *place) from None
 
 
-def read_record(rules: Rules, record: RecordType, given: Any) -> Any:
+def read_record(rules: Rules, record: CompoundType, given: Any) -> Any:
     given = rules.fields(record, given)
     if isinstance(given, list):
         return _positional(rules, record, given)
@@ -111,7 +111,7 @@ def read_record(rules: Rules, record: RecordType, given: Any) -> Any:
     return obj
 
 
-def _positional(rules: Rules, record: RecordType, values: list[Any]) -> Any:
+def _positional(rules: Rules, record: CompoundType, values: list[Any]) -> Any:
     """flatc also takes all of a record's fields as an array."""
     names = {max(f.slot, f.offset): f.schema_name for f in record.fields}
     if isinstance(record, TableType):
@@ -127,18 +127,18 @@ def _positional(rules: Rules, record: RecordType, values: list[Any]) -> Any:
         raise
 
 
-def _check_may_be_skipped(rules: Rules, record: RecordType, name: str) -> None:
+def _check_may_be_skipped(rules: Rules, record: CompoundType, name: str) -> None:
     deprecated = record.deprecated.values() if isinstance(record, TableType) else ()
     if not rules.ignore_unknown and name != "$schema" and name not in deprecated:
         raise Mismatch("unknown field" + hint(name, record.by_schema_name))
 
 
 @cache
-def _setters(rules: Rules, record: RecordType) -> dict[str, _Setter]:
+def _setters(rules: Rules, record: CompoundType) -> dict[str, _Setter]:
     return {field.schema_name: _setter(rules, record, field) for field in record.fields}
 
 
-def _setter(rules: Rules, record: RecordType, field: Field) -> _Setter:
+def _setter(rules: Rules, record: CompoundType, field: Field) -> _Setter:
     if field.tag_field:
         return partial(_set_union, rules, record, field)
     if field.kind in (Kind.UNION_TAG, Kind.UNION_TAG_VECTOR):
@@ -148,7 +148,7 @@ def _setter(rules: Rules, record: RecordType, field: Field) -> _Setter:
     return lambda obj, given, _: setattr(obj, field.name, convert(given))
 
 
-def converter(rules: Rules, record: RecordType, field: Field) -> _Convert:
+def converter(rules: Rules, record: CompoundType, field: Field) -> _Convert:
     match field.kind:
         case Kind.SCALAR | Kind.UNION_TAG:
             return partial(rules.scalar, record, field)
@@ -175,7 +175,7 @@ def _array(rules: Rules, field: Field, given: Any) -> list[Any]:
     return given
 
 
-def _numbers(rules: Rules, record: RecordType, field: Field, given: Any) -> Any:
+def _numbers(rules: Rules, record: CompoundType, field: Field, given: Any) -> Any:
     values: Any = rules.stored_bytes(field, given)
     if values is None:
         if field.flexbuffer:
@@ -232,7 +232,7 @@ def _members(rules: Rules, field: Field, given: Any) -> list[Any]:
 
 def _member(rules: Rules, field: Field, member: object, given: Any) -> Any:
     """A table, a struct or a string; `member` is a tag if the union lists none."""
-    if isinstance(member, RecordType):
+    if isinstance(member, CompoundType):
         return read_record(rules, member, given)
     if isinstance(member, StringType):
         return rules.string(rules.single(given))
@@ -243,7 +243,7 @@ def _member(rules: Rules, field: Field, member: object, given: Any) -> Any:
 
 def _check_tags(
     rules: Rules,
-    record: RecordType,
+    record: CompoundType,
     union: Field,
     obj: Any,
     given: Any,
@@ -262,7 +262,7 @@ def _check_tags(
 
 def _set_union(
     rules: Rules,
-    record: RecordType,
+    record: CompoundType,
     field: Field,
     obj: Any,
     given: Any,

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
-from ...descriptors import EnumType, Field, Kind, RecordType, Scalar
+from ...descriptors import CompoundType, EnumType, Field, Kind, Scalar
 from ...errors import past_end, too_deep
 from .. import flex
 from .floats import shortest_float32
@@ -23,7 +23,7 @@ _SINGLE = {
 }
 
 
-def to_dict(record: RecordType, reader: Any, defaults: bool) -> dict[str, Any]:
+def to_dict(record: CompoundType, reader: Any, defaults: bool) -> dict[str, Any]:
     try:
         return _record(JsonOptions(bool(defaults)), reader)
     except struct.error:

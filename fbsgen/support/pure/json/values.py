@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from ...descriptors import EnumType, Field, RecordType, Scalar
+from ...descriptors import CompoundType, EnumType, Field, Scalar
 from ...wire.scalars import checked
 from .floats import is_halfway
 from .syntax import Blob, Halfway, NegativeZero, marked, number
@@ -53,7 +53,7 @@ def hint(word: str, known: Iterable[str]) -> str:
     return f"; did you mean {close[0]!r}?" if close else ""
 
 
-def scalar_value(record: RecordType, field: Field, given: Any) -> Any:
+def scalar_value(record: CompoundType, field: Field, given: Any) -> Any:
     scalar = field.scalar
     value = _from_text(record, field, given) if isinstance(given, str) else given
     if scalar.is_float:
@@ -105,7 +105,7 @@ def not_finite(given: Any) -> float | None:
     return math.nan if math.isnan(value) else value
 
 
-def _from_text(record: RecordType, field: Field, text: str) -> Any:
+def _from_text(record: CompoundType, field: Field, text: str) -> Any:
     scalar = field.scalar
     if field.hash:
         return _hashed(field.hash, scalar, text)
@@ -129,7 +129,7 @@ def _from_text(record: RecordType, field: Field, text: str) -> Any:
     return value
 
 
-def _find_enum(record: RecordType, name: str) -> EnumType | None:
+def _find_enum(record: CompoundType, name: str) -> EnumType | None:
     """Look outward from the record's namespace."""
     enums = {enum.full_name: enum for enum in record.list_enums()}
     namespace = record.name.split(".")[:-1]

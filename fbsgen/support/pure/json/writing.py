@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
-from ...descriptors import Field, Kind, RecordType
+from ...descriptors import CompoundType, Field, Kind
 from ...errors import past_end, too_deep
 from .. import flex
 from .members import members
@@ -16,7 +16,7 @@ from .spelling import ascii_string, flexible_text, natural_string, scalar_spelle
 _Write = Callable[[Any, str, list[str]], None]
 
 
-def to_json(record: RecordType, reader: Any, options: tuple[Any, ...]) -> str:
+def to_json(record: CompoundType, reader: Any, options: tuple[Any, ...]) -> str:
     writer = _writer_for(checked_options(record.label, options))
     parts: list[str] = []
     try:

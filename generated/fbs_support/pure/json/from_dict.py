@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from ...descriptors import Field, Kind, RecordType
+from ...descriptors import CompoundType, Field, Kind
 from ...errors import JsonError, VerificationError
 from .. import flex
 from ..elements import encode_scalars
@@ -22,7 +22,7 @@ _BYTES = bytes, bytearray, memoryview
 _PLAIN = {dict, list, str, int, float, bool, type(None), *_BYTES}
 
 
-def from_dict(record: RecordType, given: object, ignore_unknown: bool) -> Any:
+def from_dict(record: CompoundType, given: object, ignore_unknown: bool) -> Any:
     try:
         return read_record(value_rules(bool(ignore_unknown)), record, given)
     except Mismatch as fault:
@@ -35,7 +35,7 @@ def from_dict(record: RecordType, given: object, ignore_unknown: bool) -> Any:
 class _ValueRules(Rules):
     """Brings each value to the form that the parser would have given it."""
 
-    def fields(self, record: RecordType, given: Any) -> Any:
+    def fields(self, record: CompoundType, given: Any) -> Any:
         if isinstance(given, (record.object_class, record.reader_class)):
             given = _fields_of(record, given)
         given = _plain(given)
@@ -53,7 +53,7 @@ class _ValueRules(Rules):
     def single(self, given: Any) -> Any:
         return _plain(given)
 
-    def scalar(self, record: RecordType, field: Field, given: Any) -> Any:
+    def scalar(self, record: CompoundType, field: Field, given: Any) -> Any:
         given, scalar = _plain(given), field.scalar
         if type(given) is not float or not scalar.is_float:
             return super().scalar(record, field, given)
@@ -106,7 +106,7 @@ def _as_list(value: Any) -> Any:
     return list(value) if isinstance(value, Sequence) else value
 
 
-def _fields_of(record: RecordType, value: Any) -> dict[str, Any]:
+def _fields_of(record: CompoundType, value: Any) -> dict[str, Any]:
     """The fields of an object or a reader, by the schema's names."""
     try:
         obj = (
@@ -126,7 +126,7 @@ def _held(obj: object, field: Field) -> Any:
     return bytes(encode_scalars(field, value)) if is_encoded else value
 
 
-def _implied_tags(record: RecordType, fields: dict[str, Any]) -> dict[str, Any]:
+def _implied_tags(record: CompoundType, fields: dict[str, Any]) -> dict[str, Any]:
     """The tags that are missing, of unions whose values show what they are."""
     implied: dict[str, Any] = {}
     for tag_name, field in _unions(record):
@@ -142,7 +142,7 @@ def _implied_tags(record: RecordType, fields: dict[str, Any]) -> dict[str, Any]:
 
 
 @cache
-def _unions(record: RecordType) -> list[tuple[str, Field]]:
+def _unions(record: CompoundType) -> list[tuple[str, Field]]:
     return [(f.tag_field.schema_name, f) for f in record.fields if f.tag_field]
 
 
