@@ -32,6 +32,7 @@ LAYERS = {
         "descriptors",
         "enums",
         "deferred errors",
+        "paths",
     ],
 }
 
