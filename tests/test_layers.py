@@ -10,7 +10,7 @@ from helpers.tools import REPOSITORY
 # so parts on one line do not import each other.
 LAYERS = {
     "fbsgen": [
-        "__init__ __main__ hatch_hook",
+        "__init__ __main__",
         "cli",
         "project",
         "output",

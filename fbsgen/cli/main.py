@@ -18,7 +18,7 @@ from fbsgen.cli.commands import (
     ir,
     verify,
 )
-from fbsgen.cli.stdio import OutputError, guarded_stderr, guarded_stdout
+from fbsgen.cli.common.stdio import OutputError, guarded_stderr, guarded_stdout
 from fbsgen.diagnostics import SchemaError, file_error, reason
 
 

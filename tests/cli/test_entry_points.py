@@ -3,9 +3,12 @@
 import pkgutil
 
 import pytest
-from helpers.tools import need_module
+import tomllib
+from helpers.tools import REPOSITORY, need_module
 
 import fbsgen
+
+PROJECT = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
 
 
 def test_version(run):
@@ -14,11 +17,11 @@ def test_version(run):
 
 def test_the_name_in_installed_scripts_runs_the_command_line(capsys):
     with pytest.raises(SystemExit):
-        pkgutil.resolve_name("fbsgen.cli:main")(["--help"])
+        pkgutil.resolve_name(PROJECT["scripts"]["fbsgen"])(["--help"])
     assert capsys.readouterr().out.startswith("usage: fbsgen")
 
 
 def test_the_name_in_installed_metadata_registers_the_hatch_hook():
     need_module("hatchling")
-    plugin = pkgutil.resolve_name("fbsgen.hatch_hook")
+    plugin = pkgutil.resolve_name(PROJECT["entry-points"]["hatch"]["fbsgen"])
     assert plugin.hatch_register_build_hook().PLUGIN_NAME == "fbsgen"

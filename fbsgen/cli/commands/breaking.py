@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from fbsgen.cli import arguments
+from fbsgen.cli.common import arguments
 from fbsgen.diagnostics import diagnose
 from fbsgen.frontend.paths import absolute, display_name
 
@@ -39,7 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from fbsgen.breaking.comparison import compare
-    from fbsgen.cli.targets import chosen_config, chosen_targets
+    from fbsgen.cli.common.targets import chosen_config, chosen_targets
     from fbsgen.project.sharing import check_extern_folders
 
     targets = chosen_targets(options)

@@ -4,8 +4,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from itertools import chain
 
-from fbsgen.cli import arguments
-from fbsgen.cli.inputs import STANDARD_STREAM, input_name, read_input
+from fbsgen.cli.common import arguments
+from fbsgen.cli.common.input_files import STANDARD_STREAM, input_name, read_input
 from fbsgen.diagnostics import Diagnostic, file_error
 
 SUMMARY = "print the values that differ between two buffers"
@@ -20,8 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from fbsgen.cli.buffers import load_root, verifier_options, verify_input
-    from fbsgen.cli.terminal import print_lines, stdout_style
+    from fbsgen.cli.common.buffers import load_root, verifier_options, verify_input
+    from fbsgen.cli.common.terminal import print_lines, stdout_style
     from fbsgen.inspection.diff import compare
     from fbsgen.inspection.long_vectors import first_difference
     from fbsgen.inspection.unknowns import Unknowns, caveat, unknown_changes

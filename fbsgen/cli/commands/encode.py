@@ -7,8 +7,13 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from fbsgen.cli import arguments
-from fbsgen.cli.inputs import STANDARD_STREAM, input_name, read_input, read_lines
+from fbsgen.cli.common import arguments
+from fbsgen.cli.common.input_files import (
+    STANDARD_STREAM,
+    input_name,
+    read_input,
+    read_lines,
+)
 from fbsgen.diagnostics import Diagnostic, SchemaError, Source, Span, diagnose
 from fbsgen.frontend.paths import absolute
 
@@ -47,7 +52,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from fbsgen.cli.buffers import load_root
+    from fbsgen.cli.common.buffers import load_root
     from fbsgen.output.apply import write_data
     from fbsgen.output.files import check_not_inputs
 

@@ -7,8 +7,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from fbsgen.cli import arguments
-from fbsgen.cli.inputs import STANDARD_STREAM
+from fbsgen.cli.common import arguments
+from fbsgen.cli.common.input_files import STANDARD_STREAM
 from fbsgen.frontend.paths import absolute
 
 if TYPE_CHECKING:

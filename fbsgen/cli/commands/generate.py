@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fbsgen.cli import arguments
+from fbsgen.cli.common import arguments
 from fbsgen.diagnostics import file_error
 from fbsgen.frontend.paths import absolute, display_name
 
@@ -45,7 +45,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from fbsgen.cli.targets import chosen_targets
+    from fbsgen.cli.common.targets import chosen_targets
     from fbsgen.output.apply import apply
     from fbsgen.project import pipeline
     from fbsgen.project.dependencies import depfile_of

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from fbsgen.cli import arguments
-from fbsgen.cli.inputs import input_name, read_input
+from fbsgen.cli.common import arguments
+from fbsgen.cli.common.input_files import input_name, read_input
 from fbsgen.diagnostics import file_error
 
 SUMMARY = "list each byte range of a buffer, even a damaged one"
@@ -21,8 +21,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from fbsgen.cli.buffers import load_root, verifier_options, verify_input
-    from fbsgen.cli.terminal import print_lines, stdout_style
+    from fbsgen.cli.common.buffers import load_root, verifier_options, verify_input
+    from fbsgen.cli.common.terminal import print_lines, stdout_style
     from fbsgen.inspection.listing import range_lines, size_lines
     from fbsgen.inspection.walk import Checks, survey
     from fbsgen.support import VerificationError

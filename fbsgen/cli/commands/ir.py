@@ -3,7 +3,7 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from fbsgen.cli import arguments
+from fbsgen.cli.common import arguments
 from fbsgen.frontend.paths import absolute
 
 SUMMARY = "print a schema's resolved form as JSON"

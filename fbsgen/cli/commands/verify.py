@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from fbsgen.cli import arguments
-from fbsgen.cli.inputs import input_name
+from fbsgen.cli.common import arguments
+from fbsgen.cli.common.input_files import input_name
 
 SUMMARY = "check that a buffer is safe to read"
 
@@ -16,9 +16,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from fbsgen.cli.buffers import verified_reader
-    from fbsgen.cli.notes import Notes
-    from fbsgen.cli.records import verified_records
+    from fbsgen.cli.common.buffers import verified_reader
+    from fbsgen.cli.common.notes import Notes
+    from fbsgen.cli.common.records import verified_records
 
     notes = Notes(options)
     if options.stream:

@@ -10,7 +10,7 @@ SUMMARY = "take flatc's command line, and write its files under its names"
 
 
 def run(options: Namespace) -> int:
-    from fbsgen.cli.flatc.jobs import run_jobs
+    from fbsgen.cli.flatc.running import run_jobs
 
     check_usage(options)
     run_jobs(options)

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from fbsgen import ir
+from fbsgen.cli.common.input_files import read_input
 from fbsgen.cli.flatc.inputs import DataFile, Job
 from fbsgen.cli.flatc.json_input import json_text
-from fbsgen.cli.inputs import read_input
 from fbsgen.diagnostics import file_error
 from fbsgen.project.loading import Loaded, load_compiled
 from fbsgen.project.target import absolute_paths

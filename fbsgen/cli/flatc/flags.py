@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fbsgen._version import __version__
-from fbsgen.cli import arguments
+from fbsgen.cli.common import arguments
 
 FLATC_VERSION = "25.12.19"
 # Stands for `--` among the paths. No file has this name.

@@ -2,10 +2,10 @@
 
 from argparse import Namespace
 
+from fbsgen.cli.common.input_files import read_input
 from fbsgen.cli.flatc.data import json_style
 from fbsgen.cli.flatc.inputs import DataFile
 from fbsgen.cli.flatc.json_input import json_text
-from fbsgen.cli.inputs import read_input
 from fbsgen.diagnostics import file_error
 from fbsgen.support.pure import flex
 from fbsgen.support.pure.json import flexible, syntax

@@ -5,8 +5,8 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from fbsgen.cli.common.input_files import read_input
 from fbsgen.cli.flatc.inputs import DataFile
-from fbsgen.cli.inputs import read_input
 from fbsgen.diagnostics import SchemaError, Source, Span, diagnose, file_error
 from fbsgen.support import JsonError
 

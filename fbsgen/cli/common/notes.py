@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections import Counter
 from typing import Any
 
-from fbsgen.cli.inputs import input_name
+from fbsgen.cli.common.input_files import input_name
 from fbsgen.diagnostics import Diagnostic
 from fbsgen.support import VerificationError
 from fbsgen.support.pure.losses import Loss, describe_tail, is_padding, survey

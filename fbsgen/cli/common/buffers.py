@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any
 
 from fbsgen import ir
-from fbsgen.cli.inputs import input_name, read_input
-from fbsgen.cli.notes import Notes
+from fbsgen.cli.common.input_files import input_name, read_input
+from fbsgen.cli.common.notes import Notes
 from fbsgen.diagnostics import did_you_mean, file_error
 from fbsgen.project.loading import Loaded, load_schema
 from fbsgen.support import VerificationError

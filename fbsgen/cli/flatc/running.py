@@ -7,10 +7,10 @@ from pathlib import PurePosixPath
 
 from fbsgen.cli.flatc import outputs
 from fbsgen.cli.flatc.checks import check_schemas
-from fbsgen.cli.flatc.exports import exports
 from fbsgen.cli.flatc.flags import BUFFERS_FOLLOW
 from fbsgen.cli.flatc.inputs import Job, read_jobs
 from fbsgen.cli.flatc.outputs import Output
+from fbsgen.cli.flatc.schema_outputs import exports
 from fbsgen.codegen.flatc.generator import python_files
 from fbsgen.codegen.flatc.options import Options
 from fbsgen.frontend.paths import absolute
@@ -19,7 +19,7 @@ from fbsgen.frontend.paths import absolute
 def run_jobs(options: Namespace) -> None:
     names = [name for name in options.paths if name != BUFFERS_FOLLOW]
     if options.flexbuffers:
-        from fbsgen.cli.flatc.conversions import flexbuffer_outputs
+        from fbsgen.cli.flatc.data_outputs import flexbuffer_outputs
 
         jobs, others = [], list(flexbuffer_outputs(names, options))
     else:
@@ -53,6 +53,6 @@ def _outputs(job: Job, options: Namespace) -> Iterator[Output]:
             outputs.renamed(job.name, extension), data, [job.name, *job.file_names()]
         )
     if job.data:
-        from fbsgen.cli.flatc.conversions import data_outputs
+        from fbsgen.cli.flatc.data_outputs import data_outputs
 
         yield from data_outputs(job, options)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from fbsgen.cli.buffers import load_root, verifier_options
-from fbsgen.cli.inputs import input_name, open_input
-from fbsgen.cli.notes import Notes
+from fbsgen.cli.common.buffers import load_root, verifier_options
+from fbsgen.cli.common.input_files import input_name, open_input
+from fbsgen.cli.common.notes import Notes
 from fbsgen.diagnostics import file_error
 from fbsgen.support import VerificationError
 from fbsgen.support.api.streams import read_records

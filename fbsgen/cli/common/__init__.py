@@ -1,0 +1,1 @@
+"""What several commands share: their flags, their input and their printing."""
