@@ -1,52 +1,122 @@
-"""The errors that reading and writing raise."""
+"""The errors that reading and writing raise.
+
+An error in a buffer or in JSON is data: a code, a path and an offset. Code that must
+know the cause or the place asks for those, and never looks into the message.
+"""
+
+from typing import Literal, TypeAlias, TypeVar
+
+from .paths import Path, Step, path_text
+
+# The cause of an error. A check that the caller can relax has a code of its own.
+# These are strings, not an enum, so that a pickled error names no other class.
+Code: TypeAlias = Literal[
+    "damaged",
+    "identifier",
+    "alignment",
+    "utf8",
+    "max_depth",
+    "max_tables",
+    "max_size",
+    "syntax",
+    "mismatch",
+]
+E = TypeVar("E", bound="InputError")
 
 
-class VerificationError(ValueError):
+class InputError(ValueError):
+    """A `problem` with the value that `steps` lead to. `path` spells those steps."""
+
+    def __init__(
+        self, code: Code, problem: str, path: Path | str, offset: int | None
+    ) -> None:
+        self.code, self.problem, self.offset = code, problem, offset
+        # Pickles, and users who make an error themselves, give the path as text.
+        self.steps = (path,) if isinstance(path, str) and path else tuple(path)
+        self._spell()
+
+    def within(self: E, *steps: Step) -> E:  # noqa: PYI019 (`Self` needs Python 3.11)
+        """Put these steps at the front of the path, as the error travels outward."""
+        self.steps = (*steps, *self.steps)
+        self._spell()
+        return self
+
+    def _spell(self) -> None:
+        """Bring the public attributes that are text up to date with the data."""
+        self.path = path_text(self.steps)
+
+    @property
+    def summary(self) -> str:
+        """The path and the problem, for a report that shows the position itself."""
+        return f"{self.path}: {self.problem}" if self.path else self.problem
+
+
+class VerificationError(InputError):
     """The bytes are not a valid buffer.
 
     `path` names the field at fault, and `offset` is the position of the byte.
     """
 
-    def __init__(self, problem: str, path: str = "", offset: int | None = None) -> None:
-        super().__init__(problem, path)
-        self.problem = problem
-        self.path = path
-        self.offset = offset
+    def __init__(
+        self,
+        problem: str,
+        path: Path | str = (),
+        offset: int | None = None,
+        code: Code = "damaged",
+    ) -> None:
+        super().__init__(code, problem, path, offset)
+
+    def _spell(self) -> None:
+        super()._spell()
+        self.args = self.problem, self.path
 
     def __str__(self) -> str:
-        text = f"{self.path}: {self.problem}" if self.path else self.problem
-        return text if self.offset is None else f"{text} (at byte {self.offset})"
+        place = "" if self.offset is None else f" (at byte {self.offset})"
+        return self.summary + place
 
     def at(self, offset: int) -> "VerificationError":
-        """Blame this byte, unless a nearer one is known."""
+        """Blame this byte, unless a more exact one is known already."""
         if self.offset is None:
             self.offset = offset
         return self
 
-    def within(self, step: str) -> "VerificationError":
-        """Put one more step at the front of the path."""
-        self.path = step + self.path
-        self.args = (self.problem, self.path)
-        return self
+    def relocated(self, start: int, remark: str = "") -> "VerificationError":
+        """A copy for a buffer that lies at `start` in larger data, with no traceback."""
+        offset = None if self.offset is None else start + self.offset
+        return VerificationError(self.problem + remark, self.steps, offset, self.code)
 
 
-class JsonError(ValueError):
+class JsonError(InputError):
     """JSON text does not parse, or does not fit the schema at `path`.
 
     `line` and `column` are 0 for a dict, which has no text.
     """
 
-    def __init__(self, problem: str, line: int, column: int, path: str = "") -> None:
-        super().__init__(problem, line, column, path)
-        self.problem = problem
-        self.line = line
-        self.column = column
-        self.path = path
+    def __init__(
+        self,
+        problem: str,
+        line: int = 0,
+        column: int = 0,
+        path: Path | str = (),
+        code: Code = "mismatch",
+    ) -> None:
+        self.line, self.column = line, column
+        super().__init__(code, problem, path, None)
+
+    def _spell(self) -> None:
+        super()._spell()
+        self.args = self.problem, self.line, self.column, self.path
 
     def __str__(self) -> str:
-        path = f"{self.path}: " if self.path else ""
         place = f"line {self.line}, column {self.column}: " if self.line else ""
-        return f"{place}{path}{self.problem}"
+        return place + self.summary
+
+    def at(self, text: str, offset: int) -> "JsonError":
+        """Blame the character at this index of the text."""
+        self.offset, self.line = offset, text.count("\n", 0, offset) + 1
+        self.column = offset - text.rfind("\n", 0, offset)
+        self._spell()
+        return self
 
 
 class UnknownMemberError(ValueError):
@@ -54,7 +124,7 @@ class UnknownMemberError(ValueError):
 
 
 def past_end(what: str, offset: int | None = None) -> VerificationError:
-    return VerificationError(f"the {what} runs past the end of the buffer", "", offset)
+    return VerificationError(f"the {what} runs past the end of the buffer", (), offset)
 
 
 def wrong_type(label: str, expected: str, value: object) -> TypeError:

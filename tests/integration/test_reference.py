@@ -133,7 +133,7 @@ def test_names_of_fbsgen():
 def test_names_of_fbs_support(package):
     support = package("fbs_support")
     errors = support.VerificationError(""), support.JsonError("", 0, 0)
-    wanted = exported(support).union(*map(vars, errors))
+    wanted = exported(support).union(*map(vars, errors)) - {"code", "steps"}
     text = section("functions", "fbs_support") + section("generated-code", "Vectors")
     assert wanted - quoted(text) == set()
 

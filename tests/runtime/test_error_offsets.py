@@ -95,3 +95,11 @@ def test_pickles_keep_the_offset_and_older_ones_load():
     del error.offset
     older = pickle.loads(pickle.dumps(error))
     assert (str(older), older.offset) == ("T.s: bad", None)
+
+
+def test_an_error_holds_its_cause_and_its_path_as_data():
+    error = VerificationError("bad", ("name",), 7, "utf8").within("T", "items", 2)
+    for same in (error, pickle.loads(pickle.dumps(error))):
+        assert (same.code, same.steps) == ("utf8", ("T", "items", 2, "name"))
+        assert str(same) == "T.items[2].name: bad (at byte 7)"
+        assert same.args == ("bad", "T.items[2].name")

@@ -7,10 +7,10 @@ from fbsgen.cli.flatc.data import json_style
 from fbsgen.cli.flatc.inputs import DataFile
 from fbsgen.cli.flatc.json_input import json_text
 from fbsgen.diagnostics import file_error
+from fbsgen.support import JsonError
 from fbsgen.support.pure import flex
 from fbsgen.support.pure.json import flexible, syntax
 from fbsgen.support.pure.json.spelling import flexible_text
-from fbsgen.support.pure.json.values import Mismatch
 
 
 class FlexConverter:
@@ -21,10 +21,11 @@ class FlexConverter:
         if file.is_buffer:
             return bytes(read_input(file.name))
         with json_text(file, self._options) as text:
+            value = syntax.parse(text)
             try:
-                return flexible.encode(syntax.parse(text))
-            except Mismatch as fault:
-                raise ValueError(str(fault)) from None
+                return flexible.encode(value)
+            except JsonError as error:
+                raise ValueError(error.problem) from None
             except RecursionError:
                 raise ValueError("the text nests too deeply") from None
 

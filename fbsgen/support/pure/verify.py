@@ -13,7 +13,7 @@ from operator import add
 from typing import Any, NamedTuple
 
 from ..descriptors import Field, Kind, StructType, TableType
-from ..errors import VerificationError, past_end
+from ..errors import Code, VerificationError, past_end
 from ..wire import reading
 from ..wire.reading import READ_UNSIGNED, byte_run, read_int32, read_uint32
 from . import flex
@@ -40,16 +40,14 @@ def verify(table: TableType, data: Any, offset: int, checks: Any) -> tuple[Any, 
         found = bytes(buf[start + 4 : start + 8])
         if check_identifier and table.identifier not in (None, found):
             problem = f"the file identifier is {found!r}, not {table.identifier!r}"
-            raise VerificationError(problem, offset=start + 4)
+            raise VerificationError(problem, (), start + 4, "identifier")
         _check(buf, partial(_Limits, buf, *settings), lambda w: w.root(table, start, 0))
     except VerificationError as error:
         # A traceback would borrow the buffer, and keep an mmap from closing.
-        problem = error.problem
-        if "not aligned" in problem and not size_prefixed and len(buf) % 8 == 4:
-            problem += "; if it had a size prefix, keep it: alignment counts from there"
-        failure = VerificationError(problem, table.label + error.path)
-        if error.offset is not None:
-            failure.offset = offset + error.offset
+        remark = ""
+        if error.code == "alignment" and not size_prefixed and len(buf) % 8 == 4:
+            remark = "; if it had a size prefix, keep it: alignment counts from there"
+        failure = error.relocated(offset, remark).within(table.label)
     except RecursionError:
         failure = VerificationError(TOO_DEEP, table.label, offset + root)
     else:
@@ -233,10 +231,10 @@ class _Walk:
         limits.left -= count
         if count and depth > limits.max_depth:
             problem = f"tables nest deeper than max_depth, {limits.max_depth}"
-            raise VerificationError(problem)
+            raise VerificationError(problem, code="max_depth")
         if limits.left < 0:
             problem = f"there are more tables than max_tables, {limits.max_tables}"
-            raise VerificationError(problem)
+            raise VerificationError(problem, code="max_tables")
         limits.allowance -= count * _MIN_TABLE_SIZE
         if limits.allowance < 0:
             raise _SharesMuch
@@ -285,9 +283,9 @@ class _Walk:
                     limits.charge(0)
         except VerificationError as error:
             if field:
-                error.at(self._base + pos + at).within(f".{field.schema_name}")
+                error.at(self._base + pos + at).within(field.schema_name)
             if vector is not None:
-                error.at(self._base + vector[index]).within(f"[{index}]")
+                error.at(self._base + vector[index]).within(index)
             raise
 
     def _plan(self, table: TableType, pos: int) -> _Plan:
@@ -304,7 +302,7 @@ class _Walk:
         for field in required:
             if not slots[field.slot]:
                 problem = "the required field is missing"
-                raise self._fault(problem, pos).within(f".{field.schema_name}")
+                raise self._fault(problem, pos).within(field.schema_name)
         extent, cost = 4, 0
         children = []
         # Only what the vtable stores takes time, however wide the table is.
@@ -316,7 +314,7 @@ class _Walk:
                     entry = vtable + 4 + 2 * slot
                     self._range("field", pos + at, size, alignment, entry)
                 except VerificationError as error:
-                    raise error.within(f".{field.schema_name}") from None
+                    raise error.within(field.schema_name) from None
             extent = max(extent, at + size)
             if step is not None:
                 children.append((at, step, field))
@@ -335,16 +333,17 @@ class _Walk:
         self, what: str, pos: int, size: int, alignment: int, source: int | None = None
     ) -> None:
         """`source` is the position of the number that this range comes from."""
+        code: Code = "damaged"
         if pos < 0:
             problem = "starts before the buffer"
         elif pos + size > self._size:
             problem = "runs past the end of the buffer"
         elif pos % alignment and self._limits.check_alignment:
-            problem = f"is not aligned to {alignment} bytes"
+            problem, code = f"is not aligned to {alignment} bytes", "alignment"
         else:
             return
         offset = None if source is None else self._base + source
-        raise VerificationError(f"the {what} {problem}", offset=offset)
+        raise VerificationError(f"the {what} {problem}", (), offset, code)
 
     def _follow(self, source: int, size: int) -> int:
         offset = READ_UNSIGNED[size](self._buf, source)[0]
@@ -366,7 +365,7 @@ class _Walk:
         start = self._base + pos + 4
         if not self._limits.texts.is_utf8(start, start + length):
             offset = self._limits.texts.first_fault(start, start + length)
-            raise VerificationError("the string is not UTF-8", offset=offset)
+            raise VerificationError("the string is not UTF-8", (), offset, "utf8")
 
     def _spend(self, size: int) -> None:
         self._limits.allowance -= size
@@ -409,7 +408,7 @@ class _Walk:
                     self._string(self._follow(source, 4))
                 except VerificationError as error:
                     error.at(self._base + source)
-                    raise error.within(f"[{elements.index(source)}]") from None
+                    raise error.within(elements.index(source)) from None
 
     def table_vector(self, field: Field, pos: int, at: _Vtable, depth: int) -> None:
         self._table_elements(field, self._vector(field, pos + at[field.slot]), depth)
@@ -455,7 +454,7 @@ class _Walk:
                     if member := field.union.members.get(numbers[index]):
                         self._value(member, self._follow(source, 4), depth)
                 except VerificationError as error:
-                    raise error.at(self._base + source).within(f"[{index}]") from None
+                    raise error.at(self._base + source).within(index) from None
 
     def _runs(
         self, field: Field, elements: range, tags: bytes, depth: int
@@ -495,7 +494,7 @@ class _MemoWalk(_Walk):
                     self._tables(field.table, (pos,), None, depth)
                 except VerificationError as error:
                     error.at(self._base + source)
-                    raise error.within(f"[{elements.index(source)}]") from None
+                    raise error.within(elements.index(source)) from None
 
     def _runs(
         self, field: Field, elements: range, tags: bytes, depth: int

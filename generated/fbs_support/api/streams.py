@@ -126,9 +126,11 @@ class _Cursor:
         size = int.from_bytes(head[:width], "little")
         if size > self._max_size:
             limit = f"more than max_size, which is {self._max_size}"
-            raise self._fault(f"the size prefix says {size} bytes, {limit}")
+            problem = f"the size prefix says {size} bytes, {limit}"
+            raise self._placed(VerificationError(problem, code="max_size"))
         if size < _HEAD_SIZE:
-            raise self._fault(f"the size prefix says {size} bytes, which is too few")
+            problem = f"the size prefix says {size} bytes, which is too few"
+            raise self._placed(VerificationError(problem))
         return width + size
 
     def open(self, record: Bytes) -> Any:
@@ -137,21 +139,18 @@ class _Cursor:
             reader = self._open_record(record)
         except VerificationError as error:
             release_frames(error)
-            raise self._fault(error.problem, error.path, error.offset or 0) from None
+            raise self._placed(error) from None
         self._number += 1
         self.start += len(record)
         return reader
 
     def cut_short(self, found: int, length: int | None) -> VerificationError:
         total = f"of {length} bytes" if length else "bytes" if found > 1 else "byte"
-        return self._fault(f"the stream ends after {found} {total}")
+        return self._placed(VerificationError(f"the stream ends after {found} {total}"))
 
-    def _fault(
-        self, problem: str, path: str = "", offset: int = 0
-    ) -> VerificationError:
-        """`offset` counts from the record's start, and the error's from the stream's."""
-        problem = f"{problem}, in record {self._number}"
-        return VerificationError(problem, path, self.start + offset)
+    def _placed(self, error: VerificationError) -> VerificationError:
+        """Name the current record, and count the offset from the stream's start."""
+        return error.at(0).relocated(self.start, f", in record {self._number}")
 
 
 def _buffer_records(cursor: _Cursor, source: Any) -> Iterator[Any]:

@@ -48,7 +48,8 @@ class Tally:
         if self.budget < 0:
             raise VerificationError(
                 "the buffer refers to the same data so often that it would expand"
-                " past the limit; a larger max_tables allows more"
+                " past the limit; a larger max_tables allows more",
+                code="max_tables",
             )
 
 

@@ -143,7 +143,8 @@ class Checker:
             raise _damaged("has text that does not end in a zero byte", end)
         if not self._texts.is_utf8(start, end):
             offset = self._texts.first_fault(start, end)
-            raise _damaged("has text that is not UTF-8", offset)
+            problem = "the flexbuffer has text that is not UTF-8"
+            raise VerificationError(problem, (), offset, "utf8")
 
     def _unsigned(self, pos: int, width: int, depth: int = 0) -> int:
         self._range(pos, width, depth)

@@ -11,8 +11,8 @@ from ...errors import JsonError, VerificationError, wrong_type
 from ..elements import encode_list
 from . import flexible
 from .floats import may_be_halfway
-from .syntax import line_and_column, locate, parse
-from .values import Mismatch, NeedsDigits, checked_text, expected, hint, scalar_value
+from .syntax import locate, parse
+from .values import NeedsDigits, checked_text, expected, hint, scalar_value
 
 # Turns a parsed value into an object's.
 _Convert = Callable[[Any], Any]
@@ -68,11 +68,13 @@ def read_text(rules: Rules, record: CompoundType, text: str) -> Any:
             return read_record(rules, record, parse(text))
         except NeedsDigits:
             return read_record(rules, record, parse(text, marks_halfway=True))
-    except Mismatch as fault:
-        place = locate(text, fault.steps[::-1])
-        raise JsonError(str(fault), *place, fault.path_from(record.label)) from None
+    except JsonError as error:
+        if error.code == "mismatch":
+            error.at(text, locate(text, error.steps)).within(record.label)
+        raise error.with_traceback(None) from None
     except RecursionError:
-        raise JsonError("the text nests too deeply", 1, 1, record.label) from None
+        too_deep = JsonError("the text nests too deeply", code="syntax")
+        raise too_deep.at(text, 0).within(record.label) from None
 
 
 def _text(record: CompoundType, given: object) -> str:
@@ -84,8 +86,8 @@ def _text(record: CompoundType, given: object) -> str:
         return bytes(given).decode("utf-8-sig")
     except UnicodeDecodeError as error:
         before = error.object[: error.start].decode()
-        place = line_and_column(before, len(before))
-        raise JsonError("this is not UTF-8 text", *place) from None
+        fault = JsonError("this is not UTF-8 text", code="utf8")
+        raise fault.at(before, len(before)) from None
 
 
 def read_record(rules: Rules, record: CompoundType, given: Any) -> Any:
@@ -102,12 +104,12 @@ def read_record(rules: Rules, record: CompoundType, given: Any) -> Any:
                 _check_may_be_skipped(rules, record, name)
             elif value is not None or is_struct:
                 setters[name](obj, value, given)
-        except Mismatch as fault:
-            fault.steps.append(name)
+        except JsonError as error:
+            error.within(name)
             raise
     for field in record.fields:
         if (is_struct or field.required) and given.get(field.schema_name) is None:
-            raise Mismatch(f"the required field {field.schema_name!r} is missing")
+            raise JsonError(f"the required field {field.schema_name!r} is missing")
     return obj
 
 
@@ -117,20 +119,22 @@ def _positional(rules: Rules, record: CompoundType, values: list[Any]) -> Any:
     if isinstance(record, TableType):
         names.update(record.deprecated)
     if len(values) != len(names):
-        raise Mismatch(f"expected an object, or an array of {len(names)} fields")
+        raise JsonError(f"expected an object, or an array of {len(names)} fields")
     ordered = [name for _, name in sorted(names.items())]
     try:
         return read_record(rules, record, dict(zip(ordered, values, strict=True)))
-    except Mismatch as fault:
-        if fault.steps:
-            fault.steps[-1] = ordered.index(str(fault.steps[-1]))
+    except JsonError as error:
+        if error.steps:
+            # The text has an index where the path has the field's name.
+            name, error.steps = error.steps[0], error.steps[1:]
+            error.within(ordered.index(str(name)))
         raise
 
 
 def _check_may_be_skipped(rules: Rules, record: CompoundType, name: str) -> None:
     deprecated = record.deprecated.values() if isinstance(record, TableType) else ()
     if not rules.ignore_unknown and name != "$schema" and name not in deprecated:
-        raise Mismatch("unknown field" + hint(name, record.by_schema_name))
+        raise JsonError("unknown field" + hint(name, record.by_schema_name))
 
 
 @cache
@@ -171,7 +175,7 @@ def _array(rules: Rules, field: Field, given: Any) -> list[Any]:
     if not isinstance(given, list):
         raise expected("an array", given)
     if field.length and len(given) != field.length:
-        raise Mismatch(f"expected {field.length} elements, found {len(given)}")
+        raise JsonError(f"expected {field.length} elements, found {len(given)}")
     return given
 
 
@@ -196,7 +200,7 @@ def _check_nested(root: TableType, data: bytes) -> None:
     try:
         root.reader_class.verify(data, check_identifier=False)
     except VerificationError as error:
-        raise Mismatch(f"these bytes are not a valid buffer: {error}") from None
+        raise JsonError(f"these bytes are not a valid buffer: {error}") from None
 
 
 def _are_ordinary(field: Field, numbers: list[Any]) -> bool:
@@ -217,8 +221,8 @@ def _elements(converters: Iterable[_Convert], given: list[Any]) -> list[Any]:
     try:
         for convert, item in zip(converters, given, strict=False):
             values.append(convert(item))
-    except Mismatch as fault:
-        fault.steps.append(len(values))
+    except JsonError as error:
+        error.within(len(values))
         raise
     return values
 
@@ -237,7 +241,7 @@ def _member(rules: Rules, field: Field, member: object, given: Any) -> Any:
     if isinstance(member, StringType):
         return rules.string(rules.single(given))
     if member or given is not None:
-        raise Mismatch(f"the tag {member} names no member of {field.element.name}")
+        raise JsonError(f"the tag {member} names no member of {field.element.name}")
     return None
 
 
@@ -255,7 +259,7 @@ def _check_tags(
     if fields.get(union.schema_name) is None:
         is_vector = union.kind is Kind.UNION_VECTOR
         if any(tags) if is_vector else tags:
-            raise Mismatch(f"a tag needs its value, {union.schema_name!r}")
+            raise JsonError(f"a tag needs its value, {union.schema_name!r}")
         if is_vector:
             _set_union(rules, record, union, obj, [None] * len(tags), fields)
 
@@ -271,10 +275,10 @@ def _set_union(
     tag_field = field.tag_field
     assert tag_field
     if fields.get(tag_field.schema_name) is None:
-        raise Mismatch(f"a union needs its tag, {tag_field.schema_name!r}")
+        raise JsonError(f"a union needs its tag, {tag_field.schema_name!r}")
     try:
         tags = converter(rules, record, tag_field)(fields[tag_field.schema_name])
-    except Mismatch:
+    except JsonError:
         # The tag is reported under its own name when its turn comes.
         return
 
@@ -284,7 +288,7 @@ def _set_union(
     if field.kind is Kind.UNION:
         value = member_converter(tags)(given)
     elif len(tags) != len(given := _array(rules, field, given)):
-        raise Mismatch(f"{len(given)} values have {len(tags)} tags")
+        raise JsonError(f"{len(given)} values have {len(tags)} tags")
     else:
         value = _elements(map(member_converter, tags), given)
     setattr(obj, field.name, value)

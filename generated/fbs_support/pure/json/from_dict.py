@@ -16,7 +16,6 @@ from ..unions import implied_tag, own_tags
 from . import flexible
 from .reading import Rules, read_record
 from .syntax import Word
-from .values import Mismatch
 
 _BYTES = bytes, bytearray, memoryview
 _PLAIN = {dict, list, str, int, float, bool, type(None), *_BYTES}
@@ -25,11 +24,11 @@ _PLAIN = {dict, list, str, int, float, bool, type(None), *_BYTES}
 def from_dict(record: CompoundType, given: object, ignore_unknown: bool) -> Any:
     try:
         return read_record(value_rules(bool(ignore_unknown)), record, given)
-    except Mismatch as fault:
-        raise JsonError(str(fault), 0, 0, fault.path_from(record.label)) from None
+    except JsonError as error:
+        raise error.within(record.label) from None
     except RecursionError:
         problem = "the values nest too deeply, or one contains itself"
-        raise JsonError(problem, 0, 0, record.label) from None
+        raise JsonError(problem).within(record.label) from None
 
 
 class _ValueRules(Rules):
@@ -43,7 +42,7 @@ class _ValueRules(Rules):
             return given
         for key in given:
             if not isinstance(key, str):
-                raise Mismatch(f"a key must be a string, not {type(key).__name__}")
+                raise JsonError(f"a key must be a string, not {type(key).__name__}")
         return given | _implied_tags(record, given)
 
     def elements(self, field: Field, given: Any) -> Any:
@@ -60,7 +59,7 @@ class _ValueRules(Rules):
         try:
             scalar.pack(given)
         except OverflowError:
-            raise Mismatch(f"the value does not fit {scalar.name}") from None
+            raise JsonError(f"the value does not fit {scalar.name}") from None
         return given
 
     def stored_bytes(self, field: Field, given: Any) -> bytes | None:
@@ -72,7 +71,7 @@ class _ValueRules(Rules):
             try:
                 flex.decode(memoryview(data))
             except VerificationError as error:
-                raise Mismatch(str(error)) from None
+                raise JsonError(str(error)) from None
         return data
 
     def flexbuffer(self, given: Any) -> bytes:
@@ -116,7 +115,7 @@ def _fields_of(record: CompoundType, value: Any) -> dict[str, Any]:
         )
         return {field.schema_name: _held(obj, field) for field in record.object_fields}
     except (TypeError, ValueError) as error:
-        raise Mismatch(str(error)) from None
+        raise JsonError(str(error)) from None
 
 
 def _held(obj: object, field: Field) -> Any:
@@ -152,11 +151,11 @@ def _flexible(value: Any) -> Any:
     value = _as_list(_plain(value))
     if isinstance(value, dict):
         if not all(isinstance(key, str) for key in value):
-            raise Mismatch("a flexbuffer's key must be a string")
+            raise JsonError("a flexbuffer's key must be a string")
         return {key: _flexible(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(_flexible, value))
     if type(value) not in _PLAIN:
-        raise Mismatch(f"a flexbuffer cannot hold {type(value).__name__}")
+        raise JsonError(f"a flexbuffer cannot hold {type(value).__name__}")
     # To the encoder, an infinite float is a number that was too large.
     return Word(value) if type(value) is float and math.isinf(value) else value

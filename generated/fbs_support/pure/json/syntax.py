@@ -10,13 +10,12 @@ the place of a fault, takes the slower parser here.
 import json
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from ...errors import JsonError
+from ...paths import Path, Step
 from .floats import break_tie, is_halfway
-
-Steps = Sequence[str | int]
 
 _SPACE = re.compile(r"(?:[ \t\r\n]+|//[^\r\n]*|/\*.*?\*/)*", re.DOTALL)
 _TOKEN = re.compile(
@@ -80,15 +79,11 @@ def parse(text: str, marks_halfway: bool = False) -> Any:
         return _Parser(text, None).document()
 
 
-def locate(text: str, steps: Steps) -> tuple[int, int]:
-    """The line and column of the member or element at the end of these steps."""
-    parser = _Parser(text, list(steps))
+def locate(text: str, path: Path) -> int:
+    """The index in the text of the member or element that the path leads to."""
+    parser = _Parser(text, list(path))
     parser.document()
-    return line_and_column(text, parser.found)
-
-
-def line_and_column(text: str, pos: int) -> tuple[int, int]:
-    return text.count("\n", 0, pos) + 1, pos - text.rfind("\n", 0, pos)
+    return parser.found
 
 
 def number(text: str) -> int | float | None:
@@ -128,10 +123,10 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 class _Parser:
-    def __init__(self, text: str, wanted: list[str | int] | None) -> None:
+    def __init__(self, text: str, wanted: list[Step] | None) -> None:
         self._text = text
         self._wanted = wanted
-        self._steps: list[str | int] = []
+        self._steps: list[Step] = []
         self._end = 0
         self._advance()
         self.found = self._start
@@ -159,7 +154,7 @@ class _Parser:
         return found
 
     def _fail(self, problem: str) -> NoReturn:
-        raise JsonError(problem, *line_and_column(self._text, self._start)) from None
+        raise JsonError(problem, code="syntax").at(self._text, self._start) from None
 
     def _expected(self, what: str) -> NoReturn:
         if self._text.startswith("/*", self._start):
@@ -186,7 +181,7 @@ class _Parser:
         self._advance()
         return value
 
-    def _member(self, step: str | int, start: int) -> Any:
+    def _member(self, step: Step, start: int) -> Any:
         self._steps.append(step)
         if self._steps == self._wanted:
             self.found = start

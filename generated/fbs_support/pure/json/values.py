@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...descriptors import CompoundType, EnumType, Field, Scalar
+from ...errors import JsonError
 from ...wire.scalars import checked
 from .floats import is_halfway
 from .syntax import Blob, Halfway, NegativeZero, marked, number
@@ -24,29 +25,17 @@ _KINDS = {
 }
 
 
-class Mismatch(ValueError):
-    """A value does not fit the schema. `steps` grows as the error travels up."""
-
-    def __init__(self, problem: str, *steps: str | int) -> None:
-        super().__init__(problem)
-        self.steps = list(steps)
-
-    def path_from(self, root: str) -> str:
-        steps = reversed(self.steps)
-        return root + "".join(f"[{s}]" if type(s) is int else f".{s}" for s in steps)
-
-
 class NeedsDigits(Exception):
     """A halfway double was not marked, so the text must be parsed again."""
 
 
-def expected(what: str, value: Any) -> Mismatch:
+def expected(what: str, value: Any) -> JsonError:
     if type(value) in _KINDS:
-        return Mismatch(f"expected {what}, found {_KINDS[type(value)]}")
+        return JsonError(f"expected {what}, found {_KINDS[type(value)]}")
     if not isinstance(value, str | int | float):
-        return Mismatch(f"expected {what}, found {type(value).__name__}")
+        return JsonError(f"expected {what}, found {type(value).__name__}")
     shown = repr(value[:40]) if isinstance(value, str) else "a number"
-    return Mismatch(
+    return JsonError(
         f"expected {what}, found {value if type(value) is float else shown}"
     )
 
@@ -70,7 +59,7 @@ def scalar_value(record: CompoundType, field: Field, given: Any) -> Any:
     try:
         value = checked(scalar, value, "")
     except ValueError as error:
-        raise Mismatch(str(error).removeprefix(": ")) from None
+        raise JsonError(str(error).removeprefix(": ")) from None
     return value if scalar.members is None else scalar.members[value]
 
 
@@ -85,7 +74,7 @@ def _float(scalar: Scalar[float], value: Any, given: Any) -> float:
     except OverflowError:
         result = math.inf
     if math.isinf(result):
-        raise Mismatch(f"the value does not fit {scalar.name}")
+        raise JsonError(f"the value does not fit {scalar.name}")
     return result
 
 
@@ -127,7 +116,7 @@ def _from_text(record: CompoundType, field: Field, text: str) -> Any:
             return None
         if word not in enum.numbers:
             problem = f"{enum.full_name} has no value {word[:40]!r}"
-            raise Mismatch(problem + hint(word, enum.numbers))
+            raise JsonError(problem + hint(word, enum.numbers))
         value |= enum.numbers[word]
     return value
 
@@ -159,5 +148,5 @@ def checked_text(text: str) -> str:
     try:
         text.encode()
     except UnicodeEncodeError:
-        raise Mismatch("this string is not valid Unicode") from None
+        raise JsonError("this string is not valid Unicode") from None
     return text
