@@ -18,7 +18,7 @@ from types import MappingProxyType
 from typing import Any, Generic, Literal, NamedTuple, NoReturn, TypeAlias, TypeVar, cast
 
 # Changes with anything here that a generated module or a native engine relies on.
-FORMAT = 2
+FORMAT = 3
 
 N = TypeVar("N")
 Bytes: TypeAlias = "bytes | bytearray | memoryview"

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
 from .deferred import Deferred
 from .descriptors import FORMAT, Bytes, N, Scalar, StructType, TableType
 from .pure import readers as pure_readers
+from .pure.json.options import JsonOptions
 from .wire import builder as wire
 from .wire.builder import Builder
 
@@ -34,8 +35,7 @@ class Codec(Protocol):
 
     def unpack(self, reader: Any, copy: bool, /) -> Any: ...
 
-    def to_json(self, reader: Any, options: tuple[Any, ...], /) -> str:
-        """The options are those of `JsonOptions`, or its first four."""
+    def to_json(self, reader: Any, options: JsonOptions, /) -> str: ...
 
     def from_json(self, text: str | Bytes, ignore_unknown: bool, /) -> Any: ...
 
@@ -136,13 +136,6 @@ def _python_engine() -> Engine:
     return engine
 
 
-def _check_complete(native: Engine) -> None:
-    """An earlier build may know the format, yet lack what the protocol has gained."""
-    for name in vars(Engine):
-        if not name.startswith("_") and not hasattr(native, name):
-            raise ImportError(f"it lacks {name}: install a later version")
-
-
 def _chosen_engine() -> Engine:
     wanted = os.environ.get("FBSGEN_ENGINE")
     if wanted == "python":
@@ -154,7 +147,6 @@ def _chosen_engine() -> Engine:
         import fbsgen_speedups  # type: ignore[import-not-found, unused-ignore]
 
         native: Engine = fbsgen_speedups.engine_for(FORMAT, fallback)
-        _check_complete(native)
     except ImportError as error:
         if wanted:
             problem = "FBSGEN_ENGINE is 'native', but fbsgen-speedups cannot be used"

@@ -1,6 +1,5 @@
 """Which engine a package takes, by what is installed and by FBSGEN_ENGINE."""
 
-import re
 import shutil
 import sys
 
@@ -45,28 +44,24 @@ def test_missing_engine_is_an_error_only_if_forced(module, engine, monkeypatch):
         engine("native")
 
 
-def test_an_engine_that_lacks_a_method_falls_back(engine, folder):
+@pytest.mark.parametrize("step", [-1, 1])
+def test_an_engine_of_another_format_is_not_used(step, engine, monkeypatch):
     need_native()
-    path = folder / "fbs_support" / "engine.py"
-    added = "    def added_later(self): ...\n    def use_vectors("
-    text = path.read_text(encoding="utf-8").replace("    def use_vectors(", added)
-    path.write_text(text, encoding="utf-8")
+    import fbsgen_speedups
+
+    ours = fbsgen_speedups.FORMAT
+    monkeypatch.setattr(fbsgen_speedups, "FORMAT", ours + step)
     assert engine(None) == "python"
-    with pytest.raises(ImportError, match="it lacks added_later"):
+    with pytest.raises(ImportError, match=f"not know descriptors of format {ours}"):
         engine("native")
 
 
-def test_another_descriptor_format_falls_back(engine, folder):
+def test_the_support_of_version_0_2_gets_no_engine():
     need_native()
-    for path in folder.rglob("*.py"):
-        text = path.read_text(encoding="utf-8")
-        text = re.sub(r"(?m)(\bformat|^FORMAT\b.*= )\d+", r"\g<1>99", text)
-        path.write_text(text, encoding="utf-8")
-    (entry,) = folder.glob("fbs_support/format[0-9]*.py")
-    entry.rename(entry.with_stem("format99"))
-    assert engine(None) == "python"
-    with pytest.raises(ImportError, match="does not know descriptors of format 99"):
-        engine("native")
+    import fbsgen_speedups
+
+    with pytest.raises(ImportError, match="does not know descriptors of format 2"):
+        fbsgen_speedups.engine_for(2, object())
 
 
 def test_unknown_engine_is_refused(engine):

@@ -57,7 +57,7 @@ def _json_text(reader: Any, options: Namespace) -> str:
     style = JsonOptions(options.defaults, indent, not options.utf8, options.quote_nan)
     # Only the Python engine can pass over things, so that comes second.
     with suppress(ValueError):
-        return str(reader._codec.to_json(reader, style[:4]))
+        return str(reader._codec.to_json(reader, style))
     lenient = style._replace(
         skip_unknown_members=True, allow_non_utf8=options.allow_non_utf8
     )

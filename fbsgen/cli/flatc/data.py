@@ -74,9 +74,7 @@ class Converter:
         style = json_style(self._options)
         try:
             reader = self._verified(data)
-            # The native engine has only the first four options.
-            is_plain = style == JsonOptions(*style[:4])
-            text: str = reader._codec.to_json(reader, style[:4] if is_plain else style)
+            text: str = reader._codec.to_json(reader, style)
         except ValueError as error:
             hint = "if the text is in another encoding, add --allow-non-utf8"
             is_text = "not UTF-8" in str(error)

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeVar, cast
 from ..descriptors import Bytes, Field, Kind
 from ..engine import Codec, TableCodec, engine
 from ..errors import too_deep
+from ..pure.json.options import JsonOptions
 from ..wire.builder import Builder
 
 P = TypeVar("P", bound="Object")
@@ -55,7 +56,7 @@ class Object:
         `defaults` adds absent scalars, `indent=None` gives one line, `ascii=False`
         leaves text unescaped, and `quote_nan` puts `nan` and `inf` in quotes.
         """
-        options = defaults, indent, ascii, quote_nan
+        options = JsonOptions(defaults, indent, ascii, quote_nan)
         return self._codec.to_json(self._codec.reader_of(self), options)
 
     def __eq__(self, other: object) -> bool:

@@ -60,8 +60,11 @@ cdef class JsonWriter:
 
     cdef int choose(self, options) except -1:
         self.options = options
-        self.defaults, indent, self.ascii, self.quote_nan = options[:4]
-        if len(options) > 4 and any(options[4:]):
+        self.defaults, indent = options.defaults, options.indent
+        self.ascii, self.quote_nan = options.ascii, options.quote_nan
+        # The lenient options change nothing unless the buffer has an unknown member or
+        # bad text, and on those this writer declines anyway.
+        if options.bare_keys:
             give_up()
         self.has_lines = indent is not None
         if self.has_lines:

@@ -6,13 +6,13 @@ from ...errors import wrong_type
 
 
 class JsonOptions(NamedTuple):
-    """`to_json` passes the first four as a plain tuple, which is quicker to make."""
+    """The first four are the keywords of `to_json`."""
 
     defaults: bool = False
     indent: int | None = 2
     ascii: bool = True
     quote_nan: bool = False
-    # The rest serve the command line, and only the Python engine has them.
+    # The rest serve the command line.
     # A union member that the schema does not list counts as NONE.
     skip_unknown_members: bool = False
     # Bytes of a string that are not UTF-8 are written as `\xFF`.
