@@ -83,7 +83,7 @@ def test_every_kind_of_column(engines, share_stored):
 
 def test_numpy_does_none_of_the_gathering(engines, monkeypatch):
     data = sheet(engines.python.main, 0.5)
-    reading = engines.native.module("fbs_support.columns.reading")
+    reading = engines.native.module("fbs_support.columns.to_numpy")
     monkeypatch.delattr(reading, "_field_positions")
     for name in NAMES:
         engines.agree_natively(column, data, name)

@@ -186,7 +186,7 @@ def test_wide_table_with_many_patterns(load, np):
     again = m.RootT.from_bytes(m.RootT(rows=[row.unpack() for row in rows]).to_bytes())
     assert [list(dataclasses.astuple(row)) for row in again.rows] == cells.tolist()
     assert rows[7].has_field("f9") == bool(cells[7, 9])
-    pack = importlib.import_module(f"{m.__package__}.fbs_support.pure.pack")
+    pack = importlib.import_module(f"{m.__package__}.fbs_support.pure.pack_tables")
     # The Python engine keeps a layout for each pattern, up to a limit.
     pack.packer(m.Root._descriptor)(flatbuffers.Builder(), again)
     assert 0 < pack.layouts(m.Row._descriptor).cache_info().currsize < 3000

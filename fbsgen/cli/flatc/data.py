@@ -18,7 +18,7 @@ from fbsgen.support.descriptors import TableType
 from fbsgen.support.pure.json.options import JsonOptions
 from fbsgen.support.pure.json.reading import Rules, read_text
 from fbsgen.support.pure.json.syntax import Blob
-from fbsgen.support.pure.values import RawString
+from fbsgen.support.pure.pack_offset_values import RawString
 
 # flatc has no limits here, and no flags to raise them.
 _MAX_DEPTH = 200

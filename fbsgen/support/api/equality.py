@@ -7,8 +7,8 @@ from typing import Any
 
 from ..descriptors import CompoundType, Field, Kind, Scalar
 from ..engine import ReaderBase
-from ..pure.elements import encode_scalars
-from ..pure.unions import implied_tag
+from ..pure.pack_scalars import encode_scalars
+from ..pure.pack_unions import implied_tag
 from ..wire.builder import PACK_ERRORS
 from ..wire.inputs import as_list
 from ..wire.scalars import checked

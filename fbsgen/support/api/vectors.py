@@ -86,7 +86,7 @@ class _RecordVector(Vector[T]):
 
     def column(self, name: str) -> Any:
         """One field of every element, as a NumPy array; "pos.x" is a struct's."""
-        from ..columns.reading import read_column
+        from ..columns.to_numpy import read_column
 
         return read_column(self, name)
 
@@ -109,7 +109,7 @@ class StructVector(_RecordVector[T]):
     __slots__ = ()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        from ..pure.arrays import dtype_of, numpy, strided_view
+        from ..pure.numpy_arrays import dtype_of, numpy, strided_view
 
         view = strided_view(self._buf, self._positions, dtype_of(self._field.struct))
         return (numpy().array if copy else numpy().asarray)(view, dtype)

@@ -6,13 +6,13 @@ from typing import Any
 from ..descriptors import CompoundType, Field
 from ..engine import VectorBase
 from ..errors import wrong_type
-from ..pure.arrays import numpy
+from ..pure.numpy_arrays import numpy
 from ..wire.inputs import as_list, check_container
 from .arrow import pyarrow
 from .from_arrow import as_given, children, plain
+from .from_numpy import Members
 from .from_pandas import series_to_arrow
-from .input import Members
-from .reading import resolve
+from .to_numpy import resolve
 
 
 def arrange(record: CompoundType, columns: Any) -> tuple[Members, int]:

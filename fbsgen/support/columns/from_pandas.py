@@ -9,11 +9,11 @@ from typing import Any
 
 from ..descriptors import CompoundType, Field, Kind, Scalar, StringType
 from ..errors import wrong_type
-from ..pure.arrays import numpy
+from ..pure.numpy_arrays import numpy
 from ..wire.inputs import is_missing
 from .arrow import bounds_of, has_names, holds_many, member_named, pyarrow, single
 from .from_arrow import number_of
-from .input import inline_column
+from .from_numpy import inline_column
 
 
 def series_to_arrow(field: Field, series: Any) -> Any:

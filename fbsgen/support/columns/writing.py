@@ -4,16 +4,18 @@ from typing import Any
 
 from ..descriptors import CompoundType, Field, Kind, StructType, TableType
 from ..errors import VerificationError, missing
-from ..pure.arrays import dtype_of, numpy
-from ..pure.elements import collect
 from ..pure.keys import key_reader, sort_structs, sort_tables
-from ..pure.pack import packer
-from ..pure.unions import UnionWriter
-from ..pure.values import writer_for
+from ..pure.numpy_arrays import dtype_of, numpy
+from ..pure.pack_offset_values import writer_for
+from ..pure.pack_scalars import collect
+from ..pure.pack_tables import packer
+from ..pure.pack_unions import UnionWriter
 from ..wire import builder as wire
 from ..wire.builder import Builder, size_of, write_inline, write_vector
 from ..wire.inputs import NO_OFFSETS, column_offsets
 from .arrow import member_named, pyarrow, single
+from .bulk_tables import write_rows
+from .bulk_vectors import write_offset_runs, write_runs
 from .frames import arrange
 from .from_arrow import (
     bytes_of_rows,
@@ -26,9 +28,14 @@ from .from_arrow import (
     spread,
     without_nulls,
 )
-from .input import Column, Members, inline_column, is_arrow, struct_column, with_nones
-from .rows import write_rows
-from .runs import write_offset_runs, write_runs
+from .from_numpy import (
+    Column,
+    Members,
+    inline_column,
+    is_arrow,
+    struct_column,
+    with_nones,
+)
 
 # Deeper than `unpack` can go, so whatever a frame was given comes back.
 _MAX_DEPTH = 1024

@@ -33,13 +33,13 @@ class Codec:
 
     @cached_property
     def create(self) -> Callable[..., int]:
-        from .pack import creator
+        from .pack_tables import creator
 
         return creator(self._record)
 
     @cached_property
     def _pack(self) -> Callable[[Builder, Any], int]:
-        from .pack import packer
+        from .pack_tables import packer
 
         return packer(self._record)
 
@@ -93,7 +93,7 @@ class Codec:
         return from_dict(self._record, mapping, ignore_unknown)
 
     def reader_of(self, obj: Any) -> Any:
-        from .structs import struct_encoder
+        from .pack_structs import struct_encoder
 
         data = struct_encoder(self._record)(obj)
         return open_struct(self._record.reader_class, memoryview(data), 0)

@@ -62,7 +62,7 @@ def add_struct(builder: Builder, slot: int, value: Any, cls: Any, label: str) ->
     if type(value) is int:
         raise ValueError(f"{label}: a struct must be created right before it is added")
     if value is not None:
-        from .structs import encode_struct
+        from .pack_structs import encode_struct
 
         data = encode_struct(record, value, label)
         slots[slot] = wire.write_inline(builder, data, record.alignment)
@@ -140,9 +140,9 @@ def _vector(
     kind: Kind, type_: Any, label: str, sort: bool = True, **options: Any
 ) -> tuple[Field, Callable[[Builder, Any, int], int]]:
     """The field whose elements a vector helper writes, and its writer."""
-    from .pack import packer
-    from .unions import UnionWriter
-    from .values import writer_for
+    from .pack_offset_values import writer_for
+    from .pack_tables import packer
+    from .pack_unions import UnionWriter
 
     field = vector_field(kind, type_, label, **options)
     if not field.tag_field:

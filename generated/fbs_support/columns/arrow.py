@@ -16,7 +16,7 @@ from ..descriptors import (
     TableType,
     UnionType,
 )
-from ..pure.arrays import numpy
+from ..pure.numpy_arrays import numpy
 
 
 @functools.cache

@@ -15,10 +15,10 @@ from ..descriptors import (
     StructType,
     TableType,
 )
-from ..pure.arrays import dtype_of, numpy
+from ..pure.numpy_arrays import dtype_of, numpy
 from ..wire.scalars import checked
 from .arrow import bounds_of, has_names, holds_many, is_recursive, pyarrow, single
-from .input import Column, Members, inline_column
+from .from_numpy import Column, Members, inline_column
 
 
 def plain(array: Any) -> Any:

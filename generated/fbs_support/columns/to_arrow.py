@@ -14,7 +14,7 @@ from typing import Any
 from ..descriptors import CompoundType, Field, Kind, StructType, TableType
 from ..engine import engine
 from ..errors import VerificationError, not_utf8, past_end
-from ..pure.arrays import dtype_of, numpy, strided_view
+from ..pure.numpy_arrays import dtype_of, numpy, strided_view
 from ..pure.readers import VectorBase, open_table
 from .arrow import (
     bounds_of,
@@ -25,7 +25,7 @@ from .arrow import (
     single,
     steps_from,
 )
-from .reading import field_offsets, gather, scalars_at, table_positions
+from .to_numpy import field_offsets, gather, scalars_at, table_positions
 
 # Rows may share their data, so a small buffer can stand for a frame of any size.
 _ALLOWANCE, _EXPANSION = 1 << 30, 64

@@ -47,10 +47,10 @@ def shortcut(job: str) -> Any:
 def encode_elements(field: Field, values: Any) -> bytes | memoryview:
     """The stored bytes of scalars or structs, from any container."""
     if field.kind in (Kind.STRUCT_VECTOR, Kind.STRUCT_ARRAY):
-        from .structs import encode_structs
+        from .pack_structs import encode_structs
 
         return encode_structs(field, values)
-    from .elements import encode_scalars
+    from .pack_scalars import encode_scalars
 
     return encode_scalars(field, values)
 

@@ -25,7 +25,7 @@ from ..descriptors import (
 )
 from ..errors import wrong_type
 from ..wire.reading import bytes_at, follow, read_int32, read_uint16
-from .structs import encode_inline
+from .pack_structs import encode_inline
 
 # Takes a buffer and a position in it.
 KeyReader = Callable[[Bytes, int], Any]

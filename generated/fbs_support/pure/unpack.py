@@ -13,7 +13,7 @@ from ..errors import not_utf8, unknown_member
 from ..wire import reading
 from ..wire.reading import READ_UNSIGNED, elements, follow, text_at
 from ..wire.scalars import value_at
-from .source import Function, attribute, variable
+from .function_source import Function, attribute, variable
 
 # Takes a buffer and a position in it.
 Unpacker = Callable[[memoryview, int], Any]

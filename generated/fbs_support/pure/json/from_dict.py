@@ -11,8 +11,8 @@ from typing import Any
 from ...descriptors import CompoundType, Field, Kind
 from ...errors import JsonError, VerificationError
 from .. import flex
-from ..elements import encode_scalars
-from ..unions import implied_tag, own_tags
+from ..pack_scalars import encode_scalars
+from ..pack_unions import implied_tag, own_tags
 from . import flexible
 from .reading import Rules, read_record
 from .syntax import Word

@@ -11,7 +11,7 @@ from typing import Any
 
 from ...descriptors import CompoundType, Field, Kind, StringType, StructType, TableType
 from ...errors import JsonError, VerificationError, wrong_type
-from ..elements import encode_list
+from ..pack_scalars import encode_list
 from . import flexible
 from .floats import may_be_halfway
 from .syntax import locate, parse

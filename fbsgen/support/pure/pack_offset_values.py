@@ -14,9 +14,9 @@ from ..wire import builder as wire
 from ..wire.builder import Builder
 from ..wire.inputs import NO_OFFSETS, as_list, as_object, can_pack, checked_offset
 from . import long_vectors
-from .elements import collect, encode_list, encode_scalars
 from .keys import sort_structs, sort_tables
-from .structs import encode_structs
+from .pack_scalars import collect, encode_list, encode_scalars
+from .pack_structs import encode_structs
 
 Writer = Callable[[Builder, Any, int], int]
 # Gives the function that packs a table's objects, which in turn calls the writers.

@@ -19,10 +19,10 @@ from ..errors import inside, relabelled
 from ..wire import builder as wire
 from ..wire.inputs import PLAIN_NUMBERS
 from ..wire.scalars import FLOAT32_OVERFLOW, checked
-from .source import Function, variable
-from .structs import struct_encoder
-from .unions import UnionWriter
-from .values import LARGE_VECTOR, Packers, writer_for
+from .function_source import Function, variable
+from .pack_offset_values import LARGE_VECTOR, Packers, writer_for
+from .pack_structs import struct_encoder
+from .pack_unions import UnionWriter
 
 _SHORT_TEXT = 128
 _SHORT_LIST = 16

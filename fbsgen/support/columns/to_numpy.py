@@ -5,7 +5,7 @@ from typing import Any
 
 from ..descriptors import CompoundType, Field, Kind, StructType
 from ..errors import VerificationError
-from ..pure.arrays import dtype_of, numpy, strided_view
+from ..pure.numpy_arrays import dtype_of, numpy, strided_view
 from ..pure.readers import VectorBase, open_table
 from ..wire.reading import follow, text_at
 

@@ -12,9 +12,9 @@ from ..wire.builder import Builder, bytes_of, write_inline, write_offsets
 from ..wire.inputs import as_list, as_object, checked_offset
 from ..wire.reading import read_uint32
 from ..wire.scalars import checked
-from .elements import collect
-from .structs import encode_struct
-from .values import Packers, listed, write_string, writer_for
+from .pack_offset_values import Packers, listed, write_string, writer_for
+from .pack_scalars import collect
+from .pack_structs import encode_struct
 
 
 def implied_tag(union: UnionType, value: object) -> int | None:
