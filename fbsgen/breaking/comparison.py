@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from fbsgen import ir
+from fbsgen.breaking.compounds import compare_compounds
 from fbsgen.breaking.enums import compare_enums
 from fbsgen.breaking.findings import Context, Finding, key_of
 from fbsgen.breaking.matching import folded
-from fbsgen.breaking.records import compare_records
 from fbsgen.breaking.services import compare_services
 from fbsgen.breaking.version import Version
 
@@ -179,7 +179,7 @@ def _compare_queued(context: Context) -> None:
         if isinstance(old, ir.Enum) and isinstance(new, ir.Enum):
             compare_enums(old, new, context)
         elif isinstance(old, ir.Compound) and isinstance(new, ir.Compound):
-            compare_records(old, new, context)
+            compare_compounds(old, new, context)
 
 
 def _check_survives(

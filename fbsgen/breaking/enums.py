@@ -1,9 +1,9 @@
 """Compares two enums, or two unions, member by member."""
 
 from fbsgen import ir
+from fbsgen.breaking.compounds import same_storage
 from fbsgen.breaking.findings import Context
 from fbsgen.breaking.matching import match_by_name
-from fbsgen.breaking.records import same_storage
 
 
 def compare_enums(old: ir.Enum, new: ir.Enum, context: Context) -> None:

@@ -1,5 +1,6 @@
 """What the passes that build the IR share: the symbols, and the types so far."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from fbsgen import ir
@@ -15,6 +16,35 @@ class AlreadyReported(Exception):
     """A construct depends on one whose fault has been reported."""
 
 
+@dataclass(slots=True)
+class FieldType:
+    """A type as it is written after a colon, with its name looked up."""
+
+    element: ir.Element
+    shape: ir.Shape = ir.Shape.SINGLE
+    length: int = 0
+
+    @classmethod
+    def of(cls, field: ir.Field) -> "FieldType":
+        return cls(field.element, field.shape, field.length)
+
+    def __str__(self) -> str:
+        name = ir.describe(self.element)
+        if self.shape is ir.Shape.SINGLE:
+            return name
+        return f"[{name}:{self.length}]" if self.length else f"[{name}]"
+
+    @property
+    def single(self) -> ir.Element | None:
+        """The element, unless this is a vector or an array of it."""
+        return self.element if self.shape is ir.Shape.SINGLE else None
+
+    @property
+    def scalar(self) -> ir.Scalar | None:
+        """The number that stores it, if it is a single scalar or enum."""
+        return ir.scalar_of(self.element) if self.shape is ir.Shape.SINGLE else None
+
+
 class BuiltTypes:
     """The enums and structs built so far, by full name."""
 
@@ -22,7 +52,8 @@ class BuiltTypes:
         self.enums = SymbolTable[ir.Enum](log)
         self.enum_values = SymbolTable[dict[str, int]](log)
         self.enum_numbers = SymbolTable[set[int]](log)
-        # Enums that lost a member to an error, so a missing value proves nothing.
+        # Enums with a faulty member. A default that names a value which such an enum
+        # lacks is not reported, as it may mean that member.
         self.faulty_enums = SymbolTable[None](log)
         self.structs = SymbolTable[ir.Struct](log)
         self.struct_depths = SymbolTable[int](log)
@@ -59,15 +90,15 @@ class Context:
             raise AlreadyReported
         return self.built.structs[ref.name]
 
-    def type(self, written: syntax.Name | syntax.Bracketed) -> ir.Type:
+    def type(self, written: syntax.Name | syntax.Bracketed) -> FieldType:
         if isinstance(written, syntax.Name):
-            return self.element(written)
+            return FieldType(self.element(written))
         if isinstance(written.element, syntax.Bracketed):
             hint = "wrap the inner one in a table or struct"
             raise Fault(written.element.span, "vectors and arrays cannot nest", hint)
         element = self.element(written.element)
         if written.length is None:
-            return ir.Vector(element)
+            return FieldType(element, ir.Shape.VECTOR)
         span = written.length.span
         length = numbers.integer(written.length.text, ir.Scalar.INT64, span)
         if not 1 <= length <= MAX_ARRAY_LENGTH:
@@ -75,7 +106,7 @@ class Context:
         if not isinstance(element, ir.Scalar | ir.EnumRef | ir.StructRef):
             message = "an array can only hold scalars, enums and structs"
             raise Fault(written.element.span, message)
-        return ir.Array(element, length)
+        return FieldType(element, ir.Shape.ARRAY, length)
 
     def element(self, name: syntax.Name) -> ir.Element:
         target = self.symbols.targets.get(name)
@@ -84,8 +115,8 @@ class Context:
                 return BUILT_IN_TYPES[name.text]
             raise AlreadyReported
         if isinstance(target.node, syntax.Compound):
-            record = ir.StructRef if target.node.is_struct else ir.TableRef
-            return record(target.file, target.full_name)
+            compound = ir.StructRef if target.node.is_struct else ir.TableRef
+            return compound(target.file, target.full_name)
         if target.full_name not in self.built.enums:
             raise AlreadyReported
         enum = self.built.enums[target.full_name]

@@ -5,17 +5,17 @@ import re
 from fbsgen import ir
 from fbsgen.diagnostics import Fault
 from fbsgen.frontend import numbers, syntax
-from fbsgen.frontend.context import AlreadyReported, Context
+from fbsgen.frontend.context import AlreadyReported, Context, FieldType
 from fbsgen.frontend.syntax import Kind
 
 _STARTS_LIKE_A_NAME = re.compile("[A-Za-z_]")
 
 
 def default_of(
-    item: syntax.Field, type_: ir.Type, namespace: str, context: Context
+    item: syntax.Field, type_: FieldType, namespace: str, context: Context
 ) -> ir.Default:
     written = item.default
-    scalar = ir.scalar_of(type_)
+    scalar = type_.scalar
     if written is None:
         if scalar is None:
             return None
@@ -45,35 +45,35 @@ def _has_escape(literal: syntax.Literal) -> bool:
 
 
 def _non_scalar(
-    written: syntax.Literal | syntax.Function, type_: ir.Type
+    written: syntax.Literal | syntax.Function, type_: FieldType
 ) -> ir.Default:
     literal = written if isinstance(written, syntax.Literal) else None
-    if isinstance(type_, ir.String):
+    if isinstance(type_.single, ir.String):
         if literal and literal.kind is Kind.STRING:
             return literal.text
         message = "a string's default must be a quoted string"
-    elif isinstance(type_, ir.Vector):
+    elif type_.shape is ir.Shape.VECTOR:
         if literal and literal.kind is Kind.EMPTY_VECTOR:
             return ()
         message = "a vector's only possible default is []"
     else:
-        message = f"a field of type '{ir.describe(type_)}' cannot have a default"
+        message = f"a field of type '{type_}' cannot have a default"
     is_null = literal and literal.text == "null"
     hint = "it is optional already: drop the default" if is_null else None
     raise Fault(written.span, message, hint)
 
 
 def _named(
-    written: syntax.Literal, type_: ir.Type, namespace: str, context: Context
+    written: syntax.Literal, type_: FieldType, namespace: str, context: Context
 ) -> int:
-    """The union of one or more enum values, separated by single spaces."""
+    """The bitwise or of one or more enum values, separated by single spaces."""
     value = 0
     for word in written.text.split(" "):
         if not word:
             raise Fault(written.span, "names must be separated by exactly one space")
         enum: str | None
-        if isinstance(type_, ir.EnumRef):
-            enum, member = type_.name, word
+        if isinstance(type_.element, ir.EnumRef):
+            enum, member = type_.element.name, word
         else:
             prefix, dot, member = word.partition(".")
             enum = context.find_enum(namespace, prefix) if dot else None

@@ -51,7 +51,7 @@ def _underlying(node: syntax.Enum, context: Context) -> ir.Scalar:
             return ir.Scalar.UINT8
         hint = f"write, for example: enum {node.name.text} : ubyte"
         raise Fault(node.name.span, "an enum needs an underlying integer type", hint)
-    scalar = ir.scalar_of(context.type(node.underlying))
+    scalar = context.type(node.underlying).scalar
     if not (scalar and scalar.is_integer):
         raise Fault(node.underlying.span, "the underlying type must be an integer")
     return scalar
@@ -85,7 +85,7 @@ def _member_type(
     )
     if target and target.node is node:
         raise Fault(written.span, "a union cannot hold itself")
-    type_ = context.type(written)
+    type_ = context.type(written).single
     if not isinstance(type_, ir.TableRef | ir.StructRef | ir.String):
         raise Fault(written.span, "a union can only hold tables, structs and strings")
     if isinstance(type_, ir.String) and not item.type:

@@ -1,12 +1,12 @@
 """One field of a table or struct: its type, default and attributes."""
 
-from dataclasses import replace
+from typing import Any
 
 from fbsgen import ir
 from fbsgen.diagnostics import Fault
 from fbsgen.frontend import syntax
 from fbsgen.frontend.attributes import Attributes
-from fbsgen.frontend.context import Context, node_parts
+from fbsgen.frontend.context import Context, FieldType, node_parts
 from fbsgen.frontend.defaults import default_of
 from fbsgen.frontend.limits import MAX_VECTOR_ALIGNMENT
 
@@ -14,15 +14,17 @@ from fbsgen.frontend.limits import MAX_VECTOR_ALIGNMENT
 def build_field(
     item: syntax.Field, in_struct: bool, namespace: str, context: Context
 ) -> ir.Field:
-    """The field, with its explicit id or -1. Its record numbers it and lays it out."""
+    """The field, with its explicit id or -1. Its table or struct numbers it later."""
     attributes = Attributes(item, context.report)
     type_ = context.type(item.type)
     written = item.type
     name = written.element if isinstance(written, syntax.Bracketed) else written
+    # flatc takes a type that is not declared yet for a table, so some uses of a
+    # struct are only allowed below its declaration.
     early = name in context.symbols.used_early
     if in_struct:
         _check_struct_member(item, type_, early, attributes)
-    elif isinstance(type_, ir.Array):
+    elif type_.shape is ir.Shape.ARRAY:
         hint = "wrap it in a struct, or drop the length to make it a vector"
         raise Fault(written.span, "a table cannot hold a fixed-length array", hint)
     _check_attributes(type_, early, attributes)
@@ -32,32 +34,66 @@ def build_field(
     default = default_of(item, type_, namespace, context)
     if in_struct and item.default and not _is_plain_zero(item.default, default):
         raise Fault(item.default.span, "a struct's field cannot have a default")
-    if default is None and "key" in attributes and ir.scalar_of(type_):
+    if default is None and "key" in attributes and type_.scalar:
         raise attributes.fault("key", "a key cannot be optional")
     _check_enum_default(item, type_, default, context)
 
-    is_vector = isinstance(type_, ir.Vector)
-    if isinstance(type_, ir.Vector) and "vector64" in attributes:
-        type_ = replace(type_, length64=True)
+    is_vector = type_.shape is ir.Shape.VECTOR
     nested = context.symbols.nested_roots.get(item)
     if "nested_flatbuffer" in attributes and not nested:
         message = "'nested_flatbuffer' needs the name of a table, in quotes"
         raise attributes.fault("nested_flatbuffer", message)
     field = ir.Field(
         **node_parts(item, attributes),
-        kind=ir.kind_of(type_),
-        type=type_,
+        **_type_parts(type_, _width(attributes)),
         id=-1 if in_struct else _explicit_id(attributes),
         default=default,
         required="required" in attributes
-        or ("key" in attributes and isinstance(type_, ir.String)),
+        or ("key" in attributes and isinstance(type_.single, ir.String)),
         key="key" in attributes,
         deprecated="deprecated" in attributes,
-        offset64="offset64" in attributes or "vector64" in attributes,
         force_align=attributes.alignment(1, MAX_VECTOR_ALIGNMENT) if is_vector else 1,
         nested_root=context.table(nested, "a nested root") if nested else None,
     )
     return ir.with_tag_field(field)
+
+
+def _type_parts(type_: FieldType, width: ir.Width) -> dict[str, Any]:
+    """The constructor arguments of `ir.Field` that hold its type."""
+    stored: Any = type_.element
+    if type_.shape is ir.Shape.VECTOR:
+        stored = ir.Vector(stored, width is ir.Width.VECTOR64)
+    elif type_.shape is ir.Shape.ARRAY:
+        stored = ir.Array(stored, type_.length)
+    offset64 = width is not ir.Width.NARROW
+    return {"kind": ir.kind_of(stored), "type": stored, "offset64": offset64}
+
+
+def size_and_alignment(field: ir.Field, context: Context) -> tuple[int, int]:
+    """The room that a field takes within its table or struct."""
+    element, count = field.element, field.length or 1
+    if field.shape is not ir.Shape.VECTOR:
+        if isinstance(element, ir.StructRef):
+            struct = context.struct(element)
+            return struct.size * count, struct.alignment
+        if scalar := ir.scalar_of(element):
+            return scalar.size * count, scalar.size
+    return (4, 4) if field.width is ir.Width.NARROW else (8, 8)
+
+
+def reserved_suffixes(field: ir.Field) -> tuple[str, ...]:
+    """The endings that flatc keeps for the accessors that it derives from a field."""
+    if field.shape is ir.Shape.VECTOR:
+        return () if field.width is ir.Width.VECTOR64 else ("_length", "Length")
+    if isinstance(field.element, ir.String):
+        return "_byte_vector", "ByteVector"
+    return ("_type", "Type") if field.union else ()
+
+
+def _width(attributes: Attributes) -> ir.Width:
+    if "vector64" in attributes:
+        return ir.Width.VECTOR64
+    return ir.Width.OFFSET64 if "offset64" in attributes else ir.Width.NARROW
 
 
 def _explicit_id(attributes: Attributes) -> int:
@@ -77,9 +113,10 @@ def _is_plain_zero(
 
 
 def _check_struct_member(
-    item: syntax.Field, type_: ir.Type, early: bool, attributes: Attributes
+    item: syntax.Field, type_: FieldType, early: bool, attributes: Attributes
 ) -> None:
-    if not isinstance(type_, ir.Scalar | ir.EnumRef | ir.StructRef | ir.Array):
+    is_inline = isinstance(type_.element, ir.Scalar | ir.EnumRef | ir.StructRef)
+    if type_.shape is ir.Shape.VECTOR or not is_inline:
         message = "a struct can only hold scalars, enums, structs and fixed arrays"
         raise Fault(item.type.span, message, "a table can hold any type")
     if early:
@@ -90,17 +127,18 @@ def _check_struct_member(
             raise attributes.fault(name, f"a struct's field cannot be '{name}'")
 
 
-def _check_attributes(type_: ir.Type, early: bool, attributes: Attributes) -> None:
+def _check_attributes(type_: FieldType, early: bool, attributes: Attributes) -> None:
     if not attributes.values:
         return
-    element = ir.element_of(type_)
-    is_vector = isinstance(type_, ir.Vector)
-    is_string = isinstance(type_, ir.String)
-    is_scalar = ir.scalar_of(type_) is not None
+    element = type_.element
+    is_vector = type_.shape is ir.Shape.VECTOR
+    is_string = isinstance(type_.single, ir.String)
+    is_scalar = type_.scalar is not None
     known_struct = isinstance(element, ir.StructRef) and not early
     is_bytes = is_vector and ir.scalar_of(element) is ir.Scalar.UINT8
     flat_vector = is_vector and (isinstance(element, ir.Scalar) or known_struct)
     flat = "a vector of scalars or of a struct declared above"
+    # For each attribute: whether this field may have it, and which fields may.
     fits = {
         "required": (not is_scalar, "a string, vector, table, struct or union"),
         "key": (
@@ -116,7 +154,7 @@ def _check_attributes(type_: ir.Type, early: bool, attributes: Attributes) -> No
         "cpp_type": ("hash" in attributes, "a field with 'hash'"),
         "native_custom_alloc": (False, "a table or struct declaration"),
         "native_inline": (
-            (known_struct and not isinstance(type_, ir.Array))
+            (known_struct and type_.shape is not ir.Shape.ARRAY)
             or (is_vector and isinstance(element, ir.StructRef | ir.TableRef)),
             "a struct declared above, or a vector of structs or tables",
         ),
@@ -125,7 +163,7 @@ def _check_attributes(type_: ir.Type, early: bool, attributes: Attributes) -> No
         if name in attributes and not allowed:
             raise attributes.fault(name, f"'{name}' only applies to {targets}")
     if "hash" in attributes:
-        _check_hash(ir.scalar_of(element if is_vector else type_), attributes)
+        _check_hash(ir.scalar_of(element) if is_vector else type_.scalar, attributes)
 
 
 def _check_hash(scalar: ir.Scalar | None, attributes: Attributes) -> None:
@@ -139,13 +177,13 @@ def _check_hash(scalar: ir.Scalar | None, attributes: Attributes) -> None:
 
 
 def _check_enum_default(
-    item: syntax.Field, type_: ir.Type, default: ir.Default, context: Context
+    item: syntax.Field, type_: FieldType, default: ir.Default, context: Context
 ) -> None:
-    ref = ir.element_of(type_)
-    if not isinstance(ref, ir.EnumRef) or isinstance(type_, ir.Vector):
+    ref = type_.element
+    if not isinstance(ref, ir.EnumRef) or type_.shape is ir.Shape.VECTOR:
         return
     span = (item.default or item.type).span
-    if isinstance(type_, ir.Array):
+    if type_.shape is ir.Shape.ARRAY:
         default = 0
     if default is None:
         if "null" in context.built.enum_values[ref.name]:

@@ -8,10 +8,10 @@ from fbsgen import ir
 from fbsgen.diagnostics import Fault, Span
 from fbsgen.frontend import syntax
 from fbsgen.frontend.attributes import Attributes
+from fbsgen.frontend.compounds import build_compound, check_table_size
 from fbsgen.frontend.context import BuiltTypes, Context, declaration_parts, node_parts
 from fbsgen.frontend.enums import build_enum
 from fbsgen.frontend.loader import Parsed, Unit
-from fbsgen.frontend.records import build_record, check_table_size
 from fbsgen.frontend.symbol_table import UndoLog
 from fbsgen.frontend.symbols import Declared, DeclaredNames, bind
 
@@ -85,7 +85,7 @@ def build_files(context: Context, unit: Unit) -> list[ir.File]:
 def _declaration(declared: Declared, context: Context) -> ir.Declaration:
     node = declared.node
     if isinstance(node, syntax.Compound):
-        return build_record(node, declared, context)
+        return build_compound(node, declared, context)
     if isinstance(node, syntax.Service):
         return _service(node, declared, context)
     enum = build_enum(node, declared, context)

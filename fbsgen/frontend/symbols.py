@@ -51,7 +51,7 @@ class DeclaredNames:
 
     def __init__(self, log: UndoLog) -> None:
         self.enums = SymbolTable[Declared](log)
-        self.records = SymbolTable[Declared](log)
+        self.compounds = SymbolTable[Declared](log)
         self.services = SymbolTable[Declared](log)
         self.attributes = SymbolTable[None](log)
         for name in BUILT_IN_ATTRIBUTES:
@@ -77,7 +77,7 @@ class _Binder:
         self._report = unit.report
         self._symbols = Symbols()
         self._enums = names.enums
-        self._records = names.records
+        self._compounds = names.compounds
         self._services = names.services
         # Forward references by their spelling, each with the namespace of its use.
         self._unresolved: dict[str, list[tuple[syntax.Name, str]]] = {}
@@ -129,21 +129,21 @@ class _Binder:
         node = declared.node
         self._check_attributes(node)
         if isinstance(node, syntax.Compound):
-            self._declare(declared, self._records, self._enums)
+            self._declare(declared, self._compounds, self._enums)
             self._resolve_forward_references(declared)
             for item in node.fields:
                 self._field(item)
         elif isinstance(node, syntax.Enum):
             self._use_type(node.underlying)
-            self._declare(declared, self._enums, self._records)
+            self._declare(declared, self._enums, self._compounds)
             for member in node.members:
                 self._check_attributes(member)
                 if node.is_union and member.type:
                     self._use_type(member.type)
                 elif node.is_union and member.name.text not in BUILT_IN_TYPES:
-                    self._use_record(member.name)
+                    self._use_compound(member.name)
                 elif node.is_union:
-                    self._use_known_record(member.name)
+                    self._use_known_compound(member.name)
         else:
             self._declare(declared, self._services, {})
             for call in node.calls:
@@ -175,7 +175,7 @@ class _Binder:
     def _field(self, item: syntax.Field) -> None:
         name = item.name.text
         visible = outward(self._namespace, name)
-        if name in self._unresolved or any(text in self._records for text in visible):
+        if name in self._unresolved or any(text in self._compounds for text in visible):
             message = f"the field '{name}' has the name of a table or struct"
             self._report.error(item.name.span, message)
         self._use_type(item.type)
@@ -186,7 +186,7 @@ class _Binder:
                 if value and value.kind is syntax.Kind.STRING:
                     root = syntax.Name(value.text, value.span)
                     self._symbols.nested_roots[item] = root
-                    self._use_record(root)
+                    self._use_compound(root)
                 break
 
     def _check_attributes(self, item: syntax.Item) -> None:
@@ -209,22 +209,22 @@ class _Binder:
             if spelling in self._enums:
                 self._symbols.targets[type_] = self._enums[spelling]
                 return
-        self._use_record(type_)
+        self._use_compound(type_)
 
-    def _use_record(self, name: syntax.Name) -> None:
-        if not self._use_known_record(name):
+    def _use_compound(self, name: syntax.Name) -> None:
+        if not self._use_known_compound(name):
             self._unresolved[name.text] = [(name, self._namespace)]
             self._symbols.used_early.add(name)
 
-    def _use_known_record(self, name: syntax.Name) -> bool:
+    def _use_known_compound(self, name: syntax.Name) -> bool:
         spellings = list(outward(self._namespace, name.text))
         if name.text in self._unresolved:
             spellings.insert(0, name.text)
         return any(self._use_spelling(name, text) for text in spellings)
 
     def _use_spelling(self, name: syntax.Name, spelling: str) -> bool:
-        if spelling in self._records:
-            self._symbols.targets[name] = self._records[spelling]
+        if spelling in self._compounds:
+            self._symbols.targets[name] = self._compounds[spelling]
         elif spelling in self._unresolved:
             self._unresolved[spelling].append((name, self._namespace))
             self._symbols.used_early.add(name)
@@ -234,7 +234,9 @@ class _Binder:
 
     def _unknown_root(self, name: syntax.Name) -> None:
         if not self._unit.incomplete:
-            hint = self._report.suggest(name.text, self._spellings(name, self._records))
+            hint = self._report.suggest(
+                name.text, self._spellings(name, self._compounds)
+            )
             self._report.error(
                 name.span,
                 f"unknown root type '{name.text}'",
@@ -252,7 +254,7 @@ class _Binder:
                 " must be declared before its use, and cannot be a member of a union"
             )
         else:
-            known = self._spellings(name, self._records, self._enums)
+            known = self._spellings(name, self._compounds, self._enums)
             hint = self._report.suggest(name.text, chain(BUILT_IN_TYPES, known))
         self._report.error(name.span, f"unknown type '{name.text}'", hint)
 

@@ -54,7 +54,7 @@ def explain(
     shown = f"'{found[:40]}'" if found else "the end of the file"
     previous_end = (previous and previous.end_pos) or position
     after_previous = Span(source, previous_end, previous_end)
-    if "RECORD" in expected:
+    if "COMPOUND" in expected:
         hint = did_you_mean(found, _KEYWORDS)
         if found == ";":
             hint = "no ';' follows a closing brace"

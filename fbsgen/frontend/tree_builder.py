@@ -68,7 +68,7 @@ class TreeBuilder:
     def broken_field(self) -> None:
         return None
 
-    def record(
+    def compound(
         self,
         keyword: Token,
         name: Token,

@@ -118,9 +118,9 @@ def test_shared_include_is_resolved_once(write, monkeypatch):
             f'include "common.fbs"; struct S {{ f{n}:E; }} table T (a) {{ c:C; s:S; }}'
         )
         write({f"s/f{n}.fbs": text})
-    built, build = [], resolve.build_record
+    built, build = [], resolve.build_compound
     monkeypatch.setattr(
-        resolve, "build_record", lambda *a: built.append(a) or build(*a)
+        resolve, "build_compound", lambda *a: built.append(a) or build(*a)
     )
     fbsgen.generate(["s"], "out")
     assert len(built) == 41 and import_package("out")("f7").ST(f7=0)

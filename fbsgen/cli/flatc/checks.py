@@ -84,7 +84,7 @@ def _check_leaks(
 ) -> None:
     for part in item.members if isinstance(item, ir.Enum) else item.fields:
         used: ir.Declaration
-        match ref := part.type and ir.element_of(part.type):
+        match ref := part.element if isinstance(part, ir.Field) else part.type:
             case ir.EnumRef() | ir.UnionRef():
                 used = schema.enum(ref)
             case ir.TableRef() | ir.StructRef():

@@ -7,6 +7,7 @@ from collections.abc import Hashable
 
 from fbsgen import ir
 from fbsgen.diagnostics import Report
+from fbsgen.frontend.context import FieldType
 
 _PREFIX = "the schemas do not conform"
 
@@ -16,12 +17,12 @@ def check_conforms(schema: ir.Schema, base: ir.Schema, report: Report) -> None:
     for new in schema.types():
         old = before.get(new.full_name)
         if isinstance(old, ir.Compound) and isinstance(new, ir.Compound):
-            _check_record(old, new, report)
+            _check_compound(old, new, report)
         elif isinstance(old, ir.Enum) and isinstance(new, ir.Enum):
             _check_enum(old, new, report)
 
 
-def _check_record(old: ir.Compound, new: ir.Compound, report: Report) -> None:
+def _check_compound(old: ir.Compound, new: ir.Compound, report: Report) -> None:
     by_name = {field.name: field for field in old.stored_fields}
     by_place = {_place(old, field): field for field in old.stored_fields}
     deleted = dict(by_name)
@@ -37,37 +38,32 @@ def _check_record(old: ir.Compound, new: ir.Compound, report: Report) -> None:
         report.error(new.span, message, "mark it deprecated instead")
 
 
-def _place(record: ir.Compound, field: ir.Field) -> int:
+def _place(compound: ir.Compound, field: ir.Field) -> int:
     """A struct's field has its offset, and a table's that of its vtable entry."""
-    return field.offset if isinstance(record, ir.Struct) else 4 + 2 * field.id
+    return field.offset if isinstance(compound, ir.Struct) else 4 + 2 * field.id
 
 
 def _change(old: ir.Field, new: ir.Field, has_moved: bool) -> str | None:
-    if _shape(old.type) != _shape(new.type):
-        return f"has another type than '{old.name}:{ir.describe(old.type)}' had"
+    if _compared_type(old) != _compared_type(new):
+        return f"has another type than '{old.name}:{FieldType.of(old)}' had"
     if old.name != new.name:
         return None
     if has_moved:
         return "has moved"
-    if old.offset64 != new.offset64:
+    if old.width is not new.width:
         return "has another size of offset"
-    # nan differs from itself, but not by its text.
+    # Comparing the texts as well makes nan equal to nan.
     if old.default != new.default and repr(old.default) != repr(new.default):
         return "has another default"
     return None
 
 
-def _shape(type_: ir.Type) -> Hashable:
+def _compared_type(field: ir.Field) -> Hashable:
     """What flatc compares of a type: neither its namespace nor an array's length."""
-    match type_:
-        case ir.Vector():
-            return "vector", type_.length64, _shape(type_.element)
-        case ir.Array():
-            return "array", _shape(type_.element)
-        case ir.Ref():
-            return ir.scalar_of(type_), type_.name.rpartition(".")[2]
-        case _:
-            return type_
+    form, element = (field.shape, field.width is ir.Width.VECTOR64), field.element
+    if isinstance(element, ir.Ref):
+        return form, ir.scalar_of(element), element.name.rpartition(".")[2]
+    return form, element
 
 
 def _check_enum(old: ir.Enum, new: ir.Enum, report: Report) -> None:

@@ -5,11 +5,12 @@ from fbsgen.reflection import reflection
 from fbsgen.reflection.reflection import Storage
 
 SCALARS = {Storage[scalar.name]: scalar for scalar in ir.Scalar}
-CONTAINERS = (Storage.VECTOR, Storage.VECTOR64, Storage.ARRAY)
+VECTORS = (Storage.VECTOR, Storage.VECTOR64)
+CONTAINERS = (*VECTORS, Storage.ARRAY)
 
 
 def element_storage(type_: reflection.Type) -> Storage:
-    """That of a container's elements; any other type stands for itself."""
+    """How the elements of a vector or an array are stored, or else the type itself."""
     return type_.element if type_.storage in CONTAINERS else type_.storage
 
 
@@ -17,8 +18,41 @@ def is_tag(field: reflection.Field) -> bool:
     return element_storage(field.type) == Storage.UNION_TAG
 
 
+def container_of(field: ir.Field) -> Storage | None:
+    if field.shape is ir.Shape.VECTOR:
+        return Storage.VECTOR64 if field.width is ir.Width.VECTOR64 else Storage.VECTOR
+    return Storage.ARRAY if field.shape is ir.Shape.ARRAY else None
+
+
+def flags_of(field: ir.Field) -> dict[str, bool]:
+    """The flags that a binary schema stores for a field, by their names there."""
+    return {
+        "deprecated": field.deprecated,
+        "required": field.required,
+        "key": field.key,
+        "offset64": field.width is not ir.Width.NARROW,
+    }
+
+
+def implied_attributes(field: reflection.Field) -> dict[str, str]:
+    """The built-in attributes that follow from a field's flags and type.
+
+    flatc lists built-in attributes only on request, but always stores their effect.
+    """
+    is_vector64 = field.type.storage == Storage.VECTOR64
+    is_string_key = field.key and field.type.storage == Storage.STRING
+    facts = {
+        "deprecated": field.deprecated,
+        "key": field.key,
+        "required": field.required and not is_string_key,
+        "vector64": is_vector64,
+        "offset64": field.offset64 and not is_vector64,
+    }
+    return {name: "0" for name, holds in facts.items() if holds}
+
+
 def number(stored: int, scalar: ir.Scalar) -> int:
-    """Every integer is stored as an int64, a uint64 by its bits."""
+    """Every integer is stored as an int64, so a large uint64 reads as negative."""
     return stored % (1 << 64) if scalar is ir.Scalar.UINT64 else stored
 
 

@@ -25,19 +25,19 @@ class Translation:
         self._stored = stored
         self._path = path
         self._texts = texts
-        self._records = list(stored.records)
+        self._compounds = list(stored.records)
         self._enums = list(stored.enums)
-        self._record_names = [texts.declared_name(item) for item in self._records]
+        self._compound_names = [texts.declared_name(item) for item in self._compounds]
         self._enum_names = [texts.declared_name(item) for item in self._enums]
-        _check_distinct(self._record_names + self._enum_names)
+        _check_distinct(self._compound_names + self._enum_names)
         # The full names of the tables, by their names without a namespace.
         self._tables: dict[str, set[str]] = defaultdict(set)
-        for record, (namespace, name) in zip(self._records, self._record_names):
-            if not record.is_struct:
+        for compound, (namespace, name) in zip(self._compounds, self._compound_names):
+            if not compound.is_struct:
                 self._tables[name.text].add(ir.qualify(namespace, name.text))
-        self._record_indexes = {
+        self._compound_indexes = {
             ir.qualify(namespace, name.text): index
-            for index, (namespace, name) in enumerate(self._record_names)
+            for index, (namespace, name) in enumerate(self._compound_names)
         }
         self._uses: list[syntax.Name] = []
         self._enum_defaults: dict[int, set[int]] = defaultdict(set)
@@ -45,20 +45,20 @@ class Translation:
 
     def run(self) -> tuple[Symbols, list[syntax.Directive]]:
         """The declarations, and the file's settings."""
-        records = [self._record(index) for index in range(len(self._records))]
+        compounds = [self._compound(index) for index in range(len(self._compounds))]
         enums = [self._enum(index) for index in range(len(self._enums))]
         services = [self._service(service) for service in self._stored.services]
         _check_distinct([(item.namespace, item.node.name) for item in services])
         settings = self._settings()
-        types = {item.full_name: item for item in enums + records}
+        types = {item.full_name: item for item in enums + compounds}
         self._symbols.targets = {name: types[name.text] for name in self._uses}
-        ordered = [records[index] for index in self._record_order()]
+        ordered = [compounds[index] for index in self._compound_order()]
         self._symbols.declarations = enums + ordered + services
         return self._symbols, settings
 
-    def _record_order(self) -> list[int]:
+    def _compound_order(self) -> list[int]:
         """Each struct after those that it holds, then the tables."""
-        structs = {i: r for i, r in enumerate(self._records) if r.is_struct}
+        structs = {i: r for i, r in enumerate(self._compounds) if r.is_struct}
         held = {
             index: [
                 field.type.index
@@ -68,11 +68,13 @@ class Translation:
             ]
             for index, struct in structs.items()
         }
-        tables = [index for index in range(len(self._records)) if index not in structs]
+        tables = [
+            index for index in range(len(self._compounds)) if index not in structs
+        ]
         try:
             return [*TopologicalSorter(held).static_order(), *tables]
         except CycleError as error:
-            _, name = self._record_names[error.args[1][0]]
+            _, name = self._compound_names[error.args[1][0]]
             raise Fault(name.span, "the struct contains itself") from None
 
     def _settings(self) -> list[syntax.Directive]:
@@ -86,20 +88,25 @@ class Translation:
             settings.append(syntax.Directive("root_type", self._use_copy(root, span)))
         return settings
 
-    def _record(self, index: int) -> Declared:
-        record, (namespace, name) = self._records[index], self._record_names[index]
-        fields = tuple(
-            self._field(field, record.is_struct, namespace, name.span)
-            for field in sorted(record.fields, key=lambda field: field.id)
+    def _compound(self, index: int) -> Declared:
+        compound, (namespace, name) = (
+            self._compounds[index],
+            self._compound_names[index],
         )
-        attributes = self._texts.attributes(record, name.span)
-        if record.is_struct and record.alignment != self._natural_alignment(record):
-            attributes.setdefault("force_align", str(record.alignment))
+        fields = tuple(
+            self._field(field, compound.is_struct, namespace, name.span)
+            for field in sorted(compound.fields, key=lambda field: field.id)
+        )
+        attributes = self._texts.attributes(compound, name.span)
+        if compound.is_struct and compound.alignment != self._natural_alignment(
+            compound
+        ):
+            attributes.setdefault("force_align", str(compound.alignment))
         node = syntax.Compound(
             name,
-            self._texts.doc(record),
+            self._texts.doc(compound),
             _attributes(attributes, name.span),
-            is_struct=record.is_struct,
+            is_struct=compound.is_struct,
             fields=tuple(filter(None, fields)),
             has_broken_field=False,
         )
@@ -110,7 +117,7 @@ class Translation:
         for field in struct.fields:
             element = storage.element_storage(field.type)
             if element == Storage.RECORD:
-                alignment = max(alignment, self._records[field.type.index].alignment)
+                alignment = max(alignment, self._compounds[field.type.index].alignment)
             elif element in storage.SCALARS:
                 alignment = max(alignment, storage.SCALARS[element].size)
         return alignment
@@ -123,7 +130,8 @@ class Translation:
         if storage.is_tag(field):
             return None
         span = name.span
-        attributes = _implied_attributes(field) | self._texts.attributes(field, span)
+        attributes = storage.implied_attributes(field)
+        attributes |= self._texts.attributes(field, span)
         node = syntax.Field(
             name,
             self._texts.doc(field),
@@ -139,8 +147,9 @@ class Translation:
         self, field: reflection.Field, in_struct: bool, span: Span
     ) -> syntax.Literal | None:
         type_ = field.type
-        if type_.storage in (Storage.VECTOR, Storage.VECTOR64):
-            # Files from before there were such defaults never say `optional`.
+        if type_.storage in storage.VECTORS:
+            # A vector with the default [] is marked only by not being `optional`.
+            # Older files never set that flag, so they must announce the feature.
             may_have_one = Features.NON_SCALAR_DEFAULTS in self._stored.features
             if may_have_one and not (field.optional or field.required):
                 return syntax.Literal(syntax.Kind.EMPTY_VECTOR, "[]", span)
@@ -158,8 +167,8 @@ class Translation:
         return _literal(value, span) if value else None
 
     def _nested_root(self, text: str, namespace: str, span: Span) -> syntax.Name:
-        """The attribute is as it was written, so this name alone is looked up."""
-        visible = (n for n in outward(namespace, text) if n in self._record_indexes)
+        """A nested root is stored by name, not by index, so it has to be looked up."""
+        visible = (n for n in outward(namespace, text) if n in self._compound_indexes)
         if full_name := next(visible, None):
             return self._use(full_name, span)
         if len(self._tables[text]) != 1:
@@ -184,7 +193,7 @@ class Translation:
             return syntax.Name(scalar.word, span)
         if not (scalar or kind in (Storage.RECORD, Storage.UNION)):
             raise Fault(span, f"the type number {int(kind)} means nothing here")
-        names = self._record_names if kind == Storage.RECORD else self._enum_names
+        names = self._compound_names if kind == Storage.RECORD else self._enum_names
         if not 0 <= index < len(names):
             raise Fault(span, f"there is no type with the index {index}")
         namespace, name = names[index]
@@ -198,9 +207,9 @@ class Translation:
         self._uses.append(syntax.Name(full_name, span))
         return self._uses[-1]
 
-    def _use_copy(self, record: reflection.Compound, span: Span) -> syntax.Name:
-        """Roots and calls hold a record itself, and only its name counts."""
-        full_name = self._texts.known_name(record, self._record_indexes)
+    def _use_copy(self, compound: reflection.Compound, span: Span) -> syntax.Name:
+        """A root or a call holds a whole copy of its table, which is found by name."""
+        full_name = self._texts.known_name(compound, self._compound_indexes)
         if full_name is None:
             raise Fault(span, "a root or message type is not among the tables")
         return self._use(full_name, span)
@@ -212,7 +221,8 @@ class Translation:
             raise Fault(name.span, "the underlying type must be an integer")
         attributes = self._texts.attributes(enum, name.span)
         values = [storage.number(member.value, scalar) for member in enum.members]
-        # Without built-in attributes, only a default that is no member tells flags.
+        # A file may leave out `bit_flags`. A default that is not one of the members
+        # then gives it away, as only flags may have such a default.
         if self._enum_defaults[index] - set(values) and all(map(_is_bit, values)):
             attributes.setdefault("bit_flags", "0")
         is_flags = "bit_flags" in attributes and not enum.is_union
@@ -283,20 +293,6 @@ def _check_distinct(names: list[tuple[str, syntax.Name]]) -> None:
         if (namespace, name.text) in seen:
             raise Fault(name.span, "it is declared twice")
         seen.add((namespace, name.text))
-
-
-def _implied_attributes(field: reflection.Field) -> dict[str, str]:
-    """The built-in attributes that a file holds as facts, with or without them."""
-    is_vector64 = field.type.storage == Storage.VECTOR64
-    is_string_key = field.key and field.type.storage == Storage.STRING
-    facts = {
-        "deprecated": field.deprecated,
-        "key": field.key,
-        "required": field.required and not is_string_key,
-        "vector64": is_vector64,
-        "offset64": field.offset64 and not is_vector64,
-    }
-    return {name: "0" for name, holds in facts.items() if holds}
 
 
 def _attributes(values: dict[str, str], span: Span) -> tuple[syntax.Attribute, ...]:

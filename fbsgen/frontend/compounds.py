@@ -7,18 +7,11 @@ from fbsgen.diagnostics import Fault
 from fbsgen.frontend import limits, syntax
 from fbsgen.frontend.attributes import Attributes
 from fbsgen.frontend.context import AlreadyReported, Context, declaration_parts
-from fbsgen.frontend.fields import build_field
+from fbsgen.frontend.fields import build_field, reserved_suffixes, size_and_alignment
 from fbsgen.frontend.symbols import Declared
 
-# flatc keeps these endings for the accessors that it derives from a field.
-_RESERVED_SUFFIXES = {
-    ir.UnionRef: ("_type", "Type"),
-    ir.Vector: ("_length", "Length"),
-    ir.String: ("_byte_vector", "ByteVector"),
-}
 
-
-def build_record(
+def build_compound(
     node: syntax.Compound, declared: Declared, context: Context
 ) -> ir.Table | ir.Struct:
     attributes = Attributes(node, context.report)
@@ -44,9 +37,8 @@ def build_record(
 
 def check_table_size(table: ir.Table, context: Context) -> None:
     """Runs once every struct has its layout, as a table may come before one."""
-    size = 4
-    for field in table.stored_fields:
-        size += 8 if field.offset64 else _size_and_alignment(field.type, context)[0]
+    # A table starts with the 4 bytes that point to its vtable.
+    size = 4 + sum(size_and_alignment(f, context)[0] for f in table.stored_fields)
     if table.fields and table.fields[-1].id >= limits.MAX_TABLE_SLOTS:
         message = f"'{table.name}' is past the limit of {limits.MAX_TABLE_SLOTS} fields"
         raise Fault(table.span, message)
@@ -62,9 +54,7 @@ def check_table_size(table: ir.Table, context: Context) -> None:
 def _check_suffixes(fields: list[ir.Field], context: Context) -> None:
     by_name = {field.name: field for field in fields}
     for field in fields:
-        if isinstance(field.type, ir.Vector) and field.type.length64:
-            continue
-        for suffix in _RESERVED_SUFFIXES.get(type(field.type), ()):
+        for suffix in reserved_suffixes(field):
             if clash := by_name.get(field.name + suffix):
                 message = (
                     f"the name '{clash.name}' is reserved for the field '{field.name}'"
@@ -104,10 +94,10 @@ def _lay_out(
     laid_out: list[ir.Field] = []
     end, natural, depth = 0, 1, 1
     for field in fields:
-        element = ir.element_of(field.type)
+        element = field.element
         if element == ir.StructRef(declared.file, declared.full_name):
             raise Fault(field.span, f"the struct '{name.text}' contains itself")
-        size, alignment = _size_and_alignment(field.type, context)
+        size, alignment = size_and_alignment(field, context)
         if isinstance(element, ir.StructRef):
             depth = max(depth, context.built.struct_depths[element.name] + 1)
         end += -end % alignment
@@ -125,14 +115,3 @@ def _lay_out(
     context.built.structs.add(struct.full_name, struct)
     context.built.struct_depths.add(struct.full_name, depth)
     return struct
-
-
-def _size_and_alignment(type_: ir.Type, context: Context) -> tuple[int, int]:
-    if isinstance(type_, ir.Array):
-        size, alignment = _size_and_alignment(type_.element, context)
-        return size * type_.length, alignment
-    if isinstance(type_, ir.StructRef):
-        struct = context.struct(type_)
-        return struct.size, struct.alignment
-    scalar = ir.scalar_of(type_)
-    return (scalar.size, scalar.size) if scalar else (4, 4)

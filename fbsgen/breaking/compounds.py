@@ -4,10 +4,11 @@ from fbsgen import ir
 from fbsgen.breaking.findings import Context
 from fbsgen.breaking.matching import folded, match_by_name
 from fbsgen.codegen.common.literals import float32
+from fbsgen.frontend.context import FieldType
 from fbsgen.support.pure.json.floats import shortest_float32
 
 
-def compare_records(old: ir.Compound, new: ir.Compound, context: Context) -> None:
+def compare_compounds(old: ir.Compound, new: ir.Compound, context: Context) -> None:
     if isinstance(old, ir.Struct) and isinstance(new, ir.Struct):
         _compare_layouts(old, new, context)
     by_name = match_by_name(old.fields, new.fields)
@@ -38,8 +39,8 @@ def compare_records(old: ir.Compound, new: ir.Compound, context: Context) -> Non
     _compare_keys(old, new, context)
 
 
-def _last_id(record: ir.Compound) -> int:
-    return record.fields[-1].id if record.fields else -1
+def _last_id(compound: ir.Compound) -> int:
+    return compound.fields[-1].id if compound.fields else -1
 
 
 def _compare_layouts(old: ir.Struct, new: ir.Struct, context: Context) -> None:
@@ -83,15 +84,15 @@ def _compare_fields(was: ir.Field, now: ir.Field, label: str, context: Context) 
         report("required-added", "becomes required")
     if _is_required(was) and not _is_required(now):
         report("required-removed", "is no longer required")
-    if was.offset64 != now.offset64 or not same_storage(was.type, now.type, context):
+    same_form = (was.shape, was.width, was.length) == (now.shape, now.width, now.length)
+    if not (same_form and same_storage(was.element, now.element, context)):
         report("field-type-changed", f"changes from {_type(was)} to {_type(now)}")
         return
-    if isinstance(ir.element_of(was.type), ir.EnumRef) and isinstance(
-        ir.element_of(now.type), ir.Scalar
-    ):
+    if isinstance(was.element, ir.EnumRef) and isinstance(now.element, ir.Scalar):
         report("enum-kind-changed", "is no longer an enum")
     if (before := _default(was)) != (after := _default(now)):
-        optional = ir.scalar_of(now.type) and None in (was.default, now.default)
+        is_scalar = now.shape is ir.Shape.SINGLE and ir.scalar_of(now.element)
+        optional = is_scalar and None in (was.default, now.default)
         rule = "field-optionality-changed" if optional else "field-default-changed"
         report(rule, f"changes its default from {before} to {after}")
     before, after = (field.attributes.get("hash", "none") for field in (was, now))
@@ -104,19 +105,11 @@ def _compare_fields(was: ir.Field, now: ir.Field, label: str, context: Context) 
         report("nested-changed", f"held {_content(was)}, and now holds {_content(now)}")
 
 
-def same_storage(old: ir.Type, new: ir.Type, context: Context) -> bool:
-    """Whether two types are stored alike.
+def same_storage(old: ir.Element, new: ir.Element, context: Context) -> bool:
+    """Whether two elements are stored alike.
 
     Declarations that they name are not compared here, but queued as a pair.
     """
-    if isinstance(old, ir.Vector) and isinstance(new, ir.Vector):
-        return old.length64 == new.length64 and same_storage(
-            old.element, new.element, context
-        )
-    if isinstance(old, ir.Array) and isinstance(new, ir.Array):
-        return old.length == new.length and same_storage(
-            old.element, new.element, context
-        )
     if isinstance(old, ir.Ref) and isinstance(new, ir.Ref) and type(old) is type(new):
         if context.are_both_kept(old, new):
             return False
@@ -126,21 +119,21 @@ def same_storage(old: ir.Type, new: ir.Type, context: Context) -> bool:
 
 
 def _type(field: ir.Field) -> str:
-    element = ir.element_of(field.type)
+    element = field.element
     details = [name for name in ("offset64", "vector64") if name in field.attributes]
     if isinstance(element, ir.EnumRef):
         details.append(element.underlying.word)
     elif isinstance(element, ir.Ref):
         details.append(type(element).__name__.removesuffix("Ref").lower())
-    return ir.describe(field.type) + (f" ({', '.join(details)})" if details else "")
+    return str(FieldType.of(field)) + (f" ({', '.join(details)})" if details else "")
 
 
 def _default(field: ir.Field) -> str:
     """The stored default as text, so that -0.0 differs from 0.0 and NaN equals NaN."""
     value = field.default
-    if field.type is ir.Scalar.FLOAT32 and isinstance(value, float):
+    if field.element is ir.Scalar.FLOAT32 and isinstance(value, float):
         return repr(shortest_float32(float32(value)))
-    if field.type is ir.Scalar.BOOL and value is not None:
+    if field.element is ir.Scalar.BOOL and isinstance(value, int):
         return "true" if value else "false"
     return "null" if value is None else "[]" if value == () else repr(value)
 
