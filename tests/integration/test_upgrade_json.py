@@ -1,8 +1,9 @@
-"""JSON that the first release wrote, under today's fbsgen."""
+"""JSON that each release wrote, under today's fbsgen."""
 
 import sys
 
-from helpers.release import first_release
+import pytest
+from helpers.release import RELEASES, Release
 from helpers.tools import check
 
 import fbsgen
@@ -48,10 +49,11 @@ assert flexbuffers.Loads(bytes(loaded.flex)) == flex
 """
 
 
-def test_json_still_loads(write, tmp_path):
+@pytest.mark.parametrize("commit", RELEASES)
+def test_json_still_loads(commit, write, tmp_path):
     write({"main.fbs": SCHEMA})
-    release = first_release(tmp_path / "release")
+    release = Release(commit, tmp_path / "release")
     release("generate", tmp_path / "main.fbs", "-o", tmp_path / "wire")
-    check(sys.executable, "-c", VALUES + DUMP)
+    release.python("-c", VALUES + DUMP, cwd=tmp_path)
     fbsgen.generate("main.fbs", "wire")
     check(sys.executable, "-c", VALUES + LOAD)
