@@ -44,6 +44,7 @@ fuzz: $(INSTALLED)
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/black --check --quiet --diff .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy --strict fbsgen generated examples benchmarks speedups/src
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/cython-lint speedups/src/fbsgen_speedups/*.pyx
 

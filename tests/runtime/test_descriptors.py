@@ -6,8 +6,8 @@ import shutil
 import subprocess
 import sys
 
+import grimp
 import pytest
-from helpers.imports import ImportGraph
 from helpers.packages import Generated
 from helpers.tools import REPOSITORY
 
@@ -34,9 +34,11 @@ def test_they_cannot_be_changed(descriptors):
 
 
 def test_they_import_no_operation():
-    imports = ImportGraph(REPOSITORY / "fbsgen").imports
-    assert "fbsgen.support.descriptors" in imports["fbsgen.support.engine"]
-    assert not imports["fbsgen.support.descriptors"]
+    imports = grimp.build_graph(
+        "fbsgen", cache_dir=None
+    ).find_modules_directly_imported_by
+    assert "fbsgen.support.descriptors" in imports("fbsgen.support.engine")
+    assert not imports("fbsgen.support.descriptors")
 
 
 def test_json_finds_an_imported_enum_without_sys_modules(write, tmp_path, monkeypatch):
