@@ -13,7 +13,7 @@ from fbsgen.inspection.ranges import Fault, Range, Role, Survey
 from fbsgen.inspection.text import child_path, counted, type_name
 from fbsgen.inspection.vtables import Stored, Vtable, read_vtable
 from fbsgen.support.descriptors import Field, Kind, StructType, TableType
-from fbsgen.support.pure.bounds import Texts
+from fbsgen.support.pure.utf8 import Texts
 from fbsgen.support.wire.reading import prefix_size_of, read_int32
 
 _MIN_BUFFER_SIZE = 12

@@ -7,9 +7,10 @@ from typing import Any
 
 
 class Deferred:
-    """Stands for the module that `load` imports. `known` are names that need no load.
+    """Stands for the module that `load` imports when an attribute is first used.
 
-    An import statement in a function stays visible to tools that freeze an app.
+    `known` are attributes that can be given without importing it. `load` is a function
+    and not a module's name, because tools that freeze an app look for import statements.
     """
 
     def __init__(self, load: Callable[[], object], **known: object) -> None:

@@ -70,11 +70,11 @@ def test_cost_is_as_documented(package):
 
 def totals(package, walk, data, settings):
     """What is left of the limits after a walk, or None if it refuses the buffer."""
-    module, buf = package.module("fbs_support.pure.verify"), memoryview(data)
-    limits = module._Limits(buf, *settings)
+    module, buf = package.module("fbs_support.pure.verify_walk"), memoryview(data)
+    limits = module.Limits(buf, *settings)
     limits.allowance = float("inf")
     try:
-        getattr(module, walk)(limits, buf, 0).root(package.main.Node._descriptor, 0, 0)
+        getattr(module, walk)(limits, package.main.Node._descriptor, buf).root()
     except ValueError:
         return None
     return limits.left, limits.budget
@@ -96,7 +96,7 @@ def test_remembering_changes_no_verdict(package, monkeypatch):
         node(flex=flex, unions=[node(text="a"), node(numbers=b"b")] * 6).to_bytes(),
     ]
     memo, rng, passed = (
-        package.module("fbs_support.pure.bounds").Memo,
+        package.module("fbs_support.pure.memo").Memo,
         random.Random(1),
         0,
     )
@@ -106,11 +106,11 @@ def test_remembering_changes_no_verdict(package, monkeypatch):
             at = rng.randrange(len(data)) & rng.choice([~0, ~3])
             data[at] = rng.choice([0, data[at] + 4, data[at] - 4, data[at] ^ 1]) % 256
         settings = rng.random() < 0.7, rng.choice([4, 5, 64]), rng.choice([31, 999])
-        remembered = totals(package, "_MemoWalk", data, settings)
+        remembered = totals(package, "MemoWalk", data, settings)
         with monkeypatch.context() as patch:
             patch.setattr(memo, "enter", lambda *_: True)
             patch.setattr(memo, "leave", lambda *_: None)
-            assert totals(package, "_Walk", data, settings) == remembered, data.hex()
+            assert totals(package, "Walk", data, settings) == remembered, data.hex()
         passed += remembered is not None
     assert 500 < passed < 2500
 
@@ -122,7 +122,7 @@ def test_overlapping_text_is_judged_as_each_string_would_be(package):
         b"\xed\xa0\x80",
     ]
     data = b"".join(rng.choices(pieces, k=3000))
-    texts = package.module("fbs_support.pure.bounds").Texts(memoryview(data))
+    texts = package.module("fbs_support.pure.utf8").Texts(memoryview(data))
     ends, verdicts = [at for at, byte in enumerate(data) if not byte], set()
     for end in rng.choices(ends, k=5000):
         start = max(0, end - rng.randrange(900))

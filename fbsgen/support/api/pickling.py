@@ -14,7 +14,7 @@ from ..pure.readers import open_table
 
 
 class _Buffer:
-    """Is pickled or deep-copied as a view of a copy of its bytes."""
+    """Wraps a view, which cannot be pickled. It loads as a view of a copy."""
 
     def __init__(self, view: memoryview) -> None:
         self._view = view
@@ -24,21 +24,22 @@ class _Buffer:
         return memoryview, (bytes(view) if view.readonly else bytearray(view),)
 
 
-# By the view's id. A pickler stores an object once, and keeps it alive until it is
-# done, so the readers of one buffer share one copy of it.
+# The wrappers that a pickler is working on, by the id of their view. A pickler stores
+# an object once, and keeps it alive until it is done. So the readers of one buffer
+# share one copy of it.
 _in_use: WeakValueDictionary[int, _Buffer] = WeakValueDictionary()
 
 
 def _whole(view: memoryview) -> _Buffer:
-    """All of a buffer: a field that the schema lacks may lead anywhere in it."""
+    """Keep all of a buffer, as a field that the schema lacks may point anywhere."""
     return _in_use.setdefault(id(view), _Buffer(view))
 
 
 def reader_state(reader: Any) -> tuple[Any, int, dict[str, Any]]:
     """The buffer, the position in it, and the attributes that a subclass adds."""
-    record, buf, pos = reader._descriptor, reader._buf, reader._pos
-    if isinstance(record, StructType):
-        return _Buffer(buf[pos : pos + record.size]), 0, _added_attributes(reader)
+    compound, buf, pos = reader._descriptor, reader._buf, reader._pos
+    if isinstance(compound, StructType):
+        return _Buffer(buf[pos : pos + compound.size]), 0, _added_attributes(reader)
     return _whole(buf), pos, _added_attributes(reader)
 
 
@@ -55,8 +56,8 @@ def _added_attributes(reader: Any) -> dict[str, Any]:
 def restore_reader(reader: Any, state: tuple[memoryview, int, dict[str, Any]]) -> None:
     buf, pos, attributes = state
     reader._buf, reader._pos = buf, pos
-    if isinstance(record := reader._descriptor, TableType):
-        reader._at = open_table(record.reader_class, buf, pos)._at
+    if isinstance(compound := reader._descriptor, TableType):
+        reader._at = open_table(compound.reader_class, buf, pos)._at
     for name, value in attributes.items():
         object.__setattr__(reader, name, value)
 

@@ -10,7 +10,8 @@ from ..engine import ReaderBase, VectorBase
 _MAX_DEPTH = 2
 _MAX_ELEMENTS = 4
 _MAX_TEXT = 40
-_WIDTHS = (360, 160, 100)
+# The characters that a list of fields or elements may take, by its depth.
+_ROOM = (360, 160, 100)
 
 
 def summarize(value: Any, depth: int = 0) -> str:
@@ -46,7 +47,7 @@ def _elements(vector: Any, depth: int) -> Iterator[str]:
 
 
 def _join(parts: Iterable[str], depth: int) -> str:
-    room = _WIDTHS[min(depth, _MAX_DEPTH)]
+    room = _ROOM[min(depth, _MAX_DEPTH)]
     shown: list[str] = []
     for part in parts:
         room -= len(part) + 2

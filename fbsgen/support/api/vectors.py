@@ -1,7 +1,5 @@
 """Sequences that read their elements from the buffer when asked."""
 
-# `typing.Self` needs Python 3.11.
-
 from __future__ import annotations
 
 import sys
@@ -10,7 +8,7 @@ from functools import cache
 from math import isnan
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
-from ..descriptors import Field, Kind, Scalar, StructType, TableType
+from ..descriptors import Field, Scalar, StructType, TableType
 from ..engine import VectorBase, engine
 from ..errors import past_end
 from ..pure.readers import element_position
@@ -64,7 +62,7 @@ class EnumVector(Vector[T]):
 
     def __setitem__(self, index: int, value: T) -> None:
         field = self._field
-        if field.kind is Kind.UNION_TAG_VECTOR:
+        if field.is_tag:
             raise TypeError(f"{field.label}: a union's tags cannot be assigned")
         assign(self._buf, element_position(field, self._positions, index), field, value)
 
@@ -76,7 +74,9 @@ def _prepare_polars() -> None:
     register()
 
 
-class _RecordVector(Vector[T]):
+class _CompoundVector(Vector[T]):
+    """What vectors of tables and of structs have in common."""
+
     __slots__ = ()
 
     def find(self, key: Any) -> T | None:
@@ -97,13 +97,14 @@ class _RecordVector(Vector[T]):
         return record_batch(self).__arrow_c_stream__(requested_schema)
 
     def __bool__(self) -> bool:
-        # This is the first thing that polars asks of a sequence.
+        # polars tests a sequence for truth before anything else, so this is the last
+        # chance to register the hook that hands it whole columns.
         if "polars" in sys.modules:
             _prepare_polars()
         return len(self) > 0
 
 
-class StructVector(_RecordVector[T]):
+class StructVector(_CompoundVector[T]):
     """Structs. `numpy.asarray` views them as a structured array."""
 
     __slots__ = ()
@@ -115,7 +116,7 @@ class StructVector(_RecordVector[T]):
         return (numpy().array if copy else numpy().asarray)(view, dtype)
 
 
-class TableVector(_RecordVector[T]):
+class TableVector(_CompoundVector[T]):
     """Tables."""
 
     __slots__ = ()
@@ -137,10 +138,9 @@ def vector_class(field: Field) -> type[Vector[Any]]:
 
 
 def numbers(buf: memoryview, positions: range, field: Field) -> memoryview[Any]:
-    """Scalars, as a typed view."""
-    view: memoryview[Any] = buf[positions.start : positions.stop].cast(
-        field.scalar.code
-    )
+    """A typed view of the scalars at these positions."""
+    data = buf[positions.start : positions.stop]
+    view: memoryview[Any] = data.cast(field.scalar.code)
     return view
 
 

@@ -1,4 +1,8 @@
-"""FlexBuffers: a reader that trusts nothing."""
+"""Checks and decodes flexbuffers, which the runtime's own reader takes on trust.
+
+Each value has a *packed type*: a byte with its kind in the upper six bits, and in the
+lower two the logarithm of the width of what it points to.
+"""
 
 import struct
 import sys
@@ -7,22 +11,27 @@ from typing import Any
 from flatbuffers import flexbuffers  # type: ignore[import-untyped, unused-ignore]
 
 from ..errors import VerificationError
-from .bounds import BYTE_COST, VISIT_COST, Memo, Tally, Texts
+from .bounds import BYTE_COST, VISIT_COST, Tally
+from .memo import Memo
+from .utf8 import Texts
 
+# The kinds of value, as the format numbers them.
 _NULL, _INT, _UINT, _FLOAT, _KEY, _STRING = range(6)
 _MAP, _VECTOR, _BLOB, _BOOL = 9, 10, 25, 26
 _INDIRECT = {6: _INT, 7: _UINT, 8: _FLOAT}
-# The old vector of strings, 15, does not say how wide its lengths are.
+# The kind of a typed vector's elements. The old vector of strings, 15, does not say how
+# wide its strings' lengths are, so they are read as keys, which end at a zero byte.
 _TYPED = {11: _INT, 12: _UINT, 13: _FLOAT, 14: _KEY, 15: _KEY, 36: _BOOL}
+# The vectors that store no length: the kind of their elements, and their number.
 _FIXED = {16 + n: (_INT + n % 3, 2 + n // 3) for n in range(9)}
 _WIDTHS = (1, 2, 4, 8)
-# The packed types that any bytes are a value of.
+# The packed types that need no check, because any bytes are a valid value.
 _PLAIN = bytes(n for n in range(256) if n >> 2 in (_NULL, _INT, _UINT, _BOOL))
 MAX_DEPTH = 64
 
 
 def root_of(data: memoryview) -> Any:
-    # The runtime searches its buffer for keys, which a view cannot do.
+    # The runtime calls `find` on its buffer to read a key, and a view has no `find`.
     return flexbuffers.GetRoot(bytes(data))
 
 
@@ -58,7 +67,7 @@ class Checker:
         return budget - tally.budget
 
     def _value(self, pos: int, width: int, packed_type: int, depth: int) -> None:
-        """The caller has checked, and paid for, the bytes at `pos`."""
+        """Check a value. The caller has checked, and paid for, its bytes at `pos`."""
         kind, own_width = packed_type >> 2, 1 << (packed_type & 3)
         if kind <= _FLOAT or kind == _BOOL:
             return self._number(width, kind)

@@ -17,7 +17,11 @@ R = TypeVar("R", bound="ReaderBase")
 
 
 class ReaderBase:
-    """`_at` has, for each slot of a table, its field's offset from `_pos`, or 0."""
+    """The table or struct at `_pos` in `_buf`.
+
+    `_at` is a table's vtable: for each slot, the field's offset from `_pos`, or 0 if
+    the field is absent.
+    """
 
     __slots__ = ("_at", "_buf", "_pos")
     _buf: memoryview
@@ -27,7 +31,7 @@ class ReaderBase:
 
 
 def open_table(cls: type[R], buf: memoryview, pos: int, source: int = 0) -> R:
-    """`source` is where the offset to the table lies, for an error to name."""
+    """The reader of the table at `pos`. An error blames its offset, at `source`."""
     reader = cls()
     reader._buf = buf
     reader._pos = pos
@@ -49,7 +53,7 @@ def open_struct(cls: type[R], buf: memoryview, pos: int) -> R:
 
 
 def open_member(field: Field, tag: int, buf: memoryview, pos: int) -> Any:
-    """The value whose offset is at `pos`; None for a member that is not known."""
+    """The union's value whose offset is at `pos`, or None if the tag is not known."""
     match member := field.union.members.get(tag):
         case TableType():
             return open_table(member.reader_class, buf, follow(buf, pos), pos)
@@ -98,16 +102,16 @@ class VectorBase:
         index = find(self._field.element, self._buf, self._positions, key)
         return None if index is None else self[index]
 
-    # An engine may offer these two. Where it declines, NumPy does the work.
+    # The native engine overrides these two. Here they decline, so NumPy does the work.
 
     def _fill_column(
         self, field: Field, offset: int, values: Any, present: Any
     ) -> bool:
-        """Whether it copied each table's value at `offset` in an inline field."""
+        """Copy each table's value at `offset` in an inline field, or return False."""
         return False
 
     def _text_column(self, field: Field) -> list[str | None] | None:
-        """A string field of each table."""
+        """Each table's value of a string field, or None to decline."""
         return None
 
 
@@ -121,7 +125,7 @@ def element_position(field: Field, positions: range, index: int) -> int:
 
 @cache
 def _loader(field: Field) -> Callable[[memoryview, int], Any]:
-    """Reads the element at a position."""
+    """The function that reads an element of this vector, given its position."""
     match element := field.element:
         case Scalar():
             return partial(value_at, element)
@@ -143,7 +147,7 @@ def _load_union(field: Field, buf: memoryview, pos: int, tag_pos: int) -> Any:
 
 
 def _tables(table: TableType, buf: memoryview, positions: range) -> Iterator[Any]:
-    """As `open_table` for each, but reads a vtable only once."""
+    """Do as `open_table` does for each element, but decode each vtable only once."""
     cls = table.reader_class
     vtables: dict[int, tuple[int, ...]] = {}
     if positions.step == 4:

@@ -1,4 +1,8 @@
-"""Finds things in a buffer: the root, vtables, strings and vectors."""
+"""Finds things in a buffer: the root, vtables, strings and vectors.
+
+Most offsets and lengths have 4 bytes, but a field can ask for 8. Callers pass the
+field to a function here, and so need not know which.
+"""
 
 from __future__ import annotations
 
@@ -7,23 +11,30 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from ..descriptors import INT32, UINT16, UINT32, UINT64, Bytes, Field
+from ..descriptors import INT32, UINT16, UINT32, UINT64, Bytes, Field, Read
 from ..errors import VerificationError, not_utf8, past_end
+from ..paths import Path
 
 read_int32, read_uint16, read_uint32 = INT32.read, UINT16.read, UINT32.read
-# By width: reads an offset or a length.
+# The function that reads an offset or a length, by its size in bytes.
 READ_UNSIGNED = {4: read_uint32, 8: UINT64.read}
-# How many decoded vtables one pass over a vector keeps.
+# A pass over a vector keeps the vtables that it has decoded, up to this many.
 MAX_VTABLES = 4096
+
+
+def path_of(field: Field) -> Path:
+    """The path for an error in a lazy read, which knows only the field's own table."""
+    return field.owner.__name__, field.name
 
 
 @lru_cache(1024)
 def byte_run(length: int) -> Callable[[Bytes, int], tuple[bytes]]:
-    """Reads that many bytes, and checks their bounds, where a slice would not."""
+    """A function that reads so many bytes. Unlike a slice, it fails past the end."""
     return struct.Struct(f"{length}s").unpack_from
 
 
 def byte_view(data: Any, offset: int = 0) -> memoryview:
+    """A flat view of the bytes of any buffer, from `offset` on."""
     view = memoryview(data)
     if view.format != "B" or view.ndim != 1 or not view.contiguous:
         view = view.cast("B")
@@ -35,8 +46,8 @@ def byte_view(data: Any, offset: int = 0) -> memoryview:
 def prefix_size_of(view: Bytes) -> int:
     """Whether a size prefix has 4 bytes or 8.
 
-    After 4 comes the root's offset, which is at least 4. The upper half of 8 is
-    less, up to 16 GiB; past that, the size must be that of the data.
+    Bytes 4 to 8 tell them apart: they hold the root's offset (4 or more) or the size's
+    upper half (under 4, up to 16 GiB). A larger size must be exactly that of the data.
     """
     size = int.from_bytes(view[:8], "little")
     return 8 if len(view) >= 8 and (size >> 32 < 4 or size == len(view) - 8) else 4
@@ -60,7 +71,7 @@ def find_root(data: Any, offset: int, prefixed: bool) -> tuple[memoryview, int, 
 
 @lru_cache(1024)
 def _vtable_layout(size: int, slot_count: int) -> tuple[Any, tuple[int, ...]]:
-    """What reads the stored entries of a vtable, and zeros for the other slots."""
+    """A function that reads a vtable's entries, and zeros for the slots it lacks."""
     stored = min(max(size // 2 - 2, 0), slot_count)
     layout = struct.Struct(f"<4x{stored}H" if stored else "")
     return layout.unpack_from, (0,) * (slot_count - stored)
@@ -87,13 +98,30 @@ def follow(buf: Bytes, pos: int, offset_size: int = 4) -> int:
         raise past_end("offset", pos) from None
 
 
-def overrun(what: str, buf: Bytes, source: int, width: int = 4) -> VerificationError:
-    """For a string or vector that does not fit. Its offset is at `source`.
+def follow_field(buf: Bytes, pos: int, field: Field) -> int:
+    """The position that a field's offset, which lies at `pos`, points to."""
+    return follow(buf, pos, field.width.offset)
 
-    Its length is at fault or, if that is itself outside the buffer, the offset.
+
+def child_layout(field: Field) -> tuple[Read[int], Read[int], int]:
+    """What compiled code needs to reach a field's string, vector or table.
+
+    That is the function that reads its offset, the one that reads its length, and the
+    distance from the length to the first element.
     """
-    target = source + int.from_bytes(buf[source : source + width], "little")
-    return past_end(what, target if target + 4 <= len(buf) else source)
+    offset, length = field.width
+    return READ_UNSIGNED[offset], READ_UNSIGNED[length], length
+
+
+def overrun(what: str, buf: Bytes, source: int, field: Field) -> VerificationError:
+    """The error for a string or vector that does not fit. Its offset is at `source`.
+
+    It blames the length or, if that is itself outside the buffer, the offset.
+    """
+    stored = buf[source : source + field.width.offset]
+    target = source + int.from_bytes(stored, "little")
+    blamed = target if target + 4 <= len(buf) else source
+    return past_end(what, blamed).within(*path_of(field))
 
 
 def bytes_at(buf: Bytes, pos: int) -> bytes:
@@ -107,24 +135,24 @@ def bytes_at(buf: Bytes, pos: int) -> bytes:
 def text_at(field: Field, buf: Bytes, pos: int) -> str:
     """The string whose offset is at `pos`."""
     try:
-        return bytes_at(buf, follow(buf, pos, field.offset_size)).decode()
+        return bytes_at(buf, follow(buf, pos, field.width.offset)).decode()
     except UnicodeDecodeError as error:
         raise not_utf8(field.label, error) from None
     except VerificationError as error:
-        raise error.at(pos).within(field.label) from None
+        raise error.at(pos).within(*path_of(field)) from None
 
 
 def elements(buf: Bytes, pos: int, field: Field) -> range:
     """The positions of the elements of the vector whose offset is at `pos`."""
-    source = pos
+    source, (offset_size, length_size) = pos, field.width
     try:
-        pos += READ_UNSIGNED[field.offset_size](buf, pos)[0]
-        count = READ_UNSIGNED[field.length_size](buf, pos)[0]
+        pos += READ_UNSIGNED[offset_size](buf, pos)[0]
+        count = READ_UNSIGNED[length_size](buf, pos)[0]
     except (struct.error, OverflowError):
-        count = len(buf)
-    first, size = pos + field.length_size, field.element_size
+        raise overrun("vector", buf, source, field) from None
+    first, size = pos + length_size, field.element_size
     if first + count * size > len(buf):
-        raise overrun("vector", buf, source, field.offset_size).within(field.label)
+        raise overrun("vector", buf, source, field)
     return range(first, first + count * size, size)
 
 
@@ -136,6 +164,7 @@ def array_elements(buf: Bytes, pos: int, field: Field) -> range:
 
 
 def check_tag_count(field: Field, values: range, tags: range) -> None:
+    """Refuse a vector of unions that does not have one tag for each value."""
     if len(tags) != len(values):
         problem = f"{len(values)} values have {len(tags)} tags"
-        raise VerificationError(problem, field.label, (values or tags).start - 4)
+        raise VerificationError(problem, path_of(field), (values or tags).start - 4)

@@ -28,7 +28,7 @@ from ..wire.reading import byte_run, follow, read_uint32, text_at
 from .vectors import Vector, assign, numbers, vector_class
 
 Object = TypeVar("Object")
-# Stands for whatever type the generated accessor declares.
+# This stands for whatever type the generated accessor declares.
 Declared = TypeVar("Declared")
 S = TypeVar("S", bound="Struct[Any]")
 T = TypeVar("T", bound="Table[Any]")
@@ -43,10 +43,11 @@ class Reader(ReaderBase, Generic[Object]):
     __class_getitem__: Any = classmethod(GenericAlias)
 
     def unpack(self, *, copy: bool = True) -> Object:
-        """All this as an object. Without `copy`, vectors of numbers stay views."""
+        """The object with this data. Without `copy`, vectors of numbers stay views."""
         try:
             obj: Object = self._codec.unpack(self, copy)
         except ValueError as error:
+            # This frame is still running, so `release_frames` cannot clear it.
             del self
             release_frames(error)
             raise
@@ -133,7 +134,7 @@ class Struct(Reader[Object]):
         assign(self._buf, self._pos + offset, self._descriptor.by_offset[offset], value)
 
     def _member(self, offset: int) -> tuple[memoryview, Field]:
-        """The buffer, which is read-only within a key, and the field."""
+        """The buffer and the field. Keys are read-only, to keep vectors sorted."""
         field = self._descriptor.by_offset[offset]
         return self._buf.toreadonly() if field.key else self._buf, field
 
@@ -192,7 +193,7 @@ class Table(Reader[Object]):
     def to_bytes(
         self, *, size_prefixed: bool = False, force_defaults: bool = False
     ) -> bytes:
-        """This table as the root of a buffer of its own, as its object would be."""
+        """A new buffer with this table as its root, just as its object would write."""
         return self._codec.to_bytes(
             self.unpack(copy=False), size_prefixed, force_defaults
         )
@@ -201,7 +202,8 @@ class Table(Reader[Object]):
         """Whether the buffer stores a field, rather than leaving it to its default."""
         return self._at[self._descriptor.field(name).slot] != 0
 
-    # The first three repeat what `reading` does, to save calls on the commonest fields.
+    # Generated accessors call the methods below. The first three repeat what
+    # `wire.reading` does, to save calls on the commonest fields.
 
     def _read_string(self, slot: int) -> str | None:
         at = self._at[slot]
@@ -213,8 +215,8 @@ class Table(Reader[Object]):
             pos += read_uint32(buf, pos)[0]
             return byte_run(read_uint32(buf, pos)[0])(buf, pos + 4)[0].decode()
         except struct.error:
-            label = self._field(slot).label
-            raise reading.overrun("string", buf, self._pos + at).within(label) from None
+            field = self._field(slot)
+            raise reading.overrun("string", buf, self._pos + at, field) from None
         except UnicodeDecodeError as error:
             raise not_utf8(self._field(slot).label, error) from None
 
@@ -230,8 +232,7 @@ class Table(Reader[Object]):
             except struct.error:
                 end = len(buf) + 1
             if end > len(buf):
-                label = self._field(slot).label
-                raise reading.overrun("vector", buf, self._pos + at).within(label)
+                raise reading.overrun("vector", buf, self._pos + at, self._field(slot))
         view: memoryview[Any] = buf[pos:end].cast(scalar.code)
         return view
 
@@ -282,8 +283,8 @@ class Table(Reader[Object]):
         return root_of(self._read_vector(slot, numbers)) if self._at[slot] else None
 
     def _missing(self, slot: int) -> NoReturn:
-        label = self._field(slot).label
-        raise VerificationError("the required field is missing", label, self._pos)
+        path = reading.path_of(self._field(slot))
+        raise VerificationError("the required field is missing", path, self._pos)
 
     def _assign(self, slot: int, value: object) -> None:
         pos = self._pos + self._at[slot] if self._at[slot] else None
@@ -294,7 +295,7 @@ class Table(Reader[Object]):
 
 
 def _same_field(one: Any, other: Any, field: Field) -> bool:
-    """Compares what two tables show of a field, where no object could hold them."""
+    """Compare a field of two tables that an unknown member keeps from unpacking."""
     left, right = getattr(one, field.name), getattr(other, field.name)
     if not field.is_inline and bool(one._at[field.slot]) != bool(other._at[field.slot]):
         return False

@@ -25,7 +25,7 @@ Out_co = TypeVar("Out_co", covariant=True)
 Channel: TypeAlias = Any
 Context: TypeAlias = Any
 Server: TypeAlias = Any
-# Within a stub, `int` may be the name of a method.
+# Stubs annotate with this name, because a service may have a method called `int`.
 Limit: TypeAlias = int
 # A message to send: an object, or a finished buffer.
 One: TypeAlias = T | bytes | bytearray | memoryview
@@ -93,7 +93,11 @@ class _BadRequest(Exception):
 
 
 class _Refused:
-    """Stands in for a bad request, as grpc calls any deserializer's error INTERNAL."""
+    """Stands in for a request that did not verify.
+
+    grpc reports any error in a deserializer as INTERNAL. So the error waits here until
+    the handler's wrapper can answer INVALID_ARGUMENT.
+    """
 
     def __init__(self, error: VerificationError) -> None:
         self._problem = str(error)
@@ -121,7 +125,11 @@ async def _checked_async(requests: AsyncIterable[Any]) -> AsyncIterator[Any]:
 
 
 def _guarded(kind: str, method: Callable[..., Any]) -> Callable[..., Any]:
-    """A function of the same sort as `method`, as grpc.aio goes by that."""
+    """Wrap a handler, so that a bad request is answered with INVALID_ARGUMENT.
+
+    grpc.aio looks at whether a handler is a plain function, a coroutine or a generator
+    to decide how to call it. So the wrapper must be of the same sort as `method`.
+    """
     is_generator = inspect.isasyncgenfunction(method)
     is_async = is_generator or inspect.iscoroutinefunction(method)
     check: Callable[[Any], Any] = _checked

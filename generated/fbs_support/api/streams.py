@@ -27,9 +27,10 @@ if TYPE_CHECKING:
 T = TypeVar("T", bound="Table[Any]")
 
 MAX_SIZE = 256 * 2**20
-# These bytes tell a prefix's width, and no record is shorter.
+# This many bytes show whether a prefix has 4 bytes or 8, and no record is shorter.
 _HEAD_SIZE = 8
-# A file allocates all that it is asked for, and a prefix may lie.
+# `file.read(n)` allocates n bytes at once, and a size prefix may lie. So a large record
+# is read in pieces of this size.
 _MAX_READ = 2**20
 
 
@@ -72,7 +73,7 @@ def read_stream_async(
 def read_records(
     open_record: Callable[[Bytes], T], source: Any, max_size: int
 ) -> Iterator[T]:
-    """As `read_stream`, with any way to open a record, which has its prefix."""
+    """As `read_stream`, with a function that is given each record and its prefix."""
     if _is_buffer(source):
         return _buffer_records(_Cursor(open_record, max_size), source)
     _check_file(source)
@@ -113,7 +114,7 @@ def _text_mode() -> TypeError:
 
 
 class _Cursor:
-    """Which record a stream is at, and where that starts."""
+    """Keeps count of a stream's current record, and of the byte at which it starts."""
 
     def __init__(self, open_record: Callable[[Bytes], Any], max_size: int) -> None:
         self._open_record, self._max_size = open_record, max_size
@@ -210,7 +211,7 @@ def _file_records(assembler: _Assembler, file: Any) -> Iterator[Any]:
 
 
 class _AsyncRecords(AsyncIterator[Any]):
-    """A generator would end at a cancelled wait, as if the stream had."""
+    """This is no generator, as a cancelled wait would end one and lose the rest."""
 
     def __init__(self, assembler: _Assembler, source: AsyncSource) -> None:
         self._assembler, self._source = assembler, source

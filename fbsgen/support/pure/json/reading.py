@@ -6,7 +6,15 @@ from functools import cache, partial
 from itertools import repeat
 from typing import Any
 
-from ...descriptors import CompoundType, Field, Kind, StringType, StructType, TableType
+from ...descriptors import (
+    SINGLE,
+    CompoundType,
+    Field,
+    Scalar,
+    StringType,
+    StructType,
+    TableType,
+)
 from ...errors import JsonError, VerificationError, wrong_type
 from ..pack_scalars import encode_list
 from . import flexible
@@ -14,19 +22,24 @@ from .floats import may_be_halfway
 from .syntax import locate, parse
 from .values import NeedsDigits, checked_text, expected, hint, scalar_value
 
-# Turns a parsed value into an object's.
+# A function that turns a parsed value into the one that an object holds.
 _Convert = Callable[[Any], Any]
-# Takes the object, a field's parsed value, and all the parsed fields.
+# A function that sets a field. It takes the object, the field's parsed value, and all
+# the parsed fields, where a union finds its tag.
 _Setter = Callable[[Any, Any, dict[str, Any]], None]
 
 
 class Rules:
-    """How to take the values of parsed JSON. Another source may have richer ones."""
+    """How to take the values of parsed JSON.
+
+    `from_dict` overrides these methods to accept objects, arrays and bytes as well.
+    `fields`, `elements` and `single` bring a value to the form that the parser gives.
+    """
 
     def __init__(self, ignore_unknown: bool) -> None:
         self.ignore_unknown = ignore_unknown
 
-    def fields(self, record: CompoundType, given: Any) -> Any:
+    def fields(self, compound: CompoundType, given: Any) -> Any:
         return given
 
     def elements(self, field: Field, given: Any) -> Any:
@@ -40,11 +53,11 @@ class Rules:
             raise expected("a string", given)
         return checked_text(given)
 
-    def scalar(self, record: CompoundType, field: Field, given: Any) -> Any:
-        return scalar_value(record, field, given)
+    def scalar(self, compound: CompoundType, field: Field, given: Any) -> Any:
+        return scalar_value(compound, field, given)
 
     def stored_bytes(self, field: Field, given: Any) -> bytes | None:
-        """The field's own bytes, if those are what is given."""
+        """The bytes to store, if `given` is raw bytes and not a list of numbers."""
         return None
 
     def flexbuffer(self, given: Any) -> bytes:
@@ -58,30 +71,32 @@ class Rules:
 _text_rules = cache(Rules)
 
 
-def from_json(record: CompoundType, given: object, ignore_unknown: bool) -> Any:
-    return read_text(_text_rules(bool(ignore_unknown)), record, _text(record, given))
+def from_json(compound: CompoundType, given: object, ignore_unknown: bool) -> Any:
+    return read_text(
+        _text_rules(bool(ignore_unknown)), compound, _text(compound, given)
+    )
 
 
-def read_text(rules: Rules, record: CompoundType, text: str) -> Any:
+def read_text(rules: Rules, compound: CompoundType, text: str) -> Any:
     try:
         try:
-            return read_record(rules, record, parse(text))
+            return read_compound(rules, compound, parse(text))
         except NeedsDigits:
-            return read_record(rules, record, parse(text, marks_halfway=True))
+            return read_compound(rules, compound, parse(text, marks_halfway=True))
     except JsonError as error:
         if error.code == "mismatch":
-            error.at(text, locate(text, error.steps)).within(record.label)
+            error.at(text, locate(text, error.steps)).within(compound.label)
         raise error.with_traceback(None) from None
     except RecursionError:
         too_deep = JsonError("the text nests too deeply", code="syntax")
-        raise too_deep.at(text, 0).within(record.label) from None
+        raise too_deep.at(text, 0).within(compound.label) from None
 
 
-def _text(record: CompoundType, given: object) -> str:
+def _text(compound: CompoundType, given: object) -> str:
     if isinstance(given, str):
         return given.removeprefix("\ufeff")
     if not isinstance(given, bytes | bytearray | memoryview):
-        raise wrong_type(record.label, "JSON text, as str or bytes", given)
+        raise wrong_type(compound.label, "JSON text, as str or bytes", given)
     try:
         return bytes(given).decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -90,39 +105,39 @@ def _text(record: CompoundType, given: object) -> str:
         raise fault.at(before, len(before)) from None
 
 
-def read_record(rules: Rules, record: CompoundType, given: Any) -> Any:
-    given = rules.fields(record, given)
+def read_compound(rules: Rules, compound: CompoundType, given: Any) -> Any:
+    given = rules.fields(compound, given)
     if isinstance(given, list):
-        return _positional(rules, record, given)
+        return _positional(rules, compound, given)
     if not isinstance(given, dict):
         raise expected("an object", given)
-    is_struct = isinstance(record, StructType)
-    obj, setters = record.object_class(), _setters(rules, record)
+    is_struct = isinstance(compound, StructType)
+    obj, setters = compound.object_class(), _setters(rules, compound)
     for name, value in given.items():
         try:
             if name not in setters:
-                _check_may_be_skipped(rules, record, name)
+                _check_may_be_skipped(rules, compound, name)
             elif value is not None or is_struct:
                 setters[name](obj, value, given)
         except JsonError as error:
             error.within(name)
             raise
-    for field in record.fields:
+    for field in compound.fields:
         if (is_struct or field.required) and given.get(field.schema_name) is None:
             raise JsonError(f"the required field {field.schema_name!r} is missing")
     return obj
 
 
-def _positional(rules: Rules, record: CompoundType, values: list[Any]) -> Any:
-    """flatc also takes all of a record's fields as an array."""
-    names = {max(f.slot, f.offset): f.schema_name for f in record.fields}
-    if isinstance(record, TableType):
-        names.update(record.deprecated)
+def _positional(rules: Rules, compound: CompoundType, values: list[Any]) -> Any:
+    """Read a table or struct from an array of all its fields, as flatc allows."""
+    names = {max(f.slot, f.offset): f.schema_name for f in compound.fields}
+    if isinstance(compound, TableType):
+        names.update(compound.deprecated)
     if len(values) != len(names):
         raise JsonError(f"expected an object, or an array of {len(names)} fields")
     ordered = [name for _, name in sorted(names.items())]
     try:
-        return read_record(rules, record, dict(zip(ordered, values, strict=True)))
+        return read_compound(rules, compound, dict(zip(ordered, values, strict=True)))
     except JsonError as error:
         if error.steps:
             # The text has an index where the path has the field's name.
@@ -131,43 +146,39 @@ def _positional(rules: Rules, record: CompoundType, values: list[Any]) -> Any:
         raise
 
 
-def _check_may_be_skipped(rules: Rules, record: CompoundType, name: str) -> None:
-    deprecated = record.deprecated.values() if isinstance(record, TableType) else ()
+def _check_may_be_skipped(rules: Rules, compound: CompoundType, name: str) -> None:
+    deprecated = compound.deprecated.values() if isinstance(compound, TableType) else ()
     if not rules.ignore_unknown and name != "$schema" and name not in deprecated:
-        raise JsonError("unknown field" + hint(name, record.by_schema_name))
+        raise JsonError("unknown field" + hint(name, compound.by_schema_name))
 
 
 @cache
-def _setters(rules: Rules, record: CompoundType) -> dict[str, _Setter]:
-    return {field.schema_name: _setter(rules, record, field) for field in record.fields}
+def _setters(rules: Rules, compound: CompoundType) -> dict[str, _Setter]:
+    return {
+        field.schema_name: _setter(rules, compound, field) for field in compound.fields
+    }
 
 
-def _setter(rules: Rules, record: CompoundType, field: Field) -> _Setter:
+def _setter(rules: Rules, compound: CompoundType, field: Field) -> _Setter:
     if field.tag_field:
-        return partial(_set_union, rules, record, field)
-    if field.kind in (Kind.UNION_TAG, Kind.UNION_TAG_VECTOR):
-        union = next(f for f in record.fields if f.tag_field is field)
-        return partial(_check_tags, rules, record, union)
-    convert = converter(rules, record, field)
+        return partial(_set_union, rules, compound, field)
+    if field.is_tag:
+        union = next(f for f in compound.fields if f.tag_field is field)
+        return partial(_check_tags, rules, compound, union)
+    convert = converter(rules, compound, field)
     return lambda obj, given, _: setattr(obj, field.name, convert(given))
 
 
-def converter(rules: Rules, record: CompoundType, field: Field) -> _Convert:
-    match field.kind:
-        case Kind.SCALAR | Kind.UNION_TAG:
-            return partial(rules.scalar, record, field)
-        case Kind.STRUCT | Kind.TABLE | Kind.STRING:
-            return partial(_member, rules, field, field.element)
-        case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.SCALAR_ARRAY:
-            return partial(_numbers, rules, record, field)
-        case Kind.UNION_TAG_VECTOR:
-            return partial(_numbers, rules, record, field)
-        case Kind.STRUCT_VECTOR | Kind.STRUCT_ARRAY:
-            return partial(_members, rules, field)
-        case Kind.STRING_VECTOR | Kind.TABLE_VECTOR:
-            return partial(_members, rules, field)
-        case Kind.UNION | Kind.UNION_VECTOR:
-            raise TypeError(f"{field.label} is read with its tags")
+def converter(rules: Rules, compound: CompoundType, field: Field) -> _Convert:
+    """The converter of any field but a union's value, which depends on its tag."""
+    if isinstance(field.element, Scalar):
+        if field.shape is SINGLE:
+            return partial(rules.scalar, compound, field)
+        return partial(_numbers, rules, compound, field)
+    convert = partial(_member, rules, field, field.element)
+    if field.shape is SINGLE:
+        return convert
+    return lambda given: _elements(repeat(convert), _array(rules, field, given))
 
 
 def _array(rules: Rules, field: Field, given: Any) -> list[Any]:
@@ -179,21 +190,24 @@ def _array(rules: Rules, field: Field, given: Any) -> list[Any]:
     return given
 
 
-def _numbers(rules: Rules, record: CompoundType, field: Field, given: Any) -> Any:
+def _numbers(rules: Rules, compound: CompoundType, field: Field, given: Any) -> Any:
+    """A vector or an array of scalars, or the buffer that a vector of bytes holds."""
     values: Any = rules.stored_bytes(field, given)
     if values is None:
         if field.flexbuffer:
             return rules.flexbuffer(given)
         if field.nested and not isinstance(rules.elements(field, given), list):
-            return read_record(rules, rules.nested_root(field.nested), given).to_bytes()
+            return read_compound(
+                rules, rules.nested_root(field.nested), given
+            ).to_bytes()
         values = _array(rules, field, given)
         if _are_ordinary(field, values):
             values = values.copy()
         else:
-            values = _elements(repeat(partial(rules.scalar, record, field)), values)
+            values = _elements(repeat(partial(rules.scalar, compound, field)), values)
     if field.nested:
         _check_nested(field.nested, bytes(values))
-    return bytes(values) if field.kind is Kind.BYTES else values
+    return bytes(values) if field.is_bytes else values
 
 
 def _check_nested(root: TableType, data: bytes) -> None:
@@ -204,7 +218,7 @@ def _check_nested(root: TableType, data: bytes) -> None:
 
 
 def _are_ordinary(field: Field, numbers: list[Any]) -> bool:
-    """Checks at once that a list holds only numbers of the field's type that fit."""
+    """Whether a list can be kept as it is. That saves converting each number."""
     if set(map(type, numbers)) != {type(field.scalar.zero)}:
         return False
     try:
@@ -227,17 +241,10 @@ def _elements(converters: Iterable[_Convert], given: list[Any]) -> list[Any]:
     return values
 
 
-def _members(rules: Rules, field: Field, given: Any) -> list[Any]:
-    return _elements(
-        repeat(partial(_member, rules, field, field.element)),
-        _array(rules, field, given),
-    )
-
-
 def _member(rules: Rules, field: Field, member: object, given: Any) -> Any:
-    """A table, a struct or a string; `member` is a tag if the union lists none."""
+    """Read a table, struct or string. A tag with no member is passed as `member`."""
     if isinstance(member, CompoundType):
-        return read_record(rules, member, given)
+        return read_compound(rules, member, given)
     if isinstance(member, StringType):
         return rules.string(rules.single(given))
     if member or given is not None:
@@ -247,26 +254,26 @@ def _member(rules: Rules, field: Field, member: object, given: Any) -> Any:
 
 def _check_tags(
     rules: Rules,
-    record: CompoundType,
+    compound: CompoundType,
     union: Field,
     obj: Any,
     given: Any,
     fields: dict[str, Any],
 ) -> None:
-    """A tag is set with its value, so only NONE can stand alone."""
+    """Check a union's tag, which `_set_union` sets. Only NONE may lack its value."""
     assert union.tag_field
-    tags = converter(rules, record, union.tag_field)(given)
+    tags = converter(rules, compound, union.tag_field)(given)
     if fields.get(union.schema_name) is None:
-        is_vector = union.kind is Kind.UNION_VECTOR
+        is_vector = union.shape is not SINGLE
         if any(tags) if is_vector else tags:
             raise JsonError(f"a tag needs its value, {union.schema_name!r}")
         if is_vector:
-            _set_union(rules, record, union, obj, [None] * len(tags), fields)
+            _set_union(rules, compound, union, obj, [None] * len(tags), fields)
 
 
 def _set_union(
     rules: Rules,
-    record: CompoundType,
+    compound: CompoundType,
     field: Field,
     obj: Any,
     given: Any,
@@ -277,7 +284,7 @@ def _set_union(
     if fields.get(tag_field.schema_name) is None:
         raise JsonError(f"a union needs its tag, {tag_field.schema_name!r}")
     try:
-        tags = converter(rules, record, tag_field)(fields[tag_field.schema_name])
+        tags = converter(rules, compound, tag_field)(fields[tag_field.schema_name])
     except JsonError:
         # The tag is reported under its own name when its turn comes.
         return
@@ -285,12 +292,12 @@ def _set_union(
     def member_converter(tag: int) -> _Convert:
         return partial(_member, rules, field, field.union.members.get(tag, int(tag)))
 
-    if field.kind is Kind.UNION:
+    if field.shape is SINGLE:
         value = member_converter(tags)(given)
     elif len(tags) != len(given := _array(rules, field, given)):
         raise JsonError(f"{len(given)} values have {len(tags)} tags")
     else:
         value = _elements(map(member_converter, tags), given)
     setattr(obj, field.name, value)
-    if tag_field in record.object_fields:
+    if tag_field in compound.object_fields:
         setattr(obj, tag_field.name, tags)

@@ -1,4 +1,4 @@
-"""The text of numbers, enums, strings and flexbuffers."""
+"""How JSON shows numbers, enums, strings and flexbuffers."""
 
 import math
 import re
@@ -18,34 +18,42 @@ _ESCAPES |= {chr(0xDC00 + byte): f"\\x{byte:02X}" for byte in range(0x80, 0x100)
 _BYTES = [str(number) for number in range(256)]
 
 
-def scalar_speller(field: Field, quote_nan: bool) -> Callable[[Any], str]:
+def scalar_converter(field: Field) -> Callable[[Any], Any]:
+    """The function that turns a field's scalar into the plain value that JSON shows."""
     scalar = field.scalar
-    if field.hash:
-        # An enum's name would be read as text to hash.
-        return lambda number: str(int(number))
-    if isinstance(scalar, EnumType):
-        return partial(_enum, scalar)
+    # A hashed field shows a number, as an enum's name would be read as text to hash.
+    if isinstance(scalar, EnumType) and not field.hash:
+        return partial(name_or_number, scalar)
+    if scalar.is_float:
+        return shortest_float32 if scalar.size == 4 else float
+    return bool if scalar.is_bool else int
+
+
+def scalar_speller(field: Field, quote_nan: bool) -> Callable[[Any], str]:
+    """The function that gives the text of that plain value."""
+    scalar, convert = field.scalar, scalar_converter(field)
     if scalar.is_bool:
         return ("false", "true").__getitem__
-    spell: Callable[[Any], str] = _quoted_unless_finite if quote_nan else repr
+    spell: Callable[[Any], str] = repr
+    if isinstance(scalar, EnumType):
+        return lambda member: _quoted_if_name(convert(member))
+    if scalar.is_float and quote_nan:
+        spell = _quoted_unless_finite
     if scalar.code == "f":
-        return lambda number: spell(shortest_float32(number))
-    if scalar.is_float:
-        return spell
-    return _BYTES.__getitem__ if scalar.code == "B" else repr
+        return lambda number: spell(convert(number))
+    return _BYTES.__getitem__ if scalar.code == "B" else spell
 
 
 def _quoted_unless_finite(number: float) -> str:
     return repr(number) if math.isfinite(number) else f'"{number}"'
 
 
-def _enum(enum: EnumType, member: int) -> str:
-    name = name_or_number(enum, member)
-    return f'"{name}"' if isinstance(name, str) else str(name)
+def _quoted_if_name(value: str | int) -> str:
+    return f'"{value}"' if isinstance(value, str) else str(value)
 
 
 def name_or_number(enum: EnumType, member: int) -> str | int:
-    """The value's name, or those of the flags that it is made of, if it has any."""
+    """The value's name, the names of the flags that make it up, or else its number."""
     number = int(member)
     if number in enum.names:
         return enum.names[number]

@@ -1,38 +1,21 @@
 """Makes the values that a JSON parser would, without going through text."""
 
-import struct
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
-from ...descriptors import CompoundType, EnumType, Field, Kind, Scalar
-from ...errors import past_end, too_deep
+from ...descriptors import SINGLE, CompoundType, Field, Scalar
 from .. import flex
-from .floats import shortest_float32
-from .members import members
+from .members import members, walked
 from .options import JsonOptions
-from .spelling import name_or_number
-
-_SINGLE = {
-    Kind.SCALAR,
-    Kind.STRUCT,
-    Kind.STRING,
-    Kind.TABLE,
-    Kind.UNION,
-    Kind.UNION_TAG,
-}
+from .spelling import scalar_converter
 
 
-def to_dict(record: CompoundType, reader: Any, defaults: bool) -> dict[str, Any]:
-    try:
-        return _record(JsonOptions(bool(defaults)), reader)
-    except struct.error:
-        raise past_end("data").within(record.label) from None
-    except RecursionError:
-        raise too_deep(record.label) from None
+def to_dict(compound: CompoundType, reader: Any, defaults: bool) -> dict[str, Any]:
+    return walked(compound, _compound, JsonOptions(bool(defaults)), reader)
 
 
-def _record(options: JsonOptions, reader: Any) -> dict[str, Any]:
+def _compound(options: JsonOptions, reader: Any) -> dict[str, Any]:
     result = {}
     for field, value in members(reader, options):
         plain = None if value is None else _converter(options, field)(value)
@@ -44,32 +27,26 @@ def _record(options: JsonOptions, reader: Any) -> dict[str, Any]:
 def _converter(options: JsonOptions, field: Field) -> Callable[[Any], Any]:
     if field.nested:
         root = field.nested.reader_class
-        return lambda data: _record(options, root.from_bytes(data))
+        return lambda data: _compound(options, root.from_bytes(data))
     if field.flexbuffer:
         return flexbuffer_value
     is_scalar = isinstance(field.element, Scalar)
-    convert = _scalar(field) if is_scalar else partial(_member, options)
-    if field.kind not in _SINGLE:
+    convert = scalar_converter(field) if is_scalar else partial(_member, options)
+    if field.shape is not SINGLE:
         return lambda values: list(map(convert, values))
     return convert
 
 
-def _scalar(field: Field) -> Callable[[Any], Any]:
-    scalar = field.scalar
-    if isinstance(scalar, EnumType) and not field.hash:
-        return partial(name_or_number, scalar)
-    if scalar.is_float:
-        return shortest_float32 if scalar.size == 4 else float
-    return bool if scalar.is_bool else int
-
-
 def _member(options: JsonOptions, value: Any) -> Any:
-    return value if value is None or isinstance(value, str) else _record(options, value)
+    return (
+        value if value is None or isinstance(value, str) else _compound(options, value)
+    )
 
 
 def flexbuffer_value(data: memoryview) -> Any:
     value = _with_text(flex.decode(data))
-    # Bytes in the field itself stand for the whole flexbuffer, as in an object.
+    # `from_dict` takes bytes in this field for a whole flexbuffer, as an object does.
+    # So a root that is a blob cannot be given as the blob's own bytes.
     return bytes(data) if isinstance(value, bytes) else value
 
 

@@ -23,7 +23,7 @@ _KINDS = {
 
 
 class NeedsDigits(Exception):
-    """A halfway double was not marked, so the text must be parsed again."""
+    """Rounding a number to 32 bits needs its digits, so the text is parsed again."""
 
 
 def expected(what: str, value: Any) -> JsonError:
@@ -42,9 +42,9 @@ def hint(word: str, known: Iterable[str]) -> str:
     return f"; did you mean {close[0]!r}?" if close else ""
 
 
-def scalar_value(record: CompoundType, field: Field, given: Any) -> Any:
+def scalar_value(compound: CompoundType, field: Field, given: Any) -> Any:
     scalar = field.scalar
-    value = _from_text(record, field, given) if isinstance(given, str) else given
+    value = _from_text(compound, field, given) if isinstance(given, str) else given
     if scalar.is_float:
         return _float(scalar, value, given)
     if scalar.is_bool:
@@ -94,7 +94,7 @@ def not_finite(given: Any) -> float | None:
     return math.nan if math.isnan(value) else value
 
 
-def _from_text(record: CompoundType, field: Field, text: str) -> Any:
+def _from_text(compound: CompoundType, field: Field, text: str) -> Any:
     scalar = field.scalar
     if field.hash:
         return _hashed(field.hash, scalar, text)
@@ -108,7 +108,7 @@ def _from_text(record: CompoundType, field: Field, text: str) -> Any:
         enum = scalar if isinstance(scalar, EnumType) else None
         if enum is None:
             prefix, _, word = word.rpartition(".")
-            enum = _find_enum(record, prefix) if prefix else None
+            enum = _find_enum(compound, prefix) if prefix else None
         if enum is None:
             return None
         if word not in enum.numbers:
@@ -118,10 +118,10 @@ def _from_text(record: CompoundType, field: Field, text: str) -> Any:
     return value
 
 
-def _find_enum(record: CompoundType, name: str) -> EnumType | None:
-    """Look outward from the record's namespace."""
-    enums = {enum.full_name: enum for enum in record.list_enums()}
-    namespace = record.name.split(".")[:-1]
+def _find_enum(compound: CompoundType, name: str) -> EnumType | None:
+    """Find an enum by name, looking outward from the compound's namespace."""
+    enums = {enum.full_name: enum for enum in compound.list_enums()}
+    namespace = compound.name.split(".")[:-1]
     candidates = (
         ".".join([*namespace[:n], name]) for n in range(len(namespace), -1, -1)
     )

@@ -8,42 +8,42 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from ...descriptors import CompoundType, Field, Kind
+from ...descriptors import SINGLE, CompoundType, Field
 from ...errors import JsonError, VerificationError
 from .. import flex
 from ..pack_scalars import encode_scalars
 from ..pack_unions import implied_tag, own_tags
 from . import flexible
-from .reading import Rules, read_record
+from .reading import Rules, read_compound
 from .syntax import Word
 
 _BYTES = bytes, bytearray, memoryview
 _PLAIN = {dict, list, str, int, float, bool, type(None), *_BYTES}
 
 
-def from_dict(record: CompoundType, given: object, ignore_unknown: bool) -> Any:
+def from_dict(compound: CompoundType, given: object, ignore_unknown: bool) -> Any:
     try:
-        return read_record(value_rules(bool(ignore_unknown)), record, given)
+        return read_compound(value_rules(bool(ignore_unknown)), compound, given)
     except JsonError as error:
-        raise error.within(record.label) from None
+        raise error.within(compound.label) from None
     except RecursionError:
         problem = "the values nest too deeply, or one contains itself"
-        raise JsonError(problem).within(record.label) from None
+        raise JsonError(problem).within(compound.label) from None
 
 
 class _ValueRules(Rules):
     """Brings each value to the form that the parser would have given it."""
 
-    def fields(self, record: CompoundType, given: Any) -> Any:
-        if isinstance(given, (record.object_class, record.reader_class)):
-            given = _fields_of(record, given)
+    def fields(self, compound: CompoundType, given: Any) -> Any:
+        if isinstance(given, (compound.object_class, compound.reader_class)):
+            given = _fields_of(compound, given)
         given = _plain(given)
         if not isinstance(given, dict):
             return given
         for key in given:
             if not isinstance(key, str):
                 raise JsonError(f"a key must be a string, not {type(key).__name__}")
-        return given | _implied_tags(record, given)
+        return given | _implied_tags(compound, given)
 
     def elements(self, field: Field, given: Any) -> Any:
         is_raw = isinstance(given, bytes | bytearray) and field.element_size == 1
@@ -52,10 +52,10 @@ class _ValueRules(Rules):
     def single(self, given: Any) -> Any:
         return _plain(given)
 
-    def scalar(self, record: CompoundType, field: Field, given: Any) -> Any:
+    def scalar(self, compound: CompoundType, field: Field, given: Any) -> Any:
         given, scalar = _plain(given), field.scalar
         if type(given) is not float or not scalar.is_float:
-            return super().scalar(record, field, given)
+            return super().scalar(compound, field, given)
         try:
             scalar.pack(given)
         except OverflowError:
@@ -64,7 +64,7 @@ class _ValueRules(Rules):
 
     def stored_bytes(self, field: Field, given: Any) -> bytes | None:
         is_raw = isinstance(given, _BYTES) and memoryview(given).format == "B"
-        if field.kind is not Kind.BYTES or not is_raw:
+        if not field.is_bytes or not is_raw:
             return None
         data = bytes(given)
         if field.flexbuffer:
@@ -82,7 +82,7 @@ value_rules = cache(_ValueRules)
 
 
 def _plain(value: Any) -> Any:
-    """A value of a built-in type, if it is like one. Its parts are left as they are."""
+    """Convert a value to the built-in type that it is like, but not its parts."""
     if type(value) in _PLAIN:
         return value
     if isinstance(value, str):
@@ -95,7 +95,7 @@ def _plain(value: Any) -> Any:
 
 
 def _as_list(value: Any) -> Any:
-    """The elements of a sequence or an array; the number in a NumPy scalar."""
+    """The elements of a sequence or an array, or the number in a NumPy scalar."""
     if isinstance(value, list | str | bytes | bytearray | type):
         return value
     if hasattr(value, "tolist"):
@@ -105,34 +105,39 @@ def _as_list(value: Any) -> Any:
     return list(value) if isinstance(value, Sequence) else value
 
 
-def _fields_of(record: CompoundType, value: Any) -> dict[str, Any]:
+def _fields_of(compound: CompoundType, value: Any) -> dict[str, Any]:
     """The fields of an object or a reader, by the schema's names."""
     try:
         obj = (
             value.unpack(copy=False)
-            if isinstance(value, record.reader_class)
+            if isinstance(value, compound.reader_class)
             else value
         )
-        return {field.schema_name: _held(obj, field) for field in record.object_fields}
+        return {
+            field.schema_name: _held(obj, field) for field in compound.object_fields
+        }
     except (TypeError, ValueError) as error:
         raise JsonError(str(error)) from None
 
 
 def _held(obj: object, field: Field) -> Any:
-    """In an object, a flexbuffer's list of numbers is its bytes, not its value."""
+    """An object's field. A flexbuffer becomes bytes, whatever sequence holds it.
+
+    Otherwise a list of its bytes would be taken for a value that is yet to be encoded.
+    """
     value = getattr(obj, field.name)
     is_encoded = field.flexbuffer and value is not None
     return bytes(encode_scalars(field, value)) if is_encoded else value
 
 
-def _implied_tags(record: CompoundType, fields: dict[str, Any]) -> dict[str, Any]:
-    """The tags that are missing, of unions whose values show what they are."""
+def _implied_tags(compound: CompoundType, fields: dict[str, Any]) -> dict[str, Any]:
+    """The union tags that were left out, where the class of the value shows them."""
     implied: dict[str, Any] = {}
-    for tag_name, field in _unions(record):
+    for tag_name, field in _unions(compound):
         value = fields.get(field.schema_name)
         if value is None or fields.get(tag_name) is not None:
             continue
-        if field.kind is Kind.UNION:
+        if field.shape is SINGLE:
             implied[tag_name] = implied_tag(field.union, value)
         elif isinstance(value, Sequence):
             tags: Any = own_tags(value) or [implied_tag(field.union, v) for v in value]
@@ -141,8 +146,8 @@ def _implied_tags(record: CompoundType, fields: dict[str, Any]) -> dict[str, Any
 
 
 @cache
-def _unions(record: CompoundType) -> list[tuple[str, Field]]:
-    return [(f.tag_field.schema_name, f) for f in record.fields if f.tag_field]
+def _unions(compound: CompoundType) -> list[tuple[str, Field]]:
+    return [(f.tag_field.schema_name, f) for f in compound.fields if f.tag_field]
 
 
 def _flexible(value: Any) -> Any:
@@ -157,5 +162,6 @@ def _flexible(value: Any) -> Any:
         return list(map(_flexible, value))
     if type(value) not in _PLAIN:
         raise JsonError(f"a flexbuffer cannot hold {type(value).__name__}")
-    # To the encoder, an infinite float is a number that was too large.
+    # The encoder takes an infinite float for a number in the text that was too large,
+    # so a real infinity is passed as the word `inf`.
     return Word(value) if type(value) is float and math.isinf(value) else value

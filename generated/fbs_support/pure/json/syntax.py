@@ -47,7 +47,7 @@ class Word(str):
 
 
 class Blob(bytes):
-    """A string whose escapes are not UTF-8."""
+    """A string whose escapes are not UTF-8, such as a flexbuffer's blob."""
 
     __slots__ = ()
 
@@ -66,7 +66,11 @@ class Halfway(float):
 
 
 def parse(text: str, marks_halfway: bool = False) -> Any:
-    """Marking is optional for strict JSON, as it takes a call for every float."""
+    """The plain value of a text.
+
+    With `marks_halfway`, a number that needs it is sure to become a `Halfway`. That is
+    not the default, because it costs a Python call for every float in strict JSON.
+    """
     try:
         return json.loads(
             text,
@@ -108,6 +112,7 @@ def _decimal(text: str) -> float:
 
 
 def marked(value: float, text: str) -> float:
+    """The value, as a `Halfway` if its digits must decide its rounding to 32 bits."""
     if not is_halfway(value):
         return value
     halfway = Halfway(value)
@@ -123,6 +128,8 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 class _Parser:
+    """Parses the whole dialect, and notes in `found` where the `wanted` path leads."""
+
     def __init__(self, text: str, wanted: list[Step] | None) -> None:
         self._text = text
         self._wanted = wanted
