@@ -1,4 +1,4 @@
-"""The command line: one module for each command, listed in `main.py`.
+"""The command line: `commands/` has one module for each command, listed in `main.py`.
 
 A command imports the compiler only when it runs, so that `--help` is instant.
 """

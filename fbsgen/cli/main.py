@@ -56,12 +56,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except SchemaError as error:
             print(error, file=sys.stderr)
         except OutputError as error:
-            # A reader that has seen enough needs no message.
+            # A closed pipe, as after `| head`, needs no message.
             if not isinstance(error.cause, BrokenPipeError):
                 message = f"cannot write: {reason(error.cause)}"
                 print(file_error("<stdout>", message), file=sys.stderr)
         except OSError as error:
-            # The system's fault, such as a working folder that has been removed.
+            # The system failed us, as when the working folder has been removed.
             name = error.filename or "fbsgen"
             print(file_error(name, reason(error)), file=sys.stderr)
         except KeyboardInterrupt:
@@ -70,7 +70,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def flatc_main(arguments: Sequence[str] | None = None) -> int:
-    """`fbsgen flatc` as one executable."""
+    """Run `fbsgen flatc`, for build tools that want flatc to be one executable."""
     return main(["flatc", *(sys.argv[1:] if arguments is None else arguments)])
 
 

@@ -1,7 +1,7 @@
 """Carries out plans.
 
 Every new text goes to a temporary file before any file is replaced. So a failure
-leaves the folder as it was, and a killed run leaves every file whole. The records
+leaves the folder as it was, and a killed run leaves every file whole. The manifests
 change last, so the next run still knows what a killed one had yet to remove.
 """
 
@@ -20,12 +20,13 @@ Content = bytes | Iterator[bytes]
 
 
 def apply(*plans: Plan, also: Mapping[Path, bytes] | None = None) -> None:
+    """Carry out the plans, and write the files of `also` in the same step."""
     changes = [change for plan in plans for change in plan.changes]
-    records = [change for plan in plans for change in plan.records]
-    with _staged(_contents(records)):
+    manifests = [change for plan in plans for change in plan.manifests]
+    with _staged(_contents(manifests)):
         write_files({**_contents(changes), **(also or {})})
         _remove(changes)
-    _remove(records)
+    _remove(manifests)
     for path in (path for plan in plans for path in plan.stale_temp_files):
         with suppress(OSError):
             path.unlink()
@@ -49,7 +50,7 @@ def _remove(changes: list[Change]) -> None:
 
 
 def _remove_bytecode(module: Path) -> None:
-    """It would keep an emptied folder alive, as a package that still imports."""
+    """Bytecode would keep an emptied folder alive, and Python would still import it."""
     cache = module.parent / "__pycache__"
     with suppress(OSError):
         for path in cache.iterdir():
@@ -112,7 +113,7 @@ def _staged(contents: Mapping[Path, Content]) -> Iterator[None]:
 
 
 def _write_like(original: Path, path: Path, data: Content) -> None:
-    """Write a file with the mode of another, and at no time open to more readers."""
+    """Write a file with the mode of `original`, and keep it private until it has it."""
     if not original.exists():
         _write(path, data)
         return

@@ -9,7 +9,7 @@ from fbsgen.frontend.paths import display_name
 
 
 def read_text(path: Path) -> str | None:
-    """The text, whatever its line endings, or None if there is no such file."""
+    """Return the text with plain line endings, or None if there is no such file."""
     try:
         return path.read_text(encoding="utf-8-sig", errors="replace")
     except FileNotFoundError:

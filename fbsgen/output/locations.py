@@ -8,10 +8,14 @@ from pathlib import Path, PurePosixPath
 
 @dataclass(frozen=True)
 class Locations:
-    """A location is `PROJECT:path` in a named project, else `:path` from the output."""
+    """Turns absolute paths into locations, which a manifest stores, and back.
+
+    A path in a named project is counted from the project's top, as in
+    `shop:schemas/a.fbs`. Any other is counted from the output, as in `:../a.fbs`.
+    """
 
     output: Path
-    # The folders of the projects that hold this run's schemas or its output.
+    # The top folder of each project that holds one of this run's schemas or its output.
     projects: Mapping[str, Path]
 
     def of(self, path: Path) -> str:
@@ -24,7 +28,7 @@ class Locations:
         return f"{name}:{Path(os.path.relpath(path, start)).as_posix()}"
 
     def find(self, location: str | None) -> Path | None:
-        """None for no location, and for one in a project that this run does not know."""
+        """Return the path, or None without a location or if its project is unknown."""
         if location is None:
             return None
         name, _, path = location.partition(":")

@@ -1,168 +1,176 @@
-"""Decides, from an output folder's records, which files a run may let go of."""
+"""Decides which files of an output folder still belong to other runs.
+
+docs/guides/checked-in-output.md has the rules, under "Several runs, one folder".
+"Our" run is the one that is being planned.
+"""
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from fbsgen.codegen.common.identifiers import SUPPORT_PACKAGE
-from fbsgen.diagnostics import SchemaError, file_error
+from fbsgen.diagnostics import file_error
 from fbsgen.frontend.paths import display_name
 from fbsgen.output.locations import Locations
-from fbsgen.output.record import Claim, Record, read_records
+from fbsgen.output.manifest import Claim, Claims, Manifest, digest, read_manifests
 
 
 @dataclass(frozen=True)
 class Run:
-    record: Record
+    """One target being generated: its manifest, and what that does not store."""
+
+    manifest: Manifest
     locations: Locations
+    # The folders that it was given, and the folder of each file that it was given.
     roots: Sequence[Path]
-    # The schema of each module.
-    schemas: Mapping[PurePosixPath, Path]
+    # The schema of each module, both as absolute paths.
+    schemas: Mapping[Path, Path]
     # A config lists all its schemas, while a command line may name just a few.
     is_complete: bool
 
 
 class Ownership:
-    """The records of a folder, as they are and as a run leaves them."""
+    """The manifests of a folder, as they are now and as our run will leave them."""
 
-    def __init__(self, folder: Path, run: Run) -> None:
+    def __init__(self, run: Run) -> None:
         self._run = run
         self._find = run.locations.find
-        self._claims = run.record.claims
-        self.before = read_records(folder)
-        # The digests with which each recorded file was written.
-        self.digests: dict[PurePosixPath, set[str]] = defaultdict(set)
-        for record in self.before.values():
-            for file, claim in record.claims.items():
-                self.digests[file] |= claim.digests
-        # The files that other runs hold. This alone decides what may be removed.
-        self.held: set[PurePosixPath] = set()
-        # The records of other runs, as this one leaves them.
-        self.others: dict[Path, Record] = {}
-        for path, record in self.before.items():
-            if path == run.record.path_in(folder) or self._is_earlier_form(record):
-                continue
-            claims = self._standing_claims(record)
-            if self._is_superseded(record, claims):
-                continue
-            self.held |= claims.keys()
-            claims = self._without_moved(claims)
-            if not self._is_superseded(record, claims):
-                self._check_settings(path, record)
-                self._check_no_rival(folder, path, claims)
-                self.others[path] = replace(record, claims=self._refreshed(claims))
-
-    def claims_of_others(self) -> list[tuple[PurePosixPath, Claim]]:
-        return [item for r in self.others.values() for item in r.claims.items()]
+        self._claims = run.manifest.claims
+        self._inputs = set(map(self._find, run.manifest.inputs))
+        self.stored = read_manifests(run.manifest.folder)
+        # For each file in a stored manifest, the digests with which it was written.
+        self.written: dict[Path, frozenset[str]] = defaultdict(frozenset)
+        # The manifests of other runs that remain, with the claims that they keep.
+        self.others: dict[Path, Manifest] = {}
+        # The files that we may not remove. These are more than `others` claim:
+        # see `_without_moved`.
+        self.held: set[Path] = set()
+        for path, manifest in self.stored.items():
+            for file, claim in manifest.claims.items():
+                self.written[file] |= claim.digests
+            if path != run.manifest.path and not self._is_our_earlier_run(manifest):
+                self._settle_with(path, manifest)
 
     def imports(self) -> list[str]:
-        """The extern packages that any run into the folder imports."""
-        records = self._run.record, *self.others.values()
-        return sorted({package for record in records for package in record.imports})
+        """Return the extern packages that any run into the folder imports."""
+        manifests = self._run.manifest, *self.others.values()
+        return sorted({package for m in manifests for package in m.imports})
 
-    def is_recorded(self) -> bool:
-        """Whether the records already know each of this run's files as it is."""
+    def is_edited(self, file: Path, text: str) -> bool:
+        """Whether a run wrote this file, and it has changed since."""
+        return file in self.written and digest(text) not in self.written[file]
+
+    def lists_our_files(self) -> bool:
+        """Whether the stored manifests already have the digest of each of our files."""
         claims = self._claims.items()
-        return all(c.digests <= self.digests.get(file, set()) for file, c in claims)
+        return all(c.digests <= self.written.get(file, set()) for file, c in claims)
 
-    def _is_earlier_form(self, record: Record) -> bool:
-        """Whether a record is this run's own, from before its config was edited."""
-        ours, theirs = (
-            set(map(self._find, r.arguments)) for r in (self._run.record, record)
-        )
-        if ours == theirs:
+    def _is_our_earlier_run(self, manifest: Manifest) -> bool:
+        """Whether a manifest under another name is ours.
+
+        Its inputs may be the same ones, with other locations since a project got a
+        name. With a config, whose `schemas` may have been edited, it is enough that
+        it names one of our inputs, or a folder above one.
+        """
+        theirs = set(map(self._find, manifest.inputs))
+        if theirs == self._inputs:
             return True
         return self._run.is_complete and any(
-            path and not theirs.isdisjoint((path, *path.parents)) for path in ours
+            path and not theirs.isdisjoint((path, *path.parents))
+            for path in self._inputs
         )
 
-    def _standing_claims(self, record: Record) -> dict[PurePosixPath, Claim]:
-        """Another run's claims, less those on schemas that are gone from our roots.
+    def _settle_with(self, path: Path, manifest: Manifest) -> None:
+        """Add what another run keeps to `held` and `others`, or refuse a clash."""
+        standing = self._standing_claims(manifest)
+        if self._is_superseded(manifest, standing):
+            return
+        self.held |= standing.keys()
+        remaining = self._without_moved(standing)
+        if self._is_superseded(manifest, remaining):
+            return
+        self._check_same_settings(path, manifest)
+        self._check_no_rival_schema(path, remaining)
+        # A file that both runs need gets our text, so its digest changes for them too.
+        claims = {
+            file: replace(claim, digests=self._claims.get(file, claim).digests)
+            for file, claim in remaining.items()
+        }
+        self.others[path] = replace(manifest, claims=claims)
 
-        The support is always that of the latest run.
-        """
-        gone = self._dropped_services(record) | {
-            file
-            for file, claim in record.claims.items()
-            if self._is_gone_from_roots(self._find(claim.schema))
-        }
-        return {
-            file: claim
-            for file, claim in record.claims.items()
-            if file not in gone
-            and (file in self._claims or not file.is_relative_to(SUPPORT_PACKAGE))
-        }
+    def _standing_claims(self, manifest: Manifest) -> Claims:
+        """Return another run's claims, without those that we know to be outdated."""
+        schemas = {file: self._find(c.schema) for file, c in manifest.claims.items()}
+        shared = {s for file, s in self._run.schemas.items() if schemas.get(file) == s}
+        support = manifest.folder / SUPPORT_PACKAGE
+
+        def is_outdated(file: Path) -> bool:
+            if self._is_gone_from_roots(schemas[file]):
+                return True
+            # We make all the modules of a schema that both runs generate, and the
+            # whole support. So any other such file is left over, as `a_grpc.py` is
+            # once `a.fbs` has lost its service.
+            is_ours_to_make = schemas[file] in shared or file.is_relative_to(support)
+            return is_ours_to_make and file not in self._claims
+
+        return {f: claim for f, claim in manifest.claims.items() if not is_outdated(f)}
 
     def _is_gone_from_roots(self, path: Path | None) -> bool:
         if path is None or set(self._run.roots).isdisjoint(path.parents):
             return False
         return not os.path.exists(path)
 
-    def _without_moved(
-        self, claims: Mapping[PurePosixPath, Claim]
-    ) -> dict[PurePosixPath, Claim]:
-        """Less the missing schemas of a run whose modules this one now makes.
+    def _without_moved(self, claims: Claims) -> Claims:
+        """Return the claims, without those of schemas that have moved into our run.
 
-        Only a look beyond our roots tells a moved schema from a rival. As a checkout
-        may be partial, what it finds changes the records, and never removes a file.
+        A schema has moved if we make its module, and it is no longer in its place.
+        If both runs were asked for one module, theirs is probably ours from before a
+        folder was renamed, so all of its missing schemas count as moved.
+
+        This looks outside our roots, where a partial checkout may merely lack a
+        schema. So the result changes manifests, but never lets a file be removed.
         """
-        continues = any(
+        has_requested_module_in_common = any(
             claims[file].requested and self._claims[file].requested
             for file in claims.keys() & self._claims.keys()
         )
-        return {
-            file: claim
-            for file, claim in claims.items()
-            if not (continues or file in self._claims)
-            or (path := self._find(claim.schema)) is None
-            or os.path.exists(path)
-        }
 
-    def _dropped_services(self, record: Record) -> set[PurePosixPath]:
-        """Modules that this run no longer makes, of schemas that both generate alike."""
-        schemas = {file: self._find(c.schema) for file, c in record.claims.items()}
-        alike = {s for file, s in self._run.schemas.items() if schemas.get(file) == s}
-        return {file for file, s in schemas.items() if s in alike} - self._claims.keys()
+        def has_moved(file: Path) -> bool:
+            schema = self._find(claims[file].schema)
+            if schema is None or os.path.exists(schema):
+                return False
+            return has_requested_module_in_common or file in self._claims
 
-    def _is_superseded(
-        self, record: Record, claims: Mapping[PurePosixPath, Claim]
-    ) -> bool:
-        """Whether another run has no schema left, or has become a part of this one."""
-        requested = [item for item in claims.items() if item[1].requested]
-        ours = set(map(self._find, self._run.record.arguments))
+        return {file: claim for file, claim in claims.items() if not has_moved(file)}
+
+    def _is_superseded(self, manifest: Manifest, claims: Claims) -> bool:
+        """Whether another run has no schema left, or has become a part of ours."""
         is_part = self._run.is_complete or all(
-            path in ours or self._is_gone_from_roots(path)
-            for path in map(self._find, record.arguments)
+            path in self._inputs or self._is_gone_from_roots(path)
+            for path in map(self._find, manifest.inputs)
         )
-        return all(is_part and self._repeats(*item) for item in requested)
-
-    def _repeats(self, file: PurePosixPath, claim: Claim) -> bool:
-        """Whether this run was asked for the same module of the same schema."""
-        ours = self._claims.get(file)
-        return bool(
-            ours and ours.requested and not self._is_for_another_schema(file, claim)
-        )
-
-    def _is_for_another_schema(self, file: PurePosixPath, claim: Claim) -> bool:
-        ours = self._run.schemas.get(file)
-        return claim.schema is not None and self._find(claim.schema) != ours
-
-    def _refreshed(
-        self, claims: Mapping[PurePosixPath, Claim]
-    ) -> dict[PurePosixPath, Claim]:
-        """With the new digests of the files that this run writes too."""
-        return {
-            file: replace(claim, digests=self._claims.get(file, claim).digests)
+        return all(
+            is_part and self._is_requested_too(file, claim)
             for file, claim in claims.items()
-        }
+            if claim.requested
+        )
 
-    def _check_settings(self, path: Path, record: Record) -> None:
-        if record.settings != self._run.record.settings:
+    def _is_requested_too(self, file: Path, theirs: Claim) -> bool:
+        """Whether our run was asked for the same module of the same schema."""
+        is_requested = file in self._claims and self._claims[file].requested
+        return is_requested and not self._is_for_another_schema(file, theirs)
+
+    def _is_for_another_schema(self, file: Path, theirs: Claim) -> bool:
+        ours = self._run.schemas.get(file)
+        return theirs.schema is not None and self._find(theirs.schema) != ours
+
+    def _check_same_settings(self, path: Path, manifest: Manifest) -> None:
+        if manifest.settings != self._run.manifest.settings:
             theirs, ours = (
-                ", ".join(sorted(r.settings)) or "no support or extern"
-                for r in (record, self._run.record)
+                ", ".join(sorted(m.settings)) or "no support or extern"
+                for m in (manifest, self._run.manifest)
             )
             raise file_error(
                 display_name(path),
@@ -170,48 +178,18 @@ class Ownership:
                 "give both the same; to change both, delete this record first",
             )
 
-    def _check_no_rival(
-        self, folder: Path, path: Path, claims: Mapping[PurePosixPath, Claim]
-    ) -> None:
+    def _check_no_rival_schema(self, path: Path, claims: Claims) -> None:
+        """Two schemas may share a module only if they give it the same text."""
         for file in sorted(claims.keys() & self._run.schemas.keys()):
             ours, theirs = self._claims[file], claims[file]
             differs = ours.digests.isdisjoint(theirs.digests)
             if differs and self._is_for_another_schema(file, theirs):
+                schema = self._find(theirs.schema)
+                first = display_name(schema) if schema else theirs.schema
                 second = display_name(self._run.schemas[file])
                 raise file_error(
-                    display_name(folder / file),
-                    f"'{self._name(theirs)}' and '{second}'" " both become this module",
+                    display_name(file),
+                    f"'{first}' and '{second}' both become this module",
                     f"rename one of them; if the first is no longer generated here,"
                     f" delete {display_name(path)}",
                 )
-
-    def _name(self, claim: Claim) -> str | None:
-        path = self._find(claim.schema)
-        return display_name(path) if path else claim.schema
-
-
-def check_no_other_output_holds(folder: Path, files: Iterable[Path]) -> None:
-    """One output folder may lie in another, as long as they share no file."""
-    for path, other in held_by_other_outputs(folder, files):
-        raise shared_file_error(path, folder, other)
-
-
-def held_by_other_outputs(
-    folder: Path, files: Iterable[Path]
-) -> Iterator[tuple[Path, Path]]:
-    """Those files that an output within or around this one holds, with that output."""
-    wanted = set(files)
-    for other in sorted({parent for path in wanted for parent in path.parents}):
-        records = read_records(other).values() if other != folder else ()
-        held = {other / file for record in records for file in record.claims}
-        for path in sorted(filter(os.path.exists, held & wanted)):
-            yield path, other
-
-
-def shared_file_error(path: Path, first: Path, second: Path) -> SchemaError:
-    return file_error(
-        display_name(path),
-        f"the outputs '{display_name(first)}' and '{display_name(second)}'"
-        " both have this file",
-        "choose output folders that do not lie in one another",
-    )

@@ -1,1 +1,1 @@
-"""A project: its config and targets, git, and the pipeline that runs them. Internal."""
+"""A user's project: its config and targets, git, and the ways to generate. Internal."""

@@ -50,12 +50,13 @@ def read_config(path: Path) -> Config:
 
 
 def black_line_length(folder: Path) -> int | None:
-    """The line length that black would use in a folder, if a project sets one."""
+    """Return the line length that black would use in a folder, if a project sets one."""
     path = black_config(folder)
     return _Reader(path).line_length() if path else None
 
 
 def black_config(folder: Path) -> Path | None:
+    """Search upward for black's settings, as it does, but not past a repository."""
     for parent in (folder, *folder.parents):
         path = parent / FILE_NAME
         if os.path.isfile(path) and "black" in _Reader(path).tools:
@@ -66,7 +67,7 @@ def black_config(folder: Path) -> Path | None:
 
 
 def named_project(folder: Path) -> tuple[str, Path] | None:
-    """The name and the top of the project that a folder is in, if it has a name."""
+    """Return the name and top folder of the project around a folder, if it is named."""
     for parent in (folder, *folder.parents):
         # A file that cannot be read is reported where its settings are needed.
         with suppress(OSError, ValueError):
@@ -80,6 +81,8 @@ def named_project(folder: Path) -> tuple[str, Path] | None:
 
 
 class _Reader:
+    """Checks one `pyproject.toml`, and points at the place of each fault."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
         self._report = Report()
@@ -113,7 +116,7 @@ class _Reader:
         for rule in ignored:
             if rule not in RULES:
                 self._error(rule, f"unknown rule '{rule}'", did_you_mean(rule, RULES))
-        # A misspelt key would be reported a second time, as a missing one.
+        # Stop here, or a misspelt key would be reported again as a missing one.
         self._report.raise_if_any()
         targets = [self._target(table) for table in tables]
         self._report.raise_if_any()

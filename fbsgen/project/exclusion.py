@@ -14,7 +14,11 @@ _WILDCARD = re.compile(r"[*?[]")
 
 @dataclass(frozen=True)
 class Exclusion:
-    """A glob for paths below a folder; without a folder, for a name at any depth."""
+    """A glob for the paths below `folder`, or for a name at any depth if that is None.
+
+    These are not gitignore patterns: here `*` also matches `/`, and a glob may start
+    with `..` or be absolute.
+    """
 
     folder: Path | None
     glob: str

@@ -42,12 +42,16 @@ class GenerateHook(BuildHookInterface[Any]):
             raise SystemExit(str(error)) from None
 
     def _to_pack(self, targets: Sequence[Target], root: Path) -> list[Path]:
-        """The outputs in the project that its `force-include` does not place."""
+        """Return the outputs that we must add to the build.
+
+        Those that the project's own `force-include` places are left to it, and those
+        outside the project cannot be packed.
+        """
         forced = [absolute(source) for source in self.build_config.force_include]
         outputs = [
             target.output
             for target in targets
-            # An sdist keeps the project's layout, whatever else it holds.
+            # An sdist needs the output in its own place, even if it is also forced.
             if (self.target_name == "sdist" and target.output.is_relative_to(root))
             or not any(map(target.output.is_relative_to, forced))
         ]
@@ -62,10 +66,11 @@ class GenerateHook(BuildHookInterface[Any]):
         return [output for output in outputs if output not in outside]
 
     def _pack(self, output: Path, root: Path, build_data: dict[str, Any]) -> None:
-        # As artifacts, the files are packed even if git ignores them...
+        # Naming the files as artifacts gets them packed even if git ignores them.
         folder = glob.escape(output.relative_to(root).as_posix())
         build_data["artifacts"].append(f"/{folder}/**/*.py")
-        # ...but only from the folders that hatchling looks into.
+        # That works only in folders that hatchling searches, so each file is also
+        # forced in, unless the project excludes it.
         config = self.build_config
         settings = {**config.build_config, **config.target_config}
         unwanted = GitIgnoreSpec.from_lines(settings.get("exclude", []))

@@ -14,10 +14,12 @@ from fbsgen.diagnostics import Report, SchemaError
 from fbsgen.frontend.compiler import compile_files
 from fbsgen.frontend.paths import display_name
 from fbsgen.output.apply import apply
-from fbsgen.output.ownership import Ownership, shared_file_error
-from fbsgen.output.plan import Plan, plan_package
+from fbsgen.output.nesting import shared_file_error
+from fbsgen.output.ownership import Ownership
+from fbsgen.output.package import plan_package
+from fbsgen.output.plan import Plan
 from fbsgen.project.config import black_line_length
-from fbsgen.project.runs import describe_run
+from fbsgen.project.run_manifest import describe_run
 from fbsgen.project.sharing import check_not_generated_twice, check_sharing
 from fbsgen.project.target import Target
 
@@ -30,13 +32,13 @@ class Build:
     schemas: list[Path]
     modules: list[Path]
     support: list[Path]
-    record: Path
+    manifest: Path
     plan: Plan
 
     @property
     def outputs(self) -> set[Path]:
         inits = (path.with_name("__init__.py") for path in self.modules)
-        return {*self.modules, *self.support, *inits, self.record}
+        return {*self.modules, *self.support, *inits, self.manifest}
 
 
 def generate(targets: Iterable[Target]) -> list[Build]:
@@ -46,7 +48,7 @@ def generate(targets: Iterable[Target]) -> list[Build]:
 
 
 def warnings_of(builds: Iterable[Build]) -> list[str]:
-    """What to tell the user once the plans have been carried out."""
+    """Return what to tell the user once the plans have been carried out."""
     return [
         f"{display_name(path)}: warning: {text}"
         for build in builds
@@ -55,7 +57,7 @@ def warnings_of(builds: Iterable[Build]) -> list[str]:
 
 
 def prepare(targets: Iterable[Target]) -> list[Build]:
-    """Changes nothing, and reports the faults of all targets together."""
+    """Plan every target without writing, and report all their faults together."""
     builds, report = [], Report()
     for target in targets:
         try:
@@ -70,11 +72,10 @@ def prepare(targets: Iterable[Target]) -> list[Build]:
 def _check_no_shared_file(builds: list[Build]) -> None:
     outputs: dict[Path, Path] = {}
     for build in builds:
+        output = build.target.output
         for path in (*build.modules, *build.support):
-            if (
-                other := outputs.setdefault(path, build.target.output)
-            ) != build.target.output:
-                raise shared_file_error(path, other, build.target.output)
+            if outputs.setdefault(path, output) != output:
+                raise shared_file_error(path, outputs[path], output)
 
 
 def _prepare(target: Target) -> Build:
@@ -88,8 +89,9 @@ def _prepare(target: Target) -> Build:
     files = package_files(package, line_length, target.lender)
     run = describe_run(target, entries, package, files)
     if target.lender:
-        # The runs into a folder have one support, so it must suit them all.
-        imports = Ownership(target.output, run).imports()
+        # A borrowed support checks the extern packages. All runs into a folder share
+        # it, so it lists the packages of the others too.
+        imports = Ownership(run).imports()
         files |= borrowed_support(target.lender, imports, line_length)
         run = describe_run(target, entries, package, files)
     modules = [path for path, text in files.items() if header.source_of(text)]
@@ -98,6 +100,6 @@ def _prepare(target: Target) -> Build:
         schemas=sorted(schema.files),
         modules=[target.output / path for path in modules],
         support=[target.output / path for path in files.keys() - modules],
-        record=run.record.path_in(target.output),
-        plan=plan_package(target.output, files, run),
+        manifest=run.manifest.path,
+        plan=plan_package(run, files),
     )

@@ -35,7 +35,7 @@ class Target:
     def sharing(
         self, externs: Iterable[tuple[AnyPath, str]], support: str | None
     ) -> "Target":
-        """With these folders and packages added, and this support if one is given."""
+        """Return a copy with these externs added, and this support if one is given."""
         added = (Extern(absolute(folder), package) for folder, package in externs)
         return replace(
             self,
@@ -44,7 +44,7 @@ class Target:
         )
 
     def excluding(self, globs: Paths, base: Path) -> "Target":
-        """With these globs added, which are relative to `base`."""
+        """Return a copy with these globs added, which are relative to `base`."""
         added = (Exclusion.of(glob, base) for glob in _listed(globs))
         return replace(self, exclude=(*self.exclude, *added))
 
@@ -82,7 +82,7 @@ def _listed(paths: Paths) -> Iterable[AnyPath]:
 def schema_files(
     paths: Iterable[Path], exclude: Sequence[Exclusion] = ()
 ) -> list[Path]:
-    """The files that these paths stand for, in an order that no system changes."""
+    """Return the files that these paths stand for, in one order on every system."""
     files = set()
     for path in paths:
         found = set(schemas_below(path, exclude)) if os.path.isdir(path) else {path}
@@ -102,7 +102,10 @@ def schemas_below(folder: Path, exclude: Sequence[Exclusion] = ()) -> Iterator[P
 def folders_below(
     folder: Path, exclude: Sequence[Exclusion] = ()
 ) -> Iterator[tuple[Path, list[str]]]:
-    """Each folder with its files. Hidden ones are left out: tools keep copies there."""
+    """Yield each folder with the names of its files.
+
+    Hidden files and folders are left out, since other tools keep copies in them.
+    """
 
     def wanted(parent: str, names: list[str]) -> list[str]:
         return [

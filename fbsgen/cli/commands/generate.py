@@ -48,7 +48,7 @@ def run(options: Namespace) -> int:
     from fbsgen.cli.common.targets import chosen_targets
     from fbsgen.output.apply import apply
     from fbsgen.project import pipeline
-    from fbsgen.project.dependencies import depfile_of
+    from fbsgen.project.depfile import depfile_of
 
     checking = options.check or options.diff
     builds = pipeline.prepare(chosen_targets(options, options.output, options.support))
@@ -76,11 +76,11 @@ def run(options: Namespace) -> int:
 
 
 def _listed_changes(plan: Plan, checking: bool) -> list[Change]:
-    """The records follow from the files, so they are listed only when alone at fault."""
+    """Manifests change whenever files do, so they are listed only if nothing else is."""
     changes = plan.changes + plan.kept if checking else plan.changes
-    if changes or plan.is_recorded:
+    if changes or plan.manifests_are_sound:
         return changes
-    return plan.records
+    return plan.manifests
 
 
 def _check_depfile(depfile: Path, builds: list[Build]) -> None:
@@ -95,15 +95,14 @@ def _check_depfile(depfile: Path, builds: list[Build]) -> None:
 
 
 def _show(change: Change, checking: bool, with_diff: bool) -> None:
-    words = (
-        ("missing", "extra", "changed")
-        if checking
-        else ("created", "removed", "updated")
-    )
+    if change.old is None:
+        word = "missing" if checking else "created"
+    elif change.new is None:
+        word = "extra" if checking else "removed"
+    else:
+        word = "changed" if checking else "updated"
     name = display_name(change.path)
-    print(
-        f"{words[0 if change.old is None else 1 if change.new is None else 2]}: {name}"
-    )
+    print(f"{word}: {name}")
     if with_diff:
         old, new = ((text or "").splitlines() for text in (change.old, change.new))
         for line in difflib.unified_diff(old, new, name, name, lineterm=""):
@@ -111,7 +110,11 @@ def _show(change: Change, checking: bool, with_diff: bool) -> None:
 
 
 def _untracked(builds: list[Build]) -> list[Path]:
-    """A new file passes a second run, so check that the commit will hold it."""
+    """Return the schemas and outputs that git lacks.
+
+    The hook fails once when it creates a file. Without this check its next run would
+    pass, and the commit would go in without that file.
+    """
     from fbsgen.project.git import Repository
 
     repository = Repository.around(Path.cwd())

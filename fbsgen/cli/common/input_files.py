@@ -44,7 +44,7 @@ def read_input(path: str) -> bytes | mmap.mmap:
 
 
 def read_lines(path: str) -> Iterator[tuple[int, bytes]]:
-    """The number and the text of each line that is not blank, as it arrives."""
+    """Yield the number and text of each line that is not blank, as it arrives."""
     with open_input(path) as file:
         for number, line in enumerate(file, 1):
             if line.removeprefix(codecs.BOM_UTF8).strip():

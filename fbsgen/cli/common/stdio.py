@@ -1,48 +1,46 @@
-"""Makes stdout and stderr safe to write to, whatever they are connected to."""
+"""Makes stdout and stderr safe to write to, whatever they are connected to.
+
+`sys.stdout.reconfigure` would set the encoding, but is not enough. Under `python -u`
+stdout has no buffer, and what a partial write leaves over is lost without an error.
+"""
 
 import errno
 import io
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, TextIO
 
 
 class OutputError(Exception):
-    """Stdout took no more. It is no `OSError`, which argparse would swallow."""
+    """Writing to stdout failed. This is not an `OSError`, as argparse swallows those."""
 
     def __init__(self, cause: OSError) -> None:
         self.cause = cause
 
 
-@contextmanager
-def guarded_stdout() -> Iterator[None]:
+def guarded_stdout() -> AbstractContextManager[None]:
     """Results are UTF-8 on every system, as the files that they quote are."""
-    stream = _guarded(sys.stdout, "utf-8", quiet=False)
-    with redirect_stdout(stream):
-        try:
-            yield
-        finally:
-            stream.flush()
+    return _guarded("stdout", "utf-8", quiet=False)
+
+
+def guarded_stderr() -> AbstractContextManager[None]:
+    """A failure to write is ignored, since there is nowhere left to report it."""
+    return _guarded("stderr", getattr(sys.stderr, "encoding", None), quiet=True)
 
 
 @contextmanager
-def guarded_stderr() -> Iterator[None]:
-    """A failure to write is ignored, since there is nowhere left to report it."""
-    stream = _guarded(sys.stderr, getattr(sys.stderr, "encoding", None), quiet=True)
-    with redirect_stderr(stream):
-        try:
-            yield
-        finally:
-            stream.flush()
-
-
-def _guarded(stream: TextIO | None, encoding: str | None, quiet: bool) -> TextIO:
-    if stream is not None and not hasattr(stream, "buffer"):
-        return stream  # A caller in this process collects the text.
-    buffer = io.BufferedWriter(_Relay(stream, quiet))
-    return io.TextIOWrapper(buffer, encoding, "backslashreplace", line_buffering=True)
+def _guarded(name: str, encoding: str | None, quiet: bool) -> Iterator[None]:
+    original = getattr(sys, name)
+    buffer = io.BufferedWriter(_Relay(original, quiet))
+    stream = io.TextIOWrapper(buffer, encoding, "backslashreplace", line_buffering=True)
+    setattr(sys, name, stream)
+    try:
+        yield
+    finally:
+        setattr(sys, name, original)
+        stream.flush()
 
 
 class _Relay(io.RawIOBase):
@@ -78,7 +76,7 @@ class _Relay(io.RawIOBase):
         return written
 
     def _give_up(self) -> None:
-        """Python flushes the stream again at exit, which must not fail."""
+        """Point the stream at the null device, or Python's flush at exit fails too."""
         self._has_failed = True
         if self._stream is not None:
             with suppress(OSError), open(os.devnull, "wb") as nowhere:

@@ -18,7 +18,7 @@ def chosen_config(options: Namespace) -> Config:
 def chosen_targets(
     options: Namespace, output: str | None = None, support: str | None = None
 ) -> list[Target]:
-    """The PATHs if there are any, and otherwise the config's."""
+    """Return one target for the PATHs if there are any, or else the config's targets."""
     return [
         target.sharing(options.extern, support).excluding(options.exclude, Path.cwd())
         for target in _targets(options, output)
@@ -28,7 +28,8 @@ def chosen_targets(
 def _targets(options: Namespace, output: str | None) -> list[Target]:
     if options.paths:
         if options.config is not None:
-            chosen_config(options)  # A wrong name is still an error.
+            # The config's targets go unused, but a faulty --config is still an error.
+            chosen_config(options)
         return [Target.of(options.paths, output or "generated", options.include)]
     targets = chosen_config(options).targets
     if not targets:

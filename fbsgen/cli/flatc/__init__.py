@@ -1,4 +1,8 @@
-"""The command `flatc`."""
+"""The command `flatc`, which takes flatc's command line.
+
+`flags.py` parses it, and `inputs.py` sorts its files into jobs. `running.py` checks
+each job's schema, gathers the outputs, and hands them to `outputs.py` to be written.
+"""
 
 from argparse import Namespace
 

@@ -1,4 +1,7 @@
-"""The outputs for data files. Only these need the runtime, which is slow to import."""
+"""The outputs for data files: buffers for `-b`, and JSON for `--json`.
+
+These need the runtime, which is slow to import, so this module is loaded on demand.
+"""
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence

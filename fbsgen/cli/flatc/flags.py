@@ -9,7 +9,7 @@ from fbsgen._version import __version__
 from fbsgen.cli.common import arguments
 
 FLATC_VERSION = "25.12.19"
-# Stands for `--` among the paths. No file has this name.
+# argparse drops `--`, so this takes its place among the paths. No file has this name.
 BUFFERS_FOLLOW = "\0"
 
 # Each is the spellings, the name in the options, and the help.
@@ -65,6 +65,7 @@ _SETTINGS = (
     ("--filename-suffix", "TEXT", "_generated", "ends the name, with --gen-onefile"),
     ("--grpc-filename-suffix", "TEXT", ".fb", "ends the name of a gRPC module"),
 )
+# These are accepted, but have no effect on Python.
 _IDLE_SWITCHES = """
     --annotate-sparse-vectors --bfbs-gen-embed --cpp-minify-enums
     --cpp-static-reflection --cpp-str-flex-ctor --cs-gen-json-serializer
@@ -112,7 +113,7 @@ class _Refuse(Action):
 
 
 class _Version(Action):
-    """argparse's own would join the two lines."""
+    """argparse's own version action would join the two lines into one."""
 
     def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> None:
         print(f"flatc version {FLATC_VERSION}\nfbsgen {__version__}")
@@ -145,7 +146,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="as -I, for the schema of --conform",
     )
     add(*_IDLE_SWITCHES.split(), dest="unused", action="store_true", help=SUPPRESS)
-    # One by one, so that an error names only the flag at fault.
+    # These are added one by one, so that an error names only the flag at fault.
     for flag in _IDLE_SETTINGS.split():
         add(flag, dest="unused", help=SUPPRESS)
     for flag in _REFUSALS:
@@ -153,7 +154,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def plain_words(words: Sequence[str]) -> Iterator[str]:
-    """The command line, spelt so that argparse reads it as flatc does.
+    """Yield the command line, spelt so that argparse reads it as flatc does.
 
     For flatc, flags may follow `--`, and a flag's value may start with a dash.
     """

@@ -19,13 +19,14 @@ from fbsgen.project.target import absolute_paths
 class DataFile:
     name: str
     is_buffer: bool
-    # For the object at the end of a schema: the file's text, blank up to the object.
+    # A schema may end with a JSON object. This is then the schema's text with blanks
+    # before that object, so that an error in it has the right line and column.
     text: str | None = None
 
 
 @dataclass(frozen=True)
 class Job:
-    """A schema, under its name on the command line."""
+    """A schema as the command line names it, and the data files that follow it."""
 
     name: str
     schema: ir.Schema
@@ -40,7 +41,7 @@ class Job:
         return self.entry.root_type
 
     def file_names(self) -> list[str]:
-        """The schema and its includes, as relative paths if that is how it is named."""
+        """Return the schema and its includes, as relative paths if its name is one."""
         spell = os.path.abspath if os.path.isabs(self.name) else os.path.relpath
         return sorted(PurePath(spell(path)).as_posix() for path in self.schema.files)
 
@@ -96,7 +97,10 @@ def _data_object(name: str, brace: Span) -> DataFile:
 
 
 def _root(name: str, schema: ir.Schema, entry: ir.File) -> ir.TableRef:
-    """The table of that full name, or else in the file's last namespace, or in any."""
+    """Find the table for `--root-type`.
+
+    The name is tried as a full name, then in the file's last namespace, then in any.
+    """
     tables = {t.full_name: t for t in schema.types() if isinstance(t, ir.Table)}
     nearest = ir.qualify(entry.types[-1].namespace if entry.types else "", name)
     found = [known for known in (name, nearest) if known in tables][:1]

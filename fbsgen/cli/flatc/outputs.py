@@ -1,7 +1,6 @@
 """Writes all of a command's files or none, or else prints their names."""
 
 import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath, PurePosixPath
@@ -11,22 +10,23 @@ from fbsgen.diagnostics import file_error
 from fbsgen.frontend.paths import absolute
 from fbsgen.output.apply import apply
 from fbsgen.output.files import check_not_inputs
-from fbsgen.output.plan import missing_inits, plan_files
+from fbsgen.output.plan import missing_files, plan_files
 
 _RULE_WIDTH = 77
 
 
 @dataclass(frozen=True)
 class Output:
-    """A file other than Python, and the inputs that it is made from, its own first."""
+    """A file to write, other than a Python module."""
 
     name: str
     data: bytes
+    # The file that it is converted from, and then the schemas that it depends on.
     sources: Sequence[str]
 
 
 def renamed(name: str, extension: str) -> str:
-    """The name of an input's output."""
+    """Return the name of an input's output: `a.bin` for `data/a.json`."""
     return f"{PurePath(name).stem}.{extension}"
 
 
@@ -42,9 +42,10 @@ def write(
     check_not_inputs([*texts, *(folder / other.name for other in others)], inputs)
     plan = plan_files(texts, header.is_flatc_layout)
     inits = [folder / path for path in _inits(modules)]
-    plan.changes += missing_inits({init.parent: "" for init in inits})
+    plan.changes += missing_files(dict.fromkeys(inits, ""))
     apply(plan, also=files)
-    # Make takes an output that is older than its input for one still to be made.
+    # Unchanged files are touched, as Make would keep remaking an output that is
+    # older than its input.
     empty_inits = (p for p in inits if p.is_file() and not p.stat().st_size)
     for path in {*texts, *empty_inits} - {change.path for change in plan.changes}:
         os.utime(path)
@@ -76,19 +77,16 @@ def print_names(
 
 
 def print_rule(output: str, names: Iterable[str], sources: Iterable[str]) -> None:
-    """A rule for Make, wrapped where flatc wraps it."""
-    targets = [_escaped(PurePath(output, name).as_posix()) for name in names]
+    """Print a rule for Make, wrapped where flatc wraps it."""
+    from fbsgen.project.depfile import escaped  # Only -M needs this slow import.
+
+    targets = [escaped(PurePath(output, name).as_posix()) for name in names]
     if not targets:
         return
     lines: list[str] = []
-    for word in (*targets[:-1], f"{targets[-1]}:", *map(_escaped, sources)):
+    for word in (*targets[:-1], f"{targets[-1]}:", *map(escaped, sources)):
         if lines and len(lines[-1]) + len(word) < _RULE_WIDTH:
             lines[-1] += f" {word}"
         else:
             lines.append(f" {word}" if lines else word)
     print(" \\\n".join(lines))
-
-
-def _escaped(name: str) -> str:
-    drive, rest = os.path.splitdrive(name)
-    return drive + re.sub(r"[ #:]", r"\\\g<0>", rest.replace("$", "$$"))

@@ -1,4 +1,4 @@
-"""Makes all that a command line asks for, before any of it is written."""
+"""Runs a flatc command line. Every output is made before any of them is written."""
 
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
@@ -10,7 +10,7 @@ from fbsgen.cli.flatc.checks import check_schemas
 from fbsgen.cli.flatc.flags import BUFFERS_FOLLOW
 from fbsgen.cli.flatc.inputs import Job, read_jobs
 from fbsgen.cli.flatc.outputs import Output
-from fbsgen.cli.flatc.schema_outputs import exports
+from fbsgen.cli.flatc.schema_outputs import schema_outputs
 from fbsgen.codegen.flatc.generator import python_files
 from fbsgen.codegen.flatc.options import Options
 from fbsgen.frontend.paths import absolute
@@ -48,10 +48,7 @@ def _modules(jobs: Sequence[Job], options: Namespace) -> dict[PurePosixPath, str
 
 
 def _outputs(job: Job, options: Namespace) -> Iterator[Output]:
-    for extension, data in exports(job, options):
-        yield Output(
-            outputs.renamed(job.name, extension), data, [job.name, *job.file_names()]
-        )
+    yield from schema_outputs(job, options)
     if job.data:
         from fbsgen.cli.flatc.data_outputs import data_outputs
 

@@ -1,20 +1,23 @@
-"""A schema in the other forms that flatc writes."""
+"""The outputs for a schema, other than Python: a `.bfbs` and a JSON Schema."""
 
 import json
 from argparse import Namespace
 from collections.abc import Iterator
 
 from fbsgen.cli.flatc.inputs import Job
+from fbsgen.cli.flatc.outputs import Output, renamed
 from fbsgen.frontend.paths import absolute
 
 
-def exports(job: Job, options: Namespace) -> Iterator[tuple[str, bytes]]:
-    """Each file's extension and bytes."""
+def schema_outputs(job: Job, options: Namespace) -> Iterator[Output]:
+    def output(extension: str, data: bytes) -> Output:
+        return Output(renamed(job.name, extension), data, [job.name, *job.file_names()])
+
     if options.schema and options.binary:
         data = _binary_schema(job, options)
-        yield "bfbs", _with_size_prefix(data) if options.size_prefixed else data
+        yield output("bfbs", _with_size_prefix(data) if options.size_prefixed else data)
     if options.jsonschema:
-        yield "schema.json", _json_schema(job)
+        yield output("schema.json", _json_schema(job))
 
 
 def _binary_schema(job: Job, options: Namespace) -> bytes:
@@ -31,7 +34,7 @@ def _binary_schema(job: Job, options: Namespace) -> bytes:
 
 
 def _with_size_prefix(data: bytes) -> bytes:
-    """Four bytes of padding after the identifier keep all that follows aligned."""
+    """The prefix takes 4 bytes, so 4 more after the identifier restore the alignment."""
     root = int.from_bytes(data[:4], "little") + 4
     padded = root.to_bytes(4, "little") + data[4:8] + bytes(4) + data[8:]
     return len(padded).to_bytes(4, "little") + padded
@@ -40,5 +43,6 @@ def _with_size_prefix(data: bytes) -> bytes:
 def _json_schema(job: Job) -> bytes:
     from fbsgen.codegen.json_schema import json_schema
 
-    job.root_type()  # Without one, the result would accept any JSON.
+    # This refuses a schema with no root, for which the result would accept any JSON.
+    job.root_type()
     return f"{json.dumps(json_schema(job.schema, job.entry), indent=2)}\n".encode()
