@@ -20,7 +20,8 @@ from . import descriptors
 from .api.describing import Fields, Members, Types, field, member
 from .api.enums import Enum, Flags
 from .api.formats import missing_name
-from .api.objects import ZEROED, StructObject, TableObject, dataclass
+from .api.lazy_dataclass import ZEROED, dataclass
+from .api.objects import StructObject, TableObject
 from .api.readers import Struct, Table
 from .api.vectors import EnumVector, StructVector, TableVector, Vector, numbers
 from .deferred import Deferred
@@ -36,7 +37,7 @@ def _rpc() -> object:
 
 
 def _load_long_vectors() -> object:
-    from .pure import long_vectors
+    from .wire import long_vectors
 
     return long_vectors
 

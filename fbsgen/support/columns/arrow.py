@@ -1,19 +1,11 @@
-"""pyarrow, which is optional, and the rules that both directions share."""
+"""Imports pyarrow, which is optional, and has the rules that both directions share."""
 
 import functools
 from importlib import import_module
 from typing import Any
 
-from ..descriptors import (
-    Field,
-    Kind,
-    Scalar,
-    StringType,
-    StructType,
-    TableType,
-    UnionType,
-)
-from ..pure.numpy_arrays import numpy
+from ..bad_values import bad_value
+from ..descriptors import Field, TableType, UnionType
 
 
 @functools.cache
@@ -46,37 +38,16 @@ def is_recursive(table: TableType) -> bool:
     return table in seen
 
 
-def holds_many(field: Field) -> bool:
-    """Whether a field is a vector or a fixed array."""
-    singles = (
-        Kind.SCALAR,
-        Kind.UNION_TAG,
-        Kind.STRUCT,
-        Kind.STRING,
-        Kind.TABLE,
-        Kind.UNION,
-    )
-    return field.kind not in singles
-
-
-def single(element: Any, label: str) -> Field:
-    """A field for one value of a type: a vector's element, or a union's member."""
-    kinds = {
-        Scalar: Kind.SCALAR,
-        StructType: Kind.STRUCT,
-        StringType: Kind.STRING,
-        TableType: Kind.TABLE,
-        UnionType: Kind.UNION,
-    }
-    kind = next(kind for cls, kind in kinds.items() if isinstance(element, cls))
-    return Field(kind=kind, element=element, label=label)
+def element_field(field: Field) -> Field:
+    """A field for one element of a vector or an array, so that it is a column too."""
+    return Field(element=field.element, label=field.label)
 
 
 def member_fields(field: Field) -> dict[str, tuple[int, Field]]:
-    """By name: the tag of each member of a union, and a field for its value."""
+    """For the name of each member of a union: its tag, and a field for its value."""
     names = field.union.tags.names
     return {
-        names[tag]: (tag, single(member, f"{field.label}.{names[tag]}"))
+        names[tag]: (tag, Field(element=member, label=f"{field.label}.{names[tag]}"))
         for tag, member in field.union.members.items()
     }
 
@@ -84,18 +55,6 @@ def member_fields(field: Field) -> dict[str, tuple[int, Field]]:
 def member_named(field: Field, name: str) -> tuple[int, Field]:
     members = member_fields(field)
     if name not in members:
-        raise ValueError(f"{field.label}: {field.union.name} has no member {name!r}")
+        problem = f"{field.union.name} has no member {name!r}"
+        raise bad_value("bad_column", field.label, problem)
     return members[name]
-
-
-def bounds_of(counts: Any) -> Any:
-    """Where runs of these sizes start if they follow each other, then their end."""
-    bounds = numpy().zeros(len(counts) + 1, "i8")
-    numpy().cumsum(counts, out=bounds[1:])
-    return bounds
-
-
-def steps_from(starts: Any, counts: Any, step: int) -> Any:
-    """Each start, followed by the rest of its count of evenly spaced numbers."""
-    np, bounds = numpy(), bounds_of(counts)
-    return np.repeat(starts - step * bounds[:-1], counts) + step * np.arange(bounds[-1])

@@ -6,18 +6,17 @@ absent or at their default, so a reader sees what `create` would have given it.
 
 from typing import Any
 
-from ..descriptors import Field, TableType
+from ..descriptors import Field
 from ..pure.numpy_arrays import numpy
 from ..wire.builder import Builder, size_of, write_inline
 from .from_numpy import Column
 
-# Patterns of presence are numbered again before their codes could overflow.
+# A row's pattern of gaps is an integer with a bit for each field. After this many
+# fields the patterns are numbered afresh, so that the integers cannot overflow.
 _FIELDS_PER_CODE = 30
 
 
-def write_rows(
-    table: TableType, builder: Builder, columns: dict[Field, Column], count: int
-) -> Any:
+def write_rows(builder: Builder, columns: dict[Field, Column], count: int) -> Any:
     """Write the vtables and then the tables, and return each table's offset."""
     np = numpy()
     if not count:
@@ -37,10 +36,11 @@ def write_rows(
     np.ndarray(count, "<i4", rows, 0, (stride,))[:] = vtables - tables
     for field, (values, gaps) in columns.items():
         if not field.is_inline:
-            values = (tables - starts[field] - values).astype(f"<u{field.offset_size}")
+            values = (tables - starts[field] - values).astype(f"<u{field.size}")
             if gaps is not None:
                 values[gaps] = 0
         np.ndarray(count, values.dtype, rows, starts[field], (stride,))[:] = values
+    # It is the first field that must be aligned, not the four bytes before it.
     data = rows.reshape(-1)
     write_inline(builder, data[4:].tobytes(), alignment)
     write_inline(builder, data[:4].tobytes(), 4)
@@ -59,19 +59,19 @@ def _write_vtables(
     examples, patterns = _patterns(
         [c.gaps for c in columns.values() if c.gaps is not None], count
     )
-    width = 3 + max((field.slot for field in columns), default=-1)
-    vtables = np.zeros((len(examples), width), "<u2")
+    entries = 3 + max((field.slot for field in columns), default=-1)
+    vtables = np.zeros((len(examples), entries), "<u2")
     vtables[:, :2] = 4, size
     for field in sorted(columns, key=lambda field: field.slot):
         gaps = columns[field].gaps
         present = slice(None) if gaps is None else ~gaps[examples]
         vtables[present, 2 + field.slot] = starts[field]
         vtables[present, 0] = 6 + 2 * field.slot
-    return write_inline(builder, vtables.tobytes(), 2) - 2 * width * patterns
+    return write_inline(builder, vtables.tobytes(), 2) - 2 * entries * patterns
 
 
 def _patterns(gap_columns: list[Any], count: int) -> tuple[Any, Any]:
-    """One row of each pattern of gaps, and the number of each row's pattern."""
+    """An example row for each pattern of gaps, and the number of each row's pattern."""
     np = numpy()
     examples, patterns = np.zeros(1, np.intp), np.zeros(count, np.int64)
     for start in range(0, len(gap_columns), _FIELDS_PER_CODE):

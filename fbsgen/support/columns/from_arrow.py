@@ -1,12 +1,16 @@
-"""Takes Arrow arrays apart, whichever of Arrow's layouts they have."""
+"""Takes Arrow arrays apart, into NumPy arrays of the stored types.
+
+Arrow has several layouts for most types. A *plain* array has the one that `plain` picks.
+"""
 
 import re
 from typing import Any
 
+from ..bad_values import bad_value
 from ..descriptors import (
+    SINGLE,
     CompoundType,
     Field,
-    Kind,
     Scalar,
     StringType,
     StructType,
@@ -14,8 +18,9 @@ from ..descriptors import (
 )
 from ..pure.numpy_arrays import dtype_of, numpy
 from ..wire.scalars import checked
-from .arrow import bounds_of, has_names, holds_many, is_recursive, pyarrow, single
-from .from_numpy import Column, Members, inline_column
+from .arrow import element_field, has_names, is_recursive, pyarrow
+from .bulk_vectors import bounds_of
+from .from_numpy import Column, Members, inline_column, spread
 
 
 def plain(array: Any) -> Any:
@@ -44,15 +49,13 @@ def plain(array: Any) -> Any:
 
 
 def fits(field: Field, type_: Any) -> bool:
-    """Whether a plain type is the one for a field. Others are judged value by value."""
+    """Whether a plain array of this type can be written in bulk, not value by value."""
     types, element = pyarrow().types, field.element
-    if types.is_null(type_):
+    if types.is_null(type_) or (field.is_bytes and types.is_large_binary(type_)):
         return True
-    if field.kind is Kind.BYTES and types.is_large_binary(type_):
-        return True
-    if holds_many(field):
+    if field.shape is not SINGLE:
         is_list = types.is_large_list(type_)
-        return is_list and fits(single(element, field.label), type_.value_type)
+        return is_list and fits(element_field(field), type_.value_type)
     if isinstance(element, Scalar):
         return True
     if isinstance(element, StringType):
@@ -71,32 +74,23 @@ def without_nulls(array: Any) -> Column:
     return Column(array.drop_null(), array.is_null().to_numpy(zero_copy_only=False))
 
 
-def spread(values: Any, gaps: Any) -> Column:
-    """The reverse, with zeros in the gaps."""
-    if gaps is None:
-        return Column(values, None)
-    rows = numpy().zeros((len(gaps), *values.shape[1:]), values.dtype)
-    rows[~gaps] = values
-    return Column(rows, gaps)
-
-
 def children(array: Any) -> list[tuple[str, Any]]:
     return list(zip([child.name for child in array.type], array.flatten(), strict=True))
 
 
-def members_of(record: CompoundType, array: Any) -> Members:
+def members_of(compound: CompoundType, array: Any) -> Members:
     """The children of an array of structs, by field."""
     members = Members()
     for name, child in children(array):
-        field = record.field(name)
+        field = compound.field(name)
         if field in members:
-            raise ValueError(f"{field.label}: the field is given twice")
+            raise bad_value("bad_column", field.label, "the field is given twice")
         members[field] = as_given(field, child)
     return members
 
 
 def as_given(field: Field, array: Any) -> Any:
-    """A plain array as the writer takes it: a Column, a list, or itself."""
+    """Prepare a plain array: a Column if stored inline, or a list if it does not fit."""
     if not fits(field, array.type):
         return array.to_pylist()
     if not field.is_inline:
@@ -112,7 +106,8 @@ def elements_of(lists: Any) -> tuple[Any, Any]:
 
 def refuse_nulls(field: Field, elements: Any) -> None:
     if elements.null_count:
-        raise ValueError(f"{field.label}: an element or a struct's member is null")
+        problem = "an element or a struct's member is null"
+        raise bad_value("missing", field.label, problem)
 
 
 def inline_values(field: Field, array: Any) -> Any:
@@ -127,10 +122,9 @@ def inline_values(field: Field, array: Any) -> Any:
     if field.length:
         elements, counts = elements_of(array)
         if (counts != field.length).any():
-            raise ValueError(f"{field.label}: expected {field.length} elements a row")
-        return inline_values(single(field.element, field.label), elements).reshape(
-            count, *shape
-        )
+            problem = f"expected {field.length} elements a row"
+            raise bad_value("wrong_length", field.label, problem)
+        return inline_values(element_field(field), elements).reshape(count, *shape)
     if isinstance(field.element, StructType):
         return _structs(field.element, array)
     if has_names(field.element) and types.is_large_string(array.type):
@@ -146,11 +140,12 @@ def inline_values(field: Field, array: Any) -> Any:
     return inline_column(field, values, count).values
 
 
-def _structs(record: StructType, array: Any) -> Any:
-    given = [(record.field(name), child) for name, child in children(array)]
-    if len(given) != len(record.fields) or len(dict(given)) != len(given):
-        raise ValueError(f"{record.label}: a struct needs one column for every member")
-    values = numpy().zeros(len(array), dtype_of(record))
+def _structs(compound: StructType, array: Any) -> Any:
+    given = [(compound.field(name), child) for name, child in children(array)]
+    if len(given) != len(compound.fields) or len(dict(given)) != len(given):
+        problem = "a struct needs one column for every member"
+        raise bad_value("bad_column", compound.label, problem)
+    values = numpy().zeros(len(array), dtype_of(compound))
     for field, child in given:
         values[field.name] = inline_values(field, child)
     return values
@@ -162,7 +157,8 @@ def number_of(field: Field, name: str) -> Any:
     if name in enum.numbers:
         return enum.numbers[name]
     if not re.fullmatch("-?[0-9]{1,20}", name):
-        raise ValueError(f"{field.label}: {enum.full_name} has no member {name!r}")
+        problem = f"{enum.full_name} has no member {name!r}"
+        raise bad_value("out_of_range", field.label, problem)
     return checked(enum, int(name), field.label)
 
 

@@ -1,17 +1,17 @@
-"""Turns a caller's columns into arrays of the stored types, with their gaps marked."""
+"""Turns lists, NumPy arrays and pandas series into arrays of the stored types.
+
+A *gap* is a row that has no value.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..descriptors import Field, Kind, StructType
+from ..bad_values import bad_value
+from ..descriptors import SINGLE, Field, Scalar, StructType
 from ..pure.numpy_arrays import convert, dtype_of, mask_cells, numpy
 from ..pure.pack_scalars import collect, encode_list
-from ..pure.pack_structs import encode_inline, encode_structs
-from ..wire.inputs import (
-    can_be_missing,
-    is_missing,
-    nan_is_missing,
-)
+from ..pure.pack_structs import encode_inline, encode_structs, is_one_scalar
+from ..wire.inputs import can_be_missing, is_missing, nan_is_missing
 
 
 class Column(NamedTuple):
@@ -28,16 +28,27 @@ def is_arrow(given: Any) -> bool:
     return hasattr(type(given), "to_pylist")
 
 
-def struct_column(record: StructType, members: Members, count: int) -> Column:
+def spread(values: Any, gaps: Any) -> Column:
+    """Make a column from the rows that have a value, with zeros in the gaps."""
+    if gaps is None:
+        return Column(values, None)
+    rows = numpy().zeros((len(gaps), *values.shape[1:]), values.dtype)
+    rows[~gaps] = values
+    return Column(rows, gaps)
+
+
+def struct_column(compound: StructType, members: Members, count: int) -> Column:
     np = numpy()
-    values, gaps = np.zeros(count, dtype_of(record)), []
-    for field in record.fields:
+    values, gaps = np.zeros(count, dtype_of(compound)), []
+    for field in compound.fields:
         if field not in members:
-            raise ValueError(f"{field.label}: a struct needs a column for every member")
+            problem = "a struct needs a column for every member"
+            raise bad_value("missing", field.label, problem)
         values[field.name], own_gaps = inline_column(field, members[field], count)
         gaps.append(np.zeros(count, bool) if own_gaps is None else own_gaps)
     if any((other != gaps[0]).any() for other in gaps[1:]):
-        raise ValueError(f"{record.label}: a row has some of its members, but not all")
+        problem = "a row has some of its members, but not all"
+        raise bad_value("missing", compound.label, problem)
     return Column(values, gaps[0] if gaps[0].any() else None)
 
 
@@ -49,37 +60,27 @@ def inline_column(field: Field, given: Any, count: int) -> Column:
         if field.slot >= 0:
             given = _masked_where_all_missing(given)
         return struct_column(field.struct, given, count)
-    np = numpy()
     values, gaps = without_gaps(field, given)
     shape = (field.length,) if field.length else ()
-    dtype = dtype_of(field.element)
-    if isinstance(values, list):
-        values = np.frombuffer(_encoded(field, values), dtype).reshape(-1, *shape)
-    else:
-        values = convert(values, field.element, shape, field.label)
-    if gaps is not None:
-        spread = np.zeros((count, *shape), dtype)
-        spread[~gaps] = values
-        values = spread
-    return Column(values, gaps)
+    if not isinstance(values, list):
+        return spread(convert(values, field.element, shape, field.label), gaps)
+    flat = numpy().frombuffer(_encoded(field, values), dtype_of(field.element))
+    return spread(flat.reshape(-1, *shape), gaps)
 
 
 def _encoded(field: Field, rows: list[Any]) -> bytes:
-    match field.inline_kind:
-        case Kind.SCALAR:
-            return encode_list(field.scalar, rows, field.label)
-        case Kind.STRUCT:
-            return encode_structs(field, rows)
-        case Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY | None:
-            return b"".join(collect(encode_inline(field, row) for row in rows))
-
-
-def _is_float(field: Field) -> bool:
-    return field.kind is Kind.SCALAR and field.scalar.is_float
+    if field.shape is not SINGLE:
+        return b"".join(collect(field.label, (encode_inline(field, r) for r in rows)))
+    if isinstance(field.element, StructType):
+        return encode_structs(field, rows)
+    return encode_list(field.scalar, rows, field.label)
 
 
 def _masked_where_all_missing(members: Members) -> Members:
-    """pandas shows an absent struct as NaN in every member, floats included."""
+    """Mask a struct's floats in the rows where all of its members are NaN.
+
+    That is how pandas shows an absent struct. Elsewhere a float's NaN is a value.
+    """
     np, series = numpy(), list(_leaves(members))
     if not all(hasattr(c, "isna") or isinstance(c, Column) for c in series):
         return members
@@ -91,7 +92,8 @@ def _masked_where_all_missing(members: Members) -> Members:
     def masked(field: Field, node: Any) -> Any:
         if isinstance(node, Members):
             return Members({inner: masked(inner, node[inner]) for inner in node})
-        if _is_float(field) and isinstance(getattr(node, "dtype", None), np.dtype):
+        is_float = is_one_scalar(field) and field.scalar.is_float
+        if is_float and isinstance(getattr(node, "dtype", None), np.dtype):
             return np.ma.array(node.to_numpy(), mask=absent)
         return node
 
@@ -110,7 +112,7 @@ def without_gaps(field: Field, given: Any) -> Column:
         cells = mask_cells(given)
         gaps = cells.any(axis=1)
         if not cells[gaps].all():
-            raise ValueError(f"{field.label}: a row is masked in part")
+            raise bad_value("missing", field.label, "a row is masked in part")
         given = given.data[~gaps]
     elif hasattr(given, "isna"):
         if nan_is_missing(field, given):
@@ -126,14 +128,18 @@ def without_gaps(field: Field, given: Any) -> Column:
         absent = [type(value) in suspects and is_missing(value) for value in given]
         gaps[~gaps] = absent
         given = [value for value, is_gap in zip(given, absent) if not is_gap]
-    takes_integers = field.inline_kind is Kind.SCALAR and not field.scalar.is_float
+    is_scalar = isinstance(field.element, Scalar) and field.shape is SINGLE
+    takes_integers = is_scalar and not field.scalar.is_float
     if takes_integers and any(issubclass(cls, float | np.floating) for cls in types):
         given = _integers_again(given)
     return Column(given, gaps if gaps.any() else None)
 
 
 def _integers_again(given: Any) -> Any:
-    """pandas turns integers with gaps into floats. Large ones have lost digits."""
+    """Turn whole floats back into integers: pandas makes floats of those with gaps.
+
+    A float too large to be exact may have lost digits, so it stays, and is refused.
+    """
     if isinstance(given, list):
         return [int(v) if isinstance(v, float) and _are_whole(v) else v for v in given]
     return given.astype("i8") if _are_whole(given) else given
@@ -150,9 +156,8 @@ def with_nones(field: Field, given: Any) -> list[Any]:
     if is_arrow(given):
         return list(given.to_pylist())
     if isinstance(given, Column):
-        given = numpy().ma.array(
-            given.values, mask=False if given.gaps is None else given.gaps
-        )
+        mask = False if given.gaps is None else given.gaps
+        given = numpy().ma.array(given.values, mask=mask)
     values, gaps = without_gaps(field, given)
     rest = iter(values)
     return list(rest) if gaps is None else [None if g else next(rest) for g in gaps]

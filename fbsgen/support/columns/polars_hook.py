@@ -1,8 +1,9 @@
 """Makes `polars.DataFrame(vector)` use the Arrow interface.
 
-polars looks for that interface only on what is no Sequence, and would make one column
-of readers. It has no public way to choose otherwise, but picks a function by the class
-of a sequence's first element. Where that has changed, nothing is registered.
+polars looks for that interface only on what is not a Sequence, so it would make one
+column of readers. It has no public way to choose otherwise, but a private dispatcher
+picks a function by the class of a sequence's first element, and we register with that.
+If a version of polars lacks the dispatcher, nothing is registered.
 """
 
 import sys
@@ -22,14 +23,9 @@ def register() -> None:
     def construct(first: Any, data: Any, schema: Any, **options: Any) -> Any:
         if not (isinstance(data, VectorBase) and hasattr(data, "__arrow_c_stream__")):
             return usual(first, data=data, schema=schema, **options)
-        kept = {
-            name: options[name]
-            for name in ("schema_overrides", "strict")
-            if name in options
-        }
-        return (
-            sys.modules["polars"].DataFrame(pyarrow().table(data), schema, **kept)._df
-        )
+        kept = {n: options[n] for n in ("schema_overrides", "strict") if n in options}
+        frame = sys.modules["polars"].DataFrame(pyarrow().table(data), schema, **kept)
+        return frame._df
 
     dispatcher.register(ReaderBase, construct)
     getattr(module, "_resolved_sequence_handlers", {}).clear()

@@ -1,6 +1,7 @@
 """Copies a vector of tables or structs into Arrow arrays, a field at a time.
 
-Positions are NumPy arrays with an item a row, which is 0 for an absent value.
+`positions` is always a NumPy array that says where each row's value lies in the buffer.
+It holds 0 for a row that has no value.
 """
 
 import struct
@@ -8,39 +9,49 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from ..descriptors import CompoundType, Field, Kind, StructType, TableType
+from ..descriptors import (
+    SINGLE,
+    CompoundType,
+    Field,
+    Scalar,
+    StringType,
+    StructType,
+    TableType,
+    UnionType,
+)
 from ..engine import engine
-from ..errors import VerificationError, not_utf8, past_end
+from ..errors import VerificationError, not_utf8
 from ..pure.numpy_arrays import dtype_of, numpy, strided_view
 from ..pure.readers import VectorBase, open_table
-from .arrow import (
-    bounds_of,
-    has_names,
-    is_recursive,
-    member_fields,
-    pyarrow,
-    single,
-    steps_from,
+from .arrow import element_field, has_names, is_recursive, member_fields, pyarrow
+from .bulk_reading import (
+    OUTSIDE,
+    field_offsets,
+    gather_present,
+    scalars_at,
+    table_positions,
 )
-from .to_numpy import field_offsets, gather, scalars_at, table_positions
+from .bulk_vectors import bounds_of, find_runs, follow_all, steps_from
 
-# Rows may share their data, so a small buffer can stand for a frame of any size.
+# Rows may share their data, so a small buffer can stand for a frame of any size. A frame
+# may therefore take only this many bytes, plus this many times the buffer's size.
 _ALLOWANCE, _EXPANSION = 1 << 30, 64
-# What a cell is taken to cost, and a column, of which a schema alone can ask billions.
+# What a cell and a column are taken to cost. Even empty columns count, because a schema
+# of nested tables can ask for billions of them.
 _CELL_COST, _COLUMN_COST = 8, 16384
 _LARGEST_OFFSET = 2**31 - 1
 
 
 def record_batch(vector: VectorBase) -> Any:
-    pa, record = pyarrow(), vector._field.element
-    assert isinstance(record, CompoundType)
+    pa, compound = pyarrow(), vector._field.element
+    assert isinstance(compound, CompoundType)
     with _blaming(vector._field):
-        if isinstance(record, StructType):
-            values = strided_view(vector._buf, vector._positions, dtype_of(record))
-            columns = _members(record, values)
+        if isinstance(compound, StructType):
+            values = strided_view(vector._buf, vector._positions, dtype_of(compound))
+            columns = _members(compound, values)
         else:
-            assert isinstance(record, TableType)
-            columns = _Reader(vector._buf).columns(record, table_positions(vector))
+            assert isinstance(compound, TableType)
+            columns = _Reader(vector._buf).columns(compound, table_positions(vector))
     if not columns:
         return pa.RecordBatch.from_struct_array(pa.repeat(pa.scalar({}), len(vector)))
     return pa.RecordBatch.from_pydict(columns)
@@ -51,12 +62,11 @@ def _blaming(field: Field) -> Iterator[None]:
     try:
         yield
     except (IndexError, struct.error):
-        problem = "the data lies outside the buffer"
-        raise VerificationError(problem, field.label) from None
+        raise VerificationError(OUTSIDE, field.label) from None
 
 
 class _Reader:
-    """Checks every position that it follows, and how much it has made."""
+    """Makes the columns of one buffer, and keeps count of the memory that they take."""
 
     def __init__(self, buf: memoryview) -> None:
         self._buf = buf
@@ -66,9 +76,8 @@ class _Reader:
         rows = None if tables.all() else numpy().flatnonzero(tables)
         stored = tables if rows is None else tables[rows]
         columns, previous = {}, None
-        for field, at in zip(
-            table.fields, field_offsets(self._buf, stored, table.fields)
-        ):
+        offsets = field_offsets(self._buf, stored, table.fields)
+        for field, at in zip(table.fields, offsets):
             positions = stored + at
             positions *= at != 0
             if rows is not None:
@@ -76,6 +85,7 @@ class _Reader:
                 positions[rows] = found
             with _blaming(field):
                 columns[field.name] = self._column(field, positions, previous)
+            # A union needs the positions of its tags, which are the field before it.
             previous = positions
         return columns
 
@@ -88,77 +98,59 @@ class _Reader:
     def _column(self, field: Field, positions: Any, tag_positions: Any = None) -> Any:
         present = positions != 0
         self._charge(field, _COLUMN_COST + max(_CELL_COST, field.size) * len(present))
-        match field.kind:
-            case Kind.SCALAR | Kind.UNION_TAG:
+        if field.shape is not SINGLE:
+            return self._vectors(field, positions, tag_positions)
+        match field.element:
+            case Scalar():
                 values = scalars_at(self._buf, positions.copy(), present, field)
                 return _inline(field, values, present if field.optional else None)
-            case Kind.STRUCT | Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
+            case StructType():
                 return _inline(field, self._load(positions, field.element), present)
-            case Kind.STRING | Kind.BYTES:
+            case StringType():
                 return self._bytes(field, positions)
-            case Kind.TABLE:
-                return self._tables(field, self._follow(field, positions))
-            case Kind.UNION:
+            case TableType():
+                return self._tables(field, follow_all(self._buf, field, positions))
+            case UnionType():
                 tags = self._load(tag_positions, field.union.tags)
                 return self._union(field, positions, tags)
-            case Kind.SCALAR_VECTOR | Kind.STRUCT_VECTOR | Kind.UNION_TAG_VECTOR:
-                starts, counts = self._runs(field, positions, field.element_size)
-                values = self._elements(field, starts, counts)
-                return _lists(counts, _inline(field, values), present)
-            case Kind.STRING_VECTOR | Kind.TABLE_VECTOR | Kind.UNION_VECTOR:
-                return self._offset_vectors(field, positions, tag_positions)
+
+    def _vectors(self, field: Field, positions: Any, tag_positions: Any) -> Any:
+        """The elements of all rows make one column, which is then cut into lists."""
+        if field.is_bytes:
+            return self._bytes(field, positions)
+        if isinstance(field.element, Scalar | StructType):
+            values, counts = self._inline_elements(field, positions)
+            return _lists(counts, _inline(field, values), positions != 0)
+        starts, counts, sizes = find_runs(self._buf, field, positions)
+        self._charge(field, sizes.sum(dtype=float) * (1 + _CELL_COST))
+        each, elements = element_field(field), steps_from(starts, counts, 4)
+        if field.tag_field is None:
+            return _lists(counts, self._column(each, elements), positions != 0)
+        tags, tag_counts = self._inline_elements(field.tag_field, tag_positions)
+        if (counts != tag_counts).any():
+            raise VerificationError("the values and tags differ in number", field.label)
+        return _lists(counts, self._union(each, elements, tags), positions != 0)
 
     def _load(self, positions: Any, element: Any) -> Any:
         """The scalars or structs at these positions, and zeros for absent ones."""
-        return self._gather(positions, dtype_of(element))
+        return gather_present(self._buf, positions, positions != 0, dtype_of(element))
 
-    def _gather(self, positions: Any, dtype: Any) -> Any:
-        np, present = numpy(), positions != 0
-        if dtype.names:
-            # NumPy moves plain bytes much faster than it does members.
-            return self._gather(positions, np.dtype(f"V{dtype.itemsize}")).view(dtype)
-        if present.all() and len(present):
-            return gather(self._buf, positions.copy(), dtype)
-        values, rows = np.zeros(len(positions), dtype), np.flatnonzero(present)
-        if len(rows):
-            values[rows] = gather(self._buf, positions[rows], dtype)
-        return values
-
-    def _unsigned(self, positions: Any, size: int) -> Any:
-        """Offsets or lengths, none of which can exceed the buffer's size."""
-        values = self._gather(positions, numpy().dtype(f"<u{size}"))
-        if int(values.max(initial=0)) > len(self._buf):
-            raise IndexError
-        return values.astype("i8")
-
-    def _follow(self, field: Field, positions: Any) -> Any:
-        return positions + self._unsigned(positions, field.offset_size)
-
-    def _runs(self, field: Field, positions: Any, size: int) -> tuple[Any, Any]:
-        """Where each string or vector has its first element, and how many it has."""
-        starts = self._follow(field, positions)
-        counts = self._unsigned(starts, field.length_size)
-        starts += field.length_size
-        if (starts + counts * size).max(initial=0) > len(self._buf):
-            what = "string" if field.kind is Kind.STRING else "vector"
-            raise past_end(what).within(field.label)
-        self._charge(field, counts.sum(dtype=float) * size)
-        return starts, counts
-
-    def _joined(self, starts: Any, sizes: Any) -> tuple[Any, Any]:
-        """Runs of bytes, one after another, and their bounds."""
+    def _joined(self, field: Field, positions: Any) -> tuple[Any, Any, Any]:
+        """The bytes of all rows' strings or vectors, each row's bounds, and its count."""
+        starts, counts, sizes = find_runs(self._buf, field, positions)
+        self._charge(field, sizes.sum(dtype=float))
         bounds = bounds_of(sizes)
         data = numpy().empty(bounds[-1], "u1")
         engine.copy_runs(data, bounds[:-1], self._buf, starts, sizes)
-        return data, bounds
+        return data, bounds, counts
 
-    def _elements(self, field: Field, starts: Any, counts: Any) -> Any:
-        data, _ = self._joined(starts, counts * field.element_size)
-        return data.view(dtype_of(field.element))
+    def _inline_elements(self, field: Field, positions: Any) -> tuple[Any, Any]:
+        data, _, counts = self._joined(field, positions)
+        return data.view(dtype_of(field.element)), counts
 
     def _bytes(self, field: Field, positions: Any) -> Any:
-        pa, is_text = pyarrow(), field.kind is Kind.STRING
-        data, bounds = self._joined(*self._runs(field, positions, 1))
+        pa, is_text = pyarrow(), not field.is_bytes
+        data, bounds, _ = self._joined(field, positions)
         if len(data) > _LARGEST_OFFSET:
             type_ = pa.large_string() if is_text else pa.large_binary()
         else:
@@ -169,24 +161,10 @@ class _Reader:
             _check_utf8(field, array)
         return array
 
-    def _offset_vectors(self, field: Field, positions: Any, tag_positions: Any) -> Any:
-        starts, counts = self._runs(field, positions, 4)
-        self._charge(field, counts.sum() * 4 * _CELL_COST)
-        each, elements = single(field.element, field.label), steps_from(
-            starts, counts, 4
-        )
-        if field.tag_field is None:
-            return _lists(counts, self._column(each, elements), positions != 0)
-        tag_size = field.tag_field.element_size
-        tag_starts, tag_counts = self._runs(field.tag_field, tag_positions, tag_size)
-        if (counts != tag_counts).any():
-            raise VerificationError("the values and tags differ in number", field.label)
-        tags = self._elements(field.tag_field, tag_starts, tag_counts)
-        return _lists(counts, self._union(each, elements, tags), positions != 0)
-
     def _tables(self, field: Field, tables: Any) -> Any:
         if not is_recursive(field.table):
             return _struct(self.columns(field.table, tables), tables != 0)
+        # No Arrow type can contain itself, so each row becomes a buffer of its own.
         buffers: list[bytes | None] = [None] * len(tables)
         for row in numpy().flatnonzero(tables).tolist():
             reader = open_table(field.table.reader_class, self._buf, int(tables[row]))
@@ -200,9 +178,10 @@ class _Reader:
         for name, (tag, member) in member_fields(field).items():
             own = positions * (tags == tag)
             present |= own != 0
-            columns[name] = self._column(
-                member, self._follow(field, own) if member.is_inline else own
-            )
+            if member.is_inline:
+                # Unlike a table, a union holds a struct by offset.
+                own = follow_all(self._buf, field, own)
+            columns[name] = self._column(member, own)
         return _struct(columns, present)
 
 
@@ -236,14 +215,13 @@ def _inline(field: Field, values: Any, present: Any = None) -> Any:
         # A copy, as the frame must neither borrow the buffer nor change with it.
         data = numpy().require(values, requirements="CAO")
     buffers = [_bitmap(present), pa.py_buffer(data)]
-    return pa.Array.from_buffers(
-        pa.from_numpy_dtype(values.dtype), len(values), buffers
-    )
+    type_ = pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(type_, len(values), buffers)
 
 
-def _members(record: StructType, values: Any) -> dict[str, Any]:
+def _members(compound: StructType, values: Any) -> dict[str, Any]:
     columns = {}
-    for field in record.fields:
+    for field in compound.fields:
         column = _inline(field, values[field.name].reshape(-1))
         if field.length:
             column = pyarrow().FixedSizeListArray.from_arrays(
@@ -254,11 +232,10 @@ def _members(record: StructType, values: Any) -> dict[str, Any]:
 
 
 def _named(enum: Any, values: Any, present: Any) -> Any:
-    """The enum's names, and then in digits the numbers here that have none."""
+    """A dictionary array of an enum's names. A number with no name shows as digits."""
     np, pa = numpy(), pyarrow()
-    numbers, stored = sorted(enum.names), pa.array(
-        np.ascontiguousarray(values), mask=None if present is None else ~present
-    )
+    numbers, mask = sorted(enum.names), None if present is None else ~present
+    stored = pa.array(np.ascontiguousarray(values), mask=mask)
     indices = pa.compute.index_in(stored, pa.array(numbers, stored.type))
     if indices.null_count > stored.null_count:
         numbers += sorted(set(stored.unique().drop_null().to_pylist()) - set(numbers))
@@ -268,7 +245,7 @@ def _named(enum: Any, values: Any, present: Any) -> Any:
 
 
 def _nested(column: Any) -> Any:
-    """DuckDB reads wrong values from some dictionaries that lie within other arrays."""
+    """Decode a dictionary, as DuckDB misreads some that lie within other arrays."""
     is_dictionary = pyarrow().types.is_dictionary(column.type)
     return column.dictionary_decode() if is_dictionary else column
 

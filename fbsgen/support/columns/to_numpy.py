@@ -1,31 +1,41 @@
-"""Reads one field of every element of a vector, by index arithmetic."""
+"""Reads one field of every element of a vector into a NumPy array: `column(name)`."""
 
-from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..descriptors import CompoundType, Field, Kind, StructType
+from ..descriptors import SINGLE, CompoundType, Field, StringType, StructType
 from ..errors import VerificationError
 from ..pure.numpy_arrays import dtype_of, numpy, strided_view
 from ..pure.readers import VectorBase, open_table
 from ..wire.reading import follow, text_at
+from .bulk_reading import (
+    OUTSIDE,
+    field_offsets,
+    gather_present,
+    scalars_at,
+    table_positions,
+)
 
 
-def resolve(record: CompoundType, name: str) -> list[Field]:
+def resolve(compound: CompoundType, name: str) -> list[Field]:
     """The fields along a name such as "pos.x"."""
     path: list[Field] = []
     for part in name.split("."):
-        if path and path[-1].kind is not Kind.STRUCT:
+        if path and not _is_struct(path[-1]):
             raise ValueError(f"{path[-1].label} is not a struct, so it has no {part!r}")
-        path.append((path[-1].struct if path else record).field(part))
+        path.append((path[-1].struct if path else compound).field(part))
     return path
 
 
+def _is_struct(field: Field) -> bool:
+    return isinstance(field.element, StructType) and field.shape is SINGLE
+
+
 def read_column(vector: VectorBase, name: str) -> Any:
-    record = vector._field.element
-    assert isinstance(record, CompoundType)
-    path = resolve(record, name)
-    if isinstance(record, StructType):
-        column = strided_view(vector._buf, vector._positions, dtype_of(record))
+    compound = vector._field.element
+    assert isinstance(compound, CompoundType)
+    path = resolve(compound, name)
+    if isinstance(compound, StructType):
+        column = strided_view(vector._buf, vector._positions, dtype_of(compound))
         for field in path:
             column = column[field.name]
         return column.copy()
@@ -34,8 +44,7 @@ def read_column(vector: VectorBase, name: str) -> Any:
             return _inline_column(vector, path)
         return numpy().fromiter(_objects(vector, path[0]), object, len(vector))
     except IndexError:
-        problem = "the data lies outside the buffer"
-        raise VerificationError(problem, path[0].label, _faulty_byte(vector)) from None
+        raise VerificationError(OUTSIDE, path[0].label, _faulty_byte(vector)) from None
 
 
 def _faulty_byte(vector: VectorBase) -> int | None:
@@ -59,14 +68,15 @@ def _inline_column(vector: VectorBase, path: list[Field]) -> Any:
         dtype = np.dtype((dtype, (leaf.length,)))
     offset = sum(member.offset for member in path[1:])
     values, present = np.empty(len(vector), dtype), np.empty(len(vector), bool)
+    # The native engine fills the arrays itself. Otherwise NumPy does the work.
     if not vector._fill_column(field, offset, values, present):
         positions, present = _field_positions(vector, field)
-        if field.kind is Kind.STRUCT:
+        if _is_struct(field):
             positions += offset
-            values = _members(vector._buf, positions, present, dtype)
+            values = gather_present(vector._buf, positions, present, dtype)
         else:
             values = scalars_at(vector._buf, positions, present, field)
-    if field.kind is not Kind.STRUCT:
+    if not _is_struct(field):
         return np.ma.array(values, mask=~present) if field.optional else values
     if present.all():
         return values
@@ -76,7 +86,7 @@ def _inline_column(vector: VectorBase, path: list[Field]) -> Any:
 
 
 def _objects(vector: VectorBase, field: Field) -> list[Any]:
-    if field.kind is not Kind.STRING:
+    if not isinstance(field.element, StringType) or field.shape is not SINGLE:
         cls, buf = vector._field.table.reader_class, vector._buf
         tables = table_positions(vector).tolist()
         return [getattr(open_table(cls, buf, pos), field.name) for pos in tables]
@@ -87,76 +97,9 @@ def _objects(vector: VectorBase, field: Field) -> list[Any]:
     return [text_at(field, buf, pos) if pos else field.default for pos in stored]
 
 
-def table_positions(vector: VectorBase) -> Any:
-    np, elements = numpy(), vector._positions
-    tables = np.arange(elements.start, elements.stop, elements.step, dtype=np.intp)
-    tables += strided_view(vector._buf, elements, np.dtype("<u4"))
-    return tables
-
-
 def _field_positions(vector: VectorBase, field: Field) -> tuple[Any, Any]:
-    """Where each table stores a field, or else starts, and whether it stores it."""
+    """The field's position in each table (its start, if absent), and which have it."""
     positions = table_positions(vector)
     (at,) = field_offsets(vector._buf, positions, [field])
     positions += at
     return positions, at != 0
-
-
-def _members(buf: memoryview, positions: Any, present: Any, dtype: Any) -> Any:
-    if present.all():
-        return gather(buf, positions, dtype)
-    values = numpy().zeros(len(positions), dtype)
-    values[present] = gather(buf, positions[present], dtype)
-    return values
-
-
-def scalars_at(buf: memoryview, positions: Any, present: Any, field: Field) -> Any:
-    np, dtype = numpy(), dtype_of(field.element)
-    if present.all():
-        return gather(buf, positions, dtype)
-    # An absent field reads the start of its table, which is only aligned to four.
-    if dtype.itemsize > 4:
-        positions *= present
-    # Blending the bits is many times faster than `where`, which branches.
-    bits = gather(buf, positions, np.dtype(f"u{dtype.itemsize}"))
-    default = np.array(0 if field.default is None else field.default, dtype).view(
-        bits.dtype
-    )
-    bits ^= default
-    bits *= present
-    bits ^= default
-    return bits.view(dtype)
-
-
-def field_offsets(
-    buf: memoryview, tables: Any, fields: Iterable[Field]
-) -> Iterator[Any]:
-    """For each field, each table's vtable entry."""
-    np = numpy()
-    uint16, vtables = np.dtype("<u2"), tables.copy()
-    np.subtract(tables, gather(buf, vtables, np.dtype("<i4")), out=vtables)
-    low, high = int(vtables.min(initial=len(buf))), int(vtables.max(initial=0))
-    if low < 0:
-        raise IndexError
-    vtables -= low
-    for field in fields:
-        entry = 4 + 2 * field.slot
-        if 0 <= high - low < 8 * len(tables) and high + entry + 2 <= len(buf):
-            # A few vtables lie close together: work out the entry for every position.
-            sizes = strided_view(buf, range(low, high + 1), uint16)
-            entries = strided_view(buf, range(low + entry, high + entry + 1), uint16)
-            yield (entries * (sizes >= entry + 2)).take(vtables)
-        else:
-            listed = gather(buf, vtables + low, uint16) >= entry + 2
-            yield gather(buf, (vtables + (low + entry)) * listed, uint16) * listed
-
-
-def gather(buf: memoryview, positions: Any, dtype: Any) -> Any:
-    """The values at these positions, which are overwritten to save an allocation."""
-    np, size = numpy(), dtype.itemsize
-    if dtype.kind == "V" or np.bitwise_or.reduce(positions) % size:
-        return strided_view(buf, range(len(buf) - size + 1), dtype)[positions]
-    # Aligned values, the usual case, are gathered twice as fast.
-    numbers = np.frombuffer(buf, dtype, len(buf) // size)
-    positions >>= size.bit_length() - 1
-    return numbers.take(positions)

@@ -1,19 +1,33 @@
-"""Writes a vector of tables or structs from columns, and all that its tables hold."""
+"""Writes a vector of tables or structs from columns, and all that its tables hold.
+
+What is held by offset is written first, and its column becomes one of offsets. An Arrow
+array is written in bulk, and any other column a row at a time, by the Python engine.
+"""
 
 from typing import Any
 
-from ..descriptors import CompoundType, Field, Kind, StructType, TableType
-from ..errors import VerificationError, missing
-from ..pure.keys import key_reader, sort_structs, sort_tables
+from ..bad_values import bad_value, missing
+from ..descriptors import (
+    SINGLE,
+    CompoundType,
+    Field,
+    Scalar,
+    StringType,
+    StructType,
+    TableType,
+)
+from ..errors import VerificationError
+from ..pure.keys import key_order, sort_structs
 from ..pure.numpy_arrays import dtype_of, numpy
 from ..pure.pack_offset_values import writer_for
 from ..pure.pack_scalars import collect
+from ..pure.pack_structs import is_one_scalar
 from ..pure.pack_tables import packer
 from ..pure.pack_unions import UnionWriter
 from ..wire import builder as wire
 from ..wire.builder import Builder, size_of, write_inline, write_vector
-from ..wire.inputs import NO_OFFSETS, column_offsets
-from .arrow import member_named, pyarrow, single
+from ..wire.inputs import NO_OFFSETS
+from .arrow import element_field, member_named, pyarrow
 from .bulk_tables import write_rows
 from .bulk_vectors import write_offset_runs, write_runs
 from .frames import arrange
@@ -25,7 +39,6 @@ from .from_arrow import (
     inline_values,
     members_of,
     refuse_nulls,
-    spread,
     without_nulls,
 )
 from .from_numpy import (
@@ -33,63 +46,65 @@ from .from_numpy import (
     Members,
     inline_column,
     is_arrow,
+    spread,
     struct_column,
     with_nones,
 )
 
-# Deeper than `unpack` can go, so whatever a frame was given comes back.
+# This is deeper than `unpack` can go, so any table that went into a frame verifies.
 _MAX_DEPTH = 1024
 
 
 def write_columns(
-    record: CompoundType, builder: Builder, columns: Any, sort: bool
+    compound: CompoundType, builder: Builder, columns: Any, sort: bool
 ) -> int:
     numpy()
     wire.idle_size(builder)
-    given, count = arrange(record, columns)
-    if isinstance(record, StructType):
-        return _write_structs(record, builder, given, count, sort)
-    assert isinstance(record, TableType)
-    stored = _stored_columns(record, builder, given, count, size_of(builder))
-    tables = write_rows(record, builder, stored, count)
-    if sort and record.key in stored:
-        tables = tables[_key_order(record, builder, tables, given, stored)]
+    given, count = arrange(compound, columns)
+    if isinstance(compound, StructType):
+        return _write_structs(compound, builder, given, count, sort)
+    assert isinstance(compound, TableType)
+    stored = _stored_columns(compound, builder, given, count, size_of(builder))
+    tables = write_rows(builder, stored, count)
+    if sort and compound.key in stored:
+        tables = tables[_key_order(compound, builder, tables, given, stored)]
     first = (size_of(builder) + 4 * count + 3) & -4
     offsets = first - 4 * numpy().arange(count) - tables
     return write_vector(builder, offsets.astype("<u4").tobytes(), count, 4)
 
 
 def _write_structs(
-    record: StructType, builder: Builder, given: Members, count: int, sort: bool
+    compound: StructType, builder: Builder, given: Members, count: int, sort: bool
 ) -> int:
-    if not given and not count:
-        return write_vector(builder, b"", 0, max(record.alignment, 4))
-    values, gaps = struct_column(record, given, count)
-    if gaps is not None:
-        raise ValueError(f"{record.label}: a vector of structs cannot have gaps")
-    data = values.tobytes()
-    if sort and record.key:
-        data = sort_structs(record, data)
-    return write_vector(builder, data, count, max(record.alignment, 4))
+    data = b""
+    if given or count:
+        values, gaps = struct_column(compound, given, count)
+        if gaps is not None:
+            problem = "a vector of structs cannot have gaps"
+            raise bad_value("missing", compound.label, problem)
+        data = values.tobytes()
+    if sort and compound.key:
+        data = sort_structs(compound, data)
+    return write_vector(builder, data, count, max(compound.alignment, 4))
 
 
 def _stored_columns(
     table: TableType, builder: Builder, given: Members, count: int, before: int
 ) -> dict[Field, Column]:
-    """The columns with something to store; what is held by offset is written now.
+    """Write what the tables hold by offset, and return the columns that they store.
 
     An int may be the offset of something in the first `before` bytes.
     """
     columns: dict[Field, Column] = {}
     for field in table.fields if wire.forces_defaults(builder) else ():
-        if field.kind is Kind.SCALAR and not field.optional:
-            given.setdefault(
-                field, numpy().full(count, field.default, dtype_of(field.scalar))
-            )
+        if is_one_scalar(field) and not field.optional and field not in given:
+            given[field] = numpy().full(count, field.default, dtype_of(field.scalar))
     for field in table.fields:
-        if field.kind in (Kind.UNION_TAG, Kind.UNION_TAG_VECTOR):
+        if field.is_tag:
             continue
-        written = column_offsets(field, before)
+        # In a column of strings or numbers, an int is a stray value, not an offset.
+        has_offsets = not isinstance(field.element, Scalar | StringType)
+        written = before if has_offsets else NO_OFFSETS
         if field.tag_field and is_arrow(given.get(field)):
             columns |= _arrow_union_columns(field, builder, given, count)
         elif field.tag_field and (field in given or field.tag_field in given):
@@ -109,16 +124,15 @@ def _offsets(field: Field, builder: Builder, given: Any, written: int) -> Column
         values, gaps = without_nulls(given)
         return spread(_write_array(field, builder, values), gaps)
     write, rows = writer_for(field, packer), with_nones(field, given)
-    offsets = collect(0 if v is None else write(builder, v, written) for v in rows)
-    return _offset_column(offsets)
+    offsets = (0 if row is None else write(builder, row, written) for row in rows)
+    return _offset_column(collect(field.label, offsets))
 
 
 def _inline(field: Field, builder: Builder, given: Any, count: int) -> Column:
     column = inline_column(field, given, count)
-    keep_all = (
-        field.optional or wire.forces_defaults(builder) or field.kind is not Kind.SCALAR
-    )
-    return column if keep_all else _hide_defaults(field, column)
+    has_default = is_one_scalar(field) and not field.optional
+    hides = has_default and not wire.forces_defaults(builder)
+    return _hide_defaults(field, column) if hides else column
 
 
 def _offset_column(offsets: Any) -> Column:
@@ -131,12 +145,10 @@ def _union_columns(
 ) -> dict[Field, Column]:
     tag, writer = field.tag_field, UnionWriter(field, packer)
     assert tag
-    write = writer.one if field.kind is Kind.UNION else writer.many
-    halves = (
-        with_nones(half, given.get(half, [None] * count)) for half in (field, tag)
-    )
+    write = writer.one if field.shape is SINGLE else writer.many
+    halves = (with_nones(f, given.get(f, [None] * count)) for f in (field, tag))
     rows = zip(*halves, strict=True)
-    pairs = collect(write(builder, value, own_tag, written) for value, own_tag in rows)
+    pairs = collect(field.label, (write(builder, v, t, written) for v, t in rows))
     column = _offset_column([offset for offset, _ in pairs])
     dtype = dtype_of(tag.scalar) if tag.is_inline else column.values.dtype
     tags = numpy().array([number for _, number in pairs], dtype)
@@ -144,6 +156,7 @@ def _union_columns(
 
 
 def _hide_defaults(field: Field, column: Column) -> Column:
+    """Make a gap of each row that has the default, so that it is left out."""
     np, values = numpy(), column.values
     default = np.array(field.default, values.dtype)
     if values.dtype.kind == "f" and np.isnan(default):
@@ -164,27 +177,28 @@ def _key_order(
     given: Members,
     columns: dict[Field, Column],
 ) -> Any:
-    """The rows' numbers, in order of key."""
+    """The rows' numbers in order of key. NumPy or Arrow sorts them where it can."""
     np, key = numpy(), table.key
     assert key
-    if key.kind is Kind.STRING and is_arrow(given[key]):
-        return (
-            pyarrow()
-            .compute.sort_indices(given[key].fill_null(""))
-            .to_numpy()
-            .astype("i8")
-        )
-    if key.kind is not Kind.SCALAR:
-        ordered = sort_tables(table, wire.bytes_of(builder), tables.tolist())
-        return np.searchsorted(-tables, -np.array(ordered, "i8"))
+    if isinstance(key.element, StringType) and is_arrow(given[key]):
+        order = pyarrow().compute.sort_indices(given[key].fill_null(""))
+        return order.to_numpy().astype("i8")
+    if not is_one_scalar(key):
+        return _written_key_order(table, builder, tables)
     values, gaps = columns[key]
     if gaps is not None:
         values = np.where(gaps, np.array(key.default, values.dtype), values)
     return np.argsort(values, kind="stable")
 
 
+def _written_key_order(table: TableType, builder: Builder, tables: Any) -> Any:
+    """The same order, found by reading each table's key back from the builder."""
+    buf = wire.bytes_of(builder)
+    return numpy().array(key_order(table, buf, (len(buf) - tables).tolist()), "i8")
+
+
 def _within_rows(order: Any, counts: Any) -> Any:
-    """An order of the elements of all rows, with each kept in its row."""
+    """Turn an order of all rows' elements into one that keeps each in its own row."""
     np = numpy()
     rows = np.repeat(np.arange(len(counts)), counts)
     return order[np.argsort(rows[order], kind="stable")]
@@ -197,96 +211,91 @@ def _write_array(field: Field, builder: Builder, array: Any) -> Any:
     if not len(array):
         return np.zeros(0, "i8")
     if not fits(field, array.type):
-        raise TypeError(
-            f"{field.label}: expected {field.element.name}, got {array.type}"
-        )
-    if field.kind is Kind.TABLE:
+        problem = f"expected {field.element.name}, got {array.type}"
+        raise bad_value("wrong_type", field.label, problem)
+    if pyarrow().types.is_large_list(array.type):
+        return _write_lists(field, builder, *elements_of(array))
+    if isinstance(field.element, TableType):
         return _write_tables(field, builder, array)
-    if field.kind is Kind.STRUCT:
+    if isinstance(field.element, StructType):
         data = inline_values(field, array).tobytes()
-        return write_inline(builder, data, field.alignment) - field.size * np.arange(
-            len(array)
-        )
+        first = write_inline(builder, data, field.alignment)
+        return first - field.size * np.arange(len(array))
     if field.shared:
         texts = array.dictionary_encode()
         offsets = write_runs(builder, field, *bytes_of_rows(texts.dictionary))
         return offsets[texts.indices.to_numpy()]
-    if pyarrow().types.is_large_list(array.type):
-        return _write_lists(field, builder, *elements_of(array))
     return write_runs(builder, field, *bytes_of_rows(array))
 
 
 def _write_lists(field: Field, builder: Builder, elements: Any, counts: Any) -> Any:
-    each = single(field.element, field.label)
-    if each.kind is Kind.TABLE and len(elements):
-        refuse_nulls(field, elements)
-        return write_offset_runs(
-            builder, field, _write_tables(each, builder, elements, counts), counts
-        )
+    """Write the elements of all rows as one column, and then a vector for each row."""
+    each = element_field(field)
     if not each.is_inline:
-        return write_offset_runs(
-            builder, field, _write_array(each, builder, elements), counts
-        )
+        if isinstance(each.element, TableType) and len(elements):
+            refuse_nulls(field, elements)
+            offsets = _write_tables(each, builder, elements, counts)
+        else:
+            offsets = _write_array(each, builder, elements)
+        return write_offset_runs(builder, field, offsets, counts)
     values = inline_values(each, elements)
-    if each.kind is Kind.STRUCT and each.struct.key:
-        key_at, data = key_reader(each.struct), values.tobytes()
-        order = sorted(range(len(values)), key=lambda n: key_at(data, n * each.size))
-        # As plain bytes, or NumPy would leave the padding unset.
-        values = values.view(f"V{each.size}")[
-            _within_rows(numpy().array(order, "i8"), counts)
-        ]
+    if isinstance(each.element, StructType) and each.element.key:
+        positions = range(0, values.nbytes, each.size)
+        order = numpy().array(
+            key_order(each.element, values.tobytes(), positions), "i8"
+        )
+        # The structs move as plain bytes, or NumPy would leave their padding unset.
+        values = values.view(f"V{each.size}")[_within_rows(order, counts)]
     return write_runs(builder, field, values, counts)
 
 
 def _write_tables(
     field: Field, builder: Builder, array: Any, counts: Any = None
 ) -> Any:
-    """With `counts`, the tables are the elements of vectors, and come in key order."""
+    """Write tables and return their offsets.
+
+    With `counts`, they are the elements of vectors, so each vector's are sorted by key.
+    """
     table, types = field.table, pyarrow().types
     if types.is_large_binary(array.type):
-        return _write_buffers(field, builder, array, counts)
+        tables = _write_buffers(field, builder, array)
+        if counts is None or table.key is None:
+            return tables
+        return tables[_within_rows(_written_key_order(table, builder, tables), counts)]
     if types.is_boolean(array.type) and array.false_count:
-        raise ValueError(f"{field.label}: a table with no fields is true or null")
+        problem = "a table with no fields is true or null"
+        raise bad_value("out_of_range", field.label, problem)
     given = members_of(table, array) if types.is_struct(array.type) else Members()
     stored = _stored_columns(table, builder, given, len(array), NO_OFFSETS)
-    tables = write_rows(table, builder, stored, len(array))
+    tables = write_rows(builder, stored, len(array))
     if counts is None or table.key not in stored:
         return tables
-    return tables[
-        _within_rows(_key_order(table, builder, tables, given, stored), counts)
-    ]
+    order = _key_order(table, builder, tables, given, stored)
+    return tables[_within_rows(order, counts)]
 
 
-def _write_buffers(field: Field, builder: Builder, array: Any, counts: Any) -> Any:
-    """Recursive tables, each of which is the root of a buffer."""
-    np, table = numpy(), field.table
+def _write_buffers(field: Field, builder: Builder, array: Any) -> Any:
+    """Write tables of a recursive type, which a frame holds as a buffer each."""
+    verify = field.table.reader_class.verify
     try:
-        tables = [
-            table.reader_class.verify(data, max_depth=_MAX_DEPTH).unpack().pack(builder)
-            for data in array.to_pylist()
-        ]
+        readers = (verify(data, max_depth=_MAX_DEPTH) for data in array.to_pylist())
+        return numpy().array([r.unpack().pack(builder) for r in readers], "i8")
     except VerificationError as error:
-        raise ValueError(f"{field.label}: {error}") from None
-    offsets = np.array(tables, "i8")
-    if counts is None or table.key is None:
-        return offsets
-    order = np.searchsorted(offsets, sort_tables(table, wire.bytes_of(builder), tables))
-    return offsets[_within_rows(order, counts)]
+        raise bad_value("bad_column", field.label, str(error)) from None
 
 
 def _arrow_union_columns(
     field: Field, builder: Builder, given: Members, count: int
 ) -> dict[Field, Column]:
-    """The values imply their tags. Where tags are given too, they must be those."""
+    """Write a union's values, which imply their tags. Any given tags must agree."""
     np, tag = numpy(), field.tag_field
     assert tag
-    if field.kind is Kind.UNION:
+    if field.shape is SINGLE:
         offsets, tags = _write_members(field, builder, given[field])
         if tag in given:
             claimed, gaps = inline_column(tag, given[tag], count)
-            _check_tags(
-                field, ((claimed == tags) | (False if gaps is None else gaps)).all()
-            )
+            agree = (claimed == tags) | (False if gaps is None else gaps)
+            _check_tags(field, agree.all())
         column = _offset_column(offsets)
         return {tag: Column(tags, column.gaps), field: column}
     lists, gaps = without_nulls(given[field])
@@ -302,20 +311,16 @@ def _arrow_union_columns(
 
 
 def _write_members(field: Field, builder: Builder, array: Any) -> tuple[Any, Any]:
-    """The offset and the tag of each of a union's values; 0 for none."""
-    np = numpy()
-    offsets, tags = np.zeros(len(array), "i8"), np.zeros(
-        len(array), dtype_of(field.union.tags)
-    )
+    """Write a union's values, and return their offsets and tags, or 0 for a null."""
+    offsets = numpy().zeros(len(array), "i8")
+    tags = numpy().zeros(len(array), dtype_of(field.union.tags))
     for name, child in children(array) if array.null_count < len(array) else ():
         tag, member = member_named(field, name)
         rows = child.is_valid().to_numpy(zero_copy_only=False)
         if offsets[rows].any():
-            raise ValueError(f"{field.label}: a row has more than one member")
-        offsets[rows], tags[rows] = (
-            _write_array(member, builder, child.drop_null()),
-            tag,
-        )
+            raise bad_value("bad_tag", field.label, "a row has more than one member")
+        offsets[rows] = _write_array(member, builder, child.drop_null())
+        tags[rows] = tag
     return offsets, tags
 
 
@@ -323,22 +328,18 @@ def _check_tag_vectors(field: Field, claimed: Any, tags: Any, counts: Any) -> No
     np, tag = numpy(), field.tag_field
     assert tag
     if not is_arrow(claimed):
-        claimed = pyarrow().array(
-            with_nones(tag, claimed), pyarrow().large_list(pyarrow().int64())
-        )
+        pa = pyarrow()
+        claimed = pa.array(with_nones(tag, claimed), pa.large_list(pa.int64()))
     lists, gaps = without_nulls(claimed)
     if len(lists):
         elements, own_counts = elements_of(lists)
         rows = np.ones(len(counts), bool) if gaps is None else ~gaps
-        numbers = inline_values(single(tag.element, tag.label), elements)
-        _check_tags(
-            field,
-            np.array_equal(own_counts, counts[rows])
-            and np.array_equal(numbers, tags[np.repeat(rows, counts)]),
-        )
+        numbers = inline_values(element_field(tag), elements)
+        _check_tags(field, np.array_equal(own_counts, counts[rows]))
+        _check_tags(field, np.array_equal(numbers, tags[np.repeat(rows, counts)]))
 
 
 def _check_tags(field: Field, agree: bool) -> None:
     if not agree:
         problem = "a tag contradicts its value, or is of a member that the schema lacks"
-        raise ValueError(f"{field.label}: {problem}")
+        raise bad_value("bad_tag", field.label, problem)

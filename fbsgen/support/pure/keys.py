@@ -6,40 +6,40 @@ NaN comes after every number.
 
 import struct
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from math import inf, isnan
 from typing import Any
 
+from ..bad_values import bad_value, wrong_type
 from ..descriptors import (
+    SINGLE,
     Bytes,
     CompoundType,
     Field,
-    Kind,
     Scalar,
     StructType,
     TableType,
 )
-from ..errors import wrong_type
 from ..wire.reading import bytes_at, follow, read_int32, read_uint16
 from .pack_structs import encode_inline
 
 # Takes a buffer and a position in it.
 KeyReader = Callable[[Bytes, int], Any]
-# A float's key is a tuple of one, so this follows even infinity.
+# A float's key is the tuple `(value,)`, so this one sorts after even infinity's.
 _NAN_KEY = (inf, 0)
 
 
 @cache
-def key_reader(record: CompoundType) -> KeyReader:
+def key_reader(compound: CompoundType) -> KeyReader:
     """Reads the value that orders a table or a struct."""
-    field = _key_field(record)
+    field = _key_field(compound)
     read = _stored_key(field)
-    if isinstance(record, StructType):
+    if isinstance(compound, StructType):
         return lambda buf, pos: read(buf, pos + field.offset)
     entry = 4 + 2 * field.slot
     absent: Any = () if field.is_inline else b""
-    if field.kind is Kind.SCALAR:
+    if isinstance(field.element, Scalar):
         absent = read(field.scalar.pack(field.default or field.scalar.zero), 0)
 
     def key_at(buf: Bytes, pos: int) -> Any:
@@ -52,9 +52,9 @@ def key_reader(record: CompoundType) -> KeyReader:
     return key_at
 
 
-def find(record: Any, buf: Bytes, positions: range, key: Any) -> int | None:
+def find(compound: Any, buf: Bytes, positions: range, key: Any) -> int | None:
     """The index of the element with a caller's key, by binary search."""
-    field, read_key = _key_field(record), key_reader(record)
+    field, read_key = _key_field(compound), key_reader(compound)
     if not (field.is_inline or isinstance(key, str)):
         raise wrong_type(field.label, "a str", key)
     try:
@@ -62,7 +62,7 @@ def find(record: Any, buf: Bytes, positions: range, key: Any) -> int | None:
     except ValueError:
         return None
     wanted = _stored_key(field)(stored, 0) if field.is_inline else stored
-    is_table = isinstance(record, TableType)
+    is_table = isinstance(compound, TableType)
 
     def key_at(pos: int) -> Any:
         return read_key(buf, follow(buf, pos) if is_table else pos)
@@ -72,26 +72,35 @@ def find(record: Any, buf: Bytes, positions: range, key: Any) -> int | None:
     return index if is_found else None
 
 
-def sort_tables(table: TableType, buf: bytearray, offsets: list[int]) -> list[int]:
-    """The offsets of tables in a builder's bytes, in order of key."""
-    key_at, end = key_reader(table), len(buf)
+def key_order(
+    compound: CompoundType, buf: Bytes, positions: Iterable[int]
+) -> list[int]:
+    """The indexes that sort the tables or structs at these positions."""
+    key_at = key_reader(compound)
     try:
-        return sorted(offsets, key=lambda offset: key_at(buf, end - offset))
+        keys = [key_at(buf, pos) for pos in positions]
     except struct.error:
         problem = "an offset among the elements is not that of a table"
-        raise ValueError(f"{table.label}: {problem}") from None
+        raise bad_value("bad_offset", compound.label, problem) from None
+    return sorted(range(len(keys)), key=keys.__getitem__)
 
 
-def sort_structs(record: StructType, data: Bytes) -> bytes:
-    key_at, size = key_reader(record), record.size
-    order = sorted(range(0, len(data), size), key=lambda pos: key_at(data, pos))
-    return b"".join([data[pos : pos + size] for pos in order])
+def sort_tables(table: TableType, buf: bytearray, offsets: list[int]) -> list[int]:
+    """The offsets of tables in a builder's bytes, in order of key."""
+    end = len(buf)
+    return [offsets[n] for n in key_order(table, buf, [end - at for at in offsets])]
 
 
-def _key_field(record: CompoundType) -> Field:
-    if record.key is None:
-        raise TypeError(f"{record.label} has no key field to search by")
-    return record.key
+def sort_structs(compound: StructType, data: Bytes) -> bytes:
+    size = compound.size
+    order = key_order(compound, data, range(0, len(data), size))
+    return b"".join([data[n * size : n * size + size] for n in order])
+
+
+def _key_field(compound: CompoundType) -> Field:
+    if compound.key is None:
+        raise TypeError(f"{compound.label} has no key field to search by")
+    return compound.key
 
 
 def _number_key(scalar: Scalar[Any]) -> KeyReader:
@@ -103,16 +112,15 @@ def _number_key(scalar: Scalar[Any]) -> KeyReader:
 
 @cache
 def _stored_key(field: Field) -> KeyReader:
+    """Reads a field's value in a form that compares in key order."""
+    if not field.is_inline:
+        return lambda buf, pos: bytes_at(buf, follow(buf, pos, field.size))
+    if isinstance(field.element, StructType):
+        element = [(_stored_key(m), m.offset) for m in field.element.fields]
+    elif field.shape is SINGLE:
+        return _number_key(field.scalar)
+    else:
+        element = [(_number_key(field.scalar), 0)]
     starts = range(0, field.size, field.element_size)
-    parts: list[tuple[KeyReader, int]]
-    match field.inline_kind:
-        case Kind.SCALAR:
-            return _number_key(field.scalar)
-        case Kind.SCALAR_ARRAY:
-            parts = [(_number_key(field.scalar), start) for start in starts]
-        case Kind.STRUCT | Kind.STRUCT_ARRAY:
-            members = field.struct.fields
-            parts = [(_stored_key(m), at + m.offset) for at in starts for m in members]
-        case None:
-            return lambda buf, pos: bytes_at(buf, follow(buf, pos, field.offset_size))
+    parts = [(read, start + offset) for start in starts for read, offset in element]
     return lambda buf, pos: tuple(part(buf, pos + offset) for part, offset in parts)

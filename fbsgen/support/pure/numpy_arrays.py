@@ -1,9 +1,10 @@
-"""NumPy, which is optional: its types for ours, and checked conversion to them."""
+"""Imports NumPy, which is optional, and converts its arrays to the stored types."""
 
 import functools
 from importlib import import_module
 from typing import Any
 
+from ..bad_values import bad_value
 from ..descriptors import Scalar, StructType
 from ..wire.scalars import checked
 from .pack_scalars import encode_list
@@ -19,6 +20,7 @@ def numpy() -> Any:
 
 @functools.lru_cache(maxsize=1024)
 def dtype_of(element: Any) -> Any:
+    """The dtype that is laid out like a scalar or a struct."""
     if isinstance(element, Scalar):
         return numpy().dtype(numpy().dtype(element.code).str)
     fields = element.fields
@@ -43,13 +45,15 @@ def strided_view(buf: memoryview, positions: range, dtype: Any) -> Any:
 
 
 def convert(values: Any, element: Any, shape: tuple[int, ...], label: str) -> Any:
-    """Rows of `shape` as an array of our type, by value; never by a lossy cast."""
+    """Convert rows of `shape` to an element's dtype. A value that does not fit raises."""
     if hasattr(values, "mask") and mask_cells(values).any():
-        raise TypeError(f"{label}: expected {element.name}, got a masked value")
+        raise bad_value(
+            "wrong_type", label, f"expected {element.name}, got a masked value"
+        )
     array = numpy().asarray(values)
     if array.shape[1:] != shape or not array.ndim:
         problem = f"expected rows of shape {shape}, got an array of shape {array.shape}"
-        raise ValueError(f"{label}: {problem}")
+        raise bad_value("wrong_length", label, problem)
     if isinstance(element, StructType):
         return _convert_structs(array, element, label)
     return _convert_numbers(array, element, label)
@@ -62,12 +66,13 @@ def mask_cells(array: Any) -> Any:
     return mask.view(bool).reshape(len(mask), -1 if mask.size else 0)
 
 
-def _convert_structs(array: Any, record: StructType, label: str) -> Any:
-    names = [field.name for field in record.fields]
+def _convert_structs(array: Any, compound: StructType, label: str) -> Any:
+    names = [field.name for field in compound.fields]
     if set(array.dtype.names or ()) != set(names):
-        raise TypeError(f"{label}: expected a structured array with the fields {names}")
-    result = numpy().zeros(array.shape, dtype_of(record))
-    for field in record.fields:
+        problem = f"expected a structured array with the fields {names}"
+        raise bad_value("wrong_type", label, problem)
+    result = numpy().zeros(array.shape, dtype_of(compound))
+    for field in compound.fields:
         shape = array.shape[1:] + ((field.length,) if field.length else ())
         member = f"{label}.{field.name}"
         result[field.name] = convert(array[field.name], field.element, shape, member)
@@ -84,14 +89,13 @@ def _convert_numbers(array: Any, scalar: Scalar[Any], label: str) -> Any:
         data = encode_list(scalar, array.ravel().tolist(), label)
         return np.frombuffer(data, dtype).reshape(array.shape)
     if kind not in ("biuf" if scalar.is_float else "biu"):
-        raise TypeError(
-            f"{label}: an array of {array.dtype} does not fit {scalar.name}"
-        )
+        problem = f"an array of {array.dtype} does not fit {scalar.name}"
+        raise bad_value("wrong_type", label, problem)
     if not scalar.is_float:
         checked(scalar, int(array.min()), label)
         checked(scalar, int(array.max()), label)
     with np.errstate(over="ignore"):
         result = array.astype(dtype)
     if scalar.is_float and (np.isinf(result) != np.isinf(array)).any():
-        raise ValueError(f"{label}: a value does not fit {scalar.name}")
+        raise bad_value("out_of_range", label, f"a value does not fit {scalar.name}")
     return result

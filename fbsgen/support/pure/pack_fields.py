@@ -1,8 +1,9 @@
-"""The source that readies each field's value for the call that packs its table.
+"""The source that gets each field's value ready for the call that packs its table.
 
-It adds the field's bit to `key` if the field is stored. An absent scalar or struct
-becomes `b""`, and anything else its offset, or 0. Short strings and lists are packed
-right here, at a negative position, which `struct` counts from the end.
+If a field is to be stored, the source adds its bit to `key`. It replaces a struct by
+its bytes, and anything that is held by offset by that offset. An absent scalar or
+struct becomes `b""`, and an absent offset 0. Short strings and lists are packed in
+place, at a negative position, which `struct` counts from the end of the storage.
 """
 
 import math
@@ -11,13 +12,22 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
 
-from ..descriptors import Field, Kind
-from ..errors import inside, relabelled
+from ..bad_values import inside, relabelled
+from ..descriptors import (
+    SINGLE,
+    Field,
+    Scalar,
+    StringType,
+    StructType,
+    TableType,
+    UnionType,
+)
 from ..wire import builder as wire
+from ..wire.field_vectors import LARGE_VECTOR, is_ordinary
 from ..wire.inputs import PLAIN_NUMBERS
 from ..wire.scalars import FLOAT32_OVERFLOW, checked
 from .function_source import Function, variable
-from .pack_offset_values import LARGE_VECTOR, Packers, writer_for
+from .pack_offset_values import Packers, writer_for
 from .pack_structs import struct_encoder
 from .pack_unions import UnionWriter
 
@@ -32,7 +42,11 @@ _PackInto = Callable[..., None]
 
 @dataclass
 class FieldSource:
-    """Adds to one function. `written` is the expression that bounds offsets."""
+    """Adds fields to one function.
+
+    `bits` has each field's place in the key, and `written` is the expression for the
+    largest offset that a value may be.
+    """
 
     function: Function
     bits: Mapping[Field, int]
@@ -40,23 +54,22 @@ class FieldSource:
     packers: Packers
 
     def add(self, field: Field) -> None:
-        match field.kind:
-            case Kind.SCALAR:
+        if field.is_tag:
+            return  # The source for its union sets it.
+        is_single = field.shape is SINGLE
+        match field.element:
+            case Scalar() if is_single:
                 self._scalar(field)
-            case Kind.STRUCT | Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
-                self._if_given(field, "b''", self._struct)
-            case Kind.STRING:
-                self._if_given(field, "0", self._string)
-            case Kind.TABLE:
-                self._if_given(field, "0", self._table)
-            case Kind.BYTES | Kind.SCALAR_VECTOR:
-                self._if_given(field, "0", self._scalars)
-            case Kind.STRUCT_VECTOR | Kind.STRING_VECTOR | Kind.TABLE_VECTOR:
-                self._if_given(field, "0", self._any)
-            case Kind.UNION | Kind.UNION_VECTOR:
+            case Scalar():
+                self._if_given(field, self._scalars)
+            case StructType():
+                self._if_given(field, self._struct if is_single else self._any)
+            case StringType():
+                self._if_given(field, self._string if is_single else self._any)
+            case TableType():
+                self._if_given(field, self._table if is_single else self._any)
+            case UnionType():
                 self._union(field)
-            case Kind.UNION_TAG | Kind.UNION_TAG_VECTOR:
-                pass  # A tag is readied with its value.
 
     def _mark(self, *fields: Field) -> str:
         """The statement that adds these fields to `key`."""
@@ -103,10 +116,8 @@ class FieldSource:
         pack, stored = bind("pack", scalar.pack), bind("default", scalar.pack(default))
         return f"{value} < {high} and {value} > {low} and {pack}({value}) == {stored}"
 
-    def _if_given(
-        self, field: Field, absent: str, add_write: Callable[[Field, str], None]
-    ) -> None:
-        value = variable(field)
+    def _if_given(self, field: Field, add_write: Callable[[Field, str], None]) -> None:
+        value, absent = variable(field), "b''" if field.is_inline else "0"
         self.function.add(f"if {value} is None: {value} = {absent}")
         with self.function.block("else:"):
             self.function.add(self._mark(field))
@@ -116,18 +127,16 @@ class FieldSource:
         bind = partial(self.function.bind_for, field)
         encode = bind("encode", struct_encoder(field.struct))
         explain = bind("explain", partial(relabelled, field.label))
-        self.function.add(
-            f"try: {value} = {encode}({value})",
-            _RAISE.format(explain),
-        )
+        self.function.add(f"try: {value} = {encode}({value})", _RAISE.format(explain))
 
     def _any(self, field: Field, value: str, header: str = "") -> None:
-        """Hand the value to the field's writer, which takes all that is allowed."""
+        """Call the field's writer. It takes any value, so each fast path ends in this."""
         writer = writer_for(field, self.packers)
         write = self.function.bind_for(field, "write", writer)
         self._call(header, f"{value} = {write}(builder, {value}, {self.written})")
 
     def _call(self, header: str, statement: str) -> None:
+        """Add a call that uses the builder, which must see and may change our state."""
         self.function.add(f"{header}{wire.STORE_STATE}; {statement}; {wire.LOAD_STATE}")
 
     def _string(self, field: Field, value: str) -> None:
@@ -153,8 +162,8 @@ class FieldSource:
 
     def _scalars(self, field: Field, value: str) -> None:
         function, alignment = self.function, field.vector_alignment
-        is_usual, header = field.length_size == 4 and not field.scalar.is_bool, "else: "
-        if is_usual and field.kind is Kind.BYTES:
+        is_usual, header = is_ordinary(field) and not field.scalar.is_bool, "else: "
+        if is_usual and field.is_bytes:
             write = function.bind("write_vector", wire.write_vector)
             call = f"{value} = {write}(builder, {value}, len({value}), {alignment})"
             self._call(
@@ -187,7 +196,7 @@ class FieldSource:
         assert field.tag_field
         function = self.function
         value, tag = variable(field), variable(field.tag_field)
-        is_vector = field.kind is Kind.UNION_VECTOR
+        is_vector = field.shape is not SINGLE
         writer = UnionWriter(field, self.packers)
         write = writer.many if is_vector else writer.one
         function.add(f"if {value} is None and {tag} is None: {value} = {tag} = 0")
@@ -200,14 +209,14 @@ class FieldSource:
 
 @cache
 def _text_packers() -> tuple[_PackInto, ...]:
-    """By the size of the text with its zero and padding."""
+    """What packs a string, indexed by the size of its text, zero and padding."""
     sizes = range(_SHORT_TEXT + 8)
     return tuple(struct.Struct(f"<I{size}s").pack_into for size in sizes)
 
 
 @cache
 def _list_packers(code: str, alignment: int) -> list[list[_PackInto]]:
-    """By count, and then by padding."""
+    """What packs a vector of numbers, indexed by their count and then the padding."""
     return [
         [wire.list_packer(code, count, padding) for padding in range(alignment)]
         for count in range(_SHORT_LIST)

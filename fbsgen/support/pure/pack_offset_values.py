@@ -1,4 +1,4 @@
-"""Writes what a table holds by offset: strings, vectors and tables.
+"""Writes what a table holds by offset: strings, tables and vectors.
 
 A writer takes `(builder, value, written)` and returns an offset. An `int` value is
 itself an offset, which must lie within the first `written` bytes.
@@ -8,48 +8,114 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from ..descriptors import Field, Kind, TableType
-from ..errors import at_index, inside, relabelled
+from ..bad_values import at_index, bad_value, inside
+from ..descriptors import (
+    SINGLE,
+    Field,
+    Member,
+    Scalar,
+    StringType,
+    StructType,
+    TableType,
+    UnionType,
+)
 from ..wire import builder as wire
 from ..wire.builder import Builder
+from ..wire.field_vectors import given_vector, is_ordinary, write_chunks, write_elements
 from ..wire.inputs import NO_OFFSETS, as_list, as_object, can_pack, checked_offset
-from . import long_vectors
 from .keys import sort_structs, sort_tables
-from .pack_scalars import collect, encode_list, encode_scalars
-from .pack_structs import encode_structs
+from .pack_scalars import encode_list, encode_scalars
+from .pack_structs import encode_struct, encode_structs
 
 Writer = Callable[[Builder, Any, int], int]
-# Gives the function that packs a table's objects, which in turn calls the writers.
+# Gives the function that packs a table's objects. That function calls the writers, so
+# it is passed in: importing it would make a cycle.
 Packers = Callable[[TableType], Callable[[Builder, Any], int]]
 
+# A list of numbers up to this length is packed straight into the builder.
 _SHORT_LIST = 256
+# A longer list than this is packed in chunks, as one call would take several times
+# the vector's size in memory.
 _CHUNK = 2**14
-# From this size on, `to_bytes` and `dump` copy a vector only to its last place.
-LARGE_VECTOR = 2**14
+
+
+class RawString(str):
+    """Holds bytes that are not UTF-8, as surrogate escapes, to be stored as they were."""
+
+    __slots__ = ()
 
 
 def writer_for(field: Field, packers: Packers, sort: bool = True) -> Writer:
-    match field.kind:
-        case Kind.STRING:
-            return partial(_write_shared if field.shared else write_string, field)
-        case Kind.TABLE:
-            return partial(_write_table, field, packers)
-        case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.UNION_TAG_VECTOR:
-            return partial(_write_scalars, field)
-        case Kind.STRUCT_VECTOR:
+    """The writer of a field that is not stored inline. `sort` orders a vector by key."""
+    match element := field.element:
+        case Scalar():
+            return partial(_write_scalars, field, is_ordinary(field))
+        case StructType():
             return partial(_write_structs, field, sort)
-        case Kind.STRING_VECTOR:
-            return partial(_write_strings, field)
-        case Kind.TABLE_VECTOR:
-            return partial(_write_tables, field, packers, sort)
-        case Kind.UNION | Kind.UNION_TAG | Kind.UNION_VECTOR:
-            raise TypeError(f"{field.label} is written with its other half")
-        case Kind.SCALAR | Kind.STRUCT | Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
-            raise TypeError(f"{field.label} is stored inline")
+        case StringType() if field.shared:
+            return partial(_write_shared, field.label)
+        case StringType() | TableType():
+            write = element_writer(element, field.label, packers)
+            if field.shape is SINGLE:
+                return write
+            return offset_vector_writer(field, write, packers, sort)
+        case UnionType():
+            raise AssertionError(
+                "a union needs a UnionWriter, which also gives its tag"
+            )
+
+
+def element_writer(element: Member, label: str, packers: Packers) -> Writer:
+    """The writer of one thing that an offset leads to. Only a union has a struct so."""
+    match element:
+        case StringType():
+            return partial(_write_string, label)
+        case TableType():
+            return partial(_write_table, element, label, packers)
+        case StructType():
+            return lambda builder, value, _: wire.write_inline(
+                builder, encode_struct(element, value, label), element.alignment
+            )
+
+
+def offset_vector_writer(
+    field: Field, write_element: Writer, packers: Packers, sort: bool = False
+) -> Writer:
+    """The writer of a vector of strings, tables or unions, made from that of one."""
+    table: Any = field.element
+    cls = table.object_class if isinstance(table, TableType) else None
+    sort = sort and cls is not None and table.key is not None
+
+    def write(builder: Builder, values: Any, written: int) -> int:
+        if type(values) is not list:
+            if type(values) is int:
+                return given_vector(builder, field, values, written)
+            values, written = listed(field, builder, values, written)
+        offsets = []
+        try:
+            # The first two cases only save a call, for objects and for offsets.
+            for value in values:
+                if type(value) is cls:
+                    offsets.append(packers(table)(builder, value))
+                elif type(value) is int and 0 < value <= written:
+                    offsets.append(value)
+                else:
+                    offsets.append(write_element(builder, value, written))
+        except (TypeError, ValueError) as error:
+            located = inside(field.label, error) if type(value) is cls else error
+            raise at_index(field.label, len(offsets), located) from None
+        if sort:
+            offsets = sort_tables(table, wire.bytes_of(builder), offsets)
+        return wire.write_offsets(builder, offsets, field.vector_alignment)
+
+    return write
 
 
 def listed(field: Field, b: Builder, values: Any, written: int) -> tuple[Any, int]:
-    """The values as a list, and `written` anew: an iterator may itself have written."""
+    """The values as a list, and the new bound on their offsets.
+
+    The bound moves if `values` is a generator that writes what it yields offsets of.
+    """
     if type(values) in (list, tuple):
         return values, written
     before = wire.size_of(b)
@@ -58,137 +124,65 @@ def listed(field: Field, b: Builder, values: Any, written: int) -> tuple[Any, in
     return values, written if written == NO_OFFSETS or after == before else after
 
 
-class RawString(str):
-    """Bytes that are not UTF-8, as surrogate escapes, to be stored as they were."""
-
-    __slots__ = ()
-
-    def encode(self, encoding: str = "utf-8", errors: str = "strict") -> bytes:
-        return str.encode(self, encoding, "surrogateescape")
-
-
-def write_string(field: Field, builder: Builder, value: Any, written: int) -> int:
+def _write_string(label: str, builder: Builder, value: Any, written: int) -> int:
     if not isinstance(value, str):
-        return checked_offset(value, written, field.label, "a str")
+        return checked_offset(value, written, label, "a str")
     try:
-        data = value.encode() if type(value) is RawString else str.encode(value)
+        data = str.encode(value)
     except UnicodeEncodeError as error:
-        raise relabelled(field.label, error) from None
+        if type(value) is not RawString:
+            raise bad_value("bad_text", label, str(error)) from None
+        data = value.encode(errors="surrogateescape")
     return wire.write_vector(builder, data + b"\0", len(data), 4)
 
 
-def _write_shared(field: Field, builder: Builder, value: Any, written: int) -> int:
+def _write_shared(label: str, builder: Builder, value: Any, written: int) -> int:
     if not isinstance(value, str):
-        return write_string(field, builder, value, written)
+        return _write_string(label, builder, value, written)
     pool = wire.shared_strings(builder)
     if value not in pool:
-        pool[value] = write_string(field, builder, value, written)
+        pool[value] = _write_string(label, builder, value, written)
     return pool[value]
 
 
 def _write_table(
-    field: Field, packers: Packers, builder: Builder, value: Any, written: int
+    table: TableType, label: str, packers: Packers, b: Builder, value: Any, written: int
 ) -> int:
-    cls = field.table.object_class
-    value = as_object(field.table, value)
-    if isinstance(value, cls):
-        try:
-            return packers(field.table)(builder, value)
-        except (TypeError, ValueError) as error:
-            raise inside(field.label, error) from None
-    return checked_offset(value, written, field.label, cls.__name__)
+    value = as_object(table, value)
+    if not isinstance(value, table.object_class):
+        return checked_offset(value, written, label, table.object_class.__name__)
+    try:
+        return packers(table)(b, value)
+    except (TypeError, ValueError) as error:
+        raise inside(label, error) from None
 
 
-def _write_scalars(field: Field, builder: Builder, values: Any, written: int) -> int:
+def _write_scalars(
+    field: Field, ordinary: bool, builder: Builder, values: Any, written: int
+) -> int:
     scalar: Any = field.element
-    is_short = type(values) is list and len(values) <= _SHORT_LIST
-    if is_short and field.length_size == 4 and can_pack(scalar, values):
+    if type(values) is int:
+        return given_vector(builder, field, values, written)
+    if type(values) is list and (count := len(values)) > _CHUNK:
+        chunks = (
+            encode_list(scalar, values[at : min(at + _CHUNK, count)], field.label, at)
+            for at in range(0, count, _CHUNK)
+        )
+        return write_chunks(builder, field, count, chunks)
+    is_short = type(values) is list and count <= _SHORT_LIST
+    if is_short and ordinary and can_pack(scalar, values):
         code, alignment = scalar.code, field.vector_alignment
         if offset := wire.write_numbers(builder, values, code, scalar.size, alignment):
             return offset
-    if type(values) is int:
-        return _given_vector(field, builder, values, written)
-    if type(values) is list and len(values) > _CHUNK:
-        return _write_long_list(field, builder, values)
-    return _write_encoded(field, builder, encode_scalars(field, values))
-
-
-def _write_long_list(field: Field, builder: Builder, values: list[Any]) -> int:
-    """In chunks, as one packing call would hold several times the vector's size."""
-    size, count = field.element_size, len(values)
-    offset = _write_encoded(field, builder, range(count * size))
-    for index in range(0, count, _CHUNK):
-        chunk = values[index : min(index + _CHUNK, count)]
-        data = encode_list(field.scalar, chunk, field.label, index)
-        buf = wire.bytes_of(builder)
-        start = len(buf) - offset + field.length_size + index * size
-        buf[start : start + len(data)] = data
-    return offset
+    return write_elements(builder, field, encode_scalars(field, values))
 
 
 def _write_structs(
     field: Field, sort: bool, builder: Builder, values: Any, written: int
 ) -> int:
     if type(values) is int:
-        return _given_vector(field, builder, values, written)
+        return given_vector(builder, field, values, written)
     data = encode_structs(field, values)
     if sort and field.struct.key:
         data = sort_structs(field.struct, data)
-    return _write_encoded(field, builder, data)
-
-
-def _write_encoded(
-    field: Field, builder: Builder, data: bytes | memoryview | range
-) -> int:
-    count, alignment = len(data) // field.element_size, field.vector_alignment
-    is_large = len(data) >= LARGE_VECTOR and type(data) is not range
-    is_hole = is_large and type(builder) is wire.SparseBuilder
-    stored = range(len(data)) if is_hole else data
-    offset = wire.write_vector(builder, stored, count, alignment, field.length_size)
-    if is_hole:
-        builder.leave_hole(offset - field.length_size, data)
-    if field.length_size == 8:
-        long_vectors.note_written(builder, offset)
-    return offset
-
-
-def _given_vector(field: Field, builder: Builder, offset: int, written: int) -> int:
-    checked_offset(offset, written, field.label, "an iterable")
-    if field.length_size == 8:
-        return long_vectors.widened(builder, offset, field)
-    if field.vector_alignment == 4:
-        return offset
-    return long_vectors.realigned(builder, offset, field)
-
-
-def _write_strings(field: Field, builder: Builder, values: Any, written: int) -> int:
-    if type(values) is int:
-        return _given_vector(field, builder, values, written)
-    values, written = listed(field, builder, values, written)
-    offsets = collect(write_string(field, builder, value, written) for value in values)
-    return wire.write_offsets(builder, offsets, field.vector_alignment)
-
-
-def _write_tables(
-    field: Field, packers: Packers, sort: bool, b: Builder, values: Any, written: int
-) -> int:
-    if type(values) is not list:
-        if type(values) is int:
-            return _given_vector(field, b, values, written)
-        values, written = listed(field, b, values, written)
-    table: Any = field.element
-    cls, offsets = table.object_class, []
-    try:
-        for value in values:
-            if type(value) is cls:
-                offsets.append(packers(table)(b, value))
-            elif type(value) is int and 0 < value <= written:
-                offsets.append(value)
-            else:
-                offsets.append(_write_table(field, packers, b, value, written))
-    except (TypeError, ValueError) as error:
-        located = inside(field.label, error) if type(value) is cls else error
-        raise at_index(len(offsets), located) from None
-    if sort and table.key:
-        offsets = sort_tables(table, wire.bytes_of(b), offsets)
-    return wire.write_offsets(b, offsets, field.vector_alignment)
+    return write_elements(builder, field, data)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any, NoReturn
 
-from ..descriptors import Field, Kind, StructType
-from ..errors import at_index, relabelled, wrong_type
+from ..bad_values import at_index, bad_value, relabelled, wrong_type
+from ..descriptors import SINGLE, Field, Scalar, StructType
 from ..wire.builder import write_inline
 from ..wire.inputs import PLAIN_NUMBERS, as_list
 from ..wire.scalars import checked
@@ -15,74 +15,77 @@ from .numpy_arrays import convert
 from .pack_scalars import encode_scalars
 
 
-def struct_creator(record: StructType) -> Callable[..., int]:
-    """Takes the builder and one value for each field."""
-    values = [variable(field) for field in record.fields]
-    name, parameters = f"create_{record.label}", ["builder", *values]
+def is_one_scalar(field: Field) -> bool:
+    """Whether a field holds a single number, bool or enum, other than a union's tag."""
+    is_scalar = isinstance(field.element, Scalar)
+    return is_scalar and field.shape is SINGLE and not field.is_tag
+
+
+def struct_creator(compound: StructType) -> Callable[..., int]:
+    """Compile a function that writes a struct from one argument for each field."""
+    values = [variable(field) for field in compound.fields]
+    name, parameters = f"create_{compound.label}", ["builder", *values]
     function = Function(name, parameters, write_inline=write_inline)
-    _add_packing(function, record, values)
-    function.add(f"return write_inline(builder, data, {record.alignment})")
+    _add_packing(function, compound, values)
+    function.add(f"return write_inline(builder, data, {compound.alignment})")
     return function.build()
 
 
 @cache
-def struct_encoder(record: StructType) -> Callable[[Any], bytes]:
-    """Takes an object or a reader."""
-    function = Function(f"encode_{record.label}", ["obj"], cls=record.object_class)
+def struct_encoder(compound: StructType) -> Callable[[Any], bytes]:
+    """Compile a function that gives the bytes of a struct's object or reader."""
+    function = Function(f"encode_{compound.label}", ["obj"], cls=compound.object_class)
     function.add_block(
         "if type(obj) is not cls and not isinstance(obj, cls):",
-        f"return {function.bind('copy', partial(_copy_reader, record))}(obj)",
+        f"return {function.bind('copy', partial(_copy_reader, compound))}(obj)",
     )
-    _add_packing(function, record, [attribute("obj", f) for f in record.fields])
+    _add_packing(function, compound, [attribute("obj", f) for f in compound.fields])
     function.add("return data")
     return function.build()
 
 
-def encode_struct(record: StructType, value: Any, label: str) -> bytes:
+def encode_struct(compound: StructType, value: Any, label: str) -> bytes:
     try:
-        return struct_encoder(record)(value)
+        return struct_encoder(compound)(value)
     except (TypeError, ValueError) as error:
         raise relabelled(label, error) from None
 
 
 def encode_structs(field: Field, values: Any) -> bytes:
-    record, label = field.struct, field.label
+    """The bytes of a vector or an array of structs, or of a structured NumPy array."""
+    compound, label = field.struct, field.label
     if getattr(getattr(values, "dtype", None), "names", None):
-        return bytes(convert(values, record, (), label).tobytes())
+        return bytes(convert(values, compound, (), label).tobytes())
     elements = as_list(field, values, field.is_inline)
     encoded: list[bytes] = []
     try:
-        encoded.extend(map(struct_encoder(record), elements))
+        encoded.extend(map(struct_encoder(compound), elements))
     except (TypeError, ValueError) as error:
-        raise at_index(len(encoded), relabelled(label, error)) from None
+        raise at_index(label, len(encoded), relabelled(label, error)) from None
     return b"".join(encoded)
 
 
 def encode_inline(field: Field, value: Any) -> bytes:
     """The bytes of a scalar, a struct or an array."""
-    data: bytes | memoryview
-    match field.inline_kind:
-        case Kind.SCALAR:
-            return field.scalar.pack(checked(field.scalar, value, field.label))
-        case Kind.STRUCT:
+    is_struct = isinstance(field.element, StructType)
+    if field.shape is SINGLE:
+        if is_struct:
             return encode_struct(field.struct, value, field.label)
-        case Kind.SCALAR_ARRAY:
-            data = encode_scalars(field, value)
-        case Kind.STRUCT_ARRAY:
-            data = encode_structs(field, value)
-        case None:
-            raise TypeError(f"{field.label} is not stored inline")
+        return field.scalar.pack(checked(field.scalar, value, field.label))
+    data = encode_structs(field, value) if is_struct else encode_scalars(field, value)
     if len(data) != field.size:
         counts = f"{field.length} elements, got {len(data) // field.element_size}"
-        raise ValueError(f"{field.label}: expected {counts}")
+        raise bad_value("wrong_length", field.label, f"expected {counts}")
     return bytes(data)
 
 
-def _add_packing(function: Function, record: StructType, values: list[str]) -> None:
+def _add_packing(function: Function, compound: StructType, values: list[str]) -> None:
+    """Add the source that packs these expressions, one for each field, into `data`."""
     layout, end, arguments = "<", 0, []
-    for field, value in zip(record.fields, values, strict=True):
-        # `struct` checks every integer, but takes too much for a float or a bool.
-        if field.kind is Kind.SCALAR and field.scalar.is_float:
+    for field, value in zip(compound.fields, values, strict=True):
+        # `struct` checks an integer itself, but it accepts too much as a float or a
+        # bool, so those are checked first.
+        if is_one_scalar(field) and field.scalar.is_float:
             check = partial(checked, field.scalar, label=field.label)
             own, name = variable(field), function.bind_for(field, "check", check)
             if own != value:
@@ -91,7 +94,7 @@ def _add_packing(function: Function, record: StructType, values: list[str]) -> N
             unusual = f"type({own}) is not float and type({own}) not in plain"
             function.add(f"if {unusual}: {own} = {name}({own})")
             code, argument = field.scalar.code, own
-        elif field.kind is Kind.SCALAR and not field.scalar.is_bool:
+        elif is_one_scalar(field) and not field.scalar.is_bool:
             code, argument = field.scalar.code, value
         else:
             encode = function.bind_for(field, "encode", partial(encode_inline, field))
@@ -99,24 +102,24 @@ def _add_packing(function: Function, record: StructType, values: list[str]) -> N
         layout += f"{field.offset - end}x{code}"
         end = field.offset + field.size
         arguments.append(argument)
-    function.bind("pack", struct.Struct(f"{layout}{record.size - end}x").pack)
-    function.bind("explain", partial(raise_misfit, record.fields))
+    function.bind("pack", struct.Struct(f"{layout}{compound.size - end}x").pack)
+    function.bind("explain", partial(raise_misfit, compound.fields))
     function.add_block("try:", f"data = pack({', '.join(arguments)})")
     function.add(f"except PACK_ERRORS as error: explain([{', '.join(values)}], error)")
 
 
-def _copy_reader(record: StructType, value: Any) -> bytes:
-    if not isinstance(value, record.reader_class):
-        raise wrong_type(record.label, record.object_class.__name__, value)
-    return struct_encoder(record)(value.unpack())
+def _copy_reader(compound: StructType, value: Any) -> bytes:
+    if not isinstance(value, compound.reader_class):
+        raise wrong_type(compound.label, compound.object_class.__name__, value)
+    return struct_encoder(compound)(value.unpack())
 
 
 def raise_misfit(
     fields: Sequence[Field], values: Sequence[Any], error: Exception
 ) -> NoReturn:
-    """Name the scalar that `struct` refused to pack."""
+    """`struct` does not say which value it refused, so check each to find it."""
     for field, value in zip(fields, values, strict=True):
-        if field.kind is Kind.SCALAR:
+        if is_one_scalar(field):
             try:
                 checked(field.scalar, value, field.label)
             except (TypeError, ValueError) as misfit:

@@ -1,21 +1,27 @@
-"""Writes unions, alone and in vectors."""
+"""Writes unions, alone and in vectors, and works out their tags."""
 
-from functools import partial
+from functools import cached_property
 from typing import Any
 
-from ..descriptors import Field, StringType, StructType, TableType, UnionType
-from ..errors import inside
-from ..wire.builder import Builder, bytes_of, write_inline, write_offsets
-from ..wire.inputs import as_list, as_object, checked_offset
+from ..bad_values import bad_value, inside
+from ..descriptors import Field, TableType, UnionType
+from ..wire.builder import Builder, bytes_of
+from ..wire.inputs import as_list, checked_offset
 from ..wire.reading import read_uint32
 from ..wire.scalars import checked
-from .pack_offset_values import Packers, listed, write_string, writer_for
+from .pack_offset_values import (
+    Packers,
+    Writer,
+    element_writer,
+    listed,
+    offset_vector_writer,
+    writer_for,
+)
 from .pack_scalars import collect
-from .pack_structs import encode_struct
 
 
 def implied_tag(union: UnionType, value: object) -> int | None:
-    """The first member that can hold an object's value; 0 for None."""
+    """The tag of the first member that can hold a value: 0 for None, None if none can."""
     for cls in type(value).__mro__:
         if cls in union.first_tags:
             return union.first_tags[cls]
@@ -23,102 +29,99 @@ def implied_tag(union: UnionType, value: object) -> int | None:
 
 
 def own_tags(values: Any) -> list[int] | None:
-    """The tags of a reader's vector of unions, which its values may not tell."""
+    """The stored tags, if `values` is a reader's vector of unions.
+
+    The values alone do not tell them where two members have the same type.
+    """
     if not getattr(values, "_tags", None):
         return None
     return [values._field.union.tags.read(values._buf, at)[0] for at in values._tags]
 
 
 class UnionWriter:
-    """Writes the values of one union field, and works out their tags."""
+    """Writes the values of one union field. A tag of None is taken from the value."""
 
     def __init__(self, field: Field, packers: Packers) -> None:
         assert field.tag_field
         self._field, self._tag_field = field, field.tag_field
         self._union, self._label = field.union, field.label
         self._packers = packers
+        self._write_tags = writer_for(field.tag_field, packers)
+        # Writes a vector of values, without their tags.
+        self.values = offset_vector_writer(field, self._write_value, packers)
+
+    @cached_property
+    def _member_writers(self) -> dict[int, Writer]:
+        members = self._union.members.items()
+        return {n: element_writer(m, self._label, self._packers) for n, m in members}
 
     def one(
         self, builder: Builder, value: Any, tag: Any, written: int
     ) -> tuple[int, int]:
-        """The offset and the tag of a value; (0, 0) for None."""
+        """The offset and the tag of a value, which are both 0 for None."""
         if tag is None and type(value) in self._union.first_tags:
             tag = self._union.first_tags[type(value)]
-            member = self._union.members[tag]
-            if type(member) is TableType and type(value) is member.object_class:
-                try:
-                    return self._packers(member)(builder, value), tag
-                except (TypeError, ValueError) as error:
-                    raise inside(self._label, error) from None
         else:
             tag = self._tag(value, tag, written)
-        return self._write(builder, value, tag, written), tag
+        member = self._union.members.get(tag)
+        if type(member) is not TableType or type(value) is not member.object_class:
+            return self._write_value(builder, value, written), tag
+        # A table's object is packed right here: that is quicker, and can nest deeper.
+        try:
+            return self._packers(member)(builder, value), tag
+        except (TypeError, ValueError) as error:
+            raise inside(self._label, error) from None
 
     def many(
         self, builder: Builder, values: Any, tags: Any, written: int
     ) -> tuple[int, int]:
-        """The offsets of the vector of values and of the vector of tags."""
-        label, tag_field = self._label, self._tag_field
-        write_tags = writer_for(tag_field, self._packers)
+        """The offsets of the vectors of values and of tags. Either may be given as one."""
+        label = self._label
         if values is None:
             if tags is not None:
-                raise ValueError(f"{label}: there are tags, but no values")
+                raise bad_value("bad_tag", label, "there are tags, but no values")
             return 0, 0
         if type(values) is int:
             offset = checked_offset(values, written, label, "an iterable")
             if tags is None:
-                raise ValueError(f"{label}: an offset needs {tag_field.label} too")
-            tags_offset = write_tags(builder, tags, written)
+                raise self._needs_tag()
+            tags_offset = self._write_tags(builder, tags, written)
         elif type(tags) is int:
-            tags_offset = write_tags(builder, tags, written)
+            tags_offset = self._write_tags(builder, tags, written)
             offset = self.values(builder, values, written)
         else:
             tags = own_tags(values) if tags is None else tags
             values, written = listed(self._field, builder, values, written)
-            tags = (
-                [None] * len(values) if tags is None else as_list(tag_field, tags, True)
-            )
-            self._check_counts(len(values), len(tags))
-            tags = collect(self._tag(*pair, written) for pair in zip(values, tags))
-            tags_offset = write_tags(builder, tags, written)
+            given = [None] * len(values) if tags is None else tags
+            given = as_list(self._tag_field, given, ordered=True)
+            self._check_counts(len(values), len(given))
+            tags = collect(label, (self._tag(*p, written) for p in zip(values, given)))
+            tags_offset = self._write_tags(builder, tags, written)
             return self.values(builder, values, written), tags_offset
         if min(offset, tags_offset) < 4:
-            raise ValueError(f"{label}: the offset is not that of a vector")
+            raise bad_value("bad_offset", label, "the offset is not that of a vector")
         buf = bytes_of(builder)
         counts = (read_uint32(buf, len(buf) - at)[0] for at in (offset, tags_offset))
         self._check_counts(*counts)
         return offset, tags_offset
 
-    def values(self, builder: Builder, values: Any, written: int) -> int:
-        """The offset of a vector of values, without their tags."""
-        values, written = listed(self._field, builder, values, written)
-        tag_of = partial(implied_tag, self._union)
-        offsets = collect(self._write(builder, v, tag_of(v), written) for v in values)
-        return write_offsets(builder, offsets, self._field.vector_alignment)
-
     def tags(self, builder: Builder, values: Any, written: int) -> int:
         """The offset of a vector of tags, from tags or from the values themselves."""
         values = own_tags(values) or values
         if not isinstance(values, bytes | bytearray):
-            given = as_list(self._tag_field, values, True)
+            given = as_list(self._tag_field, values, ordered=True)
             tags = [implied_tag(self._union, value) for value in given]
             values = [value if tag is None else tag for value, tag in zip(given, tags)]
-        return writer_for(self._tag_field, self._packers)(builder, values, written)
-
-    def _check_counts(self, values: int, tags: int) -> None:
-        if values != tags:
-            raise ValueError(f"{self._label}: {values} values have {tags} tags")
+        return self._write_tags(builder, values, written)
 
     def _tag(self, value: Any, given: Any, written: int) -> int:
-        union, label = self._union, self._label
-        implied = implied_tag(union, value)
+        """The tag to store. One that is given must be that of a member like the value."""
+        union, implied = self._union, implied_tag(self._union, value)
         if implied is None:
-            checked_offset(value, written, label, f"a member of {union.name}")
+            self._offset(value, written)
         if given is None:
             if implied is None:
-                raise ValueError(
-                    f"{label}: an offset needs {self._tag_field.label} too"
-                )
+                raise self._needs_tag()
             return implied
         tag: int = checked(union.tags, given, self._tag_field.label)
         if implied is None and tag or tag == implied:
@@ -126,26 +129,24 @@ class UnionWriter:
         if not (implied and union.classes.get(tag) is union.classes[implied]):
             shown = "an offset" if implied is None else type(value).__name__
             problem = f"the tag {union.tags.members[tag]!r} contradicts the value"
-            raise ValueError(f"{label}: {problem}, {shown}")
+            raise bad_value("bad_tag", self._label, f"{problem}, {shown}")
         return tag
 
-    def _write(
-        self, builder: Builder, value: Any, tag: int | None, written: int
-    ) -> int:
-        if value is None:
-            return 0
-        if type(value) is int or tag is None:
-            expected = f"a member of {self._union.name}"
-            return checked_offset(value, written, self._label, expected)
-        match member := self._union.members[tag]:
-            case TableType():
-                value = as_object(member, value)
-                try:
-                    return self._packers(member)(builder, value)
-                except (TypeError, ValueError) as error:
-                    raise inside(self._label, error) from None
-            case StringType():
-                return write_string(self._field, builder, value, written)
-            case StructType():
-                data = encode_struct(member, value, self._label)
-                return write_inline(builder, data, member.alignment)
+    def _write_value(self, builder: Builder, value: Any, written: int) -> int:
+        tag = implied_tag(self._union, value)
+        if tag is None:
+            return self._offset(value, written)
+        return tag and self._member_writers[tag](builder, value, written)
+
+    def _offset(self, value: Any, written: int) -> int:
+        """A value that no member can hold must be the offset of one."""
+        expected = f"a member of {self._union.name}"
+        return checked_offset(value, written, self._label, expected)
+
+    def _needs_tag(self) -> Exception:
+        problem = f"an offset needs {self._tag_field.label} too"
+        return bad_value("bad_tag", self._label, problem)
+
+    def _check_counts(self, values: int, tags: int) -> None:
+        if values != tags:
+            raise bad_value("bad_tag", self._label, f"{values} values have {tags} tags")

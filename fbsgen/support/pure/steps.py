@@ -49,7 +49,7 @@ add_offset64: AddOffset = wire.offset_adder("Q", _refuse_offset)
 def add_vector64(builder: Builder, slot: int, offset: Any, label: str) -> None:
     _refuse_offset(builder, slot, offset, label)
     if offset is not None:
-        from .long_vectors import known_offset
+        from ..wire.long_vectors import known_offset
 
         add_offset64(builder, slot, known_offset(builder, offset, label), label)
 
@@ -129,7 +129,7 @@ def start_vector(
     size = field.element_size
     offset = wire.open_vector(builder, count, size, field.vector_alignment)
     if field.length_size == 8:
-        from .long_vectors import note_started
+        from ..wire.long_vectors import note_started
 
         note_started(builder, offset + count * size + 4, field)
     return offset

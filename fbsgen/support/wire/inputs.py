@@ -1,6 +1,6 @@
-"""What a container, a missing value and an offset are, for every way of writing.
+"""Recognizes containers, missing values and offsets, for every way of writing.
 
-NumPy, pandas, polars and pyarrow are known by their methods, and never imported.
+NumPy, pandas, polars and pyarrow are recognized by their methods, and never imported.
 """
 
 from __future__ import annotations
@@ -8,18 +8,22 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ..descriptors import CompoundType, Field, Scalar, StringType
-from ..errors import wrong_type
+from ..bad_values import bad_value, wrong_type
+from ..descriptors import CompoundType, Field, Scalar
 
-# Passed as `written` where values are never offsets.
+# Writers take `written`, the largest offset that a value may be. This stands for it
+# where no value may be an offset, as in an object.
 NO_OFFSETS = -1
-# What `struct` may pack as a float unchecked. It would take anything with a
-# `__float__`, such as a masked value, a date or a NumPy complex number.
+# The types that go to `struct` as floats with no check of ours. It would accept anything
+# with a `__float__`, such as a masked value, a date or a NumPy complex number.
 PLAIN_NUMBERS = frozenset({float, int, bool})
 
 
 def can_pack(scalar: Scalar[Any], values: list[Any]) -> bool:
-    """Whether `struct` may judge these values. An integer is what has `__index__`."""
+    """Whether `struct` can be trusted to refuse the bad ones among these values.
+
+    For integers it always can, as it accepts just what has an `__index__`.
+    """
     if scalar.is_float:
         return PLAIN_NUMBERS.issuperset(map(type, values))
     return not scalar.is_bool or {bool}.issuperset(map(type, values))
@@ -50,7 +54,10 @@ def is_missing(value: Any) -> bool:
 
 
 def nan_is_missing(field: Field, values: Any) -> bool:
-    """In pandas NaN means missing, unless it is a value that the field must keep."""
+    """Whether NaN marks a missing value in this container, as it does in pandas.
+
+    It is a value, though, in NumPy's floats for a float field that is not optional.
+    """
     if not hasattr(values, "isna"):
         return False
     holds_nan = isinstance(field.element, Scalar) and field.element.is_float
@@ -84,7 +91,8 @@ def as_list(field: Field, values: Any, ordered: bool = False) -> list[Any]:
         return list(values)
     check_container(field, values, ordered)
     if (dimensions := len(shape_of(values) or ())) > 1:
-        raise ValueError(f"{field.label}: expected one dimension, got {dimensions}")
+        problem = f"expected one dimension, got {dimensions}"
+        raise bad_value("wrong_length", field.label, problem)
     try:
         elements = iter(_python_values(field, values))
     except (TypeError, NotImplementedError):
@@ -98,21 +106,22 @@ def _python_values(field: Field, values: Any) -> Any:
     if nan_is_missing(field, values):
         pairs = zip(values.tolist(), values.isna().tolist(), strict=True)
         return [None if is_gap else value for value, is_gap in pairs]
-    # Elsewhere `tolist` would pass dates off as numbers, and numbers as offsets.
+    # On other arrays, `tolist` would turn dates into ints, or numbers that belong to
+    # no scalar field into ints that pass as offsets.
     is_numbers = isinstance(field.element, Scalar) and numpy_kind(values) in "biuf"
     if hasattr(values, "tolist") and (is_numbers or numpy_kind(values) == "O"):
         return values.tolist()
     return values
 
 
-def _no_container(field: Field, values: Any, ordered: bool) -> TypeError:
+def _no_container(field: Field, values: Any, ordered: bool) -> Exception:
     container = "a sequence" if ordered else "an iterable"
     return wrong_type(field.label, f"{container} of {field.element.name}", values)
 
 
-def as_object(record: CompoundType, value: Any) -> Any:
-    """A reader of a table or struct stands for its object."""
-    is_reader = isinstance(value, record.reader_class)
+def as_object(compound: CompoundType, value: Any) -> Any:
+    """Unpack a reader of this table or struct. Any other value stays as it is."""
+    is_reader = isinstance(value, compound.reader_class)
     return value.unpack(copy=False) if is_reader else value
 
 
@@ -122,10 +131,5 @@ def checked_offset(value: Any, written: int, label: str, expected: str) -> int:
         raise wrong_type(label, expected, value)
     if not 0 < value <= written:
         problem = f"{value} is outside the {written} bytes written so far"
-        raise ValueError(f"{label}: an int here is an offset, and {problem}")
+        raise bad_value("bad_offset", label, f"an int here is an offset, and {problem}")
     return value
-
-
-def column_offsets(field: Field, written: int) -> int:
-    """`written` for a column. Among strings or numbers, an int is a stray value."""
-    return NO_OFFSETS if isinstance(field.element, Scalar | StringType) else written

@@ -1,4 +1,4 @@
-"""Which values a scalar takes."""
+"""Checks that a value fits a scalar type, and reads one that is stored."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import math
 import operator
 from typing import Any
 
+from ..bad_values import Label, bad_value, wrong_type
 from ..descriptors import Bytes, Scalar
-from ..errors import wrong_type
 from .inputs import PLAIN_NUMBERS, is_missing, numpy_kind, shape_of
 
 # The smallest double that overflows a 32-bit float.
@@ -20,7 +20,7 @@ def value_at(scalar: Scalar[Any], buf: Bytes, pos: int) -> Any:
     return number if scalar.members is None else scalar.members[number]
 
 
-def checked(scalar: Scalar[Any], value: Any, label: str) -> Any:
+def checked(scalar: Scalar[Any], value: Any, label: Label) -> Any:
     """The value as a bool, int or float that this type can store."""
     if scalar.is_float:
         return _checked_float(scalar, value, label)
@@ -37,11 +37,12 @@ def checked(scalar: Scalar[Any], value: Any, label: str) -> Any:
     if not scalar.minimum <= number <= scalar.maximum:
         shown = number if number.bit_length() < 256 else "the number"
         limits = f"{scalar.minimum} to {scalar.maximum}"
-        raise ValueError(f"{label}: {shown} does not fit {scalar.name} ({limits})")
+        problem = f"{shown} does not fit {scalar.name} ({limits})"
+        raise bad_value("out_of_range", label, problem)
     return bool(number) if scalar.is_bool else number
 
 
-def _checked_float(scalar: Scalar[Any], value: Any, label: str) -> float:
+def _checked_float(scalar: Scalar[Any], value: Any, label: Label) -> float:
     if type(value) not in PLAIN_NUMBERS and not _is_real(value):
         raise wrong_type(label, "a float", value)
     try:
@@ -51,7 +52,8 @@ def _checked_float(scalar: Scalar[Any], value: Any, label: str) -> float:
         if math.isinf(number) and hasattr(value, "real") and value != number:
             raise OverflowError
     except (OverflowError, ValueError):
-        raise ValueError(f"{label}: the value does not fit {scalar.name}") from None
+        problem = f"the value does not fit {scalar.name}"
+        raise bad_value("out_of_range", label, problem) from None
     except TypeError:
         raise wrong_type(label, "a float", value) from None
     return number

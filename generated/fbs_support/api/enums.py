@@ -12,7 +12,8 @@ from typing import Any, ClassVar
 from ..descriptors import EnumType, Scalar, UnionType
 from ..enums import _member
 
-# The `enum` module keeps every combination of flags that it is asked for.
+# The `enum` module keeps every combination of flags that it is asked for, so without a
+# limit, hostile data could fill memory with them.
 _MAX_NAMED_COMBINATIONS = 1024
 
 
@@ -25,7 +26,7 @@ def _nameless(cls: Any, number: int) -> Any:
 
 class Enum(enum.IntEnum):
     _descriptor: ClassVar[EnumType]
-    # Only on the tags of a union.
+    # Only the enum of a union's tags has this.
     _union: ClassVar[UnionType]
 
     @classmethod
@@ -48,6 +49,8 @@ class Flags(enum.IntFlag):
 
 
 class _Members(dict[int, Any]):
+    """The member for each stored number, which is made up if the schema has none."""
+
     def __init__(self, cls: Any) -> None:
         super().__init__((int(member), member) for member in cls.__members__.values())
         self._cls = cls

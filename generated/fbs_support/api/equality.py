@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from ..descriptors import CompoundType, Field, Kind, Scalar
+from ..descriptors import SINGLE, CompoundType, Field, Scalar
 from ..engine import ReaderBase
 from ..pure.pack_scalars import encode_scalars
 from ..pure.pack_unions import implied_tag
@@ -20,8 +20,8 @@ from ..wire.scalars import checked
 _Comparison = Callable[[Field, Any, Any], Any]
 
 
-def same_object(record: CompoundType, one: object, other: object) -> bool:
-    for field, same, holds_tag in _comparisons(record):
+def same_object(compound: CompoundType, one: object, other: object) -> bool:
+    for field, same, holds_tag in _comparisons(compound):
         left, right = getattr(one, field.name), getattr(other, field.name)
         if holds_tag and _tags(field, one) != _tags(field, other):
             return False
@@ -33,35 +33,30 @@ def same_object(record: CompoundType, one: object, other: object) -> bool:
 
 
 @cache
-def _comparisons(record: CompoundType) -> list[tuple[Field, _Comparison, bool]]:
-    held = set(record.object_fields)
-    pairs = ((field, _comparison(field)) for field in record.fields)
-    return [(field, same, field.tag_field in held) for field, same in pairs if same]
+def _comparisons(compound: CompoundType) -> list[tuple[Field, _Comparison, bool]]:
+    """Each field but the tags, what compares it, and whether the object has its tag."""
+    held = set(compound.object_fields)
+    fields = (field for field in compound.fields if not field.is_tag)
+    return [(field, _comparison(field), field.tag_field in held) for field in fields]
 
 
-def _comparison(field: Field) -> _Comparison | None:
-    match field.kind:
-        case Kind.SCALAR:
-            return lambda field, left, right: _same_number(field.scalar, left, right)
-        case Kind.STRUCT | Kind.STRING | Kind.TABLE | Kind.UNION:
-            return lambda field, left, right: _owned(left) == _owned(right)
-        case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.SCALAR_ARRAY:
-            return _same_numbers
-        case Kind.STRUCT_VECTOR | Kind.STRUCT_ARRAY | Kind.STRING_VECTOR:
-            return _same_elements
-        case Kind.TABLE_VECTOR | Kind.UNION_VECTOR:
-            return _same_elements
-        case Kind.UNION_TAG | Kind.UNION_TAG_VECTOR:
-            return None
+def _comparison(field: Field) -> _Comparison:
+    is_scalar = isinstance(field.element, Scalar)
+    if field.shape is not SINGLE:
+        return _same_numbers if is_scalar else _same_elements
+    if is_scalar:
+        return lambda field, left, right: _same_number(field.scalar, left, right)
+    return lambda field, left, right: _owned(left) == _owned(right)
 
 
 def _owned(value: Any) -> Any:
-    """A reader stands for its object."""
+    """Unpack a reader, so that it compares like its object."""
     is_reader = isinstance(value, ReaderBase)
     return value.unpack(copy=False) if is_reader else value
 
 
 def _same_number(scalar: Scalar[Any], left: Any, right: Any) -> bool:
+    """Floats are compared as they would be stored, and NaN equals NaN."""
     if type(left) is type(right) is float and left == right:
         return True
     if scalar.is_float:
@@ -102,7 +97,7 @@ def _tags(field: Field, obj: object) -> list[int | None]:
     """A union's tags, with None replaced by the tag that the value implies."""
     assert field.tag_field
     given, value = getattr(obj, field.tag_field.name), getattr(obj, field.name)
-    is_vector = field.kind is Kind.UNION_VECTOR
+    is_vector = field.shape is not SINGLE
     values = [] if value is None else as_list(field, value) if is_vector else [value]
     tags = [] if given is None else list(given) if is_vector else [given]
     tags += [None] * (len(values) - len(tags))

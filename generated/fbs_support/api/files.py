@@ -7,7 +7,7 @@ import errno
 import io
 from typing import Any, Protocol
 
-from ..errors import wrong_type
+from ..bad_values import wrong_type
 from .objects import TableObject
 from .readers import Table
 
@@ -29,7 +29,8 @@ def dump(
         rest = memoryview(piece)
         while rest:
             count = file.write(rest)
-            # Only a raw file writes less than it is given. Others may count otherwise.
+            # Only a raw file may write less than it is given. What others return is not
+            # always a count of these bytes, and may be None.
             if not isinstance(file, io.RawIOBase):
                 break
             if not count:
@@ -39,7 +40,7 @@ def dump(
 
 def _pieces(value: TableObject | Table[Any], size_prefixed: bool) -> list[Any]:
     if type(value).to_bytes not in (TableObject.to_bytes, Table.to_bytes):
-        # A subclass has its own, and only that knows the bytes.
+        # A subclass overrides `to_bytes`, so only that method knows the bytes.
         return [value.to_bytes(size_prefixed=size_prefixed)]
     obj = value.unpack(copy=False) if isinstance(value, Table) else value
     return value._codec.pieces(obj, size_prefixed, False)

@@ -6,9 +6,9 @@
 from collections.abc import Iterable
 from typing import Any
 
+from ..bad_values import bad_value, wrong_type
 from ..descriptors import CompoundType, Field
 from ..engine import VectorBase
-from ..errors import wrong_type
 from ..pure.numpy_arrays import numpy
 from ..wire.inputs import as_list, check_container
 from .arrow import pyarrow
@@ -18,33 +18,34 @@ from .from_pandas import series_to_arrow
 from .to_numpy import resolve
 
 
-def arrange(record: CompoundType, columns: Any) -> tuple[Members, int]:
+def arrange(compound: CompoundType, columns: Any) -> tuple[Members, int]:
     """The columns by field, and their common length."""
-    given, (named, count) = Members(), _named(record, columns)
+    given, (named, count) = Members(), _named(compound, columns)
     for name, values in named:
         if not isinstance(name, str):
-            raise wrong_type(record.label, "a str as a column's name", name)
-        *outer, leaf = resolve(record, name)
-        label = f"{record.label}.{name}"
+            raise wrong_type(compound.label, "a str as a column's name", name)
+        *outer, leaf = resolve(compound, name)
+        label = f"{compound.label}.{name}"
         values, length = _column(leaf, values)
         if count not in (None, length):
-            raise ValueError(f"{label}: {length} rows, where others have {count}")
+            problem = f"{length} rows, where others have {count}"
+            raise bad_value("wrong_length", label, problem)
         count, node = length, given
         for field in outer:
-            node = (
-                node.setdefault(field, Members()) if isinstance(node, Members) else node
-            )
+            if isinstance(node, Members):
+                node = node.setdefault(field, Members())
         if not isinstance(node, Members) or leaf in node:
-            raise ValueError(f"{label}: the field is given twice")
+            raise bad_value("bad_column", label, "the field is given twice")
         node[leaf] = values
     return given, count or 0
 
 
 def _named(
-    record: CompoundType, columns: Any
+    compound: CompoundType, columns: Any
 ) -> tuple[Iterable[tuple[Any, Any]], int | None]:
     """Each column with its name, and the number of rows if the frame knows it."""
-    # Some frames have an attribute for each column, so it is the class that is asked.
+    # Ask the class, because some frames have an attribute for each of their columns,
+    # and a column may be called "items".
     cls = type(columns)
     if hasattr(cls, "items"):
         return list(columns.items()), len(columns) if hasattr(cls, "iloc") else None
@@ -53,19 +54,20 @@ def _named(
         return zip(columns.columns, columns.get_columns(), strict=True), len(columns)
     if (rows := _imported(columns)) is not None:
         if not pyarrow().types.is_struct(rows.type):
-            raise TypeError(f"{record.label}: expected columns, got one of {rows.type}")
+            problem = f"expected columns, got one of {rows.type}"
+            raise bad_value("wrong_type", compound.label, problem)
         if rows.null_count:
-            raise ValueError(f"{record.label}: a row is null")
+            raise bad_value("missing", compound.label, "a row is null")
         return children(rows), len(rows)
     if hasattr(columns, "items"):
         return list(columns.items()), None
     if not hasattr(columns, "columns"):
-        raise wrong_type(record.label, "a mapping of columns or a DataFrame", columns)
+        raise wrong_type(compound.label, "a mapping of columns or a DataFrame", columns)
     return [(name, columns[name]) for name in columns.columns], None
 
 
 def _imported(values: Any) -> Any:
-    """What has the Arrow interface, as an array of pyarrow; otherwise None."""
+    """A pyarrow array for anything with the Arrow interface, or else None."""
     if hasattr(type(values), "__arrow_c_stream__"):
         return pyarrow().chunked_array(values)
     if hasattr(type(values), "__arrow_c_array__"):
@@ -83,12 +85,12 @@ def _column(field: Field, values: Any) -> tuple[Any, int]:
     try:
         array.validate(full=True)
     except pyarrow().ArrowInvalid as error:
-        raise ValueError(f"{field.label}: {error}") from None
+        raise bad_value("bad_column", field.label, str(error)) from None
     return as_given(field, plain(array)), len(array)
 
 
 def _as_arrow(field: Field, values: Any) -> Any:
-    """None for a column that Arrow does not hold."""
+    """A column as a pyarrow array, or None if it is to be read in another way."""
     if isinstance(values, VectorBase) or hasattr(type(values), "columns"):
         return None
     is_pandas = hasattr(values, "isna") and hasattr(values, "array")
@@ -98,7 +100,7 @@ def _as_arrow(field: Field, values: Any) -> Any:
     try:
         return series_to_arrow(field, values) if is_pandas else _imported(values)
     except ImportError:
-        # These two have their own ways to give their values.
+        # pandas and polars can give their values without pyarrow.
         if is_pandas or is_polars:
             return None
         raise

@@ -3,35 +3,35 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """Turns the columns that pandas makes of Arrow arrays back into such arrays.
 
-pandas holds what nests as dicts and NumPy arrays. pyarrow would guess their types,
+pandas holds nested values as dicts and NumPy arrays. pyarrow would guess their types,
 and guess wrong for the largest integers, so the schema gives them.
 """
 
 from collections.abc import Iterator
 from typing import Any
 
-from ..descriptors import CompoundType, Field, Kind, Scalar, StringType
-from ..errors import wrong_type
+from ..bad_values import wrong_type
+from ..descriptors import SINGLE, CompoundType, Field, Scalar, StringType
 from ..pure.numpy_arrays import numpy
 from ..wire.inputs import is_missing
-from .arrow import bounds_of, has_names, holds_many, member_named, pyarrow, single
+from .arrow import element_field, has_names, member_named, pyarrow
+from .bulk_vectors import bounds_of
 from .from_arrow import number_of
 from .from_numpy import inline_column
 
 
 def series_to_arrow(field: Field, series: Any) -> Any:
-    """None for a column of numbers, or of the values that `create` takes."""
+    """The Arrow array, or None for numbers and for the values that `create` takes."""
     dtype = series.dtype
-    is_number = field.inline_kind is Kind.SCALAR and dtype.kind in "biuf"
+    is_scalar = isinstance(field.element, Scalar) and field.shape is SINGLE
+    is_number = is_scalar and dtype.kind in "biuf"
     if is_number or (isinstance(dtype, numpy().dtype) and dtype.kind != "O"):
         return None
     categories = getattr(getattr(dtype, "categories", None), "inferred_type", None)
     if categories == "string" or hasattr(series.array, "__arrow_array__"):
         return pyarrow().array(series)
-    rows = [
-        None if gap else row
-        for row, gap in zip(series.tolist(), series.isna().tolist())
-    ]
+    pairs = zip(series.tolist(), series.isna().tolist())
+    rows = [None if is_gap else row for row, is_gap in pairs]
     marks = _arrow_types(field)
     if marks and all(isinstance(leaf, marks) for leaf in _leaves(rows)):
         return _array(field, rows)
@@ -39,7 +39,7 @@ def series_to_arrow(field: Field, series: Any) -> Any:
 
 
 def _arrow_types(field: Field) -> tuple[type, ...]:
-    """The classes that only a value from Arrow has in this field."""
+    """The classes that show that a value came from Arrow, as `create` takes none."""
     if isinstance(field.element, Scalar):
         return (str,) if has_names(field.element) else ()
     return () if isinstance(field.element, StringType) else (dict, bytes, bool)
@@ -53,29 +53,25 @@ def _is_list(value: object) -> bool:
 
 def _leaves(rows: list[Any]) -> Iterator[Any]:
     for row in rows:
-        yield from (
-            leaf for leaf in (row if _is_list(row) else [row]) if leaf is not None
-        )
+        leaves = row if _is_list(row) else [row]
+        yield from (leaf for leaf in leaves if leaf is not None)
 
 
 def _array(field: Field, rows: list[Any]) -> Any:
     pa, element = pyarrow(), field.element
-    is_float = (
-        isinstance(element, Scalar) and element.is_float and not holds_many(field)
-    )
-    rows = [None if _is_gap(row, is_float) else row for row in rows]
+    is_float = isinstance(element, Scalar) and element.is_float
+    keeps_nan = is_float and field.shape is SINGLE
+    rows = [None if _is_gap(row, keeps_nan) else row for row in rows]
     stored = [row for row in rows if row is not None]
     if not stored:
         return pa.nulls(len(rows))
     if all(isinstance(row, bytes) for row in stored):
         return pa.array(rows, pa.large_binary())
     gaps = numpy().array([row is None for row in rows])
-    if holds_many(field):
+    if field.shape is not SINGLE:
         _expect(field, stored, (list, tuple, numpy().ndarray), "a list")
         bounds = bounds_of([0 if row is None else len(row) for row in rows])
-        elements = _array(
-            single(element, field.label), [e for row in stored for e in row]
-        )
+        elements = _array(element_field(field), [e for row in stored for e in row])
         return pa.LargeListArray.from_arrays(bounds, elements, mask=pa.array(gaps))
     if isinstance(element, Scalar):
         if has_names(element):

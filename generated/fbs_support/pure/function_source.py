@@ -54,7 +54,8 @@ class Function:
     def build(self) -> Callable[..., Any]:
         source = "".join(self._lines)
         file = f"<{__name__} {self._name} {next(_serial_numbers)}>"
-        # With no time of modification, the entry stays for tracebacks to show.
+        # This lets tracebacks show the source. `linecache` never drops an entry whose
+        # time of modification is None.
         linecache.cache[file] = len(source), None, self._lines, file
         defined: dict[str, Callable[..., Any]] = {}
         exec(compile(source, file, "exec"), self._globals, defined)  # noqa: S102
@@ -62,7 +63,7 @@ class Function:
 
 
 def variable(field: Field, role: str = "value") -> str:
-    """A name such as `hp_value`. No name of another field, or fixed one, is alike."""
+    """A name such as `hp_value`. The suffix keeps it apart from the function's own."""
     return f"{_checked(field.name)}_{role}"
 
 

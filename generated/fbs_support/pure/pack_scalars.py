@@ -8,32 +8,32 @@ import struct
 from collections.abc import Iterable
 from typing import Any, TypeVar
 
-from ..descriptors import Field, Kind, Scalar
-from ..errors import at_index, inside, wrong_type
+from ..bad_values import at_index, inside, wrong_type
+from ..descriptors import Field, Scalar
 from ..wire.builder import PACK_ERRORS
 from ..wire.inputs import as_list, can_pack, numpy_kind
 from ..wire.scalars import checked
 
 T = TypeVar("T")
 
-# Format letters that mean the same kind of number, whatever their width.
+# Format letters that mean the same kind of number, whatever their size.
 _FAMILIES = ("bhilq", "BHILQ", "fd", "?")
 
 
-def collect(results: Iterable[T]) -> list[T]:
-    """A result for each element of a vector. An error gets the element's index."""
+def collect(label: str, results: Iterable[T]) -> list[T]:
+    """List a result for each element of a vector, or raise with the faulty index."""
     done: list[T] = []
     try:
         done.extend(results)
     except (TypeError, ValueError) as error:
-        raise at_index(len(done), error) from None
+        raise at_index(label, len(done), error) from None
     return done
 
 
 def encode_scalars(field: Field, values: Any) -> bytes | memoryview:
     """The bytes of any iterable of numbers. A buffer of the right type is not copied."""
-    label = field.label
-    root = field.nested
+    label, root = field.label, field.nested
+    # The bytes of a nested buffer may also be given as its root's object or reader.
     if root and isinstance(values, root.object_class | root.reader_class):
         try:
             values = values.to_bytes()
@@ -42,33 +42,32 @@ def encode_scalars(field: Field, values: Any) -> bytes | memoryview:
     if type(values) is not list:
         if (data := _stored_as_is(field, values)) is not None:
             return data
-        values = as_list(
-            field, values, field.is_inline or field.kind is Kind.UNION_TAG_VECTOR
-        )
+        values = as_list(field, values, ordered=field.is_inline or field.is_tag)
     return encode_list(field.scalar, values, label)
 
 
 def encode_list(
     scalar: Scalar[Any], values: list[Any], label: str, first: int = 0
 ) -> bytes:
-    """`first` is the index that an error gives the first value."""
+    """The bytes of a list of numbers. An error counts their indexes from `first`."""
     layout = struct.Struct(f"<{len(values)}{scalar.code}")
     if can_pack(scalar, values):
         try:
             return layout.pack(*values)
         except PACK_ERRORS:
             pass
-    numbers = [checked(scalar, v, f"{label}[{i}]") for i, v in enumerate(values, first)]
+    numbers = [checked(scalar, v, (label, i)) for i, v in enumerate(values, first)]
     return layout.pack(*numbers)
 
 
 def _stored_as_is(field: Field, values: Any) -> bytes | memoryview | None:
-    """The bytes of a buffer whose items are this scalar already."""
+    """The bytes of a buffer whose items have this scalar's type already, or None."""
     try:
         view = memoryview(values)
     except (TypeError, ValueError):
         return None
-    # A NumPy date or duration shows itself as eight bytes.
+    # The buffer of a masked array hides its mask, and that of a NumPy date or duration
+    # looks like eight bytes.
     if view.ndim != 1 or hasattr(values, "mask") or numpy_kind(values) in ("M", "m"):
         return None
     code, scalar, label = view.format.lstrip("<=@"), field.scalar, field.label

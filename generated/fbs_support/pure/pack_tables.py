@@ -4,7 +4,8 @@
 """Writes a whole table with one packing call.
 
 Where each field lands depends only on which fields are present and on how the
-builder is aligned. Those make a key, and each key's layout is worked out once.
+builder is aligned. A compiled function puts those facts into one integer, the key,
+and looks up that key's layout, which is worked out only once.
 """
 
 import struct
@@ -13,22 +14,25 @@ from functools import cache, lru_cache, partial
 from itertools import compress
 from typing import Any
 
-from ..descriptors import Field, Kind, StructType, TableType
-from ..errors import missing, too_deep
+from ..bad_values import missing
+from ..descriptors import Field, Scalar, StructType, TableType
+from ..errors import too_deep
 from ..wire import builder as wire
 from ..wire.inputs import NO_OFFSETS
 from .function_source import Function, attribute, variable
 from .pack_fields import FieldSource
-from .pack_structs import raise_misfit, struct_creator, struct_encoder
+from .pack_structs import is_one_scalar, raise_misfit, struct_creator, struct_encoder
 
-# A key's low bits hold the misalignment, and the rest one bit per field.
+# A key's low bits hold the builder's size modulo the table's alignment. Each bit from
+# this one up stands for a field, in the order of writing.
 _FIRST_BIT = 5
 _DIGIT_VALUES = bytes.maketrans(b"01", b"\0\1")
+# A wide table has countless layouts, so fewer of them are kept the wider it is.
 _MAX_CACHED_FIELDS = 200_000
 
 
 def creator(table: TableType | StructType) -> Callable[..., int]:
-    """Takes the builder and one value per field, each union after its tag."""
+    """Compile `create`: it takes the builder and a value for each field, tags too."""
     if isinstance(table, StructType):
         return struct_creator(table)
     values = map(variable, table.fields)
@@ -42,7 +46,7 @@ def creator(table: TableType | StructType) -> Callable[..., int]:
 
 @cache
 def packer(table: TableType | StructType) -> Callable[[wire.Builder, Any], int]:
-    """Takes the builder and an object."""
+    """Compile `pack`: it takes the builder and an object."""
     if isinstance(table, StructType):
         encode = struct_encoder(table)
         return lambda b, obj: wire.write_inline(b, encode(obj), table.alignment)
@@ -56,18 +60,19 @@ def packer(table: TableType | StructType) -> Callable[[wire.Builder, Any], int]:
 
 
 def _format_code(field: Field) -> str:
-    match field.inline_kind:
-        case Kind.SCALAR:
-            return str(field.scalar.code)
-        case Kind.STRUCT | Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
-            return f"{field.size}s"
-        case None:
-            return "Q" if field.offset_size == 8 else "I"
+    """The `struct` format of what a table stores for a field."""
+    if not field.is_inline:
+        return "I" if field.size == 4 else "Q"
+    return field.scalar.code if isinstance(field.element, Scalar) else f"{field.size}s"
 
 
 @cache
 def layouts(table: TableType) -> Any:
-    """By key: size, packer, vtable and its key, alignment, and where offsets end."""
+    """A cached function from a key to the table's layout.
+
+    A layout is the table's size, what packs it, its vtable and the vtable's key, its
+    alignment, and how far from the table's end each of its offsets lies.
+    """
     order = table.write_order
     steps = [
         (len(order) - index, f.slot, f.size, f.alignment, _format_code(f))
@@ -106,7 +111,7 @@ def _add_body(function: Function, table: TableType, takes_offsets: bool) -> None
     if takes_offsets:
         function.add("written = used")
     for field in table.fields:
-        if field.required and field.kind is not Kind.UNION_TAG_VECTOR:
+        if field.required and not field.is_tag:
             error = function.bind_for(field, "missing", partial(missing, field.label))
             function.add(f"if {variable(field)} is None: raise {error}()")
     bits = {f: index for index, f in enumerate(table.write_order, _FIRST_BIT)}
@@ -119,9 +124,10 @@ def _add_body(function: Function, table: TableType, takes_offsets: bool) -> None
 
 
 def _add_packing(function: Function, table: TableType) -> None:
+    """Add the source that packs the values, and gives the table its vtable."""
     ends = [variable(field, "end") for field in table.fields if not field.is_inline]
     arguments = [_argument(field) for field in reversed(table.write_order)]
-    scalars = [field for field in table.fields if field.kind is Kind.SCALAR]
+    scalars = [field for field in table.fields if is_one_scalar(field)]
     function.bind("layout", layouts(table))
     function.bind("grow", wire.grow)
     function.bind("link", wire.add_vtable)

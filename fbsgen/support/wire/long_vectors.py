@@ -7,8 +7,8 @@ The runtime's lengths have 32 bits. The builder keeps a note of which offsets ar
 from typing import Any
 
 from ..descriptors import Field, Scalar, StructType
-from ..wire import builder as wire
-from ..wire.reading import read_uint32
+from . import builder as wire
+from .reading import read_uint32
 
 _WIDENED, _STARTED = "vector64", "started vector64"
 

@@ -1,0 +1,114 @@
+"""The decorator that makes generated objects dataclasses with slots, on first use.
+
+The standard `dataclass` compiles source for each class, which would take most of the
+time that importing a large schema takes.
+"""
+
+from __future__ import annotations
+
+import functools
+import sys
+from typing import TYPE_CHECKING, Any
+
+from ..descriptors import SINGLE, Field, StructType
+
+# The attributes that the standard decorator makes.
+_MADE = "__init__", "__dataclass_fields__", "__dataclass_params__", "__match_args__"
+# A table with more fields than this gets its constructor from `_wide_init`.
+_MAX_ORDINARY_FIELDS = 500
+
+ZEROED: Any = object()
+"""The default of a struct's array or struct member: a new one, full of zeros."""
+
+
+class _Deferred:
+    """Stands in for one attribute of a dataclass, until any of them is needed.
+
+    Then the standard decorator is run on a twin of the `declared` class, and what it
+    makes replaces all the stand-ins on the `slotted` class, which users see.
+    """
+
+    def __init__(self, name: str, declared: type, slotted: Any, kw_only: bool) -> None:
+        self._name, self._kw_only = name, kw_only
+        self._declared, self._slotted = declared, slotted
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        import dataclasses
+
+        declared, slotted = self._declared, self._slotted
+        namespace = {"__module__": declared.__module__, "__doc__": declared.__name__}
+        annotations = declared.__annotations__
+        twin: Any = type(declared.__name__, (), namespace)
+        twin.__annotations__ = annotations
+        for name in annotations:
+            default = vars(declared)[name]
+            if default is ZEROED:
+                zeros = functools.partial(_zeros, slotted._descriptor.by_name[name])
+                default = dataclasses.field(default_factory=zeros)
+            setattr(twin, name, default)
+        kw_only = self._kw_only
+        is_wide = kw_only and len(annotations) > _MAX_ORDINARY_FIELDS
+        dataclasses.dataclass(
+            twin, init=not is_wide, eq=False, repr=False, kw_only=kw_only
+        )
+        if is_wide:
+            twin.__init__ = _wide_init(declared)
+            twin.__dataclass_params__.init = True
+        for name in _MADE:
+            setattr(slotted, name, vars(twin)[name])
+        value = vars(twin)[self._name]
+        return value.__get__(instance, owner) if callable(value) else value
+
+
+def _wide_init(declared: type) -> Any:
+    """The `__init__` of a wide table, for which `dataclass` takes quadratic time."""
+    names = declared.__annotations__
+    this = "__dataclass_self__" if "self" in names else "self"
+    body = "".join(f" {this}.{name} = {name}\n" for name in names)
+    scope: dict[str, Any] = {}
+    source = f"def __init__({this}, *, {', '.join(names)}):\n{body}"
+    # The module's names let `typing.get_type_hints` resolve the annotations.
+    module = sys.modules.get(declared.__module__)
+    exec(source, vars(module) if module else {}, scope)  # noqa: S102
+    init = scope["__init__"]
+    init.__qualname__ = f"{declared.__name__}.__init__"
+    init.__kwdefaults__ = {name: vars(declared)[name] for name in names}
+    init.__annotations__ = {**names, "return": None}
+
+    @functools.wraps(init)
+    def interning(*args: Any, **values: Any) -> None:
+        # Python finds an interned keyword by its identity. Any other is compared with
+        # the text of every parameter, which is slow when there are thousands.
+        init(*args, **{sys.intern(str(name)): value for name, value in values.items()})
+
+    return interning
+
+
+def _zeros(field: Field) -> Any:
+    if not isinstance(field.element, StructType):
+        return [field.scalar.zero] * field.length
+    cls = field.element.object_class
+    return cls() if field.shape is SINGLE else [cls() for _ in range(field.length)]
+
+
+def _slotted_dataclass(declared: type, kw_only: bool) -> Any:
+    names = tuple(declared.__annotations__)
+    namespace = {**vars(declared), "__slots__": names}
+    for name in (*names, "__dict__", "__weakref__"):
+        namespace.pop(name, None)
+    slotted: Any = type(declared.__name__, declared.__bases__, namespace)
+    for name in _MADE:
+        setattr(slotted, name, _Deferred(name, declared, slotted, kw_only))
+    return slotted
+
+
+# Type checkers see the standard decorator, whose effect this one has, slots aside.
+if TYPE_CHECKING:
+    from dataclasses import dataclass
+else:
+
+    def dataclass(*, kw_only: bool) -> Any:
+        return functools.partial(_slotted_dataclass, kw_only=kw_only)
+
+
+__all__ = ["ZEROED", "dataclass"]

@@ -1,0 +1,89 @@
+"""Finds and loads a value in many tables at once, by arithmetic on arrays of positions.
+
+NumPy raises IndexError for a position outside the buffer, which callers reword.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ..descriptors import Field
+from ..pure.numpy_arrays import dtype_of, numpy, strided_view
+from ..pure.readers import VectorBase
+
+OUTSIDE = "the data lies outside the buffer"
+
+
+def table_positions(vector: VectorBase) -> Any:
+    np, elements = numpy(), vector._positions
+    tables = np.arange(elements.start, elements.stop, elements.step, dtype=np.intp)
+    tables += strided_view(vector._buf, elements, np.dtype("<u4"))
+    return tables
+
+
+def scalars_at(buf: memoryview, positions: Any, present: Any, field: Field) -> Any:
+    """A scalar field's values, with its default in the rows that lack it."""
+    np, dtype = numpy(), dtype_of(field.element)
+    if present.all():
+        return gather(buf, positions, dtype)
+    # An absent field's position is its table's, which is only aligned to four bytes.
+    # Position 0 suits any type, and what is read there is not used.
+    if dtype.itemsize > 4:
+        positions *= present
+    # Blending the bits is many times faster than `where`, which branches.
+    bits = gather(buf, positions, np.dtype(f"u{dtype.itemsize}"))
+    default = np.array(0 if field.default is None else field.default, dtype)
+    default = default.view(bits.dtype)
+    bits ^= default
+    bits *= present
+    bits ^= default
+    return bits.view(dtype)
+
+
+def field_offsets(
+    buf: memoryview, tables: Any, fields: Iterable[Field]
+) -> Iterator[Any]:
+    """For each field, yield its offset in each table, which is 0 where it is absent."""
+    np = numpy()
+    uint16, vtables = np.dtype("<u2"), tables.copy()
+    np.subtract(tables, gather(buf, vtables, np.dtype("<i4")), out=vtables)
+    low, high = int(vtables.min(initial=len(buf))), int(vtables.max(initial=0))
+    if low < 0:
+        raise IndexError
+    vtables -= low
+    for field in fields:
+        entry = 4 + 2 * field.slot
+        if 0 <= high - low < 8 * len(tables) and high + entry + 2 <= len(buf):
+            # The vtables lie close together, so it is quicker to work out the entry of
+            # a vtable at every byte among them, and then look each table's up.
+            sizes = strided_view(buf, range(low, high + 1), uint16)
+            entries = strided_view(buf, range(low + entry, high + entry + 1), uint16)
+            yield (entries * (sizes >= entry + 2)).take(vtables)
+        else:
+            listed = gather(buf, vtables + low, uint16) >= entry + 2
+            yield gather(buf, (vtables + (low + entry)) * listed, uint16) * listed
+
+
+def gather(buf: memoryview, positions: Any, dtype: Any) -> Any:
+    """The values at these positions, which are overwritten to save an allocation."""
+    np, size = numpy(), dtype.itemsize
+    if dtype.kind == "V" or np.bitwise_or.reduce(positions) % size:
+        return strided_view(buf, range(len(buf) - size + 1), dtype)[positions]
+    # Aligned values, the usual case, are gathered twice as fast.
+    numbers = np.frombuffer(buf, dtype, len(buf) // size)
+    positions >>= size.bit_length() - 1
+    return numbers.take(positions)
+
+
+def gather_present(buf: memoryview, positions: Any, present: Any, dtype: Any) -> Any:
+    """The values at the positions that are `present`, and zeros for the others."""
+    np = numpy()
+    if dtype.names:
+        # NumPy moves plain bytes much faster than it does a struct's members.
+        plain = np.dtype(f"V{dtype.itemsize}")
+        return gather_present(buf, positions, present, plain).view(dtype)
+    if present.all() and len(present):
+        return gather(buf, positions.copy(), dtype)
+    values, rows = np.zeros(len(positions), dtype), np.flatnonzero(present)
+    if len(rows):
+        values[rows] = gather(buf, positions[rows], dtype)
+    return values
