@@ -1,11 +1,15 @@
-"""Source positions, and errors that point at them."""
+"""Source positions, the diagnostics that point at them, and how those are printed."""
 
 import bisect
 import difflib
+import json
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
+
+BYTE_ORDER_MARK = "\ufeff"
+LINE_END = re.compile(r"\r\n?|\n")
 
 _EXCERPT_WIDTH = 120
 # Each suggestion scans every known name, so only the first errors get one.
@@ -18,10 +22,21 @@ class Source:
 
     name: str
     text: str
-    # For a text that starts further down its file.
+    # How many lines of the file come before `text`, if that is only a part of it.
     lines_before: int = 0
     # A binary schema has no lines. Its `text` names the item in question, if any.
     is_binary: bool = False
+    # The text with the byte order mark and the line endings that it was saved with.
+    saved_text: str | None = None
+
+    @classmethod
+    def decode(cls, name: str, data: bytes) -> "Source":
+        """A schema's text, with no byte order mark and with "\\n" ending each line."""
+        # Comments may hold any bytes. Anywhere else, the parser reports invalid ones.
+        saved = data.decode(errors="surrogateescape")
+        text = saved.removeprefix(BYTE_ORDER_MARK)
+        text = LINE_END.sub("\n", text) if "\r" in text else text
+        return cls(name, text, saved_text=saved)
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -69,25 +84,75 @@ class Span:
 
 
 @dataclass(frozen=True, slots=True)
+class Rule:
+    """A check that users know by its id, and can turn off."""
+
+    id: str
+    # The group that it belongs to, such as "wire".
+    kind: str
+    # What goes wrong when the rule is broken.
+    effect: str
+
+
+@dataclass(frozen=True, slots=True)
 class Diagnostic:
-    """One fault. `line` and `column` count from 1, and are None for a whole file."""
+    """One fault or finding.
+
+    `line` and `column` count from 1, and are None if it is about a whole file.
+    """
 
     file: str
     message: str
     line: int | None = None
     column: int | None = None
     hint: str | None = None
-    excerpt: str | None = None
+    # A file that is read twice gives two sources, but its faults are still the same.
+    span: Span | None = field(default=None, compare=False, repr=False)
     severity: str = "error"
+    rule: Rule | None = None
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}:{self.column}" if self.line else self.file
-        lines = [_printable(f"{place}: {self.severity}: {self.message}")]
-        if self.excerpt:
-            lines.append(self.excerpt)
+        rule = f" [{self.rule.id}]" if self.rule else ""
+        lines = [_printable(f"{place}: {self.severity}: {self.message}{rule}")]
+        if self.span:
+            lines.append(self.span.excerpt())
         if self.hint:
             lines.append(_printable(f"      = hint: {self.hint}"))
         return "\n".join(lines)
+
+    @property
+    def position(self) -> tuple[str, int, int]:
+        """The key that sorts diagnostics into reading order."""
+        return self.file, self.line or 0, self.column or 0
+
+
+def _as_text(diagnostics: Iterable[Diagnostic]) -> str:
+    return "".join(f"{diagnostic}\n" for diagnostic in diagnostics)
+
+
+def _as_json(diagnostics: Iterable[Diagnostic]) -> str:
+    objects = [
+        {
+            "rule": item.rule and item.rule.id,
+            "kind": item.rule and item.rule.kind,
+            "severity": item.severity,
+            "file": item.file,
+            "line": item.line,
+            "column": item.column,
+            "message": item.message,
+            "effect": item.rule and item.rule.effect,
+        }
+        for item in diagnostics
+    ]
+    return f"{json.dumps(objects, indent=2)}\n"
+
+
+# The choices of `--format`. Each gives all that a command prints for its diagnostics.
+PRINTERS: dict[str, Callable[[Iterable[Diagnostic]], str]] = {
+    "text": _as_text,
+    "json": _as_json,
+}
 
 
 class SchemaError(Exception):
@@ -142,9 +207,7 @@ def diagnose(span: Span, message: str, hint: str | None = None) -> Diagnostic:
     if span.source.is_binary:
         place = f"in '{span.source.text}': " if span.source.text else ""
         return Diagnostic(span.source.name, place + message, hint=hint)
-    return Diagnostic(
-        span.source.name, message, span.line, span.column, hint, span.excerpt()
-    )
+    return Diagnostic(span.source.name, message, span.line, span.column, hint, span)
 
 
 def file_error(file: object, message: str, hint: str | None = None) -> SchemaError:

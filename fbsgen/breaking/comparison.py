@@ -11,16 +11,17 @@ from typing import TypeVar
 
 from fbsgen import ir
 from fbsgen.breaking.compounds import compare_compounds
+from fbsgen.breaking.context import Context, key_of
 from fbsgen.breaking.enums import compare_enums
-from fbsgen.breaking.findings import Context, Finding, key_of
 from fbsgen.breaking.matching import folded
 from fbsgen.breaking.services import compare_services
 from fbsgen.breaking.version import Version
+from fbsgen.diagnostics import Diagnostic
 
 T = TypeVar("T")
 
 
-def compare(old: Version, new: Version) -> list[Finding]:
+def compare(old: Version, new: Version) -> list[Diagnostic]:
     context = Context(old, new)
     files = _match_files(old, new)
     for was, now in files:
@@ -37,7 +38,7 @@ def compare(old: Version, new: Version) -> list[Finding]:
             message = "the old version does not hold this file"
             context.report("not-compared", file.span, message)
     findings = dict.fromkeys(context.findings)
-    return sorted(findings, key=lambda f: (f.span.source.name, f.span.start, f.rule.id))
+    return sorted(findings, key=lambda f: (f.position, f.rule and f.rule.id))
 
 
 def _pair_up(
@@ -78,7 +79,8 @@ def _match_files(old: Version, new: Version) -> list[tuple[ir.File, ir.File]]:
         lambda file, is_new: bool(file.root_type),
         lambda file, is_new: None,
     )
-    # The last keys are guesses, so such a pair must also have some name in common.
+    # Files whose paths differ were paired by a guess. Such a pair only counts if
+    # they have a name in common, or if each version is a single file.
     alone = len(old.sources) == len(new.sources) == 1
     return [
         (was, now)

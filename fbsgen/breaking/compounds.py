@@ -1,7 +1,7 @@
 """Compares two tables, or two structs, field by field."""
 
 from fbsgen import ir
-from fbsgen.breaking.findings import Context
+from fbsgen.breaking.context import Context
 from fbsgen.breaking.matching import folded, match_by_name
 from fbsgen.codegen.common.literals import float32
 from fbsgen.frontend.context import FieldType

@@ -2,7 +2,7 @@
 
 from fbsgen import ir
 from fbsgen.breaking.compounds import same_storage
-from fbsgen.breaking.findings import Context
+from fbsgen.breaking.context import Context
 from fbsgen.breaking.matching import match_by_name
 
 
@@ -19,7 +19,8 @@ def compare_enums(old: ir.Enum, new: ir.Enum, context: Context) -> None:
     old_values = {
         by_name[m.name].name: m.value for m in old.members if m.name in by_name
     }
-    # A member that came from another number is not the old one under a new name.
+    # The members that may be old ones under a new name. One that had another number
+    # before has moved, so it is left out.
     by_value = {
         member.value: member
         for member in reversed(new.members)
@@ -46,5 +47,6 @@ def compare_enums(old: ir.Enum, new: ir.Enum, context: Context) -> None:
 
 
 def _same_member(old: ir.Element, new: ir.Element, context: Context) -> bool:
-    # A member's type is its meaning, so another type will not do, however alike.
+    # Programs tell a union's members apart by type, so a switch to another type is a
+    # break even if the two are stored alike.
     return not context.is_another_type(old, new) and same_storage(old, new, context)

@@ -14,7 +14,7 @@ def folded(name: str) -> str:
 
 
 def match_by_name(old: Sequence[Part], new: Sequence[Part]) -> dict[str, Part]:
-    """The new part for each old name that lives on. The closest match comes first."""
+    """The new field or member for each old name. An exact name beats a similar one."""
     keys: tuple[Callable[[Part], Hashable], ...] = (
         lambda part: part.name,
         lambda part: (folded(part.name), _number(part)),

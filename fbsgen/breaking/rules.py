@@ -1,15 +1,8 @@
 """The rules. Their ids are public, and docs/guides/breaking-changes.md has a line for each."""
 
-from dataclasses import dataclass
+from fbsgen.diagnostics import Rule
 
-
-@dataclass(frozen=True)
-class Rule:
-    id: str
-    breaks_wire: bool
-    effect: str
-
-
+# The effect of each change that breaks stored data or calls between programs.
 _WIRE = {
     "field-removed": "the next field added takes its slot, and reads its old data; mark it deprecated instead",
     "field-moved": "old data holds it at the old place, where something else is now read",
@@ -35,6 +28,7 @@ _WIRE = {
     "rpc-changed": "old clients and new servers disagree on the messages of the call",
     "not-compared": "a change in it would go unseen; keep it with the old version, or ignore this rule",
 }
+# The effect of each change that only breaks Python code, or JSON.
 _SOURCE = {
     "field-renamed": "code and JSON that use the old name stop working",
     "field-deprecated": "code that uses the field stops working, and objects leave it out",
@@ -46,7 +40,7 @@ _SOURCE = {
 }
 
 RULES = {
-    id_: Rule(id_, effects is _WIRE, effect)
-    for effects in (_WIRE, _SOURCE)
+    id_: Rule(id_, kind, effect)
+    for kind, effects in (("wire", _WIRE), ("source", _SOURCE))
     for id_, effect in effects.items()
 }

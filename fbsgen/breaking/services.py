@@ -1,7 +1,7 @@
 """Compares rpc services. Their names are on the wire, as the paths of methods."""
 
 from fbsgen import ir
-from fbsgen.breaking.findings import Context
+from fbsgen.breaking.context import Context
 from fbsgen.breaking.version import Version
 
 

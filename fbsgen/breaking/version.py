@@ -19,9 +19,10 @@ class Version:
         self.schema = ir.Schema(files)
         # Each file's path below its root, which is the same from version to version.
         self.sources = sources
-        # Files of other packages. One that is no longer included is not removed.
+        # Files of other packages. Their types do not count as removed when they are
+        # no longer included.
         self.extern = extern
-        # Today's files, read where the old ones are not to be had.
+        # The files that were read as they are today, for lack of an older copy.
         self.stand_ins = stand_ins
         self.types = {(t.file, t.full_name): t for t in self.schema.types()}
         self.python_names = {path: type_names(file) for path, file in files.items()}
@@ -31,7 +32,10 @@ class Version:
         self._folded_names = set(map(folded, self.by_name))
 
     def has_type(self, name: str, besides: str) -> bool:
-        """Whether a type has this name, or one spelt like it that is not `besides`."""
+        """Whether a type has this name, ignoring case and underscores.
+
+        If `besides` is also spelt like that, only the exact name counts.
+        """
         if folded(name) == folded(besides):
             return name in self.by_name
         return folded(name) in self._folded_names

@@ -5,7 +5,7 @@ declare the same names. A file that another one includes is compiled there, sinc
 it may rely on types that its includer brings in.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,31 +13,33 @@ from fbsgen import ir
 from fbsgen.diagnostics import Diagnostic, Report, SchemaError
 from fbsgen.frontend import syntax
 from fbsgen.frontend.loader import Loader, Parsed, Unit
-from fbsgen.frontend.paths import display_name, is_binary_schema
+from fbsgen.frontend.paths import is_binary_schema
+from fbsgen.frontend.provider import DISK, FileProvider
 from fbsgen.frontend.resolve import Resolver
+from fbsgen.frontend.symbols import Declared
 
 
 def compile_files(
     paths: Sequence[Path],
     include_dirs: Sequence[Path] = (),
-    name_of: Callable[[Path], str] = display_name,
     last_dirs: Sequence[Path] = (),
+    provider: FileProvider = DISK,
 ) -> ir.Schema:
     """The IR of these files (absolute paths) and of all that they include.
 
     `last_dirs` are searched for an include that flatc would not find.
     """
-    loader = Loader(include_dirs, name_of, last_dirs)
+    loader = Loader(provider, include_dirs, last_dirs)
     report = Report()
     entries = []
     files: dict[Path, ir.File] = {}
     for path in paths:
         try:
             if is_binary_schema(path):
-                # Text alone needs no runtime, so that is not imported for it.
+                # This imports the runtime, which is slow, and which text does not need.
                 from fbsgen.frontend.binary.compiler import compile_binary_file
 
-                files[path] = compile_binary_file(path, name_of(path))
+                files[path] = compile_binary_file(path, provider)
             else:
                 entries.append(loader.parse(path))
         except SchemaError as error:
@@ -73,7 +75,7 @@ def compile_files(
 @dataclass(frozen=True)
 class Compiled:
     schema: ir.Schema
-    # How its files are written, the entry file last. A binary schema has none.
+    # The syntax tree of each file, the entry file last. A binary schema has none.
     trees: Sequence[syntax.File] = ()
 
 
@@ -81,7 +83,7 @@ def compile_apart(
     paths: Sequence[Path], include_dirs: Sequence[Path] = ()
 ) -> dict[Path, Compiled]:
     """Each file with its includes, as if it were the only one. They share the work."""
-    loader, report = Loader(include_dirs, display_name), Report()
+    loader, report = Loader(DISK, include_dirs), Report()
     compiled: dict[Path, Compiled] = {}
     units: dict[Path, Unit] = {}
     for path in dict.fromkeys(paths):
@@ -91,13 +93,14 @@ def compile_apart(
                 continue
             units[path] = loader.load(loader.parse(path))
             if loader.has_met_aliases:
-                # A link's own name and folder count, whichever file came first.
-                loader = Loader(include_dirs, display_name)
+                # A file that is reached through a link looks for its includes beside
+                # the link. So it cannot be shared with an entry that took another path.
+                loader = Loader(DISK, include_dirs)
                 units[path] = loader.load(loader.parse(path))
         except SchemaError as error:
             report.diagnostics += error.diagnostics
     resolver = Resolver()
-    # In this order, each unit starts with as much as it can of the one before.
+    # Units that start with the same files are sorted together, to share that work.
     for path in sorted(units, key=lambda p: [str(f.path) for f in units[p].files]):
         files = {file.path: file for file in resolver.resolve(units[path])}
         trees = [file.tree for file in units[path].files]
@@ -106,6 +109,37 @@ def compile_apart(
         report.diagnostics += _faults([unit], explained=set())
     report.raise_if_any()
     return compiled
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """All that is known of a file and its includes, even if they have faults.
+
+    With diagnostics, the schema is partial, and no code can be made of it. It lacks
+    the faulty fields, members and calls, and the structs that cannot be laid out,
+    though types may still refer to those. In a faulty table, a field has the id -1
+    unless it states one.
+    """
+
+    schema: ir.Schema
+    trees: Mapping[Path, syntax.File]
+    # The declaration that each use of a type's name means, where one was found.
+    targets: Mapping[syntax.Name, Declared]
+    diagnostics: Sequence[Diagnostic]
+
+
+def analyze(
+    path: Path,
+    include_dirs: Sequence[Path] = (),
+    last_dirs: Sequence[Path] = (),
+    provider: FileProvider = DISK,
+) -> Analysis:
+    """Compile one text schema as far as possible. Raises only if it is unreadable."""
+    loader = Loader(provider, include_dirs, last_dirs, keep_cut_short=True)
+    unit, resolver = loader.load(loader.parse(path)), Resolver()
+    schema = ir.Schema({file.path: file for file in resolver.resolve(unit)})
+    trees = {file.path: file.tree for file in unit.files}
+    return Analysis(schema, trees, resolver.targets(), _faults([unit], explained=set()))
 
 
 def _included_names(entry: Parsed) -> list[str]:
@@ -151,4 +185,4 @@ def _faults(failed: list[Unit], explained: set[Path]) -> list[Diagnostic]:
         if unit.entry not in explained:
             explained.update(unit.includes)
             faults += unit.report.diagnostics
-    return sorted(faults, key=lambda d: (d.file, d.line or 0, d.column or 0))
+    return sorted(faults, key=lambda fault: fault.position)

@@ -27,12 +27,19 @@ def build_compound(
     _check_suffixes(fields, context)
     for field in [field for field in fields if field.key][1:]:
         context.report.error(field.span, f"'{node.name.text}' has a key already")
-    if node.has_broken_field or len(fields) < len(node.fields):
-        raise AlreadyReported
+    is_whole = not node.has_broken_field and len(fields) == len(node.fields)
     if node.is_struct:
+        if not is_whole:
+            raise AlreadyReported
         return _lay_out(declared, attributes, fields, context)
     parts = declaration_parts(declared, attributes)
-    return ir.Table(**parts, fields=_number(fields))
+    if is_whole:
+        with context:
+            return ir.Table(**parts, fields=_number(fields))
+    # The sound fields are kept for an editor. They cannot be numbered, as a faulty
+    # field may be a union, which takes two ids.
+    context.faulty_tables.add(node.name.span)
+    return ir.Table(**parts, fields=tuple(fields))
 
 
 def check_table_size(table: ir.Table, context: Context) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from fbsgen import ir
-from fbsgen.diagnostics import Fault, Report
+from fbsgen.diagnostics import Fault, Report, Span
 from fbsgen.frontend import numbers, syntax
 from fbsgen.frontend.attributes import Attributes
 from fbsgen.frontend.limits import MAX_ARRAY_LENGTH
@@ -64,6 +64,8 @@ class Context:
         self.symbols = symbols
         self.built = built
         self.report = report
+        # The tables that are only partly built, by the spans of their names.
+        self.faulty_tables: set[Span] = set()
 
     def __enter__(self) -> None:
         """Guard one construct: its fault is reported, and the run carries on."""

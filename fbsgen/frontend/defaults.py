@@ -24,7 +24,8 @@ def default_of(
         return _non_scalar(written, type_)
     if isinstance(written, syntax.Function):
         if not scalar.is_float:
-            raise Fault(written.span, "only a float can take a function as its default")
+            message = "only a float can take a function as its default"
+            raise Fault(written.name.span, message)
         return numbers.real(written, scalar)
     if written.text == "null":
         return None
@@ -60,7 +61,7 @@ def _non_scalar(
         message = f"a field of type '{type_}' cannot have a default"
     is_null = literal and literal.text == "null"
     hint = "it is optional already: drop the default" if is_null else None
-    raise Fault(written.span, message, hint)
+    raise Fault(syntax.head_of(written), message, hint)
 
 
 def _named(

@@ -33,7 +33,8 @@ def build_field(
 
     default = default_of(item, type_, namespace, context)
     if in_struct and item.default and not _is_plain_zero(item.default, default):
-        raise Fault(item.default.span, "a struct's field cannot have a default")
+        message = "a struct's field cannot have a default"
+        raise Fault(syntax.head_of(item.default), message)
     if default is None and "key" in attributes and type_.scalar:
         raise attributes.fault("key", "a key cannot be optional")
     _check_enum_default(item, type_, default, context)

@@ -1,7 +1,6 @@
 """Reads schema files and follows their includes."""
 
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,12 +10,11 @@ from fbsgen.diagnostics import (
     Report,
     SchemaError,
     Source,
-    file_error,
-    reason,
 )
 from fbsgen.frontend import parser, syntax
 from fbsgen.frontend.limits import MAX_FILE_BYTES, MAX_INCLUDE_DEPTH
 from fbsgen.frontend.paths import absolute, is_binary_schema
+from fbsgen.frontend.provider import FileProvider, read_file
 
 
 @dataclass(frozen=True)
@@ -36,39 +34,49 @@ class Unit:
     files: list[Parsed] = field(default_factory=list)
     includes: dict[Path, list[Path]] = field(default_factory=dict)
     report: Report = field(default_factory=Report)
-    # Some declarations could not be read, so an unknown name proves nothing.
+    # Whether some declarations could not be read. Unknown names are then not
+    # reported, as they may be among those.
     incomplete: bool = False
 
 
 class Loader:
-    """Parses each file once, however many entry files include it."""
+    """Parses each file once, however many entry files include it.
+
+    A file in which the parser gave up counts as empty, unless `keep_cut_short` is
+    set: it may not be a schema at all, and more errors would only bury the cause.
+    """
 
     def __init__(
         self,
-        include_dirs: Sequence[Path],
-        name_of: Callable[[Path], str],
+        provider: FileProvider,
+        include_dirs: Sequence[Path] = (),
         last_dirs: Sequence[Path] = (),
+        keep_cut_short: bool = False,
     ) -> None:
+        self._provider = provider
         self._include_dirs = include_dirs
         self._last_dirs = last_dirs
-        self._name_of = name_of
-        self._parsed: dict[str, Parsed] = {}
-        self._real_paths: dict[Path, str] = {}
+        self._keep_cut_short = keep_cut_short
+        self._parsed: dict[Path, Parsed] = {}
+        self._real_paths: dict[Path, Path] = {}
         self._found: dict[tuple[str, Path, tuple[str, ...]], Path | None] = {}
 
     @property
     def has_met_aliases(self) -> bool:
         """Whether a file was reached by two paths, of which it keeps the first."""
-        return len(set(self._real_paths.values())) < len(self._real_paths)
+        return len(self._parsed) < len(self._real_paths)
 
     def parse(self, path: Path) -> Parsed:
-        if path not in self._real_paths:
-            self._real_paths[path] = os.path.realpath(path)
-        real_path = self._real_paths[path]
+        real_path = self._real_paths.get(path) or self._provider.real_path(path)
         if real_path not in self._parsed:
-            report = Report()
-            tree = parser.parse(self._read(path), report)
+            data, report = read_file(self._provider, path, MAX_FILE_BYTES), Report()
+            tree = parser.parse(
+                Source.decode(self._provider.name_of(path), data), report
+            )
+            if tree.is_cut_short and not self._keep_cut_short:
+                tree = syntax.File(tree.source, tree.statements[-1:])
             self._parsed[real_path] = Parsed(path, tree, report.diagnostics)
+        self._real_paths[path] = real_path
         return self._parsed[real_path]
 
     def find(self, include: syntax.Name, includer: Path, entry: Path) -> Path | None:
@@ -79,15 +87,15 @@ class Loader:
 
     def _search(self, name: str, includer: Path, entry_dir: Path) -> Path | None:
         as_flatc = (includer.parent, *self._include_dirs, entry_dir)
-        # A file's own folder argument comes before the others.
+        # Of the last resorts, a folder that holds the including file comes first.
         last = sorted(self._last_dirs, key=lambda f: f not in includer.parents)
         for folder in (*as_flatc, *last):
             candidate = folder / name.replace("\\", "/")
-            if os.path.isfile(candidate):
+            if self._provider.is_file(candidate):
                 # Folding ".." away is only right where it crosses no symbolic link.
                 tidy = absolute(candidate)
-                real = os.path.realpath(candidate)
-                return tidy if os.path.realpath(tidy) == real else Path(real)
+                real = self._provider.real_path(candidate)
+                return tidy if self._provider.real_path(tidy) == real else real
         return None
 
     def load(self, entry: Parsed) -> Unit:
@@ -139,28 +147,16 @@ class Loader:
             raise Fault(include.span, f"{problem.file}: {problem.message}") from None
 
     def _hint(self, name: str, includer: Path, unit: Unit) -> str | None:
-        """A file of just that name is a better guess than one of a similar name."""
+        """Suggest a folder above that holds the file, or else a similar name."""
+        provider = self._provider
         for folder in (*includer.parents, *unit.entry.parents):
             found = absolute(folder / name)
-            if os.path.isfile(folder / name) and found != includer:
-                return f"-I {self._name_of(folder)} would find '{self._name_of(found)}'"
+            if provider.is_file(folder / name) and found != includer:
+                flag = f"-I {provider.name_of(folder)}"
+                return f"{flag} would find '{provider.name_of(found)}'"
         above = name[: name.rfind("/") + 1]
         folder = includer.parent / above
-        files = folder.glob("*.fbs") if os.path.isdir(folder) else ()
+        others = (n for n in provider.names_in(folder) if folder / n != includer)
         return unit.report.suggest(
-            name, {above + f.name for f in files if f != includer}
+            name, [above + n for n in others if n.endswith(".fbs")]
         )
-
-    def _read(self, path: Path) -> Source:
-        name = self._name_of(path)
-        try:
-            # Comments may hold any bytes; anywhere else they are reported.
-            with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
-                too_large = os.fstat(file.fileno()).st_size > MAX_FILE_BYTES
-                text = "" if too_large else file.read(MAX_FILE_BYTES + 1)
-        except (OSError, ValueError) as error:
-            raise file_error(name, f"cannot read the file: {reason(error)}") from None
-        if too_large or len(text) > MAX_FILE_BYTES:
-            limit = f"{MAX_FILE_BYTES >> 20} MiB"
-            raise file_error(name, f"the file is past the size limit of {limit}")
-        return Source(name, text)

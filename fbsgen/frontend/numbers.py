@@ -103,12 +103,14 @@ def _double(constant: syntax.Literal | syntax.Function) -> float:
 
 
 def _apply(function: syntax.Function) -> float:
-    if function.name not in _FUNCTIONS:
-        hint = did_you_mean(function.name, _FUNCTIONS)
+    if function.name.text not in _FUNCTIONS:
+        hint = did_you_mean(function.name.text, _FUNCTIONS)
         hint = hint or f"the functions are {', '.join(_FUNCTIONS)}"
-        raise Fault(function.span, f"unknown function '{function.name}'", hint)
+        raise Fault(
+            function.name.span, f"unknown function '{function.name.text}'", hint
+        )
     argument = _double(function.argument)
     try:
-        return round(_FUNCTIONS[function.name](argument), _FUNCTION_DECIMALS)
+        return round(_FUNCTIONS[function.name.text](argument), _FUNCTION_DECIMALS)
     except ValueError:
         return math.nan

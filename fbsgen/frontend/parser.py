@@ -5,6 +5,7 @@ import functools
 import re
 from collections.abc import Callable
 from contextvars import ContextVar
+from dataclasses import replace
 from typing import Any
 
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
@@ -13,6 +14,7 @@ from lark.parsers.lalr_interactive_parser import InteractiveParser
 from fbsgen.diagnostics import Report, Source, Span
 from fbsgen.frontend import syntax, syntax_errors
 from fbsgen.frontend.limits import MAX_NESTING
+from fbsgen.frontend.tokens import Lexeme
 from fbsgen.frontend.tree_builder import TreeBuilder
 
 # A file with more syntax errors than this is probably not a schema at all.
@@ -55,27 +57,27 @@ def _lark() -> Lark:
 
 
 def parse(source: Source, report: Report) -> syntax.File:
+    """Syntax errors go to the report, and the tree holds whatever did parse."""
     builder = TreeBuilder(source, report)
     reset = _builder.set(builder)
     try:
-        file = _Parse(source, report).run()
+        file = _Parse(source, report, builder.lexemes).run()
     finally:
         _builder.reset(reset)
-    if not file:
-        return builder.start(builder.broken_statement())
     if not file.statements:
         report.error(Span(source, 0, 0), "this file declares nothing")
     return file
 
 
 class _Parse:
-    def __init__(self, source: Source, report: Report) -> None:
+    def __init__(self, source: Source, report: Report, lexemes: list[Lexeme]) -> None:
+        self._lexemes = lexemes
         self._source = source
         self._report = report
         self._parser: InteractiveParser = _lark().parse_interactive(source.text)
         self._previous: Token | None = None
 
-    def run(self) -> syntax.File | None:
+    def run(self) -> syntax.File:
         for _ in range(_MAX_SYNTAX_ERRORS):
             try:
                 return self._parse_to_end()
@@ -91,9 +93,9 @@ class _Parse:
                 )
             if not self._recover(position, expected):
                 break
-        return None
+        return self._give_up()
 
-    def _parse_to_end(self) -> syntax.File | None:
+    def _parse_to_end(self) -> syntax.File:
         state = self._parser.parser_state
         depth = 0
         for token in self._parser.lexer_thread.lex(state):  # type: ignore[no-untyped-call]
@@ -101,11 +103,23 @@ class _Parse:
             if depth > MAX_NESTING:
                 span = Span(self._source, token.start_pos, token.end_pos)
                 self._report.error(span, f"nesting is past the limit of {MAX_NESTING}")
-                return None
+                return self._give_up()
             state.feed_token(token)
+            self._lexemes.append((token.type, token.start_pos, token.end_pos))
             self._previous = token
-        file: syntax.File = state.feed_token(Token("$END", ""), True)
+        return self._finish()
+
+    def _finish(self) -> syntax.File:
+        file: syntax.File = self._parser.parser_state.feed_token(
+            Token("$END", ""), True
+        )
         return file
+
+    def _give_up(self) -> syntax.File:
+        """Keep what has been parsed so far, and count all the rest as broken."""
+        if self._drop_unfinished():
+            self._close_compound()
+        return replace(self._finish(), is_cut_short=True)
 
     def _expected(self) -> set[str]:
         return {name for name in self._parser.choices() if self._accepts(name)}  # type: ignore[no-untyped-call]
@@ -124,30 +138,44 @@ class _Parse:
         return False
 
     def _recover(self, position: int, expected: set[str]) -> bool:
-        """Drop the broken field or statement, and move the lexer past its text."""
+        """Drop the broken field or statement, and move the lexer past its text.
+
+        Returns whether parsing can go on.
+        """
         text, previous = self._source.text, self._previous
         state = self._parser.parser_state
         previous_end = previous.end_pos or 0 if previous else 0
         if "SEMICOLON" in expected and "\n" in text[previous_end:position]:
+            # A line that only lacks its semicolon is kept.
             state.feed_token(Token("SEMICOLON", ";"))
             return self._resume_at(position)
-        while not self._accepts("_BROKEN"):
-            state.state_stack.pop()
-            state.value_stack.pop()
-        state.feed_token(Token("_BROKEN", ""))
-        if self._accepts("RBRACE"):
+        if self._drop_unfinished():
             for match in _FIELD_END.finditer(text, position):
                 if match["end"] is not None:
                     return self._resume_at(match.end())
                 if not match[0].startswith("//"):
                     break
-            state.feed_token(Token("RBRACE", "}"))
-            state.feed_token(Token("_BROKEN", ""))
+            self._close_compound()
         declaration = _NEXT_DECLARATION.search(text, position + 1)
         return self._resume_at(declaration.start() if declaration else len(text))
+
+    def _drop_unfinished(self) -> bool:
+        """Mark the current field or statement as broken. True if it is a field."""
+        state = self._parser.parser_state
+        while not self._accepts("_BROKEN"):
+            state.state_stack.pop()
+            state.value_stack.pop()
+        state.feed_token(Token("_BROKEN", ""))
+        return self._accepts("RBRACE")
+
+    def _close_compound(self) -> None:
+        """Supply a missing brace. The text after it may have held declarations."""
+        self._parser.parser_state.feed_token(Token("RBRACE", "}"))
+        self._parser.parser_state.feed_token(Token("_BROKEN", ""))
 
     def _resume_at(self, position: int) -> bool:
         lexer_state: Any = self._parser.lexer_thread.state
         lexer_state.line_ctr.char_pos = position
         self._previous = None
+        # Resuming at a comment that is never closed would report it a second time.
         return not self._source.text.startswith("/*", position)

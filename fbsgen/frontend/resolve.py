@@ -22,6 +22,7 @@ class _Step:
 
     checkpoint: int
     files: list[ir.File]
+    targets: dict[syntax.Name, Declared]
     has_errors: bool
 
 
@@ -47,7 +48,12 @@ class Resolver:
             if not symbols.files:
                 return [file for step in self._steps for file in step.files]
             files = build_files(Context(symbols, self._built, unit.report), unit)
-            self._steps.append(_Step(checkpoint, files, bool(unit.report.diagnostics)))
+            has_errors = bool(unit.report.diagnostics)
+            self._steps.append(_Step(checkpoint, files, symbols.targets, has_errors))
+
+    def targets(self) -> dict[syntax.Name, Declared]:
+        """The declaration that each type name means, in the last unit resolved."""
+        return {name: to for step in self._steps for name, to in step.targets.items()}
 
     def _keep_common_prefix(self, unit: Unit) -> int:
         """Undo the steps that this unit does not start with; count the files kept."""
@@ -76,7 +82,7 @@ def build_files(context: Context, unit: Unit) -> list[ir.File]:
             built[declared.file].append(_declaration(declared, context))
     for declarations in built.values():
         for table in declarations:
-            if isinstance(table, ir.Table):
+            if isinstance(table, ir.Table) and table.span not in context.faulty_tables:
                 with context:
                     check_table_size(table, context)
     return [_file(f, built[f.path], unit, context) for f in context.symbols.files]

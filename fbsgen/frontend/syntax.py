@@ -1,12 +1,19 @@
-"""The syntax tree: what a file says, before any name in it is looked up."""
+"""The syntax tree: what a file says, before any name in it is looked up.
+
+Each node's `span` runs from its first token to its last, so it leaves out the doc
+comment above. Punctuation and comments are in `File.tokens`.
+"""
 
 from __future__ import annotations
 
+import bisect
 import enum
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from fbsgen.diagnostics import Source, Span
+from fbsgen.frontend.tokens import Lexeme, Token, tokenize
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -44,7 +51,9 @@ class Literal:
 
 @dataclass(frozen=True, slots=True)
 class Function:
-    name: str
+    """A default such as `rad(90)`."""
+
+    name: Name
     argument: Literal | Function
     span: Span
 
@@ -53,6 +62,7 @@ class Function:
 class Attribute:
     name: Name
     value: Literal | None
+    span: Span
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -62,6 +72,7 @@ class Item:
     name: Name
     doc: tuple[str, ...]
     attributes: tuple[Attribute, ...]
+    span: Span
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -74,6 +85,7 @@ class Field(Item):
 class Compound(Item):
     is_struct: bool
     fields: tuple[Field, ...]
+    # Whether a field is missing from `fields` because it did not parse.
     has_broken_field: bool
 
 
@@ -111,15 +123,33 @@ class Directive:
 
     keyword: str
     argument: Name
+    span: Span
 
 
 Statement = Directive | Compound | Enum | Service
+Node = Directive | Item | Attribute | Function | Literal | Bracketed | Name
 
 
 @dataclass(frozen=True, eq=False)
 class File:
     source: Source
     statements: tuple[Statement, ...]
+    lexemes: Sequence[Lexeme] = ()
+    # Whether the parser gave up before the end, as it does after too many errors.
+    is_cut_short: bool = False
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        """All of the text. The compiler needs none of it, so it is made on demand."""
+        return list(tokenize(self.source, self.lexemes))
+
+    def tokens_in(self, span: Span) -> list[Token]:
+        """The tokens of a node, with the white space and comments among them."""
+        first, last = (
+            bisect.bisect_right(self.tokens, position, key=lambda t: t.span.end)
+            for position in (span.start, span.end)
+        )
+        return self.tokens[first:last]
 
     @cached_property
     def _directives(self) -> list[Directive]:
@@ -127,3 +157,43 @@ class File:
 
     def arguments_of(self, keyword: str) -> list[Name]:
         return [item.argument for item in self._directives if item.keyword == keyword]
+
+
+def children(node: Node) -> list[Node]:
+    """The nodes directly within a node, in the order in which they are written."""
+    parts: tuple[Node | None, ...] = ()
+    match node:
+        case Compound():
+            parts = node.name, *node.attributes, *node.fields
+        case Field():
+            parts = node.name, node.type, node.default, *node.attributes
+        case Enum():
+            parts = node.name, node.underlying, *node.attributes, *node.members
+        case Member():
+            parts = node.name, node.type, node.value, *node.attributes
+        case Service():
+            parts = node.name, *node.attributes, *node.calls
+        case Call():
+            parts = node.name, node.request, node.response, *node.attributes
+        case Attribute():
+            parts = node.name, node.value
+        case Function():
+            parts = node.name, node.argument
+        case Bracketed():
+            parts = node.element, node.length
+        # `namespace;` and a broken statement have an argument that is not written.
+        case Directive() if node.argument.span.end:
+            parts = (node.argument,)
+    return [part for part in parts if part]
+
+
+def walk(nodes: Sequence[Node]) -> Iterator[Node]:
+    """These nodes and all within them, each before its children."""
+    for node in nodes:
+        yield node
+        yield from walk(children(node))
+
+
+def head_of(value: Literal | Function | Name | Bracketed) -> Span:
+    """What a message about a value underlines: of a function, only the name."""
+    return value.name.span if isinstance(value, Function) else value.span

@@ -1,6 +1,7 @@
 """Builds syntax nodes as the parser completes each rule of the grammar."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 from lark import Token
@@ -8,6 +9,7 @@ from lark import Token
 from fbsgen.diagnostics import Report, Source, Span
 from fbsgen.frontend import strings, syntax
 from fbsgen.frontend.limits import MAX_NAME_LENGTH
+from fbsgen.frontend.tokens import Lexeme
 
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _LITERAL_KINDS = {"NUMBER": syntax.Kind.NUMBER, "STRING": syntax.Kind.STRING}
@@ -22,6 +24,9 @@ class TreeBuilder:
     def __init__(self, source: Source, report: Report) -> None:
         self._source = source
         self._report = report
+        # The parser adds each token here once it has taken it.
+        self.lexemes: list[Lexeme] = []
+        # The lines of each doc comment, by the position of the token that follows.
         self._docs_before: dict[int | None, tuple[str, ...]] = {}
 
     def trivia(self, token: Token) -> None:
@@ -44,26 +49,40 @@ class TreeBuilder:
         self._docs_before[start + len(token)] = tuple(lines)
 
     def start(self, *statements: syntax.Statement) -> syntax.File:
-        return syntax.File(self._source, statements)
+        """A broken statement is given all the text between the sound ones around it."""
+        spanned: list[syntax.Statement] = []
+        for item in statements:
+            if spanned and _is_broken(spanned[-1]):
+                if _is_broken(item):
+                    continue
+                span = replace(spanned[-1].span, end=item.span.start)
+                spanned[-1] = replace(spanned[-1], span=span)
+            elif spanned and _is_broken(item):
+                item = replace(
+                    item, span=replace(item.span, start=spanned[-1].span.end)
+                )
+            spanned.append(item)
+        return syntax.File(self._source, tuple(spanned), self.lexemes)
 
     def include(self, keyword: Token, path: Token) -> syntax.Directive:
-        return syntax.Directive(str(keyword), self._name(path))
+        return self.setting(keyword, path)
 
-    def namespace(self, name: syntax.Name | None) -> syntax.Directive:
-        return syntax.Directive("namespace", name or self._no_name())
+    def namespace(self, keyword: Token, name: syntax.Name | None) -> syntax.Directive:
+        return self.setting(keyword, name or self._no_name())
 
-    def attribute_declaration(self, name: Token) -> syntax.Directive:
-        return syntax.Directive("attribute", self._name(name))
+    def attribute_declaration(self, keyword: Token, name: Token) -> syntax.Directive:
+        return self.setting(keyword, name)
 
     def setting(self, keyword: Token, value: Token | syntax.Name) -> syntax.Directive:
         name = self._name(value) if isinstance(value, Token) else value
-        return syntax.Directive(str(keyword), name)
+        return syntax.Directive(str(keyword), name, self._since(keyword.start_pos))
 
     def data(self, brace: Token, *_: object) -> syntax.Directive:
-        return syntax.Directive("data", self._name(brace))
+        return syntax.Directive("data", self._name(brace), self._since(brace.start_pos))
 
     def broken_statement(self) -> syntax.Directive:
-        return syntax.Directive("broken", self._no_name())
+        whole_file = Span(self._source, 0, len(self._source.text))
+        return syntax.Directive("broken", self._no_name(), whole_file)
 
     def broken_field(self) -> None:
         return None
@@ -111,7 +130,8 @@ class TreeBuilder:
     ) -> syntax.Member:
         doc = self._docs_before.get(name.span.start, ())
         number = self.literal(value) if value else None
-        return syntax.Member(name, doc, attributes or (), type_, number)
+        span = self._since(name.span.start)
+        return syntax.Member(name, doc, attributes or (), span, type_, number)
 
     def service(
         self, keyword: Token, name: Token, attributes: Attributes, *calls: syntax.Call
@@ -141,7 +161,8 @@ class TreeBuilder:
         return syntax.Literal(kind, self._text(token), self._span(token, token))
 
     def function(self, name: Token, argument: Any) -> syntax.Function:
-        return syntax.Function(str(name), argument, self._span(name, name))
+        called = syntax.Name(str(name), self._span(name, name))
+        return syntax.Function(called, argument, self._since(name.start_pos))
 
     def empty_vector(self, opening: Token, closing: Token) -> syntax.Literal:
         span = self._span(opening, closing)
@@ -152,13 +173,21 @@ class TreeBuilder:
 
     def attribute(self, name: Token, value: Token | None) -> syntax.Attribute:
         literal = self.literal(value) if value else None
-        return syntax.Attribute(self._name(name), literal)
+        return syntax.Attribute(self._name(name), literal, self._since(name.start_pos))
 
     def _item(
         self, first: Token, name: Token, attributes: Attributes
-    ) -> tuple[syntax.Name, tuple[str, ...], tuple[syntax.Attribute, ...]]:
+    ) -> tuple[syntax.Name, tuple[str, ...], tuple[syntax.Attribute, ...], Span]:
         doc = self._docs_before.get(first.start_pos, ())
-        return self._name(name), doc, attributes or ()
+        return self._name(name), doc, attributes or (), self._since(first.start_pos)
+
+    def _since(self, start: int | None) -> Span:
+        """The span of the rule that is being completed.
+
+        The parser completes a rule before it takes the token that follows, so the
+        last token taken is the rule's last, even if the grammar does not pass it on.
+        """
+        return Span(self._source, start or 0, self.lexemes[-1][2])
 
     def _span(self, first: Token, last: Token) -> Span:
         return Span(self._source, first.start_pos or 0, last.end_pos or 0)
@@ -181,3 +210,7 @@ class TreeBuilder:
 
     def _no_name(self) -> syntax.Name:
         return syntax.Name("", Span(self._source, 0, 0))
+
+
+def _is_broken(statement: syntax.Statement) -> bool:
+    return isinstance(statement, syntax.Directive) and statement.keyword == "broken"

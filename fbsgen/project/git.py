@@ -1,9 +1,9 @@
 """The little that fbsgen asks of git."""
 
-import io
 import os
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -56,7 +56,7 @@ class Repository:
         return cls(Path(top).resolve(), Path(git_dir).resolve())
 
     def _prevails_over(self, found: "Repository | None", folder: Path) -> bool:
-        """Whether the environment names another repository, and no less near."""
+        """Whether GIT_DIR should win over the repository found by searching upward."""
         if not folder.is_relative_to(self.top):
             return False
         return not found or (
@@ -74,7 +74,7 @@ class Repository:
         return self._run("rev-parse", "--is-shallow-repository").strip() == b"true"
 
     def entries(self, tree: str) -> dict[Path, Entry]:
-        """By where each would be in the working tree."""
+        """The entries of a tree at any depth, by their paths in the working tree."""
         entries = {}
         for line in self._lines("ls-tree", "-r", "-z", "--full-tree", tree):
             details, _, name = line.partition("\t")
@@ -84,21 +84,39 @@ class Repository:
                 entries[path] = Entry(mode, object_id)
         return entries
 
-    def contents(self, object_ids: list[str]) -> list[bytes]:
-        request = "".join(f"{object_id}\n" for object_id in object_ids).encode()
-        stream = io.BytesIO(self._run("cat-file", "--batch", stdin=request))
-        contents = []
-        for object_id in object_ids:
-            size = stream.readline().split()[-1]
-            if not size.isdigit():
+    @contextmanager
+    def object_reader(self) -> Iterator[Callable[[str], bytes]]:
+        """A function that reads an object by its id. One git process serves them all."""
+        folder, environment = self._surroundings()
+        process = subprocess.Popen(
+            ["git", "cat-file", "--batch"],
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+
+        def read(object_id: str) -> bytes:
+            assert process.stdin and process.stdout
+            # If git has quit, the missing answer is reported below.
+            with suppress(BrokenPipeError):
+                os.write(process.stdin.fileno(), f"{object_id}\n".encode())
+            # Git answers with the line "ID TYPE SIZE", the content and a line break.
+            size = process.stdout.readline().strip().rpartition(b" ")[2]
+            data = process.stdout.read(int(size) + 1) if size.isdigit() else b""
+            if not size.isdigit() or len(data) <= int(size):
                 raise file_error(self.top, f"git does not have the object {object_id}")
-            contents.append(stream.read(int(size) + 1)[:-1])
-        return contents
+            return data[:-1]
+
+        with process:
+            yield read
 
     def submodule(self, path: Path, tree: str, commit: str) -> "Repository | None":
-        """The submodule that `tree` has at `path`, if its commit is to be had."""
+        """The submodule that `tree` has at `path`, if this clone has its commit."""
         stores = [path / ".git"]
-        # Git keeps it under its name, also after it has been moved or removed.
+        # Git stores a submodule's objects under its name in .gitmodules, and keeps
+        # them there after the submodule has been moved or removed.
         settings = self._try("config", "-z", "--list", "--blob", f"{tree}:.gitmodules")
         for setting in os.fsdecode(settings.stdout).split("\0"):
             key, _, value = setting.partition("\n")
@@ -109,11 +127,11 @@ class Repository:
         return next((r for r in found if r.tree_of(commit)), None)
 
     def untracked(self, paths: Iterable[Path]) -> list[Path]:
-        """Those that a commit would leave out, though git does not ignore them."""
+        """The paths that a commit would leave out, though git does not ignore them."""
         return sorted(self._paths("--others", "--exclude-standard").intersection(paths))
 
     def unversioned(self, paths: Iterable[Path]) -> set[Path]:
-        """Those that no commit will hold: ignored, outside, or in another clone."""
+        """The paths that no commit will hold: ignored, outside, or in another clone."""
         rest = set(paths) - self._paths("--cached", "--others", "--exclude-standard")
         for path in self._submodule_paths() if rest else ():
             inside = {file for file in rest if file.is_relative_to(path)}
@@ -144,23 +162,25 @@ class Repository:
     def _lines(self, *arguments: str) -> list[str]:
         return os.fsdecode(self._run(*arguments)).split("\0")[:-1]
 
-    def _run(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        done = self._try(*arguments, stdin=stdin)
+    def _run(self, *arguments: str) -> bytes:
+        done = self._try(*arguments)
         if done.returncode:
             cause = done.stderr.decode(errors="replace").strip()
             raise file_error(self.top, f"'git {arguments[0]}' failed here: {cause}")
         return done.stdout
 
-    def _try(
-        self, *arguments: str, stdin: bytes = b""
-    ) -> subprocess.CompletedProcess[bytes]:
+    def _try(self, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+        return _git(*self._surroundings(), *arguments)
+
+    def _surroundings(self) -> tuple[Path, dict[str, str]]:
+        """The working folder and the environment that make git use this repository."""
         # A submodule that was removed has objects still, but no working tree.
         folder = self.top if self.top.is_dir() else self.git_dir
         environment = _plain_environment()
         environment |= {"GIT_DIR": str(self.git_dir), "GIT_WORK_TREE": str(folder)}
         if self.index:
             environment["GIT_INDEX_FILE"] = str(self.index)
-        return _git(folder, environment, *arguments, stdin=stdin)
+        return folder, environment
 
 
 def _plain_environment() -> dict[str, str]:
@@ -168,14 +188,14 @@ def _plain_environment() -> dict[str, str]:
 
 
 def _git(
-    folder: Path, environment: Mapping[str, str], *arguments: str, stdin: bytes = b""
+    folder: Path, environment: Mapping[str, str], *arguments: str
 ) -> subprocess.CompletedProcess[bytes]:
     try:
         return subprocess.run(
             ["git", *arguments],
             cwd=folder,
             env=environment,
-            input=stdin,
+            stdin=subprocess.DEVNULL,
             capture_output=True,
             check=False,
         )

@@ -3,10 +3,12 @@
 import json
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
 from helpers.git import commit_all, git
+from helpers.tools import check
 
 OLD, NEW = "table C { x:int; y:int; }", "table C { x:int; }"
 MAIN = 'include "c.fbs"; table A { c:C; }'
@@ -170,12 +172,76 @@ def test_unrelated_links_need_not_be_made(put, rules, no_links):
         ("linked", "lib", ["s", "-I", "linked", "-I", "other"]),
     ],
 )
-def test_link_that_matters(put, refusal, no_links, link, target, arguments):
+def test_links_are_followed_without_being_made(
+    put, rules, no_links, link, target, arguments
+):
     put({"s/a.fbs": MAIN, "lib/c.fbs": OLD, "other/c.fbs": NEW})
     Path(link).symlink_to(target)
     commit_all()
     no_links()
-    assert f"HEAD:{link}: error: this is a symbolic link" in refusal(*arguments)
+    assert rules(*arguments) == []
+    put({"lib/c.fbs": NEW})
+    assert rules(*arguments) == REMOVED
+
+
+def test_link_leads_where_it_led_in_the_revision(put, rules):
+    put({"s/a.fbs": MAIN, "v1/c.fbs": OLD, "v2/c.fbs": NEW})
+    Path("current").symlink_to("v1")
+    commit_all()
+    Path("current").unlink()
+    Path("current").symlink_to("v2")
+    assert rules("s", "-I", "current") == REMOVED
+
+
+def test_schema_that_has_become_a_link_to_an_extern_one(put, rules):
+    put({"s/a.fbs": "table A {}", "s/c.fbs": OLD, "third/c.fbs": OLD})
+    commit_all()
+    Path("s/c.fbs").unlink()
+    Path("s/c.fbs").symlink_to("../third/c.fbs")
+    assert rules("s", "--extern", "third=other") == ["table-removed"]
+
+
+def test_loop_of_links_in_the_revision(put, refusal):
+    put({"s/a.fbs": "table A {}"})
+    Path("s/loop.fbs").symlink_to("loop.fbs")
+    commit_all()
+    Path("s/loop.fbs").unlink()
+    assert "HEAD:s/loop.fbs: error: cannot read the file" in refusal("s")
+
+
+@pytest.mark.parametrize("name", ["{top}/lib/c.fbs", "../lib/\\x63.fbs"])
+def test_include_is_found_however_it_is_spelt(put, rules, name):
+    put({"s/a.fbs": MAIN.replace("c.fbs", name.format(top=Path.cwd()))})
+    put({"lib/c.fbs": OLD})
+    commit_all()
+    put({"lib/c.fbs": NEW})
+    assert rules("s") == REMOVED
+
+
+def test_revision_is_read_without_a_scratch_folder(put, rules, monkeypatch):
+    put({"pyproject.toml": CONFIG, "s/c.fbs": OLD})
+    commit_all()
+    put({"s/c.fbs": NEW})
+    monkeypatch.setattr(tempfile, "tempdir", "no such folder")
+    assert rules() == REMOVED
+
+
+def test_object_that_git_has_lost(put, refusal):
+    put({"s/c.fbs": OLD})
+    commit_all()
+    name = check("git", "rev-parse", "HEAD:s/c.fbs").strip()
+    Path(".git/objects", name[:2], name[2:]).unlink()
+    assert f"git does not have the object {name}" in refusal("s")
+
+
+def test_include_in_a_missing_submodule_gives_way_to_no_other(
+    put, refusal, add_submodule
+):
+    put({"s/a.fbs": MAIN, "other/c.fbs": NEW})
+    add_submodule("third", {"c.fbs": OLD})
+    submodule("deinit", "--all")
+    shutil.rmtree(".git/modules")
+    assert "HEAD:third: error: the commit" in refusal("s", "-I", "third", "-I", "other")
 
 
 @pytest.mark.parametrize("path", ["s", "s/vendor"])

@@ -109,7 +109,7 @@ def test_edit(write, run, old, new, expected):
     assert old in SCHEMA
     write({"v1.fbs": SCHEMA, "v2.fbs": SCHEMA.replace(old, new)})
     assert set(rules(run, "v2.fbs", "--against", "v1.fbs")) == set(expected.split())
-    breaks_wire = any(RULES[rule].breaks_wire for rule in expected.split())
+    breaks_wire = any(RULES[rule].kind == "wire" for rule in expected.split())
     assert run("breaking", "v2.fbs", "--against", "v1.fbs")[0] == breaks_wire
     assert run("breaking", "v2.fbs", "--against", "v1.fbs", "--source")[0] == bool(
         expected

@@ -14,7 +14,7 @@ import fbsgen
 from fbsgen import ir
 from fbsgen.breaking.comparison import compare
 from fbsgen.project.target import Target
-from fbsgen.project.versions import version_of
+from fbsgen.project.versions.compiling import version_of
 
 SEEDS = range(int(os.environ.get("FBSGEN_SEEDS", "30")))
 FIELD = r"(?m)^  fieldName\d+:.*\n"
@@ -149,7 +149,7 @@ def test_safe_edits_keep_data_readable(tmp_path):
                 ]
             except fbsgen.SchemaError:
                 continue
-            if any(finding.rule.breaks_wire for finding in compare(*versions)):
+            if any(finding.rule.kind == "wire" for finding in compare(*versions)):
                 unsafe += 1
                 continue
             safe += new_text != text

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 from argparse import ArgumentParser, Namespace
@@ -10,11 +9,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from fbsgen.cli.common import arguments
-from fbsgen.diagnostics import diagnose
+from fbsgen.diagnostics import PRINTERS
 from fbsgen.frontend.paths import absolute, display_name
 
 if TYPE_CHECKING:
-    from fbsgen.breaking.findings import Finding
     from fbsgen.breaking.version import Version
     from fbsgen.project.target import Target
 
@@ -34,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--source", action="store_true", help="also fail when only Python code breaks"
     )
-    parser.add_argument("--format", choices=("text", "json"), default="text")
+    parser.add_argument("--format", choices=PRINTERS, default="text")
 
 
 def run(options: Namespace) -> int:
@@ -47,23 +45,17 @@ def run(options: Namespace) -> int:
         check_extern_folders(target)
     ignored = chosen_config(options).ignored_rules
     found = compare(*_versions(options.against, targets))
-    findings = [finding for finding in found if finding.rule.id not in ignored]
-    severities = [
-        "error" if finding.rule.breaks_wire or options.source else "warning"
-        for finding in findings
-    ]
-    pairs = list(zip(findings, severities, strict=True))
-    if options.format == "json":
-        print(json.dumps([_as_json(*pair) for pair in pairs], indent=2))
-    else:
-        for pair in pairs:
-            print(_as_text(*pair))
-    return int("error" in severities)
+    findings = [item for item in found if item.rule and item.rule.id not in ignored]
+    if options.source:
+        findings = [replace(item, severity="error") for item in findings]
+    print(PRINTERS[options.format](findings), end="")
+    return int(any(item.severity == "error" for item in findings))
 
 
 def _versions(against: str, targets: list[Target]) -> tuple[Version, Version]:
-    from fbsgen.project.revisions import is_checked_out, version_at
-    from fbsgen.project.versions import version_in, version_of
+    from fbsgen.project.versions.compiling import version_of
+    from fbsgen.project.versions.from_folder import version_in
+    from fbsgen.project.versions.from_revision import is_checked_out, version_at
 
     new = today = version_of(targets)
     if os.path.exists(against):
@@ -87,23 +79,3 @@ def _versions(against: str, targets: list[Target]) -> tuple[Version, Version]:
 
 def _note(text: str) -> None:
     print(f"note: {text}", file=sys.stderr)
-
-
-def _as_text(finding: Finding, severity: str) -> str:
-    message = f"{finding.message} [{finding.rule.id}]"
-    diagnostic = diagnose(finding.span, message, finding.rule.effect)
-    return str(replace(diagnostic, severity=severity))
-
-
-def _as_json(finding: Finding, severity: str) -> dict[str, object]:
-    place = diagnose(finding.span, finding.message)
-    return {
-        "rule": finding.rule.id,
-        "kind": "wire" if finding.rule.breaks_wire else "source",
-        "severity": severity,
-        "file": place.file,
-        "line": place.line,
-        "column": place.column,
-        "message": finding.message,
-        "effect": finding.rule.effect,
-    }

@@ -1,8 +1,8 @@
-"""The flags that hold a schema to more than the language does."""
+"""The flags of flatc mode that refuse schemas which the language itself allows."""
 
 import re
 from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from fbsgen import ir
 from fbsgen.cli.flatc.conform import check_conforms
@@ -42,25 +42,14 @@ def check_schemas(jobs: Sequence[Job], options: Namespace) -> None:
 
 
 def _check_attributes(tree: syntax.File, report: Report) -> None:
-    for item in _items(tree):
+    for item in syntax.walk(tree.statements):
+        if not isinstance(item, syntax.Item):
+            continue
         seen = set()
         for name in (attribute.name for attribute in item.attributes):
             if name.text in seen:
                 report.error(name.span, f"'{name.text}' is repeated", _WARNING)
             seen.add(name.text)
-
-
-def _items(tree: syntax.File) -> Iterator[syntax.Item]:
-    for item in tree.statements:
-        match item:
-            case syntax.Compound():
-                yield from (item, *item.fields)
-            case syntax.Enum():
-                yield from (item, *item.members)
-            case syntax.Service():
-                yield from (item, *item.calls)
-            case syntax.Directive():
-                pass
 
 
 def _check_warnings(item: ir.Declaration, report: Report) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from fbsgen import ir
-from fbsgen.diagnostics import Report, file_error, reason
+from fbsgen.diagnostics import Report, file_error
 from fbsgen.frontend import syntax
 from fbsgen.frontend.binary.layout import check_layout
 from fbsgen.frontend.binary.texts import Texts
@@ -11,6 +11,7 @@ from fbsgen.frontend.binary.translation import Translation
 from fbsgen.frontend.context import BuiltTypes, Context
 from fbsgen.frontend.limits import MAX_BINARY_FILE_BYTES
 from fbsgen.frontend.loader import Parsed, Unit
+from fbsgen.frontend.provider import FileProvider, read_file
 from fbsgen.frontend.resolve import build_files
 from fbsgen.frontend.symbol_table import UndoLog
 from fbsgen.reflection import reflection
@@ -19,13 +20,9 @@ from fbsgen.support import VerificationError, file_identifier
 _KNOWN_FEATURES = sum(feature.value for feature in reflection.Features)
 
 
-def compile_binary_file(path: Path, name: str) -> ir.File:
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BINARY_FILE_BYTES + 1)
-    except (OSError, ValueError) as error:
-        raise file_error(name, f"cannot read the file: {reason(error)}") from None
-    return compile_binary(data, path, name)
+def compile_binary_file(path: Path, provider: FileProvider) -> ir.File:
+    data = read_file(provider, path, MAX_BINARY_FILE_BYTES)
+    return compile_binary(data, path, provider.name_of(path))
 
 
 def compile_binary(data: bytes, path: Path, name: str) -> ir.File:

@@ -4,15 +4,15 @@ import re
 from collections.abc import Container
 from typing import Any
 
-from fbsgen.diagnostics import Fault, Source, Span
+from fbsgen.diagnostics import LINE_END, Fault, Source, Span
 from fbsgen.frontend import syntax
 from fbsgen.frontend.limits import MAX_NAME_LENGTH, MAX_NESTING
 from fbsgen.support import raw_string
 
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-_LINE_END = re.compile(r"\r\n?|\n")
 # Parts of a buffer can be shared, so a small file could stand for a huge schema.
-# Each string read is paid for, at a price that an unshared file can always afford.
+# So each string that is read uses up some of a budget, which grows with the file's
+# size. A file that shares nothing never runs out.
 _BUDGET_PER_BYTE = 8
 _PRICE_OF_A_STRING = 32
 
@@ -50,16 +50,16 @@ class Texts:
         return syntax.Name(name, self._span(f"{owner.source.text}.{name}"))
 
     def known_name(self, reader: Any, known: Container[str]) -> str | None:
-        """A name that was read before. It may be shared freely."""
+        """The reader's name if it is a known one. This uses up none of the budget."""
         name = (raw_string(reader, "name") or b"").decode(errors="replace")
         return name if name in known else None
 
     def doc(self, reader: Any) -> tuple[str, ...]:
-        """As from a parsed schema: valid text, with no line break within a line."""
+        """The doc comment as the parser would give it: valid text, split into lines."""
         lines = []
         for index in range(len(reader.doc)):
             data = self._paid_for(raw_string(reader, "doc", index=index) or b"")
-            lines += _LINE_END.split(data.decode(errors="replace"))
+            lines += LINE_END.split(data.decode(errors="replace"))
         return tuple(lines)
 
     def attributes(self, reader: Any, span: Span) -> dict[str, str]:

@@ -80,12 +80,13 @@ class Translation:
     def _settings(self) -> list[syntax.Directive]:
         span = self._texts.whole_file
         settings = [
-            syntax.Directive(f"file_{field}", syntax.Name(text, span))
+            syntax.Directive(f"file_{field}", syntax.Name(text, span), span)
             for field in ("identifier", "extension")
             if (text := self._texts.text(self._stored, field, span))
         ]
         if (root := self._stored.root) is not None:
-            settings.append(syntax.Directive("root_type", self._use_copy(root, span)))
+            name = self._use_copy(root, span)
+            settings.append(syntax.Directive("root_type", name, span))
         return settings
 
     def _compound(self, index: int) -> Declared:
@@ -106,6 +107,7 @@ class Translation:
             name,
             self._texts.doc(compound),
             _attributes(attributes, name.span),
+            name.span,
             is_struct=compound.is_struct,
             fields=tuple(filter(None, fields)),
             has_broken_field=False,
@@ -136,6 +138,7 @@ class Translation:
             name,
             self._texts.doc(field),
             _attributes(attributes, span),
+            span,
             self._type(field.type, span),
             self._default(field, in_struct, span),
         )
@@ -235,6 +238,7 @@ class Translation:
             name,
             self._texts.doc(enum),
             _attributes(attributes, name.span),
+            name.span,
             is_union=enum.is_union,
             underlying=None if is_implicit else syntax.Name(scalar.word, name.span),
             members=tuple(filter(None, members)),
@@ -265,7 +269,8 @@ class Translation:
             value = value.bit_length() - 1
         attributes = _attributes(self._texts.attributes(member, name.span), name.span)
         doc = self._texts.doc(member)
-        return syntax.Member(name, doc, attributes, type_, _literal(value, name.span))
+        number = _literal(value, name.span)
+        return syntax.Member(name, doc, attributes, name.span, type_, number)
 
     def _service(self, service: reflection.Service) -> Declared:
         namespace, name = self._texts.declared_name(service)
@@ -273,7 +278,8 @@ class Translation:
         if not calls:
             raise Fault(name.span, "a service needs at least one call")
         attributes = _attributes(self._texts.attributes(service, name.span), name.span)
-        node = syntax.Service(name, self._texts.doc(service), attributes, calls)
+        doc = self._texts.doc(service)
+        node = syntax.Service(name, doc, attributes, name.span, calls)
         return Declared(node, self._path, namespace)
 
     def _call(self, call: reflection.Call, owner: Span) -> syntax.Call:
@@ -282,6 +288,7 @@ class Translation:
             name,
             self._texts.doc(call),
             _attributes(self._texts.attributes(call, name.span), name.span),
+            name.span,
             self._use_copy(call.request, name.span),
             self._use_copy(call.response, name.span),
         )
@@ -298,7 +305,9 @@ def _check_distinct(names: list[tuple[str, syntax.Name]]) -> None:
 def _attributes(values: dict[str, str], span: Span) -> tuple[syntax.Attribute, ...]:
     return tuple(
         syntax.Attribute(
-            syntax.Name(name, span), syntax.Literal(syntax.Kind.STRING, value, span)
+            syntax.Name(name, span),
+            syntax.Literal(syntax.Kind.STRING, value, span),
+            span,
         )
         for name, value in values.items()
     )

@@ -1,35 +1,15 @@
-"""One version of a set of schemas, from the working tree or from a copy of it."""
+"""The old version of the schemas, as a file or a folder holds it."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from fbsgen import ir
 from fbsgen.breaking.version import Version
-from fbsgen.codegen.python.placement import Roots, place_externs, sources_below
-from fbsgen.frontend.compiler import compile_files
-from fbsgen.frontend.paths import absolute, display_name
+from fbsgen.frontend.paths import absolute
 from fbsgen.project.config import read_config
 from fbsgen.project.target import Target
-
-
-def version_of(
-    targets: Sequence[Target], name_of: Callable[[Path], str] = display_name
-) -> Version:
-    files: dict[Path, ir.File] = {}
-    sources: dict[Path, PurePosixPath] = {}
-    own: set[Path] = set()
-    for target in targets:
-        schema = compile_files(
-            target.own_schemas(), target.search_path, name_of, target.folders
-        )
-        files.update(schema.files)
-        externs = place_externs(schema.files, target.externs)
-        own |= schema.files.keys() - externs
-        sources |= sources_below(schema, Roots(target.root_folders(), target.include))
-        sources |= {path: place.source for path, place in externs.items()}
-    return Version(files, sources, extern=files.keys() - own)
+from fbsgen.project.versions.compiling import version_of
 
 
 def version_in(path: Path, targets: Sequence[Target]) -> Version:
@@ -71,6 +51,7 @@ def _project_in(path: Path, targets: Sequence[Target]) -> list[Target]:
 
 
 def _schemas_in(path: Path, targets: Sequence[Target]) -> Target:
+    """One target for a file or a folder that is a copy of the schemas alone."""
     roots = [root for target in targets for root in target.root_folders()]
     old_root = path if os.path.isdir(path) else path.parent
 
@@ -78,7 +59,7 @@ def _schemas_in(path: Path, targets: Sequence[Target]) -> Target:
         copies = (copy for root in roots for copy in _copies(folder, root, old_root))
         return next(filter(os.path.isdir, copies), folder)
 
-    # The folder of one target may be extern to another.
+    # One target's schemas may be extern to another, but here they are all compared.
     externs = [
         e for t in targets for e in t.externs if not any(map(e.source_of, roots))
     ]
@@ -89,7 +70,7 @@ def _schemas_in(path: Path, targets: Sequence[Target]) -> Target:
     return Target(
         (path,),
         targets[0].output,
-        # A copy may be only a part of its folder.
+        # Today's folders come last, in case a copy lacks some of their files.
         (*map(in_copy, include), *include),
         externs=tuple(extern for extern in externs if not extern.source_of(path)),
         exclude=tuple(exclude),
@@ -109,7 +90,7 @@ def _copies(folder: Path, root: Path, old_root: Path) -> Iterator[Path]:
 
 
 def _beside(path: Path, folder: Path, copy: Path) -> Path:
-    """What is to `copy` as `path` is to `folder`."""
+    """Take the way from `folder` to `path`, but starting at `copy`."""
     if path.anchor != folder.anchor:
         return path
     return absolute(copy / os.path.relpath(path, folder))

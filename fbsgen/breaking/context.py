@@ -1,21 +1,14 @@
-"""What a comparison reports, and the pairs of types that it has yet to look at."""
+"""The state of a comparison: its findings, and the types that it has paired."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 from fbsgen import ir
-from fbsgen.breaking.rules import RULES, Rule
+from fbsgen.breaking.rules import RULES
 from fbsgen.breaking.version import Version
-from fbsgen.diagnostics import Span
+from fbsgen.diagnostics import Diagnostic, Span, diagnose
 
 TypeKey = tuple[Path, str]
-
-
-@dataclass(frozen=True)
-class Finding:
-    rule: Rule
-    span: Span
-    message: str
 
 
 def key_of(item: ir.Ref | ir.Declaration) -> TypeKey:
@@ -26,14 +19,18 @@ class Context:
     def __init__(self, old: Version, new: Version) -> None:
         self.old = old
         self.new = new
-        self.findings: list[Finding] = []
+        self.findings: list[Diagnostic] = []
+        # The pairs of an old and a new type that have yet to be compared.
         self.queue: list[tuple[TypeKey, TypeKey]] = []
         # For each old type, the new types that are used where it was.
         self.successors: dict[TypeKey, set[TypeKey]] = {}
         self.matched_new: set[TypeKey] = set()
 
-    def report(self, rule: str, span: Span, message: str) -> None:
-        self.findings.append(Finding(RULES[rule], span, message))
+    def report(self, rule_id: str, span: Span, message: str) -> None:
+        rule = RULES[rule_id]
+        severity = "error" if rule.kind == "wire" else "warning"
+        finding = diagnose(span, message, rule.effect)
+        self.findings.append(replace(finding, severity=severity, rule=rule))
 
     def pair(self, old: ir.Ref | ir.Declaration, new: ir.Ref | ir.Declaration) -> None:
         successors = self.successors.setdefault(key_of(old), set())
@@ -43,13 +40,13 @@ class Context:
             self.queue.append((key_of(old), key_of(new)))
 
     def is_another_type(self, old: ir.Element, new: ir.Element) -> bool:
-        """True if this is no rename, because one of the names is in both versions."""
+        """Whether `new` cannot be `old` renamed, as both versions have one of them."""
         if not (isinstance(old, ir.Ref) and isinstance(new, ir.Ref)):
             return False
         return any(self._in_other_version(old, new))
 
     def are_both_kept(self, old: ir.Ref, new: ir.Ref) -> bool:
-        """True if the names differ, and both are in both versions."""
+        """Whether these are two types, each of which is in both versions."""
         return all(self._in_other_version(old, new))
 
     def _in_other_version(self, old: ir.Ref, new: ir.Ref) -> tuple[bool, bool]:

@@ -1,0 +1,72 @@
+"""Where the frontend gets its files from. Nothing else in it touches the disk."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Protocol
+
+from fbsgen.diagnostics import file_error, reason
+from fbsgen.frontend.paths import display_name
+
+
+class FileProvider(Protocol):
+    """A tree of files, such as the disk or a git revision. Paths are absolute."""
+
+    def read(self, path: Path, limit: int) -> bytes:
+        """The file's first `limit` bytes. Raises `OSError` if it cannot be read."""
+
+    def is_file(self, path: Path) -> bool:
+        """Whether the path leads to a file, through symbolic links or not."""
+
+    def is_folder(self, path: Path) -> bool:
+        """Whether the path leads to a folder, through symbolic links or not."""
+
+    def real_path(self, path: Path) -> Path:
+        """The path without symbolic links and "..". It need not exist."""
+
+    def names_in(self, folder: Path) -> list[str]:
+        """The names of a folder's files, or none if it cannot be listed."""
+
+    def name_of(self, path: Path) -> str:
+        """What messages call the file."""
+
+
+class Disk:
+    """The provider of the files as they are saved now."""
+
+    def read(self, path: Path, limit: int) -> bytes:
+        with path.open("rb") as file:
+            return file.read(limit)
+
+    def is_file(self, path: Path) -> bool:
+        return os.path.isfile(path)
+
+    def is_folder(self, path: Path) -> bool:
+        return os.path.isdir(path)
+
+    def real_path(self, path: Path) -> Path:
+        return Path(os.path.realpath(path))
+
+    def names_in(self, folder: Path) -> list[str]:
+        with suppress(OSError, ValueError):
+            return os.listdir(folder)
+        return []
+
+    def name_of(self, path: Path) -> str:
+        return display_name(path)
+
+
+DISK = Disk()
+
+
+def read_file(provider: FileProvider, path: Path, limit: int) -> bytes:
+    """A whole file. Raises `SchemaError` if it is unreadable or past the limit."""
+    try:
+        data = provider.read(path, limit + 1)
+    except (OSError, ValueError) as error:
+        message = f"cannot read the file: {reason(error)}"
+        raise file_error(provider.name_of(path), message) from None
+    if len(data) > limit:
+        message = f"the file is past the size limit of {limit >> 20} MiB"
+        raise file_error(provider.name_of(path), message)
+    return data

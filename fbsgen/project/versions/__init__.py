@@ -1,0 +1,1 @@
+"""Compiles the two versions of the schemas that `breaking` compares."""

@@ -1,0 +1,235 @@
+"""The old version of the schemas, as a git revision holds it."""
+
+import io
+import os
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fbsgen.breaking.version import Version
+from fbsgen.diagnostics import SchemaError, file_error
+from fbsgen.frontend import syntax
+from fbsgen.frontend.limits import MAX_FILE_BYTES
+from fbsgen.frontend.loader import Loader
+from fbsgen.frontend.paths import display_name
+from fbsgen.frontend.provider import DISK, FileProvider, read_file
+from fbsgen.project.config import read_config
+from fbsgen.project.exclusion import Exclusion
+from fbsgen.project.git import Repository
+from fbsgen.project.target import Target, schemas_below
+from fbsgen.project.versions.compiling import version_of
+from fbsgen.project.versions.revision_files import RevisionFiles
+
+
+def version_at(revision: str, targets: Sequence[Target], today: Version) -> Version:
+    """The same targets as a git revision has them; empty before the first commit."""
+    repository = _repository(revision, targets)
+    tree = repository.tree_of(revision)
+    if not tree:
+        return Version({}, {})
+    absent = repository.not_checked_out()
+    with ExitStack() as stack:
+        files = RevisionFiles(repository, revision, tree, stack)
+        files.add_stand_ins(today.sources)
+        old_targets = _old_targets(targets, files, absent)
+        old = version_of(old_targets, files, lambda t: _schemas_of(t, files))
+        stand_ins = set(filter(files.is_stand_in, old.sources))
+    for path in old.sources:
+        # A file that git left out of the working tree would seem to be removed.
+        if place := _absent_part(path, absent):
+            raise file_error(
+                display_name(place),
+                "this is not checked out, so it cannot be compared",
+                "widen the sparse checkout, or run 'git submodule update --init'",
+            )
+    return old.with_stand_ins(stand_ins)
+
+
+def is_checked_out(revision: str, targets: Sequence[Target]) -> bool:
+    repository = _repository(revision, targets)
+    return repository.tree_of(revision) == repository.tree_of("HEAD")
+
+
+def _repository(revision: str, targets: Sequence[Target]) -> Repository:
+    """The repository in which to look up the revision.
+
+    That of the working folder comes first, if it holds the schemas itself or in a
+    submodule. The one nearest to the schemas comes next.
+    """
+    first = targets[0].config or targets[0].own_schemas()[0]
+    here, nearest = Repository.around(Path.cwd()), Repository.around(first)
+    if here and here != nearest and here.unversioned([first.resolve()]):
+        here = None
+    candidates = [repository for repository in (here, nearest) if repository]
+    for repository in candidates:
+        if repository.tree_of(revision):
+            return repository
+    if candidates and revision == "HEAD" and not candidates[0].object_of("HEAD"):
+        return candidates[0]
+    hint = None
+    if not candidates:
+        hint = f"git finds no repository around '{display_name(first)}'"
+    elif candidates[0].is_shallow():
+        hint = "this clone is shallow; fetch the revision first"
+    raise file_error(revision, "this is not a file, a folder or a git revision", hint)
+
+
+def _old_targets(
+    targets: Sequence[Target], files: RevisionFiles, absent: Collection[Path]
+) -> list[Target]:
+    current = [_in_revision(target, files) for target in targets]
+    # Today's settings apply as well, as they include the command line's.
+    include = tuple(folder for target in current for folder in target.search_path)
+    externs = tuple(extern for target in current for extern in target.externs)
+    exclude = tuple(rule for target in current for rule in target.exclude)
+    old = [
+        replace(
+            target,
+            include=target.search_path + include,
+            externs=target.externs + externs,
+            exclude=target.exclude + exclude,
+        )
+        for target in _configured(targets[0].config, files)
+    ] or current
+    for target in old:
+        _check_roots(target, files)
+    old = [
+        replace(t, schemas=tuple(p for p in t.schemas if _search(p, t.exclude, files)))
+        for t in old
+    ]
+    moved = _moved_schemas(targets, old, files, absent)
+    old.append(replace(old[0], schemas=tuple(dict.fromkeys(moved))))
+    return [target for target in old if target.schemas]
+
+
+def _in_revision(target: Target, files: RevisionFiles) -> Target:
+    place_of = files.place_of
+    return replace(
+        target,
+        schemas=tuple(map(place_of, target.schemas)),
+        include=tuple(map(place_of, target.include)),
+        externs=tuple(replace(e, folder=place_of(e.folder)) for e in target.externs),
+        exclude=tuple(
+            replace(rule, folder=rule.folder and place_of(rule.folder))
+            for rule in target.exclude
+        ),
+    )
+
+
+def _configured(config: Path | None, files: RevisionFiles) -> list[Target]:
+    """The targets in the revision's own version of the config, if it has one."""
+    if config is None:
+        return []
+    path = files.place_of(config)
+    if not files.is_file(path) or files.is_stand_in(path):
+        return []
+    data = read_file(files, path, MAX_FILE_BYTES)
+
+    # `read_config` takes nothing but a path, so it gets one that opens the old text.
+    class OldConfig(type(path)):  # type: ignore[misc]
+        def open(self, mode: str = "r", **options: Any) -> Any:
+            stream = io.BytesIO(data)
+            return stream if "b" in mode else io.TextIOWrapper(stream, **options)
+
+    try:
+        targets = read_config(OldConfig(path)).targets
+    except SchemaError as error:
+        name = files.name_of(path)
+        raise SchemaError([replace(d, file=name) for d in error.diagnostics]) from None
+    return [_in_revision(target, files) for target in targets]
+
+
+def _check_roots(target: Target, files: RevisionFiles) -> None:
+    """Refuse schemas whose old version is out of reach, or they would pass for new."""
+    for root in target.schemas:
+        real = files.check_available(root)
+        if not (real.is_relative_to(files.top) or files.has(real)):
+            message = "this is outside the repository, so it cannot be compared"
+            raise file_error(files.name_of(root), message)
+        for submodule in files.missing_submodules:
+            if submodule.is_relative_to(real):
+                schema = root / submodule.relative_to(real) / "any.fbs"
+                if _is_searched(schema, root, target.exclude):
+                    files.check_available(submodule)
+
+
+def _schemas_of(target: Target, files: RevisionFiles) -> list[Path]:
+    found = {p for root in target.schemas for p in _search(root, target.exclude, files)}
+    return sorted(found, key=lambda path: path.parts)
+
+
+def _search(
+    root: Path, exclude: Sequence[Exclusion], files: RevisionFiles
+) -> list[Path]:
+    """The schemas that a file or a folder stands for in the revision."""
+    if not files.is_folder(root):
+        return [root] if files.is_file(root) else []
+    return [p for p in files.schemas_below(root) if _is_searched(p, root, exclude)]
+
+
+def _is_searched(path: Path, root: Path, exclude: Sequence[Exclusion]) -> bool:
+    is_hidden = any(name.startswith(".") for name in path.relative_to(root).parts)
+    return not (is_hidden or any(rule.covers(path, root) for rule in exclude))
+
+
+def _moved_schemas(
+    targets: Sequence[Target],
+    old: Sequence[Target],
+    files: RevisionFiles,
+    absent: Collection[Path],
+) -> Iterator[Path]:
+    """The old places of schemas that have since moved into the targets.
+
+    A file has moved if it is gone, and a new one has its name or one of its types.
+    If a whole folder has moved, all of it counts, so that a file lost on the way shows.
+    """
+    covered = {path for target in old for path in _schemas_of(target, files)}
+    exclude = [rule for target in old for rule in target.exclude]
+
+    def is_gone(path: Path) -> bool:
+        return not (
+            path in covered or os.path.exists(path) or _absent_part(path, absent)
+        )
+
+    gone = sorted(filter(is_gone, _search(files.top, exclude, files)))
+    if not gone:
+        return
+    new = [
+        (root, path)
+        for target in targets
+        for root in target.schemas
+        for path in (
+            schemas_below(root, target.exclude) if root in target.folders else [root]
+        )
+        if not files.has(files.place_of(path))
+    ]
+    new_names = {name for _, path in new for name in _names_of(path, DISK)}
+    new_sources = {path.relative_to(root).parts for root, path in new if path != root}
+    moved = [path for path in gone if new_names and new_names & _names_of(path, files)]
+    folders = {
+        folder
+        for path in moved
+        for folder in path.parents
+        if path.relative_to(folder).parts in new_sources
+        and folder.is_relative_to(files.top)
+    }
+    whole = {f for f in folders if all(map(is_gone, _search(f, exclude, files)))}
+    yield from sorted(whole)
+    yield from (path for path in moved if whole.isdisjoint(path.parents))
+
+
+def _names_of(path: Path, provider: FileProvider) -> set[str]:
+    """A file's own name, and the names of the types that it declares."""
+    names = {path.name}
+    with suppress(SchemaError):
+        for item in Loader(provider, keep_cut_short=True).parse(path).tree.statements:
+            if isinstance(item, syntax.Compound | syntax.Enum):
+                names.add(item.name.text)
+    return names
+
+
+def _absent_part(path: Path, absent: Collection[Path]) -> Path | None:
+    """The file itself, or the folder above it, that is not checked out."""
+    return next((place for place in (path, *path.parents) if place in absent), None)
