@@ -4,58 +4,32 @@ import argparse
 import platform
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks import extremes, large_model, revision, scaling, sharing, startup
+from benchmarks import revision
 from benchmarks.chart import Ratios, chart, figure
 from benchmarks.contenders import CORPUS, ENGINES, NATIVE, Workshop
-from benchmarks.races import columns, flatc_mode, json_text, objects, scene, vectors
-from benchmarks.timing import Cost, Race, run
+from benchmarks.timing import run
+from benchmarks.workloads import COSTS, RACES
 
-_RACES: dict[str, Callable[[Workshop], Iterator[Race]]] = {
-    "scene": scene.races,
-    "one item": scene.one_item_races,
-    "JSON": json_text.races,
-    "columns": columns.races,
-    "vectors": vectors.races,
-    "wide tables": objects.wide_table_races,
-    "tflite models": partial(
-        objects.model_races, "tflite/schema.fbs", "Model", "*.tflite"
-    ),
-    "mindspore-lite models": partial(
-        objects.model_races, "mindspore-lite/model.fbs", "MetaGraph", "*.ms"
-    ),
-    "nd4j-2018 models": partial(
-        objects.model_races, "nd4j-2018/graph.fbs", "FlatGraph", "*.fb"
-    ),
-    "flatc mode": flatc_mode.races,
-}
-_COSTS: dict[str, Callable[[Workshop, int], Iterator[Cost]]] = {
-    "import": startup.import_costs,
-    "generate": startup.generating_costs,
-    "scaling": scaling.costs,
-    "long names": extremes.long_name_costs,
-    "first use": extremes.first_use_costs,
-    "sharing": sharing.costs,
-    "large model": large_model.costs,
-}
+# With `--against`, a job fails if it keeps less than this share of its speed.
+_LEAST_SPEED = 0.9
 
 
 def main() -> None:
     parser = _parser()
     options = parser.parse_args()
     workload, _, job = (part.strip() for part in options.only.lower().partition(":"))
-    races = [name for name in _RACES if workload in name.lower()]
-    costs = {name: found for name, found in _COSTS.items() if workload in name}
-    if options.against:
-        label = f"today / {options.against}"
-        races, costs = [], {label: partial(revision.costs, options.against)}
+    races = [name for name in RACES if workload in name.lower()]
+    costs = {name: found for name, found in COSTS.items() if workload in name}
     if not races and not costs:
         parser.error(f"no workload has {workload!r} in its name")
     _print_setting()
+    if options.against:
+        _print_comparison(options.against, [*races, *costs], job, options.rounds)
+        return
     with tempfile.TemporaryDirectory() as folder:
         workshop = Workshop(Path(folder))
         if races:
@@ -79,13 +53,15 @@ def _parser() -> argparse.ArgumentParser:
         "--only",
         default="",
         metavar="WORKLOAD[:JOB]",
-        help=f"a part of each name will do; workloads: {', '.join([*_RACES, *_COSTS])}",
+        help=f"a part of each name will do; workloads: {', '.join([*RACES, *COSTS])}",
     )
     parser.add_argument(
         "--chart", type=Path, help="also draw the ratios to this SVG file"
     )
     parser.add_argument(
-        "--against", metavar="REVISION", help="only compare with this commit's code"
+        "--against",
+        metavar="REVISION",
+        help="compare with this commit instead of the peers, engine by engine",
     )
     return parser
 
@@ -110,7 +86,7 @@ def _print_races(
     _print_heading(["job", "peer", "its µs", *(f"{e}: times faster" for e in ENGINES)])
     ratios: dict[str, dict[str, dict[str, float]]] = {}
     for workload in workloads:
-        for race in _RACES[workload](workshop):
+        for race in RACES[workload](workshop):
             if job not in race.name.lower():
                 continue
             name, times = f"{workload}: {race.name}", run(race, rounds)
@@ -123,6 +99,21 @@ def _print_races(
                 if len(row) == len(ENGINES):
                     ratios.setdefault(peer, {})[name] = row
     return ratios
+
+
+def _print_comparison(
+    against: str, workloads: list[str], job: str, rounds: int
+) -> None:
+    _print_heading(["job", *(f"{e}: times as fast as {against}" for e in ENGINES)])
+    speeds: dict[str, float] = {}
+    for name, row in revision.speeds(against, workloads, job, rounds, _LEAST_SPEED):
+        _print_row([name, *(f"{row[e]:.2f}" if e in row else "" for e in ENGINES)])
+        speeds |= {f"{name} ({engine})": speed for engine, speed in row.items()}
+    if not speeds:
+        sys.exit(f"No job has {job!r} in its name.")
+    if slower := [name for name in speeds if speeds[name] < _LEAST_SPEED]:
+        sys.exit("\n  ".join([f"\nBelow {_LEAST_SPEED} of their speed:", *slower]))
+    print(f"\nAll {len(speeds)} keep at least {_LEAST_SPEED} of their speed.")
 
 
 def _print_heading(titles: list[str]) -> None:

@@ -1,6 +1,7 @@
 """What very long names and very many fields cost."""
 
 import gc
+import itertools
 import random
 import statistics
 import subprocess
@@ -15,7 +16,7 @@ from typing import Any
 import flatbuffers  # type: ignore[import-untyped]
 
 from benchmarks.contenders import ENGINES, PYTHON, Workshop
-from benchmarks.timing import Cost, time_ratio
+from benchmarks.timing import Cost, Trial, time_ratio, trial
 
 _TABLES = 1000
 _FEW, _MANY = 1000, 10_000
@@ -29,6 +30,11 @@ def long_name_costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
     )
     ratio = time_ratio(long, short, rounds)
     yield "generate, type names of 60 to 126 characters / 6 to 12", {PYTHON: ratio}
+
+
+def long_name_trials(workshop: Workshop) -> Iterator[Trial]:
+    job = partial(_generate, workshop.schema("long_names", _tables(60, 126)))
+    yield trial("generate, type names of 60 to 126 characters", {PYTHON: job})
 
 
 def _tables(shortest: int, longest: int) -> str:
@@ -54,25 +60,33 @@ def first_use_costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
     """A type is first used only once, so each round has schemas of its own."""
     ratios: dict[str, list[float]] = {engine: [] for engine in ENGINES}
     for turn in range(min(rounds, 3)):
-        few, many = (_first_uses(workshop, count, turn) for count in (_FEW, _MANY))
         for engine in ENGINES:
-            ratios[engine].append(many[engine] / few[engine])
+            few, many = (_first_use(workshop, n, turn, engine) for n in (_FEW, _MANY))
+            ratios[engine].append(many / few)
     medians = {engine: statistics.median(found) for engine, found in ratios.items()}
     yield f"every job once, {_MANY:,} fields / {_FEW:,}", medians
 
 
-def _first_uses(workshop: Workshop, count: int, turn: int) -> dict[str, float]:
+def first_use_trials(workshop: Workshop) -> Iterator[Trial]:
+    """The narrower table will do here, as the wider takes long to generate each turn."""
+    turns = {engine: itertools.count() for engine in ENGINES}
+
+    def seconds(engine: str) -> float:
+        return _first_use(workshop, _FEW, next(turns[engine]), engine)
+
+    yield f"every job once, {_FEW:,} fields", {e: partial(seconds, e) for e in ENGINES}
+
+
+def _first_use(workshop: Workshop, count: int, turn: int, engine: str) -> float:
     samples = {f"f{n}": _SAMPLES[n % len(_SAMPLES)] for n in range(count)}
     fields = "".join(f"{name}:{kind};" for name, (kind, _) in samples.items())
     schema = workshop.schema(f"wide{count}_{turn}", f"table Wide {{ {fields} }}")
     values = {name: value for name, (_, value) in samples.items()}
-    seconds = {}
-    for engine, module in workshop.ours(schema).items():
-        gc.collect()
-        start = time.process_time()
-        _use(module, values)
-        seconds[engine] = time.process_time() - start
-    return seconds
+    module = workshop.ours(schema)[engine]
+    gc.collect()
+    start = time.process_time()
+    _use(module, values)
+    return time.process_time() - start
 
 
 def _use(module: Any, values: dict[str, Any]) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.contenders import CORPUS, Workshop
-from benchmarks.timing import Cost, Job, time_ratio
+from benchmarks.timing import Cost, Job, Trial, time_ratio, trial
 
 _WEIGHTS, _WEIGHT_SIZE = 500, 2 * 10**6
 _PROCESS = Path("/proc/self")
@@ -21,10 +21,7 @@ _PROCESS = Path("/proc/self")
 def costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
     if not CORPUS.exists():
         return
-    modules = workshop.ours(CORPUS / "tflite" / "schema.fbs")
-    source, target = workshop.folder / "large.tflite", workshop.folder / "edited.tflite"
-    first = next(iter(modules.values()))
-    _dump(first, _model(first), source)
+    modules, source, target = _prepare(workshop)
 
     def each(measure: Callable[[Any], float]) -> dict[str, float]:
         return {engine: measure(module) for engine, module in modules.items()}
@@ -42,6 +39,22 @@ def costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
         yield "to_bytes: peak resident memory / its result", each(
             lambda m: _resident(_model(m).to_bytes) / size
         )
+
+
+def trials(workshop: Workshop) -> Iterator[Trial]:
+    if CORPUS.exists():
+        modules, source, target = _prepare(workshop)
+        jobs = {e: partial(_rename, m, source, target) for e, m in modules.items()}
+        yield trial("rename and dump", jobs)
+
+
+def _prepare(workshop: Workshop) -> tuple[dict[str, Any], Path, Path]:
+    """Write the model. Return each engine's module, the file, and one for the result."""
+    modules = workshop.ours(CORPUS / "tflite" / "schema.fbs")
+    source, target = workshop.folder / "large.tflite", workshop.folder / "edited.tflite"
+    first = next(iter(modules.values()))
+    _dump(first, _model(first), source)
+    return modules, source, target
 
 
 def _model(m: Any) -> Any:

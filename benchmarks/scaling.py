@@ -8,7 +8,7 @@ from functools import partial
 from benchmarks.contenders import MSGSPEC, NATIVE, Workshop
 from benchmarks.peers.structs import struct_peers
 from benchmarks.scene import SCHEMA, Ours, make_rows
-from benchmarks.timing import Cost, Job, time_ratio
+from benchmarks.timing import Cost, Job, Trial, time_ratio, trial
 
 _FEW, _MANY = 2000, 20_000
 
@@ -26,6 +26,12 @@ def costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
         peaks = {e: _peak(large) / _peak(small) for e, (large, small) in pairs.items()}
         yield f"{name}, {_MANY:,} items / {_FEW:,}: peak memory", peaks
     yield from _peer_costs(workshop, rounds)
+
+
+def trials(workshop: Workshop) -> Iterator[Trial]:
+    jobs = {e: _jobs(Ours(m), _MANY) for e, m in workshop.ours(SCHEMA).items()}
+    for name in next(iter(jobs.values())):
+        yield trial(f"{name}, {_MANY:,} items", {e: jobs[e][name] for e in jobs})
 
 
 def _peer_costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:

@@ -9,7 +9,7 @@ from typing import Any
 from flatbuffers import Builder  # type: ignore[import-untyped]
 
 from benchmarks.contenders import PYTHON, Workshop
-from benchmarks.timing import Cost, time_ratio
+from benchmarks.timing import Cost, Trial, time_ratio, trial
 
 _WIDTH = 500
 SCHEMA = f"""
@@ -176,16 +176,25 @@ def costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
     """By sort of sharing: the time of `verify`, over that for the honest buffer."""
     modules = workshop.ours(workshop.schema("sharing", SCHEMA))
     honest = honest_buffer(modules[PYTHON])
-
-    def verdict(module: Any, data: bytes) -> None:
-        with contextlib.suppress(ValueError):
-            module.Node.verify(data)
-
     for name, data in small_buffers().items():
         ratios = {
             engine: time_ratio(
-                partial(verdict, m, data), partial(m.Node.verify, honest), rounds
+                partial(_verify, m, data), partial(m.Node.verify, honest), rounds
             )
             for engine, m in modules.items()
         }
         yield f"verify {name} / an honest 200 kB", ratios
+
+
+def trials(workshop: Workshop) -> Iterator[Trial]:
+    modules = workshop.ours(workshop.schema("sharing", SCHEMA))
+    buffers = {"an honest 200 kB": honest_buffer(modules[PYTHON])} | small_buffers()
+    for name, data in buffers.items():
+        jobs = {engine: partial(_verify, m, data) for engine, m in modules.items()}
+        yield trial(f"verify {name}", jobs)
+
+
+def _verify(module: Any, data: bytes) -> None:
+    """Some of the buffers are refused, and then the time until that counts."""
+    with contextlib.suppress(ValueError):
+        module.Node.verify(data)

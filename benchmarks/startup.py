@@ -12,8 +12,9 @@ from typing import Any
 
 from benchmarks.contenders import CORPUS, ENGINES, NATIVE, PYTHON, Workshop
 from benchmarks.scene import SCHEMA
-from benchmarks.timing import Cost, time_ratio
+from benchmarks.timing import Cost, Trial, time_ratio, trial
 
+_TFLITE = CORPUS / "tflite" / "schema.fbs"
 _TIMED_IMPORT = """
 import importlib, sys, time, flatbuffers
 start = time.process_time()
@@ -24,27 +25,47 @@ print(time.process_time() - start)
 
 
 def import_costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
-    schemas = {"the scene": SCHEMA}
-    if CORPUS.exists():
-        schemas["TFLite"] = CORPUS / "tflite" / "schema.fbs"
-    for name, schema in schemas.items():
+    for name, schema in _imported_schemas().items():
         ours = [workshop.ours(schema)[PYTHON]]
         if NATIVE in ENGINES:
-            ratio = import_ratio(ours, ours, rounds, NATIVE)
+            ratio = _import_ratio(ours, ours, rounds, NATIVE)
             yield f"{name} / the same without the native engine", {NATIVE: ratio}
         if schema != SCHEMA:
             theirs = _modules(workshop.theirs(schema))
-            ratios = {e: import_ratio(ours, theirs, rounds, e) for e in ENGINES}
+            ratios = {e: _import_ratio(ours, theirs, rounds, e) for e in ENGINES}
             yield f"{name} / flatc's modules", ratios
-            ratio = import_ratio(_modules(workshop.flatc_mode(schema)), theirs, rounds)
+            ratio = _import_ratio(_modules(workshop.flatc_mode(schema)), theirs, rounds)
             yield f"{name} in flatc mode / flatc's modules", {PYTHON: ratio}
+
+
+def import_trials(workshop: Workshop) -> Iterator[Trial]:
+    for name, schema in _imported_schemas().items():
+        ours = [workshop.ours(schema)[PYTHON]]
+        yield name, {e: partial(_import_seconds, ours, e) for e in ENGINES}
+        modules = _modules(workshop.flatc_mode(schema))
+        yield f"{name} in flatc mode", {
+            PYTHON: partial(_import_seconds, modules, PYTHON)
+        }
+
+
+def _imported_schemas() -> dict[str, Path]:
+    return {"the scene": SCHEMA} | ({"TFLite": _TFLITE} if CORPUS.exists() else {})
+
+
+def generating_trials(workshop: Workshop) -> Iterator[Trial]:
+    folder, chain = workshop.folder, _chain(workshop.folder, 150)
+    schemas = {"2,000 tables": _tables(folder, 2000), "150 chained files": chain}
+    for name, schema in (_imported_schemas() | schemas).items():
+        yield trial(name, {PYTHON: partial(_generate, folder, schema)})
+    flatc_mode = partial(_generate_as_flatc, folder, sorted(chain.iterdir()))
+    yield trial("150 chained files in flatc mode", {PYTHON: flatc_mode})
 
 
 def generating_costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
     folder = workshop.folder
     if CORPUS.exists():
         libraries = partial(_python, folder, "-c", "import lark, jinja2, black")
-        generate = partial(_generate, folder, CORPUS / "tflite" / "schema.fbs")
+        generate = partial(_generate, folder, _TFLITE)
         ratio = time_ratio(generate, libraries, rounds)
         yield "TFLite / import lark, jinja2, black", {PYTHON: ratio}
     large, small = (partial(_generate, folder, _tables(folder, n)) for n in (2000, 200))
@@ -95,16 +116,19 @@ def _modules(holder: Any) -> list[Any]:
     return [module for module in vars(holder).values() if hasattr(module, "__file__")]
 
 
-def import_ratio(
+def _import_ratio(
     ours: list[Any], theirs: list[Any], rounds: int, engine: str = PYTHON
 ) -> float:
     """The time to import `ours` on this engine, over that for `theirs` in pure Python."""
-
-    def seconds(modules: list[Any], engine: str) -> float:
-        folder = Path(modules[0].__file__).parents[modules[0].__name__.count(".")]
-        names = (module.__name__ for module in modules)
-        return float(_python(folder, "-c", _TIMED_IMPORT, *names, engine=engine))
-
     # The first round writes the bytecode.
-    turns = [seconds(ours, engine) / seconds(theirs, PYTHON) for _ in range(rounds + 1)]
+    turns = [
+        _import_seconds(ours, engine) / _import_seconds(theirs, PYTHON)
+        for _ in range(rounds + 1)
+    ]
     return statistics.median(turns[1:])
+
+
+def _import_seconds(modules: list[Any], engine: str) -> float:
+    folder = Path(modules[0].__file__).parents[modules[0].__name__.count(".")]
+    names = (module.__name__ for module in modules)
+    return float(_python(folder, "-c", _TIMED_IMPORT, *names, engine=engine))

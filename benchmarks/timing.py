@@ -4,8 +4,9 @@ import gc
 import resource
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from operator import truediv
 from typing import Any
 
@@ -14,10 +15,16 @@ Job = Callable[[], Any]
 # The name of a cost, and by engine its ratio to another.
 Cost = tuple[str, dict[str, float]]
 
+# Does a job, and returns the seconds that one run of it took.
+Timer = Callable[[], float]
+
+# The name of a job, and its timer on each engine, for comparing two revisions.
+Trial = tuple[str, dict[str, Timer]]
+
 # A quick job is repeated, so that every turn meets about as much noise as a slow one.
 _SHORTEST_TURN = 0.04
 # A contender that has used this many seconds sits out the remaining rounds.
-_ALLOWANCE = 1.5
+ALLOWANCE = 1.5
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,7 @@ def run(race: Race, rounds: int) -> dict[str, float]:
     turns: dict[str, list[float]] = {name: [] for name in race.jobs}
     for _ in range(rounds):
         for name, job in race.jobs.items():
-            if sum(turns[name]) < _ALLOWANCE:
+            if sum(turns[name]) < ALLOWANCE:
                 turns[name].append(_turn(job))
     gc.unfreeze()
     own = next(iter(turns.values()))
@@ -56,6 +63,10 @@ def time_ratio(job: Job, peer: Job, rounds: int) -> float:
     """For two jobs whose results differ."""
     times = run(Race("", {"job": job, "peer": peer}, lambda who, result: None), rounds)
     return times["job"] / times["peer"]
+
+
+def trial(name: str, jobs: Mapping[str, Job]) -> Trial:
+    return name, {engine: partial(_turn, job) for engine, job in jobs.items()}
 
 
 def _cpu_time() -> float:

@@ -21,7 +21,7 @@ def modules(folder="gen"):
     return [name for name in names if not name.endswith("__init__.py")]
 
 
-def records(folder="gen"):
+def manifests(folder="gen"):
     return sorted(Path(folder, "fbs_support/records").iterdir())
 
 
@@ -86,7 +86,7 @@ def test_files_that_a_shell_lists(write, generate):
     assert generate("s/a.fbs", "s/b.fbs") == OK
     os.remove("s/b.fbs")
     assert generate("s/a.fbs", "s/c.fbs") == (0, "removed: gen/b.py\n", "")
-    assert len(records()) == 1
+    assert len(manifests()) == 1
 
 
 def test_runs_for_a_folder_and_a_file_in_it(project, write, generate):
@@ -108,7 +108,7 @@ def test_renamed_root_is_the_same_run(project, generate):
     assert generate("moved") == OK
     os.remove("moved/b.fbs")
     assert generate("moved") == (0, "removed: gen/b.py\n", "")
-    assert len(records()) == 1
+    assert len(manifests()) == 1
 
 
 @pytest.mark.parametrize("is_partial", [False, True])
@@ -125,7 +125,7 @@ def test_no_removal_depends_on_what_lies_beyond_the_roots(
     assert err.startswith("gen/b.py: warning: no run on record") == is_partial
 
 
-def test_config_lists_a_module_that_is_on_no_record(project, write, run, generate):
+def test_config_lists_a_module_that_is_on_no_manifest(project, write, run, generate):
     write({"pyproject.toml": '[tool.fbsgen]\nschemas = ["s"]\noutput = "gen"'})
     shutil.rmtree("gen/fbs_support/records")
     shutil.copy("gen/a.py", "gen/backup.py")
@@ -197,7 +197,7 @@ def test_far_include_does_not_displace_another_run_s_module(project, write, gene
     assert generate("u/v", "-I", "s") == generate("s", "--check") == OK
 
 
-def test_record_is_the_same_wherever_the_checkout_or_the_output_is(write, run):
+def test_manifest_is_the_same_wherever_the_checkout_or_the_output_is(write, run):
     write({"p/pyproject.toml": NAMED("app"), "p/my schémas/a.fbs": "table A {}"})
     shutil.copytree("p", "deep/q")
     fbsgen.generate("p/my schémas", "p/gen")
@@ -262,33 +262,33 @@ def test_crlf_checkout(project, write, generate):
 
 
 def test_merge_conflict_counts_as_both_sides(project, write, generate):
-    (record,) = records()
-    ours, module = record.read_text(), Path("gen/b.py").read_text()
+    (manifest,) = manifests()
+    ours, module = manifest.read_text(), Path("gen/b.py").read_text()
     os.rename("s/b.fbs", "s/d.fbs")
     generate("s")
-    clean, theirs = tree("gen"), record.read_text()
+    clean, theirs = tree("gen"), manifest.read_text()
     conflict = f"<<<<<<< HEAD\n{ours}=======\n{theirs}>>>>>>> other\n"
-    write({record: conflict, "gen/b.py": module})
+    write({manifest: conflict, "gen/b.py": module})
     assert generate("s") == (0, "removed: gen/b.py\n", "") and tree("gen") == clean
-    write({record: f"<<<<<<< HEAD\n{theirs}=======\n>>>>>>> other\n"})
-    assert generate("s", "--check") == (1, f"changed: {record}\n", "")
+    write({manifest: f"<<<<<<< HEAD\n{theirs}=======\n>>>>>>> other\n"})
+    assert generate("s", "--check") == (1, f"changed: {manifest}\n", "")
 
 
 @pytest.mark.parametrize("line", ["nonsense", "module 00 ../s/a.fbs", "needs 00 /a.py"])
-def test_damaged_record(project, write, generate, line):
-    (record,) = records()
-    write({record: f"{line}\n"})
+def test_damaged_manifest(project, write, generate, line):
+    (manifest,) = manifests()
+    write({manifest: f"{line}\n"})
     status, _, err = generate("s")
-    assert status == 1 and err.startswith(f"{record}: error: line 1 ")
+    assert status == 1 and err.startswith(f"{manifest}: error: line 1 ")
 
 
-def test_hook_wants_the_record_in_git(project, generate):
-    (record,) = records()
+def test_hook_wants_the_manifest_in_git(project, generate):
+    (manifest,) = manifests()
     commit_all()
-    git("rm", "--cached", "--quiet", record)
-    assert generate("s", "--hook") == (1, f"not added to git: {record}\n", "")
-    record.unlink()
-    assert generate("s", "--check") == (1, f"missing: {record}\n", "")
+    git("rm", "--cached", "--quiet", manifest)
+    assert generate("s", "--hook") == (1, f"not added to git: {manifest}\n", "")
+    manifest.unlink()
+    assert generate("s", "--check") == (1, f"missing: {manifest}\n", "")
 
 
 @pytest.mark.slow
