@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from ..bad_values import wrong_type
 from ..descriptors import STRING, CompoundType, Field, Kind, StructType
 from ..engine import ReaderBase
-from ..errors import VerificationError, release_frames, wrong_type
+from ..errors import VerificationError, release_frames
 from ..pure.readers import element_position
 from ..wire.reading import bytes_at, elements, follow
 

@@ -13,7 +13,8 @@ from functools import partial
 from importlib import import_module
 from typing import Any, NoReturn, Protocol, TypeAlias, TypeVar
 
-from ..errors import VerificationError, wrong_type
+from ..bad_values import wrong_type
+from ..errors import VerificationError
 
 T = TypeVar("T")
 In_contra = TypeVar("In_contra", contravariant=True)

@@ -7,8 +7,9 @@ from functools import lru_cache
 from math import isnan
 from typing import Any
 
+from ..bad_values import missing, wrong_type
 from ..descriptors import UINT32, Field, Kind, Scalar
-from ..errors import missing, too_deep, wrong_type
+from ..errors import too_deep
 from ..wire import builder as wire
 from ..wire.builder import AddNumber, AddOffset, Builder
 from ..wire.inputs import can_pack, checked_offset

@@ -6,7 +6,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..errors import release_frames, wrong_type
+from ..bad_values import wrong_type
+from ..errors import release_frames
 from .objects import Object, P, as_subclass
 from .readers import Reader
 

@@ -24,7 +24,7 @@ from ..descriptors import (
     StructType,
     TableType,
 )
-from ..wire.reading import bytes_at, follow, read_int32, read_uint16
+from ..wire.reading import bytes_at, follow, follow_field, read_int32, read_uint16
 from .pack_structs import encode_inline
 
 # Takes a buffer and a position in it.
@@ -117,7 +117,7 @@ def _number_key(scalar: Scalar[Any]) -> KeyReader:
 def _stored_key(field: Field) -> KeyReader:
     """Reads a field's value in a form that compares in key order."""
     if not field.is_inline:
-        return lambda buf, pos: bytes_at(buf, follow(buf, pos, field.size))
+        return lambda buf, pos: bytes_at(buf, follow_field(buf, pos, field))
     if isinstance(field.element, StructType):
         element = [(_stored_key(m), m.offset) for m in field.element.fields]
     elif field.shape is SINGLE:

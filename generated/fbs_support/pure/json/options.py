@@ -5,7 +5,7 @@
 
 from typing import Any, NamedTuple
 
-from ...errors import wrong_type
+from ...bad_values import wrong_type
 
 
 class JsonOptions(NamedTuple):

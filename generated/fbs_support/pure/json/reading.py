@@ -9,6 +9,7 @@ from functools import cache, partial
 from itertools import repeat
 from typing import Any
 
+from ...bad_values import wrong_type
 from ...descriptors import (
     SINGLE,
     CompoundType,
@@ -18,7 +19,7 @@ from ...descriptors import (
     StructType,
     TableType,
 )
-from ...errors import JsonError, VerificationError, wrong_type
+from ...errors import JsonError, VerificationError
 from ..pack_scalars import encode_list
 from . import flexible
 from .floats import may_be_halfway
