@@ -4,6 +4,7 @@ import enum
 from typing import NamedTuple
 
 from fbsgen.inspection.style import Colour, Style
+from fbsgen.support.paths import Path, path_text
 
 
 class Mark(enum.Enum):
@@ -24,13 +25,15 @@ _COLOURS = {
 
 class Change(NamedTuple):
     mark: Mark
-    path: str
+    path: Path
     text: str
 
     def line(self, style: Style) -> str:
-        head = style.paint(f"{self.mark.value} {self.path}:", _COLOURS[self.mark])
+        head = style.paint(
+            f"{self.mark.value} {path_text(self.path)}:", _COLOURS[self.mark]
+        )
         return f"{head} {self.text}"
 
 
-def changed(path: str, old: str, new: str) -> Change:
+def changed(path: Path, old: str, new: str) -> Change:
     return Change(Mark.CHANGED, path, f"{old} → {new}")

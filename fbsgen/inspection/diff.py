@@ -1,156 +1,201 @@
-"""Compares two verified buffers by value, as objects are compared."""
+"""Compares two verified buffers by value, as objects are compared.
+
+Both buffers are traversed together, a pair of parts at a time. Each pair is also shown
+to `Unknowns`, so that what the schema lacks is compared place by place.
+"""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from itertools import islice
 from typing import TypeAlias
 
-from fbsgen.inspection import text
+from fbsgen.inspection import text, values
 from fbsgen.inspection.changes import Change, Mark, changed
 from fbsgen.inspection.long_vectors import LongVectors, first_difference
-from fbsgen.inspection.text import child_path, counted
-from fbsgen.inspection.values import Item, Values, comparable
-from fbsgen.support.descriptors import Field, Kind, Scalar, StructType, TableType
+from fbsgen.inspection.text import counted, subscripted
+from fbsgen.inspection.unknowns import Unknowns
+from fbsgen.inspection.values import comparable, describe
+from fbsgen.inspection.visits import LimitReached, Steps
+from fbsgen.support.descriptors import (
+    STRING,
+    CompoundType,
+    Field,
+    StructType,
+    TableType,
+)
+from fbsgen.support.paths import Path, path_text
+from fbsgen.support.pure.traversal import (
+    Buffer,
+    Layout,
+    Layouts,
+    Opaque,
+    Part,
+    String,
+    Struct,
+    Table,
+    Vector,
+)
+from fbsgen.support.wire.reading import array_elements, find_root
 
 # A longer vector of numbers or structs is summed up in a line.
 _SHORT_VECTOR = 8
-# And a longer one of structs with a key.
+# Structs with a key are matched by it up to this many, and then summed up likewise.
 _MAX_KEYED_STRUCTS = 10_000
 # The lines given to a vector's strings, or to a run of added or removed elements.
 _MAX_LISTED = 10
+# The bytes of a long string that are shown before its first difference.
 _CONTEXT = 16
 
 _Changes: TypeAlias = Iterator[Change]
-_Positions: TypeAlias = dict[int, int]
 
 
-def compare(
-    table: TableType, old: memoryview, old_root: int, new: memoryview, new_root: int
-) -> _Changes:
-    comparison = _Comparison(Values(old), Values(new))
-    return comparison.items(Item(table, old_root), Item(table, new_root), "")
+class Comparison:
+    """The differences between two files, each of which starts with a buffer."""
 
-
-class _Comparison:
-    def __init__(self, old: Values, new: Values) -> None:
-        self._old, self._new = old, new
+    def __init__(
+        self, old: memoryview, new: memoryview, size_prefixed: bool, max_tables: int
+    ) -> None:
+        self._old, self._new, self._size_prefixed = old, new, size_prefixed
+        self._steps = Steps(len(old) + len(new), 2 * max_tables)
         self._long_vectors = LongVectors(old, new)
-        # For each pair of tables that is done: its path, if they differ.
-        self._done: dict[tuple[TableType, int, int], str | None] = {}
+        self.unknowns = Unknowns(old, new, self._steps)
+        # For each pair of tables that is done: its path if they differ, or else None.
+        self._done: dict[tuple[TableType, int, int], Path | None] = {}
+        self._fields: dict[tuple[Layout, Layout], list[Field]] = {}
 
-    def items(self, old: Item | None, new: Item | None, path: str) -> _Changes:
-        if old and new:
-            element = old.element
-            if old.tag != new.tag:
-                yield changed(path, self._old.describe(old), self._new.describe(new))
-            elif isinstance(element, TableType):
-                yield from self._tables(element, old.pos, new.pos, path)
-            elif isinstance(element, StructType):
-                yield from self._structs(element, old.pos, new.pos, path)
-            elif element:
-                yield from self._strings(old.pos, new.pos, path)
-        elif old:
-            yield Change(Mark.REMOVED, path, self._old.describe(old))
-        elif new:
-            yield Change(Mark.ADDED, path, self._new.describe(new))
+    def changes(self, table: TableType) -> _Changes:
+        try:
+            old, new = self._root(table, self._old), self._root(table, self._new)
+            yield from self._parts(old, new, ())
+            yield from self.unknowns.changes(old, new)
+        except LimitReached:
+            problem = "too many ranges to look through what the schema lacks"
+            yield Change(Mark.UNKNOWN, ("(not read)",), problem)
 
-    def _tables(self, table: TableType, old: int, new: int, path: str) -> _Changes:
-        pair = table, old, new
+    def _root(self, table: TableType, file: memoryview) -> Table:
+        data, _, header = find_root(file, 0, self._size_prefixed)
+        buffer = Buffer(data, Layouts(self._steps.spend_on_layout))
+        (root,) = buffer.roots(table, (), header)
+        assert isinstance(root, Table)
+        return root
+
+    def _parts(self, old: Part | None, new: Part | None, path: Path) -> _Changes:
+        if type(old) is Opaque or type(new) is Opaque:
+            self.unknowns.compare_unions(old, new)
+            # A reader takes a value that has no tag for no value at all.
+            old, new = (
+                None if type(part) is Opaque and not part.tag else part
+                for part in (old, new)
+            )
+        if old is None or new is None:
+            if part := old or new:
+                yield Change(Mark.REMOVED if old else Mark.ADDED, path, describe(part))
+        elif old.tag != new.tag or bool(old.source) != bool(new.source):
+            yield changed(path, describe(old), describe(new))
+        elif type(old) is Table and type(new) is Table:
+            yield from self._tables(old, new, path)
+        elif type(old) is String and type(new) is String:
+            if change := _string_change(old.text, new.text, path):
+                yield change
+        elif type(old) is Vector and type(new) is Vector:
+            yield from self._vectors(old, new, path)
+        elif type(old) is Struct:
+            yield from self._structs(old.struct, old.start, new.start, path)
+
+    def _tables(self, old: Table, new: Table, path: Path) -> _Changes:
+        pair = old.layout.table, old.start, new.start
         if pair in self._done:
-            if first_path := self._done[pair]:
-                yield Change(Mark.CHANGED, path, f"as {first_path}, which it shares")
+            if first := self._done[pair]:
+                yield Change(
+                    Mark.CHANGED, path, f"as {path_text(first)}, which it shares"
+                )
             return
-        before, after = self._old.positions(table, old), self._new.positions(table, new)
-        slots = before.keys() | after.keys()
         differs = False
-        for field in table.fields:
-            if field.slot in slots or (field.tag_field and field.slot - 1 in slots):
-                name = child_path(path, field.schema_name)
-                for change in self._field(field, before, after, name):
-                    differs = True
-                    yield change
+        for field in self._stored_fields(old.layout, new.layout):
+            if field.is_inline:
+                one, other, size = old.position(field), new.position(field), field.size
+                # Equal bytes are the usual case, and need no decoding.
+                before, after = (
+                    self._old[one : one + size],
+                    self._new[other : other + size],
+                )
+                if one and other and before == after:
+                    continue
+                changes = self._inline(field, one, other, (*path, field.schema_name))
+            else:
+                inner = (*path, field.schema_name)
+                changes = self._parts(old.child(field), new.child(field), inner)
+            for change in changes:
+                differs = True
+                yield change
+        if old.layout.unknown or new.layout.unknown:
+            self.unknowns.compare_tables(old, new)
         self._done[pair] = path if differs else None
 
-    def _field(
-        self, field: Field, before: _Positions, after: _Positions, path: str
-    ) -> _Changes:
-        old, new = before.get(field.slot), after.get(field.slot)
-        single = Kind.STRUCT, Kind.STRING, Kind.TABLE, Kind.UNION
-        if field.kind in (Kind.UNION_TAG, Kind.UNION_TAG_VECTOR):
-            return  # Tags are compared with their values.
-        if field.kind is Kind.SCALAR:
-            yield from self._numbers(field, old, new, path)
-        elif field.kind in single or field.nested:
-            one, other = self._old.item(field, before), self._new.item(field, after)
-            yield from self.items(one, other, path)
-        elif old and new:
-            tags = before.get(field.slot - 1), after.get(field.slot - 1)
-            yield from self._vectors(field, old, new, path, tags)
-        elif old:
-            yield Change(Mark.REMOVED, path, self._old.describe_vector(field, old))
-        elif new:
-            yield Change(Mark.ADDED, path, self._new.describe_vector(field, new))
+    def _stored_fields(self, old: Layout, new: Layout) -> list[Field]:
+        """The fields that either table stores. A union stands for its tag too."""
+        fields = self._fields.get((old, new))
+        if fields is None:
+            slots = old.offsets.keys() | new.offsets.keys()
+            fields = self._fields[old, new] = [
+                field
+                for field in old.table.fields
+                if field.slot in slots or (field.tag_field and field.slot - 1 in slots)
+                if not field.is_tag
+            ]
+        return fields
 
-    def _numbers(
-        self, field: Field, old: int | None, new: int | None, path: str
-    ) -> _Changes:
-        numbers = self._old.number(field, old), self._new.number(field, new)
-        if comparable(numbers[0]) != comparable(numbers[1]):
-            yield changed(path, *(text.number_text(field.scalar, n) for n in numbers))
-
-    def _structs(self, struct: StructType, old: int, new: int, path: str) -> _Changes:
-        for field in struct.fields:
-            name = child_path(path, field.schema_name)
-            one, other = old + field.offset, new + field.offset
-            if field.length:
-                yield from self._vectors(field, one, other, name)
-            elif field.kind is Kind.STRUCT:
-                yield from self._structs(field.struct, one, other, name)
+    def _inline(self, field: Field, old: int, new: int, path: Path) -> _Changes:
+        """Compare a field that lies in its table or struct, at 0 if it is absent."""
+        element = field.element
+        if field.length:
+            one = array_elements(self._old, old, field)
+            other = array_elements(self._new, new, field)
+            if isinstance(element, StructType) and field.length <= _SHORT_VECTOR:
+                for index, pair in enumerate(zip(one, other, strict=True)):
+                    yield from self._structs(element, *pair, (*path, index))
             else:
-                yield from self._numbers(field, one, other, name)
-
-    def _strings(self, old: int, new: int, path: str) -> _Changes:
-        one, other = self._old.string(old), self._new.string(new)
-        at = first_difference(one, other)
-        if at is None:
-            return
-        if at < text.MAX_TEXT - _CONTEXT or max(len(one), len(other)) <= text.MAX_TEXT:
-            yield changed(path, text.quoted(one), text.quoted(other))
-            return
-        start = at - _CONTEXT
-        while start < at and one[start] & 0xC0 == 0x80:  # Within a character.
-            start += 1
-        before = f"from byte {start:,}, {text.quoted(one[start:])}"
-        yield changed(path, before, text.quoted(other[start:]))
-
-    def _vectors(
-        self,
-        field: Field,
-        old_at: int,
-        new_at: int,
-        path: str,
-        tags: tuple[int | None, int | None] = (None, None),
-    ) -> _Changes:
-        old, new = self._old.elements(field, old_at), self._new.elements(field, new_at)
-        element, longer = field.element, max(len(old), len(new))
-        is_keyable = isinstance(field.element, TableType | StructType)
-        key = field.table.key if is_keyable and not field.length else None
-        limit = _MAX_KEYED_STRUCTS if key else _SHORT_VECTOR
-        is_long_structs = isinstance(element, StructType) and longer > limit
-        if isinstance(element, Scalar) or is_long_structs:
-            yield from self._flat_vectors(field, old, new, path)
-            return
-        before = self._old.items(field, old, tags[0])
-        after = self._new.items(field, new, tags[1])
-        if key:
-            yield from self._by_key(key, before, after, path)
-        elif field.kind is Kind.STRING_VECTOR:
-            yield from _abridged(self._by_index(before, after, path), path)
+                yield from self._flat_vectors(field, one, other, path)
+        elif not isinstance(element, StructType):
+            before = values.number(field, self._old, old)
+            after = values.number(field, self._new, new)
+            if comparable(before) != comparable(after):
+                texts = (text.number_text(field.scalar, n) for n in (before, after))
+                yield changed(path, *texts)
+        elif old and new:
+            yield from self._structs(element, old, new, path)
+        elif old:
+            yield Change(Mark.REMOVED, path, text.inline_text(element, self._old, old))
         else:
-            yield from self._by_index(before, after, path)
+            yield Change(Mark.ADDED, path, text.inline_text(element, self._new, new))
+
+    def _structs(self, struct: StructType, old: int, new: int, path: Path) -> _Changes:
+        for field in struct.fields:
+            inner = (*path, field.schema_name)
+            yield from self._inline(
+                field, old + field.offset, new + field.offset, inner
+            )
+
+    def _vectors(self, old: Vector, new: Vector, path: Path) -> _Changes:
+        field, element = old.field, old.field.element
+        if field.nested:
+            (old_root,), (new_root,) = old.children(), new.children()
+            return self._parts(old_root, new_root, path)
+        key = element.key if isinstance(element, CompoundType) else None
+        limit = _MAX_KEYED_STRUCTS if key else _SHORT_VECTOR
+        if old.has_offsets:
+            before, after = list(old.children()), list(new.children())
+        elif isinstance(element, StructType) and max(old.length, new.length) <= limit:
+            before, after = _struct_parts(old), _struct_parts(new)
+        else:
+            return self._flat_vectors(field, old.elements, new.elements, path)
+        if key:
+            return self._by_key(key, before, after, path)
+        changes = self._by_index(before, after, path)
+        return _abridged(changes, path) if element is STRING else changes
 
     def _flat_vectors(
-        self, field: Field, old: range, new: range, path: str
+        self, field: Field, old: range, new: range, path: Path
     ) -> _Changes:
         if not (summary := self._long_vectors.summary(field, old, new)):
             return
@@ -158,19 +203,20 @@ class _Comparison:
             yield Change(Mark.CHANGED, path, summary)
             return
         lists = (
-            ", ".join(text.inline_text(field.element, side.buf, at) for at in elements)
-            for side, elements in ((self._old, old), (self._new, new))
+            ", ".join(text.inline_text(field.element, buf, at) for at in elements)
+            for buf, elements in ((self._old, old), (self._new, new))
         )
         yield changed(path, *(f"[{listed}]" for listed in lists))
 
-    def _by_index(self, old: list[Item], new: list[Item], path: str) -> _Changes:
+    def _by_index(self, old: list[Part], new: list[Part], path: Path) -> _Changes:
         """Where the lengths differ, a common end is set aside first.
 
         So one insertion does not count as a change to all that follows it.
         """
         old_end, new_end = len(old), len(new)
         if old_end != new_end:
-            # This comes first so that `_same` stops here, and stays linear.
+            # `_same` stops at the first change. With this one first, it does not go on
+            # to try the ends of inner vectors, which would take exponential time.
             yield changed(path, f"{old_end:,}", counted(new_end, "element"))
             while (
                 old_end and new_end and self._same(old[old_end - 1], new[new_end - 1])
@@ -178,47 +224,68 @@ class _Comparison:
                 old_end, new_end = old_end - 1, new_end - 1
         shared = min(old_end, new_end)
         for index in range(shared):
-            yield from self.items(old[index], new[index], f"{path}[{index}]")
+            yield from self._parts(old[index], new[index], (*path, index))
         end = max(old_end, new_end)
+        mark, longer = (Mark.REMOVED, old) if old_end > shared else (Mark.ADDED, new)
         listed_end = min(end, shared + _MAX_LISTED)
         for index in range(shared, listed_end):
-            one, other = (old[index], None) if old_end > shared else (None, new[index])
-            yield from self.items(one, other, f"{path}[{index}]")
+            yield Change(mark, (*path, index), describe(longer[index]))
         if listed_end < end:
-            mark = Mark.REMOVED if old_end > shared else Mark.ADDED
             more = counted(end - listed_end, "more element")
-            yield Change(mark, f"{path}[{listed_end}:{end}]", more)
+            yield Change(mark, subscripted(path, f"{listed_end}:{end}"), more)
 
-    def _same(self, old: Item, new: Item) -> bool:
-        return next(self.items(old, new, ""), None) is None
+    def _same(self, old: Part, new: Part) -> bool:
+        return next(self._parts(old, new, ()), None) is None
 
     def _by_key(
-        self, key: Field, old: list[Item], new: list[Item], path: str
+        self, key: Field, old: list[Part], new: list[Part], path: Path
     ) -> _Changes:
-        before, after = _keyed(self._old, key, old), _keyed(self._new, key, new)
+        before, after = _keyed(key, old), _keyed(key, new)
         if [k for k in before if k in after] != [k for k in after if k in before]:
             yield Change(Mark.CHANGED, path, "the order of the keys differs")
         for identity, (_, label) in (before | after).items():
             one = before[identity][0] if identity in before else None
             other = after[identity][0] if identity in after else None
-            yield from self.items(one, other, f"{path}[{key.schema_name}={label}]")
+            inner = subscripted(path, f"{key.schema_name}={label}")
+            yield from self._parts(one, other, inner)
 
 
-def _keyed(
-    values: Values, key: Field, items: list[Item]
-) -> dict[Hashable, tuple[Item, str]]:
+def _string_change(old: memoryview, new: memoryview, path: Path) -> Change | None:
+    at = first_difference(old, new)
+    if at is None:
+        return None
+    if at < text.MAX_TEXT - _CONTEXT or max(len(old), len(new)) <= text.MAX_TEXT:
+        return changed(path, text.quoted(old), text.quoted(new))
+    start = at - _CONTEXT
+    while start < at and old[start] & 0xC0 == 0x80:  # This byte is within a character.
+        start += 1
+    before = f"from byte {start:,}, {text.quoted(old[start:])}"
+    return changed(path, before, text.quoted(new[start:]))
+
+
+def _struct_parts(vector: Vector) -> list[Part]:
+    """The elements of a vector of structs as parts, to be matched as tables are."""
+    buffer, path, field = vector.buffer, vector.path, vector.field
+    return [
+        Struct(
+            buffer, path, field, 0, 0, 0, pos, pos + field.element_size, field.struct
+        )
+        for pos in vector.elements
+    ]
+
+
+def _keyed(key: Field, elements: list[Part]) -> dict[Hashable, tuple[Part, str]]:
     """Each element and its label. Those that repeat a key are matched in order."""
-    found: dict[Hashable, tuple[Item, str]] = {}
+    found: dict[Hashable, tuple[Part, str]] = {}
     counts: Counter[Hashable] = Counter()
-    for item in items:
-        value, label = values.key(key, item)
-        counts[value] += 1
-        nth = counts[value]
-        found[value, nth] = item, label if nth == 1 else f"{label} #{nth}"
+    for element in elements:
+        value, label = values.key_of(key, element)
+        nth = counts[value] = counts.get(value, 0) + 1
+        found[value, nth] = element, label if nth == 1 else f"{label} #{nth}"
     return found
 
 
-def _abridged(changes: _Changes, path: str) -> _Changes:
+def _abridged(changes: _Changes, path: Path) -> _Changes:
     yield from islice(changes, _MAX_LISTED)
     if rest := sum(1 for _ in changes):
         yield Change(Mark.CHANGED, path, counted(rest, "more difference"))

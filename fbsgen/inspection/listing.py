@@ -3,9 +3,11 @@
 from collections import Counter, deque
 from collections.abc import Iterator
 
-from fbsgen.inspection.ranges import Fault, Range, Role, Survey, tile
+from fbsgen.inspection.ranges import Range, Role, Survey, tile
 from fbsgen.inspection.style import Colour, Style
 from fbsgen.inspection.text import counted, without_indices
+from fbsgen.support import VerificationError
+from fbsgen.support.paths import path_text
 
 _HEX_BYTES = 8
 _HEX_WIDTH = 3 * _HEX_BYTES
@@ -30,17 +32,17 @@ def range_lines(survey: Survey, style: Style) -> Iterator[str]:
     """A line for each range, and under it one for each fault in it."""
     ranges = list(tile(survey))
     digits = max(len(str(len(survey.buf))), len("start"))
-    longest = max((len(_name(survey, piece)) for piece in ranges), default=0)
-    width = min(longest, _MAX_PATH_WIDTH)
+    names = [_name(survey, piece) for piece in ranges]
+    width = min(max(map(len, names), default=0), _MAX_PATH_WIDTH)
     heading = f"{'start':>{digits}} {'size':>{digits}}  {'bytes':{_HEX_WIDTH}}"
     yield style.paint(f"{heading}  {'field':{width}}  value", Colour.BOLD)
-    faults = deque(sorted(survey.faults))
-    for piece in ranges:
+    faults = deque(sorted(survey.faults, key=_offset))
+    for piece, name in zip(ranges, names, strict=True):
         data = survey.buf[piece.start : piece.end]
         shown = data[:_HEX_BYTES].hex(" ") + "…" * (len(data) > _HEX_BYTES)
-        is_faulty = bool(faults) and faults[0].offset < piece.end
+        is_faulty = bool(faults) and _offset(faults[0]) < piece.end
         shown_colour = Colour.ALARM if is_faulty else Colour.DIM
-        colour, name = _COLOURS[piece.role], _name(survey, piece)
+        colour = _COLOURS[piece.role]
         value = piece.text if isinstance(piece.text, str) else piece.text()
         is_field = piece.role in (Role.OFFSET, Role.VALUE)
         columns = (
@@ -51,7 +53,7 @@ def range_lines(survey: Survey, style: Style) -> Iterator[str]:
             style.paint(value, colour),
         )
         yield "  ".join(columns).rstrip()
-        while faults and faults[0].offset < piece.end:
+        while faults and _offset(faults[0]) < piece.end:
             yield _fault_line(survey, faults.popleft(), style)
     yield from (_fault_line(survey, fault, style) for fault in faults)
     yield ""
@@ -63,8 +65,10 @@ def size_lines(survey: Survey, style: Style) -> Iterator[str]:
     ranges = list(tile(survey))
     sizes: Counter[str] = Counter()
     for piece in ranges:
-        is_vtable = piece.role is Role.VTABLE
-        name = "(vtables)" if is_vtable else without_indices(_name(survey, piece))
+        if piece.role is Role.VTABLE:
+            name = "(vtables)"
+        else:
+            name = without_indices(piece.path) or _name(survey, piece)
         sizes[name.removesuffix("[]")] += piece.end - piece.start
     total, largest = len(survey.buf), max(sizes.values(), default=0)
     digits = max(len(f"{largest:,}"), len("bytes"))
@@ -74,7 +78,7 @@ def size_lines(survey: Survey, style: Style) -> Iterator[str]:
         bar = style.paint(_bar(size / largest), Colour.CYAN)
         yield f"{size:{digits},}  {size / total:6.1%}  {bar}  {name}"
     yield ""
-    for fault in sorted(survey.faults)[:_MAX_FAULTS_WITH_SIZES]:
+    for fault in sorted(survey.faults, key=_offset)[:_MAX_FAULTS_WITH_SIZES]:
         yield _fault_line(survey, fault, style)
     yield _summary(survey, ranges)
 
@@ -88,12 +92,17 @@ def _name(survey: Survey, piece: Range) -> str:
     if piece.role is Role.PADDING:
         return "(padding)"
     if piece.role is Role.UNREACHED:
-        return "(unreached)" if survey.is_complete else "(not read)"
-    return piece.path or f"({survey.root_name})"
+        return "(not read)" if survey.limit else "(unreached)"
+    name = path_text(piece.path) or f"({survey.root_name})"
+    return f"{name}[{piece.subscript}]" if piece.subscript else name
 
 
-def _fault_line(survey: Survey, fault: Fault, style: Style) -> str:
-    place = f"byte {fault.offset}, {fault.path or survey.root_name}"
+def _offset(fault: VerificationError) -> int:
+    return fault.offset or 0
+
+
+def _fault_line(survey: Survey, fault: VerificationError, style: Style) -> str:
+    place = f"byte {_offset(fault)}, {fault.path or survey.root_name}"
     return style.paint(f"!! {place}: {fault.problem}", Colour.ALARM)
 
 
@@ -105,7 +114,7 @@ def _summary(survey: Survey, ranges: list[Range]) -> str:
         Role.VTABLE: "in vtables",
         Role.PADDING: "of padding",
         Role.UNKNOWN: "in unknown fields",
-        Role.UNREACHED: "unreached" if survey.is_complete else "not read",
+        Role.UNREACHED: "not read" if survey.limit else "unreached",
     }
     parts = [counted(len(survey.buf), "byte")]
     parts += (f"{sizes[role]:,} {text}" for role, text in labels.items() if sizes[role])

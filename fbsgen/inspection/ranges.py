@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from fbsgen.inspection.text import quoted
 from fbsgen.support import VerificationError
+from fbsgen.support.paths import Path, path_text
+from fbsgen.support.pure.traversal import is_padding
 
 _CHUNK = 2**16
-_USUAL_ALIGNMENT = 16
-_PAGE_SIZE = 4096
 
 
 class Role(enum.Enum):
@@ -31,17 +31,13 @@ class Range(NamedTuple):
     start: int
     end: int
     role: Role
-    path: str = ""
-    # A function where that is costly, as only the listing needs it.
+    path: Path = ()
+    # Text that is costly to make is given as a function, as `--sizes` never shows it.
     text: str | Callable[[], str] = ""
-    # Its length cannot be true, so it ends where anything else begins.
+    # Whether its stated length is wrong. It then ends where anything else begins.
     is_cut: bool = False
-
-
-class Fault(NamedTuple):
-    offset: int
-    path: str
-    problem: str
+    # If it is several elements of the vector at `path`: which, as in "8:20".
+    subscript: str = ""
 
 
 @dataclass
@@ -52,17 +48,12 @@ class Survey:
     root_name: str
     alignment: int
     claims: list[Range] = field(default_factory=list)
-    faults: list[Fault] = field(default_factory=list)
-    # By position: the unknown field that leads there, if it is an offset.
-    leads: dict[int, str] = field(default_factory=dict)
-    # False if a limit stopped the walk.
-    is_complete: bool = True
-
-    def add_verdict(self, error: VerificationError) -> None:
-        """The verifier checks more: flexbuffers, depth, and how much is shared."""
-        if all(fault.problem not in error.problem for fault in self.faults):
-            path = error.path.partition(".")[2]
-            self.faults.append(Fault(error.offset or 0, path, error.problem))
+    # Their paths start below the root, like those of the claims.
+    faults: list[VerificationError] = field(default_factory=list)
+    # By position: an unknown field that would lead there, if it were an offset.
+    leads: dict[int, Path] = field(default_factory=dict)
+    # The limit that stopped the survey, if one did. It is among the faults too.
+    limit: VerificationError | None = None
 
 
 def tile(survey: Survey) -> Iterator[Range]:
@@ -82,7 +73,7 @@ def _disjoint(claims: list[Range]) -> Iterator[Range]:
 
     So a damaged length hides nothing that lies within its reach.
     """
-    # Of equal claims the first wins, so it has to come last.
+    # Of two claims to the same bytes the first one made wins, so it must begin last.
     ordered = sorted(claims, key=lambda claim: (-claim.start, claim.end))
     begun: list[Range] = []
     pos = 0
@@ -114,23 +105,21 @@ def _gap(survey: Survey, leads: list[int], start: int, end: int) -> Range:
     data = survey.buf[start:end]
     index = bisect_left(leads, start)
     if index < len(leads) and leads[index] < end:
-        text = f"perhaps reached from {survey.leads[leads[index]]}"
+        text = f"perhaps reached from {path_text(survey.leads[leads[index]])}"
         return Range(start, end, Role.UNREACHED, text=text)
-    if not _is_zero(data):
-        return Range(start, end, Role.UNREACHED, text=lambda: _as_text(data))
-    # A writer may align to more than its schema asks, and the position then shows it.
-    # A struct's own padding may adjoin that of what follows it.
-    widest = max(_USUAL_ALIGNMENT, 2 * survey.alignment, min(end & -end, _PAGE_SIZE))
-    if len(data) < widest:
+    if is_gap_padding(survey.buf, start, end, survey.alignment):
         return Range(start, end, Role.PADDING)
-    return Range(start, end, Role.UNREACHED, text="zeros")
+    return Range(start, end, Role.UNREACHED, text=lambda: _as_text(data))
 
 
-def _is_zero(data: memoryview) -> bool:
-    chunks = (bytes(data[at : at + _CHUNK]) for at in range(0, len(data), _CHUNK))
-    return all(chunk == bytes(len(chunk)) for chunk in chunks)
+def is_gap_padding(buf: memoryview, start: int, end: int, alignment: int) -> bool:
+    # A struct's own padding may adjoin that of what follows it, which doubles the gap.
+    return is_padding(buf, start, end, 2 * alignment)
 
 
 def _as_text(data: memoryview) -> str:
-    """As a hex dump shows bytes, since a name in them often tells what they are."""
+    """Show bytes as a hex dump does, since a name in them often tells what they are."""
+    chunks = (bytes(data[at : at + _CHUNK]) for at in range(0, len(data), _CHUNK))
+    if all(chunk == bytes(len(chunk)) for chunk in chunks):
+        return "zeros"
     return quoted(bytes(b if 32 <= b < 127 else ord(".") for b in data[:48]))

@@ -2,30 +2,28 @@
 
 import codecs
 import math
-import re
 from collections.abc import Iterable
 from typing import Any
 
 from fbsgen.support.descriptors import UINT8, EnumType, Field, Scalar, StructType
+from fbsgen.support.paths import Path
 from fbsgen.support.pure.json.floats import shortest_float32
 from fbsgen.support.pure.json.spelling import name_or_number
 
 MAX_TEXT = 64
 _MAX_LIST = 60
-_MAX_PATH = 400
-_INDEX = re.compile(r"\[[\d:]+\]")
 _ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
-def child_path(path: str, name: str) -> str:
-    """The root's path is empty. A very long one loses its middle."""
-    path = f"{path}.{name}" if path else name
-    half = _MAX_PATH // 2
-    return path if len(path) <= _MAX_PATH else f"{path[:half]}…{path[-half:]}"
+def subscripted(path: Path, subscript: str) -> Path:
+    """The path of elements that no one index names, as in `kids[8:20]`."""
+    return (*path[:-1], f"{path[-1]}[{subscript}]")
 
 
-def without_indices(path: str) -> str:
-    return _INDEX.sub("[]", path)
+def without_indices(path: Path) -> str:
+    """Spell a path as `weapons[].name`, which stands for all elements at once."""
+    steps = ("[]" if isinstance(step, int) else f".{step}" for step in path)
+    return "".join(steps).removeprefix(".")
 
 
 def counted(count: int, noun: str) -> str:
@@ -41,7 +39,8 @@ def quoted(data: bytes | memoryview) -> str:
     """The start of a string. A byte that is not UTF-8 shows as `\\xNN`."""
     is_whole = len(data) <= MAX_TEXT
     text, _ = codecs.utf_8_decode(data[:MAX_TEXT], "surrogateescape", is_whole)
-    text = "".join(map(_escaped, text))
+    if not text.isprintable() or '"' in text or "\\" in text:
+        text = "".join(map(_escaped, text))
     return f'"{text}"' if is_whole else f'"{text}…" ({len(data):,} bytes)'
 
 
@@ -67,7 +66,7 @@ def number_text(scalar: Scalar[Any], value: Any) -> str:
 
 
 def joined(texts: Iterable[str], limit: int = _MAX_LIST) -> str:
-    """As many as fit in a line. The others are never computed."""
+    """Join as many texts as fit in a line. The others are never computed."""
     line = ""
     for text in texts:
         if len(line) >= limit:
@@ -77,7 +76,7 @@ def joined(texts: Iterable[str], limit: int = _MAX_LIST) -> str:
 
 
 def inline_text(element: object, buf: memoryview, pos: int) -> str:
-    """A scalar or a struct."""
+    """Spell the scalar or the struct at `pos`."""
     if isinstance(element, Scalar):
         return number_text(element, element.read(buf, pos)[0])
     assert isinstance(element, StructType)
@@ -89,7 +88,7 @@ def inline_text(element: object, buf: memoryview, pos: int) -> str:
 
 
 def field_text(field: Field, buf: memoryview, pos: int) -> str:
-    """A field that lies in its table or struct."""
+    """Spell a field that lies within its table or struct."""
     if field.length:
         return list_text(field, buf, range(pos, pos + field.size, field.element_size))
     return inline_text(field.element, buf, pos)

@@ -1,91 +1,174 @@
 """Compares, as bytes, what the schema does not explain in two buffers."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
+from fbsgen.inspection import survey
 from fbsgen.inspection.changes import Change, Mark
 from fbsgen.inspection.long_vectors import first_difference
-from fbsgen.inspection.ranges import Role, Survey, tile
-from fbsgen.inspection.text import counted, without_indices
+from fbsgen.inspection.ranges import is_gap_padding
+from fbsgen.inspection.text import counted, quoted, without_indices
+from fbsgen.inspection.visits import Seen, Steps
+from fbsgen.support.pure.traversal import Layout, Opaque, Part, Table, Vector, walk
+
+# The ways in which one place can differ.
+_ONLY_OLD = "only the old buffer stores it"
+_ONLY_NEW = "only the new buffer stores it"
+_OTHER_BYTES = "its bytes differ"
 
 
-@dataclass
-class Unknowns:
-    # By path and reason: the bytes of each occurrence.
-    fields: dict[tuple[str, str], list[bytes]]
-    identifier: str
-    # The ranges that nothing reaches, before the last byte that is reached.
+class _Unreached(NamedTuple):
+    """The bytes of a file that no known field leads to, and that are not padding."""
+
     gaps: list[memoryview]
-    # Formats such as TFLite's keep data after the buffer.
+    # What follows the last byte reached. Formats such as TFLite's keep data there.
     tail: list[memoryview]
-    is_complete: bool
-
-    @classmethod
-    def of(cls, survey: Survey) -> "Unknowns":
-        found = cls({}, "no file identifier", [], [], survey.is_complete)
-        for claim in survey.claims:
-            if claim.role is Role.UNKNOWN:
-                # A field's size is not known, so padding may have come with it.
-                data = bytes(survey.buf[claim.start : claim.end]).rstrip(b"\0")
-                kind = without_indices(claim.path), str(claim.text)
-                found.fields.setdefault(kind, []).append(data)
-            elif claim.role is Role.IDENTIFIER and not claim.path:
-                found.identifier = str(claim.text)
-        for piece in tile(survey):
-            if piece.role is Role.UNREACHED:
-                ranges = found.tail if piece.end == len(survey.buf) else found.gaps
-                ranges.append(survey.buf[piece.start : piece.end])
-        return found
 
 
-def unknown_changes(old: Unknowns, new: Unknowns) -> Iterator[Change]:
-    """Differences in bytes that may stand for a difference in value."""
-    if not (old.is_complete and new.is_complete):
-        problem = "too many ranges to look for fields that the schema lacks"
-        yield Change(Mark.UNKNOWN, "(not read)", problem)
-        return
-    if old.identifier != new.identifier:
-        yield Change(Mark.UNKNOWN, "(header)", f"{old.identifier} → {new.identifier}")
-    for kind in old.fields | new.fields:
-        before, after = old.fields.get(kind, []), new.fields.get(kind, [])
-        if before != after:
-            path, reason = kind
-            yield Change(Mark.UNKNOWN, path, f"{reason}; {_how(before, after)}")
-    if old.fields or new.fields:
-        one, other = old.gaps + old.tail, new.gaps + new.tail
-        if not _same(one, other):
-            text = f"{_sizes(one, other)}; they may belong to unknown fields"
-            yield Change(Mark.UNKNOWN, "(unreached)", text)
-    elif not _same(old.tail, new.tail):
-        yield Change(Mark.UNKNOWN, "(after the buffer)", _sizes(old.tail, new.tail))
+class Unknowns:
+    """Is shown the parts that stand at the same place in two files, a pair at a time."""
+
+    def __init__(self, old: memoryview, new: memoryview, steps: Steps) -> None:
+        self._old, self._new, self._steps = old, new, steps
+        # By the path without indices, and the reason why it is unknown: the ways in
+        # which its places differ. None stands for a place that does not.
+        self._outcomes: dict[tuple[str, str], set[str | None]] = {}
+        # What is left to say if the files differ, though no change was found.
+        self.caveat: str | None = None
+
+    def compare_tables(self, old: Table, new: Table) -> None:
+        before, after = self._unknown_fields(old), self._unknown_fields(new)
+        path = without_indices(new.path)
+        for slot in before | after:
+            name = new.layout.table.deprecated.get(slot, f"#{slot}")
+            reason = survey.unknown_reason(new.layout, slot)
+            kind = f"{path}.{name}".removeprefix("."), reason
+            self._add(kind, before.get(slot), after.get(slot))
+
+    def compare_unions(self, old: Part | None, new: Part | None) -> None:
+        """Compare the offsets of members that cannot be followed."""
+        before, after = _opaque_offset(old), _opaque_offset(new)
+        for kind in before | after:
+            self._add(kind, before.get(kind), after.get(kind))
+
+    def _unknown_fields(self, table: Table) -> dict[int, bytes]:
+        fields = {}
+        for entry in table.layout.unknown:
+            self._steps.spend(1 + entry.size // 64)
+            pos = table.start + entry.offset
+            # A field's size is not known, so padding may have come with it.
+            data = bytes(table.buffer.data[pos : pos + entry.size])
+            fields[entry.slot] = data.rstrip(b"\0")
+        return fields
+
+    def _add(self, kind: tuple[str, str], old: bytes | None, new: bytes | None) -> None:
+        outcome = None if old == new else _OTHER_BYTES
+        if old is None or new is None:
+            outcome = _ONLY_NEW if old is None else _ONLY_OLD
+        self._outcomes.setdefault(kind, set()).add(outcome)
+
+    def changes(self, old: Table, new: Table) -> Iterator[Change]:
+        """The differences in bytes, once every pair below these roots has been shown."""
+        if _identifier(old) != _identifier(new):
+            yield _change("(header)", f"{_identifier(old)} → {_identifier(new)}")
+        for (path, reason), outcomes in self._outcomes.items():
+            if outcomes != {None}:
+                yield _change(path, f"{reason}; {_summary(outcomes)}")
+        before = _unreached(old, self._old, self._steps)
+        after = _unreached(new, self._new, self._steps)
+        if self._outcomes:
+            if sizes := _difference(before.gaps + before.tail, after.gaps + after.tail):
+                text = f"{sizes}; they may belong to unknown fields"
+                yield _change("(unreached)", text)
+            paths = [path for path, _ in self._outcomes]
+            listed = ", ".join(paths[:3]) + ", …" * (len(paths) > 3)
+            self.caveat = (
+                f"what the schema does not describe was compared as bytes: {listed}"
+            )
+        elif sizes := _difference(before.tail, after.tail):
+            yield _change("(after the buffer)", sizes)
+        elif sizes := _difference(before.gaps, after.gaps):
+            self.caveat = f"the values are equal, but not what nothing reaches: {sizes}"
 
 
-def caveat(old: Unknowns, new: Unknowns) -> str | None:
-    """What is left to say of files that differ, though no change was found."""
-    if old.fields:
-        paths = ", ".join(path for path, _ in list(old.fields)[:3])
-        more = ", …" * (len(old.fields) > 3)
-        return f"what the schema does not describe was compared as bytes: {paths}{more}"
-    if not _same(old.gaps, new.gaps):
-        sizes = _sizes(old.gaps, new.gaps)
-        return f"the values are equal, but not what nothing reaches: {sizes}"
-    return None
+def _change(name: str, text: str) -> Change:
+    return Change(Mark.UNKNOWN, (name,), text)
 
 
-def _how(before: list[bytes], after: list[bytes]) -> str:
-    if not (before and after):
-        return f"only the {'old' if before else 'new'} buffer stores it"
-    if len(before) != len(after):
-        return f"stored {len(before):,} → {counted(len(after), 'time')}"
-    return "its bytes differ"
+def _opaque_offset(part: Part | None) -> dict[tuple[str, str], bytes]:
+    if not (isinstance(part, Opaque) and part.source):
+        return {}
+    kind = without_indices(part.path), survey.opaque_reason(part)
+    return {kind: bytes(part.buffer.data[part.source : part.source + 4])}
 
 
-def _same(old: list[memoryview], new: list[memoryview]) -> bool:
+def _identifier(root: Table) -> str:
+    found = survey.identifier_of(root)
+    return f"file identifier {quoted(found)}" if found else "no file identifier"
+
+
+def _summary(outcomes: set[str | None]) -> str:
+    if outcomes <= {_OTHER_BYTES, None}:
+        return _OTHER_BYTES
+    if outcomes in ({_ONLY_OLD}, {_ONLY_NEW}):
+        return str(*outcomes)
+    return "it is not stored in the same places"
+
+
+def _unreached(root: Table, file: memoryview, steps: Steps) -> _Unreached:
+    """Like the gaps of `inspect`, but found with a range for a part, not for a field."""
+    reached = [(0, root.source)]
+    seen = Seen()
+    runs: dict[Layout, list[tuple[int, int]]] = {}
+
+    def visit(part: Part) -> Iterable[Part]:
+        start = part.start
+        if type(part) is Table:
+            if part.field is None:
+                header = 8 if survey.identifier_of(part) else 4
+                reached.append((part.source, part.source + header))
+            if not seen.is_new(part):
+                return ()
+            layout = part.layout
+            if layout not in runs:
+                runs[layout] = _runs(layout)
+                reached.append((layout.vtable.start, layout.vtable.stop))
+            steps.spend(len(runs[layout]))
+            for first, stop in runs[layout]:
+                reached.append((start + first, start + stop))
+        elif type(part) is Vector and part.field.nested:
+            reached.append((start, part.elements.start))
+        else:
+            reached.append((start, part.end))
+        children = part.children()
+        return (
+            children if type(part) is Table or not children or seen.is_new(part) else ()
+        )
+
+    walk([root], visit)
+    found, pos = _Unreached([], []), 0
+    alignment = root.layout.table.buffer_alignment
+    for start, end in (*sorted(reached), (len(file), len(file))):
+        if pos < start and not is_gap_padding(file, pos, start, alignment):
+            (found.gaps if start < len(file) else found.tail).append(file[pos:start])
+        pos = max(pos, end)
+    return found
+
+
+def _runs(layout: Layout) -> list[tuple[int, int]]:
+    """The stretches of a table that its fields fill with no padding between them."""
+    runs = [(0, 4)]
+    for offset, size in sorted((entry.offset, entry.size) for entry in layout.entries):
+        first, stop = runs.pop() if offset <= runs[-1][1] else (offset, offset)
+        runs.append((first, max(stop, offset + size)))
+    return runs
+
+
+def _difference(old: list[memoryview], new: list[memoryview]) -> str | None:
+    """Say how two lists of ranges differ, or None if they have the same bytes."""
     differences = map(first_difference, old, new)
-    return len(old) == len(new) and all(at is None for at in differences)
-
-
-def _sizes(old: list[memoryview], new: list[memoryview]) -> str:
+    if len(old) == len(new) and all(at is None for at in differences):
+        return None
     before, after = sum(map(len, old)), sum(map(len, new))
     if before == after:
         return f"{counted(after, 'byte')}, which differ"

@@ -1,144 +1,109 @@
-"""Reads the values of a verified buffer by position, for comparing them."""
+"""Reads the values of a verified buffer, to compare them and to describe them."""
 
 from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import Any
 
 from fbsgen.inspection import text
-from fbsgen.support.descriptors import Field, Kind, Scalar, StructType, TableType
-from fbsgen.support.wire import reading
-
-
-class Item(NamedTuple):
-    """A table, a struct or a string. In a union it has a tag, and may have no more."""
-
-    element: object
-    pos: int
-    tag: str = ""
+from fbsgen.support.descriptors import STRING, VECTOR, Field, Scalar, StructType
+from fbsgen.support.pure.traversal import Opaque, Part, String, Struct, Table, Vector
 
 
 def comparable(number: Any) -> Hashable:
-    """Equal for equal numbers, and for two NaNs."""
+    """A form of a number in which two NaNs are equal."""
     return "nan" if number != number else number  # noqa: PLR0124
 
 
-class Values:
-    def __init__(self, buf: memoryview) -> None:
-        self.buf = buf
+def comparable_inline(element: object, buf: memoryview, pos: int) -> Hashable:
+    """The scalar or the struct at `pos`, in a form that can be compared."""
+    if isinstance(element, Scalar):
+        return comparable(element.read(buf, pos)[0])
+    assert isinstance(element, StructType)
+    return tuple(_comparable_field(f, buf, pos + f.offset) for f in element.fields)
 
-    def positions(self, table: TableType, pos: int) -> dict[int, int]:
-        """By slot: where each stored field lies."""
-        vtable = pos - reading.read_int32(self.buf, pos)[0]
-        offsets = reading.read_vtable(self.buf, vtable, table.slot_count)
-        return {slot: pos + offset for slot, offset in enumerate(offsets) if offset}
 
-    def number(self, field: Field, pos: int | None) -> Any:
-        if pos is not None:
-            return field.scalar.read(self.buf, pos)[0]
-        if field.optional or field.default is None:
-            return None
-        return field.scalar.read(field.scalar.pack(field.default), 0)[0]
+def _comparable_field(field: Field, buf: memoryview, pos: int) -> Hashable:
+    positions = range(pos, pos + field.size, field.element_size)
+    return tuple(comparable_inline(field.element, buf, at) for at in positions)
 
-    def string(self, pos: int) -> memoryview:
-        return self.buf[pos + 4 : pos + 4 + reading.read_uint32(self.buf, pos)[0]]
 
-    def elements(self, field: Field, pos: int) -> range:
-        read = reading.array_elements if field.length else reading.elements
-        return read(self.buf, pos, field)
+def number(field: Field, buf: memoryview, pos: int) -> Any:
+    """The scalar at `pos` or, if that is 0, the field's default."""
+    if pos:
+        return field.scalar.read(buf, pos)[0]
+    if field.optional or field.default is None:
+        return None
+    # Packing rounds the default as storing it would.
+    return field.scalar.read(field.scalar.pack(field.default), 0)[0]
 
-    def item(self, field: Field, positions: dict[int, int]) -> Item | None:
-        """The value of a field that is neither a number nor a vector."""
-        pos = positions.get(field.slot)
-        if field.kind is Kind.UNION:
-            return self._member(field, positions.get(field.slot - 1), pos)
-        if pos is None:
-            return None
-        if field.nested:
-            pos = self.elements(field, pos).start
-            return Item(field.nested, reading.follow(self.buf, pos))
-        if not field.is_inline:
-            pos = reading.follow(self.buf, pos, field.offset_size)
-        return Item(field.element, pos)
 
-    def items(self, field: Field, elements: range, tags_at: int | None) -> list[Item]:
-        if isinstance(field.element, StructType):
-            return [Item(field.element, pos) for pos in elements]
-        if field.tag_field and tags_at:
-            pairs = zip(self.elements(field.tag_field, tags_at), elements, strict=True)
-            nothing = Item(None, 0, "NONE")
-            return [self._member(field, *pair) or nothing for pair in pairs]
-        return [Item(field.element, reading.follow(self.buf, at)) for at in elements]
+def key_of(key: Field, element: Part) -> tuple[Hashable, str]:
+    """The key of a table or a struct: in a form that can be compared, and as text."""
+    buf, pos = element.buffer.data, element.start + key.offset
+    if isinstance(element, Table):
+        if not key.is_inline:
+            string = element.child(key)
+            if not isinstance(string, String):
+                return None, "null"
+            data = bytes(string.text)
+            return data, text.quoted(data)
+        pos = element.position(key)
+    if isinstance(key.element, Scalar) and not key.length:
+        value = number(key, buf, pos)
+        return comparable(value), text.number_text(key.element, value)
+    if not pos:
+        return None, "null"
+    return _comparable_field(key, buf, pos), text.field_text(key, buf, pos)
 
-    def _member(self, field: Field, tag_at: int | None, pos: int | None) -> Item | None:
-        tags = field.union.tags
-        if not (tag := tags.read(self.buf, tag_at)[0] if tag_at else 0):
-            return None
-        name, member = tags.names.get(tag, f"member {tag}"), field.union.members.get(
-            tag
-        )
-        if pos is None or member is None:
-            return Item(None, 0, name if pos else f"{name} with no value")
-        return Item(member, reading.follow(self.buf, pos), name)
 
-    def inline(self, element: object, pos: int) -> Hashable:
-        """A scalar or a struct, in a form that can be compared."""
-        if isinstance(element, Scalar):
-            return comparable(element.read(self.buf, pos)[0])
-        assert isinstance(element, StructType)
-        return tuple(self._inline_field(f, pos + f.offset) for f in element.fields)
+def member_name(part: Part) -> str:
+    """Which member of a union a part is, or "" if it is in no union."""
+    if not (part.field and part.field.tag_field):
+        return ""
+    name = part.field.union.tags.names.get(part.tag, f"member {part.tag}")
+    has_value = part.source or not isinstance(part, Opaque)
+    return name if has_value else f"{name} with no value"
 
-    def _inline_field(self, field: Field, pos: int) -> Hashable:
-        positions = range(pos, pos + field.size, field.element_size)
-        return tuple(self.inline(field.element, at) for at in positions)
 
-    def key(self, field: Field, item: Item) -> tuple[Hashable, str]:
-        """An element's key: in a form that can be compared, and as text."""
-        pos: int | None = item.pos + field.offset
-        if isinstance(item.element, TableType):
-            pos = self.positions(item.element, item.pos).get(field.slot)
-        if field.kind is Kind.SCALAR:
-            number = self.number(field, pos)
-            return comparable(number), text.number_text(field.scalar, number)
-        if pos is None:
-            return None, "null"
-        if field.is_inline:
-            return self._inline_field(field, pos), text.field_text(field, self.buf, pos)
-        data = self.string(reading.follow(self.buf, pos, field.offset_size))
-        return bytes(data), text.quoted(data)
+def describe(part: Part) -> str:
+    """Describe in a line a part that only one of two buffers has."""
+    buf, body = part.buffer.data, ""
+    if isinstance(part, Vector):
+        return _describe_vector(part)
+    if isinstance(part, Table):
+        entries = part.layout.entries
+        fields = (f"{entry.name}: {_brief(part, entry.field)}" for entry in entries)
+        body = f"{{{text.joined(fields)}}}"
+    elif isinstance(part, Struct):
+        body = text.inline_text(part.struct, buf, part.start)
+    elif isinstance(part, String):
+        body = text.quoted(part.text)
+    return f"{member_name(part)} {body}".strip()
 
-    def describe(self, item: Item) -> str:
-        element, body = item.element, ""
-        if isinstance(element, TableType):
-            positions = self.positions(element, item.pos)
-            fields = (
-                f"{field.schema_name}: {self._brief(field, positions[field.slot])}"
-                for field in element.fields
-                if field.slot in positions
-            )
-            body = f"{{{text.joined(fields)}}}"
-        elif isinstance(element, StructType):
-            body = text.inline_text(element, self.buf, item.pos)
-        elif element:
-            body = text.quoted(self.string(item.pos))
-        return f"{item.tag} {body}".strip()
 
-    def describe_vector(self, field: Field, pos: int) -> str:
-        elements = self.elements(field, pos)
-        label = text.vector_type(field, len(elements))
-        if isinstance(field.element, Scalar | StructType):
-            return f"{label} {text.list_text(field, self.buf, elements)}"
-        if field.kind is Kind.UNION_VECTOR:
-            return label
-        items = (Item(field.element, reading.follow(self.buf, at)) for at in elements)
-        return f"{label} [{text.joined(map(self.describe, items))}]"
+def _describe_vector(vector: Vector) -> str:
+    field = vector.field
+    if field.nested:
+        return "".join(map(describe, vector.children()))
+    label = text.vector_type(field, vector.length)
+    if field.tag_field:
+        return label
+    if vector.has_offsets:
+        return f"{label} [{text.joined(map(describe, vector.children()))}]"
+    return f"{label} {text.list_text(field, vector.buffer.data, vector.elements)}"
 
-    def _brief(self, field: Field, pos: int) -> str:
-        if field.is_inline:
-            return text.field_text(field, self.buf, pos)
-        if field.kind is Kind.STRING:
-            target = reading.follow(self.buf, pos, field.offset_size)
-            return text.quoted(self.string(target))
-        if field.kind in (Kind.TABLE, Kind.UNION):
-            return "{…}"
-        if field.kind is Kind.SCALAR_VECTOR:
-            return text.list_text(field, self.buf, self.elements(field, pos))
-        return "[…]"
+
+def _brief(table: Table, field: Field | None) -> str:
+    """Describe a field of a table without going into other tables."""
+    if field is None:
+        return "?"
+    if field.is_inline:
+        return text.field_text(field, table.buffer.data, table.position(field))
+    if field.shape is not VECTOR and field.element is not STRING:
+        return "{…}"
+    child = table.child(field)
+    if isinstance(child, String):
+        return text.quoted(child.text)
+    is_numbers = isinstance(field.element, Scalar) and not field.is_bytes
+    if isinstance(child, Vector) and is_numbers and not field.is_tag:
+        return text.list_text(field, table.buffer.data, child.elements)
+    return "[…]"

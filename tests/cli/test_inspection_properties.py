@@ -11,15 +11,20 @@ from helpers.packages import Generated
 from helpers.random_schemas import RandomSchema
 
 from fbsgen import ir
-from fbsgen.inspection.diff import compare
+from fbsgen.inspection.changes import Mark
+from fbsgen.inspection.diff import Comparison
+from fbsgen.inspection.faults import Faults
 from fbsgen.inspection.listing import range_lines, size_lines
 from fbsgen.inspection.style import Style
-from fbsgen.inspection.unknowns import Unknowns, unknown_changes
-from fbsgen.inspection.walk import Checks, survey
+from fbsgen.inspection.survey import survey
 from fbsgen.project.loading import load_schema
 from fbsgen.support import VerificationError
 
 PLAIN = Style(False)
+CHECKS = {"size_prefixed": False, "check_alignment": True, "check_utf8": True}
+CHECKS |= {"max_depth": 64, "max_tables": 1_000_000}
+# Stands in for a verdict, so that each part is checked even if the buffer is sound.
+NO_VERDICT = VerificationError("none")
 
 
 @pytest.fixture(scope="module", params=range(6))
@@ -36,7 +41,10 @@ def case(request, tmp_path_factory):
 
 
 def inspected(cls, data, **checks):
-    found = survey(cls._descriptor, memoryview(data), Checks(**checks))
+    table, buf, checks = cls._descriptor, memoryview(data), CHECKS | checks
+    faults = Faults(table, buf, checks, NO_VERDICT)
+    found = survey(table, buf, checks["size_prefixed"], checks["max_tables"], faults)
+    del found.faults[0]
     listing = "\n".join(range_lines(found, PLAIN))
     check_tiling(listing, len(data))
     assert listing.replace("\n", "").isprintable()
@@ -46,9 +54,9 @@ def inspected(cls, data, **checks):
     return found, listing
 
 
-def changes(cls, old, new, **checks):
-    one, other = (cls.verify(data, **checks) for data in (old, new))
-    return list(compare(cls._descriptor, one._buf, one._pos, other._buf, other._pos))
+def changes(cls, old, new, size_prefixed=False):
+    comparison = Comparison(memoryview(old), memoryview(new), size_prefixed, 1_000_000)
+    return list(comparison.changes(cls._descriptor))
 
 
 def damaged(rng, data):
@@ -78,19 +86,21 @@ def test_diff_is_empty_exactly_for_equal_objects(case):
 def test_damage(case):
     cls, buffers, rng = case
     original = min(buffers, key=len)
-    before, listing = inspected(cls, original)
+    _, listing = inspected(cls, original)
     for _ in range(40):
         data = damaged(rng, original)
         found, _ = inspected(cls, data)
         try:
             reader = cls.verify(data)
         except VerificationError as error:
-            # A lone tag is left to the verifier.
-            assert found.faults or "tag" in error.problem
+            # Only these faults of the whole file are left to the verdict.
+            if error.code != "identifier" and len(data) >= 12:
+                places = [(f.steps, f.offset) for f in found.faults]
+                assert (error.steps[1:], error.offset) in places, error
             continue
         assert not found.faults
-        differs = bool(changes(cls, original, data))
-        unknown = list(unknown_changes(Unknowns.of(before), Unknowns.of(found)))
+        marks = [change.mark for change in changes(cls, original, data)]
+        differs, unknown = bool(marks), Mark.UNKNOWN in marks
         # Objects hold a nested buffer as bytes, and no unlisted member or lone tag.
         if "nested" not in listing and not unknown:
             with suppress(ValueError):
@@ -105,7 +115,7 @@ def test_corpus(buffer):
     checks |= {"check_alignment": False, "check_utf8": False}
     found, listing = inspected(cls, data, **checks)
     assert not found.faults and ranges(listing)
-    assert changes(cls, data, data, **checks) == []
+    assert changes(cls, data, data, buffer.size_prefixed) == []
 
 
 @functools.cache

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from fbsgen.cli.common import arguments
 from fbsgen.cli.common.input_files import input_name, read_input
-from fbsgen.diagnostics import file_error
+from fbsgen.diagnostics import SchemaError, file_error
 
 SUMMARY = "list each byte range of a buffer, even a damaged one"
 
@@ -23,23 +23,30 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from fbsgen.cli.common.buffers import load_root, verifier_options, verify_input
     from fbsgen.cli.common.terminal import print_lines, stdout_style
+    from fbsgen.inspection.faults import Faults
     from fbsgen.inspection.listing import range_lines, size_lines
-    from fbsgen.inspection.walk import Checks, survey
+    from fbsgen.inspection.survey import survey
     from fbsgen.support import VerificationError
 
     loaded, table = load_root(options)
     reader_class, checks = loaded.reader(table), verifier_options(options)
-    data = read_input(options.buffer)
-    found = survey(reader_class._descriptor, memoryview(data), Checks(**checks))
+    root, data = reader_class._descriptor, read_input(options.buffer)
+    buf, refusal, faults = memoryview(data), None, None
     try:
-        reader_class.verify(data, **checks)
-    except VerificationError as error:
-        found.add_verdict(error)
+        verify_input(loaded, table, options.buffer, data, options)
+    except SchemaError as error:
+        refusal = error
+        try:
+            # The refusal is text with a hint. Only the verifier's own error has a place.
+            reader_class.verify(data, **checks)
+        except VerificationError as verdict:
+            faults = Faults(root, buf, checks, verdict)
+    found = survey(root, buf, options.size_prefixed, options.max_tables, faults)
     lay_out = size_lines if options.sizes else range_lines
     print_lines(lay_out(found, stdout_style()))
-    # The error is that of `verify`, with its hint.
-    verify_input(loaded, table, options.buffer, data, options)
-    if found.faults:
+    if refusal:
+        raise refusal
+    if found.limit:
         hint = "if the buffer is honest, raise --max-tables"
-        raise file_error(input_name(options.buffer), found.faults[-1].problem, hint)
+        raise file_error(input_name(options.buffer), found.limit.problem, hint)
     return 0

@@ -8,7 +8,9 @@ from typing import Any
 from fbsgen.cli.common.input_files import input_name
 from fbsgen.diagnostics import Diagnostic
 from fbsgen.support import VerificationError
-from fbsgen.support.pure.losses import Loss, describe_tail, is_padding, survey
+from fbsgen.support.paths import path_text
+from fbsgen.support.pure.losses import Loss, describe_tail, find_losses
+from fbsgen.support.pure.traversal import is_padding
 from fbsgen.support.wire.reading import prefix_size_of
 
 _MAX_KINDS = 5
@@ -20,47 +22,53 @@ class Notes:
 
     def __init__(self, options: Namespace) -> None:
         self._name = input_name(options.buffer)
-        self._limits = options.max_depth, options.max_tables
-        # By the table or field that it is in, and its problem: a kind of loss.
+        self._max_depth, self._max_tables = options.max_depth, options.max_tables
+        # A kind of loss is a problem, and the table or field that has it.
         self._counts: Counter[tuple[str, str]] = Counter()
         self._first_paths: dict[tuple[str, str], str] = {}
-        # By topic: the first note on it.
+        # The notes that are not about a loss. Only the first on each topic is kept.
         self._others: dict[str, str] = {}
 
     def add(self, reader: Any, record: int | None = None) -> None:
         """Look through a verified buffer, which may be a record of a stream."""
         where = "" if record is None else f"record {record}: "
+        has_losses = False
+
+        def report(loss: Loss) -> None:
+            nonlocal has_losses
+            has_losses = True
+            self._count(loss, where)
+
+        end = reader._codec.known_end(reader, self._max_depth, self._max_tables)
         try:
-            losses, tail = survey(
-                reader, *self._limits, is_verified=True, opens_nested=True
-            )
+            if end is None:
+                # JSON has only the known fields of a nested buffer.
+                end = find_losses(reader, self._max_tables, report, opens_nested=True)
         except VerificationError:
-            note = "whatever the schema lacks: it is too much, or too deep, to list"
+            note = "whatever the schema lacks: it is too much to list"
             self._others.setdefault("limit", where + note)
             return
-        for loss in losses:
-            self._count(loss, where)
-        if tail:
-            self._others.setdefault("tail", where + describe_tail(tail, bool(losses)))
+        if tail := describe_tail(reader, end, has_losses):
+            self._others.setdefault("tail", where + tail)
 
     def add_rest(self, reader: Any, data: Any) -> None:
         """Look at what follows a size-prefixed buffer at the start of `data`."""
         whole, end = memoryview(data), len(reader._buf)
-        if is_padding(whole, end, reader._descriptor.buffer_alignment):
+        if is_padding(whole, end, len(whole), reader._descriptor.buffer_alignment):
             return
         rest = whole[end:]
-        width = prefix_size_of(rest)
-        size = int.from_bytes(rest[:width], "little")
+        prefix = prefix_size_of(rest)
+        size = int.from_bytes(rest[:prefix], "little")
         note = (
             f"{len(rest)} byte{'s' * (len(rest) > 1)} after the buffer, from byte {end}"
         )
-        if _MIN_RECORD_SIZE <= size <= len(rest) - width:
+        if _MIN_RECORD_SIZE <= size <= len(rest) - prefix:
             self._others["rest"] = f"more records, in the {note}: add --stream"
         else:
             self._others["rest"] = f"{note}; if this is a stream, add --stream"
 
     def show(self) -> None:
-        # The results come first, where both streams go to one terminal.
+        # If both streams go to one terminal, the results should come before the notes.
         sys.stdout.flush()
         for note in (*self._loss_notes(), *self._others.values()):
             message = f"passed over {note}"
@@ -72,7 +80,7 @@ class Notes:
             if len(self._first_paths) > _MAX_KINDS:
                 break
             if (loss.owner, problem) not in self._first_paths:
-                self._first_paths[loss.owner, problem] = where + loss.path
+                self._first_paths[loss.owner, problem] = where + path_text(loss.path)
         for owner, problem in self._first_paths:
             if owner == loss.owner and problem in loss.problems:
                 self._counts[owner, problem] += 1

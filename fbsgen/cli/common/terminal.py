@@ -16,7 +16,8 @@ def stdout_style() -> Style:
 
 
 def print_lines(lines: Iterable[str]) -> int:
-    """Returns their number. Stdout flushes at each write, so they go in batches."""
+    """Print the lines, and return how many there were."""
+    # Stdout may flush at each write, so the lines go in batches.
     remaining, count = iter(lines), 0
     while batch := list(islice(remaining, _LINES_PER_WRITE)):
         sys.stdout.write("\n".join(batch) + "\n")

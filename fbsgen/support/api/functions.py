@@ -5,5 +5,6 @@
 
 from .dicts import from_dict, to_dict
 from .files import dump
-from .losses import lost_on_unpack, raw_string
+from .losses import lost_on_unpack
+from .raw_strings import raw_string
 from .streams import file_identifier, read_stream, read_stream_async
