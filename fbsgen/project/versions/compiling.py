@@ -1,6 +1,7 @@
 """Compiles some targets into one version, from today's files or from older ones."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from fbsgen import ir
@@ -34,6 +35,16 @@ def version_of(
             if not extern_source:
                 own.add(path)
     return Version(files, sources, extern=files.keys() - own)
+
+
+def with_settings_of(todays: Sequence[Target], old: Target) -> Target:
+    """Add today's settings to an old target, as they include the command line's."""
+    return replace(
+        old,
+        include=sum((target.search_path for target in todays), old.search_path),
+        externs=sum((target.externs for target in todays), old.externs),
+        exclude=sum((target.exclude for target in todays), old.exclude),
+    )
 
 
 def _extern_source(

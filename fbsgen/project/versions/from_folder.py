@@ -9,7 +9,7 @@ from fbsgen.breaking.version import Version
 from fbsgen.frontend.paths import absolute
 from fbsgen.project.config import read_config
 from fbsgen.project.target import Target
-from fbsgen.project.versions.compiling import version_of
+from fbsgen.project.versions.compiling import version_of, with_settings_of
 
 
 def version_in(path: Path, targets: Sequence[Target]) -> Version:
@@ -36,18 +36,16 @@ def _project_in(path: Path, targets: Sequence[Target]) -> list[Target]:
         copy = _beside(folder, config.parent, path)
         return copy if os.path.isdir(copy) else folder
 
-    include = tuple(in_copy(folder) for t in targets for folder in t.search_path)
-    externs = [replace(e, folder=in_copy(e.folder)) for t in targets for e in t.externs]
-    exclude = [rule.moved(config.parent, path) for t in targets for rule in t.exclude]
-    return [
+    todays = [
         replace(
-            old,
-            include=old.search_path + include,
-            externs=(*old.externs, *externs),
-            exclude=(*old.exclude, *exclude),
+            target,
+            include=tuple(map(in_copy, target.include)),
+            externs=tuple(replace(e, folder=in_copy(e.folder)) for e in target.externs),
+            exclude=tuple(rule.moved(config.parent, path) for rule in target.exclude),
         )
-        for old in read_config(path / config.name).targets
+        for target in targets
     ]
+    return [with_settings_of(todays, t) for t in read_config(path / config.name).targets]
 
 
 def _schemas_in(path: Path, targets: Sequence[Target]) -> Target:

@@ -19,7 +19,7 @@ from fbsgen.project.config import read_config
 from fbsgen.project.exclusion import Exclusion
 from fbsgen.project.git import Repository
 from fbsgen.project.target import Target, schemas_below
-from fbsgen.project.versions.compiling import version_of
+from fbsgen.project.versions.compiling import version_of, with_settings_of
 from fbsgen.project.versions.revision_files import RevisionFiles
 
 
@@ -79,20 +79,9 @@ def _repository(revision: str, targets: Sequence[Target]) -> Repository:
 def _old_targets(
     targets: Sequence[Target], files: RevisionFiles, absent: Collection[Path]
 ) -> list[Target]:
-    current = [_in_revision(target, files) for target in targets]
-    # Today's settings apply as well, as they include the command line's.
-    include = tuple(folder for target in current for folder in target.search_path)
-    externs = tuple(extern for target in current for extern in target.externs)
-    exclude = tuple(rule for target in current for rule in target.exclude)
-    old = [
-        replace(
-            target,
-            include=target.search_path + include,
-            externs=target.externs + externs,
-            exclude=target.exclude + exclude,
-        )
-        for target in _configured(targets[0].config, files)
-    ] or current
+    todays = [_in_revision(target, files) for target in targets]
+    configured = _configured(targets[0].config, files)
+    old = [with_settings_of(todays, target) for target in configured] or todays
     for target in old:
         _check_roots(target, files)
     old = [
