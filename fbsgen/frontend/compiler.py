@@ -47,6 +47,7 @@ def compile_files(
 
     origins: dict[Path, str] = {}
     failed: list[Unit] = []
+    # Files that no other includes go first, as they compile the rest along the way.
     included = _included_by_others(entries, loader)
     known_to_fail: set[Path] = set()
     resolver = Resolver()

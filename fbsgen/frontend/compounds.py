@@ -43,7 +43,7 @@ def build_compound(
 
 
 def check_table_size(table: ir.Table, context: Context) -> None:
-    """Runs once every struct has its layout, as a table may come before one."""
+    """This runs after all structs are laid out, as a table may use one declared later."""
     # A table starts with the 4 bytes that point to its vtable.
     size = 4 + sum(size_and_alignment(f, context)[0] for f in table.stored_fields)
     if table.fields and table.fields[-1].id >= limits.MAX_TABLE_SLOTS:

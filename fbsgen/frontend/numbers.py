@@ -70,7 +70,9 @@ def real(constant: syntax.Literal | syntax.Function, scalar: ir.Scalar) -> float
 
 
 def _is_halfway(value: float) -> bool:
-    # A float has 24 bits, and fewer below this exponent.
+    """Whether a double lies exactly between two neighbouring 32-bit floats."""
+    # Such a value ends in a 1 just past a float's 24 bits of precision. Below the
+    # exponent -125, floats are subnormal, and their spacing no longer shrinks.
     return math.ldexp(value, 25 - max(math.frexp(value)[1], -125)) % 2 == 1
 
 

@@ -1,4 +1,4 @@
-"""The syntax trees of one unit to the IR of its files."""
+"""Turns the syntax trees of one unit into the IR of its files."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -118,7 +118,7 @@ def _service(node: syntax.Service, declared: Declared, context: Context) -> ir.S
 def _file(
     file: Parsed, declarations: list[ir.Declaration], unit: Unit, context: Context
 ) -> ir.File:
-    """Of several settings of one kind, all are checked and the last one counts."""
+    """If a setting such as `root_type` is repeated, each is checked and the last wins."""
     tree = file.tree
     start = Span(tree.source, 0, 0)
     root_type, root_span = None, start

@@ -42,6 +42,7 @@ class Symbols:
     files: list[Parsed] = field(default_factory=list)
     declarations: list[Declared] = field(default_factory=list)
     targets: dict[syntax.Name, Declared] = field(default_factory=dict)
+    # The names that are used above the declaration that they mean.
     used_early: set[syntax.Name] = field(default_factory=set)
     nested_roots: dict[syntax.Field, syntax.Name] = field(default_factory=dict)
 
@@ -260,7 +261,10 @@ class _Binder:
 
     @staticmethod
     def _spellings(name: syntax.Name, *tables: Mapping[str, Declared]) -> Iterator[str]:
-        """Suggestions: the full names that end as `name` does, or all short names."""
+        """The names to suggest for an unknown one.
+
+        If it exists in other namespaces, those full names. Otherwise all short names.
+        """
         declarations = [item for table in tables for item in table.values()]
         last_part = name.text.rpartition(".")[2]
         same_name = [d.full_name for d in declarations if d.node.name.text == last_part]

@@ -2,6 +2,9 @@
 
 Each node's `span` runs from its first token to its last, so it leaves out the doc
 comment above. Punctuation and comments are in `File.tokens`.
+
+Nodes compare by identity. Treat them as read-only once the parser has returned them:
+they are not frozen only because that makes them slower to create.
 """
 
 from __future__ import annotations
@@ -16,7 +19,7 @@ from fbsgen.diagnostics import Source, Span
 from fbsgen.frontend.tokens import Lexeme, Token, tokenize
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Name:
     """A name, with dots where the language allows them."""
 
@@ -24,7 +27,7 @@ class Name:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Bracketed:
     """`[element]`, or `[element:length]`."""
 
@@ -40,7 +43,7 @@ class Kind(enum.Enum):
     EMPTY_VECTOR = enum.auto()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Literal:
     """A constant. A string's `text` has its escapes decoded."""
 
@@ -49,7 +52,7 @@ class Literal:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Function:
     """A default such as `rad(90)`."""
 
@@ -58,14 +61,14 @@ class Function:
     span: Span
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Attribute:
     name: Name
     value: Literal | None
     span: Span
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Item:
     """Anything that has a name and can carry documentation and attributes."""
 
@@ -75,13 +78,13 @@ class Item:
     span: Span
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Field(Item):
     type: Name | Bracketed
     default: Literal | Function | None
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Compound(Item):
     is_struct: bool
     fields: tuple[Field, ...]
@@ -89,31 +92,31 @@ class Compound(Item):
     has_broken_field: bool
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Member(Item):
     type: Name | Bracketed | None
     value: Literal | None
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Enum(Item):
     is_union: bool
     underlying: Name | Bracketed | None
     members: tuple[Member, ...]
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Call(Item):
     request: Name
     response: Name
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Service(Item):
     calls: tuple[Call, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, eq=False)
 class Directive:
     """A keyword with one argument, such as `include`, `namespace` or `root_type`.
 

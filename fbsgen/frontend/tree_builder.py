@@ -52,15 +52,13 @@ class TreeBuilder:
         """A broken statement is given all the text between the sound ones around it."""
         spanned: list[syntax.Statement] = []
         for item in statements:
-            if spanned and _is_broken(spanned[-1]):
+            last = spanned[-1] if spanned else None
+            if last and _is_broken(last):
                 if _is_broken(item):
                     continue
-                span = replace(spanned[-1].span, end=item.span.start)
-                spanned[-1] = replace(spanned[-1], span=span)
-            elif spanned and _is_broken(item):
-                item = replace(
-                    item, span=replace(item.span, start=spanned[-1].span.end)
-                )
+                last.span = replace(last.span, end=item.span.start)
+            elif last and _is_broken(item):
+                item.span = replace(item.span, start=last.span.end)
             spanned.append(item)
         return syntax.File(self._source, tuple(spanned), self.lexemes)
 

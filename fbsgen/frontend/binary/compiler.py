@@ -58,7 +58,7 @@ def _verified(data: bytes, name: str) -> reflection.Schema:
             "a schema's text is read from a file whose name does not end in .bfbs",
         )
     try:
-        # A comment may hold any bytes.
+        # UTF-8 is not checked here, as a doc comment may hold any bytes.
         stored = reflection.Schema.verify(
             data, size_prefixed=data[4:8] != identifier, check_utf8=False
         )

@@ -45,7 +45,9 @@ def _project_in(path: Path, targets: Sequence[Target]) -> list[Target]:
         )
         for target in targets
     ]
-    return [with_settings_of(todays, t) for t in read_config(path / config.name).targets]
+    return [
+        with_settings_of(todays, t) for t in read_config(path / config.name).targets
+    ]
 
 
 def _schemas_in(path: Path, targets: Sequence[Target]) -> Target:
