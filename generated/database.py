@@ -99,8 +99,8 @@ class IdUid(_fbs.Struct[IdUidT]):
 
 @_types.struct("io.objectbox.model.IdUid", IdUid, IdUidT, size=16, alignment=8)
 def _IdUid() -> _fbs.Fields:
-    yield _fbs.member(0, "id", _fbs.Kind.SCALAR, _fbs.UINT32)
-    yield _fbs.member(8, "uid", _fbs.Kind.SCALAR, _fbs.UINT64)
+    yield _fbs.struct_field(0, "id", _fbs.UINT32)
+    yield _fbs.struct_field(8, "uid", _fbs.UINT64)
 
 
 class IdUidBuilder:
@@ -213,26 +213,16 @@ class ModelProperty(_fbs.Table[ModelPropertyT]):
 
 @_types.table("io.objectbox.model.ModelProperty", ModelProperty, ModelPropertyT)
 def _ModelProperty() -> _fbs.Fields:
-    yield _fbs.field(0, "id", _fbs.Kind.STRUCT, IdUid)
-    yield _fbs.field(1, "name", _fbs.Kind.STRING, _fbs.STRING)
-    yield _fbs.field(2, "type", _fbs.Kind.SCALAR, PropertyType)
-    yield _fbs.field(3, "flags", _fbs.Kind.SCALAR, PropertyFlags)
-    yield _fbs.field(4, "index_id", _fbs.Kind.STRUCT, IdUid, schema_name="indexId")
+    yield _fbs.field(0, "id", IdUid)
+    yield _fbs.field(1, "name", _fbs.STRING)
+    yield _fbs.field(2, "type", PropertyType)
+    yield _fbs.field(3, "flags", PropertyFlags)
+    yield _fbs.field(4, "index_id", IdUid, schema_name="indexId")
+    yield _fbs.field(5, "target_entity", _fbs.STRING, schema_name="targetEntity")
+    yield _fbs.field(6, "virtual_target", _fbs.STRING, schema_name="virtualTarget")
+    yield _fbs.field(7, "name_secondary", _fbs.STRING, schema_name="nameSecondary")
     yield _fbs.field(
-        5, "target_entity", _fbs.Kind.STRING, _fbs.STRING, schema_name="targetEntity"
-    )
-    yield _fbs.field(
-        6, "virtual_target", _fbs.Kind.STRING, _fbs.STRING, schema_name="virtualTarget"
-    )
-    yield _fbs.field(
-        7, "name_secondary", _fbs.Kind.STRING, _fbs.STRING, schema_name="nameSecondary"
-    )
-    yield _fbs.field(
-        8,
-        "max_index_value_length",
-        _fbs.Kind.SCALAR,
-        _fbs.UINT32,
-        schema_name="maxIndexValueLength",
+        8, "max_index_value_length", _fbs.UINT32, schema_name="maxIndexValueLength"
     )
 
 
@@ -365,11 +355,9 @@ class ModelRelation(_fbs.Table[ModelRelationT]):
 
 @_types.table("io.objectbox.model.ModelRelation", ModelRelation, ModelRelationT)
 def _ModelRelation() -> _fbs.Fields:
-    yield _fbs.field(0, "id", _fbs.Kind.STRUCT, IdUid)
-    yield _fbs.field(1, "name", _fbs.Kind.STRING, _fbs.STRING)
-    yield _fbs.field(
-        2, "target_entity_id", _fbs.Kind.STRUCT, IdUid, schema_name="targetEntityId"
-    )
+    yield _fbs.field(0, "id", IdUid)
+    yield _fbs.field(1, "name", _fbs.STRING)
+    yield _fbs.field(2, "target_entity_id", IdUid, schema_name="targetEntityId")
 
 
 class ModelRelationBuilder:
@@ -492,17 +480,13 @@ class ModelEntity(_fbs.Table[ModelEntityT]):
 
 @_types.table("io.objectbox.model.ModelEntity", ModelEntity, ModelEntityT)
 def _ModelEntity() -> _fbs.Fields:
-    yield _fbs.field(0, "id", _fbs.Kind.STRUCT, IdUid)
-    yield _fbs.field(1, "name", _fbs.Kind.STRING, _fbs.STRING)
-    yield _fbs.field(2, "properties", _fbs.Kind.TABLE_VECTOR, ModelProperty)
-    yield _fbs.field(
-        3, "last_property_id", _fbs.Kind.STRUCT, IdUid, schema_name="lastPropertyId"
-    )
-    yield _fbs.field(4, "relations", _fbs.Kind.TABLE_VECTOR, ModelRelation)
-    yield _fbs.field(5, "flags", _fbs.Kind.SCALAR, EntityFlags)
-    yield _fbs.field(
-        6, "name_secondary", _fbs.Kind.STRING, _fbs.STRING, schema_name="nameSecondary"
-    )
+    yield _fbs.field(0, "id", IdUid)
+    yield _fbs.field(1, "name", _fbs.STRING)
+    yield _fbs.vector(2, "properties", ModelProperty)
+    yield _fbs.field(3, "last_property_id", IdUid, schema_name="lastPropertyId")
+    yield _fbs.vector(4, "relations", ModelRelation)
+    yield _fbs.field(5, "flags", EntityFlags)
+    yield _fbs.field(6, "name_secondary", _fbs.STRING, schema_name="nameSecondary")
 
 
 class ModelEntityBuilder:
@@ -721,24 +705,14 @@ class Model(_fbs.Table[ModelT]):
 
 @_types.table("io.objectbox.model.Model", Model, ModelT)
 def _Model() -> _fbs.Fields:
-    yield _fbs.field(
-        0, "model_version", _fbs.Kind.SCALAR, _fbs.UINT32, schema_name="modelVersion"
-    )
-    yield _fbs.field(1, "name", _fbs.Kind.STRING, _fbs.STRING)
-    yield _fbs.field(2, "version", _fbs.Kind.SCALAR, _fbs.UINT64)
-    yield _fbs.field(3, "entities", _fbs.Kind.TABLE_VECTOR, ModelEntity)
-    yield _fbs.field(
-        4, "last_entity_id", _fbs.Kind.STRUCT, IdUid, schema_name="lastEntityId"
-    )
-    yield _fbs.field(
-        5, "last_index_id", _fbs.Kind.STRUCT, IdUid, schema_name="lastIndexId"
-    )
-    yield _fbs.field(
-        6, "last_sequence_id", _fbs.Kind.STRUCT, IdUid, schema_name="lastSequenceId"
-    )
-    yield _fbs.field(
-        7, "last_relation_id", _fbs.Kind.STRUCT, IdUid, schema_name="lastRelationId"
-    )
+    yield _fbs.field(0, "model_version", _fbs.UINT32, schema_name="modelVersion")
+    yield _fbs.field(1, "name", _fbs.STRING)
+    yield _fbs.field(2, "version", _fbs.UINT64)
+    yield _fbs.vector(3, "entities", ModelEntity)
+    yield _fbs.field(4, "last_entity_id", IdUid, schema_name="lastEntityId")
+    yield _fbs.field(5, "last_index_id", IdUid, schema_name="lastIndexId")
+    yield _fbs.field(6, "last_sequence_id", IdUid, schema_name="lastSequenceId")
+    yield _fbs.field(7, "last_relation_id", IdUid, schema_name="lastRelationId")
 
 
 class ModelBuilder:

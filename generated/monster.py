@@ -74,9 +74,9 @@ class Vec3(_fbs.Struct[Vec3T]):
 
 @_types.struct("tutorial.Vec3", Vec3, Vec3T, size=12, alignment=4)
 def _Vec3() -> _fbs.Fields:
-    yield _fbs.member(0, "x", _fbs.Kind.SCALAR, _fbs.FLOAT32)
-    yield _fbs.member(4, "y", _fbs.Kind.SCALAR, _fbs.FLOAT32)
-    yield _fbs.member(8, "z", _fbs.Kind.SCALAR, _fbs.FLOAT32)
+    yield _fbs.struct_field(0, "x", _fbs.FLOAT32)
+    yield _fbs.struct_field(4, "y", _fbs.FLOAT32)
+    yield _fbs.struct_field(8, "z", _fbs.FLOAT32)
 
 
 class Vec3Builder:
@@ -124,8 +124,8 @@ class Weapon(_fbs.Table[WeaponT]):
 
 @_types.table("tutorial.Weapon", Weapon, WeaponT)
 def _Weapon() -> _fbs.Fields:
-    yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING, required=True, key=True)
-    yield _fbs.field(1, "damage", _fbs.Kind.SCALAR, _fbs.INT16)
+    yield _fbs.field(0, "name", _fbs.STRING, required=True, key=True)
+    yield _fbs.field(1, "damage", _fbs.INT16)
 
 
 class WeaponBuilder:
@@ -192,7 +192,7 @@ class Shield(_fbs.Table[ShieldT]):
 
 @_types.table("tutorial.Shield", Shield, ShieldT)
 def _Shield() -> _fbs.Fields:
-    yield _fbs.field(0, "armor", _fbs.Kind.SCALAR, _fbs.INT32)
+    yield _fbs.field(0, "armor", _fbs.INT32)
 
 
 class ShieldBuilder:
@@ -337,17 +337,17 @@ class Monster(_fbs.Table[MonsterT]):
 
 @_types.table("tutorial.Monster", Monster, MonsterT, identifier=b"MONS")
 def _Monster() -> _fbs.Fields:
-    yield _fbs.field(0, "pos", _fbs.Kind.STRUCT, Vec3)
-    yield _fbs.field(1, "hp", _fbs.Kind.SCALAR, _fbs.INT16, default=100)
-    yield _fbs.field(2, "name", _fbs.Kind.STRING, _fbs.STRING, required=True)
-    yield _fbs.field(3, "inventory", _fbs.Kind.BYTES, _fbs.UINT8)
-    yield _fbs.field(4, "color", _fbs.Kind.SCALAR, Color, default=Color.Blue)
-    yield _fbs.field(5, "weapons", _fbs.Kind.TABLE_VECTOR, Weapon)
-    yield _fbs.field(6, "equipped_type", _fbs.Kind.UNION_TAG, Equipment)
-    yield _fbs.field(7, "equipped", _fbs.Kind.UNION, Equipment)
-    yield _fbs.field(8, "path", _fbs.Kind.STRUCT_VECTOR, Vec3)
-    yield _fbs.field(9, "tags", _fbs.Kind.STRING_VECTOR, _fbs.STRING)
-    yield _fbs.field(10, "level", _fbs.Kind.SCALAR, _fbs.INT32, optional=True)
+    yield _fbs.field(0, "pos", Vec3)
+    yield _fbs.field(1, "hp", _fbs.INT16, default=100)
+    yield _fbs.field(2, "name", _fbs.STRING, required=True)
+    yield _fbs.vector(3, "inventory", _fbs.UINT8)
+    yield _fbs.field(4, "color", Color, default=Color.Blue)
+    yield _fbs.vector(5, "weapons", Weapon)
+    yield _fbs.field(6, "equipped_type", Equipment, is_tag=True)
+    yield _fbs.field(7, "equipped", Equipment)
+    yield _fbs.vector(8, "path", Vec3)
+    yield _fbs.vector(9, "tags", _fbs.STRING)
+    yield _fbs.field(10, "level", _fbs.INT32, optional=True)
 
 
 class MonsterBuilder:

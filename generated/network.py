@@ -89,8 +89,8 @@ class Activation(_fbs.Table[ActivationT]):
 
 @_types.table("network.Activation", Activation, ActivationT)
 def _Activation() -> _fbs.Fields:
-    yield _fbs.field(0, "type", _fbs.Kind.SCALAR, ActivationType)
-    yield _fbs.field(1, "alpha", _fbs.Kind.SCALAR, _fbs.FLOAT32)
+    yield _fbs.field(0, "type", ActivationType)
+    yield _fbs.field(1, "alpha", _fbs.FLOAT32)
 
 
 class ActivationBuilder:
@@ -229,13 +229,13 @@ class Conv2DFusion(_fbs.Table[Conv2DFusionT]):
 
 @_types.table("network.Conv2DFusion", Conv2DFusion, Conv2DFusionT)
 def _Conv2DFusion() -> _fbs.Fields:
-    yield _fbs.field(0, "kernel_size", _fbs.Kind.SCALAR_VECTOR, _fbs.INT64)
-    yield _fbs.field(1, "stride", _fbs.Kind.SCALAR_VECTOR, _fbs.INT64)
-    yield _fbs.field(2, "pad_mode", _fbs.Kind.SCALAR, PadMode)
-    yield _fbs.field(3, "group", _fbs.Kind.SCALAR, _fbs.INT64, default=1)
-    yield _fbs.field(4, "in_channel", _fbs.Kind.SCALAR, _fbs.INT64)
-    yield _fbs.field(5, "out_channel", _fbs.Kind.SCALAR, _fbs.INT64)
-    yield _fbs.field(6, "activation", _fbs.Kind.SCALAR, ActivationType)
+    yield _fbs.vector(0, "kernel_size", _fbs.INT64)
+    yield _fbs.vector(1, "stride", _fbs.INT64)
+    yield _fbs.field(2, "pad_mode", PadMode)
+    yield _fbs.field(3, "group", _fbs.INT64, default=1)
+    yield _fbs.field(4, "in_channel", _fbs.INT64)
+    yield _fbs.field(5, "out_channel", _fbs.INT64)
+    yield _fbs.field(6, "activation", ActivationType)
 
 
 class Conv2DFusionBuilder:
@@ -397,9 +397,9 @@ class MaxPoolFusion(_fbs.Table[MaxPoolFusionT]):
 
 @_types.table("network.MaxPoolFusion", MaxPoolFusion, MaxPoolFusionT)
 def _MaxPoolFusion() -> _fbs.Fields:
-    yield _fbs.field(0, "kernel_size", _fbs.Kind.SCALAR_VECTOR, _fbs.INT64)
-    yield _fbs.field(1, "stride", _fbs.Kind.SCALAR_VECTOR, _fbs.INT64)
-    yield _fbs.field(2, "pad_mode", _fbs.Kind.SCALAR, PadMode)
+    yield _fbs.vector(0, "kernel_size", _fbs.INT64)
+    yield _fbs.vector(1, "stride", _fbs.INT64)
+    yield _fbs.field(2, "pad_mode", PadMode)
 
 
 class MaxPoolFusionBuilder:
@@ -521,8 +521,8 @@ class FullConnection(_fbs.Table[FullConnectionT]):
 
 @_types.table("network.FullConnection", FullConnection, FullConnectionT)
 def _FullConnection() -> _fbs.Fields:
-    yield _fbs.field(0, "has_bias", _fbs.Kind.SCALAR, _fbs.BOOL, default=True)
-    yield _fbs.field(1, "activation", _fbs.Kind.SCALAR, ActivationType)
+    yield _fbs.field(0, "has_bias", _fbs.BOOL, default=True)
+    yield _fbs.field(1, "activation", ActivationType)
 
 
 class FullConnectionBuilder:
@@ -635,7 +635,7 @@ class Softmax(_fbs.Table[SoftmaxT]):
 
 @_types.table("network.Softmax", Softmax, SoftmaxT)
 def _Softmax() -> _fbs.Fields:
-    yield _fbs.field(0, "axis", _fbs.Kind.SCALAR, _fbs.INT64, default=-1)
+    yield _fbs.field(0, "axis", _fbs.INT64, default=-1)
 
 
 class SoftmaxBuilder:
@@ -711,9 +711,9 @@ class Tensor(_fbs.Table[TensorT]):
 
 @_types.table("network.Tensor", Tensor, TensorT)
 def _Tensor() -> _fbs.Fields:
-    yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING)
-    yield _fbs.field(1, "dims", _fbs.Kind.SCALAR_VECTOR, _fbs.INT32)
-    yield _fbs.field(2, "data", _fbs.Kind.SCALAR_VECTOR, _fbs.FLOAT32, force_align=16)
+    yield _fbs.field(0, "name", _fbs.STRING)
+    yield _fbs.vector(1, "dims", _fbs.INT32)
+    yield _fbs.vector(2, "data", _fbs.FLOAT32, force_align=16)
 
 
 class TensorBuilder:
@@ -857,11 +857,11 @@ class Node(_fbs.Table[NodeT]):
 
 @_types.table("network.Node", Node, NodeT)
 def _Node() -> _fbs.Fields:
-    yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING)
-    yield _fbs.field(1, "primitive_type", _fbs.Kind.UNION_TAG, Primitive)
-    yield _fbs.field(2, "primitive", _fbs.Kind.UNION, Primitive)
-    yield _fbs.field(3, "inputs", _fbs.Kind.SCALAR_VECTOR, _fbs.UINT32)
-    yield _fbs.field(4, "outputs", _fbs.Kind.SCALAR_VECTOR, _fbs.UINT32)
+    yield _fbs.field(0, "name", _fbs.STRING)
+    yield _fbs.field(1, "primitive_type", Primitive, is_tag=True)
+    yield _fbs.field(2, "primitive", Primitive)
+    yield _fbs.vector(3, "inputs", _fbs.UINT32)
+    yield _fbs.vector(4, "outputs", _fbs.UINT32)
 
 
 class NodeBuilder:
@@ -990,9 +990,9 @@ class Network(_fbs.Table[NetworkT]):
 
 @_types.table("network.Network", Network, NetworkT, identifier=b"NNET")
 def _Network() -> _fbs.Fields:
-    yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING)
-    yield _fbs.field(1, "tensors", _fbs.Kind.TABLE_VECTOR, Tensor)
-    yield _fbs.field(2, "nodes", _fbs.Kind.TABLE_VECTOR, Node)
+    yield _fbs.field(0, "name", _fbs.STRING)
+    yield _fbs.vector(1, "tensors", Tensor)
+    yield _fbs.vector(2, "nodes", Node)
 
 
 class NetworkBuilder:

@@ -69,37 +69,37 @@ class _Writer:
         self._builder = Builder()
         self._files = files_of(schema, entry)
         types = [item for file in self._files for item in file.types]
-        self._records = _by_name(t for t in types if isinstance(t, ir.Compound))
+        self._compounds = _by_name(t for t in types if isinstance(t, ir.Compound))
         self._enums = _by_name(t for t in types if isinstance(t, ir.Enum))
         self._indexes = {
             item.full_name: index
-            for items in (self._records, self._enums)
+            for items in (self._compounds, self._enums)
             for index, item in enumerate(items)
         }
 
     def write(self) -> bytes:
         entry = self._entry
-        records = {item.full_name: self._record(item) for item in self._records}
+        compounds = {item.full_name: self._compound(item) for item in self._compounds}
         services = _by_name(s for file in self._files for s in file.services)
         root = reflection.SchemaBuilder.create(
             self._builder,
-            records=list(records.values()),
+            records=list(compounds.values()),
             enums=[self._enum(enum) for enum in self._enums],
             identifier=(entry.identifier or b"").decode(),
             extension=entry.extension or "",
-            root=records[entry.root_type.name] if entry.root_type else None,
-            services=[self._service(service, records) for service in services],
-            features=_features(self._records),
+            root=compounds[entry.root_type.name] if entry.root_type else None,
+            services=[self._service(service, compounds) for service in services],
+            features=_features(self._compounds),
             files=None if self._root is None else self._file_list(),
         )
         return reflection.SchemaBuilder.finish(self._builder, root)
 
-    def _record(self, record: ir.Compound) -> int:
-        struct = record if isinstance(record, ir.Struct) else None
-        fields = sorted(_stored_fields(record), key=lambda field: field.name)
+    def _compound(self, compound: ir.Compound) -> int:
+        struct = compound if isinstance(compound, ir.Struct) else None
+        fields = sorted(_stored_fields(compound), key=lambda field: field.name)
         return reflection.CompoundBuilder.create(
             self._builder,
-            **self._declaration_parts(record),
+            **self._declaration_parts(compound),
             fields=[self._field(field, struct) for field in fields],
             is_struct=struct is not None,
             alignment=struct.alignment if struct else 1,
@@ -111,12 +111,11 @@ class _Writer:
             message = f"a binary schema cannot hold a field past byte {_MAX_OFFSET}"
             raise Fault(field.span, f"{message} of its struct")
         default = field.default
-        is_tag = field.kind in (ir.Kind.UNION_TAG, ir.Kind.UNION_TAG_VECTOR)
         return reflection.FieldBuilder.create(
             self._builder,
             name=field.name,
             **self._notes(field),
-            type=self._type(field.type, is_tag),
+            type=self._field_type(field),
             id=field.id,
             offset=field.offset if struct else 4 + 2 * field.id,
             integer_default=_signed(default) if isinstance(default, int) else 0,
@@ -126,43 +125,50 @@ class _Writer:
             key=field.key,
             optional=default is None and not (field.required or struct),
             padding=self._padding(field, struct) if struct else 0,
-            offset64=field.offset64,
+            offset64=field.width is not ir.Width.NARROW,
         )
 
     def _padding(self, field: ir.Field, struct: ir.Struct) -> int:
         is_last = field is struct.fields[-1]
         end = struct.size if is_last else struct.fields[field.id + 1].offset
-        count = field.type.length if isinstance(field.type, ir.Array) else 1
-        return end - field.offset - count * self._size(ir.element_of(field.type))
+        size, _ = self._schema.size_and_alignment(field.element)
+        return end - field.offset - size * (field.length or 1)
 
-    def _size(self, element: ir.Element) -> int:
-        if isinstance(element, ir.StructRef):
-            return self._schema.struct(element).size
-        scalar = ir.scalar_of(element)
-        return scalar.size if scalar else 4
-
-    def _type(self, type_: ir.Type | None, is_tag: bool = False) -> int:
-        element = ir.element_of(type_) if type_ else None
-        storage = Storage.UNION_TAG if is_tag else _storage(element)
-        held = Storage.NOTHING
-        if isinstance(type_, ir.Array):
-            storage, held = Storage.ARRAY, storage
-        elif isinstance(type_, ir.Vector):
-            held = storage
-            storage = Storage.VECTOR64 if type_.length64 else Storage.VECTOR
+    def _field_type(self, field: ir.Field) -> int:
+        element = field.element
+        if not field.is_sequence:
+            return self._type(element, field.is_tag)
+        held = _storage(element, field.is_tag)
+        storage = Storage.ARRAY if field.is_array else Storage.VECTOR
+        if field.width is ir.Width.VECTOR64:
+            storage = Storage.VECTOR64
         element_size = _SIZES.get(held, 4)
-        # flatc gives a struct's size for this kind of container alone.
+        # flatc gives a struct's size only in a plain vector, and 4 everywhere else.
         if storage is Storage.VECTOR and isinstance(element, ir.StructRef):
-            element_size = self._size(element)
+            element_size = self._schema.struct(element).size
         return reflection.TypeBuilder.create(
             self._builder,
             storage=storage,
             element=held,
-            index=self._indexes[element.name] if isinstance(element, ir.Ref) else -1,
-            array_length=type_.length if isinstance(type_, ir.Array) else 0,
+            index=self._index(element),
+            array_length=field.length,
             size=_SIZES.get(storage, 4),
             element_size=element_size,
         )
+
+    def _type(self, element: ir.Element | None, is_tag: bool = False) -> int:
+        """The type of a single value. None is that of an enum's member."""
+        storage = _storage(element, is_tag)
+        return reflection.TypeBuilder.create(
+            self._builder,
+            storage=storage,
+            index=self._index(element),
+            size=_SIZES.get(storage, 4),
+            element_size=_SIZES[Storage.NOTHING],
+        )
+
+    def _index(self, element: ir.Element | None) -> int:
+        return self._indexes[element.name] if isinstance(element, ir.Ref) else -1
 
     def _enum(self, enum: ir.Enum) -> int:
         members = sorted(enum.members, key=lambda member: member.value)
@@ -185,14 +191,14 @@ class _Writer:
             type=self._type(member.type),
         )
 
-    def _service(self, service: ir.Service, records: dict[str, int]) -> int:
+    def _service(self, service: ir.Service, compounds: dict[str, int]) -> int:
         calls = [
             reflection.CallBuilder.create(
                 self._builder,
                 name=call.name,
                 **self._notes(call),
-                request=records[call.request.name],
-                response=records[call.response.name],
+                request=compounds[call.request.name],
+                response=compounds[call.response.name],
             )
             for call in service.calls
         ]
@@ -238,7 +244,9 @@ def _signed(number: int) -> int:
     return number - (1 << 64) if number > ir.Scalar.INT64.maximum else number
 
 
-def _storage(element: ir.Element | None) -> Storage:
+def _storage(element: ir.Element | None, is_tag: bool) -> Storage:
+    if is_tag:
+        return Storage.UNION_TAG
     match element:
         case None:
             return Storage.NOTHING
@@ -254,23 +262,23 @@ def _storage(element: ir.Element | None) -> Storage:
             return Storage.RECORD
 
 
-def _features(records: Iterable[ir.Compound]) -> Features:
+def _features(compounds: Iterable[ir.Compound]) -> Features:
     features = Features(0)
-    for field in (field for record in records for field in record.fields):
-        if isinstance(field.type, ir.Array):
+    for field in (field for compound in compounds for field in compound.fields):
+        if field.is_array:
             features |= Features.ARRAYS
-        if field.kind is ir.Kind.UNION_VECTOR:
+        if field.union and field.is_vector:
             features |= Features.UNION_VECTORS
-        if field.kind is ir.Kind.SCALAR and field.default is None:
+        if field.is_optional:
             features |= Features.OPTIONAL_SCALARS
         if isinstance(field.default, str | tuple):
             features |= Features.NON_SCALAR_DEFAULTS
     return features
 
 
-def _stored_fields(record: ir.Compound) -> Iterator[ir.Field]:
-    """Where ids are explicit, so is that of a union's tag."""
-    for field in record.fields:
+def _stored_fields(compound: ir.Compound) -> Iterator[ir.Field]:
+    """The fields with their tags. A union with an `id` attribute gives its tag one."""
+    for field in compound.fields:
         if tag := field.tag_field:
             is_explicit = "id" in field.attributes
             yield replace(tag, attributes={"id": str(tag.id)}) if is_explicit else tag

@@ -13,7 +13,7 @@ _DIALECT = "https://json-schema.org/draft/2019-09/schema"
 # Halfway from the largest float to the next power of two, so it rounds to infinity.
 _FLOAT_LIMIT = 2.0**128 - 2.0**103
 _NOT_FINITE = ("nan", "inf", "-inf")
-# No declaration can have a hyphen in its name.
+# The hyphen keeps this definition's name apart from those of the schema's types.
 _FLOAT = "float-32"
 
 
@@ -39,7 +39,7 @@ def _description(node: ir.Node) -> Json:
 
 def _definition(item: ir.Enum | ir.Compound, schema: ir.Schema) -> Json:
     if isinstance(item, ir.Compound):
-        return _record(item, schema)
+        return _compound(item, schema)
     names = [member.name for member in item.members]
     if isinstance(item, ir.Union):
         return {"enum": [*names, *sorted({member.value for member in item.members})]}
@@ -51,10 +51,10 @@ def _definition(item: ir.Enum | ir.Compound, schema: ir.Schema) -> Json:
     return {"anyOf": [named, _scalar(item.underlying)]}
 
 
-def _record(record: ir.Compound, schema: ir.Schema) -> Json:
-    is_struct = isinstance(record, ir.Struct)
-    properties = {f.name: _property(f, schema) for f in record.stored_fields}
-    in_use = [field for field in record.fields if not field.deprecated]
+def _compound(compound: ir.Compound, schema: ir.Schema) -> Json:
+    is_struct = isinstance(compound, ir.Struct)
+    properties = {f.name: _property(f, schema) for f in compound.stored_fields}
+    in_use = [field for field in compound.fields if not field.deprecated]
     optional_parts = {
         "required": [field.name for field in in_use if is_struct or field.required],
         "allOf": [rule for field in in_use for rule in _union_rules(field, schema)],
@@ -75,19 +75,17 @@ def _property(field: ir.Field, schema: ir.Schema) -> Json:
 def _value(field: ir.Field, schema: ir.Schema) -> Json:
     if "flexbuffer" in field.attributes:
         return {}
-    element = _element(ir.element_of(field.type), schema)
+    element = _element(field.element, schema)
     if "hash" in field.attributes:
         element = {"anyOf": [element, {"type": "string"}]}
-    if field.kind is ir.Kind.UNION_VECTOR or (
-        field.kind is ir.Kind.SCALAR and field.default is None
-    ):
+    if field.is_optional or (field.union and field.is_vector):
         element = {"anyOf": [element, {"type": "null"}]}
     array = {"type": "array", "items": element}
-    if isinstance(field.type, ir.Array):
-        return array | {"minItems": field.type.length, "maxItems": field.type.length}
+    if field.is_array:
+        return array | {"minItems": field.length, "maxItems": field.length}
     if field.nested_root:
         return {"anyOf": [_reference(field.nested_root.name), array]}
-    return array if isinstance(field.type, ir.Vector) else element
+    return array if field.is_vector else element
 
 
 def _element(element: ir.Element, schema: ir.Schema) -> Json:
@@ -115,7 +113,11 @@ def _scalar(scalar: ir.Scalar) -> Json:
 
 
 def _float32() -> Json:
-    """The infinities, which a dict or a lenient parser can give, lie past any double."""
+    """Any number that a 32-bit float can hold.
+
+    A dict or a lenient parser can also give an infinity. JSON Schema cannot spell
+    one, so the last two ranges admit whatever lies past the largest double.
+    """
     ranges = (
         {"exclusiveMinimum": -_FLOAT_LIMIT, "exclusiveMaximum": _FLOAT_LIMIT},
         {"exclusiveMinimum": sys.float_info.max},
@@ -130,7 +132,7 @@ def _union_rules(field: ir.Field, schema: ir.Schema) -> list[Json]:
     if not (field.union and field.tag_field):
         return []
     name, tag = field.name, field.tag_field.name
-    if field.kind is ir.Kind.UNION_VECTOR:
+    if field.is_vector:
         return [{"dependentRequired": {name: [tag], tag: [name]}}]
     rules: list[Json] = [{"dependentRequired": {name: [tag]}}]
     for member in schema.enum(field.union).members:

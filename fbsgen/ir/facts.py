@@ -16,7 +16,7 @@ def schema_facts(schema: ir.Schema, entry: ir.File) -> Facts:
     identifier = entry.identifier
     return {
         "objects": {
-            t.full_name: _record(t) for t in types if isinstance(t, ir.Compound)
+            t.full_name: _compound(t) for t in types if isinstance(t, ir.Compound)
         },
         "enums": {t.full_name: _enum(t) for t in types if isinstance(t, ir.Enum)},
         "services": {
@@ -36,37 +36,37 @@ def _doc_and_attributes(node: ir.Node, hidden: tuple[str, ...] = ()) -> Facts:
     return {key: value for key, value in notes.items() if value}
 
 
-def _record(record: ir.Compound) -> Facts:
-    struct = record if isinstance(record, ir.Struct) else None
+def _compound(compound: ir.Compound) -> Facts:
+    struct = compound if isinstance(compound, ir.Struct) else None
     return {
         "is_struct": struct is not None,
         "bytesize": struct.size if struct else 0,
         "minalign": struct.alignment if struct else 1,
-        **_doc_and_attributes(record),
-        "fields": dict(_fields(record)),
+        **_doc_and_attributes(compound),
+        "fields": dict(_fields(compound)),
     }
 
 
-def _fields(record: ir.Compound) -> Iterator[tuple[str, Facts]]:
-    in_struct = isinstance(record, ir.Struct)
-    for field in record.fields:
+def _fields(compound: ir.Compound) -> Iterator[tuple[str, Facts]]:
+    in_struct = isinstance(compound, ir.Struct)
+    for field in compound.fields:
         if field.tag_field:
             yield field.tag_field.name, _tag_field(field.tag_field, field)
         facts: Facts = {"id": field.id}
         if in_struct:
             facts["offset"] = field.offset
         facts.update(_type(field))
-        if field.kind is ir.Kind.SCALAR:
+        if field.scalar:
             facts["default"] = _default(field.default)
         facts.update(_flags(field, in_struct))
-        if field.offset64:
+        if field.width is not ir.Width.NARROW:
             facts["offset64"] = True
         yield field.name, facts | _doc_and_attributes(field, _ATTRIBUTES_SHOWN_AS_FACTS)
 
 
 def _tag_field(tag_field: ir.Field, value_field: ir.Field) -> Facts:
     facts = {"id": tag_field.id, **_type(tag_field)}
-    if tag_field.kind is ir.Kind.UNION_TAG_VECTOR:
+    if tag_field.is_vector:
         # The two vectors are stored together or not at all.
         return facts | _flags(value_field)
     return facts | _flags(tag_field) | {"default": tag_field.default}
@@ -88,16 +88,14 @@ def _default(value: ir.Default) -> object:
 
 
 def _type(field: ir.Field) -> Facts:
-    type_, element = field.type, ir.element_of(field.type)
-    is_tag = field.kind in (ir.Kind.UNION_TAG, ir.Kind.UNION_TAG_VECTOR)
-    word = "utype" if is_tag else _word(element)
+    element = field.element
+    word = "utype" if field.is_tag else _word(element)
     facts: Facts = {"base_type": word}
-    if isinstance(type_, ir.Vector):
-        container = "vector64" if type_.length64 else "vector"
+    if field.is_vector:
+        container = "vector64" if field.width is ir.Width.VECTOR64 else "vector"
         facts = {"base_type": container, "element": word}
-    elif isinstance(type_, ir.Array):
-        facts = {"base_type": "array", "element": word}
-        facts["fixed_length"] = type_.length
+    elif field.is_array:
+        facts = {"base_type": "array", "element": word, "fixed_length": field.length}
     if isinstance(element, ir.Ref):
         facts["ref"] = element.name
     return facts

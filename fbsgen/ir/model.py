@@ -176,6 +176,28 @@ class Field(Node):
         return self.kind in (Kind.UNION_TAG, Kind.UNION_TAG_VECTOR)
 
     @property
+    def is_vector(self) -> bool:
+        return self.shape is Shape.VECTOR
+
+    @property
+    def is_array(self) -> bool:
+        return self.shape is Shape.ARRAY
+
+    @property
+    def is_sequence(self) -> bool:
+        return self.shape is not Shape.SINGLE
+
+    @property
+    def scalar(self) -> Scalar | None:
+        """The number that stores the field, if it holds one scalar, enum or tag."""
+        return None if self.is_sequence else scalar_of(self.element)
+
+    @property
+    def is_optional(self) -> bool:
+        """Whether it is a scalar declared with `= null`, which so has no default."""
+        return self.scalar is not None and self.default is None
+
+    @property
     def is_bytes(self) -> bool:
         """Whether it is a `[ubyte]`."""
         return self.shape is Shape.VECTOR and self.element is Scalar.UINT8
@@ -307,6 +329,14 @@ class Schema:
         assert isinstance(found, Struct)
         return found
 
+    def size_and_alignment(self, element: Element) -> tuple[int, int]:
+        """The room that an element takes in a vector: its own, or an offset's."""
+        if isinstance(element, StructRef):
+            struct = self.struct(element)
+            return struct.size, struct.alignment
+        size = (scalar_of(element) or Scalar.UINT32).size
+        return size, size
+
     def compound(self, ref: TableRef | StructRef) -> Compound:
         found = self._declarations[ref.file, ref.name]
         assert isinstance(found, Compound)
@@ -371,16 +401,19 @@ def with_tag_field(value_field: Field) -> Field:
     return replace(value_field, tag_field=tag_field)
 
 
-def describe(type_: Type) -> str:
-    """A type as a schema would spell it."""
-    match type_:
+def describe(element: Element, shape: Shape = Shape.SINGLE, length: int = 0) -> str:
+    """A type as a schema would spell it, such as `[game.Point:2]`."""
+    match element:
         case Scalar():
-            return type_.word
+            return shaped(element.word, shape, length)
         case String():
-            return "string"
-        case Vector():
-            return f"[{describe(type_.element)}]"
-        case Array():
-            return f"[{describe(type_.element)}:{type_.length}]"
+            return shaped("string", shape, length)
         case Ref():
-            return type_.name
+            return shaped(element.name, shape, length)
+
+
+def shaped(element: str, shape: Shape, length: int) -> str:
+    """An element's name, with the brackets that make a vector or an array of it."""
+    if shape is Shape.SINGLE:
+        return element
+    return f"[{element}:{length}]" if shape is Shape.ARRAY else f"[{element}]"

@@ -13,7 +13,7 @@ from fbsgen.codegen.python.package import Package
 
 
 def schema_name(package: Package, entry: ir.File) -> str:
-    """Such as `monster_0123456789abcdef`."""
+    """The entry's module and a digest of all types: `monster_0123456789abcdef`."""
     lines = sorted(
         json.dumps([package.places[item.file].module, item.full_name, *_facts(item)])
         for item in package.schema.types()
@@ -30,6 +30,7 @@ def _facts(item: ir.Enum | ir.Table | ir.Struct) -> Iterator[object]:
         return
     yield item.size if isinstance(item, ir.Struct) else None
     for field in item.fields:
-        is_long = isinstance(field.type, ir.Vector) and field.type.length64
-        yield field.name, field.id, ir.describe(field.type), field.default
-        yield field.deprecated, field.offset64, is_long
+        type_ = ir.describe(field.element, field.shape, field.length)
+        yield field.name, field.id, type_, field.default
+        has_wide_offset = field.width is not ir.Width.NARROW
+        yield field.deprecated, has_wide_offset, field.width is ir.Width.VECTOR64

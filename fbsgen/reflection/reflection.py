@@ -129,14 +129,14 @@ class Schema(_fbs.Table[SchemaT]):
 
 @_types.table("fbsgen.reflection.Schema", Schema, SchemaT, identifier=b"BFBS")
 def _Schema() -> _fbs.Fields:
-    yield _fbs.field(0, "records", _fbs.Kind.TABLE_VECTOR, Compound, required=True)
-    yield _fbs.field(1, "enums", _fbs.Kind.TABLE_VECTOR, Enum, required=True)
-    yield _fbs.field(2, "identifier", _fbs.Kind.STRING, _fbs.STRING)
-    yield _fbs.field(3, "extension", _fbs.Kind.STRING, _fbs.STRING)
-    yield _fbs.field(4, "root", _fbs.Kind.TABLE, Compound)
-    yield _fbs.field(5, "services", _fbs.Kind.TABLE_VECTOR, Service)
-    yield _fbs.field(6, "features", _fbs.Kind.SCALAR, Features)
-    yield _fbs.field(7, "files", _fbs.Kind.TABLE_VECTOR, File)
+    yield _fbs.vector(0, "records", Compound, required=True)
+    yield _fbs.vector(1, "enums", Enum, required=True)
+    yield _fbs.field(2, "identifier", _fbs.STRING)
+    yield _fbs.field(3, "extension", _fbs.STRING)
+    yield _fbs.field(4, "root", Compound)
+    yield _fbs.vector(5, "services", Service)
+    yield _fbs.field(6, "features", Features)
+    yield _fbs.vector(7, "files", File)
 
 
 class SchemaBuilder:
@@ -404,14 +404,14 @@ class Compound(_fbs.Table[CompoundT]):
 
 @_types.table("fbsgen.reflection.Compound", Compound, CompoundT)
 def _Compound() -> _fbs.Fields:
-    yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING, required=True)
-    yield _fbs.field(1, "fields", _fbs.Kind.TABLE_VECTOR, Field, required=True)
-    yield _fbs.field(2, "is_struct", _fbs.Kind.SCALAR, _fbs.BOOL)
-    yield _fbs.field(3, "alignment", _fbs.Kind.SCALAR, _fbs.INT32)
-    yield _fbs.field(4, "size", _fbs.Kind.SCALAR, _fbs.INT32)
-    yield _fbs.field(5, "attributes", _fbs.Kind.TABLE_VECTOR, Attribute)
-    yield _fbs.field(6, "doc", _fbs.Kind.STRING_VECTOR, _fbs.STRING)
-    yield _fbs.field(7, "file", _fbs.Kind.STRING, _fbs.STRING)
+    yield _fbs.field(0, "name", _fbs.STRING, required=True)
+    yield _fbs.vector(1, "fields", Field, required=True)
+    yield _fbs.field(2, "is_struct", _fbs.BOOL)
+    yield _fbs.field(3, "alignment", _fbs.INT32)
+    yield _fbs.field(4, "size", _fbs.INT32)
+    yield _fbs.vector(5, "attributes", Attribute)
+    yield _fbs.vector(6, "doc", _fbs.STRING)
+    yield _fbs.field(7, "file", _fbs.STRING)
 
 
 class CompoundBuilder:
@@ -710,20 +710,20 @@ class Field(_fbs.Table[FieldT]):
 
 @_types.table("fbsgen.reflection.Field", Field, FieldT)
 def _Field() -> _fbs.Fields:
-    yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING, required=True)
-    yield _fbs.field(1, "type", _fbs.Kind.TABLE, Type, required=True)
-    yield _fbs.field(2, "id", _fbs.Kind.SCALAR, _fbs.UINT16)
-    yield _fbs.field(3, "offset", _fbs.Kind.SCALAR, _fbs.UINT16)
-    yield _fbs.field(4, "integer_default", _fbs.Kind.SCALAR, _fbs.INT64)
-    yield _fbs.field(5, "float_default", _fbs.Kind.SCALAR, _fbs.FLOAT64)
-    yield _fbs.field(6, "deprecated", _fbs.Kind.SCALAR, _fbs.BOOL)
-    yield _fbs.field(7, "required", _fbs.Kind.SCALAR, _fbs.BOOL)
-    yield _fbs.field(8, "key", _fbs.Kind.SCALAR, _fbs.BOOL)
-    yield _fbs.field(9, "attributes", _fbs.Kind.TABLE_VECTOR, Attribute)
-    yield _fbs.field(10, "doc", _fbs.Kind.STRING_VECTOR, _fbs.STRING)
-    yield _fbs.field(11, "optional", _fbs.Kind.SCALAR, _fbs.BOOL)
-    yield _fbs.field(12, "padding", _fbs.Kind.SCALAR, _fbs.UINT16)
-    yield _fbs.field(13, "offset64", _fbs.Kind.SCALAR, _fbs.BOOL)
+    yield _fbs.field(0, "name", _fbs.STRING, required=True)
+    yield _fbs.field(1, "type", Type, required=True)
+    yield _fbs.field(2, "id", _fbs.UINT16)
+    yield _fbs.field(3, "offset", _fbs.UINT16)
+    yield _fbs.field(4, "integer_default", _fbs.INT64)
+    yield _fbs.field(5, "float_default", _fbs.FLOAT64)
+    yield _fbs.field(6, "deprecated", _fbs.BOOL)
+    yield _fbs.field(7, "required", _fbs.BOOL)
+    yield _fbs.field(8, "key", _fbs.BOOL)
+    yield _fbs.vector(9, "attributes", Attribute)
+    yield _fbs.vector(10, "doc", _fbs.STRING)
+    yield _fbs.field(11, "optional", _fbs.BOOL)
+    yield _fbs.field(12, "padding", _fbs.UINT16)
+    yield _fbs.field(13, "offset64", _fbs.BOOL)
 
 
 class FieldBuilder:
@@ -967,12 +967,12 @@ class Type(_fbs.Table[TypeT]):
 
 @_types.table("fbsgen.reflection.Type", Type, TypeT)
 def _Type() -> _fbs.Fields:
-    yield _fbs.field(0, "storage", _fbs.Kind.SCALAR, Storage)
-    yield _fbs.field(1, "element", _fbs.Kind.SCALAR, Storage)
-    yield _fbs.field(2, "index", _fbs.Kind.SCALAR, _fbs.INT32, default=-1)
-    yield _fbs.field(3, "array_length", _fbs.Kind.SCALAR, _fbs.UINT16)
-    yield _fbs.field(4, "size", _fbs.Kind.SCALAR, _fbs.UINT32, default=4)
-    yield _fbs.field(5, "element_size", _fbs.Kind.SCALAR, _fbs.UINT32)
+    yield _fbs.field(0, "storage", Storage)
+    yield _fbs.field(1, "element", Storage)
+    yield _fbs.field(2, "index", _fbs.INT32, default=-1)
+    yield _fbs.field(3, "array_length", _fbs.UINT16)
+    yield _fbs.field(4, "size", _fbs.UINT32, default=4)
+    yield _fbs.field(5, "element_size", _fbs.UINT32)
 
 
 class TypeBuilder:
@@ -1113,13 +1113,13 @@ class Enum(_fbs.Table[EnumT]):
 
 @_types.table("fbsgen.reflection.Enum", Enum, EnumT)
 def _Enum() -> _fbs.Fields:
-    yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING, required=True)
-    yield _fbs.field(1, "members", _fbs.Kind.TABLE_VECTOR, Member, required=True)
-    yield _fbs.field(2, "is_union", _fbs.Kind.SCALAR, _fbs.BOOL)
-    yield _fbs.field(3, "underlying", _fbs.Kind.TABLE, Type, required=True)
-    yield _fbs.field(4, "attributes", _fbs.Kind.TABLE_VECTOR, Attribute)
-    yield _fbs.field(5, "doc", _fbs.Kind.STRING_VECTOR, _fbs.STRING)
-    yield _fbs.field(6, "file", _fbs.Kind.STRING, _fbs.STRING)
+    yield _fbs.field(0, "name", _fbs.STRING, required=True)
+    yield _fbs.vector(1, "members", Member, required=True)
+    yield _fbs.field(2, "is_union", _fbs.BOOL)
+    yield _fbs.field(3, "underlying", Type, required=True)
+    yield _fbs.vector(4, "attributes", Attribute)
+    yield _fbs.vector(5, "doc", _fbs.STRING)
+    yield _fbs.field(6, "file", _fbs.STRING)
 
 
 class EnumBuilder:
@@ -1312,11 +1312,11 @@ class Member(_fbs.Table[MemberT]):
 
 @_types.table("fbsgen.reflection.Member", Member, MemberT, deprecated={2: "record"})
 def _Member() -> _fbs.Fields:
-    yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING, required=True)
-    yield _fbs.field(1, "value", _fbs.Kind.SCALAR, _fbs.INT64)
-    yield _fbs.field(3, "type", _fbs.Kind.TABLE, Type)
-    yield _fbs.field(4, "doc", _fbs.Kind.STRING_VECTOR, _fbs.STRING)
-    yield _fbs.field(5, "attributes", _fbs.Kind.TABLE_VECTOR, Attribute)
+    yield _fbs.field(0, "name", _fbs.STRING, required=True)
+    yield _fbs.field(1, "value", _fbs.INT64)
+    yield _fbs.field(3, "type", Type)
+    yield _fbs.vector(4, "doc", _fbs.STRING)
+    yield _fbs.vector(5, "attributes", Attribute)
 
 
 class MemberBuilder:
@@ -1470,11 +1470,11 @@ class Service(_fbs.Table[ServiceT]):
 
 @_types.table("fbsgen.reflection.Service", Service, ServiceT)
 def _Service() -> _fbs.Fields:
-    yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING, required=True)
-    yield _fbs.field(1, "calls", _fbs.Kind.TABLE_VECTOR, Call)
-    yield _fbs.field(2, "attributes", _fbs.Kind.TABLE_VECTOR, Attribute)
-    yield _fbs.field(3, "doc", _fbs.Kind.STRING_VECTOR, _fbs.STRING)
-    yield _fbs.field(4, "file", _fbs.Kind.STRING, _fbs.STRING)
+    yield _fbs.field(0, "name", _fbs.STRING, required=True)
+    yield _fbs.vector(1, "calls", Call)
+    yield _fbs.vector(2, "attributes", Attribute)
+    yield _fbs.vector(3, "doc", _fbs.STRING)
+    yield _fbs.field(4, "file", _fbs.STRING)
 
 
 class ServiceBuilder:
@@ -1648,11 +1648,11 @@ class Call(_fbs.Table[CallT]):
 
 @_types.table("fbsgen.reflection.Call", Call, CallT)
 def _Call() -> _fbs.Fields:
-    yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING, required=True)
-    yield _fbs.field(1, "request", _fbs.Kind.TABLE, Compound, required=True)
-    yield _fbs.field(2, "response", _fbs.Kind.TABLE, Compound, required=True)
-    yield _fbs.field(3, "attributes", _fbs.Kind.TABLE_VECTOR, Attribute)
-    yield _fbs.field(4, "doc", _fbs.Kind.STRING_VECTOR, _fbs.STRING)
+    yield _fbs.field(0, "name", _fbs.STRING, required=True)
+    yield _fbs.field(1, "request", Compound, required=True)
+    yield _fbs.field(2, "response", Compound, required=True)
+    yield _fbs.vector(3, "attributes", Attribute)
+    yield _fbs.vector(4, "doc", _fbs.STRING)
 
 
 class CallBuilder:
@@ -1777,8 +1777,8 @@ class Attribute(_fbs.Table[AttributeT]):
 
 @_types.table("fbsgen.reflection.Attribute", Attribute, AttributeT)
 def _Attribute() -> _fbs.Fields:
-    yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING, required=True)
-    yield _fbs.field(1, "value", _fbs.Kind.STRING, _fbs.STRING)
+    yield _fbs.field(0, "name", _fbs.STRING, required=True)
+    yield _fbs.field(1, "value", _fbs.STRING)
 
 
 class AttributeBuilder:
@@ -1856,8 +1856,8 @@ class File(_fbs.Table[FileT]):
 
 @_types.table("fbsgen.reflection.File", File, FileT)
 def _File() -> _fbs.Fields:
-    yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING, required=True)
-    yield _fbs.field(1, "includes", _fbs.Kind.STRING_VECTOR, _fbs.STRING)
+    yield _fbs.field(0, "name", _fbs.STRING, required=True)
+    yield _fbs.vector(1, "includes", _fbs.STRING)
 
 
 class FileBuilder:

@@ -14,7 +14,7 @@ from math import inf, nan
 from typing import TYPE_CHECKING, Any, Protocol, Union
 
 from . import descriptors
-from .api.describing import Fields, Members, Types, field, member
+from .api.describing import Fields, Members, Types, array, field, struct_field, vector
 from .api.enums import Enum, Flags
 from .api.formats import missing_name
 from .api.lazy_dataclass import ZEROED, dataclass
@@ -22,7 +22,7 @@ from .api.objects import StructObject, TableObject
 from .api.readers import Struct, Table
 from .api.vectors import EnumVector, StructVector, TableVector, Vector, numbers
 from .deferred import Deferred
-from .descriptors import STRING, Kind, N, Read, Scalar
+from .descriptors import OFFSET64, STRING, VECTOR64, Kind, N, Read, Scalar
 from .engine import AddScalar, engine
 from .wire.builder import Builder
 

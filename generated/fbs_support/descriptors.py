@@ -147,7 +147,6 @@ STRING = StringType()
 class Field(Descriptor):
     """A table's field, at a vtable `slot`, or a struct's, at a byte `offset`."""
 
-    kind: Kind
     name: str = ""
     # The field's type or, in a vector or an array, that of its elements.
     element: Element
@@ -172,8 +171,6 @@ class Field(Descriptor):
     force_align: int = 1
     nested: TableType | None = None
     flexbuffer: bool = False
-    offset_size: int = 4
-    length_size: int = 4
     # For a union or a vector of them: the field in the slot below.
     tag_field: Field | None = None
 
@@ -196,6 +193,28 @@ class Field(Descriptor):
         options["width"] = Width(offset_size, length_size)
         options["is_tag"] = "TAG" in kind.name
         return cls(kind=kind, element=getattr(type_, bound, type_), **options)
+
+    @cached_property
+    def kind(self) -> Kind:
+        name = {
+            StructType: "STRUCT",
+            StringType: "STRING",
+            TableType: "TABLE",
+            UnionType: "UNION",
+        }.get(type(self.element), "UNION_TAG" if self.is_tag else "SCALAR")
+        return (
+            Kind.BYTES
+            if self.is_bytes
+            else Kind[name if self.shape is SINGLE else f"{name}_{self.shape.name}"]
+        )
+
+    @cached_property
+    def offset_size(self) -> int:
+        return self.width.offset
+
+    @cached_property
+    def length_size(self) -> int:
+        return self.width.length
 
     @cached_property
     def inline_kind(self) -> InlineKind | None:

@@ -153,40 +153,16 @@ class FlatConfiguration(_fbs.Table[FlatConfigurationT]):
 
 @_types.table("nd4j.graph.FlatConfiguration", FlatConfiguration, FlatConfigurationT)
 def _FlatConfiguration() -> _fbs.Fields:
-    yield _fbs.field(0, "id", _fbs.Kind.SCALAR, _fbs.INT64)
+    yield _fbs.field(0, "id", _fbs.INT64)
+    yield _fbs.field(1, "execution_mode", ExecutionMode, schema_name="executionMode")
+    yield _fbs.field(2, "profiling_mode", ProfilingMode, schema_name="profilingMode")
+    yield _fbs.field(3, "output_mode", OutputMode, schema_name="outputMode")
+    yield _fbs.field(4, "timestats", _fbs.BOOL)
+    yield _fbs.field(5, "footprint_forward", _fbs.INT64, schema_name="footprintForward")
     yield _fbs.field(
-        1,
-        "execution_mode",
-        _fbs.Kind.SCALAR,
-        ExecutionMode,
-        schema_name="executionMode",
+        6, "footprint_backward", _fbs.INT64, schema_name="footprintBackward"
     )
-    yield _fbs.field(
-        2,
-        "profiling_mode",
-        _fbs.Kind.SCALAR,
-        ProfilingMode,
-        schema_name="profilingMode",
-    )
-    yield _fbs.field(
-        3, "output_mode", _fbs.Kind.SCALAR, OutputMode, schema_name="outputMode"
-    )
-    yield _fbs.field(4, "timestats", _fbs.Kind.SCALAR, _fbs.BOOL)
-    yield _fbs.field(
-        5,
-        "footprint_forward",
-        _fbs.Kind.SCALAR,
-        _fbs.INT64,
-        schema_name="footprintForward",
-    )
-    yield _fbs.field(
-        6,
-        "footprint_backward",
-        _fbs.Kind.SCALAR,
-        _fbs.INT64,
-        schema_name="footprintBackward",
-    )
-    yield _fbs.field(7, "direction", _fbs.Kind.SCALAR, Direction)
+    yield _fbs.field(7, "direction", Direction)
 
 
 class FlatConfigurationBuilder:
@@ -319,9 +295,9 @@ class FlatTiming(_fbs.Table[FlatTimingT]):
 
 @_types.table("nd4j.graph.FlatTiming", FlatTiming, FlatTimingT)
 def _FlatTiming() -> _fbs.Fields:
-    yield _fbs.field(0, "id", _fbs.Kind.SCALAR, _fbs.INT32)
-    yield _fbs.field(1, "name", _fbs.Kind.STRING, _fbs.STRING)
-    yield _fbs.field(2, "timing", _fbs.Kind.TABLE, _graph_tuples.LongPair)
+    yield _fbs.field(0, "id", _fbs.INT32)
+    yield _fbs.field(1, "name", _fbs.STRING)
+    yield _fbs.field(2, "timing", _graph_tuples.LongPair)
 
 
 class FlatTimingBuilder:
@@ -443,24 +419,12 @@ class FlatResult(_fbs.Table[FlatResultT]):
 
 @_types.table("nd4j.graph.FlatResult", FlatResult, FlatResultT)
 def _FlatResult() -> _fbs.Fields:
-    yield _fbs.field(0, "id", _fbs.Kind.SCALAR, _fbs.INT64)
+    yield _fbs.field(0, "id", _fbs.INT64)
+    yield _fbs.vector(1, "variables", _graph_tensors.FlatVariable)
+    yield _fbs.vector(2, "timing", FlatTiming)
+    yield _fbs.field(3, "footprint_forward", _fbs.INT64, schema_name="footprintForward")
     yield _fbs.field(
-        1, "variables", _fbs.Kind.TABLE_VECTOR, _graph_tensors.FlatVariable
-    )
-    yield _fbs.field(2, "timing", _fbs.Kind.TABLE_VECTOR, FlatTiming)
-    yield _fbs.field(
-        3,
-        "footprint_forward",
-        _fbs.Kind.SCALAR,
-        _fbs.INT64,
-        schema_name="footprintForward",
-    )
-    yield _fbs.field(
-        4,
-        "footprint_backward",
-        _fbs.Kind.SCALAR,
-        _fbs.INT64,
-        schema_name="footprintBackward",
+        4, "footprint_backward", _fbs.INT64, schema_name="footprintBackward"
     )
 
 

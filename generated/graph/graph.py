@@ -90,15 +90,11 @@ class FlatGraph(_fbs.Table[FlatGraphT]):
 
 @_types.table("nd4j.graph.FlatGraph", FlatGraph, FlatGraphT)
 def _FlatGraph() -> _fbs.Fields:
-    yield _fbs.field(0, "id", _fbs.Kind.SCALAR, _fbs.INT64)
-    yield _fbs.field(
-        1, "variables", _fbs.Kind.TABLE_VECTOR, _graph_tensors.FlatVariable
-    )
-    yield _fbs.field(2, "nodes", _fbs.Kind.TABLE_VECTOR, _graph_nodes.FlatNode)
-    yield _fbs.field(3, "outputs", _fbs.Kind.TABLE_VECTOR, _graph_tuples.IntPair)
-    yield _fbs.field(
-        4, "configuration", _fbs.Kind.TABLE, _graph_execution.FlatConfiguration
-    )
+    yield _fbs.field(0, "id", _fbs.INT64)
+    yield _fbs.vector(1, "variables", _graph_tensors.FlatVariable)
+    yield _fbs.vector(2, "nodes", _graph_nodes.FlatNode)
+    yield _fbs.vector(3, "outputs", _graph_tuples.IntPair)
+    yield _fbs.field(4, "configuration", _graph_execution.FlatConfiguration)
 
 
 class FlatGraphBuilder:

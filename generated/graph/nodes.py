@@ -90,11 +90,11 @@ class FlatProperties(_fbs.Table[FlatPropertiesT]):
 
 @_types.table("nd4j.graph.FlatProperties", FlatProperties, FlatPropertiesT)
 def _FlatProperties() -> _fbs.Fields:
-    yield _fbs.field(0, "name", _fbs.Kind.STRING, _fbs.STRING)
-    yield _fbs.field(1, "i", _fbs.Kind.SCALAR_VECTOR, _fbs.INT32)
-    yield _fbs.field(2, "l", _fbs.Kind.SCALAR_VECTOR, _fbs.INT64)
-    yield _fbs.field(3, "d", _fbs.Kind.SCALAR_VECTOR, _fbs.FLOAT64)
-    yield _fbs.field(4, "a", _fbs.Kind.TABLE_VECTOR, _graph_tensors.FlatArray)
+    yield _fbs.field(0, "name", _fbs.STRING)
+    yield _fbs.vector(1, "i", _fbs.INT32)
+    yield _fbs.vector(2, "l", _fbs.INT64)
+    yield _fbs.vector(3, "d", _fbs.FLOAT64)
+    yield _fbs.vector(4, "a", _graph_tensors.FlatArray)
 
 
 class FlatPropertiesBuilder:
@@ -382,46 +382,24 @@ class FlatNode(_fbs.Table[FlatNodeT]):
 
 @_types.table("nd4j.graph.FlatNode", FlatNode, FlatNodeT)
 def _FlatNode() -> _fbs.Fields:
-    yield _fbs.field(0, "id", _fbs.Kind.SCALAR, _fbs.INT32)
-    yield _fbs.field(1, "name", _fbs.Kind.STRING, _fbs.STRING)
-    yield _fbs.field(2, "op_type", _fbs.Kind.SCALAR, OpType, schema_name="opType")
-    yield _fbs.field(3, "op_num", _fbs.Kind.SCALAR, _fbs.INT64, schema_name="opNum")
-    yield _fbs.field(4, "properties", _fbs.Kind.TABLE_VECTOR, FlatProperties)
-    yield _fbs.field(5, "input", _fbs.Kind.SCALAR_VECTOR, _fbs.INT32)
-    yield _fbs.field(
-        6,
-        "input_paired",
-        _fbs.Kind.TABLE_VECTOR,
-        _graph_tuples.IntPair,
-        schema_name="inputPaired",
+    yield _fbs.field(0, "id", _fbs.INT32)
+    yield _fbs.field(1, "name", _fbs.STRING)
+    yield _fbs.field(2, "op_type", OpType, schema_name="opType")
+    yield _fbs.field(3, "op_num", _fbs.INT64, schema_name="opNum")
+    yield _fbs.vector(4, "properties", FlatProperties)
+    yield _fbs.vector(5, "input", _fbs.INT32)
+    yield _fbs.vector(
+        6, "input_paired", _graph_tuples.IntPair, schema_name="inputPaired"
     )
-    yield _fbs.field(
-        7,
-        "data_type",
-        _fbs.Kind.SCALAR,
-        _graph_tensors.DataType,
-        schema_name="dataType",
-    )
-    yield _fbs.field(8, "output", _fbs.Kind.SCALAR_VECTOR, _fbs.INT32)
-    yield _fbs.field(
-        9,
-        "extra_params",
-        _fbs.Kind.SCALAR_VECTOR,
-        _fbs.FLOAT64,
-        schema_name="extraParams",
-    )
-    yield _fbs.field(
-        10,
-        "extra_integer",
-        _fbs.Kind.SCALAR_VECTOR,
-        _fbs.INT64,
-        schema_name="extraInteger",
-    )
-    yield _fbs.field(11, "dimensions", _fbs.Kind.SCALAR_VECTOR, _fbs.INT32)
-    yield _fbs.field(12, "device", _fbs.Kind.SCALAR, _fbs.INT32)
-    yield _fbs.field(13, "scalar", _fbs.Kind.SCALAR, _fbs.FLOAT32)
-    yield _fbs.field(14, "scope_id", _fbs.Kind.SCALAR, _fbs.INT32)
-    yield _fbs.field(15, "scope_name", _fbs.Kind.STRING, _fbs.STRING)
+    yield _fbs.field(7, "data_type", _graph_tensors.DataType, schema_name="dataType")
+    yield _fbs.vector(8, "output", _fbs.INT32)
+    yield _fbs.vector(9, "extra_params", _fbs.FLOAT64, schema_name="extraParams")
+    yield _fbs.vector(10, "extra_integer", _fbs.INT64, schema_name="extraInteger")
+    yield _fbs.vector(11, "dimensions", _fbs.INT32)
+    yield _fbs.field(12, "device", _fbs.INT32)
+    yield _fbs.field(13, "scalar", _fbs.FLOAT32)
+    yield _fbs.field(14, "scope_id", _fbs.INT32)
+    yield _fbs.field(15, "scope_name", _fbs.STRING)
 
 
 class FlatNodeBuilder:

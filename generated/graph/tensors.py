@@ -102,12 +102,10 @@ class FlatArray(_fbs.Table[FlatArrayT]):
 
 @_types.table("nd4j.graph.FlatArray", FlatArray, FlatArrayT)
 def _FlatArray() -> _fbs.Fields:
-    yield _fbs.field(0, "shape", _fbs.Kind.SCALAR_VECTOR, _fbs.INT64)
-    yield _fbs.field(1, "buffer", _fbs.Kind.SCALAR_VECTOR, _fbs.INT8)
-    yield _fbs.field(2, "dtype", _fbs.Kind.SCALAR, DataType)
-    yield _fbs.field(
-        3, "byte_order", _fbs.Kind.SCALAR, ByteOrder, schema_name="byteOrder"
-    )
+    yield _fbs.vector(0, "shape", _fbs.INT64)
+    yield _fbs.vector(1, "buffer", _fbs.INT8)
+    yield _fbs.field(2, "dtype", DataType)
+    yield _fbs.field(3, "byte_order", ByteOrder, schema_name="byteOrder")
 
 
 class FlatArrayBuilder:
@@ -251,11 +249,11 @@ class FlatVariable(_fbs.Table[FlatVariableT]):
 
 @_types.table("nd4j.graph.FlatVariable", FlatVariable, FlatVariableT)
 def _FlatVariable() -> _fbs.Fields:
-    yield _fbs.field(0, "id", _fbs.Kind.TABLE, _graph_tuples.IntPair)
-    yield _fbs.field(1, "name", _fbs.Kind.STRING, _fbs.STRING)
-    yield _fbs.field(2, "shape", _fbs.Kind.SCALAR_VECTOR, _fbs.INT64)
-    yield _fbs.field(3, "ndarray", _fbs.Kind.TABLE, FlatArray)
-    yield _fbs.field(4, "device", _fbs.Kind.SCALAR, _fbs.INT32)
+    yield _fbs.field(0, "id", _graph_tuples.IntPair)
+    yield _fbs.field(1, "name", _fbs.STRING)
+    yield _fbs.vector(2, "shape", _fbs.INT64)
+    yield _fbs.field(3, "ndarray", FlatArray)
+    yield _fbs.field(4, "device", _fbs.INT32)
 
 
 class FlatVariableBuilder:

@@ -43,8 +43,8 @@ class IntPair(_fbs.Table[IntPairT]):
 
 @_types.table("nd4j.graph.IntPair", IntPair, IntPairT)
 def _IntPair() -> _fbs.Fields:
-    yield _fbs.field(0, "first", _fbs.Kind.SCALAR, _fbs.INT32)
-    yield _fbs.field(1, "second", _fbs.Kind.SCALAR, _fbs.INT32)
+    yield _fbs.field(0, "first", _fbs.INT32)
+    yield _fbs.field(1, "second", _fbs.INT32)
 
 
 class IntPairBuilder:
@@ -117,8 +117,8 @@ class LongPair(_fbs.Table[LongPairT]):
 
 @_types.table("nd4j.graph.LongPair", LongPair, LongPairT)
 def _LongPair() -> _fbs.Fields:
-    yield _fbs.field(0, "first", _fbs.Kind.SCALAR, _fbs.INT64)
-    yield _fbs.field(1, "second", _fbs.Kind.SCALAR, _fbs.INT64)
+    yield _fbs.field(0, "first", _fbs.INT64)
+    yield _fbs.field(1, "second", _fbs.INT64)
 
 
 class LongPairBuilder:
@@ -201,9 +201,9 @@ class IntTriple(_fbs.Table[IntTripleT]):
 
 @_types.table("nd4j.graph.IntTriple", IntTriple, IntTripleT)
 def _IntTriple() -> _fbs.Fields:
-    yield _fbs.field(0, "first", _fbs.Kind.SCALAR, _fbs.INT32)
-    yield _fbs.field(1, "second", _fbs.Kind.SCALAR, _fbs.INT32)
-    yield _fbs.field(2, "third", _fbs.Kind.SCALAR, _fbs.INT32)
+    yield _fbs.field(0, "first", _fbs.INT32)
+    yield _fbs.field(1, "second", _fbs.INT32)
+    yield _fbs.field(2, "third", _fbs.INT32)
 
 
 class IntTripleBuilder:
@@ -292,9 +292,9 @@ class LongTriple(_fbs.Table[LongTripleT]):
 
 @_types.table("nd4j.graph.LongTriple", LongTriple, LongTripleT)
 def _LongTriple() -> _fbs.Fields:
-    yield _fbs.field(0, "first", _fbs.Kind.SCALAR, _fbs.INT64)
-    yield _fbs.field(1, "second", _fbs.Kind.SCALAR, _fbs.INT64)
-    yield _fbs.field(2, "third", _fbs.Kind.SCALAR, _fbs.INT64)
+    yield _fbs.field(0, "first", _fbs.INT64)
+    yield _fbs.field(1, "second", _fbs.INT64)
+    yield _fbs.field(2, "third", _fbs.INT64)
 
 
 class LongTripleBuilder:

@@ -1,4 +1,8 @@
-"""The attributes to write. A binary schema may hold their effect and not their text."""
+"""The attributes to write for each declaration.
+
+A binary schema may hold an attribute's effect without its text, so the text is
+made again from the effect.
+"""
 
 import json
 import re
@@ -33,39 +37,37 @@ def of_enum(enum: ir.Enum) -> dict[str, str]:
     return {**enum.attributes, **_flags(bit_flags=enum.bit_flags)}
 
 
-def of_record(record: ir.Compound, schema: ir.Schema) -> dict[str, str]:
-    attributes = dict(record.attributes)
-    if isinstance(record, ir.Struct):
-        natural = max(_alignment(field.type, schema) for field in record.fields)
-        if record.alignment > natural:
-            attributes.setdefault("force_align", str(record.alignment))
+def of_compound(compound: ir.Compound, schema: ir.Schema) -> dict[str, str]:
+    attributes = dict(compound.attributes)
+    if isinstance(compound, ir.Struct):
+        natural = max(schema.size_and_alignment(f.element)[1] for f in compound.fields)
+        if compound.alignment > natural:
+            attributes.setdefault("force_align", str(compound.alignment))
     return attributes
 
 
-def _alignment(type_: ir.Type, schema: ir.Schema) -> int:
-    element = ir.element_of(type_)
-    if isinstance(element, ir.StructRef):
-        return schema.struct(element).alignment
-    scalar = ir.scalar_of(element)
-    return scalar.size if scalar else 1
-
-
 def of_field(field: ir.Field, has_id: bool) -> dict[str, str]:
-    length64 = isinstance(field.type, ir.Vector) and field.type.length64
-    is_string_key = field.key and field.kind is ir.Kind.STRING
+    # A string key is required without saying so.
+    is_string_key = field.key and isinstance(field.element, ir.String)
     flags = _flags(
         required=field.required and not is_string_key,
         key=field.key,
         deprecated=field.deprecated,
-        vector64=length64,
-        offset64=field.offset64 and not length64,
     )
+    if field.width is not ir.Width.NARROW:
+        flags[field.width.value] = _NO_VALUE
     attributes = {**flags, **field.attributes}
     if has_id:
         attributes.setdefault("id", str(field.id))
     if field.force_align > 1:
         attributes.setdefault("force_align", str(field.force_align))
     return attributes
+
+
+def need_struct_layout(field: ir.Field) -> bool:
+    """Whether its attributes can be checked only once its struct is declared."""
+    is_wide = field.width is not ir.Width.NARROW
+    return field.key or is_wide or "native_inline" in field.attributes
 
 
 def _flags(**flags: bool) -> dict[str, str]:

@@ -43,12 +43,12 @@ def _difference(text: str, declarations: Sequence[ir.Declaration]) -> str | None
 def _parts(item: ir.Declaration) -> Iterable[object]:
     """What depends on the spelling of names, and on their order."""
     if isinstance(item, ir.Compound):
-        return ((f.id, _name(f.type), _name(f.nested_root)) for f in item.fields)
+        return ((f.id, _name(f.element), _name(f.nested_root)) for f in item.fields)
     if isinstance(item, ir.Enum):
         return ((m.value, _name(m.type)) for m in item.members if m.type)
     assert isinstance(item, ir.Service)
     return ((call.request.name, call.response.name) for call in item.calls)
 
 
-def _name(type_: ir.Type | None) -> str | None:
+def _name(type_: ir.Element | None) -> str | None:
     return None if type_ is None else ir.describe(type_)

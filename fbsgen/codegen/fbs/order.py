@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from fbsgen import ir
+from fbsgen.codegen.fbs.attributes import need_struct_layout
 from fbsgen.frontend.symbols import outward
 
 Type = ir.Enum | ir.Table | ir.Struct
@@ -12,7 +13,11 @@ Earlier = Mapping[str, Sequence[str]]
 
 
 def orders(types: Sequence[Type]) -> Iterator[list[Type]]:
-    """The given order with the least change, then one that also avoids clashes."""
+    """Two orders to try.
+
+    The first moves a type only where another needs it declared. The second also
+    moves types whose names could be mistaken for each other.
+    """
     by_name = {item.full_name: item for item in types}
     earlier = {name: list(_prerequisites(item)) for name, item in by_name.items()}
     yield [by_name[name] for name in _sorted(earlier)]
@@ -23,13 +28,8 @@ def orders(types: Sequence[Type]) -> Iterator[list[Type]]:
 
 def _prerequisites(item: Type) -> Iterator[str]:
     for field in item.fields if isinstance(item, ir.Compound) else ():
-        element = ir.element_of(field.type)
-        needs_layout = (
-            isinstance(item, ir.Struct)
-            or field.key
-            or field.offset64
-            or "native_inline" in field.attributes
-        )
+        element = field.element
+        needs_layout = isinstance(item, ir.Struct) or need_struct_layout(field)
         if isinstance(element, ir.EnumRef | ir.UnionRef) or (
             isinstance(element, ir.StructRef) and needs_layout
         ):
@@ -61,9 +61,9 @@ def _clashes(by_name: Mapping[str, Type]) -> Iterator[tuple[str, str]]:
 
 def _used(item: Type) -> Iterator[str]:
     if isinstance(item, ir.Enum):
-        types: list[ir.Type | None] = [member.type for member in item.members]
+        types: list[ir.Element | None] = [member.type for member in item.members]
     else:
-        types = [ir.element_of(field.type) for field in item.fields]
+        types = [field.element for field in item.fields]
         types += [field.nested_root for field in item.fields]
     return (type_.name for type_ in types if isinstance(type_, ir.Ref))
 

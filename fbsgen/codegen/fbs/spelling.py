@@ -12,12 +12,12 @@ class Speller:
 
     def __init__(self, types: Sequence[ir.Declaration]) -> None:
         self._name_counts = Counter(item.name for item in types)
-        for record in types:
-            if isinstance(record, ir.Compound):
-                self._name_counts.update(field.name for field in record.fields)
+        for compound in types:
+            if isinstance(compound, ir.Compound):
+                self._name_counts.update(field.name for field in compound.fields)
         self._namespace = ""
         self._enums: set[str] = set()
-        self._records: set[str] = set()
+        self._compounds: set[str] = set()
         # The types that were used before their declaration, by their spelling then.
         self._awaited: dict[str, str] = {}
 
@@ -26,20 +26,14 @@ class Speller:
         if isinstance(item, ir.Enum):
             self._enums.add(item.full_name)
         elif isinstance(item, ir.Compound):
-            self._records.add(item.full_name)
+            self._compounds.add(item.full_name)
             self._awaited.pop(item.name, None)
             self._awaited.pop(item.full_name, None)
 
-    def type(self, type_: ir.Type) -> str:
-        match type_:
-            case ir.Vector():
-                return f"[{self.type(type_.element)}]"
-            case ir.Array():
-                return f"[{self.type(type_.element)}:{type_.length}]"
-            case ir.Ref():
-                return self.name(type_.name)
-            case _:
-                return ir.describe(type_)
+    def element(self, element: ir.Element) -> str:
+        if isinstance(element, ir.Ref):
+            return self.name(element.name)
+        return ir.describe(element)
 
     def name(self, full_name: str, preferred: str | None = None) -> str:
         """The preferred spelling if it works, or else a short one."""
@@ -50,7 +44,7 @@ class Speller:
         for text in choices:
             if text not in BUILT_IN_TYPES and self._meaning(text) == full_name:
                 return text
-        if full_name in self._enums or full_name in self._records:
+        if full_name in self._enums or full_name in self._compounds:
             return full_name
         text = self._early_spelling(full_name, preferred)
         self._awaited.setdefault(text, full_name)
@@ -74,6 +68,6 @@ class Speller:
         if text in self._awaited:
             return self._awaited[text]
         for name in visible:
-            if name in self._records or name in self._awaited:
+            if name in self._compounds or name in self._awaited:
                 return self._awaited.get(name, name)
         return None

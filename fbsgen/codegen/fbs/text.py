@@ -13,7 +13,7 @@ _INDENT = "  "
 _LINE_BREAK = re.compile("\r\n|[\r\n]")
 # flatc stops reading at a NUL, and half of a surrogate pair has no UTF-8.
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
-# As a default, these do not mean an enum's member.
+# An enum member with one of these names cannot be a default: it is read as the constant.
 _CONSTANTS = frozenset({"null", "true", "false", "nan", "inf", "infinity"})
 
 
@@ -62,7 +62,7 @@ class _Writer:
         elif isinstance(item, ir.Enum):
             head, body = self._enum(item)
         elif isinstance(item, ir.Compound):
-            head, body = self._record(item)
+            head, body = self._compound(item)
         else:
             assert isinstance(item, ir.Service)
             head, body = self._service(item)
@@ -91,7 +91,7 @@ class _Writer:
         for member in union.members:
             if member.type is None:
                 continue
-            line = self._speller.type(member.type)
+            line = self._speller.element(member.type)
             if line != member.name or isinstance(member.type, ir.String):
                 line = f"{member.name}: {line}"
             if member.value != previous + 1:
@@ -103,12 +103,13 @@ class _Writer:
             head += f" : {union.underlying.word}"
         return head + self._attributes(union.attributes), body
 
-    def _record(self, record: ir.Compound) -> tuple[str, list[str]]:
-        is_table = isinstance(record, ir.Table)
-        has_ids = is_table and any("id" in f.attributes for f in record.fields)
+    def _compound(self, compound: ir.Compound) -> tuple[str, list[str]]:
+        is_table = isinstance(compound, ir.Table)
+        has_ids = is_table and any("id" in f.attributes for f in compound.fields)
         body = []
-        for field in record.fields:
-            line = f"{field.name}: {self._speller.type(field.type)}"
+        for field in compound.fields:
+            element = self._speller.element(field.element)
+            line = f"{field.name}: {ir.shaped(element, field.shape, field.length)}"
             if is_table and (default := self._default(field)):
                 line += f" = {default}"
             values = attributes.of_field(field, has_ids)
@@ -117,28 +118,33 @@ class _Writer:
                     field.nested_root.name, values.get("nested_flatbuffer")
                 )
             body += [*_comment(field), f"{line}{self._attributes(values)};"]
-        head = f"{'table' if is_table else 'struct'} {record.name}"
-        return head + self._attributes(attributes.of_record(record, self._schema)), body
+        head = f"{'table' if is_table else 'struct'} {compound.name}"
+        return (
+            head + self._attributes(attributes.of_compound(compound, self._schema)),
+            body,
+        )
 
     def _default(self, field: ir.Field) -> str | None:
         value = field.default
         if value is None:
-            return "null" if field.kind is ir.Kind.SCALAR else None
+            return "null" if field.is_optional else None
         if isinstance(value, str):
             return quoted(value)
         if isinstance(value, tuple):
             return "[]"
-        if isinstance(field.type, ir.EnumRef):
-            return self._member_names[field.type.name].get(int(value), str(value))
-        if field.type is ir.Scalar.BOOL and value == 1:
+        if isinstance(field.element, ir.EnumRef):
+            return self._member_names[field.element.name].get(int(value), str(value))
+        if field.element is ir.Scalar.BOOL and value == 1:
             return "true"
-        # By its text, because -0.0 equals 0.
+        # Zero is left out. The text is compared, because -0.0 == 0 but must be kept.
         return None if str(value) in ("0", "0.0", "False") else str(value)
 
     def _service(self, service: ir.Service) -> tuple[str, list[str]]:
         body = []
         for call in service.calls:
-            request, response = map(self._speller.type, (call.request, call.response))
+            request, response = map(
+                self._speller.element, (call.request, call.response)
+            )
             line = f"{call.name}({request}): {response}"
             body += [*_comment(call), f"{line}{self._attributes(call.attributes)};"]
         head = f"rpc_service {service.name}"

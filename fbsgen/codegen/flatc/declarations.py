@@ -36,13 +36,13 @@ def enum_view(enum: ir.Enum, scope: Scope) -> view.Enum:
     )
 
 
-def record_view(
-    record: ir.Compound, identifier: bytes | None, scope: Scope
-) -> view.Record:
-    _, name = scope.layout.home(record)
-    fields, constants = named_fields(record), dict[str, str]()
-    struct = record if isinstance(record, ir.Struct) else None
-    slots = len(record.stored_fields)
+def compound_view(
+    compound: ir.Compound, identifier: bytes | None, scope: Scope
+) -> view.Compound:
+    _, name = scope.layout.home(compound)
+    fields, constants = named_fields(compound), dict[str, str]()
+    struct = compound if isinstance(compound, ir.Struct) else None
+    slots = len(compound.stored_fields)
     hints = Hints(scope, accessor_names(fields))
     scope.use("_tab")
     if scope.options.numpy:
@@ -56,10 +56,10 @@ def record_view(
         scope.use("_open", "_follow")
     object_class = None
     if scope.options.object_api:
-        object_class = _object_class(record, fields, constants, scope)
-    return view.Record(
+        object_class = _object_class(compound, fields, constants, scope)
+    return view.Compound(
         name=name,
-        doc=literals.docstring(record.doc),
+        doc=literals.docstring(compound.doc),
         is_struct=struct is not None,
         size=struct.size if struct else 0,
         alignment=struct.alignment if struct else 0,
@@ -73,15 +73,15 @@ def record_view(
 
 
 def _object_class(
-    record: ir.Compound, fields: list[Named], constants: dict[str, str], scope: Scope
+    compound: ir.Compound, fields: list[Named], constants: dict[str, str], scope: Scope
 ) -> view.ObjectClass:
     hints = Hints(scope, {named.variable for named in fields})
     scope.use("_open", "_follow")
     packed = ""
-    if isinstance(record, ir.Struct):
-        _, name = scope.layout.home(record)
+    if isinstance(compound, ir.Struct):
+        _, name = scope.layout.home(compound)
         attributes = list(structs.attributes(fields, scope, hints))
-        packed = structs.packed(record, name, fields, constants, scope)
+        packed = structs.packed(compound, name, fields, constants, scope)
     else:
         attributes = list(tables.attributes(fields, scope, hints))
         if attributes:
@@ -89,8 +89,8 @@ def _object_class(
     if scope.options.compare and any(a.is_sequence for a in attributes):
         scope.use("_same")
     return view.ObjectClass(
-        scope.layout.object_name(record),
-        Names({"self", "cls"}).claim(names.variable(record.name)),
+        scope.layout.object_name(compound),
+        Names({"self", "cls"}).claim(names.variable(compound.name)),
         attributes,
         packed,
     )

@@ -23,7 +23,7 @@ class Named:
     doc: list[str]
 
 
-def named_fields(record: ir.Compound) -> list[Named]:
+def named_fields(compound: ir.Compound) -> list[Named]:
     methods = Names({"Init", "GetRootAs", "SizeOf"})
     variables = Names({"self", "builder"})
     return [
@@ -33,7 +33,7 @@ def named_fields(record: ir.Compound) -> list[Named]:
             variables.claim(names.variable(field.name)),
             literals.docstring(field.doc),
         )
-        for field in record.stored_fields
+        for field in compound.stored_fields
         if not field.deprecated
     ]
 
@@ -48,32 +48,14 @@ def accessor_names(fields: list[Named]) -> set[str]:
 
 
 def _suffixes(field: ir.Field) -> tuple[str, ...]:
-    is_sequence = isinstance(field.type, ir.Vector | ir.Array)
-    return ("Length", "IsNone", "AsNumpy") if is_sequence else ()
+    return ("Length", "IsNone", "AsNumpy") if field.is_sequence else ()
 
 
 def scalar_in(field: ir.Field) -> ir.Scalar:
     """The number that a field holds, alone or as each element."""
-    scalar = ir.scalar_of(ir.element_of(field.type))
+    scalar = ir.scalar_of(field.element)
     assert scalar
     return scalar
-
-
-def ref_in(field: ir.Field) -> ir.Ref:
-    """The table, struct or union that a field holds, alone or as each element."""
-    element = ir.element_of(field.type)
-    assert isinstance(element, ir.Ref)
-    return element
-
-
-def size_and_alignment(field: ir.Field, scope: Scope) -> tuple[int, int]:
-    """Of a field's value, or of each of its elements."""
-    element = ir.element_of(field.type)
-    if isinstance(element, ir.StructRef):
-        struct = scope.schema.struct(element)
-        return struct.size, struct.alignment
-    size = (ir.scalar_of(element) or ir.Scalar.UINT32).size
-    return size, size
 
 
 def default(field: ir.Field, scope: Scope) -> str:
@@ -85,10 +67,5 @@ def default(field: ir.Field, scope: Scope) -> str:
             return scope.helper("_NAN")
         return ("" if value > 0 else "-") + scope.helper("_INF")
     if isinstance(value, int):
-        return repr(bool(value) if field.type is ir.Scalar.BOOL else value)
+        return repr(bool(value) if field.element is ir.Scalar.BOOL else value)
     return "None"
-
-
-def unexpected(field: ir.Field) -> AssertionError:
-    """For a kind that the frontend, or `limits`, has already refused here."""
-    return AssertionError(f"{field.name} cannot be a {field.kind.name} here")

@@ -43,12 +43,12 @@ def python_files(
 def _type_files(contents: Contents, layout: Layout) -> dict[PurePosixPath, str]:
     scope, types = Scope(layout, contents.path), contents.types
     enums = [declarations.enum_view(t, scope) for t in types if isinstance(t, ir.Enum)]
-    records = [
-        declarations.record_view(t, contents.identifier, scope)
+    compounds = [
+        declarations.compound_view(t, contents.identifier, scope)
         for t in types
         if isinstance(t, ir.Compound)
     ]
-    return _module_files("types", scope, enums=enums, records=records)
+    return _module_files("types", scope, enums=enums, compounds=compounds)
 
 
 def _service_files(layout: Layout) -> dict[PurePosixPath, str]:
@@ -67,7 +67,7 @@ def _module_files(
     template: str,
     scope: Scope,
     enums: Sequence[view.Enum] = (),
-    records: Sequence[view.Record] = (),
+    compounds: Sequence[view.Compound] = (),
     services: Sequence[view.Service] = (),
 ) -> dict[PurePosixPath, str]:
     options = scope.options
@@ -81,7 +81,7 @@ def _module_files(
         imports=scope.imports(),
         stub_imports=scope.stub_imports(),
         enums=enums,
-        records=records,
+        compounds=compounds,
         services=services,
     )
     # One file stays one file: people copy it around.

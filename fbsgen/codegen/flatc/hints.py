@@ -43,8 +43,7 @@ class Hints:
     def attribute(self, field: ir.Field) -> str:
         """All that an object's attribute is unpacked as, or can be packed from."""
         options = self._scope.options
-        element = ir.element_of(field.type)
-        is_sequence = isinstance(field.type, ir.Vector | ir.Array)
+        element = field.element
         match element:
             case ir.UnionRef():
                 return self.union(self._scope.schema.enum(element))
@@ -56,9 +55,9 @@ class Hints:
                 hint = self.object_class(element)
             case ir.String():
                 hint = self.builtin(str)
-                if is_sequence or not options.decode_strings:
+                if field.is_sequence or not options.decode_strings:
                     hint = f"{self.builtin(bytes)} | {hint}"
-        if is_sequence:
+        if field.is_sequence:
             hint = f"{self.builtin(list)}[{hint}]"
             if options.numpy and ir.scalar_of(element):
                 hint += f" | {ARRAY}"

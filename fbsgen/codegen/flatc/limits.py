@@ -21,9 +21,9 @@ def check_supported(types: Iterable[ir.Declaration]) -> None:
             if isinstance(member.type, ir.StructRef | ir.String):
                 refuse(member, "a struct or a string in a union")
         for field in item.fields if isinstance(item, ir.Compound) else ():
-            if field.offset64:
+            if field.width is not ir.Width.NARROW:
                 refuse(field, "64-bit offsets")
-            elif field.kind is ir.Kind.UNION_VECTOR:
+            elif field.union and field.is_vector:
                 refuse(field, "a vector of unions")
             elif isinstance(field.default, str | tuple):
                 refuse(field, "the default of a string or vector")

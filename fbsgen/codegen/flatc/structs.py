@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal
 
 from fbsgen import ir
 from fbsgen.codegen.common.identifiers import Names
@@ -13,68 +12,61 @@ from fbsgen.codegen.flatc.fields import (
     Named,
     default,
     named_fields,
-    ref_in,
     scalar_in,
-    size_and_alignment,
-    unexpected,
 )
 from fbsgen.codegen.flatc.hints import ARRAY, Hints
 from fbsgen.codegen.flatc.scope import Scope
 from fbsgen.codegen.flatc.view import Attribute, Function, Parameter
 from fbsgen.diagnostics import SchemaError, diagnose
-from fbsgen.ir import Kind
 
 _CODES = dict(zip(ir.Scalar, "?bBhHiIqQfd", strict=True))
 _MAX_PARAMETERS = 10_000
 
-_InlineKind = Literal[Kind.SCALAR, Kind.STRUCT, Kind.SCALAR_ARRAY, Kind.STRUCT_ARRAY]
 
-
-def _kind(field: ir.Field) -> _InlineKind:
-    """A field's kind, narrowed to those that a struct can hold."""
-    match field.kind:
-        case Kind.SCALAR | Kind.STRUCT | Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY as kind:
-            return kind
-        case _:
-            raise unexpected(field)
-
-
-def _count(field: ir.Field) -> int:
-    return field.type.length if isinstance(field.type, ir.Array) else 1
+def _size(field: ir.Field, scope: Scope) -> int:
+    """The bytes of a field, with all the elements of an array."""
+    return scope.schema.size_and_alignment(field.element)[0] * (field.length or 1)
 
 
 def accessors(named: Named, scope: Scope, hints: Hints) -> Iterator[Function]:
-    field, name, doc = named.field, named.method, named.doc
-    offset, count = field.offset, _count(field)
-    position = f"self._tab.Pos + {offset}"
-    match _kind(field):
-        case Kind.SCALAR:
-            number = scope.number(scalar_in(field))
-            read = f"{number}.read(self._tab.Bytes, {position})[0]"
-            yield Function(name, [], hints.number(scalar_in(field)), read, doc)
-        case Kind.STRUCT:
-            hint = hints.reader(ref_in(field))
-            read = scope.call("_into", "obj", "self._tab", offset)
-            yield Function(name, [Parameter("obj", hint)], hint, read, doc)
-        case Kind.SCALAR_ARRAY:
-            number = scope.number(scalar_in(field))
-            hint = hints.number(scalar_in(field))
-            index = Parameter("j", "int | None", "None")
-            read = scope.call("_array_item", "self._tab", offset, "j", number, count)
-            yield Function(name, [index], f"list[{hint}] | {hint} | None", read, doc)
-            if scope.options.numpy:
-                read = f"self._tab.GetArrayAsNumpy({number}.flags, {position}, {count})"
-                yield Function(f"{name}AsNumpy", [], ARRAY, read)
-        case Kind.STRUCT_ARRAY:
-            cls, hint = scope.reader(ref_in(field)), hints.reader(ref_in(field))
-            size, _ = size_and_alignment(field, scope)
-            read = scope.call(
-                "_open", cls, "self._tab.Bytes", f"{position} + i * {size}"
-            )
-            yield Function(name, [Parameter("i", "int")], hint, read, doc)
-    if isinstance(field.type, ir.Array):
-        yield Function(f"{name}Length", [], "int", str(count))
-        yield Function(f"{name}IsNone", [], "bool", "False")
+    field = named.field
+    if isinstance(field.element, ir.StructRef):
+        yield _struct_accessor(named, field.element, scope, hints)
+    else:
+        yield from _number_accessors(named, scope, hints)
+    if field.is_array:
+        yield Function(f"{named.method}Length", [], "int", str(field.length))
+        yield Function(f"{named.method}IsNone", [], "bool", "False")
+
+
+def _struct_accessor(
+    named: Named, struct: ir.StructRef, scope: Scope, hints: Hints
+) -> Function:
+    offset = named.field.offset
+    if not named.field.is_array:
+        hint = hints.reader(struct)
+        read = scope.call("_into", "obj", "self._tab", offset)
+        return Function(named.method, [Parameter("obj", hint)], hint, read, named.doc)
+    cls, hint = scope.reader(struct), hints.reader(struct)
+    position = f"self._tab.Pos + {offset} + i * {scope.schema.struct(struct).size}"
+    read = scope.call("_open", cls, "self._tab.Bytes", position)
+    return Function(named.method, [Parameter("i", "int")], hint, read, named.doc)
+
+
+def _number_accessors(named: Named, scope: Scope, hints: Hints) -> Iterator[Function]:
+    field, name, count = named.field, named.method, named.field.length
+    number, hint = scope.number(scalar_in(field)), hints.number(scalar_in(field))
+    position = f"self._tab.Pos + {field.offset}"
+    if not field.is_array:
+        read = f"{number}.read(self._tab.Bytes, {position})[0]"
+        yield Function(name, [], hint, read, named.doc)
+        return
+    index = Parameter("j", "int | None", "None")
+    read = scope.call("_array_item", "self._tab", field.offset, "j", number, count)
+    yield Function(name, [index], f"list[{hint}] | {hint} | None", read, named.doc)
+    if scope.options.numpy:
+        read = f"self._tab.GetArrayAsNumpy({number}.flags, {position}, {count})"
+        yield Function(f"{name}AsNumpy", [], ARRAY, read)
 
 
 @dataclass(frozen=True)
@@ -90,8 +82,8 @@ def _leaves(
     struct: ir.Struct, scope: Scope, prefix: str = "", outer: int = 0
 ) -> Iterator[_Leaf]:
     for field in struct.fields:
-        name, element = prefix + names.variable(field.name), ir.element_of(field.type)
-        depth = outer + isinstance(field.type, ir.Array)
+        name, element = prefix + names.variable(field.name), field.element
+        depth = outer + field.is_array
         if isinstance(element, ir.StructRef):
             yield from _leaves(scope.schema.struct(element), scope, f"{name}_", depth)
         else:
@@ -123,15 +115,13 @@ def _shape(struct: ir.Struct, scope: Scope) -> str:
     members = []
     ends = [*(field.offset for field in struct.fields[1:]), struct.size]
     for named, end in zip(named_fields(struct), ends, strict=True):
-        field, element = named.field, ir.element_of(named.field.type)
+        field, element = named.field, named.field.element
         if isinstance(element, ir.StructRef):
             kind = _shape(scope.schema.struct(element), scope)
         else:
             kind = scope.number(scalar_in(field))
-        length = _count(field) if isinstance(field.type, ir.Array) else 0
-        size = size_and_alignment(field, scope)[0] * _count(field)
-        padding = end - field.offset - size
-        members.append(f'("{named.variable}", {kind}, {length}, {padding})')
+        padding = end - field.offset - _size(field, scope)
+        members.append(f'("{named.variable}", {kind}, {field.length}, {padding})')
     return scope.call("_Shape", struct.alignment, struct.size, *members)
 
 
@@ -154,29 +144,28 @@ def packed(
     """The bytes of an object, as an expression."""
     parts, values = [], []
     for named in fields:
-        field, value = named.field, f"self.{named.variable}"
-        count = _count(field)
-        size = size_and_alignment(field, scope)[0] * count
-        code = f"{size}s"
-        match _kind(field):
-            case Kind.SCALAR:
-                code = _CODES[scalar_in(field)]
-                if field.type is ir.Scalar.BOOL:
-                    value = f"{scope.helper('_BOOLS')}[{value}]"
-            case Kind.STRUCT:
-                # By its class, so that any object with these attributes will do.
-                value = f"{scope.object_class(ref_in(field))}._bytes({value})"
-            case Kind.SCALAR_ARRAY:
-                number = scope.number(scalar_in(field))
-                value = scope.call("_array_bytes", value, number, count)
-            case Kind.STRUCT_ARRAY:
-                cls = scope.object_class(ref_in(field))
-                value = scope.call("_struct_array_bytes", value, cls, count)
+        field, size = named.field, _size(named.field, scope)
+        code = _CODES[field.scalar] if field.scalar else f"{size}s"
         parts.append((field.offset, size, code))
-        values.append(value)
+        values.append(_packed_value(field, f"self.{named.variable}", scope))
     constants[f"_{name}_layout"] = _layout(parts, struct.size, scope)
     scope.use("_pack_struct")
     return f"_{name}_layout.pack({', '.join(values)})"
+
+
+def _packed_value(field: ir.Field, value: str, scope: Scope) -> str:
+    """What `struct.pack` is given for a field: a number, or else the field's bytes."""
+    if isinstance(field.element, ir.StructRef):
+        cls = scope.object_class(field.element)
+        if field.is_array:
+            return scope.call("_struct_array_bytes", value, cls, field.length)
+        # The method is called on the class, so any object with these attributes works.
+        return f"{cls}._bytes({value})"
+    if field.is_array:
+        number = scope.number(scalar_in(field))
+        return scope.call("_array_bytes", value, number, field.length)
+    is_bool = field.element is ir.Scalar.BOOL
+    return f"{scope.helper('_BOOLS')}[{value}]" if is_bool else value
 
 
 def attributes(fields: list[Named], scope: Scope, hints: Hints) -> Iterator[Attribute]:
@@ -185,21 +174,18 @@ def attributes(fields: list[Named], scope: Scope, hints: Hints) -> Iterator[Attr
         yield Attribute(
             Parameter(named.variable, hints.attribute(field), default(field, scope)),
             _unpack(field, scope),
-            is_sequence=isinstance(field.type, ir.Array),
+            is_sequence=field.is_array,
         )
 
 
 def _unpack(field: ir.Field, scope: Scope) -> str:
-    at, count = f"buf, pos + {field.offset}", _count(field)
-    match _kind(field):
-        case Kind.SCALAR:
-            return f"{scope.number(scalar_in(field))}.read({at})[0]"
-        case Kind.STRUCT:
-            return scope.call("_object", scope.object_class(ref_in(field)), at)
-        case Kind.SCALAR_ARRAY:
-            number = scope.number(scalar_in(field))
-            return scope.call("_run", at, number, count, scope.options.numpy)
-        case Kind.STRUCT_ARRAY:
-            cls = scope.object_class(ref_in(field))
-            size, _ = size_and_alignment(field, scope)
-            return scope.call("_objects", cls, at, count, size)
+    at, element = f"buf, pos + {field.offset}", field.element
+    if isinstance(element, ir.StructRef):
+        cls, size = scope.object_class(element), scope.schema.struct(element).size
+        if field.is_array:
+            return scope.call("_objects", cls, at, field.length, size)
+        return scope.call("_object", cls, at)
+    number = scope.number(scalar_in(field))
+    if field.is_array:
+        return scope.call("_run", at, number, field.length, scope.options.numpy)
+    return f"{number}.read({at})[0]"

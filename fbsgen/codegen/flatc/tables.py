@@ -1,22 +1,16 @@
-"""The accessors, builder functions and object attributes of a table."""
+"""The accessors, builder functions and object attributes of a table.
+
+`limits` has refused vectors of unions by now, so a union here is always single.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from fbsgen import ir
-from fbsgen.codegen.flatc.fields import (
-    BUILDER,
-    Named,
-    default,
-    ref_in,
-    scalar_in,
-    size_and_alignment,
-    unexpected,
-)
+from fbsgen.codegen.flatc.fields import BUILDER, Named, default, scalar_in
 from fbsgen.codegen.flatc.hints import ARRAY, Hints
 from fbsgen.codegen.flatc.scope import Scope
 from fbsgen.codegen.flatc.view import Attribute, Function, Parameter
-from fbsgen.ir import Kind
 
 
 def accessors(named: Named, scope: Scope, hints: Hints) -> Iterator[Function]:
@@ -25,45 +19,37 @@ def accessors(named: Named, scope: Scope, hints: Hints) -> Iterator[Function]:
     def read(helper: str, *arguments: object) -> str:
         return scope.call(helper, "self._tab", 4 + 2 * field.id, *arguments)
 
-    match field.kind:
-        case Kind.SCALAR | Kind.UNION_TAG:
-            returns, number = hints.attribute(field), scope.number(scalar_in(field))
-            value = read("_get_number", number, default(field, scope))
-        case Kind.STRING:
-            returns, value = "bytes | None", read("_get_string")
-        case Kind.STRUCT:
-            returns = f"{hints.reader(ref_in(field))} | None"
-            value = read("_get_struct", scope.reader(ref_in(field)))
-        case Kind.TABLE:
-            returns = f"{hints.reader(ref_in(field))} | None"
-            value = read("_get_table", scope.reader(ref_in(field)))
-        case Kind.UNION:
-            returns, value = "flatbuffers.table.Table | None", read("_get_union")
-        case Kind.BYTES | Kind.SCALAR_VECTOR:
+    match element := field.element:
+        case ir.Scalar() | ir.EnumRef() if field.is_vector:
             # An absent vector gives 0, even for bools.
             returns = "float" if scalar_in(field).is_float else "int"
             value = read("_number_at", "j", scope.number(scalar_in(field)))
-        case Kind.STRING_VECTOR:
+        case ir.Scalar() | ir.EnumRef():
+            returns, number = hints.attribute(field), scope.number(scalar_in(field))
+            value = read("_get_number", number, default(field, scope))
+        case ir.String() if field.is_vector:
             returns, value = 'bytes | _Literal[""]', read("_string_at", "j")
-        case Kind.STRUCT_VECTOR:
-            returns = f"{hints.reader(ref_in(field))} | None"
-            size, _ = size_and_alignment(field, scope)
-            value = read("_struct_at", "j", scope.reader(ref_in(field)), size)
-        case Kind.TABLE_VECTOR:
-            returns = f"{hints.reader(ref_in(field))} | None"
-            value = read("_table_at", "j", scope.reader(ref_in(field)))
-        case (
-            Kind.UNION_VECTOR
-            | Kind.UNION_TAG_VECTOR
-            | Kind.SCALAR_ARRAY
-            | Kind.STRUCT_ARRAY
-        ):
-            raise unexpected(field)
-    if not isinstance(field.type, ir.Vector):
+        case ir.String():
+            returns, value = "bytes | None", read("_get_string")
+        case ir.StructRef():
+            returns, cls = f"{hints.reader(element)} | None", scope.reader(element)
+            if field.is_vector:
+                value = read("_struct_at", "j", cls, scope.schema.struct(element).size)
+            else:
+                value = read("_get_struct", cls)
+        case ir.TableRef():
+            returns, cls = f"{hints.reader(element)} | None", scope.reader(element)
+            if field.is_vector:
+                value = read("_table_at", "j", cls)
+            else:
+                value = read("_get_table", cls)
+        case ir.UnionRef():
+            returns, value = "flatbuffers.table.Table | None", read("_get_union")
+    if not field.is_vector:
         yield Function(name, [], returns, value, named.doc)
         return
     yield Function(name, [Parameter("j", "int")], returns, value, named.doc)
-    if scope.options.numpy and (scalar := ir.scalar_of(field.type.element)):
+    if scope.options.numpy and (scalar := ir.scalar_of(field.element)):
         value = read("_get_array", scope.number(scalar))
         yield Function(f"{name}AsNumpy", [], f"{ARRAY} | _Literal[0]", value)
     if field.nested_root:
@@ -77,7 +63,7 @@ def accessors(named: Named, scope: Scope, hints: Hints) -> Iterator[Function]:
 def builder_functions(
     table: str, slots: int, fields: list[Named], scope: Scope
 ) -> Iterator[Function]:
-    """Each under its name with the table's in front, and as an alias without."""
+    """Functions such as `MonsterAddHp`, each with a short alias such as `AddHp`."""
 
     def prefixed(function: Function) -> Function:
         alias = "" if scope.options.onefile else function.name
@@ -98,18 +84,18 @@ def builder_functions(
 
 def _field_functions(named: Named, scope: Scope) -> Iterator[Function]:
     field, name, hints = named.field, named.method, Hints(scope)
-    hint = hints.attribute(field) if ir.scalar_of(field.type) else "int"
+    hint = hints.attribute(field) if field.scalar else "int"
     add = _add(field, named.variable, scope)
     yield Function(f"Add{name}", [BUILDER, Parameter(named.variable, hint)], None, add)
-    if not isinstance(field.type, ir.Vector):
+    if not field.is_vector:
         return
-    size, alignment = size_and_alignment(field, scope)
+    size, alignment = scope.schema.size_and_alignment(field.element)
     start = f"builder.StartVector({size}, numElems, {alignment})"
     count = Parameter("numElems", "int")
     yield Function(f"Start{name}Vector", [BUILDER, count], "int", start)
-    data = Parameter("data", f"_Iterable[{_item_hint(field.type.element, scope)}]")
-    if field.kind in (Kind.STRING_VECTOR, Kind.TABLE_VECTOR):
-        of_strings = field.kind is Kind.STRING_VECTOR
+    data = Parameter("data", f"_Iterable[{_item_hint(field.element, scope)}]")
+    if isinstance(field.element, ir.String | ir.TableRef):
+        of_strings = isinstance(field.element, ir.String)
         write = scope.call("_create_offsets", "builder", "data", of_strings)
     else:
         write = _write(field, "data", scope)
@@ -132,41 +118,37 @@ def _item_hint(element: ir.Element, scope: Scope) -> str:
     return hint if isinstance(element, ir.StructRef) else f"int | {hint}"
 
 
+def _is_struct(field: ir.Field) -> bool:
+    return isinstance(field.element, ir.StructRef) and not field.is_vector
+
+
 def _add(field: ir.Field, value: str, scope: Scope) -> str:
     """The call that puts a number, or the offset of a written value, in its slot."""
-    if scalar := ir.scalar_of(field.type):
+    if scalar := field.scalar:
         number, unset = scope.number(scalar), default(field, scope)
         return f"{number}.add(builder, {field.id}, {value}, {unset})"
-    helper = "_add_struct" if field.kind is Kind.STRUCT else "_add_offset"
+    helper = "_add_struct" if _is_struct(field) else "_add_offset"
     return scope.call(helper, "builder", field.id, value)
 
 
 def _write(field: ir.Field, value: str, scope: Scope) -> str:
-    """The call that writes a value ahead of its table; none if it lies within."""
-    match field.kind:
-        case Kind.SCALAR | Kind.UNION_TAG | Kind.STRUCT:
-            return ""
-        case Kind.STRING:
-            return scope.call("_put_string", "builder", value)
-        case Kind.TABLE | Kind.UNION:
-            return f"{value}.Pack(builder)"
-        case Kind.BYTES | Kind.SCALAR_VECTOR:
+    """The call that writes a value ahead of its table; none if it lies within it."""
+    if field.scalar or _is_struct(field):
+        return ""
+    match element := field.element:
+        case ir.Scalar() | ir.EnumRef():
             number = scope.number(scalar_in(field))
             return scope.call("_put_numbers", "builder", value, number)
-        case Kind.STRUCT_VECTOR:
-            size, alignment = size_and_alignment(field, scope)
+        case ir.StructRef():
+            size, alignment = scope.schema.size_and_alignment(element)
             return scope.call("_put_structs", "builder", value, size, alignment)
-        case Kind.STRING_VECTOR:
-            return scope.call("_put_strings", "builder", value)
-        case Kind.TABLE_VECTOR:
-            return scope.call("_put_tables", "builder", value)
-        case (
-            Kind.UNION_VECTOR
-            | Kind.UNION_TAG_VECTOR
-            | Kind.SCALAR_ARRAY
-            | Kind.STRUCT_ARRAY
-        ):
-            raise unexpected(field)
+        case ir.String():
+            helper = "_put_strings" if field.is_vector else "_put_string"
+            return scope.call(helper, "builder", value)
+        case ir.TableRef() | ir.UnionRef():
+            if field.is_vector:
+                return scope.call("_put_tables", "builder", value)
+            return f"{value}.Pack(builder)"
 
 
 def attributes(fields: list[Named], scope: Scope, hints: Hints) -> Iterator[Attribute]:
@@ -174,50 +156,43 @@ def attributes(fields: list[Named], scope: Scope, hints: Hints) -> Iterator[Attr
     for named in fields:
         field, own = named.field, f"self.{named.variable}"
         written, unset = _write(field, own, scope), default(field, scope)
-        inline = f"{own}.Pack(builder)" if field.kind is Kind.STRUCT else own
+        inline = f"{own}.Pack(builder)" if _is_struct(field) else own
         yield Attribute(
             Parameter(named.variable, hints.attribute(field), unset),
             f"{_unpack(field, variables, scope)} if at[{field.id}] else {unset}",
-            is_sequence=isinstance(field.type, ir.Vector),
+            is_sequence=field.is_vector,
             written=written,
             added=_add(field, named.variable if written else inline, scope),
-            may_be_absent=not ir.scalar_of(field.type),
+            may_be_absent=not field.scalar,
         )
 
 
 def _unpack(field: ir.Field, variables: dict[int, str], scope: Scope) -> str:
     """`variables` has the name of each slot's attribute."""
     at = f"buf, pos + at[{field.id}]"
-    match field.kind:
-        case Kind.SCALAR | Kind.UNION_TAG:
-            return f"{scope.number(scalar_in(field))}.read({at})[0]"
-        case Kind.STRING:
+    match element := field.element:
+        case ir.Scalar() | ir.EnumRef():
+            number = scope.number(scalar_in(field))
+            if field.is_vector:
+                return scope.call("_numbers", at, number, scope.options.numpy)
+            return f"{number}.read({at})[0]"
+        case ir.String():
+            if field.is_vector:
+                return scope.call("_strings", at)
             text = scope.call("_string", at)
             return f"{text}.decode()" if scope.options.decode_strings else text
-        case Kind.STRUCT:
-            return scope.call("_object", scope.object_class(ref_in(field)), at)
-        case Kind.TABLE:
-            cls = scope.object_class(ref_in(field))
+        case ir.StructRef():
+            cls, size = scope.object_class(element), scope.schema.struct(element).size
+            if field.is_vector:
+                return scope.call("_structs", cls, at, size)
+            return scope.call("_object", cls, at)
+        case ir.TableRef():
+            cls = scope.object_class(element)
+            if field.is_vector:
+                return scope.call("_tables", cls, at)
             return scope.call("_object", cls, "buf", scope.call("_follow", at))
-        case Kind.UNION:
+        case ir.UnionRef():
             assert field.tag_field
             tag = f"self.{variables[field.tag_field.id]}"
             table = scope.call("_tab", "buf", scope.call("_follow", at))
-            return f"{scope.creator(ref_in(field))}({tag}, {table})"
-        case Kind.BYTES | Kind.SCALAR_VECTOR:
-            number = scope.number(scalar_in(field))
-            return scope.call("_numbers", at, number, scope.options.numpy)
-        case Kind.STRING_VECTOR:
-            return scope.call("_strings", at)
-        case Kind.STRUCT_VECTOR:
-            size, _ = size_and_alignment(field, scope)
-            return scope.call("_structs", scope.object_class(ref_in(field)), at, size)
-        case Kind.TABLE_VECTOR:
-            return scope.call("_tables", scope.object_class(ref_in(field)), at)
-        case (
-            Kind.UNION_VECTOR
-            | Kind.UNION_TAG_VECTOR
-            | Kind.SCALAR_ARRAY
-            | Kind.STRUCT_ARRAY
-        ):
-            raise unexpected(field)
+            return f"{scope.creator(element)}({tag}, {table})"

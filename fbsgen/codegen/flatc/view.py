@@ -50,7 +50,7 @@ class ObjectClass:
 
 
 @dataclass(frozen=True)
-class Record:
+class Compound:
     name: str
     doc: list[str]
     is_struct: bool
@@ -150,5 +150,5 @@ class Module:
     imports: list[Import]
     stub_imports: list[StubImport]
     enums: Sequence[Enum]
-    records: Sequence[Record]
+    compounds: Sequence[Compound]
     services: Sequence[Service]

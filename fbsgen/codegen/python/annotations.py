@@ -1,9 +1,12 @@
-"""The type annotations of fields. Each is a list of options until it is joined."""
+"""The type annotations of fields.
+
+The private functions give a list of options, such as `["int", "None"]`, which
+`either` joins into an annotation.
+"""
 
 from fbsgen import ir
 from fbsgen.codegen.common import literals
 from fbsgen.codegen.python.scope import RUNTIME, Scope
-from fbsgen.ir import Kind
 
 # A union with more classes than this is spelled out once, as an alias.
 _MAX_INLINE_MEMBERS = 3
@@ -56,7 +59,10 @@ def _union_options(union: ir.UnionRef, scope: Scope, suffix: str) -> list[str]:
 
 
 def _aliased(member: ir.Element, scope: Scope, suffix: str) -> str:
-    """An alias is evaluated on import, when a module in a cycle may be unfinished."""
+    """A member of an alias, in quotes if its module may be only half imported.
+
+    Unlike an annotation, an alias is evaluated on import.
+    """
     module, name = scope.module, element_type(member, scope, suffix)
     foreign = isinstance(member, ir.Ref) and scope.is_foreign(member)
     if foreign and module.file and module.package.may_import_in_a_cycle(module.file):
@@ -64,38 +70,44 @@ def _aliased(member: ir.Element, scope: Scope, suffix: str) -> str:
     return name
 
 
+def vector_class(element: ir.Element) -> str:
+    """The support's class of a reader's vector, for all but plain numbers."""
+    match element:
+        case ir.EnumRef():
+            return f"{RUNTIME}.EnumVector"
+        case ir.StructRef():
+            return f"{RUNTIME}.StructVector"
+        case ir.TableRef():
+            return f"{RUNTIME}.TableVector"
+        case _:
+            return f"{RUNTIME}.Vector"
+
+
 def reader_type(field: ir.Field, scope: Scope, in_struct: bool) -> str:
-    element = ir.element_of(field.type)
+    """The type of a reader's property."""
+    element = field.element
     name = element_type(element, scope)
-    match field.kind:
-        case Kind.SCALAR | Kind.STRUCT | Kind.STRING | Kind.TABLE:
-            always = in_struct or field.required or field.default is not None
-            return name if always else either(name, "None")
-        case Kind.UNION | Kind.UNION_TAG:
-            return name
-        case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.SCALAR_ARRAY:
-            if not isinstance(element, ir.Scalar):
-                return f"{RUNTIME}.EnumVector[{name}]"
-            view = scope.builtin("memoryview")
-            return view if element.is_integer else f"{view}[{name}]"
-        case Kind.STRUCT_VECTOR | Kind.STRUCT_ARRAY:
-            return f"{RUNTIME}.StructVector[{name}]"
-        case Kind.TABLE_VECTOR:
-            return f"{RUNTIME}.TableVector[{name}]"
-        case Kind.STRING_VECTOR | Kind.UNION_VECTOR | Kind.UNION_TAG_VECTOR:
-            return f"{RUNTIME}.Vector[{name}]"
+    if not field.is_sequence:
+        always = in_struct or field.required or field.default is not None
+        return name if always or field.union else either(name, "None")
+    if isinstance(element, ir.Scalar):
+        view = scope.builtin("memoryview")
+        return view if element.is_integer else f"{view}[{name}]"
+    # Unlike other enums, tags cannot be assigned, and the plain class has no setter.
+    return f"{RUNTIME + '.Vector' if field.is_tag else vector_class(element)}[{name}]"
 
 
 def object_type(field: ir.Field, scope: Scope, in_struct: bool) -> str:
     """The type of an object's attribute."""
-    if field.kind is Kind.BYTES:
+    if field.is_bytes:
         return either(scope.builtin("bytes"), "None")
-    options = _options(ir.element_of(field.type), scope, _OBJECT)
-    if field.kind is Kind.UNION_TAG_VECTOR:
+    options = _options(field.element, scope, _OBJECT)
+    if field.is_tag:
+        # A tag that is None is worked out from the class of its value.
         options.append("None")
-    if isinstance(field.type, ir.Vector | ir.Array):
+    if field.is_sequence:
         options = [f"{scope.builtin('list')}[{either(*options)}]"]
-    always = in_struct or (field.kind is Kind.SCALAR and field.default is not None)
+    always = in_struct or (field.scalar and not field.is_optional)
     return either(*options) if always else either(*options, "None")
 
 
@@ -110,7 +122,7 @@ def _value_options(element: ir.Element, scope: Scope) -> list[str]:
 
 
 def _values_options(field: ir.Field, scope: Scope, offsets: bool = True) -> list[str]:
-    element = ir.element_of(field.type)
+    element = field.element
     options = _value_options(element, scope)
     if offsets and isinstance(element, ir.String | ir.TableRef | ir.UnionRef):
         options.append(scope.builtin("int"))
@@ -120,7 +132,7 @@ def _values_options(field: ir.Field, scope: Scope, offsets: bool = True) -> list
 
 def tags_type(tag_field: ir.Field, union: ir.UnionRef, scope: Scope) -> str:
     """What a vector of tags can be made from: tags, or the values themselves."""
-    tags = element_type(ir.element_of(tag_field.type), scope)
+    tags = element_type(tag_field.element, scope)
     return f"{RUNTIME}.Iterable[{either(tags, *_value_options(union, scope))}]"
 
 
@@ -128,33 +140,31 @@ def argument_type(
     field: ir.Field, scope: Scope, in_struct: bool, offsets: bool = True
 ) -> str:
     """What `create` takes or, without `offsets`, an object's constructor."""
-    element = ir.element_of(field.type)
-    match field.kind:
-        case Kind.SCALAR | Kind.UNION_TAG:
-            return object_type(field, scope, in_struct)
-        case Kind.STRUCT:
-            absent = [] if in_struct else ["None"]
-            return either(*_value_options(element, scope), *absent)
-        case Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
-            return values_type(field, scope)
-        case Kind.STRING | Kind.TABLE | Kind.UNION:
-            values = _value_options(element, scope)
-        case Kind.UNION_TAG_VECTOR:
-            values = [f"{RUNTIME}.Iterable[{element_type(element, scope)} | None]"]
-        case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.STRUCT_VECTOR:
-            values = _values_options(field, scope, offsets)
-        case Kind.STRING_VECTOR | Kind.TABLE_VECTOR | Kind.UNION_VECTOR:
-            values = _values_options(field, scope, offsets)
-    offset = [scope.builtin("int")] if offsets else []
-    return either(*values, *offset, "None")
+    element = field.element
+    if field.scalar:
+        return object_type(field, scope, in_struct)
+    if not field.is_sequence:
+        options = _value_options(element, scope)
+    elif field.is_tag:
+        options = [f"{RUNTIME}.Iterable[{element_type(element, scope)} | None]"]
+    else:
+        options = _values_options(field, scope, offsets)
+    if in_struct:
+        return either(*options)
+    # A struct is written inside its table, so it has no offset to pass.
+    if offsets and not _is_struct(field):
+        options.append(scope.builtin("int"))
+    return either(*options, "None")
 
 
 def added_type(field: ir.Field, scope: Scope) -> str:
     """What `add_<field>` takes."""
-    element = ir.element_of(field.type)
-    if field.kind is Kind.SCALAR:
-        return object_type(field, scope, in_struct=False)
-    if field.kind is Kind.UNION_TAG:
-        return element_type(element, scope)
-    objects = _value_options(element, scope) if field.kind is Kind.STRUCT else []
+    if field.scalar:
+        name = element_type(field.element, scope)
+        return either(name, "None") if field.is_optional else name
+    objects = _value_options(field.element, scope) if _is_struct(field) else []
     return either(*objects, scope.builtin("int"))
+
+
+def _is_struct(field: ir.Field) -> bool:
+    return isinstance(field.element, ir.StructRef) and not field.is_sequence

@@ -1,4 +1,4 @@
-"""The expressions that name a field's kind, type and default in generated code."""
+"""The expressions that name a field's type and default in generated code."""
 
 import math
 
@@ -23,7 +23,7 @@ def vector_options(field: ir.Field, scope: Scope) -> list[str]:
 
 def element(field: ir.Field, scope: Scope) -> str:
     """The class of a field's elements, or the support's name for a built-in type."""
-    type_ = ir.element_of(field.type)
+    type_ = field.element
     if isinstance(type_, ir.Ref):
         return scope.type(type_)
     return f"{RUNTIME}.{type_.name if isinstance(type_, ir.Scalar) else 'STRING'}"
@@ -31,14 +31,14 @@ def element(field: ir.Field, scope: Scope) -> str:
 
 def stored_scalar(field: ir.Field) -> ir.Scalar:
     """The number that stores a field, or each of its elements."""
-    scalar = ir.scalar_of(ir.element_of(field.type))
+    scalar = ir.scalar_of(field.element)
     assert scalar
     return scalar
 
 
 def default_value(field: ir.Field, scope: Scope, as_stored: bool = False) -> str:
     """A scalar's default. For a 32-bit float, `as_stored` gives the rounded one."""
-    type_, value = field.type, field.default
+    type_, value = field.element, field.default
     if isinstance(type_, ir.EnumRef) and isinstance(value, int):
         return _enum_value(type_, value, scope)
     if isinstance(value, float):
@@ -51,8 +51,8 @@ def default_value(field: ir.Field, scope: Scope, as_stored: bool = False) -> str
 
 
 def object_default(field: ir.Field, scope: Scope) -> str:
-    """The default in an object and in `create`, where a tag follows its value."""
-    return "None" if field.kind is ir.Kind.UNION_TAG else default_value(field, scope)
+    """The default in an object and in `create`, where None lets a value pick its tag."""
+    return "None" if field.is_tag else default_value(field, scope)
 
 
 def _enum_value(enum: ir.EnumRef, value: int, scope: Scope) -> str:

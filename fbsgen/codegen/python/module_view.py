@@ -3,9 +3,9 @@
 from fbsgen import ir
 from fbsgen.codegen.common import header, literals
 from fbsgen.codegen.python import view
+from fbsgen.codegen.python.compound_view import compound_view
 from fbsgen.codegen.python.enum_view import enum_view, union_view
 from fbsgen.codegen.python.package import Package
-from fbsgen.codegen.python.record_view import record_view
 from fbsgen.codegen.python.scope import TYPES, Import, Module, import_lines
 
 
@@ -14,7 +14,9 @@ def module_view(file: ir.File, package: Package) -> view.Module:
     module = Module(package, place.module, file)
     enums = [enum_view(t, module) for t in file.types if isinstance(t, ir.Enum)]
     unions = [union_view(t, module) for t in file.types if isinstance(t, ir.Union)]
-    records = [record_view(t, module) for t in file.types if isinstance(t, ir.Compound)]
+    compounds = [
+        compound_view(t, module) for t in file.types if isinstance(t, ir.Compound)
+    ]
     early = [module.support_import()] if file.types else []
     late: list[Import] = []
     (late if enums and package.may_import_in_a_cycle(file) else early).extend(
@@ -30,7 +32,7 @@ def module_view(file: ir.File, package: Package) -> view.Module:
         imported_types=sorted(f"{line.alias}.{TYPES}" for line in module.imports()),
         enums=enums,
         unions=unions,
-        records=records,
+        compounds=compounds,
         aliases=module.aliases,
         union_aliases=module.union_aliases,
     )

@@ -9,7 +9,7 @@ from fbsgen.codegen.common.identifiers import (
     snake_case,
 )
 
-RECORD_SUFFIXES = ("T", "Builder")
+COMPOUND_SUFFIXES = ("T", "Builder")
 
 
 def type_names(file: ir.File) -> dict[str, str]:
@@ -19,7 +19,7 @@ def type_names(file: ir.File) -> dict[str, str]:
     namespaces: dict[str, str] = {}
     names = {}
     for item in sorted(file.types, key=lambda item: item.full_name != root):
-        suffixes = RECORD_SUFFIXES if isinstance(item, ir.Compound) else ()
+        suffixes = COMPOUND_SUFFIXES if isinstance(item, ir.Compound) else ()
         wanted = public(item.name)
         if namespaces.get(wanted, item.namespace) != item.namespace:
             wanted = public(item.full_name.replace(".", "_"))
@@ -29,10 +29,10 @@ def type_names(file: ir.File) -> dict[str, str]:
     return names
 
 
-def field_names(record: ir.Compound) -> dict[str, str]:
+def field_names(compound: ir.Compound) -> dict[str, str]:
     taken = Names(RESERVED_FOR_FIELDS)
     spelled = {}
-    for field in record.fields:
+    for field in compound.fields:
         name = taken.claim(public(snake_case(field.name)), _suffixes(field))
         spelled[field.name] = name
         if field.tag_field:

@@ -1,13 +1,12 @@
 """What is known about the package as a whole before any module is rendered."""
 
 import graphlib
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from fbsgen import ir
-from fbsgen.codegen.python import names
+from fbsgen.codegen.python import names, widths
 from fbsgen.codegen.python.externs import Extern
 from fbsgen.codegen.python.placement import Place, Roots, place_externs, place_modules
 from fbsgen.diagnostics import Report, Span
@@ -28,7 +27,7 @@ class Package:
         self.imported_packages = self._imported_packages()
         self._check_extern_identifiers()
         self.identifiers = file_identifiers(schema)
-        self.long_prefixed = _long_prefixed_tables(schema)
+        self.long_prefixed = widths.long_prefixed_tables(schema)
         self._type_names = {p: names.type_names(f) for p, f in schema.files.items()}
         self._members: dict[ir.Ref, dict[int, str]] = {}
         self._reaching_a_cycle = _files_reaching_a_cycle(self.files, schema)
@@ -103,27 +102,6 @@ def _foreign_files(schema: ir.Schema, places: dict[Path, Place]) -> dict[Path, s
     return foreign
 
 
-def _long_prefixed_tables(schema: ir.Schema) -> set[ir.TableRef]:
-    """The roots whose size prefix has 8 bytes in C++'s generated code.
-
-    That goes by the file: any 64-bit field in it or its includes counts.
-    """
-    includers = defaultdict(list)
-    for file in schema.files.values():
-        for path in file.includes:
-            includers[path].append(file.path)
-    tables = [item for item in schema.types() if isinstance(item, ir.Table)]
-    long_files = {t.file for t in tables if any(f.offset64 for f in t.fields)}
-    waiting = list(long_files)
-    while waiting:
-        found = set(includers[waiting.pop()]) - long_files
-        long_files |= found
-        waiting += found
-    roots = {root for path in long_files if (root := schema.files[path].root_type)}
-    own = (table for table in tables if table.file in long_files)
-    return roots | {ir.TableRef(table.file, table.full_name) for table in own}
-
-
 def file_identifiers(schema: ir.Schema) -> dict[ir.TableRef, bytes | None]:
     """Each root table's identifier: its own file's if that names it, else another's."""
     report = Report()
@@ -172,7 +150,7 @@ def _references(file: ir.File, schema: ir.Schema) -> Iterator[tuple[Span, ir.Ref
                 reached.setdefault(member.type, member.span)
         else:
             for field in item.fields:
-                reached.setdefault(ir.element_of(field.type), field.span)
+                reached.setdefault(field.element, field.span)
                 reached.setdefault(field.nested_root, field.span)
     for union in [ref for ref in reached if isinstance(ref, ir.UnionRef)]:
         for member in schema.enum(union).members:

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from fbsgen import ir
 from fbsgen.codegen.common import literals
-from fbsgen.codegen.python import annotations, expressions, view
+from fbsgen.codegen.python import annotations, expressions, view, widths
 from fbsgen.codegen.python.scope import RUNTIME, Module, Scope
-from fbsgen.ir import Kind
 
 _LOCAL_NAMES = ("self", "at", "value", "number")
 _ENDINGS = ("", "_type", "_nested_root", "_flexbuffer_root")
@@ -20,8 +19,8 @@ def reader_view(
     accessors: list[view.Accessor] = []
     for name, field in fields.items():
         position = field.offset if in_struct else field.id
-        is_assignable = field.kind is Kind.SCALAR and not field.key
-        element = ir.element_of(field.type)
+        is_assignable = field.scalar and not (field.is_tag or field.key)
+        element = field.element
         accessor = view.Accessor(
             name,
             annotations.reader_type(field, scope, in_struct),
@@ -41,56 +40,47 @@ def _read(
     def call(what: str, *arguments: str) -> view.Call:
         return view.Call(f"self._read_{what}", [str(position), *arguments])
 
-    element = ir.element_of(field.type)
-    match field.kind:
-        case Kind.SCALAR | Kind.UNION_TAG:
+    element = field.element
+    if field.is_sequence:
+        if field.union:
+            return call("union_vector")
+        how = "array" if field.is_array else "vector"
+        if not isinstance(element, ir.Scalar):
+            return call(how, annotations.vector_class(element))
+        if field.is_array or not widths.has_fast_read(field):
+            return call(how, f"{RUNTIME}.numbers")
+        return call("scalar_vector", expressions.element(field, scope))
+    match element:
+        case ir.Scalar() | ir.EnumRef():
             members = scope.description(element) if isinstance(element, ir.Ref) else ""
             scalar = expressions.stored_scalar(field)
             return view.Number(f"{RUNTIME}.read_{scalar.name.lower()}", members)
-        case Kind.STRUCT:
+        case ir.StructRef():
             what = "key_struct" if field.key and not in_struct else "struct"
-            return call(what, expressions.element(field, scope))
-        case Kind.STRING:
-            return call("string64" if field.offset64 else "string")
-        case Kind.TABLE:
-            return call("table", expressions.element(field, scope))
-        case Kind.UNION:
+            return call(what, scope.type(element))
+        case ir.String():
+            return call("string" if widths.has_fast_read(field) else "string64")
+        case ir.TableRef():
+            return call("table", scope.type(element))
+        case ir.UnionRef():
             return call("union", f"self.{name}_type")
-        case Kind.BYTES | Kind.SCALAR_VECTOR | Kind.UNION_TAG_VECTOR:
-            if isinstance(element, ir.EnumRef):
-                return call("vector", f"{RUNTIME}.EnumVector")
-            if field.offset64:
-                return call("vector", f"{RUNTIME}.numbers")
-            return call("scalar_vector", expressions.element(field, scope))
-        case Kind.STRUCT_VECTOR:
-            return call("vector", f"{RUNTIME}.StructVector")
-        case Kind.STRING_VECTOR:
-            return call("vector", f"{RUNTIME}.Vector")
-        case Kind.TABLE_VECTOR:
-            return call("vector", f"{RUNTIME}.TableVector")
-        case Kind.UNION_VECTOR:
-            return call("union_vector")
-        case Kind.SCALAR_ARRAY:
-            is_enum = isinstance(element, ir.EnumRef)
-            return call("array", f"{RUNTIME}.{'EnumVector' if is_enum else 'numbers'}")
-        case Kind.STRUCT_ARRAY:
-            return call("array", f"{RUNTIME}.StructVector")
 
 
 def _fallback(field: ir.Field, in_struct: bool, scope: Scope) -> str:
     """What a table's accessor gives for an absent field, if the read does not say."""
     if in_struct:
         return ""
-    if field.kind in (Kind.SCALAR, Kind.UNION_TAG):
+    if field.scalar:
         return expressions.default_value(field, scope, as_stored=True)
     if isinstance(field.default, str):
         return literals.string(field.default)
-    if field.required and field.kind in (Kind.STRUCT, Kind.STRING, Kind.TABLE):
+    if field.required and not (field.is_sequence or field.union):
         return f"self._missing({field.id})"
     return ""
 
 
 def _roots(name: str, field: ir.Field, scope: Scope) -> Iterator[view.Accessor]:
+    """The extra properties that open a nested buffer or a FlexBuffer."""
     slot = field.id
     if field.nested_root:
         root = scope.type(field.nested_root)

@@ -109,7 +109,7 @@ class Builder:
 
 
 @dataclass(frozen=True)
-class Record:
+class Compound:
     is_struct: bool
     name: str
     doc: Doc
@@ -136,6 +136,6 @@ class Module:
     imported_types: list[str]
     enums: list[Enum]
     unions: list[Union]
-    records: list[Record]
+    compounds: list[Compound]
     aliases: dict[str, str]
     union_aliases: dict[str, list[str]]

@@ -13,7 +13,16 @@ from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 from .. import descriptors
-from ..descriptors import Field, Kind, Scalar, StructType, TableType, UnionType
+from ..descriptors import (
+    ARRAY,
+    SINGLE,
+    VECTOR,
+    Field,
+    Scalar,
+    StructType,
+    TableType,
+    UnionType,
+)
 from ..engine import Codec, TableCodec, engine
 from ..wire.scalars import value_at
 from .enums import describe_enum
@@ -24,15 +33,34 @@ Members: TypeAlias = Iterable[tuple[int, Any]]
 _Listing: TypeAlias = Callable[[], Fields]
 
 
-def field(slot: int, name: str, kind: Kind, type_: Any, **options: Any) -> Field:
-    """A table's field. `type_` is a scalar, STRING or a generated class."""
+def field(slot: int, name: str, type_: Any, **options: Any) -> Field:
+    """A table's field. `type_` is a scalar, STRING or a generated class.
+
+    A union's class stands for its values or, with `is_tag`, for its tags.
+    """
+    is_union = hasattr(type_, "_union") and not options.get("is_tag")
+    element = type_._union if is_union else _descriptor_of(type_)
+    if "nested" in options:
+        options["nested"] = _descriptor_of(options["nested"])
     options.setdefault("schema_name", name)
-    return Field.of(kind, type_, name=name, slot=slot, **options)
+    return Field(name=name, slot=slot, element=element, **options)
 
 
-def member(offset: int, name: str, kind: Kind, type_: Any, **options: Any) -> Field:
-    """A struct's field."""
-    return field(-1, name, kind, type_, offset=offset, **options)
+def vector(slot: int, name: str, type_: Any, **options: Any) -> Field:
+    return field(slot, name, type_, shape=VECTOR, **options)
+
+
+def struct_field(offset: int, name: str, type_: Any, **options: Any) -> Field:
+    return field(-1, name, type_, offset=offset, **options)
+
+
+def array(offset: int, name: str, type_: Any, **options: Any) -> Field:
+    return struct_field(offset, name, type_, shape=ARRAY, **options)
+
+
+def _descriptor_of(type_: Any) -> Any:
+    """A generated class is bound to its descriptor, and a built-in type is one."""
+    return getattr(type_, "_descriptor", type_)
 
 
 class Types:
@@ -55,7 +83,7 @@ class Types:
 
         def describe(members: Callable[[], Members]) -> None:
             def listed() -> Members:
-                return ((int(n), getattr(m, "_descriptor", m)) for n, m in members())
+                return ((int(n), _descriptor_of(m)) for n, m in members())
 
             tags = cls._descriptor
             cls._union = UnionType(name=tags.full_name, tags=tags, list_members=listed)
@@ -64,20 +92,20 @@ class Types:
 
     def table(self, *bound: Any, **facts: Any) -> Callable[[_Listing], TableCodec]:
         """Describe a table by its name and classes, and a function of its fields."""
-        return partial(self._record, TableType, engine.table_codec, bound, facts)
+        return partial(self._compound, TableType, engine.table_codec, bound, facts)
 
     def struct(self, *bound: Any, **facts: Any) -> Callable[[_Listing], Codec]:
-        return partial(self._record, StructType, engine.struct_codec, bound, facts)
+        return partial(self._compound, StructType, engine.struct_codec, bound, facts)
 
-    def _record(
+    def _compound(
         self, describe: Any, codec_for: Any, bound: Any, facts: Any, fields: _Listing
     ) -> Any:
         name, reader, obj = bound
         facts |= {"reader_class": reader, "object_class": obj, "label": reader.__name__}
         facts["list_fields"] = partial(_completed, reader, fields)
-        record = describe(name=name, list_enums=self._visible_enums, **facts)
-        reader._descriptor = obj._descriptor = record
-        reader._codec = obj._codec = codec_for(record)
+        compound = describe(name=name, list_enums=self._visible_enums, **facts)
+        reader._descriptor = obj._descriptor = compound
+        reader._codec = obj._codec = codec_for(compound)
         return reader._codec
 
     def _visible_enums(self) -> Iterator[descriptors.EnumType]:
@@ -86,12 +114,17 @@ class Types:
 
 
 def _completed(owner: type, fields: _Listing) -> Iterator[Field]:
-    """The fields with their labels, stored defaults, and each union with its tag."""
+    """Adds to the fields what their descriptions leave out.
+
+    That is the owner, the label, the default as it reads back once stored (a float
+    is rounded), and for a union the field before it, which holds its tag.
+    """
     done: Any = None
     for given in fields():
         tag = {"tag_field": done} if isinstance(given.element, UnionType) else {}
         default, label = given.default, f"{owner.__name__}.{given.name}"
-        if given.inline_kind is Kind.SCALAR and not given.optional:
+        is_number = isinstance(given.element, Scalar) and given.shape is SINGLE
+        if is_number and not given.optional:
             stored = given.scalar.pack(0 if default is None else default)
             default = value_at(given.scalar, stored, 0)
         facts = {"owner": owner, "label": label, "default": default}

@@ -2,7 +2,7 @@
 
 from fbsgen import ir
 from fbsgen.codegen.common import literals
-from fbsgen.codegen.python import annotations, expressions, names, view
+from fbsgen.codegen.python import annotations, expressions, names, view, widths
 from fbsgen.codegen.python.builder_view import builder_view
 from fbsgen.codegen.python.reader_view import reader_view
 from fbsgen.codegen.python.scope import RUNTIME, Module, Scope, description_name
@@ -10,43 +10,43 @@ from fbsgen.codegen.python.scope import RUNTIME, Module, Scope, description_name
 Fields = dict[str, ir.Field]
 
 
-def record_view(record: ir.Compound, module: Module) -> view.Record:
-    name = module.package.type_name(record.file, record.full_name)
-    spelled = names.field_names(record)
-    fields = {spelled[f.name]: f for f in record.stored_fields if not f.deprecated}
-    in_struct = isinstance(record, ir.Struct)
+def compound_view(compound: ir.Compound, module: Module) -> view.Compound:
+    name = module.package.type_name(compound.file, compound.full_name)
+    spelled = names.field_names(compound)
+    fields = {spelled[f.name]: f for f in compound.stored_fields if not f.deprecated}
+    in_struct = isinstance(compound, ir.Struct)
     attributes = _attributes(fields, in_struct, module)
-    return view.Record(
+    return view.Compound(
         is_struct=in_struct,
         name=name,
-        doc=literals.docstring(record.doc),
+        doc=literals.docstring(compound.doc),
         description=description_name(name),
         arguments=[
-            literals.string(record.full_name),
+            literals.string(compound.full_name),
             name,
             f"{name}T",
-            *_record_options(record, module),
+            *_compound_options(compound, module),
         ],
         fields=[_described(*item, in_struct, Scope(module)) for item in fields.items()],
         attributes=attributes,
         constructor=_constructor(attributes, fields, in_struct, module),
         reader=reader_view(fields, in_struct, module),
-        builder=builder_view(record, name, fields, module),
+        builder=builder_view(compound, name, fields, module),
     )
 
 
-def _record_options(record: ir.Compound, module: Module) -> list[str]:
-    if isinstance(record, ir.Struct):
-        return [f"size={record.size}", f"alignment={record.alignment}"]
+def _compound_options(compound: ir.Compound, module: Module) -> list[str]:
+    if isinstance(compound, ir.Struct):
+        return [f"size={compound.size}", f"alignment={compound.alignment}"]
     options = []
-    ref = ir.TableRef(record.file, record.full_name)
+    ref = ir.TableRef(compound.file, compound.full_name)
     if identifier := module.package.identifiers.get(ref):
         options.append(f"identifier={literals.byte_string(identifier)}")
     if ref in module.package.long_prefixed:
         options.append("prefix_size=8")
-    if "original_order" in record.attributes:
+    if "original_order" in compound.attributes:
         options.append("original_order=True")
-    retired = [field for field in record.stored_fields if field.deprecated]
+    retired = [field for field in compound.stored_fields if field.deprecated]
     if retired:
         pairs = (f"{field.id}: {literals.string(field.name)}" for field in retired)
         options.append(f"deprecated={{{', '.join(pairs)}}}")
@@ -54,36 +54,48 @@ def _record_options(record: ir.Compound, module: Module) -> list[str]:
 
 
 def _described(name: str, field: ir.Field, in_struct: bool, scope: Scope) -> view.Call:
-    type_, is_scalar = field.type, field.kind is ir.Kind.SCALAR
-    has_default = is_scalar and repr(field.default) not in ("None", "0", "0.0")
-    text = isinstance(field.default, str) and literals.string(field.default)
+    """The call that describes a field, such as `_fbs.vector(3, "weapons", Weapon)`."""
     hash_name = field.attributes.get("hash")
     options = {
-        "length": isinstance(type_, ir.Array) and type_.length,
-        "default": has_default and expressions.default_value(field, scope) or text,
+        "is_tag": field.is_tag,
+        "length": field.length,
+        "default": _described_default(field, scope),
         "schema_name": name != field.name and literals.string(field.name),
-        "optional": is_scalar and field.default is None,
+        "optional": field.is_optional,
         "required": field.required,
         "key": field.key,
         "shared": "shared" in field.attributes,
         "hash": hash_name and literals.string(hash_name),
         "flexbuffer": "flexbuffer" in field.attributes,
-        "offset_size": field.offset64 and 8,
+        "force_align": field.force_align > 1 and field.force_align,
+        "nested": field.nested_root and scope.type(field.nested_root),
     }
     arguments = [
         str(field.offset if in_struct else field.id),
         literals.string(name),
-        expressions.kind(field),
         expressions.element(field, scope),
         *(f"{option}={value}" for option, value in options.items() if value),
-        *expressions.vector_options(field, scope),
+        *widths.described_width(field, RUNTIME),
     ]
-    return view.Call(f"{RUNTIME}.{'member' if in_struct else 'field'}", arguments)
+    function = "struct_field" if in_struct else "field"
+    if field.is_sequence:
+        function = "array" if field.is_array else "vector"
+    return view.Call(f"{RUNTIME}.{function}", arguments)
+
+
+def _described_default(field: ir.Field, scope: Scope) -> str:
+    """Empty where the support assumes the right one: zero, or no value at all."""
+    if isinstance(field.default, str):
+        return literals.string(field.default)
+    # The text is compared, because -0.0 == 0 but must be kept.
+    if not field.scalar or repr(field.default) in ("None", "0", "0.0"):
+        return ""
+    return expressions.default_value(field, scope)
 
 
 def _attributes(fields: Fields, in_struct: bool, module: Module) -> list[view.Variable]:
     scope = Scope(module, fields)
-    # Where each member has a class of its own, a value says which member it is.
+    # An object has no attribute for a tag if the class of the value implies it.
     implied = {
         field.tag_field.id
         for field in fields.values()
@@ -93,7 +105,7 @@ def _attributes(fields: Fields, in_struct: bool, module: Module) -> list[view.Va
     for name, field in fields.items():
         if field.id not in implied:
             default = expressions.object_default(field, scope)
-            if in_struct and field.kind is not ir.Kind.SCALAR:
+            if in_struct and not field.scalar:
                 default = f"{RUNTIME}.ZEROED"
             annotation = annotations.object_type(field, scope, in_struct)
             attributes.append(view.Variable(name, annotation, default))
@@ -103,7 +115,8 @@ def _attributes(fields: Fields, in_struct: bool, module: Module) -> list[view.Va
 def _constructor(
     attributes: list[view.Variable], fields: Fields, in_struct: bool, module: Module
 ) -> list[view.Variable]:
-    if all(field.kind in (ir.Kind.SCALAR, ir.Kind.STRING) for field in fields.values()):
+    """The parameters to declare, if any takes more than its attribute holds."""
+    if all(map(_takes_only_its_own_type, fields.values())):
         return []
     scope = Scope(module, fields)
     return [
@@ -112,6 +125,11 @@ def _constructor(
         )
         for name in (attribute.name for attribute in attributes)
     ]
+
+
+def _takes_only_its_own_type(field: ir.Field) -> bool:
+    is_plain = isinstance(field.element, ir.Scalar | ir.EnumRef | ir.String)
+    return is_plain and not field.is_sequence
 
 
 def _shares_a_class(union: ir.UnionRef, scope: Scope) -> bool:
