@@ -44,7 +44,10 @@ RAISE_ALIGNMENT = "if builder.minalign < {0}: builder.minalign = {0}"
 
 
 def check_runtime() -> bool:
-    """Refuse a runtime with other insides. Say if its vtable keys hold a size."""
+    """Refuse a `flatbuffers` whose Builder works differently inside.
+
+    Return whether the keys under which it finds vtables include the table's size.
+    """
     with contextlib.suppress(AttributeError, TypeError, ValueError):
         b = Builder(64)
         b.ForceDefaults(True)
@@ -66,24 +69,25 @@ def check_runtime() -> bool:
     )
 
 
-# Older runtimes leave the table's size out of their keys, so sharing is unsafe.
+# Older runtimes leave the table's size out of their keys. A vtable of theirs may then
+# have another size than ours needs, so we share none with them.
 SHARES_VTABLES = check_runtime()
 
 
 @functools.lru_cache(maxsize=2048)
 def bytes_packer(size: int, rest: str = "") -> Callable[..., None]:
-    """Packs bytes, zeros up to `size`, and the format `rest`."""
+    """A function that packs bytes, zeros up to `size`, and then the format `rest`."""
     return struct.Struct(f"<{size}s{rest}").pack_into
 
 
 @functools.lru_cache(maxsize=2048)
 def list_packer(code: str, count: int, padding: int) -> Callable[..., None]:
-    """Packs a length, numbers and padding."""
+    """A function that packs a vector's length, its numbers and padding."""
     return struct.Struct(f"<I{count}{code}{padding}x").pack_into
 
 
 def number_packers(code: str) -> list[Callable[..., None]]:
-    """By padding: packs one number, and that many zeros."""
+    """A function for each size of padding, which packs one number and the padding."""
     paddings = range(struct.calcsize(f"<{code}"))
     return [struct.Struct(f"<{code}{padding}x").pack_into for padding in paddings]
 
@@ -118,7 +122,7 @@ def shared_strings(builder: Builder) -> dict[str, int]:
 
 
 def notes(builder: Builder, topic: str) -> dict[int, Any]:
-    """Facts about offsets, kept among the vtables so that `Clear()` drops them."""
+    """A dict for facts about offsets. It lies in `vtables`, so `Clear()` drops it."""
     found: dict[int, Any] = builder.vtables.setdefault(topic, {})
     return found
 
@@ -179,7 +183,7 @@ def write_vector(
 def write_numbers(
     builder: Builder, values: Sequence[Any], code: str, size: int, alignment: int
 ) -> int:
-    """Write a vector in one packing call; 0 if a value does not fit."""
+    """Write a vector in one packing call. Return 0 if a value does not fit."""
     head, count = builder.head, len(values)
     start: int = len(builder.Bytes) - head
     padding = -(start + count * size) % alignment
@@ -236,7 +240,7 @@ def start_table(builder: Builder, slot_count: int) -> None:
 
 
 def start_object(builder: Builder, slot_count: int) -> None:
-    """As `start_table`, but a subclass does it by its own method."""
+    """Like `start_table`, but a subclass of Builder gets its `StartObject` called."""
     if type(builder) is not Builder or builder.nested:
         builder.StartObject(slot_count)
         return
@@ -261,10 +265,11 @@ def number_adder(
     rounds: bool = False,
     subclasses: bool = True,
 ) -> AddNumber:
-    """Adds a number of the usual type that fits. All else goes to `otherwise`.
+    """Make a function that adds a number of the `usual` type to the open table.
 
-    If it `rounds`, so does a float that may be stored as its default. Without
-    `subclasses`, so does every call on a subclass of `Builder`.
+    It calls `otherwise` for any other value, and for one that does not fit. With
+    `rounds` it also does so for a float so near the default that both may be stored
+    alike. Without `subclasses` it does so whenever the builder is of a subclass.
     """
     any_type = usual is object
     size, packers = struct.calcsize(f"<{code}"), number_packers(code)
@@ -304,7 +309,7 @@ def number_adder(
 
 
 def offset_adder(code: str, otherwise: AddOffset, subclasses: bool = True) -> AddOffset:
-    """Adds the offset of something written before. All else goes to `otherwise`."""
+    """Make a function that adds a valid offset, and otherwise calls `otherwise`."""
     size, packers = struct.calcsize(f"<{code}"), number_packers(code)
 
     def add(builder: Builder, slot: int, offset: Any, label: str = "") -> None:
@@ -351,7 +356,11 @@ def too_large(label: str, size: int) -> ValueError:
 
 
 def add_vtable(builder: Builder, vtable: bytes, key: tuple[int, ...] | None) -> None:
-    """Point the table just written at a vtable that we have not used here before."""
+    """Give the table just written a vtable that we have not yet used in this builder.
+
+    `vtables` finds each by its bytes, for us, and by its `key`, for the runtime. So if
+    the runtime has written the same one, that is shared.
+    """
     vtables, head = builder.vtables, builder.head
     table = len(builder.Bytes) - head
     if key in vtables:
@@ -402,9 +411,10 @@ def written_bytes(builder: Builder) -> bytes:
 
 
 class SparseBuilder(Builder):  # type: ignore[misc, unused-ignore]
-    """Leaves a hole for each large vector, which stays where it lies until the end.
+    """Leaves a hole for each large vector, instead of copying the caller's data in.
 
-    Its storage is mapped once it is large, so that a hole takes no memory.
+    `pieces` fills the holes. Large storage is an anonymous mmap, in which the pages
+    of a hole are never touched, and so take no memory.
     """
 
     # The offset at which each hole starts, and the bytes that belong there.
@@ -426,6 +436,7 @@ class SparseBuilder(Builder):  # type: ignore[misc, unused-ignore]
         import mmap
 
         storage, start = mmap.mmap(-1, size), size - size_of(self)
+        # Every second piece belongs in a hole, and is skipped.
         for index, piece in enumerate(self.pieces()):
             if index % 2 == 0:
                 storage[start : start + len(piece)] = piece
