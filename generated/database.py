@@ -259,15 +259,15 @@ class ModelPropertyBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 9)
+        _ModelProperty.start(builder)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: IdUidT | IdUid | int) -> None:
-        _fbs.add_struct(builder, 0, value, IdUid, "ModelProperty.id")
+        _ModelProperty.add(builder, 0, value)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 1, value, "ModelProperty.name")
+        _ModelProperty.add(builder, 1, value)
 
     @staticmethod
     def add_type(builder: _fbs.Builder, /, value: PropertyType) -> None:
@@ -279,20 +279,20 @@ class ModelPropertyBuilder:
 
     @staticmethod
     def add_index_id(builder: _fbs.Builder, /, value: IdUidT | IdUid | int) -> None:
-        _fbs.add_struct(builder, 4, value, IdUid, "ModelProperty.index_id")
+        _ModelProperty.add(builder, 4, value)
 
     @staticmethod
     def add_target_entity(builder: _fbs.Builder, /, value: int) -> None:
         """For a Relation, the name of the entity that it points to."""
-        _fbs.add_offset(builder, 5, value, "ModelProperty.target_entity")
+        _ModelProperty.add(builder, 5, value)
 
     @staticmethod
     def add_virtual_target(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 6, value, "ModelProperty.virtual_target")
+        _ModelProperty.add(builder, 6, value)
 
     @staticmethod
     def add_name_secondary(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 7, value, "ModelProperty.name_secondary")
+        _ModelProperty.add(builder, 7, value)
 
     @staticmethod
     def add_max_index_value_length(builder: _fbs.Builder, /, value: int) -> None:
@@ -300,7 +300,7 @@ class ModelPropertyBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "ModelProperty")
+        return _ModelProperty.end(builder)
 
     @staticmethod
     def finish(
@@ -376,25 +376,25 @@ class ModelRelationBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 3)
+        _ModelRelation.start(builder)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: IdUidT | IdUid | int) -> None:
-        _fbs.add_struct(builder, 0, value, IdUid, "ModelRelation.id")
+        _ModelRelation.add(builder, 0, value)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 1, value, "ModelRelation.name")
+        _ModelRelation.add(builder, 1, value)
 
     @staticmethod
     def add_target_entity_id(
         builder: _fbs.Builder, /, value: IdUidT | IdUid | int
     ) -> None:
-        _fbs.add_struct(builder, 2, value, IdUid, "ModelRelation.target_entity_id")
+        _ModelRelation.add(builder, 2, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "ModelRelation")
+        return _ModelRelation.end(builder)
 
     @staticmethod
     def finish(
@@ -522,29 +522,29 @@ class ModelEntityBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 7)
+        _ModelEntity.start(builder)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: IdUidT | IdUid | int) -> None:
-        _fbs.add_struct(builder, 0, value, IdUid, "ModelEntity.id")
+        _ModelEntity.add(builder, 0, value)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 1, value, "ModelEntity.name")
+        _ModelEntity.add(builder, 1, value)
 
     @staticmethod
     def add_properties(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 2, value, "ModelEntity.properties")
+        _ModelEntity.add(builder, 2, value)
 
     @staticmethod
     def add_last_property_id(
         builder: _fbs.Builder, /, value: IdUidT | IdUid | int
     ) -> None:
-        _fbs.add_struct(builder, 3, value, IdUid, "ModelEntity.last_property_id")
+        _ModelEntity.add(builder, 3, value)
 
     @staticmethod
     def add_relations(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 4, value, "ModelEntity.relations")
+        _ModelEntity.add(builder, 4, value)
 
     @staticmethod
     def add_flags(builder: _fbs.Builder, /, value: EntityFlags) -> None:
@@ -552,11 +552,11 @@ class ModelEntityBuilder:
 
     @staticmethod
     def add_name_secondary(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 6, value, "ModelEntity.name_secondary")
+        _ModelEntity.add(builder, 6, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "ModelEntity")
+        return _ModelEntity.end(builder)
 
     @staticmethod
     def finish(
@@ -572,24 +572,11 @@ class ModelEntityBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            ModelProperty,
-            "ModelEntity.properties",
-            sort=sort,
-        )
+        return _ModelEntity.create_vector(builder, 2, values, sort)
 
     @staticmethod
     def start_properties_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder,
-            count,
-            _fbs.Kind.TABLE_VECTOR,
-            ModelProperty,
-            "ModelEntity.properties",
-        )
+        return _ModelEntity.start_vector(builder, 2, count)
 
     @staticmethod
     def create_relations_vector(
@@ -599,24 +586,11 @@ class ModelEntityBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            ModelRelation,
-            "ModelEntity.relations",
-            sort=sort,
-        )
+        return _ModelEntity.create_vector(builder, 4, values, sort)
 
     @staticmethod
     def start_relations_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder,
-            count,
-            _fbs.Kind.TABLE_VECTOR,
-            ModelRelation,
-            "ModelEntity.relations",
-        )
+        return _ModelEntity.start_vector(builder, 4, count)
 
     @staticmethod
     def create_vector_from_columns(
@@ -746,7 +720,7 @@ class ModelBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 8)
+        _Model.start(builder)
 
     @staticmethod
     def add_model_version(builder: _fbs.Builder, /, value: int) -> None:
@@ -754,7 +728,7 @@ class ModelBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 1, value, "Model.name")
+        _Model.add(builder, 1, value)
 
     @staticmethod
     def add_version(builder: _fbs.Builder, /, value: int) -> None:
@@ -762,35 +736,35 @@ class ModelBuilder:
 
     @staticmethod
     def add_entities(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 3, value, "Model.entities")
+        _Model.add(builder, 3, value)
 
     @staticmethod
     def add_last_entity_id(
         builder: _fbs.Builder, /, value: IdUidT | IdUid | int
     ) -> None:
-        _fbs.add_struct(builder, 4, value, IdUid, "Model.last_entity_id")
+        _Model.add(builder, 4, value)
 
     @staticmethod
     def add_last_index_id(
         builder: _fbs.Builder, /, value: IdUidT | IdUid | int
     ) -> None:
-        _fbs.add_struct(builder, 5, value, IdUid, "Model.last_index_id")
+        _Model.add(builder, 5, value)
 
     @staticmethod
     def add_last_sequence_id(
         builder: _fbs.Builder, /, value: IdUidT | IdUid | int
     ) -> None:
-        _fbs.add_struct(builder, 6, value, IdUid, "Model.last_sequence_id")
+        _Model.add(builder, 6, value)
 
     @staticmethod
     def add_last_relation_id(
         builder: _fbs.Builder, /, value: IdUidT | IdUid | int
     ) -> None:
-        _fbs.add_struct(builder, 7, value, IdUid, "Model.last_relation_id")
+        _Model.add(builder, 7, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "Model")
+        return _Model.end(builder)
 
     @staticmethod
     def finish(
@@ -806,20 +780,11 @@ class ModelBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            ModelEntity,
-            "Model.entities",
-            sort=sort,
-        )
+        return _Model.create_vector(builder, 3, values, sort)
 
     @staticmethod
     def start_entities_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, ModelEntity, "Model.entities"
-        )
+        return _Model.start_vector(builder, 3, count)
 
     @staticmethod
     def create_vector_from_columns(

@@ -139,12 +139,12 @@ class WeaponBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 2)
+        _Weapon.start(builder)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
         """A vector of weapons is sorted by this, and can be searched by it."""
-        _fbs.add_offset(builder, 0, value, "Weapon.name")
+        _Weapon.add(builder, 0, value)
 
     @staticmethod
     def add_damage(builder: _fbs.Builder, /, value: int) -> None:
@@ -152,8 +152,7 @@ class WeaponBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        _fbs.require(builder, 0, "Weapon.name")
-        return _fbs.end_table(builder, "Weapon")
+        return _Weapon.end(builder)
 
     @staticmethod
     def finish(
@@ -204,7 +203,7 @@ class ShieldBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 1)
+        _Shield.start(builder)
 
     @staticmethod
     def add_armor(builder: _fbs.Builder, /, value: int) -> None:
@@ -212,7 +211,7 @@ class ShieldBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "Shield")
+        return _Shield.end(builder)
 
     @staticmethod
     def finish(
@@ -387,11 +386,11 @@ class MonsterBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 11)
+        _Monster.start(builder)
 
     @staticmethod
     def add_pos(builder: _fbs.Builder, /, value: Vec3T | Vec3 | int) -> None:
-        _fbs.add_struct(builder, 0, value, Vec3, "Monster.pos")
+        _Monster.add(builder, 0, value)
 
     @staticmethod
     def add_hp(builder: _fbs.Builder, /, value: int) -> None:
@@ -400,11 +399,11 @@ class MonsterBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 2, value, "Monster.name")
+        _Monster.add(builder, 2, value)
 
     @staticmethod
     def add_inventory(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 3, value, "Monster.inventory")
+        _Monster.add(builder, 3, value)
 
     @staticmethod
     def add_color(builder: _fbs.Builder, /, value: Color) -> None:
@@ -412,7 +411,7 @@ class MonsterBuilder:
 
     @staticmethod
     def add_weapons(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 5, value, "Monster.weapons")
+        _Monster.add(builder, 5, value)
 
     @staticmethod
     def add_equipped_type(builder: _fbs.Builder, /, value: Equipment) -> None:
@@ -420,16 +419,16 @@ class MonsterBuilder:
 
     @staticmethod
     def add_equipped(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 7, value, "Monster.equipped")
+        _Monster.add(builder, 7, value)
 
     @staticmethod
     def add_path(builder: _fbs.Builder, /, value: int) -> None:
         """The route that it patrols."""
-        _fbs.add_offset(builder, 8, value, "Monster.path")
+        _Monster.add(builder, 8, value)
 
     @staticmethod
     def add_tags(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 9, value, "Monster.tags")
+        _Monster.add(builder, 9, value)
 
     @staticmethod
     def add_level(builder: _fbs.Builder, /, value: int | None) -> None:
@@ -438,9 +437,7 @@ class MonsterBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        _fbs.pair_union(builder, 7, 1, "Monster.equipped")
-        _fbs.require(builder, 2, "Monster.name")
-        return _fbs.end_table(builder, "Monster")
+        return _Monster.end(builder)
 
     @staticmethod
     def finish(
@@ -452,15 +449,11 @@ class MonsterBuilder:
     def create_inventory_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.BYTES, _fbs.UINT8, "Monster.inventory"
-        )
+        return _Monster.create_vector(builder, 3, values)
 
     @staticmethod
     def start_inventory_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.BYTES, _fbs.UINT8, "Monster.inventory"
-        )
+        return _Monster.start_vector(builder, 3, count)
 
     @staticmethod
     def create_weapons_vector(
@@ -470,20 +463,11 @@ class MonsterBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            Weapon,
-            "Monster.weapons",
-            sort=sort,
-        )
+        return _Monster.create_vector(builder, 5, values, sort)
 
     @staticmethod
     def start_weapons_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, Weapon, "Monster.weapons"
-        )
+        return _Monster.start_vector(builder, 5, count)
 
     @staticmethod
     def create_path_vector(
@@ -494,30 +478,22 @@ class MonsterBuilder:
         sort: bool = True,
     ) -> int:
         """The route that it patrols."""
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.STRUCT_VECTOR, Vec3, "Monster.path", sort=sort
-        )
+        return _Monster.create_vector(builder, 8, values, sort)
 
     @staticmethod
     def start_path_vector(builder: _fbs.Builder, /, count: int) -> int:
         """The route that it patrols."""
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.STRUCT_VECTOR, Vec3, "Monster.path"
-        )
+        return _Monster.start_vector(builder, 8, count)
 
     @staticmethod
     def create_tags_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[str | int]
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Monster.tags"
-        )
+        return _Monster.create_vector(builder, 9, values)
 
     @staticmethod
     def start_tags_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Monster.tags"
-        )
+        return _Monster.start_vector(builder, 9, count)
 
     @staticmethod
     def create_vector_from_columns(

@@ -108,7 +108,7 @@ class ActivationBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 2)
+        _Activation.start(builder)
 
     @staticmethod
     def add_type(builder: _fbs.Builder, /, value: ActivationType) -> None:
@@ -121,7 +121,7 @@ class ActivationBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "Activation")
+        return _Activation.end(builder)
 
     @staticmethod
     def finish(
@@ -267,15 +267,15 @@ class Conv2DFusionBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 7)
+        _Conv2DFusion.start(builder)
 
     @staticmethod
     def add_kernel_size(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 0, value, "Conv2DFusion.kernel_size")
+        _Conv2DFusion.add(builder, 0, value)
 
     @staticmethod
     def add_stride(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 1, value, "Conv2DFusion.stride")
+        _Conv2DFusion.add(builder, 1, value)
 
     @staticmethod
     def add_pad_mode(builder: _fbs.Builder, /, value: PadMode) -> None:
@@ -299,7 +299,7 @@ class Conv2DFusionBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "Conv2DFusion")
+        return _Conv2DFusion.end(builder)
 
     @staticmethod
     def finish(
@@ -311,37 +311,21 @@ class Conv2DFusionBuilder:
     def create_kernel_size_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.SCALAR_VECTOR,
-            _fbs.INT64,
-            "Conv2DFusion.kernel_size",
-        )
+        return _Conv2DFusion.create_vector(builder, 0, values)
 
     @staticmethod
     def start_kernel_size_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder,
-            count,
-            _fbs.Kind.SCALAR_VECTOR,
-            _fbs.INT64,
-            "Conv2DFusion.kernel_size",
-        )
+        return _Conv2DFusion.start_vector(builder, 0, count)
 
     @staticmethod
     def create_stride_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "Conv2DFusion.stride"
-        )
+        return _Conv2DFusion.create_vector(builder, 1, values)
 
     @staticmethod
     def start_stride_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "Conv2DFusion.stride"
-        )
+        return _Conv2DFusion.start_vector(builder, 1, count)
 
     @staticmethod
     def create_vector_from_columns(
@@ -418,15 +402,15 @@ class MaxPoolFusionBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 3)
+        _MaxPoolFusion.start(builder)
 
     @staticmethod
     def add_kernel_size(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 0, value, "MaxPoolFusion.kernel_size")
+        _MaxPoolFusion.add(builder, 0, value)
 
     @staticmethod
     def add_stride(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 1, value, "MaxPoolFusion.stride")
+        _MaxPoolFusion.add(builder, 1, value)
 
     @staticmethod
     def add_pad_mode(builder: _fbs.Builder, /, value: PadMode) -> None:
@@ -434,7 +418,7 @@ class MaxPoolFusionBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "MaxPoolFusion")
+        return _MaxPoolFusion.end(builder)
 
     @staticmethod
     def finish(
@@ -446,37 +430,21 @@ class MaxPoolFusionBuilder:
     def create_kernel_size_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.SCALAR_VECTOR,
-            _fbs.INT64,
-            "MaxPoolFusion.kernel_size",
-        )
+        return _MaxPoolFusion.create_vector(builder, 0, values)
 
     @staticmethod
     def start_kernel_size_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder,
-            count,
-            _fbs.Kind.SCALAR_VECTOR,
-            _fbs.INT64,
-            "MaxPoolFusion.kernel_size",
-        )
+        return _MaxPoolFusion.start_vector(builder, 0, count)
 
     @staticmethod
     def create_stride_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "MaxPoolFusion.stride"
-        )
+        return _MaxPoolFusion.create_vector(builder, 1, values)
 
     @staticmethod
     def start_stride_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "MaxPoolFusion.stride"
-        )
+        return _MaxPoolFusion.start_vector(builder, 1, count)
 
     @staticmethod
     def create_vector_from_columns(
@@ -540,7 +508,7 @@ class FullConnectionBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 2)
+        _FullConnection.start(builder)
 
     @staticmethod
     def add_has_bias(builder: _fbs.Builder, /, value: bool) -> None:
@@ -552,7 +520,7 @@ class FullConnectionBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "FullConnection")
+        return _FullConnection.end(builder)
 
     @staticmethod
     def finish(
@@ -592,11 +560,11 @@ class ReshapeBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 0)
+        _Reshape.start(builder)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "Reshape")
+        return _Reshape.end(builder)
 
     @staticmethod
     def finish(
@@ -647,7 +615,7 @@ class SoftmaxBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 1)
+        _Softmax.start(builder)
 
     @staticmethod
     def add_axis(builder: _fbs.Builder, /, value: int) -> None:
@@ -655,7 +623,7 @@ class SoftmaxBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "Softmax")
+        return _Softmax.end(builder)
 
     @staticmethod
     def finish(
@@ -732,26 +700,24 @@ class TensorBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 3)
+        _Tensor.start(builder)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 0, value, "Tensor.name")
+        _Tensor.add(builder, 0, value)
 
     @staticmethod
     def add_dims(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 1, value, "Tensor.dims")
+        _Tensor.add(builder, 1, value)
 
     @staticmethod
     def add_data(builder: _fbs.Builder, /, value: int) -> None:
         """Absent for a tensor that is computed."""
-        _fbs.add_offset(
-            builder, 2, _fbs.aligned(builder, value, 16, "Tensor.data"), "Tensor.data"
-        )
+        _Tensor.add(builder, 2, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "Tensor")
+        return _Tensor.end(builder)
 
     @staticmethod
     def finish(
@@ -761,41 +727,23 @@ class TensorBuilder:
 
     @staticmethod
     def create_dims_vector(builder: _fbs.Builder, /, values: _fbs.Iterable[int]) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "Tensor.dims"
-        )
+        return _Tensor.create_vector(builder, 1, values)
 
     @staticmethod
     def start_dims_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "Tensor.dims"
-        )
+        return _Tensor.start_vector(builder, 1, count)
 
     @staticmethod
     def create_data_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[float]
     ) -> int:
         """Absent for a tensor that is computed."""
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.SCALAR_VECTOR,
-            _fbs.FLOAT32,
-            "Tensor.data",
-            force_align=16,
-        )
+        return _Tensor.create_vector(builder, 2, values)
 
     @staticmethod
     def start_data_vector(builder: _fbs.Builder, /, count: int) -> int:
         """Absent for a tensor that is computed."""
-        return _fbs.start_vector(
-            builder,
-            count,
-            _fbs.Kind.SCALAR_VECTOR,
-            _fbs.FLOAT32,
-            "Tensor.data",
-            force_align=16,
-        )
+        return _Tensor.start_vector(builder, 2, count)
 
     @staticmethod
     def create_vector_from_columns(
@@ -882,11 +830,11 @@ class NodeBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 5)
+        _Node.start(builder)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 0, value, "Node.name")
+        _Node.add(builder, 0, value)
 
     @staticmethod
     def add_primitive_type(builder: _fbs.Builder, /, value: Primitive) -> None:
@@ -894,20 +842,19 @@ class NodeBuilder:
 
     @staticmethod
     def add_primitive(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 2, value, "Node.primitive")
+        _Node.add(builder, 2, value)
 
     @staticmethod
     def add_inputs(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 3, value, "Node.inputs")
+        _Node.add(builder, 3, value)
 
     @staticmethod
     def add_outputs(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 4, value, "Node.outputs")
+        _Node.add(builder, 4, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        _fbs.pair_union(builder, 2, 1, "Node.primitive")
-        return _fbs.end_table(builder, "Node")
+        return _Node.end(builder)
 
     @staticmethod
     def finish(
@@ -919,29 +866,21 @@ class NodeBuilder:
     def create_inputs_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.UINT32, "Node.inputs"
-        )
+        return _Node.create_vector(builder, 3, values)
 
     @staticmethod
     def start_inputs_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.UINT32, "Node.inputs"
-        )
+        return _Node.start_vector(builder, 3, count)
 
     @staticmethod
     def create_outputs_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.UINT32, "Node.outputs"
-        )
+        return _Node.create_vector(builder, 4, values)
 
     @staticmethod
     def start_outputs_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.UINT32, "Node.outputs"
-        )
+        return _Node.start_vector(builder, 4, count)
 
     @staticmethod
     def create_vector_from_columns(
@@ -1011,23 +950,23 @@ class NetworkBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 3)
+        _Network.start(builder)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 0, value, "Network.name")
+        _Network.add(builder, 0, value)
 
     @staticmethod
     def add_tensors(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 1, value, "Network.tensors")
+        _Network.add(builder, 1, value)
 
     @staticmethod
     def add_nodes(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 2, value, "Network.nodes")
+        _Network.add(builder, 2, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "Network")
+        return _Network.end(builder)
 
     @staticmethod
     def finish(
@@ -1043,20 +982,11 @@ class NetworkBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            Tensor,
-            "Network.tensors",
-            sort=sort,
-        )
+        return _Network.create_vector(builder, 1, values, sort)
 
     @staticmethod
     def start_tensors_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, Tensor, "Network.tensors"
-        )
+        return _Network.start_vector(builder, 1, count)
 
     @staticmethod
     def create_nodes_vector(
@@ -1066,15 +996,11 @@ class NetworkBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.TABLE_VECTOR, Node, "Network.nodes", sort=sort
-        )
+        return _Network.create_vector(builder, 2, values, sort)
 
     @staticmethod
     def start_nodes_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, Node, "Network.nodes"
-        )
+        return _Network.start_vector(builder, 2, count)
 
     @staticmethod
     def create_vector_from_columns(

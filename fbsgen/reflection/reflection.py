@@ -170,34 +170,34 @@ class SchemaBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 8)
+        _Schema.start(builder)
 
     @staticmethod
     def add_records(builder: _fbs.Builder, /, value: int) -> None:
         """Tables and structs, by full name."""
-        _fbs.add_offset(builder, 0, value, "Schema.records")
+        _Schema.add(builder, 0, value)
 
     @staticmethod
     def add_enums(builder: _fbs.Builder, /, value: int) -> None:
         """Enums and unions, by full name."""
-        _fbs.add_offset(builder, 1, value, "Schema.enums")
+        _Schema.add(builder, 1, value)
 
     @staticmethod
     def add_identifier(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 2, value, "Schema.identifier")
+        _Schema.add(builder, 2, value)
 
     @staticmethod
     def add_extension(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 3, value, "Schema.extension")
+        _Schema.add(builder, 3, value)
 
     @staticmethod
     def add_root(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 4, value, "Schema.root")
+        _Schema.add(builder, 4, value)
 
     @staticmethod
     def add_services(builder: _fbs.Builder, /, value: int) -> None:
         """By full name."""
-        _fbs.add_offset(builder, 5, value, "Schema.services")
+        _Schema.add(builder, 5, value)
 
     @staticmethod
     def add_features(builder: _fbs.Builder, /, value: Features) -> None:
@@ -206,13 +206,11 @@ class SchemaBuilder:
     @staticmethod
     def add_files(builder: _fbs.Builder, /, value: int) -> None:
         """By name."""
-        _fbs.add_offset(builder, 7, value, "Schema.files")
+        _Schema.add(builder, 7, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        _fbs.require(builder, 0, "Schema.records")
-        _fbs.require(builder, 1, "Schema.enums")
-        return _fbs.end_table(builder, "Schema")
+        return _Schema.end(builder)
 
     @staticmethod
     def finish(
@@ -229,21 +227,12 @@ class SchemaBuilder:
         sort: bool = True,
     ) -> int:
         """Tables and structs, by full name."""
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            Compound,
-            "Schema.records",
-            sort=sort,
-        )
+        return _Schema.create_vector(builder, 0, values, sort)
 
     @staticmethod
     def start_records_vector(builder: _fbs.Builder, /, count: int) -> int:
         """Tables and structs, by full name."""
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, Compound, "Schema.records"
-        )
+        return _Schema.start_vector(builder, 0, count)
 
     @staticmethod
     def create_enums_vector(
@@ -254,16 +243,12 @@ class SchemaBuilder:
         sort: bool = True,
     ) -> int:
         """Enums and unions, by full name."""
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.TABLE_VECTOR, Enum, "Schema.enums", sort=sort
-        )
+        return _Schema.create_vector(builder, 1, values, sort)
 
     @staticmethod
     def start_enums_vector(builder: _fbs.Builder, /, count: int) -> int:
         """Enums and unions, by full name."""
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, Enum, "Schema.enums"
-        )
+        return _Schema.start_vector(builder, 1, count)
 
     @staticmethod
     def create_services_vector(
@@ -274,21 +259,12 @@ class SchemaBuilder:
         sort: bool = True,
     ) -> int:
         """By full name."""
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            Service,
-            "Schema.services",
-            sort=sort,
-        )
+        return _Schema.create_vector(builder, 5, values, sort)
 
     @staticmethod
     def start_services_vector(builder: _fbs.Builder, /, count: int) -> int:
         """By full name."""
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, Service, "Schema.services"
-        )
+        return _Schema.start_vector(builder, 5, count)
 
     @staticmethod
     def create_files_vector(
@@ -299,16 +275,12 @@ class SchemaBuilder:
         sort: bool = True,
     ) -> int:
         """By name."""
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.TABLE_VECTOR, File, "Schema.files", sort=sort
-        )
+        return _Schema.create_vector(builder, 7, values, sort)
 
     @staticmethod
     def start_files_vector(builder: _fbs.Builder, /, count: int) -> int:
         """By name."""
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, File, "Schema.files"
-        )
+        return _Schema.start_vector(builder, 7, count)
 
     @staticmethod
     def create_vector_from_columns(
@@ -437,16 +409,16 @@ class CompoundBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 8)
+        _Compound.start(builder)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 0, value, "Compound.name")
+        _Compound.add(builder, 0, value)
 
     @staticmethod
     def add_fields(builder: _fbs.Builder, /, value: int) -> None:
         """By name. A union's tag is a field of its own."""
-        _fbs.add_offset(builder, 1, value, "Compound.fields")
+        _Compound.add(builder, 1, value)
 
     @staticmethod
     def add_is_struct(builder: _fbs.Builder, /, value: bool) -> None:
@@ -462,21 +434,19 @@ class CompoundBuilder:
 
     @staticmethod
     def add_attributes(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 5, value, "Compound.attributes")
+        _Compound.add(builder, 5, value)
 
     @staticmethod
     def add_doc(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 6, value, "Compound.doc")
+        _Compound.add(builder, 6, value)
 
     @staticmethod
     def add_file(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 7, value, "Compound.file")
+        _Compound.add(builder, 7, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        _fbs.require(builder, 0, "Compound.name")
-        _fbs.require(builder, 1, "Compound.fields")
-        return _fbs.end_table(builder, "Compound")
+        return _Compound.end(builder)
 
     @staticmethod
     def finish(
@@ -493,16 +463,12 @@ class CompoundBuilder:
         sort: bool = True,
     ) -> int:
         """By name. A union's tag is a field of its own."""
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.TABLE_VECTOR, Field, "Compound.fields", sort=sort
-        )
+        return _Compound.create_vector(builder, 1, values, sort)
 
     @staticmethod
     def start_fields_vector(builder: _fbs.Builder, /, count: int) -> int:
         """By name. A union's tag is a field of its own."""
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, Field, "Compound.fields"
-        )
+        return _Compound.start_vector(builder, 1, count)
 
     @staticmethod
     def create_attributes_vector(
@@ -512,34 +478,21 @@ class CompoundBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            Attribute,
-            "Compound.attributes",
-            sort=sort,
-        )
+        return _Compound.create_vector(builder, 5, values, sort)
 
     @staticmethod
     def start_attributes_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, Attribute, "Compound.attributes"
-        )
+        return _Compound.start_vector(builder, 5, count)
 
     @staticmethod
     def create_doc_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[str | int]
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Compound.doc"
-        )
+        return _Compound.create_vector(builder, 6, values)
 
     @staticmethod
     def start_doc_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Compound.doc"
-        )
+        return _Compound.start_vector(builder, 6, count)
 
     @staticmethod
     def create_vector_from_columns(
@@ -769,15 +722,15 @@ class FieldBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 14)
+        _Field.start(builder)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 0, value, "Field.name")
+        _Field.add(builder, 0, value)
 
     @staticmethod
     def add_type(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 1, value, "Field.type")
+        _Field.add(builder, 1, value)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: int) -> None:
@@ -811,11 +764,11 @@ class FieldBuilder:
 
     @staticmethod
     def add_attributes(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 9, value, "Field.attributes")
+        _Field.add(builder, 9, value)
 
     @staticmethod
     def add_doc(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 10, value, "Field.doc")
+        _Field.add(builder, 10, value)
 
     @staticmethod
     def add_optional(builder: _fbs.Builder, /, value: bool) -> None:
@@ -833,9 +786,7 @@ class FieldBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        _fbs.require(builder, 0, "Field.name")
-        _fbs.require(builder, 1, "Field.type")
-        return _fbs.end_table(builder, "Field")
+        return _Field.end(builder)
 
     @staticmethod
     def finish(
@@ -851,34 +802,21 @@ class FieldBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            Attribute,
-            "Field.attributes",
-            sort=sort,
-        )
+        return _Field.create_vector(builder, 9, values, sort)
 
     @staticmethod
     def start_attributes_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, Attribute, "Field.attributes"
-        )
+        return _Field.start_vector(builder, 9, count)
 
     @staticmethod
     def create_doc_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[str | int]
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Field.doc"
-        )
+        return _Field.create_vector(builder, 10, values)
 
     @staticmethod
     def start_doc_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Field.doc"
-        )
+        return _Field.start_vector(builder, 10, count)
 
     @staticmethod
     def create_vector_from_columns(
@@ -996,7 +934,7 @@ class TypeBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 6)
+        _Type.start(builder)
 
     @staticmethod
     def add_storage(builder: _fbs.Builder, /, value: Storage) -> None:
@@ -1026,7 +964,7 @@ class TypeBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "Type")
+        return _Type.end(builder)
 
     @staticmethod
     def finish(
@@ -1144,16 +1082,16 @@ class EnumBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 7)
+        _Enum.start(builder)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 0, value, "Enum.name")
+        _Enum.add(builder, 0, value)
 
     @staticmethod
     def add_members(builder: _fbs.Builder, /, value: int) -> None:
         """By value."""
-        _fbs.add_offset(builder, 1, value, "Enum.members")
+        _Enum.add(builder, 1, value)
 
     @staticmethod
     def add_is_union(builder: _fbs.Builder, /, value: bool) -> None:
@@ -1161,26 +1099,23 @@ class EnumBuilder:
 
     @staticmethod
     def add_underlying(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 3, value, "Enum.underlying")
+        _Enum.add(builder, 3, value)
 
     @staticmethod
     def add_attributes(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 4, value, "Enum.attributes")
+        _Enum.add(builder, 4, value)
 
     @staticmethod
     def add_doc(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 5, value, "Enum.doc")
+        _Enum.add(builder, 5, value)
 
     @staticmethod
     def add_file(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 6, value, "Enum.file")
+        _Enum.add(builder, 6, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        _fbs.require(builder, 0, "Enum.name")
-        _fbs.require(builder, 1, "Enum.members")
-        _fbs.require(builder, 3, "Enum.underlying")
-        return _fbs.end_table(builder, "Enum")
+        return _Enum.end(builder)
 
     @staticmethod
     def finish(
@@ -1197,16 +1132,12 @@ class EnumBuilder:
         sort: bool = True,
     ) -> int:
         """By value."""
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.TABLE_VECTOR, Member, "Enum.members", sort=sort
-        )
+        return _Enum.create_vector(builder, 1, values, sort)
 
     @staticmethod
     def start_members_vector(builder: _fbs.Builder, /, count: int) -> int:
         """By value."""
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, Member, "Enum.members"
-        )
+        return _Enum.start_vector(builder, 1, count)
 
     @staticmethod
     def create_attributes_vector(
@@ -1216,34 +1147,21 @@ class EnumBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            Attribute,
-            "Enum.attributes",
-            sort=sort,
-        )
+        return _Enum.create_vector(builder, 4, values, sort)
 
     @staticmethod
     def start_attributes_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, Attribute, "Enum.attributes"
-        )
+        return _Enum.start_vector(builder, 4, count)
 
     @staticmethod
     def create_doc_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[str | int]
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Enum.doc"
-        )
+        return _Enum.create_vector(builder, 5, values)
 
     @staticmethod
     def start_doc_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Enum.doc"
-        )
+        return _Enum.start_vector(builder, 5, count)
 
     @staticmethod
     def create_vector_from_columns(
@@ -1337,11 +1255,11 @@ class MemberBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 6)
+        _Member.start(builder)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 0, value, "Member.name")
+        _Member.add(builder, 0, value)
 
     @staticmethod
     def add_value(builder: _fbs.Builder, /, value: int) -> None:
@@ -1351,20 +1269,19 @@ class MemberBuilder:
     @staticmethod
     def add_type(builder: _fbs.Builder, /, value: int) -> None:
         """What a union's member holds."""
-        _fbs.add_offset(builder, 3, value, "Member.type")
+        _Member.add(builder, 3, value)
 
     @staticmethod
     def add_doc(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 4, value, "Member.doc")
+        _Member.add(builder, 4, value)
 
     @staticmethod
     def add_attributes(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 5, value, "Member.attributes")
+        _Member.add(builder, 5, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        _fbs.require(builder, 0, "Member.name")
-        return _fbs.end_table(builder, "Member")
+        return _Member.end(builder)
 
     @staticmethod
     def finish(
@@ -1376,15 +1293,11 @@ class MemberBuilder:
     def create_doc_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[str | int]
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Member.doc"
-        )
+        return _Member.create_vector(builder, 4, values)
 
     @staticmethod
     def start_doc_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Member.doc"
-        )
+        return _Member.start_vector(builder, 4, count)
 
     @staticmethod
     def create_attributes_vector(
@@ -1394,20 +1307,11 @@ class MemberBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            Attribute,
-            "Member.attributes",
-            sort=sort,
-        )
+        return _Member.create_vector(builder, 5, values, sort)
 
     @staticmethod
     def start_attributes_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, Attribute, "Member.attributes"
-        )
+        return _Member.start_vector(builder, 5, count)
 
     @staticmethod
     def create_vector_from_columns(
@@ -1495,33 +1399,32 @@ class ServiceBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 5)
+        _Service.start(builder)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 0, value, "Service.name")
+        _Service.add(builder, 0, value)
 
     @staticmethod
     def add_calls(builder: _fbs.Builder, /, value: int) -> None:
         """As declared."""
-        _fbs.add_offset(builder, 1, value, "Service.calls")
+        _Service.add(builder, 1, value)
 
     @staticmethod
     def add_attributes(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 2, value, "Service.attributes")
+        _Service.add(builder, 2, value)
 
     @staticmethod
     def add_doc(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 3, value, "Service.doc")
+        _Service.add(builder, 3, value)
 
     @staticmethod
     def add_file(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 4, value, "Service.file")
+        _Service.add(builder, 4, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        _fbs.require(builder, 0, "Service.name")
-        return _fbs.end_table(builder, "Service")
+        return _Service.end(builder)
 
     @staticmethod
     def finish(
@@ -1538,16 +1441,12 @@ class ServiceBuilder:
         sort: bool = True,
     ) -> int:
         """As declared."""
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.TABLE_VECTOR, Call, "Service.calls", sort=sort
-        )
+        return _Service.create_vector(builder, 1, values, sort)
 
     @staticmethod
     def start_calls_vector(builder: _fbs.Builder, /, count: int) -> int:
         """As declared."""
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, Call, "Service.calls"
-        )
+        return _Service.start_vector(builder, 1, count)
 
     @staticmethod
     def create_attributes_vector(
@@ -1557,34 +1456,21 @@ class ServiceBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            Attribute,
-            "Service.attributes",
-            sort=sort,
-        )
+        return _Service.create_vector(builder, 2, values, sort)
 
     @staticmethod
     def start_attributes_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, Attribute, "Service.attributes"
-        )
+        return _Service.start_vector(builder, 2, count)
 
     @staticmethod
     def create_doc_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[str | int]
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Service.doc"
-        )
+        return _Service.create_vector(builder, 3, values)
 
     @staticmethod
     def start_doc_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Service.doc"
-        )
+        return _Service.start_vector(builder, 3, count)
 
     @staticmethod
     def create_vector_from_columns(
@@ -1673,34 +1559,31 @@ class CallBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 5)
+        _Call.start(builder)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 0, value, "Call.name")
+        _Call.add(builder, 0, value)
 
     @staticmethod
     def add_request(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 1, value, "Call.request")
+        _Call.add(builder, 1, value)
 
     @staticmethod
     def add_response(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 2, value, "Call.response")
+        _Call.add(builder, 2, value)
 
     @staticmethod
     def add_attributes(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 3, value, "Call.attributes")
+        _Call.add(builder, 3, value)
 
     @staticmethod
     def add_doc(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 4, value, "Call.doc")
+        _Call.add(builder, 4, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        _fbs.require(builder, 0, "Call.name")
-        _fbs.require(builder, 1, "Call.request")
-        _fbs.require(builder, 2, "Call.response")
-        return _fbs.end_table(builder, "Call")
+        return _Call.end(builder)
 
     @staticmethod
     def finish(
@@ -1716,34 +1599,21 @@ class CallBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            Attribute,
-            "Call.attributes",
-            sort=sort,
-        )
+        return _Call.create_vector(builder, 3, values, sort)
 
     @staticmethod
     def start_attributes_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, Attribute, "Call.attributes"
-        )
+        return _Call.start_vector(builder, 3, count)
 
     @staticmethod
     def create_doc_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[str | int]
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Call.doc"
-        )
+        return _Call.create_vector(builder, 4, values)
 
     @staticmethod
     def start_doc_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "Call.doc"
-        )
+        return _Call.start_vector(builder, 4, count)
 
     @staticmethod
     def create_vector_from_columns(
@@ -1796,20 +1666,19 @@ class AttributeBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 2)
+        _Attribute.start(builder)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 0, value, "Attribute.name")
+        _Attribute.add(builder, 0, value)
 
     @staticmethod
     def add_value(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 1, value, "Attribute.value")
+        _Attribute.add(builder, 1, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        _fbs.require(builder, 0, "Attribute.name")
-        return _fbs.end_table(builder, "Attribute")
+        return _Attribute.end(builder)
 
     @staticmethod
     def finish(
@@ -1875,20 +1744,19 @@ class FileBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 2)
+        _File.start(builder)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 0, value, "File.name")
+        _File.add(builder, 0, value)
 
     @staticmethod
     def add_includes(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 1, value, "File.includes")
+        _File.add(builder, 1, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        _fbs.require(builder, 0, "File.name")
-        return _fbs.end_table(builder, "File")
+        return _File.end(builder)
 
     @staticmethod
     def finish(
@@ -1900,15 +1768,11 @@ class FileBuilder:
     def create_includes_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[str | int]
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "File.includes"
-        )
+        return _File.create_vector(builder, 1, values)
 
     @staticmethod
     def start_includes_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.STRING_VECTOR, _fbs.STRING, "File.includes"
-        )
+        return _File.start_vector(builder, 1, count)
 
     @staticmethod
     def create_vector_from_columns(

@@ -1,4 +1,8 @@
-"""What an engine must do, and the one place that picks one."""
+"""How the support and an engine meet, and the one place that picks an engine.
+
+`Engine` is all that the support asks of an engine. `PythonEngine` is all that the native
+engine asks of the Python one. A change to either needs a new `FORMAT`.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +11,16 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeVar
 
 from .deferred import Deferred
-from .descriptors import FORMAT, Bytes, N, Scalar, StructType, TableType
+from .descriptors import (
+    FORMAT,
+    Bytes,
+    CompoundType,
+    Field,
+    N,
+    Scalar,
+    StructType,
+    TableType,
+)
 from .pure import readers as pure_readers
 from .pure.json.options import JsonOptions
 from .wire import builder as wire
@@ -42,7 +55,22 @@ class Codec(Protocol):
 
 
 class TableCodec(Codec, Protocol):
-    """A table can also be the root of a buffer."""
+    """A table can also be the root of a buffer, and be built step by step."""
+
+    @property
+    def start(self) -> Callable[[Builder], None]: ...
+
+    def add(self, builder: Builder, slot: int, value: Any, /) -> None:
+        """Adds any field but a scalar: a struct, or an offset. None adds nothing."""
+
+    def end(self, builder: Builder, /) -> int:
+        """Refuses a table that lacks a required field, or one half of a union."""
+
+    def create_vector(
+        self, builder: Builder, slot: int, values: Any, sort: bool = True, /
+    ) -> int: ...
+
+    def start_vector(self, builder: Builder, slot: int, count: int, /) -> int: ...
 
     def finish(self, builder: Builder, root: int, size_prefixed: bool, /) -> bytes: ...
 
@@ -67,12 +95,12 @@ class TableCodec(Codec, Protocol):
         """
 
 
-# The primitives take the builder first, and the field's label for their messages.
+# Takes the builder, a slot, a value, the field's default, and its label for messages.
 AddScalar: TypeAlias = Callable[[Builder, int, N | None, N | None, str], None]
 
 
 class Engine(Protocol):
-    """Makes codecs, and supplies the readers' bases and the helpers' primitives."""
+    """Makes codecs, and supplies the base classes of readers and vectors."""
 
     NAME: str
 
@@ -86,48 +114,63 @@ class Engine(Protocol):
         """Takes the vectors of strings or unions, of enums, of structs and of tables."""
 
     def shortcut(self, job: str, /) -> Callable[[F], F]:
-        """Marks a method that only calls this job of its codec, and may be skipped."""
+        """Marks a method that only calls this job, so that an engine may bypass it."""
 
     def table_codec(self, table: TableType, /) -> TableCodec: ...
 
     def struct_codec(self, struct: StructType, /) -> Codec: ...
 
-    def start_table(self, builder: Builder, slot_count: int, /) -> None: ...
-
     def scalar_adder(self, scalar: Scalar[N], /) -> AddScalar[N]: ...
-
-    def add_offset(self, b: Builder, slot: int, offset: int, label: str, /) -> None: ...
-
-    @property
-    def add_offset64(self) -> Callable[[Builder, int, int, str], None]: ...
-
-    @property
-    def add_vector64(self) -> Callable[[Builder, int, int, str], None]: ...
-
-    @property
-    def add_struct(self) -> Callable[[Builder, int, Any, type, str], None]: ...
-
-    def require(self, builder: Builder, slot: int, label: str, /) -> None: ...
-
-    def pair_union(self, b: Builder, slot: int, size: int, label: str, /) -> None: ...
-
-    def end_table(self, builder: Builder, label: str, /) -> int: ...
-
-    @property
-    def create_vector(self) -> Callable[..., int]:
-        """Takes the builder, the values, the field's kind, type, label and options."""
 
     def copy_runs(
         self, target: Any, to: Any, source: Any, starts: Any, sizes: Any, /
     ) -> None:
         """Copies runs of bytes. Their places and sizes are NumPy arrays of int64."""
 
-    @property
-    def start_vector(self) -> Callable[..., int]:
-        """The same, with a count in place of the values."""
+
+class PythonEngine(Engine, Protocol):
+    """Makes the calls that the native engine declines, and lends it some conversions.
+
+    Each conversion returns NotImplemented, instead of raising, if its input is faulty.
+    """
+
+    # Whether we and the `flatbuffers` runtime can reuse each other's vtables.
+    SHARES_VTABLES: bool
+
+    def open_table(self, cls: type[Any], buf: memoryview, pos: int, /) -> Any:
+        """Raises the error that says what is wrong with a table's vtable."""
+
+    def plain_scalar(self, scalar: Scalar[Any], value: object, /) -> Any:
+        """A NumPy scalar as a bool, an int or a float."""
+
+    def encode_elements(self, field: Field, values: object, /) -> Bytes:
+        """The stored bytes of scalars or structs, from an array or a range."""
+
+    def verify_nested(self, root: TableType, data: bytes, /) -> object: ...
+
+    def flexbuffer_to_json(self, data: bytes, options: JsonOptions, /) -> str: ...
+
+    def flexbuffer_from_json(self, text: str, /) -> bytes: ...
+
+    def flexbuffer_to_dict(self, data: bytes, /) -> Any: ...
+
+    def scalar_from_json(self, owner: CompoundType, field: Field, text: str, /) -> Any:
+        """The number that a quoted text, such as "Color.Red", stands for."""
+
+    def scalar_from_dict(
+        self, owner: CompoundType, field: Field, given: object, /
+    ) -> Any: ...
+
+    def vector_from_dict(
+        self, owner: CompoundType, field: Field, given: object, ignore_unknown: bool, /
+    ) -> Any: ...
+
+    def compound_from_dict(
+        self, compound: CompoundType, given: object, ignore_unknown: bool, /
+    ) -> Any: ...
 
 
-def _python_engine() -> Engine:
+def _python_engine() -> PythonEngine:
     from .pure import engine
 
     return engine
@@ -139,6 +182,7 @@ def _chosen_engine() -> Engine:
         return _python_engine()
     if wanted and wanted != "native":
         raise ImportError(f"FBSGEN_ENGINE is {wanted!r}, not 'native' or 'python'")
+    # Most programs never need the Python engine, so it is only loaded when one does.
     fallback = Deferred(_python_engine, SHARES_VTABLES=wire.SHARES_VTABLES)
     try:
         import fbsgen_speedups  # type: ignore[import-not-found, unused-ignore]

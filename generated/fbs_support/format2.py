@@ -36,17 +36,10 @@ def _rpc() -> object:
     return rpc
 
 
-def _load_long_vectors() -> object:
-    from .wire import long_vectors
-
-    return long_vectors
-
-
 if TYPE_CHECKING:
     from .api import rpc
 else:
     rpc = Deferred(_rpc)
-_long_vectors = Deferred(_load_long_vectors)
 
 
 class _ArrowStream(Protocol):
@@ -71,20 +64,6 @@ INT64, read_int64, add_int64 = _primitives(descriptors.INT64)
 UINT64, read_uint64, add_uint64 = _primitives(descriptors.UINT64)
 FLOAT32, read_float32, add_float32 = _primitives(descriptors.FLOAT32)
 FLOAT64, read_float64, add_float64 = _primitives(descriptors.FLOAT64)
-
-start_table, end_table, require = engine.start_table, engine.end_table, engine.require
-add_offset, add_struct = engine.add_offset, engine.add_struct
-add_offset64, add_vector64 = engine.add_offset64, engine.add_vector64
-create_vector, start_vector = engine.create_vector, engine.start_vector
-pair_union = engine.pair_union
-
-
-def aligned(builder: Builder, offset: Any, alignment: int, label: str) -> Any:
-    return _long_vectors.aligned(builder, offset, alignment, label)
-
-
-def widen_started(builder: Builder) -> None:
-    _long_vectors.widen_started(builder)
 
 
 def create_vector_from_columns(

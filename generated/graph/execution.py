@@ -196,7 +196,7 @@ class FlatConfigurationBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 8)
+        _FlatConfiguration.start(builder)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: int) -> None:
@@ -233,7 +233,7 @@ class FlatConfigurationBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "FlatConfiguration")
+        return _FlatConfiguration.end(builder)
 
     @staticmethod
     def finish(
@@ -316,7 +316,7 @@ class FlatTimingBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 3)
+        _FlatTiming.start(builder)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: int) -> None:
@@ -324,15 +324,15 @@ class FlatTimingBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 1, value, "FlatTiming.name")
+        _FlatTiming.add(builder, 1, value)
 
     @staticmethod
     def add_timing(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 2, value, "FlatTiming.timing")
+        _FlatTiming.add(builder, 2, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "FlatTiming")
+        return _FlatTiming.end(builder)
 
     @staticmethod
     def finish(
@@ -454,7 +454,7 @@ class FlatResultBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 5)
+        _FlatResult.start(builder)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: int) -> None:
@@ -462,11 +462,11 @@ class FlatResultBuilder:
 
     @staticmethod
     def add_variables(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 1, value, "FlatResult.variables")
+        _FlatResult.add(builder, 1, value)
 
     @staticmethod
     def add_timing(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 2, value, "FlatResult.timing")
+        _FlatResult.add(builder, 2, value)
 
     @staticmethod
     def add_footprint_forward(builder: _fbs.Builder, /, value: int) -> None:
@@ -478,7 +478,7 @@ class FlatResultBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "FlatResult")
+        return _FlatResult.end(builder)
 
     @staticmethod
     def finish(
@@ -496,24 +496,11 @@ class FlatResultBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            _graph_tensors.FlatVariable,
-            "FlatResult.variables",
-            sort=sort,
-        )
+        return _FlatResult.create_vector(builder, 1, values, sort)
 
     @staticmethod
     def start_variables_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder,
-            count,
-            _fbs.Kind.TABLE_VECTOR,
-            _graph_tensors.FlatVariable,
-            "FlatResult.variables",
-        )
+        return _FlatResult.start_vector(builder, 1, count)
 
     @staticmethod
     def create_timing_vector(
@@ -523,20 +510,11 @@ class FlatResultBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            FlatTiming,
-            "FlatResult.timing",
-            sort=sort,
-        )
+        return _FlatResult.create_vector(builder, 2, values, sort)
 
     @staticmethod
     def start_timing_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.TABLE_VECTOR, FlatTiming, "FlatResult.timing"
-        )
+        return _FlatResult.start_vector(builder, 2, count)
 
     @staticmethod
     def create_vector_from_columns(

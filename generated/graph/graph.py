@@ -134,7 +134,7 @@ class FlatGraphBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 5)
+        _FlatGraph.start(builder)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: int) -> None:
@@ -142,23 +142,23 @@ class FlatGraphBuilder:
 
     @staticmethod
     def add_variables(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 1, value, "FlatGraph.variables")
+        _FlatGraph.add(builder, 1, value)
 
     @staticmethod
     def add_nodes(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 2, value, "FlatGraph.nodes")
+        _FlatGraph.add(builder, 2, value)
 
     @staticmethod
     def add_outputs(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 3, value, "FlatGraph.outputs")
+        _FlatGraph.add(builder, 3, value)
 
     @staticmethod
     def add_configuration(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 4, value, "FlatGraph.configuration")
+        _FlatGraph.add(builder, 4, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "FlatGraph")
+        return _FlatGraph.end(builder)
 
     @staticmethod
     def finish(
@@ -176,24 +176,11 @@ class FlatGraphBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            _graph_tensors.FlatVariable,
-            "FlatGraph.variables",
-            sort=sort,
-        )
+        return _FlatGraph.create_vector(builder, 1, values, sort)
 
     @staticmethod
     def start_variables_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder,
-            count,
-            _fbs.Kind.TABLE_VECTOR,
-            _graph_tensors.FlatVariable,
-            "FlatGraph.variables",
-        )
+        return _FlatGraph.start_vector(builder, 1, count)
 
     @staticmethod
     def create_nodes_vector(
@@ -203,24 +190,11 @@ class FlatGraphBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            _graph_nodes.FlatNode,
-            "FlatGraph.nodes",
-            sort=sort,
-        )
+        return _FlatGraph.create_vector(builder, 2, values, sort)
 
     @staticmethod
     def start_nodes_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder,
-            count,
-            _fbs.Kind.TABLE_VECTOR,
-            _graph_nodes.FlatNode,
-            "FlatGraph.nodes",
-        )
+        return _FlatGraph.start_vector(builder, 2, count)
 
     @staticmethod
     def create_outputs_vector(
@@ -230,24 +204,11 @@ class FlatGraphBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            _graph_tuples.IntPair,
-            "FlatGraph.outputs",
-            sort=sort,
-        )
+        return _FlatGraph.create_vector(builder, 3, values, sort)
 
     @staticmethod
     def start_outputs_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder,
-            count,
-            _fbs.Kind.TABLE_VECTOR,
-            _graph_tuples.IntPair,
-            "FlatGraph.outputs",
-        )
+        return _FlatGraph.start_vector(builder, 3, count)
 
     @staticmethod
     def create_vector_from_columns(

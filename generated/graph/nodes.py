@@ -119,31 +119,31 @@ class FlatPropertiesBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 5)
+        _FlatProperties.start(builder)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 0, value, "FlatProperties.name")
+        _FlatProperties.add(builder, 0, value)
 
     @staticmethod
     def add_i(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 1, value, "FlatProperties.i")
+        _FlatProperties.add(builder, 1, value)
 
     @staticmethod
     def add_l(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 2, value, "FlatProperties.l")
+        _FlatProperties.add(builder, 2, value)
 
     @staticmethod
     def add_d(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 3, value, "FlatProperties.d")
+        _FlatProperties.add(builder, 3, value)
 
     @staticmethod
     def add_a(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 4, value, "FlatProperties.a")
+        _FlatProperties.add(builder, 4, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "FlatProperties")
+        return _FlatProperties.end(builder)
 
     @staticmethod
     def finish(
@@ -153,39 +153,27 @@ class FlatPropertiesBuilder:
 
     @staticmethod
     def create_i_vector(builder: _fbs.Builder, /, values: _fbs.Iterable[int]) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "FlatProperties.i"
-        )
+        return _FlatProperties.create_vector(builder, 1, values)
 
     @staticmethod
     def start_i_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "FlatProperties.i"
-        )
+        return _FlatProperties.start_vector(builder, 1, count)
 
     @staticmethod
     def create_l_vector(builder: _fbs.Builder, /, values: _fbs.Iterable[int]) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "FlatProperties.l"
-        )
+        return _FlatProperties.create_vector(builder, 2, values)
 
     @staticmethod
     def start_l_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "FlatProperties.l"
-        )
+        return _FlatProperties.start_vector(builder, 2, count)
 
     @staticmethod
     def create_d_vector(builder: _fbs.Builder, /, values: _fbs.Iterable[float]) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.FLOAT64, "FlatProperties.d"
-        )
+        return _FlatProperties.create_vector(builder, 3, values)
 
     @staticmethod
     def start_d_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.FLOAT64, "FlatProperties.d"
-        )
+        return _FlatProperties.start_vector(builder, 3, count)
 
     @staticmethod
     def create_a_vector(
@@ -197,24 +185,11 @@ class FlatPropertiesBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            _graph_tensors.FlatArray,
-            "FlatProperties.a",
-            sort=sort,
-        )
+        return _FlatProperties.create_vector(builder, 4, values, sort)
 
     @staticmethod
     def start_a_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder,
-            count,
-            _fbs.Kind.TABLE_VECTOR,
-            _graph_tensors.FlatArray,
-            "FlatProperties.a",
-        )
+        return _FlatProperties.start_vector(builder, 4, count)
 
     @staticmethod
     def create_vector_from_columns(
@@ -455,7 +430,7 @@ class FlatNodeBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 16)
+        _FlatNode.start(builder)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: int) -> None:
@@ -463,7 +438,7 @@ class FlatNodeBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 1, value, "FlatNode.name")
+        _FlatNode.add(builder, 1, value)
 
     @staticmethod
     def add_op_type(builder: _fbs.Builder, /, value: OpType) -> None:
@@ -475,15 +450,15 @@ class FlatNodeBuilder:
 
     @staticmethod
     def add_properties(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 4, value, "FlatNode.properties")
+        _FlatNode.add(builder, 4, value)
 
     @staticmethod
     def add_input(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 5, value, "FlatNode.input")
+        _FlatNode.add(builder, 5, value)
 
     @staticmethod
     def add_input_paired(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 6, value, "FlatNode.input_paired")
+        _FlatNode.add(builder, 6, value)
 
     @staticmethod
     def add_data_type(builder: _fbs.Builder, /, value: _graph_tensors.DataType) -> None:
@@ -491,19 +466,19 @@ class FlatNodeBuilder:
 
     @staticmethod
     def add_output(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 8, value, "FlatNode.output")
+        _FlatNode.add(builder, 8, value)
 
     @staticmethod
     def add_extra_params(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 9, value, "FlatNode.extra_params")
+        _FlatNode.add(builder, 9, value)
 
     @staticmethod
     def add_extra_integer(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 10, value, "FlatNode.extra_integer")
+        _FlatNode.add(builder, 10, value)
 
     @staticmethod
     def add_dimensions(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 11, value, "FlatNode.dimensions")
+        _FlatNode.add(builder, 11, value)
 
     @staticmethod
     def add_device(builder: _fbs.Builder, /, value: int) -> None:
@@ -519,11 +494,11 @@ class FlatNodeBuilder:
 
     @staticmethod
     def add_scope_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 15, value, "FlatNode.scope_name")
+        _FlatNode.add(builder, 15, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "FlatNode")
+        return _FlatNode.end(builder)
 
     @staticmethod
     def finish(
@@ -539,38 +514,21 @@ class FlatNodeBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            FlatProperties,
-            "FlatNode.properties",
-            sort=sort,
-        )
+        return _FlatNode.create_vector(builder, 4, values, sort)
 
     @staticmethod
     def start_properties_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder,
-            count,
-            _fbs.Kind.TABLE_VECTOR,
-            FlatProperties,
-            "FlatNode.properties",
-        )
+        return _FlatNode.start_vector(builder, 4, count)
 
     @staticmethod
     def create_input_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "FlatNode.input"
-        )
+        return _FlatNode.create_vector(builder, 5, values)
 
     @staticmethod
     def start_input_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "FlatNode.input"
-        )
+        return _FlatNode.start_vector(builder, 5, count)
 
     @staticmethod
     def create_input_paired_vector(
@@ -580,96 +538,51 @@ class FlatNodeBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.TABLE_VECTOR,
-            _graph_tuples.IntPair,
-            "FlatNode.input_paired",
-            sort=sort,
-        )
+        return _FlatNode.create_vector(builder, 6, values, sort)
 
     @staticmethod
     def start_input_paired_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder,
-            count,
-            _fbs.Kind.TABLE_VECTOR,
-            _graph_tuples.IntPair,
-            "FlatNode.input_paired",
-        )
+        return _FlatNode.start_vector(builder, 6, count)
 
     @staticmethod
     def create_output_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "FlatNode.output"
-        )
+        return _FlatNode.create_vector(builder, 8, values)
 
     @staticmethod
     def start_output_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "FlatNode.output"
-        )
+        return _FlatNode.start_vector(builder, 8, count)
 
     @staticmethod
     def create_extra_params_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[float]
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.SCALAR_VECTOR,
-            _fbs.FLOAT64,
-            "FlatNode.extra_params",
-        )
+        return _FlatNode.create_vector(builder, 9, values)
 
     @staticmethod
     def start_extra_params_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder,
-            count,
-            _fbs.Kind.SCALAR_VECTOR,
-            _fbs.FLOAT64,
-            "FlatNode.extra_params",
-        )
+        return _FlatNode.start_vector(builder, 9, count)
 
     @staticmethod
     def create_extra_integer_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_vector(
-            builder,
-            values,
-            _fbs.Kind.SCALAR_VECTOR,
-            _fbs.INT64,
-            "FlatNode.extra_integer",
-        )
+        return _FlatNode.create_vector(builder, 10, values)
 
     @staticmethod
     def start_extra_integer_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder,
-            count,
-            _fbs.Kind.SCALAR_VECTOR,
-            _fbs.INT64,
-            "FlatNode.extra_integer",
-        )
+        return _FlatNode.start_vector(builder, 10, count)
 
     @staticmethod
     def create_dimensions_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "FlatNode.dimensions"
-        )
+        return _FlatNode.create_vector(builder, 11, values)
 
     @staticmethod
     def start_dimensions_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT32, "FlatNode.dimensions"
-        )
+        return _FlatNode.start_vector(builder, 11, count)
 
     @staticmethod
     def create_vector_from_columns(

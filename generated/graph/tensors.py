@@ -125,16 +125,16 @@ class FlatArrayBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 4)
+        _FlatArray.start(builder)
 
     @staticmethod
     def add_shape(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 0, value, "FlatArray.shape")
+        _FlatArray.add(builder, 0, value)
 
     @staticmethod
     def add_buffer(builder: _fbs.Builder, /, value: int) -> None:
         """The elements, of type `dtype`, in `byteOrder`."""
-        _fbs.add_offset(builder, 1, value, "FlatArray.buffer")
+        _FlatArray.add(builder, 1, value)
 
     @staticmethod
     def add_dtype(builder: _fbs.Builder, /, value: DataType) -> None:
@@ -146,7 +146,7 @@ class FlatArrayBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "FlatArray")
+        return _FlatArray.end(builder)
 
     @staticmethod
     def finish(
@@ -158,31 +158,23 @@ class FlatArrayBuilder:
     def create_shape_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "FlatArray.shape"
-        )
+        return _FlatArray.create_vector(builder, 0, values)
 
     @staticmethod
     def start_shape_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "FlatArray.shape"
-        )
+        return _FlatArray.start_vector(builder, 0, count)
 
     @staticmethod
     def create_buffer_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
         """The elements, of type `dtype`, in `byteOrder`."""
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT8, "FlatArray.buffer"
-        )
+        return _FlatArray.create_vector(builder, 1, values)
 
     @staticmethod
     def start_buffer_vector(builder: _fbs.Builder, /, count: int) -> int:
         """The elements, of type `dtype`, in `byteOrder`."""
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT8, "FlatArray.buffer"
-        )
+        return _FlatArray.start_vector(builder, 1, count)
 
     @staticmethod
     def create_vector_from_columns(
@@ -274,24 +266,24 @@ class FlatVariableBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 5)
+        _FlatVariable.start(builder)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 0, value, "FlatVariable.id")
+        _FlatVariable.add(builder, 0, value)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 1, value, "FlatVariable.name")
+        _FlatVariable.add(builder, 1, value)
 
     @staticmethod
     def add_shape(builder: _fbs.Builder, /, value: int) -> None:
-        _fbs.add_offset(builder, 2, value, "FlatVariable.shape")
+        _FlatVariable.add(builder, 2, value)
 
     @staticmethod
     def add_ndarray(builder: _fbs.Builder, /, value: int) -> None:
         """Absent until the variable has a value."""
-        _fbs.add_offset(builder, 3, value, "FlatVariable.ndarray")
+        _FlatVariable.add(builder, 3, value)
 
     @staticmethod
     def add_device(builder: _fbs.Builder, /, value: int) -> None:
@@ -299,7 +291,7 @@ class FlatVariableBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "FlatVariable")
+        return _FlatVariable.end(builder)
 
     @staticmethod
     def finish(
@@ -311,15 +303,11 @@ class FlatVariableBuilder:
     def create_shape_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
-        return _fbs.create_vector(
-            builder, values, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "FlatVariable.shape"
-        )
+        return _FlatVariable.create_vector(builder, 2, values)
 
     @staticmethod
     def start_shape_vector(builder: _fbs.Builder, /, count: int) -> int:
-        return _fbs.start_vector(
-            builder, count, _fbs.Kind.SCALAR_VECTOR, _fbs.INT64, "FlatVariable.shape"
-        )
+        return _FlatVariable.start_vector(builder, 2, count)
 
     @staticmethod
     def create_vector_from_columns(

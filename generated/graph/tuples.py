@@ -56,7 +56,7 @@ class IntPairBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 2)
+        _IntPair.start(builder)
 
     @staticmethod
     def add_first(builder: _fbs.Builder, /, value: int) -> None:
@@ -68,7 +68,7 @@ class IntPairBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "IntPair")
+        return _IntPair.end(builder)
 
     @staticmethod
     def finish(
@@ -130,7 +130,7 @@ class LongPairBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 2)
+        _LongPair.start(builder)
 
     @staticmethod
     def add_first(builder: _fbs.Builder, /, value: int) -> None:
@@ -142,7 +142,7 @@ class LongPairBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "LongPair")
+        return _LongPair.end(builder)
 
     @staticmethod
     def finish(
@@ -217,7 +217,7 @@ class IntTripleBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 3)
+        _IntTriple.start(builder)
 
     @staticmethod
     def add_first(builder: _fbs.Builder, /, value: int) -> None:
@@ -233,7 +233,7 @@ class IntTripleBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "IntTriple")
+        return _IntTriple.end(builder)
 
     @staticmethod
     def finish(
@@ -308,7 +308,7 @@ class LongTripleBuilder:
 
     @staticmethod
     def start(builder: _fbs.Builder, /) -> None:
-        _fbs.start_table(builder, 3)
+        _LongTriple.start(builder)
 
     @staticmethod
     def add_first(builder: _fbs.Builder, /, value: int) -> None:
@@ -324,7 +324,7 @@ class LongTripleBuilder:
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
-        return _fbs.end_table(builder, "LongTriple")
+        return _LongTriple.end(builder)
 
     @staticmethod
     def finish(

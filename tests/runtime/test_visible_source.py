@@ -29,15 +29,11 @@ def body_of(function):
 
 def test_helpers_show_slot_type_and_default(module):
     helpers = module.MonsterBuilder
-    assert "start_table(builder, 4)" in body_of(helpers.start)
+    assert "_Monster.start(builder)" in body_of(helpers.start)
     assert 'add_int16(builder, 1, value, 100, "Monster.hp")' in body_of(helpers.add_hp)
-    assert "builder, 2, _fbs.aligned(builder, value, 16," in body_of(
-        helpers.add_inventory
-    )
-    assert 'require(builder, 3, "Monster.name")' in body_of(helpers.end)
-    for helper in (helpers.create_inventory_vector, helpers.start_inventory_vector):
-        assert "UINT16" in body_of(helper)
-        assert "force_align=16" in body_of(helper)
+    assert "_Monster.add(builder, 2, value)" in body_of(helpers.add_inventory)
+    assert "vector(builder, 2, values)" in body_of(helpers.create_inventory_vector)
+    assert "vector(builder, 2, count)" in body_of(helpers.start_inventory_vector)
 
 
 def test_helpers_have_the_doc_comment(module):

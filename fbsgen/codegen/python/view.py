@@ -79,33 +79,28 @@ class Adder:
     name: str
     annotation: str
     doc: Doc
-    add: Call
+    slot: int
+    # The call that adds a scalar. Any other field goes to the table's codec.
+    scalar_call: Call | None
 
 
 @dataclass(frozen=True)
 class VectorHelper:
     name: str
+    slot: int
     annotation: str
     doc: Doc
     sortable: bool
-    create: Call
-    start: Call
 
 
 @dataclass(frozen=True)
 class Builder:
     reader: str
-    label: str
-    slot_count: int
-    has_vector64: bool
     # The builtins that its signatures use, each as this class must spell it.
     builtins: dict[str, str]
     parameters: list[Variable] = field(default_factory=list)
     adders: list[Adder] = field(default_factory=list)
     vectors: list[VectorHelper] = field(default_factory=list)
-    unions: list[Call] = field(default_factory=list)
-    # The label of each required field, by slot.
-    required: dict[int, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

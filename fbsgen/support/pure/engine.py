@@ -1,55 +1,38 @@
-"""The Python engine, under the names that the `Engine` protocol asks for.
-
-A native engine is given this module. It hands over the calls that it cannot finish,
-and borrows the rules that are written once, here.
-"""
+"""The Python engine. This module implements the protocol `PythonEngine`."""
 
 # ruff: noqa: F401
 # mypy: implicit-reexport
 
 from __future__ import annotations
 
-from typing import Any
+import functools
+import struct
+from collections.abc import Callable
+from typing import Any, ParamSpec, TypeVar
 
-from ..descriptors import CompoundType, Field, Kind
-from ..wire.builder import end_table, start_table
+from ..bad_values import fault_of
+from ..descriptors import CompoundType, Field, Scalar, StructType, TableType
+from ..errors import InputError
+from ..wire.builder import SHARES_VTABLES
 from ..wire.scalars import checked
 from .codecs import Codec, TableCodec
+from .json.options import JsonOptions
 from .readers import ReaderBase, VectorBase, open_table
-from .steps import (
-    add_offset,
-    add_offset64,
-    add_struct,
-    add_vector64,
-    create_vector,
-    pair_union,
-    require,
-    scalar_adder,
-    start_vector,
-    vector_field,
-)
+from .steps import scalar_adder
+
+F = TypeVar("F")
+P = ParamSpec("P")
 
 NAME = "python"
 table_codec, struct_codec = TableCodec, Codec
 
 
 def use_vectors(*classes: type) -> None:
-    """Here the readers' own code makes the vectors."""
+    """This engine needs no list of them: the readers' own code makes the vectors."""
 
 
-def shortcut(job: str) -> Any:
+def shortcut(job: str) -> Callable[[F], F]:
     return lambda method: method
-
-
-def encode_elements(field: Field, values: Any) -> bytes | memoryview:
-    """The stored bytes of scalars or structs, from any container."""
-    if field.kind in (Kind.STRUCT_VECTOR, Kind.STRUCT_ARRAY):
-        from .pack_structs import encode_structs
-
-        return encode_structs(field, values)
-    from .pack_scalars import encode_scalars
-
-    return encode_scalars(field, values)
 
 
 def copy_runs(target: Any, to: Any, source: Any, starts: Any, sizes: Any) -> None:
@@ -58,48 +41,99 @@ def copy_runs(target: Any, to: Any, source: Any, starts: Any, sizes: Any) -> Non
         target[at : at + size] = source[start : start + size]
 
 
-def flexbuffer_to_json(data: bytes, options: tuple[Any, ...]) -> str:
+# The native engine borrows the rest, so that rare rules are written only once.
+
+
+def _borrowed(convert: Callable[P, Any]) -> Callable[P, Any]:
+    """Return NotImplemented for faulty input, and let any other error through.
+
+    An error from here would lack the path to the value. So the native engine declines,
+    and the Python engine meets the fault again on its own way through the input.
+    """
+
+    @functools.wraps(convert)
+    def attempt(*arguments: P.args, **options: P.kwargs) -> Any:
+        try:
+            return convert(*arguments, **options)
+        except (InputError, UnicodeError, RecursionError, struct.error):
+            return NotImplemented
+        except (TypeError, ValueError) as error:
+            if fault_of(error).code == "other":
+                raise
+            return NotImplemented
+
+    return attempt
+
+
+@_borrowed
+def plain_scalar(scalar: Scalar[Any], value: object) -> Any:
+    return checked(scalar, value, "")
+
+
+@_borrowed
+def encode_elements(field: Field, values: object) -> Any:
+    if isinstance(field.element, StructType):
+        from .pack_structs import encode_structs
+
+        return encode_structs(field, values)
+    from .pack_scalars import encode_scalars
+
+    return encode_scalars(field, values)
+
+
+@_borrowed
+def verify_nested(root: TableType, data: bytes) -> Any:
+    return root.reader_class.verify(data, check_identifier=False)
+
+
+@_borrowed
+def flexbuffer_to_json(data: bytes, options: JsonOptions) -> str:
     from .flex import decode
-    from .json.options import JsonOptions
     from .json.spelling import flexible_text
 
-    return flexible_text(JsonOptions(*options), decode(memoryview(data)))
+    return flexible_text(options, decode(memoryview(data)))
 
 
+@_borrowed
 def flexbuffer_from_json(text: str) -> bytes:
     from .json import flexible, syntax
 
     return flexible.encode(syntax.parse(text))
 
 
-def scalar_from_json(record: CompoundType, field: Field, text: str) -> Any:
+@_borrowed
+def scalar_from_json(compound: CompoundType, field: Field, text: str) -> Any:
     from .json.values import scalar_value
 
-    return scalar_value(record, field, text)
+    return scalar_value(compound, field, text)
 
 
+@_borrowed
 def flexbuffer_to_dict(data: bytes) -> Any:
     from .json.to_dict import flexbuffer_value
 
     return flexbuffer_value(memoryview(data))
 
 
-def record_from_dict(record: CompoundType, given: object, ignore_unknown: bool) -> Any:
+@_borrowed
+def compound_from_dict(compound: CompoundType, given: object, lenient: bool) -> Any:
     from .json.from_dict import from_dict
 
-    return from_dict(record, given, ignore_unknown)
+    return from_dict(compound, given, lenient)
 
 
+@_borrowed
 def vector_from_dict(
-    record: CompoundType, field: Field, given: object, ignore_unknown: bool
+    compound: CompoundType, field: Field, given: object, lenient: bool
 ) -> Any:
     from .json.from_dict import value_rules
     from .json.reading import converter
 
-    return converter(value_rules(ignore_unknown), record, field)(given)
+    return converter(value_rules(lenient), compound, field)(given)
 
 
-def scalar_from_dict(record: CompoundType, field: Field, given: object) -> Any:
+@_borrowed
+def scalar_from_dict(compound: CompoundType, field: Field, given: object) -> Any:
     from .json.from_dict import value_rules
 
-    return value_rules(False).scalar(record, field, given)
+    return value_rules(False).scalar(compound, field, given)

@@ -1,31 +1,100 @@
-"""The primitives under a table's `start`, `add_<field>`, `end` and vector helpers."""
+"""Builds a table step by step: `start`, `add_<field>`, `end` and the vector helpers."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cached_property
 from math import isnan
 from typing import Any
 
-from ..bad_values import missing, wrong_type
-from ..descriptors import UINT32, Field, Kind, Scalar
+from ..bad_values import bad_value, missing, wrong_type
+from ..descriptors import SINGLE, UINT32, Field, Scalar, TableType
 from ..errors import too_deep
 from ..wire import builder as wire
 from ..wire.builder import AddNumber, AddOffset, Builder
-from ..wire.inputs import can_pack, checked_offset
+from ..wire.inputs import checked_offset
 from ..wire.reading import read_uint32
 from ..wire.scalars import checked
 
+_VectorWriter = Callable[[Builder, Any, int], int]
+
+
+class Steps:
+    """The step-by-step part of a table's codec. A field is named by its slot."""
+
+    def __init__(self, table: TableType) -> None:
+        self._table = table
+        # These two are filled on first use. The writers are by slot and by `sort`.
+        self._adders: dict[int, tuple[AddOffset, str]] = {}
+        self._vector_writers: dict[tuple[int, bool], _VectorWriter] = {}
+
+    @cached_property
+    def start(self) -> Callable[[Builder], None]:
+        from ..wire.long_vectors import table_starter
+
+        return table_starter(self._table)
+
+    def add(self, builder: Builder, slot: int, value: Any) -> None:
+        if slot not in self._adders:
+            field = self._table.by_slot[slot]
+            self._adders[slot] = _adder(field), field.label
+        add, label = self._adders[slot]
+        add(builder, slot, value, label)
+
+    @cached_property
+    def _checked_at_end(self) -> tuple[list[Field], list[Field]]:
+        """The unions, and the required fields. A union answers for its tag."""
+        fields = [field for field in self._table.fields if not field.is_tag]
+        return [f for f in fields if f.tag_field], [f for f in fields if f.required]
+
+    def end(self, builder: Builder) -> int:
+        label, (unions, required) = self._table.label, self._checked_at_end
+        if unions or required:
+            slots = wire.open_slots(builder, label)
+            for field in unions:
+                _check_halves(field, builder, slots)
+            for field in required:
+                if field.slot >= len(slots) or not slots[field.slot]:
+                    raise missing(field.label)
+        return wire.end_table(builder, label)
+
+    def create_vector(
+        self, builder: Builder, slot: int, values: Any, sort: bool = True
+    ) -> int:
+        written = wire.idle_size(builder)
+        if type(values) is int:
+            raise wrong_type(self._table.by_slot[slot].label, "an iterable", values)
+        write = self._vector_writers.get((slot, sort))
+        if write is None:
+            write = _vector_writer(self._table, slot, sort)
+            self._vector_writers[slot, sort] = write
+        try:
+            return write(builder, values, written)
+        except RecursionError:
+            raise too_deep(self._table.by_slot[slot].label) from None
+
+    @cached_property
+    def _open_vector(self) -> Callable[[Builder, Field, int], int]:
+        from ..wire.long_vectors import open_vector
+
+        return open_vector
+
+    def start_vector(self, builder: Builder, slot: int, count: int) -> int:
+        field = self._table.by_slot[slot]
+        if type(count) is not int or count < 0:
+            count = checked(UINT32, count, field.label)
+        return self._open_vector(builder, field, count)
+
 
 def scalar_adder(scalar: Scalar[Any]) -> AddNumber:
-    """A default of None marks an optional field, which also takes None."""
+    """Adds a scalar. A default of None marks an optional field, which takes None."""
 
     def convert(b: Builder, slot: int, value: Any, default: Any, label: str) -> None:
         wire.open_slots(b, label)
         if value is None and default is None:
             return
         value = checked(scalar, value, label)
-        # Only the bytes show the sign of zero, and which doubles round to a float.
+        # The bytes are compared, as -0.0 == 0.0 and many doubles round to one float.
         is_default = default is not None and scalar.pack(value) == scalar.pack(default)
         is_default = is_default or isnan(value) and default and isnan(default)
         if not is_default or wire.forces_defaults(b):
@@ -36,63 +105,54 @@ def scalar_adder(scalar: Scalar[Any]) -> AddNumber:
     return add
 
 
+def _adder(field: Field) -> AddOffset:
+    """Adds a struct, or the offset of something that was written before."""
+    if not field.is_inline:
+        from ..wire.long_vectors import offset_adder
+
+        return offset_adder(field, _refuse_offset)
+    struct = field.struct
+
+    def add_struct(builder: Builder, slot: int, value: Any, label: str) -> None:
+        if wire.add_last_struct(builder, slot, value, struct.size):
+            return
+        slots = wire.open_slots(builder, label)
+        if type(value) is int:
+            problem = "a struct must be created right before it is added"
+            raise bad_value("bad_offset", label, problem)
+        if value is not None:
+            from .pack_structs import encode_struct
+
+            data = encode_struct(struct, value, label)
+            slots[slot] = wire.write_inline(builder, data, struct.alignment)
+
+    return add_struct
+
+
 def _refuse_offset(builder: Builder, slot: int, offset: Any, label: str) -> None:
+    """Say why an offset cannot be added. None is no fault: it adds nothing."""
     wire.open_slots(builder, label)
     if offset is not None:
         expected = "the offset of something written before start()"
         checked_offset(offset, wire.size_of(builder), label, expected)
 
 
-add_offset: AddOffset = wire.offset_adder("I", _refuse_offset)
-add_offset64: AddOffset = wire.offset_adder("Q", _refuse_offset)
-
-
-def add_vector64(builder: Builder, slot: int, offset: Any, label: str) -> None:
-    _refuse_offset(builder, slot, offset, label)
-    if offset is not None:
-        from ..wire.long_vectors import known_offset
-
-        add_offset64(builder, slot, known_offset(builder, offset, label), label)
-
-
-def add_struct(builder: Builder, slot: int, value: Any, cls: Any, label: str) -> None:
-    record = cls._descriptor
-    if wire.add_last_struct(builder, slot, value, record.size):
-        return
-    slots = wire.open_slots(builder, label)
-    if type(value) is int:
-        raise ValueError(f"{label}: a struct must be created right before it is added")
-    if value is not None:
-        from .pack_structs import encode_struct
-
-        data = encode_struct(record, value, label)
-        slots[slot] = wire.write_inline(builder, data, record.alignment)
-
-
-def require(builder: Builder, slot: int, label: str) -> None:
-    """Refuse to end a table that lacks this field."""
-    slots = wire.open_slots(builder, label.partition(".")[0])
-    if slot >= len(slots) or not slots[slot]:
-        raise missing(label)
-
-
-def pair_union(builder: Builder, slot: int, tag_size: int, label: str) -> None:
-    """Leave a union's tag and value both in the open table, or neither.
-
-    A `tag_size` of 0 stands for a vector of unions, whose halves must be equally long.
-    """
-    slots = wire.open_slots(builder, label.partition(".")[0])
-    tag, value = (*slots[slot - 1 : slot + 1], 0, 0)[:2]
+def _check_halves(field: Field, builder: Builder, slots: list[int]) -> None:
+    """Refuse a union unless the open table has its tag and its value, or neither."""
+    tag, value = (*slots[field.slot - 1 : field.slot + 1], 0, 0)[:2]
     buf = wire.bytes_of(builder)
-    if tag and tag_size and not any(buf[len(buf) - tag : len(buf) - tag + tag_size]):
-        tag = slots[slot - 1] = 0
+    if tag and field.shape is SINGLE and not field.union.tags.read(buf, -tag)[0]:
+        # The runtime's own calls can store the tag NONE, which counts as no tag.
+        tag = slots[field.slot - 1] = 0
     if bool(tag) != bool(value):
         has, lacks = ("tag", "value") if tag else ("value", "tag")
-        raise ValueError(f"{label}: the union has a {has}, but no {lacks}")
-    if tag and not tag_size:
+        problem = f"the union has a {has}, but no {lacks}"
+        raise bad_value("bad_tag", field.label, problem)
+    if tag and field.shape is not SINGLE:
         tags, values = (_vector_length(buf, len(buf) - at) for at in (tag, value))
         if tags != values:
-            raise ValueError(f"{label}: {values} values have {tags} tags")
+            problem = f"{values} values have {tags} tags"
+            raise bad_value("wrong_length", field.label, problem)
 
 
 def _vector_length(buf: bytearray, field_position: int) -> int:
@@ -100,63 +160,14 @@ def _vector_length(buf: bytearray, field_position: int) -> int:
     return int(read_uint32(buf, start)[0])
 
 
-def create_vector(
-    b: Builder, values: Any, kind: Kind, type_: Any, label: str, **options: Any
-) -> int:
-    """`options` are `sort`, and those of the field that shape its vector."""
-    written = wire.idle_size(b)
-    # The commonest vector, a short list of numbers, skips the search for its writer.
-    if type(values) is list and type(type_) is Scalar and len(values) < 16:
-        code, size = type_.code, type_.size
-        is_plain = not options and (code not in "fd?" or can_pack(type_, values))
-        if is_plain and (
-            at := wire.write_numbers(b, values, code, size, size & 8 or 4)
-        ):
-            return at
-    if type(values) is int:
-        raise wrong_type(label, "an iterable", values)
-    try:
-        return _vector(kind, type_, label, **options)[1](b, values, written)
-    except RecursionError:
-        raise too_deep(label) from None
-
-
-def start_vector(
-    builder: Builder, count: int, kind: Kind, type_: Any, label: str, **options: Any
-) -> int:
-    field = _vector(kind, type_, label, **options)[0]
-    if type(count) is not int or count < 0:
-        count = checked(UINT32, count, label)
-    size = field.element_size
-    offset = wire.open_vector(builder, count, size, field.vector_alignment)
-    if field.length_size == 8:
-        from ..wire.long_vectors import note_started
-
-        note_started(builder, offset + count * size + 4, field)
-    return offset
-
-
-@lru_cache(4096)
-def _vector(
-    kind: Kind, type_: Any, label: str, sort: bool = True, **options: Any
-) -> tuple[Field, Callable[[Builder, Any, int], int]]:
-    """The field whose elements a vector helper writes, and its writer."""
+def _vector_writer(table: TableType, slot: int, sort: bool) -> _VectorWriter:
     from .pack_offset_values import writer_for
     from .pack_tables import packer
     from .pack_unions import UnionWriter
 
-    field = vector_field(kind, type_, label, **options)
-    if not field.tag_field:
-        return field, writer_for(field, packer, sort)
-    union = UnionWriter(field, packer)
-    if kind is Kind.UNION_VECTOR:
-        return field, union.values
-    return field.tag_field, union.tags
-
-
-def vector_field(kind: Kind, type_: Any, label: str, **options: Any) -> Field:
-    """The field that a vector helper describes or, for tags, their union's field."""
-    if kind in (Kind.UNION_VECTOR, Kind.UNION_TAG_VECTOR):
-        options["tag_field"] = Field.of(Kind.UNION_TAG_VECTOR, type_, label=label)
-        kind = Kind.UNION_VECTOR
-    return Field.of(kind, type_, label=label, **options)
+    field = table.by_slot[slot]
+    if field.is_tag:
+        return UnionWriter(table.by_slot[slot + 1], packer).tags
+    if field.tag_field:
+        return UnionWriter(field, packer).values
+    return writer_for(field, packer, sort)

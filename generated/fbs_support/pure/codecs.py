@@ -15,105 +15,111 @@ from ..errors import VerificationError, past_end, release_frames, too_deep
 from ..wire.builder import Builder, SparseBuilder, finish, idle_size, written_bytes
 from ..wire.inputs import checked_offset
 from ..wire.reading import find_root
+from .json.options import JsonOptions
 from .readers import open_struct, open_table
+from .steps import Steps
 
 
 class Codec:
-    def __init__(self, record: Any) -> None:
-        self._record = record
+    def __init__(self, compound: Any) -> None:
+        self._compound = compound
 
     @cached_property
     def _unpack(self) -> Callable[[memoryview, int], Any]:
         from .unpack import unpacker
 
-        return unpacker(self._record, True)
+        return unpacker(self._compound, True)
 
     @cached_property
     def _unpack_views(self) -> Callable[[memoryview, int], Any]:
         from .unpack import unpacker
 
-        return unpacker(self._record, False)
+        return unpacker(self._compound, False)
 
     @cached_property
     def create(self) -> Callable[..., int]:
         from .pack_tables import creator
 
-        return creator(self._record)
+        return creator(self._compound)
 
     @cached_property
     def _pack(self) -> Callable[[Builder, Any], int]:
         from .pack_tables import packer
 
-        return packer(self._record)
+        return packer(self._compound)
 
     def pack(self, builder: Builder, obj: Any) -> int:
         try:
             return self._pack(builder, obj)
         except RecursionError:
-            raise too_deep(self._record.label) from None
+            raise too_deep(self._compound.label) from None
 
     def unpack(self, reader: Any, copy: bool) -> Any:
         unpack = self._unpack if copy else self._unpack_views
         try:
             return unpack(reader._buf, reader._pos)
         except (struct.error, OverflowError):
-            label = self._record.label
+            label = self._compound.label
             raise self._located(past_end("data").within(label), reader) from None
         except VerificationError as error:
             raise self._located(error, reader) from None
         except RecursionError:
-            raise too_deep(self._record.label) from None
+            raise too_deep(self._compound.label) from None
 
-    def to_json(self, reader: Any, options: tuple[Any, ...]) -> str:
+    def to_json(self, reader: Any, options: JsonOptions) -> str:
         from .json.writing import to_json
 
         try:
-            return to_json(self._record, reader, options)
+            return to_json(self._compound, reader, options)
         except VerificationError as error:
             raise self._located(error, reader) from None
 
     def _located(self, error: VerificationError, reader: Any) -> VerificationError:
-        """Reading in bulk keeps no track of positions, so the verifier finds the byte."""
+        """Give an error its byte. The fast walks do not track that, so verify anew."""
         from .verify import faulty_byte
 
-        if error.offset is None and isinstance(self._record, TableType):
-            error.offset = faulty_byte(self._record, reader._buf, reader._pos)
+        if error.offset is None and isinstance(self._compound, TableType):
+            error.offset = faulty_byte(self._compound, reader._buf, reader._pos)
         return error.at(reader._pos)
 
     def from_json(self, text: Any, ignore_unknown: bool) -> Any:
         from .json.reading import from_json
 
-        return from_json(self._record, text, ignore_unknown)
+        return from_json(self._compound, text, ignore_unknown)
 
     def to_dict(self, reader: Any, defaults: bool) -> dict[str, Any]:
         from .json.to_dict import to_dict
 
-        return to_dict(self._record, reader, defaults)
+        return to_dict(self._compound, reader, defaults)
 
     def from_dict(self, mapping: Any, ignore_unknown: bool) -> Any:
         from .json.from_dict import from_dict
 
-        return from_dict(self._record, mapping, ignore_unknown)
+        return from_dict(self._compound, mapping, ignore_unknown)
 
     def reader_of(self, obj: Any) -> Any:
         from .pack_structs import struct_encoder
 
-        data = struct_encoder(self._record)(obj)
-        return open_struct(self._record.reader_class, memoryview(data), 0)
+        data = struct_encoder(self._compound)(obj)
+        return open_struct(self._compound.reader_class, memoryview(data), 0)
 
 
-class TableCodec(Codec):
-    _record: TableType
+class TableCodec(Codec, Steps):
+    _compound: TableType
+
+    def __init__(self, table: TableType) -> None:
+        Codec.__init__(self, table)
+        Steps.__init__(self, table)
 
     def reader_of(self, obj: Any) -> Any:
-        return self.open(self._record.reader_class, obj.to_bytes(), 0, False)
+        return self.open(self._compound.reader_class, obj.to_bytes(), 0, False)
 
     def finish(self, builder: Builder, root: int, size_prefixed: bool) -> bytes:
         self._write_header(builder, root, size_prefixed)
         return written_bytes(builder)
 
     def _write_header(self, builder: Builder, root: int, size_prefixed: bool) -> None:
-        table, written = self._record, idle_size(builder)
+        table, written = self._compound, idle_size(builder)
         if type(root) is not int or not 0 < root <= written:
             checked_offset(root, written, table.label, "the offset of the root table")
         prefix_size = table.prefix_size if size_prefixed else 0
@@ -139,7 +145,7 @@ class TableCodec(Codec):
     def from_bytes(
         self, data: Any, offset: int, size_prefixed: bool, copy: bool
     ) -> Any:
-        cls = self._record.reader_class
+        cls = self._compound.reader_class
         try:
             return self.unpack(self.open(cls, data, offset, size_prefixed), copy)
         except ValueError as error:
@@ -149,7 +155,7 @@ class TableCodec(Codec):
     def verify(self, cls: type, data: Any, offset: int, checks: Any) -> Any:
         from .verify import verify
 
-        return open_table(cls, *verify(self._record, data, offset, checks))
+        return open_table(cls, *verify(self._compound, data, offset, checks))
 
     def known_end(self, reader: Any, max_depth: int, max_tables: int) -> int | None:
         return None

@@ -3,13 +3,16 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """Fits a vector that is given as an offset to its field's length and alignment.
 
-The runtime's lengths have 32 bits. The builder keeps a note of which offsets are
-64-bit vectors already, and any other vector is copied behind a 64-bit length.
+The `flatbuffers` runtime only writes lengths of 32 bits, so a vector64 that it wrote has
+to be copied behind a length of 64. Nothing in a vector's bytes shows which kind it is.
+So the builder keeps a note of each 64-bit vector, under the offset that the caller has.
 """
 
+from collections.abc import Callable
 from typing import Any
 
-from ..descriptors import Field, Scalar, StructType
+from ..bad_values import bad_value
+from ..descriptors import VECTOR64, Field, Scalar, StructType, TableType
 from . import builder as wire
 from .reading import read_uint32
 
@@ -20,16 +23,47 @@ def note_written(builder: wire.Builder, offset: int) -> None:
     wire.notes(builder, _WIDENED)[offset] = offset
 
 
-def note_started(builder: wire.Builder, offset: int, field: Field) -> None:
-    """Remember a vector that the runtime's `EndVector` will end at `offset`."""
-    wire.notes(builder, _STARTED)[offset] = field
+def open_vector(builder: wire.Builder, field: Field, count: int) -> int:
+    """Start a vector that the runtime's `Prepend...` and `EndVector` complete."""
+    size = field.element_size
+    offset = wire.open_vector(builder, count, size, field.vector_alignment)
+    if field.width == VECTOR64:
+        # This is the offset that `EndVector` will return.
+        wire.notes(builder, _STARTED)[offset + count * size + 4] = field
+    return offset
 
 
-def widen_started(builder: wire.Builder) -> None:
-    """Copy the started vectors now, as nothing can be once a table is open."""
-    written, started = wire.idle_size(builder), wire.notes(builder, _STARTED)
-    for offset in [offset for offset in started if offset <= written]:
-        widened(builder, offset, started.pop(offset))
+def table_starter(table: TableType) -> Callable[[wire.Builder], None]:
+    """Opens a table, after widening the vectors from `open_vector` that it may need.
+
+    That cannot wait for `add_<field>`, as no vector can be written inside a table.
+    """
+    slot_count = table.slot_count
+    has_vector64 = any(field.width == VECTOR64 for field in table.fields)
+
+    def start(builder: wire.Builder) -> None:
+        if has_vector64:
+            written, started = wire.idle_size(builder), wire.notes(builder, _STARTED)
+            for offset in [offset for offset in started if offset <= written]:
+                widened(builder, offset, started.pop(offset))
+        wire.start_table(builder, slot_count)
+
+    return start
+
+
+def offset_adder(field: Field, refuse: wire.AddOffset) -> wire.AddOffset:
+    """Adds a field's offset to the open table. `refuse` gets what is not an offset."""
+    add = wire.offset_adder("Q" if field.width.offset == 8 else "I", refuse)
+    if field.width != VECTOR64 and field.force_align <= 4:
+        return add
+    fitted = _known_offset if field.width == VECTOR64 else _aligned_offset
+
+    def add_vector(builder: wire.Builder, slot: int, offset: Any, label: str) -> None:
+        refuse(builder, slot, offset, label)
+        if offset is not None:
+            add(builder, slot, fitted(builder, offset, field), label)
+
+    return add_vector
 
 
 def widened(builder: wire.Builder, offset: int, field: Field) -> int:
@@ -40,7 +74,7 @@ def widened(builder: wire.Builder, offset: int, field: Field) -> int:
     if offset not in known and (size := count * field.element_size) <= offset - 4:
         data, alignment = bytes(buf[first : first + size]), field.vector_alignment
         known[offset] = wire.write_vector(builder, data, count, alignment, 8)
-    return known_offset(builder, offset, field.label)
+    return _known_offset(builder, offset, field)
 
 
 def realigned(builder: wire.Builder, offset: int, field: Field) -> int:
@@ -51,7 +85,8 @@ def realigned(builder: wire.Builder, offset: int, field: Field) -> int:
     first = len(buf) - offset + 4
     count = read_uint32(buf, first - 4)[0] if offset >= 4 else 0
     if (last := first + count * field.element_size) > len(buf):
-        raise ValueError(f"{field.label}: there is no vector at the offset {offset}")
+        problem = f"there is no vector at the offset {offset}"
+        raise bad_value("bad_offset", field.label, problem)
     if isinstance(field.element, Scalar | StructType):
         return wire.write_vector(builder, bytes(buf[first:last]), count, alignment)
     distances = ((at, read_uint32(buf, at)[0]) for at in range(first, last, 4))
@@ -59,12 +94,12 @@ def realigned(builder: wire.Builder, offset: int, field: Field) -> int:
     return wire.write_offsets(builder, offsets, alignment)
 
 
-def aligned(builder: wire.Builder, offset: Any, alignment: int, label: str) -> Any:
+def _aligned_offset(builder: wire.Builder, offset: int, field: Field) -> int:
     """Refuse a misaligned vector, which cannot be copied once a table is open."""
-    is_offset = type(offset) is int and 4 <= offset <= wire.size_of(builder)
-    if is_offset and not _keep_aligned(builder, offset, alignment):
-        remedy = f"use create_{label.split('.')[1]}_vector, or give it to create"
-        raise ValueError(f"{label}: the vector is not aligned to {alignment}: {remedy}")
+    if offset >= 4 and not _keep_aligned(builder, offset, field.force_align):
+        remedy = f"use create_{field.name}_vector, or give it to create"
+        problem = f"the vector is not aligned to {field.force_align}: {remedy}"
+        raise bad_value("bad_offset", field.label, problem)
     return offset
 
 
@@ -76,9 +111,10 @@ def _keep_aligned(builder: wire.Builder, offset: int, alignment: int) -> bool:
     return True
 
 
-def known_offset(builder: wire.Builder, offset: int, label: str) -> int:
+def _known_offset(builder: wire.Builder, offset: int, field: Field) -> int:
     known: dict[int, int] = wire.notes(builder, _WIDENED)
     if offset not in known:
-        helpers = "create_{0}_vector or start_{0}_vector".format(label.split(".")[1])
-        raise ValueError(f"{label}: a vector64 must come from {helpers}")
+        helpers = f"create_{field.name}_vector or start_{field.name}_vector"
+        problem = f"a vector64 must come from {helpers}"
+        raise bad_value("bad_offset", field.label, problem)
     return known[offset]

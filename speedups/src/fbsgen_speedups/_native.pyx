@@ -3,8 +3,7 @@
 # cython: infer_types=True
 """The native engine. Each included file has one job, and uses only those above it.
 
-The engine words no errors. Where input is faulty or unusual it raises one of
-`GIVE_UP`, having changed nothing, and the call is made again on the Python engine.
+declining.pyx explains what happens to input that is faulty or unusual.
 """
 
 cimport cython
@@ -33,10 +32,17 @@ from cpython.long cimport (
 )
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.memoryview cimport PyMemoryView_FromObject, PyMemoryView_GET_BUFFER
-from cpython.object cimport Py_SIZE, Py_TYPE, PyObject, PyObject_TypeCheck, PyTypeObject
+from cpython.object cimport (
+    Py_SIZE,
+    Py_TYPE,
+    PyObject,
+    PyObject_GenericGetAttr,
+    PyObject_TypeCheck,
+    PyTypeObject,
+)
 from cpython.ref cimport Py_XDECREF
 from cpython.sequence cimport PySequence_Fast_ITEMS
-from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.math cimport fabs, isinf, isnan
 from libc.stdint cimport (
     int8_t,
@@ -52,6 +58,7 @@ from libc.stdlib cimport free, malloc, realloc
 from libc.string cimport memcmp, memcpy, memmove, memset, strcmp, strncmp
 
 include "platform.pyx"
+include "declining.pyx"
 include "scalars.pyx"
 include "plans.pyx"
 include "constructors.pyx"

@@ -6,7 +6,7 @@ cdef enum:
     BYTE_COST = 8
     # The work of reaching a part, in units of one byte of text.
     VISIT_WORK = 32
-    # Longer text is remembered, in case that it is shared.
+    # Longer text is remembered once it is checked, as other tables may share it.
     SHORT_TEXT = 64
     CACHE_SLOTS = 256
 
@@ -14,7 +14,8 @@ cdef enum:
 cdef struct Tally:
     # What the buffer may still expand to.
     int64_t budget
-    # What the walk may still do. Past that, the Python engine's memo is faster.
+    # How much work the walk may still do. A buffer that needs more shares many parts,
+    # and the Python engine is faster on it, as it remembers what it has checked.
     int64_t work_left
     # Small buffers clear and use only the first few slots of a cache.
     uint32_t cache_mask
@@ -24,12 +25,12 @@ cdef struct Tally:
 
 cdef inline int charge(Tally* tally, int64_t cost) except -1:
     tally.budget -= cost
-    return give_up() if tally.budget < 0 else 0
+    return decline() if tally.budget < 0 else 0
 
 
 cdef inline int spend(Tally* tally, int64_t work) except -1:
     tally.work_left -= work
-    return give_up() if tally.work_left < 0 else 0
+    return decline() if tally.work_left < 0 else 0
 
 
 cdef inline uint32_t cache_slot(Tally* tally, const uint8_t* at) noexcept:
@@ -39,11 +40,11 @@ cdef inline uint32_t cache_slot(Tally* tally, const uint8_t* at) noexcept:
 cdef inline int check_text(
     Tally* tally, Span span, int64_t pos, int64_t size
 ) except -1:
-    """UTF-8 that a zero byte follows."""
+    """Check that the text is UTF-8, and that a zero byte follows it."""
     cdef const uint8_t* text = bytes_at(span, pos, size + 1)
     cdef Span* known
     if text[size]:
-        give_up()
+        decline()
     charge(tally, size)
     if not tally.checks_utf8:
         return 0
@@ -83,11 +84,11 @@ cdef int check_utf8(const uint8_t* at, const uint8_t* end) except -1:
         lowest = 0xA0 if lead == 0xE0 else 0x90 if lead == 0xF0 else 0x80
         highest = 0x9F if lead == 0xED else 0x8F if lead == 0xF4 else 0xBF
         if not 0xC2 <= lead <= 0xF4 or end - at < trailing:
-            give_up()
+            decline()
         if not lowest <= at[0] <= highest:
-            give_up()
+            decline()
         for index in range(1, trailing):
             if at[index] & 0xC0 != 0x80:
-                give_up()
+                decline()
         at += trailing
     return 0

@@ -1,7 +1,4 @@
 # The jobs on one table or struct, as the `Codec` protocols of `fbs_support` name them.
-#
-# Each tries natively, and calls the Python engine outside its `except` block, so that
-# no error has ours as its context.
 
 cdef enum:
     # A buffer starts in this much of the stack.
@@ -10,201 +7,186 @@ cdef enum:
 
 @cython.final
 @cython.no_gc
-cdef class Codec(Record):
+cdef class Codec(Compound):
     cdef object python_codec
 
     cdef object python(self):
-        engine = self.support.python()
+        """The Python engine's codec for the same type."""
         with self.support.planning_lock:
-            if self.python_codec is None:
-                is_table = hasattr(self.descriptor, "slot_count")
-                make = engine.table_codec if is_table else engine.struct_codec
-                self.python_codec = make(self.descriptor)
+            if self.python_codec is None and self.is_struct:
+                made = self.support.python_engine.struct_codec(self.descriptor)
+                self.python_codec = made
+            elif self.python_codec is None:
+                made = self.support.python_engine.table_codec(self.descriptor)
+                self.python_codec = made
             return self.python_codec
 
+    def _in_python(self, name):
+        self.support.fallbacks += 1
+        return getattr(self.python(), name)
+
     cdef inline int planned_table(self) except -1:
-        planned(self)
-        return give_up() if self.is_struct else 0
+        if self.is_struct:
+            raise TypeError(f"{self.descriptor.label} is not a table")
+        return planned(self)
 
+    @declinable
     def create(self, builder, *values):
-        try:
-            return create_record(self, builder, values)
-        except GIVE_UP:
-            pass
-        return self.python().create(builder, *values)
+        return create_compound(self, builder, values)
 
+    @declinable
     def pack(self, builder, obj):
         cdef Writer writer
-        try:
-            planned(self)
-            if self.is_struct:
-                writer = builder_writer(self.support, builder)
-            else:
-                writer = idle_writer(self.support, builder)
-            offset = write_record(writer, self, obj)
-            writer.commit()
-            return offset
-        except GIVE_UP:
-            writer = None
-        return self.python().pack(builder, obj)
-
-    def finish(self, builder, root, size_prefixed):
-        cdef Writer writer
-        try:
-            self.planned_table()
+        if self.is_struct:
+            writer = builder_writer(self.support, builder)
+        else:
             writer = idle_writer(self.support, builder)
-            root_offset = writer.checked_offset(root, writer.used)
-            write_header(writer, self, root_offset, size_prefixed)
-            writer.commit()
-            mark_finished(writer)
-            return written_bytes(writer)
-        except GIVE_UP:
-            writer = None
-        return self.python().finish(builder, root, size_prefixed)
+        offset = write_compound(writer, self, obj)
+        writer.commit()
+        return offset
 
-    cpdef to_bytes(self, obj, size_prefixed, force_defaults):
-        try:
-            self.planned_table()
-            return write_buffer(self, obj, size_prefixed, force_defaults, False)
-        except GIVE_UP:
-            pass
-        return self.python().to_bytes(obj, size_prefixed, force_defaults)
+    @declinable
+    def start(self, builder):
+        self.planned_table()
+        # Only Python knows which vectors `start_vector` has left to be widened.
+        if self.has_long_vectors:
+            self.python().start(builder)
+        else:
+            mark_open(idle_writer(self.support, builder), [0] * self.slot_count)
 
+    @declinable
+    def add(self, builder, slot, value):
+        add_field(field_in_slot(self, slot), builder, value)
+
+    @declinable
+    def end(self, builder):
+        self.planned_table()
+        return end_open_table(self, builder)
+
+    @declinable
+    def create_vector(self, builder, slot, values, sort=True):
+        return create_vector(self, builder, slot, values, sort)
+
+    def start_vector(self, builder, slot, count):
+        # The runtime's own slow calls fill the vector, so C would gain little here.
+        return self.python().start_vector(builder, slot, count)
+
+    @declinable
+    def finish(self, builder, root, size_prefixed):
+        self.planned_table()
+        cdef Writer writer = idle_writer(self.support, builder)
+        root_offset = writer.checked_offset(root, writer.used)
+        write_header(writer, self, root_offset, size_prefixed)
+        writer.commit()
+        mark_finished(writer)
+        return written_bytes(writer)
+
+    @declinable
+    def to_bytes(self, obj, size_prefixed, force_defaults):
+        self.planned_table()
+        return write_buffer(self, obj, size_prefixed, force_defaults, False)
+
+    @declinable
     def pieces(self, obj, size_prefixed, force_defaults):
-        try:
-            self.planned_table()
-            return write_buffer(self, obj, size_prefixed, force_defaults, True)
-        except GIVE_UP:
-            pass
-        return self.python().pieces(obj, size_prefixed, force_defaults)
+        self.planned_table()
+        return write_buffer(self, obj, size_prefixed, force_defaults, True)
 
+    @declinable
     def reader_of(self, obj):
-        planned(self)
         if not self.is_struct:
             return self.open(self.reader_class, obj.to_bytes(), 0, False)
-        try:
-            stored = memoryview(bytes_of_struct(self, obj))
-            return open_reader(self, source_of_view(stored), 0)
-        except GIVE_UP:
-            pass
-        return self.python().reader_of(obj)
+        stored = memoryview(bytes_of_struct(self, obj))
+        return open_reader(self, source_of_view(stored), 0)
 
-    cpdef open(self, cls, data, offset, size_prefixed):
+    @declinable
+    def open(self, cls, data, offset, size_prefixed):
         cdef int prefix
-        cdef Source source
-        try:
-            source = open_source(data, offset, size_prefixed, &prefix)
-            return open_root(self, cls, source, follow(source.span, prefix, 4))
-        except GIVE_UP:
-            source = None
-        return self.python().open(cls, data, offset, size_prefixed)
+        source = open_source(data, offset, size_prefixed, &prefix)
+        return open_root(self, cls, source, follow(source.span, prefix))
 
-    cpdef from_bytes(self, data, offset, size_prefixed, copy):
+    @declinable
+    def from_bytes(self, data, offset, size_prefixed, copy):
         cdef int prefix
-        cdef Source source
-        try:
-            source = open_source(data, offset, size_prefixed, &prefix)
-            return unpack_root(self, source, follow(source.span, prefix, 4), copy)
-        except GIVE_UP:
-            source = None
-        return self.python().from_bytes(data, offset, size_prefixed, copy)
+        source = open_source(data, offset, size_prefixed, &prefix)
+        return unpack_root(self, source, follow(source.span, prefix), copy)
 
+    @declinable
     def unpack(self, reader, copy):
-        try:
-            return unpack_root(self, source_of(reader), (<ReaderBase>reader).pos, copy)
-        except GIVE_UP:
-            pass
-        return self.python().unpack(reader, copy)
+        source = source_of(reader)
+        return unpack_root(self, source, (<ReaderBase>reader).pos, copy)
 
+    @declinable
     def verify(self, cls, data, offset, checks):
         cdef int prefix
-        cdef Source source
-        try:
-            self.planned_table()
-            size_prefixed, _, _, _, _, _ = checks
-            source = open_source(data, offset, size_prefixed, &prefix)
-            root = verify_root(self, source.span, prefix, checks)
-            return open_root(self, cls, source, root)
-        except GIVE_UP:
-            source = None
-        return self.python().verify(cls, data, offset, checks)
+        self.planned_table()
+        size_prefixed, _, _, _, _, _ = checks
+        source = open_source(data, offset, size_prefixed, &prefix)
+        root = verify_root(self, source.span, prefix, checks)
+        return open_root(self, cls, source, root)
 
+    @declinable
     def known_end(self, reader, max_depth, max_tables):
         cdef int prefix
-        cdef Source source
-        try:
-            self.planned_table()
-            source = open_source(reader._buf, 0, False, &prefix)
-            return find_known_end(self, source.span, reader._pos, max_depth, max_tables)
-        except GIVE_UP:
-            return None
+        self.planned_table()
+        source = open_source(reader._buf, 0, False, &prefix)
+        return find_known_end(self, source.span, reader._pos, max_depth, max_tables)
 
+    @declinable
     def to_json(self, reader, options):
-        try:
-            return json_of_reader(self, reader, options)
-        except GIVE_UP_ON_JSON:
-            pass
-        return self.python().to_json(reader, options)
+        return json_of_reader(self, reader, options)
 
+    @declinable
     def from_json(self, text, ignore_unknown):
-        try:
-            return object_of_json(self, text, ignore_unknown)
-        except GIVE_UP_ON_JSON:
-            pass
-        return self.python().from_json(text, ignore_unknown)
+        return object_of_json(self, text, ignore_unknown)
 
+    @declinable
     def to_dict(self, reader, defaults):
-        try:
-            return dict_of_reader(self, reader, defaults)
-        except GIVE_UP_ON_JSON:
-            pass
-        return self.python().to_dict(reader, defaults)
+        return dict_of_reader(self, reader, defaults)
 
+    @declinable
     def from_dict(self, mapping, ignore_unknown):
-        try:
-            return object_of_dict(self, mapping, ignore_unknown)
-        except GIVE_UP_ON_JSON:
-            pass
-        return self.python().from_dict(mapping, ignore_unknown)
+        return object_of_dict(self, mapping, ignore_unknown)
 
 
-cdef int64_t create_record(Record record, builder, tuple values) except -1:
+cdef int64_t create_compound(Compound compound, builder, tuple values) except -1:
     cdef FieldPlan field
     cdef Writer writer
     cdef uint8_t* front
-    planned(record)
-    if len(values) != len(record.fields):
-        give_up()
-    if record.is_struct:
-        writer = builder_writer(record.support, builder)
-        front = writer.take(record.size, record.alignment, 0)
-        memset(front, 0, record.size)
+    planned(compound)
+    if len(values) != len(compound.fields):
+        raise TypeError("create takes one value for each field")
+    if compound.is_struct:
+        writer = builder_writer(compound.support, builder)
+        front = writer.take(compound.size, compound.alignment, 0)
+        memset(front, 0, compound.size)
         for index in range(len(values)):
-            field = <FieldPlan>record.fields[index]
+            field = <FieldPlan>compound.fields[index]
             encode_inline(field, values[index], front + field.offset)
         offset = writer.used
     else:
-        writer = idle_writer(record.support, builder)
+        writer = idle_writer(compound.support, builder)
         writer.offset_limit = writer.used
-        offset = write_table(writer, record, PySequence_Fast_ITEMS(values))
+        offset = write_table(writer, compound, PySequence_Fast_ITEMS(values))
     writer.commit()
     return offset
 
 
-cdef object write_buffer(Record record, obj, bint prefixed, bint force, bint in_pieces):
+cdef object write_buffer(
+    Compound compound, obj, bint prefixed, bint force, bint in_pieces
+):
     cdef uint8_t memory[SMALL_BUFFER]
-    cls = type(obj)
+    cls, base = type(obj), compound.object_class
     # A subclass may have its own `pack`, which the Python engine calls.
-    if cls is not record.object_class and cls.pack is not record.object_class.pack:
-        give_up()
+    if cls is not base and cls.pack is not base.pack:
+        decline()
     cdef Writer writer = new_writer(memory, SMALL_BUFFER)
     writer.force_defaults = force
-    write_header(writer, record, write_object(writer, record, obj), prefixed)
+    write_header(writer, compound, write_object(writer, compound, obj), prefixed)
     return writer.pieces() if in_pieces else writer.take_bytes()
 
 
-cdef bytes bytes_of_struct(Record record, obj):
+cdef bytes bytes_of_struct(Compound compound, obj):
     cdef uint8_t memory[SMALL_BUFFER]
     cdef Writer writer = new_writer(memory, SMALL_BUFFER)
-    write_record(writer, record, obj)
+    write_compound(writer, compound, obj)
     return written_bytes(writer)

@@ -17,12 +17,12 @@ cdef struct Column:
 
 
 cdef FieldPlan column_field(FieldPlan vector_field, descriptor):
-    if vector_field.kind != TABLE_VECTOR:
-        give_up()
-    planned(vector_field.record)
-    cdef FieldPlan field = vector_field.support.plans[descriptor]
+    if vector_field.element != TABLE:
+        decline()
+    planned(vector_field.compound)
+    cdef FieldPlan field = vector_field.support.field(descriptor)
     if field.slot < 0:
-        give_up()
+        decline()
     return field
 
 
@@ -35,12 +35,12 @@ cdef int fill_column(Rows rows, FieldPlan field, offset, values, present) except
     memset(&value_view, 0, sizeof(Py_buffer))
     memset(&present_view, 0, sizeof(Py_buffer))
     try:
-        PyObject_GetBuffer(values, &value_view, PyBUF_WRITABLE)
-        PyObject_GetBuffer(present, &present_view, PyBUF_WRITABLE)
+        borrow_buffer(values, &value_view, PyBUF_WRITABLE)
+        borrow_buffer(present, &present_view, PyBUF_WRITABLE)
         size = value_view.len // rows.count
         is_in_field = 0 <= column.offset <= field.size - size
         if present_view.len != rows.count or not is_in_field:
-            give_up()
+            decline()
         column.values = <uint8_t*>value_view.buf
         column.present = <uint8_t*>present_view.buf
         return gather_column(rows, column, size)
@@ -50,7 +50,7 @@ cdef int fill_column(Rows rows, FieldPlan field, offset, values, present) except
 
 
 cdef int gather_column(Rows rows, Column column, int64_t size) except -1:
-    # A constant size gives each of these its own loop.
+    # The null pointer only picks a type, so that each size gets a loop of its own.
     if size == 1:
         return gather_words(rows, column, <uint8_t*>NULL)
     if size == 2:
@@ -78,8 +78,8 @@ ctypedef fused Word:
     uint64_t
 
 
-cdef int gather_words(Rows rows, Column column, Word* width) except -1:
-    cdef int64_t pos, row = gather_plainly(rows, column, 0, width)
+cdef int gather_words(Rows rows, Column column, Word* word_type) except -1:
+    cdef int64_t pos, row = gather_plainly(rows, column, 0, word_type)
     cdef Word word
     while row < rows.count:
         word = <Word>column.default_bits
@@ -89,7 +89,7 @@ cdef int gather_words(Rows rows, Column column, Word* width) except -1:
             memcpy(&word, at, sizeof(Word))
         memcpy(column.values + row * sizeof(Word), &word, sizeof(Word))
         column.present[row] = pos != 0
-        row = gather_plainly(rows, column, row + 1, width)
+        row = gather_plainly(rows, column, row + 1, word_type)
     return 0
 
 
@@ -130,7 +130,7 @@ cdef int64_t gather_plainly(Rows rows, Column column, int64_t row, Word* _) noex
 cdef inline int64_t cell_position(Rows rows, int64_t row, int slot) except -1:
     """Where a row's table stores a field; 0 if it does not."""
     cdef Span span = rows.span
-    cdef int64_t table = follow(span, rows.start + row * rows.step, 4)
+    cdef int64_t table = follow(span, rows.start + row * rows.step)
     cdef int64_t vtable = table - <int32_t>load32(bytes_at(span, table, 4))
     cdef int64_t entry = 4 + 2 * slot
     if load16(bytes_at(span, vtable, 2)) < entry + 2:
@@ -145,7 +145,8 @@ cdef list text_column(Rows rows, FieldPlan field):
     for row in range(rows.count):
         pos = cell_position(rows, row, field.slot)
         if pos:
-            append_item(texts, text_at(rows.span, pos, field.offset_size))
+            pos = follow_element(field, rows.span, pos)
+            append_item(texts, text_at(rows.span, pos))
         else:
             append_item(texts, field.default_value)
     return texts

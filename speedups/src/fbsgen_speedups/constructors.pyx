@@ -3,26 +3,17 @@
 # Programs make one such object for every struct that they write, and the dataclass's
 # Python function would take longer than all of the writing.
 
-cdef extern from "Python.h":
-    ctypedef object (*vectorcallfunc)(PyObject*, PyObject* const*, size_t, PyObject*)
-    Py_ssize_t PyVectorcall_NARGS(size_t count)
-
-cdef extern from "interpreter.h":
-    void set_constructor(object cls, vectorcallfunc constructor)
-    bint has_plain_instances(object cls)
-    object call_class(object cls, PyObject* const* args, size_t count, PyObject* names)
-
-# By object class: its record, and the `__init__` that it stands in for.
+# By object class: its plan, and the `__init__` that `construct` stands in for.
 cdef dict CONSTRUCTED = {}
 
 
-cdef int install_constructor(Record record) except -1:
-    cls = record.object_class
+cdef int install_constructor(Compound compound) except -1:
+    cls = compound.object_class
     init = cls.__init__
     # A program's own `__init__` has a source file, which a dataclass's lacks.
     source = getattr(getattr(init, "__code__", None), "co_filename", "")
     if source.startswith("<string") and init.__qualname__ == f"{cls.__name__}.__init__":
-        CONSTRUCTED[cls] = record, init
+        CONSTRUCTED[cls] = compound, init
         set_constructor(cls, construct)
     return 0
 
@@ -32,7 +23,7 @@ cdef object construct(
 ):
     cls = <object>callee
     cdef tuple known = CONSTRUCTED[cls]
-    cdef tuple fields = (<Record>known[0]).fields
+    cdef tuple fields = (<Compound>known[0]).fields
     if (
         names != NULL
         or PyVectorcall_NARGS(count) != len(fields)

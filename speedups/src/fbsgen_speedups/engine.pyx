@@ -1,4 +1,4 @@
-# The `Engine` protocol of `fbs_support`. As in the codecs, Python words every error.
+# The `Engine` protocol of `fbs_support`.
 
 
 @cython.final
@@ -6,13 +6,7 @@
 cdef class Engine(Support):
     """The native engine for one copy of `fbs_support`, given its Python engine."""
 
-    # By the arguments of a vector helper: the field that they describe.
-    cdef dict vector_fields
-
     NAME = "native"
-
-    def __cinit__(self, python_engine):
-        self.vector_fields = {}
 
     @property
     def ReaderBase(self):
@@ -42,105 +36,27 @@ cdef class Engine(Support):
     def scalar_adder(self, scalar):
         return ScalarAdder(self, scalar).add
 
-    def start_table(self, builder, slot_count):
-        try:
-            start_step(self, builder, slot_count)
-            return
-        except GIVE_UP:
-            pass
-        self.python().start_table(builder, slot_count)
-
-    def add_offset(self, builder, slot, offset, label):
-        try:
-            offset_step(self, builder, slot, offset)
-            return
-        except GIVE_UP:
-            pass
-        self.python().add_offset(builder, slot, offset, label)
-
-    def add_struct(self, builder, slot, value, cls, label):
-        try:
-            struct_step(self, builder, slot, value, cls)
-            return
-        except GIVE_UP:
-            pass
-        self.python().add_struct(builder, slot, value, cls, label)
-
-    def require(self, builder, slot, label):
-        try:
-            require_step(builder, slot)
-            return
-        except GIVE_UP:
-            pass
-        self.python().require(builder, slot, label)
-
-    def pair_union(self, builder, slot, tag_size, label):
-        try:
-            pair_step(self, builder, slot, tag_size)
-            return
-        except GIVE_UP:
-            pass
-        self.python().pair_union(builder, slot, tag_size, label)
-
-    def end_table(self, builder, label):
-        try:
-            return end_step(self, builder)
-        except GIVE_UP:
-            pass
-        return self.python().end_table(builder, label)
-
-    def create_vector(self, builder, values, kind, type_, label, sort=True, **options):
-        try:
-            field = self.vector_field(kind, type_, options)
-            return vector_step(field, kind == UNION_TAG_VECTOR, builder, values, sort)
-        except GIVE_UP:
-            pass
-        return self.python().create_vector(
-            builder, values, kind, type_, label, sort=sort, **options
-        )
-
-    # These pair with the runtime's own slow calls, or are too rare to be worth more.
-
-    def start_vector(self, *arguments, **options):
-        return self.python_engine.start_vector(*arguments, **options)
-
-    def add_offset64(self, builder, slot, offset, label):
-        self.python_engine.add_offset64(builder, slot, offset, label)
-
-    def add_vector64(self, builder, slot, offset, label):
-        self.python_engine.add_vector64(builder, slot, offset, label)
-
+    @declinable
     def copy_runs(self, target, target_starts, source, source_starts, sizes):
-        try:
-            copy_each_run(target, target_starts, source, source_starts, sizes)
-            return
-        except GIVE_UP:
-            pass
-        self.python().copy_runs(target, target_starts, source, source_starts, sizes)
+        copy_each_run(target, target_starts, source, source_starts, sizes)
 
-    cdef FieldPlan vector_field(self, kind, type_, dict options):
-        key = (kind, type_, *options.items()) if options else (kind, type_)
-        found = self.vector_fields.get(key)
-        if found is None:
-            described = self.python_engine.vector_field(kind, type_, "", **options)
-            found = self.vector_fields.setdefault(key, FieldPlan(self, described))
-        return <FieldPlan>found
+    def _in_python(self, name):
+        self.fallbacks += 1
+        return self.python_engine.copy_runs
 
 
 @cython.final
 @cython.no_gc
 cdef class ScalarAdder:
-    cdef Support support
     cdef Number number
 
     def __cinit__(self, Support support not None, scalar):
-        self.support, self.number = support, support.number(scalar)
+        self.number = support.number(scalar)
 
+    @declinable
     def add(self, builder, slot, value, default_value, label):
-        try:
-            scalar_step(self.support, self.number, builder, slot, value, default_value)
-            return
-        except GIVE_UP:
-            pass
-        add = self.support.python().scalar_adder(self.number.descriptor)
-        add(builder, slot, value, default_value, label)
+        add_scalar(self.number, builder, slot, value, default_value)
+
+    def _in_python(self, name):
+        self.number.support.fallbacks += 1
+        return self.number.support.python_engine.scalar_adder(self.number.descriptor)

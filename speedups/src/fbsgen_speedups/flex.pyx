@@ -28,7 +28,7 @@ cdef enum:
 cdef struct FlexCheck:
     Tally* tally
     Span span
-    # Vectors, maps, lists of keys, strings and blobs.
+    # How many more vectors, maps, lists of keys, strings and blobs there may be.
     int64_t parts_left
 
 
@@ -43,24 +43,24 @@ cdef int check_flexbuffer(Tally* tally, Span span) except -1:
 
 
 cdef inline int flex_width(int64_t width) except -1:
-    return <int>width if width in (1, 2, 4, 8) else give_up()
+    return <int>width if width in (1, 2, 4, 8) else decline()
 
 
 cdef inline int64_t flex_extent(Span span, int64_t pos, int width) except -1:
     """An offset or a count, neither of which can exceed the size."""
     cdef uint64_t number = load_bits(bytes_at(span, pos, width), width)
-    return give_up() if number > <uint64_t>span.size else <int64_t>number
+    return decline() if number > <uint64_t>span.size else <int64_t>number
 
 
 cdef int64_t flex_count(FlexCheck* walk, int64_t pos, int width, int depth) except -1:
     walk.parts_left -= 1
     if depth > FLEX_MAX_DEPTH or walk.parts_left < 0:
-        give_up()
+        decline()
     return flex_extent(walk.span, pos - width, width)
 
 
 cdef inline int check_flex_number(int kind, int width) except -1:
-    return give_up() if kind == FLEX_FLOAT and width < 4 else 0
+    return decline() if kind == FLEX_FLOAT and width < 4 else 0
 
 
 cdef int check_flex_value(
@@ -73,9 +73,9 @@ cdef int check_flex_value(
         return check_flex_number(kind, width)
     pos -= flex_extent(walk.span, pos, width)
     if pos < 0 or pos & (own_width - 1):
-        give_up()
+        decline()
     if kind == FLEX_KEY:
-        return check_flex_key(walk, pos) if own_width == 1 else give_up()
+        return check_flex_key(walk, pos) if own_width == 1 else decline()
     if FLEX_INDIRECT_INT <= kind <= FLEX_INDIRECT_FLOAT:
         bytes_at(walk.span, pos, own_width)
         return check_flex_number(kind - FLEX_INDIRECT_INT + FLEX_INT, own_width)
@@ -90,8 +90,8 @@ cdef int check_flex_key(FlexCheck* walk, int64_t pos) except -1:
     cdef const uint8_t* text = bytes_at(walk.span, pos, 1)
     cdef const uint8_t* end = <const uint8_t*>memchr(text, 0, walk.span.size - pos)
     if end == NULL:
-        give_up()
-    # The search takes many bytes at a step.
+        decline()
+    # `memchr` looks at many bytes at once, so its work counts for less.
     spend(walk.tally, (end - text) >> 4)
     charge(walk.tally, VISIT_COST)
     return check_text(walk.tally, walk.span, pos, end - text)
@@ -114,7 +114,7 @@ cdef int check_flex_sized(
     if kind == FLEX_BOOL_VECTOR:
         return check_flex_typed(walk, pos, width, FLEX_BOOL, count)
     if kind != FLEX_MAP and kind != FLEX_VECTOR:
-        give_up()
+        decline()
     cdef const uint8_t* types = bytes_at(walk.span, pos + count * width, count)
     charge(walk.tally, count * BYTE_COST)
     for index in range(count):
@@ -131,7 +131,7 @@ cdef int check_flex_keys(
     cdef int64_t first = pos - flex_extent(walk.span, pos, width)
     cdef int key_width = flex_width(flex_extent(walk.span, pos + width, width))
     if flex_count(walk, first, key_width, 0) != count:
-        give_up()
+        decline()
     return check_flex_typed(walk, first, key_width, FLEX_KEY, count)
 
 

@@ -1,11 +1,17 @@
 # Encodes what is stored side by side: scalars, structs, and runs of them.
 #
 # NumPy's values and other containers that can be read twice are converted by the
-# Python engine, one at a time. An iterator cannot be, so it means giving up at once.
+# Python engine, one at a time. An iterator cannot be, so it is declined untouched.
+
+from types import MemberDescriptorType
 
 
 cdef bint is_from_numpy(value) noexcept:
     return strncmp(Py_TYPE(value).tp_name, "numpy.", 6) == 0
+
+
+cdef bint has_plain_dtype(value) except -1:
+    return hasattr(value, "dtype") and value.dtype.kind not in "Mm"
 
 
 cdef bint is_buffer(value) except -1:
@@ -15,25 +21,52 @@ cdef bint is_buffer(value) except -1:
     return strcmp(Py_TYPE(value).tp_name, "array.array") == 0 or is_from_numpy(value)
 
 
-cdef uint64_t bits_of(Support support, Number number, value) except? 1:
+cdef uint64_t bits_of(Number number, value) except? 1:
     cdef uint64_t bits = 0
     if convert_quickly(number, value, &bits) or convert(number, value, &bits):
         return bits
     if not is_from_numpy(value):
-        give_up()
-    checked = support.python_engine.checked(number.descriptor, value, "")
-    return bits if convert(number, checked, &bits) else give_up()
+        decline()
+    decline_foreign_code(value, 0)
+    value = number.support.python_engine.plain_scalar(number.descriptor, value)
+    return bits if convert(number, accepted(value), &bits) else decline()
 
 
-cdef object object_of_reader(Record record, reader):
-    if type(reader) is not record.reader_class:
-        give_up()
-    return unpack_root(record, source_of(reader), (<ReaderBase>reader).pos, False)
+cdef object object_of_reader(Compound compound, reader):
+    if type(reader) is not compound.reader_class:
+        decline()
+    return unpack_root(compound, source_of(reader), (<ReaderBase>reader).pos, False)
 
 
 cdef inline object as_sequence(values):
     """A reader's vector as a list; anything else as it is."""
-    return list(values) if isinstance(values, VectorBase) else values
+    if not isinstance(values, VectorBase):
+        return values
+    cdef VectorBase vector = opened(<VectorBase>values)
+    return [element_at(vector, index) for index in range(vector.count)]
+
+
+cdef tuple field_values(Compound compound, obj):
+    """The fields of a subclass's instance, with None for a tag that it leaves out.
+
+    Declines, without running it, if the subclass has code of its own behind a field.
+    """
+    cdef FieldPlan field
+    cls, base, values = type(obj), compound.object_class, []
+    if cls.__getattribute__ is not base.__getattribute__:
+        decline()
+    for field in compound.fields:
+        if not field.object_offset:
+            values.append(None)
+            continue
+        found = type(getattr(cls, field.name))
+        if found is not MemberDescriptorType and hasattr(found, "__get__"):
+            decline()
+        try:
+            values.append(PyObject_GenericGetAttr(obj, field.name))
+        except AttributeError:
+            decline()
+    return tuple(values)
 
 
 cdef inline bint usual_bits(const Step* step, object value, uint64_t* bits) noexcept:
@@ -49,14 +82,14 @@ cdef inline bint usual_bits(const Step* step, object value, uint64_t* bits) noex
     return step.action == PUT_FLOAT64 and float64_bits(value, bits)
 
 
-cdef int encode_struct(Record record, value, uint8_t* out) except -1:
+cdef int encode_struct(Compound compound, value, uint8_t* out) except -1:
     """`out` has the struct's size, and is full of zeros."""
     cdef uint64_t bits = 0
-    planned(record)
-    if <PyObject*>Py_TYPE(value) != <PyObject*>record.object_class:
-        return encode_other_struct(record, value, out)
-    cdef const Step* step = record.steps
-    for _ in range(record.field_count):
+    planned(compound)
+    if <PyObject*>Py_TYPE(value) != <PyObject*>compound.object_class:
+        return encode_other_struct(compound, value, out)
+    cdef const Step* step = compound.steps
+    for _ in range(compound.field_count):
         member = get_slot(value, step.object_offset)
         if usual_bits(step, member, &bits):
             store_bits(out + step.offset, step.size, bits)
@@ -66,23 +99,22 @@ cdef int encode_struct(Record record, value, uint8_t* out) except -1:
     return 0
 
 
-cdef int encode_other_struct(Record record, value, uint8_t* out) except -1:
+cdef int encode_other_struct(Compound compound, value, uint8_t* out) except -1:
     """An instance of a subclass, or a reader."""
     cdef FieldPlan field
-    if not PyObject_TypeCheck(value, <PyTypeObject*>record.object_class):
-        return encode_struct(record, object_of_reader(record, value), out)
-    for field in record.fields:
-        encode_inline(field, getattr(value, field.name), out + field.offset)
+    if not PyObject_TypeCheck(value, <PyTypeObject*>compound.object_class):
+        return encode_struct(compound, object_of_reader(compound, value), out)
+    for field, member in zip(compound.fields, field_values(compound, value)):
+        encode_inline(field, member, out + field.offset)
     return 0
 
 
 cdef int encode_inline(FieldPlan field, value, uint8_t* out) except -1:
-    if field.kind == SCALAR:
-        store_bits(out, field.number.size, bits_of(field.support, field.number, value))
-    elif field.kind == STRUCT:
-        encode_struct(field.record, value, out)
-    else:
-        encode_array(field, value, out)
+    if field.shape == ARRAY:
+        return encode_array(field, value, out)
+    if field.element == STRUCT:
+        return encode_struct(field.compound, value, out)
+    store_bits(out, field.number.size, bits_of(field.number, value))
     return 0
 
 
@@ -91,14 +123,14 @@ cdef int encode_array(FieldPlan field, values, uint8_t* out) except -1:
     values = as_sequence(values)
     if is_sequence(values):
         if Py_SIZE(values) != field.length:
-            give_up()
+            decline()
         return encode_items(field, values, field.length, out)
     borrow_encoded(field, values, &view)
     fits = view.len == field.size
     if fits:
         memcpy(out, view.buf, view.len)
     PyBuffer_Release(&view)
-    return 0 if fits else give_up()
+    return 0 if fits else decline()
 
 
 cdef bytes bytes_of_inline(FieldPlan field, value):
@@ -116,7 +148,7 @@ cdef int encode_items(FieldPlan field, values, int64_t count, uint8_t* out) exce
     if number is None:
         memset(out, 0, count * size)
         for index in range(count):
-            encode_struct(field.record, get_item(values, index), out + index * size)
+            encode_struct(field.compound, get_item(values, index), out + index * size)
         return 0
     cdef int64_t stored = 0, maximum = min(number.maximum, <uint64_t>1 << 62)
     if number.code < FLOAT32:
@@ -124,7 +156,7 @@ cdef int encode_items(FieldPlan field, values, int64_t count, uint8_t* out) exce
     for index in range(stored, count):
         value = get_item(values, index)
         if not convert_quickly(number, value, &bits):
-            bits = bits_of(number.support, number, value)
+            bits = bits_of(number, value)
         store_bits(out + index * size, size, bits)
     return 0
 
@@ -134,21 +166,23 @@ cdef int borrow_encoded(FieldPlan field, values, Py_buffer* view) except -1:
     if is_buffer(values):
         if field.number is not None and borrow_as_it_is(field.number, values, view):
             return 0
-    elif type(values) is not range and not hasattr(values, "__array__"):
-        give_up()
+    elif type(values) is not range and not hasattr(type(values), "__array__"):
+        decline()
+    decline_foreign_code(values, 0)
     encoded = field.support.python_engine.encode_elements(field.descriptor, values)
-    return PyObject_GetBuffer(encoded, view, PyBUF_SIMPLE)
+    return borrow_buffer(accepted(encoded), view, PyBUF_SIMPLE)
 
 
 cdef bint borrow_as_it_is(Number number, values, Py_buffer* view) except -1:
     """Borrow a buffer, if its items are this number and lie side by side."""
-    if number.code == BOOL or is_from_numpy(values) and values.dtype.kind in "Mm":
+    # A byte of a bool may hold any number, and NumPy lends its dates as plain bytes.
+    if number.code == BOOL or is_from_numpy(values) and not has_plain_dtype(values):
         return False
-    # An export of a memoryview would keep its owner from releasing it.
-    memory = PyMemoryView_FromObject(values) if type(values) is memoryview else values
     try:
+        # An export of the caller's own memoryview would keep it from being released.
+        memory = memoryview(values) if type(values) is memoryview else values
         PyObject_GetBuffer(memory, view, PyBUF_FULL_RO)
-    except GIVE_UP:
+    except (BufferError, TypeError, ValueError):
         return False
     if view.ndim == 1 and view.format != NULL and PyBuffer_IsContiguous(view, b"C"):
         if strcmp(view.format, format_of(number)) == 0 and view.itemsize == number.size:

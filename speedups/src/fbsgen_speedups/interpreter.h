@@ -20,6 +20,16 @@
 #define set_flag(flag) (*(flag) = 1)
 #endif
 
+/* The class `Declined`, which the module sets when it is imported. */
+static PyObject *declined_class;
+
+/* Raise `Declined` in place of the current error, if that is of this class. */
+static void decline_instead_of(PyObject *error_class) {
+    if (!PyErr_ExceptionMatches(error_class)) return;
+    PyErr_Clear();
+    PyErr_SetNone(declined_class);
+}
+
 #define SLOT(object, offset) (*(PyObject **)((char *)(object) + (offset)))
 
 /* Where instances of a class keep one of their `__slots__`; 0 for anything else. */
@@ -30,13 +40,14 @@ static inline Py_ssize_t slot_offset(PyObject *cls, PyObject *attribute) {
     return member->type == T_OBJECT_EX ? member->offset : 0;
 }
 
+/* Declines if the slot is empty. */
 static inline PyObject *get_slot(PyObject *object, Py_ssize_t offset) {
     PyObject *value;
     LOCK(object);
     value = SLOT(object, offset);
     Py_XINCREF(value);
     UNLOCK();
-    if (value == NULL) PyErr_SetNone(PyExc_AttributeError);
+    if (value == NULL) PyErr_SetNone(declined_class);
     return value;
 }
 
@@ -106,13 +117,17 @@ static inline PyObject *list_by_table(PyObject *table, const uint8_t *bytes,
     return list;
 }
 
-/* An item of a tuple, or of a list that may have shrunk. */
+/* An item of a tuple, or of a list. Declines if the list has shrunk meanwhile. */
 static inline PyObject *get_item(PyObject *sequence, Py_ssize_t index) {
 #ifdef Py_GIL_DISABLED
-    if (PyList_CheckExact(sequence)) return PyList_GetItemRef(sequence, index);
+    if (PyList_CheckExact(sequence)) {
+        PyObject *found = PyList_GetItemRef(sequence, index);
+        if (found == NULL) decline_instead_of(PyExc_IndexError);
+        return found;
+    }
 #endif
     if (index >= Py_SIZE(sequence)) {
-        PyErr_SetNone(PyExc_IndexError);
+        PyErr_SetNone(declined_class);
         return NULL;
     }
     PyObject *item = PyList_CheckExact(sequence) ? PyList_GET_ITEM(sequence, index)
@@ -153,12 +168,24 @@ static inline Py_ssize_t take_slots(PyObject *object, const Py_ssize_t *offsets,
     return index;
 }
 
+/* Declines what is not a string, and a string with a lone surrogate. */
 static inline const char *utf8_of(PyObject *text, Py_ssize_t *size) {
-    if (!PyUnicode_CheckExact(text) || !PyUnicode_IS_COMPACT_ASCII(text)) {
-        return PyUnicode_AsUTF8AndSize(text, size);
+    if (PyUnicode_CheckExact(text) && PyUnicode_IS_COMPACT_ASCII(text)) {
+        *size = PyUnicode_GET_LENGTH(text);
+        return (const char *)PyUnicode_DATA(text);
     }
-    *size = PyUnicode_GET_LENGTH(text);
-    return (const char *)PyUnicode_DATA(text);
+    const char *utf8 = PyUnicode_AsUTF8AndSize(text, size);
+    if (utf8 == NULL) {
+        decline_instead_of(PyUnicode_Check(text) ? PyExc_UnicodeError : PyExc_TypeError);
+    }
+    return utf8;
+}
+
+/* Declines bytes that are not UTF-8. */
+static inline PyObject *decode_utf8(const void *utf8, Py_ssize_t size) {
+    PyObject *text = PyUnicode_DecodeUTF8((const char *)utf8, size, NULL);
+    if (text == NULL) decline_instead_of(PyExc_UnicodeError);
+    return text;
 }
 
 /* An instance whose slots are all empty. */

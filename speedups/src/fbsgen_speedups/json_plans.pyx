@@ -1,7 +1,4 @@
-# What JSON needs beyond a record's plan: the schema's names. Made on first use.
-
-# The Python engine's code for a flexbuffer may also run out of stack.
-cdef tuple GIVE_UP_ON_JSON = (*GIVE_UP, RecursionError)
+# What JSON needs beyond a compound's plan: the schema's names. Made on first use.
 
 cdef enum Hash:
     NO_HASH
@@ -41,7 +38,7 @@ cdef class JsonField:
     cdef Hash hash
     # None unless it holds an enum.
     cdef EnumNames enum_names
-    # What a new object holds.
+    # The value that it has in an object made with no arguments.
     cdef object initial
 
     def __cinit__(self, FieldPlan plan not None):
@@ -60,42 +57,44 @@ cdef class JsonField:
 
 @cython.final
 @cython.no_gc
-cdef class JsonRecord:
-    # In the record's order, so a union follows its tag.
+cdef class JsonCompound:
+    # In the compound's order, so a union follows its tag.
     cdef tuple fields
     cdef list union_indexes
-    # By key: its field's index. Keys that are left out come after the fields.
+    # By key: its field's index. Keys that are read and dropped, such as those of
+    # deprecated fields, have the indexes after the fields'.
     cdef dict indexes
-    # Whether objects may share their initial values.
+    # Whether all initial values are immutable, so that objects may share them.
     cdef bint shares_initials
 
-    def __cinit__(self, Record record not None):
+    def __cinit__(self, Compound compound not None):
         cdef JsonField field
-        self.fields = tuple([JsonField(plan) for plan in record.fields])
+        self.fields = tuple([JsonField(plan) for plan in compound.fields])
         self.indexes, self.union_indexes, self.shares_initials = {}, [], True
-        new_object = record.object_class()
+        new_object = compound.object_class()
         for field in self.fields:
             if field.plan.union is not None:
                 self.union_indexes.append(len(self.indexes))
             self.indexes[field.name] = len(self.indexes)
-            if field.plan.object_offset and not record.is_struct:
+            if field.plan.object_offset and not compound.is_struct:
                 field.initial = getattr(new_object, field.plan.name)
                 if not isinstance(field.initial, (type(None), int, float, str, bytes)):
                     self.shares_initials = False
-        for name in ["$schema", *getattr(record.descriptor, "deprecated", {}).values()]:
+        deprecated = {} if compound.is_struct else compound.descriptor.deprecated
+        for name in ["$schema", *deprecated.values()]:
             self.indexes.setdefault(name.encode(), len(self.indexes))
 
 
-cdef inline JsonRecord json_plan(Record record):
-    if not flag_is_set(&record.has_json_plan):
-        plan_json_once(record)
-    return <JsonRecord>record.json_plan
+cdef inline JsonCompound json_plan(Compound compound):
+    if not flag_is_set(&compound.has_json_plan):
+        plan_json_once(compound)
+    return <JsonCompound>compound.json_plan
 
 
-cdef int plan_json_once(Record record) except -1:
-    planned(record)
-    with record.support.planning_lock:
-        if not record.has_json_plan:
-            record.json_plan = JsonRecord(record)
-            set_flag(&record.has_json_plan)
+cdef int plan_json_once(Compound compound) except -1:
+    planned(compound)
+    with compound.support.planning_lock:
+        if not compound.has_json_plan:
+            compound.json_plan = JsonCompound(compound)
+            set_flag(&compound.has_json_plan)
     return 0

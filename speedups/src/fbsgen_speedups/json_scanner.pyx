@@ -28,7 +28,7 @@ cdef struct Token:
 @cython.final
 @cython.no_gc
 cdef class Scanner:
-    """Rests on the first character of a token, never on space or a comment."""
+    """Between calls, `at` is the start of a token, never space or a comment."""
 
     cdef const char* at
     cdef int depth
@@ -58,7 +58,7 @@ cdef class Scanner:
                 at += 2
                 while at[0] != c"*" or at[1] != c"/":
                     if not at[0]:
-                        give_up()
+                        decline()
                     at += 1
                 at += 2
             else:
@@ -67,14 +67,14 @@ cdef class Scanner:
 
     cdef inline int expect(self, char character) except -1:
         if self.at[0] != character:
-            give_up()
+            decline()
         return self.move_to(self.at + 1)
 
     cdef inline bint open(self, char opening, char closing) except -1:
         """Enter an object or an array. Returns whether it has anything in it."""
         self.depth += 1
         if self.depth > MAX_BRACKETS:
-            give_up()
+            decline()
         self.expect(opening)
         return not self.closes(closing)
 
@@ -131,7 +131,7 @@ cdef class Scanner:
             while is_bare(at[0]):
                 at += 1
             token.start, token.end = self.at, at
-            return self.move_to(at) if at > self.at else give_up()
+            return self.move_to(at) if at > self.at else decline()
         at += 1
         token.start = at
         while at[0] != quote:
@@ -144,7 +144,7 @@ cdef class Scanner:
     cdef inline int key(self, Token* token) except -1:
         self.token(token)
         if not token.is_quoted and not is_word(token):
-            give_up()
+            decline()
         return self.expect(c":")
 
     cdef int escaped_string(self, Token* token) except -1:
@@ -217,7 +217,7 @@ cdef class Scanner:
                 self.key(&token)
                 key = token_bytes(&token)
                 if key in keys:
-                    give_up()
+                    decline()
                 keys.add(key)
                 self.discard()
                 more = self.has_more(c"}")
@@ -226,7 +226,7 @@ cdef class Scanner:
             if not (token.is_quoted or is_word(&token)):
                 if not parse_magnitude(&token, &magnitude):
                     if not parse_decimal(token.start, token.end, &real):
-                        give_up()
+                        decline()
         return 0
 
 
@@ -264,7 +264,7 @@ cdef inline bytes token_bytes(Token* token):
 
 
 cdef inline str token_text(Token* token):
-    return PyUnicode_DecodeUTF8(token.start, token.end - token.start, NULL)
+    return decode_utf8(token.start, token.end - token.start)
 
 
 cdef inline int hex_digit(char character) noexcept:
@@ -302,7 +302,7 @@ cdef const char* closing_quote(const char* opening) except NULL:
     while at[0] != opening[0]:
         at += at[0] == c"\\"
         if not at[0] or at[0] == c"\n":
-            give_up()
+            decline()
         at += 1
     return at
 
@@ -311,7 +311,7 @@ cdef int hex_number(const char* at, int count) except -1:
     cdef int value = 0
     for index in range(count):
         if hex_digit(at[index]) < 0:
-            give_up()
+            decline()
         value = value << 4 | hex_digit(at[index])
     return value
 
@@ -325,10 +325,10 @@ cdef const char* undo_escape(const char* letter, char** out) except NULL:
         point, end = hex_number(end, 4), end + 4
         if 0xD800 <= point <= 0xDFFF:
             if point >= 0xDC00 or end[0] != c"\\" or end[1] != c"u":
-                give_up()
+                decline()
             low, end = hex_number(end + 2, 4), end + 6
             if not 0xDC00 <= low <= 0xDFFF:
-                give_up()
+                decline()
             point = 0x10000 + (point - 0xD800 << 10) + low - 0xDC00
         out[0] = spell_utf8(out[0], point)
         return end
@@ -339,7 +339,7 @@ cdef const char* undo_escape(const char* letter, char** out) except NULL:
     else:
         known = strchr(ESCAPE_LETTERS, letter[0])
         if known == NULL:
-            give_up()
+            decline()
         out[0][0] = ESCAPED[known - ESCAPE_LETTERS]
     out[0] += 1
     return end

@@ -3,25 +3,25 @@
 from libc.math cimport INFINITY, NAN
 
 
-cdef inline object read_scalar(Scanner scanner, Record record, JsonField field):
+cdef inline object read_scalar(Scanner scanner, Compound compound, JsonField field):
     cdef uint64_t bits
     if field.plan.number.code >= FLOAT32:
-        return read_real(scanner, record, field)
-    bits = read_integer(scanner, record, field)
+        return read_real(scanner, compound, field)
+    bits = read_integer(scanner, compound, field)
     return number_at(field.plan.number, <uint8_t*>&bits)
 
 
-cdef object rare_scalar(Record record, JsonField field, Token* token):
+cdef object rare_scalar(Compound compound, JsonField field, Token* token):
     """Text such as "Color.Red" for a plain integer, by the Python engine's rules."""
     if not token.is_quoted:
-        give_up()
-    return record.support.python_engine.scalar_from_json(
-        record.descriptor, field.plan.descriptor, token_text(token)
-    )
+        decline()
+    from_json = compound.support.python_engine.scalar_from_json
+    text = token_text(token)
+    return accepted(from_json(compound.descriptor, field.plan.descriptor, text))
 
 
-cdef double read_real(Scanner scanner, Record record, JsonField field) except? -1:
-    """For a `float` too this is a double: one that is stored as the nearest float."""
+cdef double read_real(Scanner scanner, Compound compound, JsonField field) except? -1:
+    """For a 32-bit field, this is a double that rounds to the text's nearest float."""
     cdef Token token
     cdef double value
     cdef uint64_t whole
@@ -30,8 +30,8 @@ cdef double read_real(Scanner scanner, Record record, JsonField field) except? -
         if field.plan.number.code == FLOAT32:
             break_tie(token.start, token.end, &value)
             if fabs(value) >= FLOAT32_OVERFLOW:
-                give_up()
-        return give_up() if isinf(value) else value
+                decline()
+        return decline() if isinf(value) else value
     cdef double sign = -1 if token.start[0] == c"-" else 1
     # An integer in hex. A larger one might need rounding.
     if parse_magnitude(&token, &whole) and whole < 1 << 24:
@@ -41,10 +41,12 @@ cdef double read_real(Scanner scanner, Record record, JsonField field) except? -
         return NAN
     if word == b"inf" or word == b"infinity":
         return sign * INFINITY
-    return rare_scalar(record, field, &token)
+    return rare_scalar(compound, field, &token)
 
 
-cdef uint64_t read_integer(Scanner scanner, Record record, JsonField field) except? 1:
+cdef uint64_t read_integer(
+    Scanner scanner, Compound compound, JsonField field
+) except? 1:
     """The bits of an integer, an enum or a bool."""
     cdef Number number = field.plan.number
     cdef Token token
@@ -57,10 +59,10 @@ cdef uint64_t read_integer(Scanner scanner, Record record, JsonField field) exce
     if parse_magnitude(&token, &bits):
         if token.start[0] == c"-":
             if bits > 0 - <uint64_t>number.minimum:
-                give_up()
+                decline()
             return 0 - bits
         if bits > (255 if number.code == BOOL else number.maximum):
-            give_up()
+            decline()
         return bits
     if number.code == BOOL:
         if token_is(&token, "true", 4):
@@ -71,8 +73,8 @@ cdef uint64_t read_integer(Scanner scanner, Record record, JsonField field) exce
     if field.enum_names is not None and (token.is_quoted or is_name(&token)):
         value = named_number(field.enum_names, token_bytes(&token))
     if value is None:
-        value = rare_scalar(record, field, &token)
-    return bits if convert(number, value, &bits) else give_up()
+        value = rare_scalar(compound, field, &token)
+    return bits if convert(number, value, &bits) else decline()
 
 
 cdef inline bint is_name(Token* token) noexcept:

@@ -19,25 +19,25 @@ cdef enum:
     MAX_INDENT = 1024
 
 
-cdef str json_of_reader(Record record, reader, options):
+cdef str json_of_reader(Compound compound, reader, options):
     cdef JsonWriter writer = JsonWriter.__new__(JsonWriter)
     source = source_of(reader)
-    check_accessors(record, reader)
+    check_accessors(compound, reader)
     writer.span = source.span
     writer.choose(options)
-    writer.record(record, (<ReaderBase>reader).pos)
+    writer.compound(compound, (<ReaderBase>reader).pos)
     if writer.has_lines:
         writer.put(c"\n")
-    return PyUnicode_DecodeUTF8(writer.text, writer.size, NULL)
+    return decode_utf8(writer.text, writer.size)
 
 
-cdef int check_accessors(Record record, reader) except -1:
-    cls = type(reader)
-    if cls is not record.reader_class:
+cdef int check_accessors(Compound compound, reader) except -1:
+    cls, base = type(reader), compound.reader_class
+    if cls is not base:
         # A subclass may have its own properties, which the Python engine reads.
-        for field in record.descriptor.fields:
-            if getattr(cls, field.name) is not getattr(record.reader_class, field.name):
-                give_up()
+        for field in compound.descriptor.fields:
+            if getattr(cls, field.name) is not getattr(base, field.name):
+                decline()
     return 0
 
 
@@ -65,11 +65,11 @@ cdef class JsonWriter:
         # The lenient options change nothing unless the buffer has an unknown member or
         # bad text, and on those this writer declines anyway.
         if options.bare_keys:
-            give_up()
+            decline()
         self.has_lines = indent is not None
         if self.has_lines:
             if type(indent) is not int or not 0 <= indent <= MAX_INDENT:
-                give_up()
+                decline()
             self.indent = indent
         return 0
 
@@ -80,7 +80,7 @@ cdef class JsonWriter:
         return self.text + self.size
 
     cdef int grow(self, Py_ssize_t needed) except -1:
-        # A buffer that shares can take very long, so let Ctrl-C through.
+        # A small buffer can expand to a huge text, so let Ctrl-C through.
         PyErr_CheckSignals()
         cdef size_t capacity = <size_t>self.capacity + max(self.capacity, needed, 512)
         cdef char* text = <char*>PyMem_Realloc(self.text, capacity)
@@ -109,7 +109,7 @@ cdef class JsonWriter:
         cdef char* out = self.room(margin + 18)
         out[0] = c","
         out[after_comma] = c"\n"
-        # A fill of a fixed size needs no call.
+        # The compiler turns a fill of a fixed size into one store, with no call.
         memset(out + after_comma + 1, c" ", 16)
         if margin > 16:
             memset(out + after_comma + 1, c" ", margin)
@@ -136,17 +136,17 @@ cdef class JsonWriter:
         self.put_bytes(field.name)
         return self.put_text('": ', 3) if self.has_lines else self.put_text('":', 2)
 
-    cdef int record(self, Record record, int64_t pos) except -1:
-        cdef JsonRecord names = json_plan(record)
+    cdef int compound(self, Compound compound, int64_t pos) except -1:
+        cdef JsonCompound names = json_plan(compound)
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            give_up()
+            decline()
         self.open(c"{")
-        if record.is_struct:
-            bytes_at(self.span, pos, record.size)
+        if compound.is_struct:
+            bytes_at(self.span, pos, compound.size)
             self.struct_fields(names.fields, pos)
         else:
-            self.table_fields(record, names.fields, pos)
+            self.table_fields(compound, names.fields, pos)
         self.depth -= 1
         return self.close(c"}")
 
@@ -155,23 +155,19 @@ cdef class JsonWriter:
         for index in range(len(fields)):
             field = <JsonField>fields[index]
             self.key(field, index > 0)
-            if field.plan.length:
-                self.elements(field, Run(pos + field.plan.offset, field.plan.length))
-            else:
-                self.element(field, pos + field.plan.offset)
+            self.value(field, pos + field.plan.offset)
         return 0
 
     cdef inline int table_fields(
-        self, Record record, tuple fields, int64_t pos
+        self, Compound compound, tuple fields, int64_t pos
     ) except -1:
         cdef JsonField field
         cdef Table table
-        cdef Kind kind
         cdef bint any_written = False
-        open_vtable(self.span, pos, record.slot_count, &table)
+        open_vtable(self.span, pos, compound.slot_count, &table)
         for index in range(len(fields)):
             field = <JsonField>fields[index]
-            kind, pos = field.plan.kind, field_position(&table, field.plan.slot)
+            pos = field_position(&table, field.plan.slot)
             if not pos or is_lone_tag(field.plan, self.span, &table, pos):
                 if shows_default(field.plan, self.defaults):
                     self.key(field, any_written)
@@ -180,7 +176,7 @@ cdef class JsonWriter:
                     else:
                         self.number(field, field.plan.default_bits)
                     any_written = True
-            elif kind == UNION or kind == UNION_VECTOR:
+            elif field.plan.element == UNION:
                 any_written |= self.union_field(field, &table, pos, any_written)
             else:
                 self.key(field, any_written)
@@ -188,17 +184,13 @@ cdef class JsonWriter:
                 any_written = True
         return 0
 
-    cdef inline uint64_t bits_at(self, Number number, int64_t pos) except? 1:
-        return load_bits(bytes_at(self.span, pos, number.size), number.size)
-
     cdef inline int value(self, JsonField field, int64_t pos) except -1:
-        """A table's field, other than a union."""
-        cdef Kind kind = field.plan.kind
+        """Any field but a union. Its own bytes are at `pos`."""
         cdef Run run
-        if field.plan.is_inline or kind == TABLE:
+        if field.plan.shape == SINGLE:
             return self.element(field, pos)
-        if kind == STRING:
-            return self.string(follow(self.span, pos, field.plan.offset_size))
+        if field.plan.shape == ARRAY:
+            return self.elements(field, Run(pos, field.plan.length))
         find_vector(field.plan, self.span, pos, &run)
         if field.plan.nested is not None:
             return self.nested(field.plan.nested, run)
@@ -207,13 +199,13 @@ cdef class JsonWriter:
         return self.elements(field, run)
 
     cdef inline int element(self, JsonField field, int64_t pos) except -1:
-        if field.plan.number is not None:
-            return self.number(field, self.bits_at(field.plan.number, pos))
-        if field.plan.record is None:
-            return self.string(follow(self.span, pos, 4))
-        if field.plan.kind == TABLE or field.plan.kind == TABLE_VECTOR:
-            pos = follow(self.span, pos, 4)
-        return self.record(field.plan.record, pos)
+        if field.plan.element == SCALAR:
+            return self.number(field, bits_at(field.plan.number, self.span, pos))
+        if field.plan.element != STRUCT:
+            pos = follow_element(field.plan, self.span, pos)
+        if field.plan.element == STRING:
+            return self.string(pos)
+        return self.compound(field.plan.compound, pos)
 
     cdef int elements(self, JsonField field, Run run) except -1:
         self.open(c"[")
@@ -222,18 +214,18 @@ cdef class JsonWriter:
             self.element(field, run.start + index * field.plan.element_size)
         return self.close_array(run.count)
 
-    cdef int nested(self, Record root, Run run) except -1:
+    cdef int nested(self, Compound root, Run run) except -1:
         cdef Span outer = self.span
         self.span = Span(outer.data + run.start, run.count)
         bytes_at(self.span, 0, 8)
-        self.record(root, follow(self.span, 0, 4))
+        self.compound(root, follow(self.span, 0))
         self.span = outer
         return 0
 
     cdef int flexbuffer(self, Support support, Run run) except -1:
-        data = PyBytes_FromStringAndSize(<char*>self.span.data + run.start, run.count)
+        data = bytes_of_run(self.span, run)
         text = support.python_engine.flexbuffer_to_json(data, self.options)
-        return self.put_bytes(text.encode())
+        return self.put_bytes(utf8_bytes(accepted(text)))
 
     cdef bint union_field(
         self, JsonField field, Table* table, int64_t pos, bint after_comma
@@ -244,23 +236,20 @@ cdef class JsonWriter:
         cdef int64_t tag_pos = field_position(table, plan.slot - 1)
         cdef uint64_t tag
         cdef Run tags, values
-        if plan.kind == UNION:
-            tag = self.bits_at(number, tag_pos) if tag_pos else 0
+        if plan.shape == SINGLE:
+            tag = bits_at(number, self.span, tag_pos) if tag_pos else 0
             if tag:
                 self.key(field, after_comma)
                 self.member(plan.union, tag, pos)
             return tag != 0
-        find_vector(plan.tag_field, self.span, tag_pos, &tags)
-        find_vector(plan, self.span, pos, &values)
-        if tags.count != values.count:
-            give_up()
+        find_union_vector(plan, self.span, table, &tags, &values)
         if not tag_pos:
             return False
         self.key(field, after_comma)
         self.open(c"[")
         for index in range(tags.count):
             self.new_line(index > 0)
-            tag = self.bits_at(number, tags.start + index * number.size)
+            tag = bits_at(number, self.span, tags.start + index * number.size)
             self.member(plan.union, tag, values.start + 4 * index)
         self.close_array(tags.count)
         return True
@@ -268,16 +257,15 @@ cdef class JsonWriter:
     cdef int member(self, UnionPlan union, uint64_t tag, int64_t pos) except -1:
         if not tag:
             return self.put_text("null", 4)
-        member = union.members[tag_number(union, tag)]
-        pos = follow(self.span, pos, 4)
-        return self.string(pos) if member is None else self.record(<Record>member, pos)
+        member = member_of(union, tag_number(union, tag))
+        pos = follow(self.span, pos)
+        return self.string(pos) if member is None else self.compound(member, pos)
 
     cdef inline int number(self, JsonField field, uint64_t bits) except -1:
         cdef Code code = field.plan.number.code
         # In a `hash` field, an enum's name would be read as text to hash.
         if field.enum_names is not None and field.hash == NO_HASH:
-            value = <object>bits if code == UINT64 else <object>as_integer(code, bits)
-            if self.enum_name(field.enum_names, value):
+            if self.enum_name(field.enum_names, python_int(code, bits)):
                 return 0
         if code == BOOL:
             return self.put_text("true", 4) if bits else self.put_text("false", 5)
@@ -310,7 +298,7 @@ cdef class JsonWriter:
     cdef int string(self, int64_t pos) except -1:
         cdef Run run
         cdef uint8_t byte
-        find_run(self.span, pos, 4, 1, &run)
+        find_text(self.span, pos, &run)
         cdef const uint8_t* at = self.span.data + run.start
         cdef const uint8_t* end = at + run.count
         self.put(c'"')
@@ -335,22 +323,21 @@ cdef class JsonWriter:
 
 cdef inline bint shows_default(FieldPlan plan, bint defaults) noexcept:
     """Like flatc, give a key even when it is left to its default."""
-    if defaults:
-        return plan.kind == SCALAR or plan.kind == UNION_TAG
-    return plan.key and plan.kind == SCALAR and not plan.optional
+    return plan.is_number and (defaults or plan.key and not plan.optional)
 
 
 cdef inline bint is_lone_tag(
     FieldPlan plan, Span span, Table* table, int64_t pos
 ) except -1:
-    """Tags without values would not load. NONE needs no value."""
+    """Whether a union has a tag but no value, so that the tag must be left out.
+
+    Such JSON would not load. The tag NONE needs no value.
+    """
     cdef Run run
-    if plan.kind != UNION_TAG and plan.kind != UNION_TAG_VECTOR:
+    if not plan.is_tag or field_position(table, plan.slot + 1):
         return False
-    if field_position(table, plan.slot + 1):
-        return False
-    if plan.kind == UNION_TAG:
-        return load_bits(bytes_at(span, pos, plan.number.size), plan.number.size) != 0
+    if plan.shape == SINGLE:
+        return bits_at(plan.number, span, pos) != 0
     find_vector(plan, span, pos, &run)
     return True
 
@@ -365,16 +352,16 @@ cdef inline int code_point(
     cdef int more = 1 + (first >= 0xE0) + (first >= 0xF0)
     cdef int point = first & (0x3F >> more)
     if not 0xC2 <= first <= 0xF4 or end - rest[0] < more:
-        give_up()
+        decline()
     for index in range(more):
         byte = rest[0][index]
         if byte & 0xC0 != 0x80:
-            give_up()
+            decline()
         point = point << 6 | byte & 0x3F
     rest[0] += more
     is_overlong = point < (0x80 if more == 1 else 0x800 if more == 2 else 0x10000)
     if is_overlong or 0xD800 <= point <= 0xDFFF or point > 0x10FFFF:
-        give_up()
+        decline()
     return point
 
 

@@ -8,24 +8,24 @@ cdef struct Key:
     int64_t owner
 
 
-cdef int read_key(Record record, Span span, int64_t pos, Key* key) except -1:
-    cdef FieldPlan field = record.key
+cdef int read_key(Compound compound, Span span, int64_t pos, Key* key) except -1:
+    cdef FieldPlan field = compound.key
     cdef Table table
     cdef Run text
     key.size = field.size
-    if record.is_struct:
+    if compound.is_struct:
         key.data = bytes_at(span, pos + field.offset, field.size)
         return 0
-    open_vtable(span, pos, record.slot_count, &table)
+    open_vtable(span, pos, compound.slot_count, &table)
     pos = field_position(&table, field.slot)
-    if field.kind == STRING:
+    if field.element == STRING:
         text = Run(0, 0)
         if pos:
-            find_run(span, follow(span, pos, field.offset_size), 4, 1, &text)
+            find_text(span, follow_element(field, span, pos), &text)
         key.data, key.size = span.data + text.start, text.count
     elif pos:
         key.data = bytes_at(span, pos, field.size)
-    elif field.kind == SCALAR:
+    elif field.is_number:
         key.data = <const uint8_t*>&field.default_bits
     else:
         key.data = NULL
@@ -33,9 +33,9 @@ cdef int read_key(Record record, Span span, int64_t pos, Key* key) except -1:
 
 
 cdef int compare_keys(FieldPlan field, Key* one, Key* other) except -2:
-    """-1, 0 or 1."""
+    """Returns -1 if `one` sorts first, 1 if `other` does, and else 0."""
     cdef int order
-    if field.kind == STRING:
+    if field.element == STRING:
         order = memcmp(one.data, other.data, min(one.size, other.size))
         if order:
             return -1 if order < 0 else 1
@@ -50,11 +50,11 @@ cdef int compare_inline(FieldPlan field, const uint8_t* a, const uint8_t* b) exc
     cdef int64_t at = 0
     cdef int order = 0
     while at < field.size and not order:
-        if field.record is None:
+        if field.compound is None:
             order = compare_numbers(field.number, a + at, b + at)
         else:
-            planned(field.record)
-            for member in field.record.fields:
+            planned(field.compound)
+            for member in field.compound.fields:
                 if not order:
                     order = compare_inline(
                         member, a + at + member.offset, b + at + member.offset

@@ -1,33 +1,46 @@
-# Descriptors in the form that the walks need. A record is planned on first use.
+# Descriptors in the form that the walks need. A type is planned on first use.
 
 from _thread import RLock
 
-# The members of `Kind` in the descriptors, with their numbers.
-cdef enum Kind:
-    SCALAR = 1
+
+cdef enum Element:
+    SCALAR
     STRUCT
     STRING
     TABLE
     UNION
-    UNION_TAG
-    BYTES
-    SCALAR_VECTOR
-    STRUCT_VECTOR
-    STRING_VECTOR
-    TABLE_VECTOR
-    UNION_VECTOR
-    UNION_TAG_VECTOR
-    SCALAR_ARRAY
-    STRUCT_ARRAY
+
+
+cdef enum Shape:
+    SINGLE
+    VECTOR
+    ARRAY
+
+
+# Each copy of `fbs_support` has classes of its own, so they are known by their names.
+cdef dict ELEMENTS = {
+    "Scalar": SCALAR,
+    "EnumType": SCALAR,
+    "StructType": STRUCT,
+    "StringType": STRING,
+    "TableType": TABLE,
+    "UnionType": UNION,
+}
+cdef dict SHAPES = {"SINGLE": SINGLE, "VECTOR": VECTOR, "ARRAY": ARRAY}
+
+
+cdef Element element_of(descriptor) except *:
+    return ELEMENTS[type(descriptor).__name__]
 
 
 @cython.no_gc
 cdef class Support:
     """What the engine knows of one copy of `fbs_support`."""
 
+    # The `PythonEngine` protocol of `fbs_support` declares all that we may use of it.
     cdef object python_engine
     cdef object planning_lock
-    # Whether the runtime can find the vtables that we write, and we those of its own.
+    # Whether we and the `flatbuffers` runtime can reuse each other's vtables.
     cdef bint shares_vtables
     # By descriptor: each Number, UnionPlan and FieldPlan made so far.
     cdef dict plans
@@ -42,10 +55,6 @@ cdef class Support:
         self.shares_vtables = python_engine.SHARES_VTABLES
         self.plans = {}
 
-    cdef object python(self):
-        self.fallbacks += 1
-        return self.python_engine
-
     cdef Number number(self, descriptor):
         found = self.plans.get(descriptor)
         return found or self.plans.setdefault(descriptor, Number(self, descriptor))
@@ -54,12 +63,16 @@ cdef class Support:
         found = self.plans.get(descriptor)
         return found or self.plans.setdefault(descriptor, UnionPlan(self, descriptor))
 
+    cdef FieldPlan field(self, descriptor):
+        found = self.plans.get(descriptor)
+        return found or self.plans.setdefault(descriptor, FieldPlan(self, descriptor))
+
 
 @cython.final
 @cython.no_gc
 cdef class UnionPlan:
     cdef Number tags
-    # By tag: a Record, or None for a string.
+    # By tag: a Compound, or None for a string.
     cdef dict members
     # By the class of a value: the first tag that holds it.
     cdef dict first_tags
@@ -68,14 +81,21 @@ cdef class UnionPlan:
         self.tags = support.number(descriptor.tags)
         self.first_tags = dict(descriptor.first_tags)
         self.members = {
-            tag: record_of(member) if hasattr(member, "reader_class") else None
+            tag: None if element_of(member) == STRING else compound_of(member)
             for tag, member in descriptor.members.items()
         }
 
 
 cdef inline object tag_number(UnionPlan union, uint64_t bits):
-    cdef Code code = union.tags.code
-    return <object>bits if code == UINT64 else <object>as_integer(code, bits)
+    return python_int(union.tags.code, bits)
+
+
+cdef inline Compound member_of(UnionPlan union, tag):
+    """None stands for a string. Declines NONE, and a tag that the schema lacks."""
+    member = union.members.get(tag, union)
+    if member is union:
+        decline()
+    return <Compound>member
 
 
 @cython.final
@@ -83,45 +103,53 @@ cdef inline object tag_number(UnionPlan union, uint64_t bits):
 cdef class FieldPlan:
     """A field. Attributes that are not explained here are the descriptor's."""
 
-    cdef Kind kind
-    cdef int slot, length, alignment, vector_alignment, offset_size, length_size
+    cdef Element element
+    cdef Shape shape
+    # The bytes of the offset that leads to the value, of a vector's length, and of the
+    # offset that leads to a string or a table. Only source.pyx and writer.pyx use them.
+    cdef int offset_size, length_size, element_offset_size
+    cdef int slot, length, alignment, vector_alignment, force_align
     cdef int64_t offset, size, element_size
-    cdef bint is_inline, optional, required, key, shared, flexbuffer
-    # Its place among the record's fields, and so among the arguments of `create`.
+    cdef bint is_inline, is_tag, is_bytes, optional, required, key, shared, flexbuffer
+    # Whether it is a single scalar, which may be a union's tag.
+    cdef bint is_number
+    # Its place among the compound's fields, and so among the arguments of `create`.
     cdef int index
-    # Where an object keeps it; 0 for a tag that the object leaves out.
+    # The offset of its slot in an object, or 0 for a tag that the object leaves out.
     cdef Py_ssize_t object_offset
     cdef uint64_t default_bits
     cdef object default_value, name, descriptor
     cdef Support support
-    # The element: the one of these three that suits the kind.
+    # The element's plan is in one of these three. A string needs none.
     cdef Number number
-    cdef Record record
+    cdef Compound compound
     cdef UnionPlan union
-    cdef Record nested
+    cdef Compound nested
     cdef FieldPlan tag_field
 
     def __cinit__(self, Support support not None, field):
         self.support, self.descriptor, self.name = support, field, field.name
-        self.kind, self.is_inline = <Kind>(<int>field.kind), field.is_inline
+        self.element, self.shape = element_of(field.element), SHAPES[field.shape.name]
+        self.offset_size, self.length_size = field.width.offset, field.width.length
+        self.element_offset_size = self.offset_size if self.shape == SINGLE else 4
+        self.is_inline, self.is_tag = field.is_inline, field.is_tag
+        self.is_number = self.element == SCALAR and self.shape == SINGLE
+        self.is_bytes, self.force_align = field.is_bytes, field.force_align
         self.slot, self.offset, self.length = field.slot, field.offset, field.length
         self.size, self.alignment = field.size, field.alignment
         self.element_size = field.element_size
         self.vector_alignment = field.vector_alignment
-        self.offset_size, self.length_size = field.offset_size, field.length_size
         self.optional, self.required = field.optional, field.required
         self.key, self.shared = field.key, field.shared
         self.flexbuffer, self.default_value = field.flexbuffer, field.default
         if field.nested:
-            self.nested = record_of(field.nested)
-        if self.kind in (STRUCT, TABLE, STRUCT_VECTOR, TABLE_VECTOR, STRUCT_ARRAY):
-            self.record = record_of(field.element)
-        elif self.kind in (UNION, UNION_VECTOR):
+            self.nested = compound_of(field.nested)
+        if self.element == STRUCT or self.element == TABLE:
+            self.compound = compound_of(field.element)
+        elif self.element == UNION:
             self.union = support.union(field.element)
-            self.tag_field = support.plans.get(field.tag_field)
-            if self.tag_field is None:
-                self.tag_field = FieldPlan(support, field.tag_field)
-        elif self.kind not in (STRING, STRING_VECTOR):
+            self.tag_field = support.field(field.tag_field)
+        elif self.element == SCALAR:
             self.number = support.number(field.element)
             if self.default_value is not None:
                 convert(self.number, self.default_value, &self.default_bits)
@@ -139,7 +167,7 @@ cdef enum Action:
 
 
 cdef struct Step:
-    # What writing needs of a field, in a row of an array for speed.
+    # What writing needs of a field. Steps lie side by side in an array, for speed.
     Action action
     # Shifts a value's bits to the top of a uint64_t.
     int shift
@@ -152,13 +180,15 @@ cdef struct Step:
 
 
 @cython.no_gc
-cdef class Record:
-    """A table or a struct. Only the first four attributes precede `planned`."""
+cdef class Compound:
+    """A table or a struct. Most attributes are only set once `planned` is called."""
 
     cdef Support support
     cdef object descriptor, reader_class, object_class
+    # The reader class's attributes as they were generated, by name.
+    cdef dict generated
     cdef int is_planned
-    # A JsonRecord, once the flag is set.
+    # A JsonCompound, once `has_json_plan` is set.
     cdef object json_plan
     cdef int has_json_plan
     cdef bint is_struct
@@ -175,6 +205,12 @@ cdef class Record:
     cdef bytes identifier
     # The fields behind an offset, tags aside.
     cdef tuple children
+    # By slot: its field, or None if it is deprecated.
+    cdef tuple by_slot
+    # The unions and the required fields, which the step `end` has to check.
+    cdef tuple checked_at_end
+    # Whether some vector's length has 64 bits.
+    cdef bint has_long_vectors
     # Whether some slot is deprecated, and so has no field.
     cdef bint has_gaps
     # The `object_offset` of each field.
@@ -184,73 +220,88 @@ cdef class Record:
         self.support, self.descriptor = support, descriptor
         self.reader_class = descriptor.reader_class
         self.object_class = descriptor.object_class
+        self.is_struct = element_of(descriptor) == STRUCT
+        self.generated = vars(self.reader_class).copy()
 
     def __dealloc__(self):
         PyMem_Free(self.object_offsets)
         PyMem_Free(self.steps)
 
 
-cdef Record record_of(descriptor):
-    return <Record?>descriptor.reader_class._codec
+cdef Compound compound_of(descriptor):
+    return <Compound?>descriptor.reader_class._codec
 
 
-cdef inline int planned(Record record) except -1:
-    """Call this before using a record's plan."""
-    if not flag_is_set(&record.is_planned):
-        plan_once(record)
+cdef inline int planned(Compound compound) except -1:
+    """Call this before using a compound's plan."""
+    if not flag_is_set(&compound.is_planned):
+        plan_once(compound)
     return 0
 
 
-cdef int plan_once(Record record) except -1:
-    with record.support.planning_lock:
-        if not record.is_planned:
-            plan(record)
-            set_flag(&record.is_planned)
-            install_accessors(record)
-            if record.is_struct:
-                install_constructor(record)
+cdef int plan_once(Compound compound) except -1:
+    with compound.support.planning_lock:
+        if not compound.is_planned:
+            plan(compound)
+            set_flag(&compound.is_planned)
+            install_accessors(compound)
+            if compound.is_struct:
+                install_constructor(compound)
     return 0
 
 
-cdef int plan(Record record) except -1:
+cdef int plan(Compound compound) except -1:
     cdef FieldPlan field
-    descriptor, cls, fields = record.descriptor, record.object_class, []
-    if not issubclass(record.reader_class, ReaderBase):
-        give_up()
+    descriptor, cls, fields = compound.descriptor, compound.object_class, []
+    if not issubclass(compound.reader_class, ReaderBase):
+        raise TypeError(f"{descriptor.label} was not made for this engine")
     held = set(descriptor.object_fields)
     for described in descriptor.fields:
-        field = record.support.plans[described] = FieldPlan(record.support, described)
+        field = compound.support.field(described)
         field.index = len(fields)
         if described in held:
             field.object_offset = slot_offset(cls, getattr(cls, field.name))
+            # A program has put something else, such as a mock, in the slot's place.
             if not field.object_offset:
-                give_up()
+                decline()
         if field.key:
-            record.key = field
+            compound.key = field
         fields.append(field)
-    record.fields, record.alignment = tuple(fields), descriptor.alignment
-    record.is_struct = not hasattr(descriptor, "slot_count")
-    record.field_count = len(fields)
-    record.steps = <Step*>scratch(NULL, 0, (len(fields) + 1) * sizeof(Step))
-    order = descriptor.fields if record.is_struct else descriptor.write_order
+    compound.fields, compound.alignment = tuple(fields), descriptor.alignment
+    compound.field_count = len(fields)
+    compound.steps = <Step*>scratch(NULL, 0, (len(fields) + 1) * sizeof(Step))
+    order = descriptor.fields if compound.is_struct else descriptor.write_order
     for index, described in enumerate(order):
-        record.steps[index] = step_for(record.support.plans[described])
-    if record.is_struct:
-        record.size = descriptor.size
+        compound.steps[index] = step_for(compound.support.field(described))
+    if compound.is_struct:
+        compound.size = descriptor.size
         return 0
-    record.slot_count = descriptor.slot_count
-    record.prefix_size = descriptor.prefix_size
-    record.identifier = descriptor.identifier or b""
-    children = [field for field in fields if field.kind != UNION_TAG_VECTOR]
-    record.children = tuple([field for field in children if not field.is_inline])
-    record.has_gaps = len(fields) < record.slot_count
+    compound.slot_count = descriptor.slot_count
+    compound.prefix_size = descriptor.prefix_size
+    compound.identifier = descriptor.identifier or b""
+    children = [field for field in fields if not field.is_tag]
+    compound.children = tuple([field for field in children if not field.is_inline])
+    checked = [field for field in fields if field.required or field.element == UNION]
+    compound.checked_at_end = tuple(checked)
+    by_slot = {field.slot: field for field in fields}
+    compound.by_slot = tuple([by_slot.get(slot) for slot in range(compound.slot_count)])
+    compound.has_long_vectors = any([field.length_size == 8 for field in fields])
+    compound.has_gaps = len(fields) < compound.slot_count
     room = (len(fields) + 1) * sizeof(Py_ssize_t)
-    record.object_offsets = <Py_ssize_t*>scratch(NULL, 0, room)
-    record.size = 32 + 2 * record.slot_count
+    compound.object_offsets = <Py_ssize_t*>scratch(NULL, 0, room)
+    compound.size = 32 + 2 * compound.slot_count
     for field in fields:
-        record.object_offsets[field.index] = field.object_offset
-        record.size += field.size + field.alignment
+        compound.object_offsets[field.index] = field.object_offset
+        compound.size += field.size + field.alignment
     return 0
+
+
+cdef inline FieldPlan field_in_slot(Compound table, slot):
+    planned(table)
+    cdef int64_t index = exact_int(slot)
+    if not 0 <= index < table.slot_count or table.by_slot[index] is None:
+        raise LookupError(f"{table.descriptor.label} has no field in slot {slot}")
+    return <FieldPlan>table.by_slot[index]
 
 
 cdef Step step_for(FieldPlan field) noexcept:
@@ -270,13 +321,13 @@ cdef Step step_for(FieldPlan field) noexcept:
 
 
 cdef Action action_for(FieldPlan field) noexcept:
-    if field.kind == UNION_TAG:
-        return PUT_TAG
-    if field.kind != SCALAR:
+    if not field.is_number:
         return PUT_OTHER if field.is_inline else PUT_OFFSET
+    if field.is_tag:
+        return PUT_TAG
     if field.number.code < FLOAT32:
         return PUT_INT
-    # NaNs of other bits count as this default too.
+    # Every NaN equals a default of NaN, so comparing the bits would not do.
     if isnan(as_real(field.number.code, field.default_bits)):
         return PUT_SCALAR
     return PUT_FLOAT32 if field.number.code == FLOAT32 else PUT_FLOAT64

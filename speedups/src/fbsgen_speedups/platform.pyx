@@ -1,11 +1,13 @@
-# The helpers of interpreter.h, giving up, and scratch memory.
+# The helpers of interpreter.h, where each is explained, and scratch memory.
 
 cdef extern from "Python.h":
-    int Py_EnterRecursiveCall(const char* where) except *
-    void Py_LeaveRecursiveCall()
+    ctypedef object (*vectorcallfunc)(PyObject*, PyObject* const*, size_t, PyObject*)
+    Py_ssize_t PyVectorcall_NARGS(size_t count)
+    object PyObject_Vectorcall(object, PyObject* const*, size_t, PyObject*)
 
 
 cdef extern from "interpreter.h":
+    PyObject* declined_class
     bint flag_is_set(int* flag)
     void set_flag(int* flag)
     Py_ssize_t slot_offset(object cls, object attribute)
@@ -28,8 +30,13 @@ cdef extern from "interpreter.h":
         object obj, const Py_ssize_t* offsets, Py_ssize_t count, PyObject** values
     )
     const char* utf8_of(object text, Py_ssize_t* size) except NULL
+    str decode_utf8(const void* utf8, Py_ssize_t size)
     object allocate(object cls)
     object instantiate(object base, object cls, tuple empty)
+    void call_as_method(object instance, vectorcallfunc* call)
+    void set_constructor(object cls, vectorcallfunc constructor)
+    bint has_plain_instances(object cls)
+    object call_class(object cls, PyObject* const* args, size_t count, PyObject* names)
     void narrow_view(
         object memory,
         const void* start,
@@ -41,34 +48,9 @@ cdef extern from "interpreter.h":
     void resume_collector()
 
 
-cdef enum:
-    # Deeper tables go to the Python engine, which has the recursion limit to go by.
-    MAX_DEPTH = 128
-
-cdef tuple GIVE_UP = (
-    ArithmeticError,
-    AttributeError,
-    BufferError,
-    LookupError,
-    TypeError,
-    ValueError,
-)
-
-
-cdef int give_up() except -1:
-    raise ValueError
-
-
 cdef inline bint is_sequence(object value) noexcept:
     """Whether `get_item` takes a value."""
     return type(value) is list or type(value) is tuple
-
-
-cdef inline int64_t exact_int(object value) except? -1:
-    cdef int64_t number = 0
-    if not PyLong_CheckExact(value):
-        give_up()
-    return number if small_int(value, &number) else <int64_t>value
 
 
 cdef inline int64_t padding_for(int64_t size, int64_t alignment) noexcept:

@@ -5,7 +5,8 @@
 cdef class ReaderBase:
     """ReaderBase()\n--\n\nA position in a buffer."""
 
-    # The docstring starts with the signature. The attributes are the Python engine's.
+    # Python reads the class's signature from the first line of that docstring. The
+    # properties below stand for the slots of the Python engine's ReaderBase.
 
     cdef Source source
     cdef int64_t pos
@@ -22,7 +23,10 @@ cdef class ReaderBase:
 
     @_buf.setter
     def _buf(self, memory):
-        planned(<Record?>type(self)._codec)
+        try:
+            planned(<Compound?>type(self)._codec)
+        except Declined:
+            pass  # The reader keeps its generated properties, which need no plan.
         source = source_of_view(memory)
         # A walk may be using the old source, so it is never replaced.
         with cython.critical_section(self):
@@ -42,15 +46,16 @@ cdef class ReaderBase:
 
     @property
     def _at(self):
-        cdef Record record = <Record?>type(self)._codec
+        cdef Compound compound = <Compound?>type(self)._codec
         if self.source is None:
             raise unset(self, "_at")
         try:
-            return field_offsets(record, self.source.span, self.pos)
-        except GIVE_UP:
-            pass
+            return field_offsets(compound, self.source.span, self.pos)
+        except Declined:
+            compound.support.fallbacks += 1
         # The vtable was sound when the reader was opened. Python says what is wrong.
-        record.support.python().open_table(record.reader_class, self._buf, self.pos)
+        cls = compound.reader_class
+        compound.support.python_engine.open_table(cls, self._buf, self.pos)
         raise ValueError("the buffer changed while it was read")
 
     @_at.setter
@@ -63,34 +68,34 @@ cdef object unset(obj, str name):
     return AttributeError(f"{type(obj).__name__!r} object has no attribute {name!r}")
 
 
-cdef tuple field_offsets(Record record, Span span, int64_t pos):
+cdef tuple field_offsets(Compound compound, Span span, int64_t pos):
     cdef Table table
-    planned(record)
-    open_vtable(span, pos, record.slot_count, &table)
-    positions = [field_position(&table, slot) for slot in range(record.slot_count)]
+    cdef int slot_count = 0 if compound.is_struct else compound.descriptor.slot_count
+    open_vtable(span, pos, slot_count, &table)
+    positions = [field_position(&table, slot) for slot in range(slot_count)]
     return tuple([at - pos if at else 0 for at in positions])
 
 
 cdef inline Source source_of(reader):
     if not isinstance(reader, ReaderBase) or (<ReaderBase>reader).source is None:
-        give_up()
+        decline()
     return (<ReaderBase>reader).source
 
 
-cdef inline object open_reader(Record record, Source source, int64_t pos):
+cdef inline object open_reader(Compound compound, Source source, int64_t pos):
     cdef Table table
-    planned(record)
-    if not record.is_struct:
-        open_vtable(source.span, pos, record.slot_count, &table)
-    reader = <ReaderBase>instantiate(ReaderBase, record.reader_class, ())
+    planned(compound)
+    if not compound.is_struct:
+        open_vtable(source.span, pos, compound.slot_count, &table)
+    reader = <ReaderBase>instantiate(ReaderBase, compound.reader_class, ())
     reader.source, reader.pos = source, pos
     return reader
 
 
-cdef object open_root(Record record, cls, Source source, int64_t pos):
+cdef object open_root(Compound compound, cls, Source source, int64_t pos):
     """As `open_reader`, for a class that may be a user's subclass."""
-    reader = open_reader(record, source, pos)
-    if cls is not record.reader_class:
+    reader = open_reader(compound, source, pos)
+    if cls is not compound.reader_class:
         reader = cls()
         reader._buf, reader._pos = source.whole_view(), pos
     return reader
@@ -98,58 +103,58 @@ cdef object open_root(Record record, cls, Source source, int64_t pos):
 
 cdef object open_member(UnionPlan union, Source source, int64_t tag_pos, int64_t pos):
     """The value whose offset is at `pos`; None if that is 0, or the tag unknown."""
-    cdef int size = union.tags.size
-    tag = tag_number(union, load_bits(bytes_at(source.span, tag_pos, size), size))
+    tag = tag_number(union, bits_at(union.tags, source.span, tag_pos))
     member = union.members.get(tag, union)
     if member is union or not pos:
         return None
+    pos = follow(source.span, pos)
     if member is None:
-        return text_at(source.span, pos, 4)
-    return open_reader(<Record>member, source, follow(source.span, pos, 4))
+        return text_at(source.span, pos)
+    return open_reader(<Compound>member, source, pos)
 
 
-cdef object read_member(FieldPlan field, Source source, int64_t pos):
-    """A struct's field, which lies at `pos`."""
-    if field.kind == SCALAR:
-        return number_at(field.number, bytes_at(source.span, pos, field.size))
-    if field.key:
+cdef inline object open_element(FieldPlan field, Source source, int64_t pos):
+    """The value at `pos`, of a single field or in a vector. It is not a union."""
+    if field.element == SCALAR:
+        return number_at(field.number, bytes_at(source.span, pos, field.element_size))
+    if field.element != STRUCT:
+        pos = follow_element(field, source.span, pos)
+    if field.element == STRING:
+        return text_at(source.span, pos)
+    return open_reader(field.compound, source, pos)
+
+
+cdef inline object read_in_place(FieldPlan field, Source source, int64_t pos):
+    """A single value or an array. The field's own bytes are at `pos`."""
+    # Assigning to a part of a key would break the order of its vector.
+    if field.key and field.is_inline and not field.is_number:
         source = source.read_only()
-    if field.kind == STRUCT:
-        return open_reader(field.record, source, pos)
+    if field.shape == SINGLE:
+        return open_element(field, source, pos)
     bytes_at(source.span, pos, field.size)
     return open_vector(field, source, Run(pos, field.length))
 
 
 cdef inline object read_field(FieldPlan field, Source source, int64_t pos):
     """A field of the table at `pos`."""
-    cdef Span span = source.span
     cdef Table table
     cdef Run run
     cdef int64_t tag_pos
-    open_vtable(span, pos, field.slot + 1, &table)
+    open_vtable(source.span, pos, field.slot + 1, &table)
     pos = field_position(&table, field.slot)
-    if field.kind == SCALAR or field.kind == UNION_TAG:
-        if not pos:
-            return field.default_value
-        return number_at(field.number, bytes_at(span, pos, field.size))
-    if field.kind == UNION:
+    if field.element == UNION:
+        if field.shape == VECTOR:
+            return open_union_vector(field, source, &table)
         tag_pos = field_position(&table, field.slot - 1)
         return open_member(field.union, source, tag_pos, pos) if tag_pos else None
-    if field.kind == STRING or field.kind == STRUCT or field.kind == TABLE:
-        if not pos:
-            if field.required and field.default_value is None:
-                give_up()
-            return field.default_value
-        if field.kind == STRING:
-            return text_at(span, pos, field.offset_size)
-        if field.kind == STRUCT:
-            return read_member(field, source, pos)
-        return open_reader(field.record, source, follow(span, pos, 4))
-    find_vector(field, span, pos, &run)
-    if field.kind == UNION_VECTOR:
-        tag_pos = field_position(&table, field.slot - 1)
-        return open_union_vector(field, source, run, tag_pos)
-    return open_vector(field, source, run)
+    if field.shape == VECTOR:
+        find_vector(field, source.span, pos, &run)
+        return open_vector(field, source, run)
+    if pos:
+        return read_in_place(field, source, pos)
+    if field.required and field.default_value is None:
+        decline()
+    return field.default_value
 
 
 @cython.final
@@ -172,10 +177,10 @@ cdef class Accessor:
             source = source_of(reader)
             pos = (<ReaderBase>reader).pos
             if field.slot < 0:
-                return read_member(field, source, pos + field.offset)
+                return read_in_place(field, source, pos + field.offset)
             return read_field(field, source, pos)
-        except GIVE_UP:
-            field.support.python()
+        except Declined:
+            field.support.fallbacks += 1
         return self.generated.__get__(reader, owner)
 
     def __set__(self, reader, value):
@@ -192,14 +197,12 @@ cdef class Accessor:
         return self.generated.__doc__
 
 
-cdef int install_accessors(Record record) except -1:
+cdef int install_accessors(Compound compound) except -1:
     cdef FieldPlan field
-    cls = record.reader_class
-    for field in record.fields:
-        generated = vars(cls).get(field.name)
-        # Leave alone what a program has put in the property's place.
-        name = f"{cls.__qualname__}.{field.name}"
-        if type(generated) is property:
-            if getattr(generated.fget, "__qualname__", None) == name:
-                setattr(cls, field.name, Accessor(field, generated))
+    cls = compound.reader_class
+    for field in compound.fields:
+        generated = compound.generated.get(field.name)
+        # Leave alone what a program has put in the property's place since the import.
+        if generated is not None and vars(cls).get(field.name) is generated:
+            setattr(cls, field.name, Accessor(field, generated))
     return 0

@@ -2,16 +2,16 @@
 
 
 cdef int copy_each_run(target, target_starts, source, source_starts, sizes) except -1:
-    """The starts and the sizes are arrays of 64-bit integers, with an item a run."""
+    """The starts and the sizes are arrays of 64-bit integers, one item for each run."""
     cdef Py_buffer views[5]
     cdef int index
     memset(views, 0, sizeof(views))
     try:
-        PyObject_GetBuffer(target, &views[0], PyBUF_WRITABLE)
-        PyObject_GetBuffer(target_starts, &views[1], PyBUF_SIMPLE)
-        PyObject_GetBuffer(source, &views[2], PyBUF_SIMPLE)
-        PyObject_GetBuffer(source_starts, &views[3], PyBUF_SIMPLE)
-        PyObject_GetBuffer(sizes, &views[4], PyBUF_SIMPLE)
+        borrow_buffer(target, &views[0], PyBUF_WRITABLE)
+        borrow_buffer(target_starts, &views[1], PyBUF_SIMPLE)
+        borrow_buffer(source, &views[2], PyBUF_SIMPLE)
+        borrow_buffer(source_starts, &views[3], PyBUF_SIMPLE)
+        borrow_buffer(sizes, &views[4], PyBUF_SIMPLE)
         return copy_between(&views[0], &views[1], &views[2], &views[3], &views[4])
     finally:
         for index in range(5):
@@ -27,16 +27,16 @@ cdef int copy_between(
 ) except -1:
     cdef int64_t run, size, to, start
     if target_starts.len != sizes.len or source_starts.len != sizes.len:
-        give_up()
+        decline()
     for run in range(sizes.len // 8):
         size = int64_item(sizes, run)
         if not size:
             continue
         to, start = int64_item(target_starts, run), int64_item(source_starts, run)
         if size < 0 or to < 0 or start < 0:
-            give_up()
+            decline()
         if to > target.len - size or start > source.len - size:
-            give_up()
+            decline()
         memmove(<uint8_t*>target.buf + to, <uint8_t*>source.buf + start, size)
     return 0
 

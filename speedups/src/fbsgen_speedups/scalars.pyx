@@ -30,7 +30,8 @@ cdef class Number:
     cdef uint64_t maximum, mask
     cdef Support support
     cdef object descriptor
-    # For an enum: the member of each number, and None or a member for the small ones.
+    # For an enum: the member of each number. Those of 0 to 255 are also in a tuple,
+    # which is quicker to index, with None where the schema names none.
     cdef object members
     cdef tuple small_members
 
@@ -99,6 +100,10 @@ cdef inline int64_t as_integer(Code code, uint64_t bits) noexcept:
     return <int32_t>bits if code == INT32 else <int64_t>bits
 
 
+cdef inline object python_int(Code code, uint64_t bits):
+    return <object>bits if code == UINT64 else <object>as_integer(code, bits)
+
+
 cdef inline double as_real(Code code, uint64_t bits) noexcept:
     cdef double wide
     cdef float narrow
@@ -122,8 +127,7 @@ cdef inline object number_at(Number number, const uint8_t* at):
         return <int32_t>load32(at)
     if code == BOOL:
         return at[0] != 0
-    cdef uint64_t bits = load_bits(at, number.size)
-    return <object>bits if code == UINT64 else <object>as_integer(code, bits)
+    return python_int(code, load_bits(at, number.size))
 
 
 cdef object enum_member_at(Number number, const uint8_t* at):
@@ -133,7 +137,7 @@ cdef object enum_member_at(Number number, const uint8_t* at):
         member = number.small_members[integer]
         if member is not None:
             return member
-    return number.members[<object>bits if number.code == UINT64 else <object>integer]
+    return number.members[python_int(number.code, bits)]
 
 
 cdef inline bint convert_quickly(Number number, object value, uint64_t* bits) noexcept:
@@ -168,7 +172,10 @@ cdef inline bint float64_bits(object value, uint64_t* bits) noexcept:
 
 
 cdef int convert(Number number, object value, uint64_t* bits) except -1:
-    """Give the bits of a bool, an int or a float. Returns 0 for any other object."""
+    """Give the bits of a bool, an int or a float, or decline if it does not fit.
+
+    Returns 0 for an object of any other class.
+    """
     cdef double real
     cdef float narrow
     cdef int64_t integer
@@ -177,27 +184,33 @@ cdef int convert(Number number, object value, uint64_t* bits) except -1:
         if type(value) is float:
             real = PyFloat_AS_DOUBLE(value)
         elif type(value) is int or type(value) is bool:
-            real = PyLong_AsDouble(value)
+            try:
+                real = PyLong_AsDouble(value)
+            except OverflowError:
+                decline()
         else:
             return 0
         if number.code == FLOAT64:
             memcpy(bits, &real, 8)
             return 1
         if fabs(real) >= FLOAT32_OVERFLOW and not isinf(real):
-            give_up()
+            decline()
         narrow = <float>real
         bits[0] = load32(<uint8_t*>&narrow)
         return 1
     if not PyLong_Check(value):
         return 0
     integer = PyLong_AsLongLongAndOverflow(value, &overflow)
-    if overflow and number.code == UINT64:
-        bits[0] = PyLong_AsUnsignedLongLong(value)
+    if overflow > 0 and number.code == UINT64:
+        try:
+            bits[0] = PyLong_AsUnsignedLongLong(value)
+        except OverflowError:
+            decline()
         return 1
     if overflow or integer < number.minimum:
-        give_up()
+        decline()
     if integer > 0 and <uint64_t>integer > number.maximum:
-        give_up()
+        decline()
     bits[0] = <uint64_t>integer & number.mask
     return 1
 

@@ -1,21 +1,15 @@
-# Goes from the plainest call of a method straight to the codec.
+# Sends a call such as `obj.to_bytes()` straight to the codec, if it has no options.
 #
 # For a small message, the method's Python frame would take a third of the time.
 
-from types import MethodType
-
-
-cdef extern from "Python.h":
-    object PyObject_Vectorcall(object, PyObject* const*, size_t, PyObject*)
-
-cdef extern from "interpreter.h":
-    void call_as_method(object instance, vectorcallfunc* call)
+# Looking a method up on each call would cost much of what the shortcut saves.
+cdef object TO_BYTES = Codec.to_bytes, FROM_BYTES = Codec.from_bytes, OPEN = Codec.open
 
 
 @cython.final
 @cython.no_gc
 cdef class Shortcut:
-    """Takes a method's place in its class. To all but a call, it is that method."""
+    """Takes a method's place in its class. Its attributes are the method's."""
 
     cdef vectorcallfunc call
     cdef object method
@@ -53,7 +47,7 @@ cdef object call_to_bytes(
         obj = <object>arguments[0]
         codec = codec_of(type(obj))
         if codec is not None:
-            return codec.to_bytes(obj, False, False)
+            return TO_BYTES(codec, obj, False, False)
     return PyObject_Vectorcall((<Shortcut>callee).method, arguments, count, names)
 
 
@@ -63,7 +57,7 @@ cdef object call_from_bytes(
     if names == NULL and PyVectorcall_NARGS(count) == 2:
         codec = codec_of(<object>arguments[0])
         if codec is not None and arguments[0] == <PyObject*>codec.object_class:
-            return codec.from_bytes(<object>arguments[1], 0, False, True)
+            return FROM_BYTES(codec, <object>arguments[1], 0, False, True)
     return PyObject_Vectorcall((<Shortcut>callee).method, arguments, count, names)
 
 
@@ -73,5 +67,5 @@ cdef object call_open(
     if names == NULL and PyVectorcall_NARGS(count) == 2:
         codec = codec_of(<object>arguments[0])
         if codec is not None:
-            return codec.open(<object>arguments[0], <object>arguments[1], 0, False)
+            return OPEN(codec, <object>arguments[0], <object>arguments[1], 0, False)
     return PyObject_Vectorcall((<Shortcut>callee).method, arguments, count, names)

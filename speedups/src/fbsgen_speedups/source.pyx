@@ -1,6 +1,8 @@
-# A borrowed buffer, and finding things in it.
+# A borrowed buffer, and finding things in it. Of the code that reads, only this file
+# knows how wide a field's offset and length are.
 #
-# Its bytes may change at any time. So a value is loaded once, and checked before use.
+# Another thread may change the bytes at any time. So each value is loaded only once,
+# and checked before it is used.
 
 cdef struct Span:
     const uint8_t* data
@@ -22,7 +24,7 @@ cdef struct Run:
 
 cdef inline const uint8_t* bytes_at(Span span, int64_t pos, int64_t size) except NULL:
     if pos < 0 or pos > span.size - size:
-        give_up()
+        decline()
     return span.data + pos
 
 
@@ -42,12 +44,35 @@ cdef inline int64_t field_position(Table* table, int slot) noexcept:
     return table.pos + offset if offset else 0
 
 
-cdef inline int64_t follow(Span span, int64_t pos, int offset_size) except -1:
-    """The position that the offset at `pos` points to."""
-    cdef uint64_t offset = load_bits(bytes_at(span, pos, offset_size), offset_size)
+cdef inline int64_t follow_sized(Span span, int64_t pos, int size) except -1:
+    cdef uint64_t offset = load_bits(bytes_at(span, pos, size), size)
     if offset > <uint64_t>span.size:
-        give_up()
+        decline()
     return pos + <int64_t>offset
+
+
+cdef inline int64_t follow(Span span, int64_t pos) except -1:
+    """The position that the ordinary, 32-bit offset at `pos` points to."""
+    return follow_sized(span, pos, 4)
+
+
+cdef inline int64_t follow_element(FieldPlan field, Span span, int64_t pos) except -1:
+    """The position of a field's string or table, or of one in its vector."""
+    return follow_sized(span, pos, field.element_offset_size)
+
+
+cdef inline int64_t follow_strictly(Span span, int64_t pos, int size) except -1:
+    """For the verifier: the offset must be positive, and point into the buffer."""
+    cdef uint64_t offset = load_bits(bytes_at(span, pos, size), size)
+    if not 0 < offset < <uint64_t>(span.size - pos) or offset >> (8 * size - 1):
+        return decline()
+    return pos + <int64_t>offset
+
+
+cdef inline int64_t follow_element_strictly(
+    FieldPlan field, Span span, int64_t pos
+) except -1:
+    return follow_strictly(span, pos, field.element_offset_size)
 
 
 cdef inline int find_run(
@@ -57,7 +82,7 @@ cdef inline int find_run(
     cdef uint64_t count = load_bits(bytes_at(span, pos, length_size), length_size)
     cdef uint64_t room = span.size - pos - length_size
     if length_size == 8 and count > room // item_size or count * item_size > room:
-        give_up()
+        decline()
     run.start, run.count = pos + length_size, count
     return 0
 
@@ -69,15 +94,46 @@ cdef inline int find_vector(
     if not pos:
         run.start = run.count = 0
         return 0
-    pos = follow(span, pos, field.offset_size)
+    pos = follow_sized(span, pos, field.offset_size)
     return find_run(span, pos, field.length_size, field.element_size, run)
 
 
-cdef inline str text_at(Span span, int64_t pos, int offset_size):
-    """The string whose offset is at `pos`."""
+cdef inline int find_vector_strictly(
+    FieldPlan field, Span span, int64_t pos, int64_t alignment_mask, Run* run
+) except -1:
+    """For the verifier, whose mask is all ones if it checks alignment."""
+    pos = follow_strictly(span, pos, field.offset_size)
+    if pos & (field.length_size - 1) & alignment_mask:
+        decline()
+    return find_run(span, pos, field.length_size, field.element_size, run)
+
+
+cdef inline int find_union_vector(
+    FieldPlan field, Span span, Table* table, Run* tags, Run* values
+) except -1:
+    """Both halves of a table's vector of unions, which must be equally long."""
+    find_vector(field.tag_field, span, field_position(table, field.slot - 1), tags)
+    find_vector(field, span, field_position(table, field.slot), values)
+    return 0 if tags.count == values.count else decline()
+
+
+cdef inline int find_text(Span span, int64_t pos, Run* run) except -1:
+    """The bytes of the string at `pos`."""
+    return find_run(span, pos, 4, 1, run)
+
+
+cdef inline str text_at(Span span, int64_t pos):
     cdef Run run
-    find_run(span, follow(span, pos, offset_size), 4, 1, &run)
-    return PyUnicode_DecodeUTF8(<const char*>span.data + run.start, run.count, NULL)
+    find_text(span, pos, &run)
+    return decode_utf8(span.data + run.start, run.count)
+
+
+cdef inline uint64_t bits_at(Number number, Span span, int64_t pos) except? 1:
+    return load_bits(bytes_at(span, pos, number.size), number.size)
+
+
+cdef inline bytes bytes_of_run(Span span, Run run):
+    return PyBytes_FromStringAndSize(<const char*>span.data + run.start, run.count)
 
 
 @cython.final
@@ -139,12 +195,8 @@ cdef Source open_source(data, offset, bint size_prefixed, int* prefix_size):
         source.span = one_buffer(span, exact_int(offset), size_prefixed, prefix_size)
         source.owner = data
         return source
-    memory = PyMemoryView_FromObject(data)
+    memory = byte_view(data)
     view = PyMemoryView_GET_BUFFER(memory)
-    is_flat = view.ndim == 1 and PyBuffer_IsContiguous(view, b"C")
-    if not is_flat or strcmp(view.format, "B"):
-        memory = memory.cast("B")
-        view = PyMemoryView_GET_BUFFER(memory)
     span = Span(<const uint8_t*>view.buf, view.len)
     span = one_buffer(span, exact_int(offset), size_prefixed, prefix_size)
     narrow_view(memory, span.data, span.size, 1, "B")
@@ -159,10 +211,12 @@ cdef inline Span one_buffer(
     prefix_size[0] = 0
     if size_prefixed:
         size = load64(span.data)
+        # Bytes 4 to 8 tell a prefix of 4 bytes from one of 8: they hold the root's
+        # offset (4 or more) or the size's upper half (under 4).
         is_long = size >> 32 < 4 or size == <uint64_t>span.size - 8
         prefix_size[0] = 8 if is_long else 4
         size = size if is_long else <uint32_t>size
         if size < 8 or size > <uint64_t>(span.size - prefix_size[0]):
-            give_up()
+            decline()
         span.size = size + prefix_size[0]
     return span

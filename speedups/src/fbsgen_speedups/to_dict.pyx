@@ -1,14 +1,14 @@
 # Makes the values that a JSON parser would, straight from a buffer.
 
 
-cdef dict dict_of_reader(Record record, reader, bint defaults):
+cdef dict dict_of_reader(Compound compound, reader, bint defaults):
     cdef DictWriter writer = DictWriter.__new__(DictWriter)
     source = source_of(reader)
-    check_accessors(record, reader)
+    check_accessors(compound, reader)
     writer.span, writer.defaults = source.span, defaults
     cdef bint is_paused = source.span.size > LARGE_BUFFER and pause_collector()
     try:
-        return writer.record(record, (<ReaderBase>reader).pos)
+        return writer.compound(compound, (<ReaderBase>reader).pos)
     finally:
         if is_paused:
             resume_collector()
@@ -22,22 +22,22 @@ cdef class DictWriter:
     cdef Span span
     cdef bint defaults
     cdef int depth
-    cdef uint16_t records_seen
+    cdef uint16_t compounds_seen
 
-    cdef dict record(self, Record record, int64_t pos):
-        cdef JsonRecord names = json_plan(record)
+    cdef dict compound(self, Compound compound, int64_t pos):
+        cdef JsonCompound names = json_plan(compound)
         self.depth += 1
         if self.depth > MAX_DEPTH:
-            give_up()
-        # A buffer that shares can take very long, so let Ctrl-C through now and then.
-        self.records_seen += 1
-        if not self.records_seen:
+            decline()
+        # A small buffer can expand to a huge result, so let Ctrl-C through at times.
+        self.compounds_seen += 1
+        if not self.compounds_seen:
             PyErr_CheckSignals()
-        if record.is_struct:
-            bytes_at(self.span, pos, record.size)
+        if compound.is_struct:
+            bytes_at(self.span, pos, compound.size)
             result = self.struct_fields(names.fields, pos)
         else:
-            result = self.table_fields(record, names.fields, pos)
+            result = self.table_fields(compound, names.fields, pos)
         self.depth -= 1
         return result
 
@@ -46,18 +46,14 @@ cdef class DictWriter:
         cdef dict result = {}
         for index in range(len(fields)):
             field = <JsonField>fields[index]
-            start = pos + field.plan.offset
-            if field.plan.length:
-                result[field.key] = self.elements(field, Run(start, field.plan.length))
-            else:
-                result[field.key] = self.element(field, start)
+            result[field.key] = self.value(field, pos + field.plan.offset)
         return result
 
-    cdef inline dict table_fields(self, Record record, tuple fields, int64_t pos):
+    cdef inline dict table_fields(self, Compound compound, tuple fields, int64_t pos):
         cdef JsonField field
         cdef Table table
         cdef dict result = {}
-        open_vtable(self.span, pos, record.slot_count, &table)
+        open_vtable(self.span, pos, compound.slot_count, &table)
         for index in range(len(fields)):
             field = <JsonField>fields[index]
             pos = field_position(&table, field.plan.slot)
@@ -68,7 +64,7 @@ cdef class DictWriter:
                     result[field.key] = None
                 else:
                     result[field.key] = plain_number(field, field.plan.default_bits)
-            elif field.plan.union is None:
+            elif field.plan.element != UNION:
                 result[field.key] = self.value(field, pos)
             else:
                 value = self.union_value(field.plan, &table, pos)
@@ -76,32 +72,29 @@ cdef class DictWriter:
                     result[field.key] = value
         return result
 
-    cdef inline uint64_t bits_at(self, Number number, int64_t pos) except? 1:
-        return load_bits(bytes_at(self.span, pos, number.size), number.size)
-
     cdef inline object value(self, JsonField field, int64_t pos):
-        """A table's field, other than a union."""
+        """Any field but a union. Its own bytes are at `pos`."""
         cdef Run run
-        if field.plan.is_inline or field.plan.kind == TABLE:
+        if field.plan.shape == SINGLE:
             return self.element(field, pos)
-        if field.plan.kind == STRING:
-            return text_at(self.span, pos, field.plan.offset_size)
+        if field.plan.shape == ARRAY:
+            return self.elements(field, Run(pos, field.plan.length))
         find_vector(field.plan, self.span, pos, &run)
         if field.plan.nested is not None:
             return self.nested(field.plan.nested, run)
         if not field.plan.flexbuffer:
             return self.elements(field, run)
-        data = PyBytes_FromStringAndSize(<char*>self.span.data + run.start, run.count)
-        return field.plan.support.python_engine.flexbuffer_to_dict(data)
+        data = bytes_of_run(self.span, run)
+        return accepted(field.plan.support.python_engine.flexbuffer_to_dict(data))
 
     cdef inline object element(self, JsonField field, int64_t pos):
-        if field.plan.number is not None:
-            return plain_number(field, self.bits_at(field.plan.number, pos))
-        if field.plan.record is None:
-            return text_at(self.span, pos, 4)
-        if field.plan.kind == TABLE or field.plan.kind == TABLE_VECTOR:
-            pos = follow(self.span, pos, 4)
-        return self.record(field.plan.record, pos)
+        if field.plan.element == SCALAR:
+            return plain_number(field, bits_at(field.plan.number, self.span, pos))
+        if field.plan.element != STRUCT:
+            pos = follow_element(field.plan, self.span, pos)
+        if field.plan.element == STRING:
+            return text_at(self.span, pos)
+        return self.compound(field.plan.compound, pos)
 
     cdef list elements(self, JsonField field, Run run):
         cdef list items = reserved_list(run.count)
@@ -110,11 +103,11 @@ cdef class DictWriter:
             append_item(items, self.element(field, run.start + index * size))
         return items
 
-    cdef dict nested(self, Record root, Run run):
+    cdef dict nested(self, Compound root, Run run):
         cdef Span outer = self.span
         self.span = Span(outer.data + run.start, run.count)
         bytes_at(self.span, 0, 8)
-        result = self.record(root, follow(self.span, 0, 4))
+        result = self.compound(root, follow(self.span, 0))
         self.span = outer
         return result
 
@@ -124,26 +117,21 @@ cdef class DictWriter:
         cdef int64_t tag_pos = field_position(table, plan.slot - 1)
         cdef uint64_t tag
         cdef Run tags, values
-        if plan.kind == UNION:
-            tag = self.bits_at(number, tag_pos) if tag_pos else 0
+        if plan.shape == SINGLE:
+            tag = bits_at(number, self.span, tag_pos) if tag_pos else 0
             return self.member(plan.union, tag, pos)
-        find_vector(plan.tag_field, self.span, tag_pos, &tags)
-        find_vector(plan, self.span, pos, &values)
-        if tags.count != values.count:
-            give_up()
+        find_union_vector(plan, self.span, table, &tags, &values)
         items = []
         for index in range(tags.count):
-            tag = self.bits_at(number, tags.start + index * number.size)
+            tag = bits_at(number, self.span, tags.start + index * number.size)
             items.append(self.member(plan.union, tag, values.start + 4 * index))
         return items if tag_pos else None
 
     cdef object member(self, UnionPlan union, uint64_t tag, int64_t pos):
         if not tag:
             return None
-        member = union.members[tag_number(union, tag)]
-        if member is None:
-            return text_at(self.span, pos, 4)
-        return self.record(<Record>member, follow(self.span, pos, 4))
+        member, pos = member_of(union, tag_number(union, tag)), follow(self.span, pos)
+        return text_at(self.span, pos) if member is None else self.compound(member, pos)
 
 
 cdef inline object plain_number(JsonField field, uint64_t bits):
@@ -154,7 +142,7 @@ cdef inline object plain_number(JsonField field, uint64_t bits):
         return as_real(code, bits)
     if code == BOOL:
         return bits != 0
-    value = <object>bits if code == UINT64 else <object>as_integer(code, bits)
+    value = python_int(code, bits)
     if field.enum_names is None or field.hash != NO_HASH:
         return value
     name = field.enum_names.name_of(value)

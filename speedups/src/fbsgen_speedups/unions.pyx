@@ -1,4 +1,5 @@
-# Writes unions, alone and in vectors. `pair` receives the tag and then the value.
+# Writes unions, alone and in vectors. `pair` is two cells of the table: the first
+# gets the tag or the offset of the tags, and the second the offset of the value.
 
 
 cdef object implied_tag(UnionPlan union, value):
@@ -9,39 +10,39 @@ cdef object implied_tag(UnionPlan union, value):
     for cls in type(value).__mro__:
         if cls in union.first_tags:
             return union.first_tags[cls]
-    give_up()
+    decline()
 
 
 cdef object agreed_tag(FieldPlan field, value, given):
     """The tag that a value is stored with, if the given one does not contradict it."""
     cdef UnionPlan union = field.union
     if given is not None:
-        given = tag_number(union, bits_of(field.support, union.tags, given))
+        given = tag_number(union, bits_of(union.tags, given))
     if value is None:
-        return give_up() if given else 0
+        return decline() if given else 0
     if type(value) is int:
-        return given if given else give_up()
+        return given if given else decline()
     tag = implied_tag(union, value)
     if given is None:
         return tag
-    return given if union.members[given] is union.members[tag] else give_up()
+    return given if member_of(union, given) is member_of(union, tag) else decline()
 
 
 cdef int64_t write_member(Writer writer, UnionPlan union, tag, value) except -1:
-    cdef Record member = union.members[tag]
+    cdef Compound member = member_of(union, tag)
     if member is None:
         return write_text(writer, value)
-    planned(member)
-    return write_record(writer, member, value)
+    return write_compound(writer, member, value)
 
 
-cdef int64_t write_record(Writer writer, Record record, value) except -1:
+cdef int64_t write_compound(Writer writer, Compound compound, value) except -1:
     """A table, or a struct that stands alone."""
-    if not record.is_struct:
-        return write_object(writer, record, value)
-    cdef uint8_t* front = writer.take(record.size, record.alignment, 0)
-    memset(front, 0, record.size)
-    encode_struct(record, value, front)
+    planned(compound)
+    if not compound.is_struct:
+        return write_object(writer, compound, value)
+    cdef uint8_t* front = writer.take(compound.size, compound.alignment, 0)
+    memset(front, 0, compound.size)
+    encode_struct(compound, value, front)
     return writer.used
 
 
@@ -69,21 +70,22 @@ cdef int write_unions(
         pair[0] = writer.checked_offset(tags, writer.offset_limit)
         pair[1] = writer.checked_offset(values, writer.offset_limit)
         if length_at(writer, pair[0]) != length_at(writer, pair[1]):
-            give_up()
+            decline()
     elif isinstance(values, VectorBase):
         tags = own_tags(values) if tags is None else tags
-        write_unions(writer, field, list(values), tags, pair)
+        write_unions(writer, field, as_sequence(values), tags, pair)
     elif isinstance(tags, VectorBase):
-        write_unions(writer, field, values, list(tags), pair)
+        write_unions(writer, field, values, as_sequence(tags), pair)
     elif is_sequence(values) and (tags is None or is_sequence(tags)):
         values = tuple(values)
-        tags = [None] * len(values) if tags is None else tags
-        pairs = zip(values, tags, strict=True)
-        tags = [agreed_tag(field, value, tag) for value, tag in pairs]
+        tags = [None] * len(values) if tags is None else tuple(tags)
+        if len(tags) != len(values):
+            decline()
+        tags = [agreed_tag(field, value, tag) for value, tag in zip(values, tags)]
         pair[0] = write_vector(writer, field.tag_field, tags, False)
-        pair[1] = write_offset_vector(writer, field, values, False)
+        pair[1] = write_vector(writer, field, values, False)
     else:
-        give_up()
+        decline()
     return 0
 
 
@@ -103,7 +105,7 @@ cdef list own_tags(VectorBase values):
 cdef int64_t write_tags(Writer writer, FieldPlan field, values) except -1:
     """A union's vector of tags, from tags or from the values themselves."""
     if isinstance(values, VectorBase):
-        values = own_tags(values) or list(values)
+        values = own_tags(values) or as_sequence(values)
     if is_sequence(values):
         values = [
             0 if value is None

@@ -5,7 +5,8 @@ cdef enum:
     LARGE_BUFFER = 16384
 
 
-# Quantized weights are long vectors of these, most of which Python does not keep.
+# The int of each signed byte. Python has no ready object for most negative ones, and
+# a model's quantized weights are long vectors of them.
 cdef tuple SIGNED_BYTES = (*range(128), *range(-128, 0))
 
 
@@ -17,110 +18,110 @@ cdef struct Unpacking:
     PyObject* viewed
 
 
-cdef object unpack_root(Record record, Source source, int64_t pos, bint copy):
+cdef object unpack_root(Compound compound, Source source, int64_t pos, bint copy):
     cdef PyObject* viewed = <PyObject*>NULL if copy else <PyObject*>source
     cdef Unpacking walk = Unpacking(source.span, 0, 0, viewed)
     cdef bint is_paused = source.span.size > LARGE_BUFFER and pause_collector()
     try:
-        return unpack_record(&walk, record, pos)
+        return unpack_compound(&walk, compound, pos)
     finally:
         if is_paused:
             resume_collector()
 
 
-cdef inline object unpack_record(Unpacking* walk, Record record, int64_t pos):
-    planned(record)
-    if record.is_struct:
-        return unpack_struct(record, bytes_at(walk.span, pos, record.size))
-    return unpack_table(walk, record, pos)
+cdef inline object unpack_compound(Unpacking* walk, Compound compound, int64_t pos):
+    planned(compound)
+    if compound.is_struct:
+        return unpack_struct(compound, bytes_at(walk.span, pos, compound.size))
+    return unpack_table(walk, compound, pos)
 
 
-cdef object unpack_struct(Record record, const uint8_t* at):
+cdef object unpack_struct(Compound compound, const uint8_t* at):
     cdef FieldPlan field
-    planned(record)
-    obj = allocate(record.object_class)
-    for index in range(len(record.fields)):
-        field = <FieldPlan>record.fields[index]
-        if field.kind == SCALAR:
-            value = number_at(field.number, at + field.offset)
-        elif field.kind == STRUCT:
-            value = unpack_struct(field.record, at + field.offset)
+    planned(compound)
+    obj = allocate(compound.object_class)
+    for index in range(len(compound.fields)):
+        field = <FieldPlan>compound.fields[index]
+        if field.shape == ARRAY:
+            value = unpack_inlines(field, at + field.offset, field.length)
         else:
-            value = unpack_elements(field, at + field.offset, field.length)
+            value = unpack_inline(field, at + field.offset)
         set_slot(obj, field.object_offset, value)
     return obj
 
 
-cdef list unpack_elements(FieldPlan field, const uint8_t* at, int64_t count):
+cdef inline object unpack_inline(FieldPlan field, const uint8_t* at):
+    """One scalar or struct, whose bytes are known to lie within the buffer."""
+    if field.element == SCALAR:
+        return number_at(field.number, at)
+    return unpack_struct(field.compound, at)
+
+
+cdef list unpack_inlines(FieldPlan field, const uint8_t* at, int64_t count):
     """Scalars or structs that lie side by side."""
-    if field.number is not None and field.number.code == INT8:
+    if field.element == SCALAR and field.number.code == INT8:
         if field.number.members is None:
             return list_by_table(SIGNED_BYTES, at, count)
     cdef list items = reserved_list(count)
     for _ in range(count):
-        if field.record is None:
-            append_item(items, number_at(field.number, at))
-        else:
-            append_item(items, unpack_struct(field.record, at))
+        append_item(items, unpack_inline(field, at))
         at += field.element_size
     return items
 
 
-cdef object unpack_table(Unpacking* walk, Record record, int64_t pos):
+cdef object unpack_table(Unpacking* walk, Compound compound, int64_t pos):
     cdef FieldPlan field
     cdef Table table
-    open_vtable(walk.span, pos, record.slot_count, &table)
+    open_vtable(walk.span, pos, compound.slot_count, &table)
     walk.depth += 1
     if walk.depth > MAX_DEPTH:
-        give_up()
-    # A buffer that shares can take very long, so let Ctrl-C through now and then.
+        decline()
+    # A small buffer whose tables share children can expand to a huge result, so let
+    # Ctrl-C through whenever this 16-bit counter wraps.
     walk.tables_seen += 1
     if not walk.tables_seen:
         PyErr_CheckSignals()
-    obj = allocate(record.object_class)
-    for index in range(len(record.fields)):
-        field = <FieldPlan>record.fields[index]
+    obj = allocate(compound.object_class)
+    for index in range(len(compound.fields)):
+        field = <FieldPlan>compound.fields[index]
         pos = field_position(&table, field.slot)
-        if field.kind == SCALAR:
-            if pos:
-                value = number_at(field.number, bytes_at(walk.span, pos, field.size))
-            else:
-                value = field.default_value
-        elif field.kind == UNION_TAG or field.kind == UNION_TAG_VECTOR:
+        if field.is_tag:
             continue
-        elif field.kind == UNION or field.kind == UNION_VECTOR:
+        if field.element == UNION:
             value = unpack_union(walk, field, &table, obj)
+        elif not pos:
+            value = field.default_value if field.is_number else None
+        elif field.is_inline:
+            value = unpack_inline(field, bytes_at(walk.span, pos, field.size))
+        elif field.shape == VECTOR:
+            value = unpack_vector(walk, field, pos)
         else:
-            value = unpack_child(walk, field, pos) if pos else None
+            value = unpack_child(walk, field, pos)
         set_slot(obj, field.object_offset, value)
     walk.depth -= 1
     return obj
 
 
-cdef object unpack_child(Unpacking* walk, FieldPlan field, int64_t pos):
-    cdef Span span = walk.span
+cdef inline object unpack_child(Unpacking* walk, FieldPlan field, int64_t pos):
+    """The string or the table whose offset is at `pos`."""
+    pos = follow_element(field, walk.span, pos)
+    if field.element == STRING:
+        return text_at(walk.span, pos)
+    return unpack_compound(walk, field.compound, pos)
+
+
+cdef object unpack_vector(Unpacking* walk, FieldPlan field, int64_t pos):
     cdef Run run
-    cdef list items
-    if field.kind == STRING:
-        return text_at(span, pos, field.offset_size)
-    if field.kind == STRUCT:
-        return unpack_struct(field.record, bytes_at(span, pos, field.size))
-    if field.kind == TABLE:
-        return unpack_record(walk, field.record, follow(span, pos, 4))
-    find_vector(field, span, pos, &run)
-    if walk.viewed != NULL and field.number is not None:
-        if field.number.members is None:
-            return (<Source>walk.viewed).typed_view(field.number, run)
-    if field.kind == BYTES:
-        return PyBytes_FromStringAndSize(<const char*>span.data + run.start, run.count)
-    if field.kind == SCALAR_VECTOR or field.kind == STRUCT_VECTOR:
-        return unpack_elements(field, span.data + run.start, run.count)
-    items = reserved_list(run.count)
+    find_vector(field, walk.span, pos, &run)
+    if walk.viewed != NULL and field.element == SCALAR and field.number.members is None:
+        return (<Source>walk.viewed).typed_view(field.number, run)
+    if field.is_bytes:
+        return bytes_of_run(walk.span, run)
+    if field.element == SCALAR or field.element == STRUCT:
+        return unpack_inlines(field, walk.span.data + run.start, run.count)
+    cdef list items = reserved_list(run.count)
     for pos in range(run.start, run.start + 4 * run.count, 4):
-        if field.kind == STRING_VECTOR:
-            append_item(items, text_at(span, pos, 4))
-        else:
-            append_item(items, unpack_record(walk, field.record, follow(span, pos, 4)))
+        append_item(items, unpack_child(walk, field, pos))
     return items
 
 
@@ -131,18 +132,15 @@ cdef object unpack_union(Unpacking* walk, FieldPlan field, Table* table, obj):
     cdef int64_t pos = field_position(table, field.slot)
     cdef Run tags, values
     tag = value = None
-    if field.kind == UNION and tag_pos:
+    if field.shape == SINGLE and tag_pos:
         tag = number_at(tag_field.number, bytes_at(walk.span, tag_pos, tag_field.size))
         if tag and pos:
             value = unpack_member(walk, field, tag, pos)
         else:
             tag = None
-    elif field.kind == UNION_VECTOR and (tag_pos or pos):
-        find_vector(tag_field, walk.span, tag_pos, &tags)
-        find_vector(field, walk.span, pos, &values)
-        if tags.count != values.count:
-            give_up()
-        tag = unpack_elements(tag_field, walk.span.data + tags.start, tags.count)
+    elif field.shape == VECTOR and (tag_pos or pos):
+        find_union_vector(field, walk.span, table, &tags, &values)
+        tag = unpack_inlines(tag_field, walk.span.data + tags.start, tags.count)
         value, pos = [], values.start
         for each in tag:
             value.append(unpack_member(walk, field, each, pos) if each else None)
@@ -153,7 +151,7 @@ cdef object unpack_union(Unpacking* walk, FieldPlan field, Table* table, obj):
 
 
 cdef object unpack_member(Unpacking* walk, FieldPlan field, tag, int64_t pos):
-    member = field.union.members[tag]
+    member, pos = member_of(field.union, tag), follow(walk.span, pos)
     if member is None:
-        return text_at(walk.span, pos, 4)
-    return unpack_record(walk, <Record>member, follow(walk.span, pos, 4))
+        return text_at(walk.span, pos)
+    return unpack_compound(walk, member, pos)

@@ -1,6 +1,6 @@
 # The base of the sequences that readers give for vectors and arrays.
 
-from cpython.number cimport PyNumber_Index
+from cpython.number cimport PyIndex_Check, PyNumber_Index
 from cpython.slice cimport PySlice_GetIndicesEx
 
 
@@ -13,9 +13,9 @@ cdef class VectorBase:
     cdef int64_t start, step, count, tag_start, tag_step
 
     def __init__(self, memory, positions, field, tags=range(0)):
-        """For the Python engine's code. Each element is checked when it is read."""
+        """Only Python code calls this. Each element is checked when it is read."""
         cdef Support support = <Support?>type(self)._engine
-        cdef FieldPlan known = support.plans[field]
+        cdef FieldPlan known = support.field(field)
         source, size = source_of_view(memory), max(len(memory), 1)
         for run in (positions, tags):
             if type(run) is not range or not lies_within(run, size):
@@ -45,7 +45,7 @@ cdef class VectorBase:
 
     @property
     def _tags(self):
-        if opened(self).field.kind != UNION_VECTOR:
+        if opened(self).field.element != UNION:
             return range(0)
         end = self.tag_start + self.tag_step * self.count
         return range(self.tag_start, end, self.tag_step or 1)
@@ -54,45 +54,39 @@ cdef class VectorBase:
         return opened(self).count
 
     def __getitem__(self, index):
-        cdef int64_t number
-        try:
-            if type(index) is slice:
-                return slice_of(opened(self), index)
-            number = index if type(index) is int else PyNumber_Index(index)
-            if number < 0:
-                number += self.count
-            if 0 <= number < self.count:
-                return element_at(self, number)
-        except GIVE_UP:
-            pass
-        return python_vector(self)[index]
+        cdef int64_t number = 0
+        if type(index) is slice:
+            return slice_of(opened(self), index)
+        if type(index) is not int and PyIndex_Check(index):
+            index = PyNumber_Index(index)
+        if small_int(index, &number) and -self.count <= number < self.count:
+            return item_at(self, number + self.count if number < 0 else number)
+        return self._in_python("__getitem__")(index)
 
     def __iter__(self):
         return VectorIterator(opened(self))
 
+    @declinable
     def _find(self, key):
-        try:
-            return find_by_key(opened(self), key)
-        except GIVE_UP:
-            pass
-        return python_vector(self)._find(key)
+        return find_by_key(opened(self), key)
 
+    @declinable
     def _fill_column(self, field, offset, values, present):
-        try:
-            rows = rows_of(self)
-            fill_column(rows, column_field(self.field, field), offset, values, present)
-            return True
-        except GIVE_UP:
-            pass
-        return python_vector(self)._fill_column(field, offset, values, present)
+        rows = rows_of(self)
+        fill_column(rows, column_field(self.field, field), offset, values, present)
+        return True
 
+    @declinable
     def _text_column(self, field):
-        try:
-            rows = rows_of(self)
-            return text_column(rows, column_field(self.field, field))
-        except GIVE_UP:
-            pass
-        return python_vector(self)._text_column(field)
+        rows = rows_of(self)
+        return text_column(rows, column_field(self.field, field))
+
+    def _in_python(self, name):
+        """That method of a Python engine's vector over the same elements."""
+        cdef Support support = opened(self).field.support
+        support.fallbacks += 1
+        cls = support.python_engine.VectorBase
+        return getattr(cls(self._buf, self._positions, self._field, self._tags), name)
 
 
 cdef bint lies_within(positions, size) except -1:
@@ -110,10 +104,13 @@ cdef inline Rows rows_of(VectorBase vector) except *:
     return Rows(opened(vector).source.span, vector.start, vector.step, vector.count)
 
 
-cdef object python_vector(VectorBase vector):
-    """The same elements on the Python engine."""
-    cls = opened(vector).field.support.python().VectorBase
-    return cls(vector._buf, vector._positions, vector._field, vector._tags)
+cdef inline object item_at(VectorBase vector, int64_t index):
+    """As `element_at`, but lets Python say what is wrong with a faulty element."""
+    try:
+        return element_at(vector, index)
+    except Declined:
+        pass
+    return vector._in_python("__getitem__")(index)
 
 
 @cython.final
@@ -138,22 +135,18 @@ cdef class VectorIterator:
                 vector = self.vector = None
         if vector is None:
             raise StopIteration
-        try:
-            return element_at(vector, index)
-        except GIVE_UP:
-            pass
-        return python_vector(vector)[index]
+        return item_at(vector, index)
 
 
 cdef object open_vector(FieldPlan field, Source source, Run run):
     """A memoryview for numbers, and otherwise the sequence that suits the field."""
     cdef int which = 0
-    if field.number is not None:
+    if field.element == SCALAR:
         if field.number.members is None:
             return source.typed_view(field.number, run)
         which = 1
-    elif field.record is not None:
-        which = 3 if field.kind == TABLE_VECTOR else 2
+    elif field.compound is not None:
+        which = 3 if field.element == TABLE else 2
     cls = field.support.vector_classes[which]
     cdef VectorBase vector = <VectorBase>instantiate(VectorBase, cls, ())
     vector.source, vector.field = source, field
@@ -161,11 +154,9 @@ cdef object open_vector(FieldPlan field, Source source, Run run):
     return vector
 
 
-cdef object open_union_vector(FieldPlan field, Source source, Run run, int64_t tag_pos):
-    cdef Run tags
-    find_vector(field.tag_field, source.span, tag_pos, &tags)
-    if tags.count != run.count:
-        give_up()
+cdef object open_union_vector(FieldPlan field, Source source, Table* table):
+    cdef Run tags, run
+    find_union_vector(field, source.span, table, &tags, &run)
     cdef VectorBase vector = <VectorBase>open_vector(field, source, run)
     vector.tag_start, vector.tag_step = tags.start, field.tag_field.element_size
     return vector
@@ -186,33 +177,26 @@ cdef object slice_of(VectorBase whole, part):
 
 cdef inline object element_at(VectorBase vector, int64_t index):
     cdef FieldPlan field = vector.field
-    cdef Span span = vector.source.span
     cdef int64_t pos = vector.start + index * vector.step
-    if field.kind == TABLE_VECTOR:
-        return open_reader(field.record, vector.source, follow(span, pos, 4))
-    if field.record is not None:
-        return open_reader(field.record, vector.source, pos)
-    if field.number is not None:
-        return number_at(field.number, bytes_at(span, pos, field.number.size))
-    if field.union is None:
-        return text_at(span, pos, 4)
+    if field.element != UNION:
+        return open_element(field, vector.source, pos)
     cdef int64_t tag_pos = vector.tag_start + index * vector.tag_step
     return open_member(field.union, vector.source, tag_pos, pos)
 
 
 cdef object find_by_key(VectorBase vector, wanted):
     """The first element with a key, by binary search."""
-    cdef Record record = vector.field.record
+    cdef Compound compound = vector.field.compound
     cdef Py_ssize_t size
     cdef Key sought
-    if record is None:
-        give_up()
-    planned(record)
-    cdef FieldPlan field = record.key
+    if compound is None:
+        decline()
+    planned(compound)
+    cdef FieldPlan field = compound.key
     if field is None:
-        give_up()
-    if field.kind == STRING:
-        sought.data = <const uint8_t*>PyUnicode_AsUTF8AndSize(wanted, &size)
+        decline()
+    if field.element == STRING:
+        sought.data = <const uint8_t*>utf8_of(wanted, &size)
         sought.size = size
     else:
         stored = bytes_of_inline(field, wanted)
@@ -230,9 +214,9 @@ cdef object find_by_key(VectorBase vector, wanted):
 
 
 cdef int compare_element(VectorBase vector, int64_t index, Key* sought) except -2:
-    cdef Record record = vector.field.record
+    cdef Compound compound = vector.field.compound
     cdef Span span = vector.source.span
     cdef int64_t pos = vector.start + index * vector.step
     cdef Key key
-    read_key(record, span, pos if record.is_struct else follow(span, pos, 4), &key)
-    return compare_keys(record.key, &key, sought)
+    read_key(compound, span, pos if compound.is_struct else follow(span, pos), &key)
+    return compare_keys(compound.key, &key, sought)

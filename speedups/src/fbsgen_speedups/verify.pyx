@@ -1,6 +1,6 @@
-# Checks bytes from strangers. The rules and costs are those of `pure/verify.py`.
+# Checks bytes from strangers. The rules and costs are those of the Python engine.
 #
-# This is a plain walk. It gives up on a buffer that shares so much that the work
+# This is a plain walk. It declines a buffer that shares so much that the work
 # outgrows its size, and the Python engine then remembers what it has seen.
 
 cdef enum:
@@ -16,8 +16,9 @@ cdef enum:
 
 
 cdef struct Layout:
-    # What holds for all tables of one type, with one vtable and one alignment.
-    const void* record
+    # What holds for all tables that share a type, a vtable and a `residue`, which is
+    # the table's position modulo its alignment. It is cached, to be checked once.
+    const void* compound
     const uint8_t* vtable
     int64_t cost
     int32_t residue
@@ -30,7 +31,7 @@ cdef struct Verifying:
     # All ones if alignment is checked, or else zero.
     int64_t alignment_mask
     int64_t tables_left, depth_left
-    # Whether to give up on whatever the schema lacks.
+    # Whether to decline whatever the schema lacks.
     bint wants_all_known
     # The end of the furthest part.
     const uint8_t* reached
@@ -38,33 +39,35 @@ cdef struct Verifying:
     Layout layouts[CACHE_SLOTS]
 
 
-cdef int64_t verify_root(Record record, Span span, int prefix, tuple checks) except -1:
+cdef int64_t verify_root(
+    Compound compound, Span span, int prefix, tuple checks
+) except -1:
     """The position of the root, if all is well."""
     cdef Verifying walk
     _, check_identifier, check_alignment, max_depth, max_tables, wants_utf8 = checks
-    if check_identifier and record.identifier:
+    if check_identifier and compound.identifier:
         found = <const char*>bytes_at(span, prefix + 4, 4)
-        if found[:4] != record.identifier:
-            give_up()
+        if found[:4] != compound.identifier:
+            decline()
     start_walk(&walk, span, max_depth, max_tables)
     walk.alignment_mask = -1 if check_alignment else 0
     walk.tally.checks_utf8 = wants_utf8
-    return check_root(&walk, record, prefix)
+    return check_root(&walk, compound, prefix)
 
 
 cdef int64_t find_known_end(
-    Record record, Span span, int64_t pos, max_depth, max_tables
+    Compound compound, Span span, int64_t pos, max_depth, max_tables
 ) except -1:
-    """Where a table's data ends, if `pure/losses.py` would find nothing in it."""
+    """Where a table's data ends, if it is sound and the schema knows all of it."""
     cdef Verifying walk
     start_walk(&walk, span, max_depth, max_tables)
     walk.wants_all_known = True
-    check_table(&walk, record, pos)
+    check_table(&walk, compound, pos)
     return walk.reached - span.data
 
 
 cdef int start_walk(Verifying* walk, Span span, max_depth, max_tables) except -1:
-    """With none of the optional checks."""
+    """Set up a walk that makes none of the optional checks."""
     walk.span, walk.reached = span, span.data
     walk.alignment_mask = 0
     walk.wants_all_known = walk.tally.checks_utf8 = False
@@ -83,27 +86,27 @@ cdef int start_walk(Verifying* walk, Span span, max_depth, max_tables) except -1
 
 
 cdef inline void reach(Verifying* walk, int64_t end) noexcept:
-    """`end` has been checked."""
+    """Note that some part extends to `end`, which is within the buffer."""
     if walk.span.data + end > walk.reached:
         walk.reached = walk.span.data + end
 
 
 cdef inline int64_t capped(limit, int64_t most) except -1:
-    """A user's limit, which may be any large number. A lower one accepts no more."""
+    """A user's limit, cut down to `most`. Python takes over if that is too little."""
     cdef int overflow = 0
     if type(limit) is not int:
-        give_up()
+        decline()
     cdef int64_t number = PyLong_AsLongLongAndOverflow(limit, &overflow)
     if overflow > 0:
         return most
-    return give_up() if number < 0 else min(number, most)
+    return decline() if number < 0 else min(number, most)
 
 
-cdef int64_t check_root(Verifying* walk, Record record, int prefix) except -1:
+cdef int64_t check_root(Verifying* walk, Compound compound, int prefix) except -1:
     if walk.span.size < MIN_BUFFER_SIZE:
-        give_up()
-    cdef int64_t root = check_offset(walk, prefix, 4)
-    check_table(walk, record, root)
+        decline()
+    cdef int64_t root = follow_strictly(walk.span, prefix, 4)
+    check_table(walk, compound, root)
     return root
 
 
@@ -111,95 +114,86 @@ cdef inline const uint8_t* aligned_at(
     Verifying* walk, int64_t pos, int64_t size, int alignment
 ) except NULL:
     if pos & (alignment - 1) & walk.alignment_mask:
-        give_up()
+        decline()
     return bytes_at(walk.span, pos, size)
 
 
-cdef inline int64_t check_offset(Verifying* walk, int64_t pos, int size) except -1:
-    """The position that the offset at `pos` points to."""
-    cdef uint64_t offset = load_bits(bytes_at(walk.span, pos, size), size)
-    if not 0 < offset < <uint64_t>(walk.span.size - pos) or offset >> (8 * size - 1):
-        return give_up()
-    return pos + <int64_t>offset
-
-
-cdef int check_table(Verifying* walk, Record record, int64_t pos) except -1:
+cdef int check_table(Verifying* walk, Compound compound, int64_t pos) except -1:
     cdef FieldPlan field
     cdef Table table
     cdef int64_t at
-    planned(record)
+    planned(compound)
     walk.tables_left -= 1
     walk.depth_left -= 1
-    if record.is_struct or walk.tables_left < 0 or walk.depth_left < 0:
-        give_up()
-    check_inline_part(walk, record, pos, &table)
-    for index in range(len(record.children)):
-        field = <FieldPlan>record.children[index]
+    if compound.is_struct or walk.tables_left < 0 or walk.depth_left < 0:
+        decline()
+    check_inline_part(walk, compound, pos, &table)
+    for index in range(len(compound.children)):
+        field = <FieldPlan>compound.children[index]
         at = field_position(&table, field.slot)
-        if field.kind == UNION:
-            check_union(walk, field, field_position(&table, field.slot - 1), at)
-        elif field.kind == UNION_VECTOR:
-            check_union_vector(walk, field, field_position(&table, field.slot - 1), at)
-        elif not at:
-            continue
-        elif field.kind == STRING:
-            check_string(walk, check_offset(walk, at, field.offset_size))
-        elif field.kind == TABLE:
-            check_table(walk, field.record, check_offset(walk, at, field.offset_size))
-        else:
+        if field.element == UNION:
+            tag_pos = field_position(&table, field.slot - 1)
+            if field.shape == VECTOR:
+                check_union_vector(walk, field, tag_pos, at)
+            else:
+                check_union(walk, field, tag_pos, at)
+        elif at and field.shape == VECTOR:
             check_vector(walk, field, at)
+        elif at:
+            check_element(walk, field, at)
     walk.depth_left += 1
     return 0
 
 
 cdef inline int check_inline_part(
-    Verifying* walk, Record record, int64_t pos, Table* table
+    Verifying* walk, Compound compound, int64_t pos, Table* table
 ) except -1:
     """Checks a table's vtable and its own bytes, and opens it."""
     cdef int64_t vtable_pos = pos - <int32_t>load32(aligned_at(walk, pos, 4, 4))
     cdef const uint8_t* vtable = aligned_at(walk, vtable_pos, 2, 2)
     cdef int vtable_size = load16(vtable)
     if vtable_size & 1 or vtable_size > walk.span.size - vtable_pos:
-        give_up()
+        decline()
     table.pos, table.entry_count = pos, vtable_size // 2 - 2
     table.entries = vtable + min(vtable_size, 4)
-    cdef int32_t residue = <int32_t>(pos & (record.alignment - 1) & walk.alignment_mask)
+    cdef int32_t residue = pos & (compound.alignment - 1) & walk.alignment_mask
     cdef Layout* layout = &walk.layouts[cache_slot(&walk.tally, vtable + residue // 4)]
-    is_known = layout.vtable == vtable and layout.record == <void*>record
+    is_known = layout.vtable == vtable and layout.compound == <void*>compound
     if not is_known or layout.residue != residue:
-        measure_layout(walk, record, table, layout)
+        measure_layout(walk, compound, table, layout)
         reach(walk, vtable_pos + vtable_size)
-        layout.record, layout.vtable, layout.residue = <void*>record, vtable, residue
+        layout.compound = <void*>compound
+        layout.vtable, layout.residue = vtable, residue
     if layout.extent > walk.span.size - pos:
-        give_up()
+        decline()
     reach(walk, pos + layout.extent)
     spend(&walk.tally, VISIT_WORK)
     return charge(&walk.tally, layout.cost)
 
 
 cdef int measure_layout(
-    Verifying* walk, Record record, Table* table, Layout* layout
+    Verifying* walk, Compound compound, Table* table, Layout* layout
 ) except -1:
     cdef FieldPlan field
     cdef int64_t at, extent = 4, cost = 0, known = 0
-    for index in range(len(record.fields)):
-        field = <FieldPlan>record.fields[index]
+    for index in range(len(compound.fields)):
+        field = <FieldPlan>compound.fields[index]
         at = field_position(table, field.slot)
         if not at:
             if field.required:
-                give_up()
+                decline()
             continue
         known += 1
         aligned_at(walk, at, field.size, field.alignment)
         extent = max(extent, at + field.size - table.pos)
         if not field.is_inline:
             cost += VISIT_COST
-        elif field.kind == STRUCT:
+        elif field.element == STRUCT:
             cost += field.size * BYTE_COST
     if extent != <int32_t>extent:
-        give_up()
+        decline()
     if walk.wants_all_known and known != count_stored(walk, table):
-        give_up()
+        decline()
     layout.extent, layout.cost = <int32_t>extent, cost
     return 0
 
@@ -223,10 +217,7 @@ cdef inline int check_run(
     Verifying* walk, FieldPlan field, int64_t pos, Run* run
 ) except -1:
     """Checks and finds the bytes of the vector whose offset is at `pos`."""
-    pos = check_offset(walk, pos, field.offset_size)
-    if pos & (field.length_size - 1) & walk.alignment_mask:
-        give_up()
-    find_run(walk.span, pos, field.length_size, field.element_size, run)
+    find_vector_strictly(field, walk.span, pos, walk.alignment_mask, run)
     reach(walk, run.start + run.count * field.element_size)
     if field.nested is None:
         charge(&walk.tally, run.count * field.element_size * BYTE_COST)
@@ -236,8 +227,10 @@ cdef inline int check_run(
 cdef inline int check_vector(Verifying* walk, FieldPlan field, int64_t pos) except -1:
     cdef Run run
     check_run(walk, field, pos, &run)
-    if field.kind == TABLE_VECTOR or field.kind == STRING_VECTOR:
-        return check_elements(walk, field.record, run)
+    if field.element == TABLE or field.element == STRING:
+        spend(&walk.tally, run.count * VISIT_WORK)
+        for pos in range(run.start, run.start + 4 * run.count, 4):
+            check_element(walk, field, pos)
     if field.nested is not None:
         check_nested(walk, field.nested, Span(walk.span.data + run.start, run.count))
     if field.flexbuffer:
@@ -245,40 +238,35 @@ cdef inline int check_vector(Verifying* walk, FieldPlan field, int64_t pos) exce
     return 0
 
 
-cdef int check_elements(Verifying* walk, Record record, Run run) except -1:
-    """Tables or, if there is no record, strings."""
-    cdef int64_t pos
-    spend(&walk.tally, run.count * VISIT_WORK)
-    for pos in range(run.start, run.start + 4 * run.count, 4):
-        if record is None:
-            check_string(walk, check_offset(walk, pos, 4))
-        else:
-            check_table(walk, record, pos + load32(walk.span.data + pos))
-    return 0
+cdef inline int check_element(Verifying* walk, FieldPlan field, int64_t pos) except -1:
+    """Checks the string or the table whose offset is at `pos`."""
+    if field.element == TABLE and field.shape == VECTOR:
+        # As in the Python engine, this offset may be 0, which gives an empty table.
+        return check_table(walk, field.compound, follow(walk.span, pos))
+    pos = follow_element_strictly(field, walk.span, pos)
+    if field.element == STRING:
+        return check_string(walk, pos)
+    return check_table(walk, field.compound, pos)
 
 
-cdef int check_nested(Verifying* walk, Record record, Span inner) except -1:
+cdef int check_nested(Verifying* walk, Compound compound, Span inner) except -1:
     cdef Span outer = walk.span
     cdef int64_t budget = walk.tally.budget
     walk.span = inner
-    check_root(walk, record, 0)
+    check_root(walk, compound, 0)
     walk.span = outer
-    # The bytes or their contents, whichever costs more.
+    # A nested buffer costs its size, or what its contents cost if that is more.
     return charge(&walk.tally, max(0, inner.size - (budget - walk.tally.budget)))
 
 
 cdef inline object member_at(Verifying* walk, UnionPlan union, int64_t tag_pos):
-    """A Record, None for a string, or the union itself for a tag that it lacks."""
-    cdef int size = union.tags.size
-    cdef uint64_t bits = 0
-    if tag_pos:
-        bits = load_bits(bytes_at(walk.span, tag_pos, size), size)
+    """A Compound, None for a string, or the union itself for a tag that it lacks."""
+    cdef uint64_t bits = bits_at(union.tags, walk.span, tag_pos) if tag_pos else 0
     return union.members.get(tag_number(union, bits), union)
 
 
 cdef inline bint has_tag(Verifying* walk, UnionPlan union, int64_t pos) except -1:
-    cdef int size = union.tags.size
-    return pos != 0 and load_bits(bytes_at(walk.span, pos, size), size) != 0
+    return pos != 0 and bits_at(union.tags, walk.span, pos) != 0
 
 
 cdef int check_union(
@@ -287,15 +275,15 @@ cdef int check_union(
     member = member_at(walk, field.union, tag_pos)
     if walk.wants_all_known and (not pos or member is field.union):
         if pos or has_tag(walk, field.union, tag_pos):
-            give_up()
+            decline()
     if pos:
-        pos = check_offset(walk, pos, 4)
+        pos = follow_strictly(walk.span, pos, 4)
         if member is not field.union:
-            check_member(walk, <Record>member, pos)
+            check_member(walk, <Compound>member, pos)
     elif member is not field.union and member is not None:
-        planned(<Record>member)
-        if (<Record>member).is_struct:
-            give_up()
+        # A table or a string may be missing behind its tag, but a struct may not.
+        if (<Compound>member).is_struct:
+            decline()
     return 0
 
 
@@ -305,31 +293,31 @@ cdef int check_union_vector(
     cdef Run tags, values
     cdef int64_t index
     if not tag_pos or not pos:
-        return give_up() if tag_pos or pos else 0
+        return decline() if tag_pos or pos else 0
     check_run(walk, field.tag_field, tag_pos, &tags)
     # The tags count twice: as a field of their own, and as part of this one.
     charge(&walk.tally, tags.count * field.tag_field.element_size * BYTE_COST)
     check_run(walk, field, pos, &values)
     if tags.count != values.count:
-        give_up()
+        decline()
     spend(&walk.tally, values.count * VISIT_WORK)
     for index in range(values.count):
         tag_pos = tags.start + index * field.tag_field.element_size
         member = member_at(walk, field.union, tag_pos)
         if member is not field.union:
-            pos = check_offset(walk, values.start + 4 * index, 4)
-            check_member(walk, <Record>member, pos)
+            pos = follow_strictly(walk.span, values.start + 4 * index, 4)
+            check_member(walk, <Compound>member, pos)
         elif walk.wants_all_known and has_tag(walk, field.union, tag_pos):
-            give_up()
+            decline()
     return 0
 
 
-cdef int check_member(Verifying* walk, Record record, int64_t pos) except -1:
-    if record is None:
+cdef int check_member(Verifying* walk, Compound compound, int64_t pos) except -1:
+    if compound is None:
         return check_string(walk, pos)
-    planned(record)
-    if not record.is_struct:
-        return check_table(walk, record, pos)
-    aligned_at(walk, pos, record.size, record.alignment)
-    reach(walk, pos + record.size)
-    return charge(&walk.tally, record.size * BYTE_COST)
+    planned(compound)
+    if not compound.is_struct:
+        return check_table(walk, compound, pos)
+    aligned_at(walk, pos, compound.size, compound.alignment)
+    reach(walk, pos + compound.size)
+    return charge(&walk.tally, compound.size * BYTE_COST)

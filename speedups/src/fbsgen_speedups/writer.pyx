@@ -1,7 +1,8 @@
 # Where bytes go: into memory of the writer's own, or into a `flatbuffers.Builder`.
 #
 # This is the one file here that knows the Builder's insides. A builder sees nothing
-# of a write until `commit`, so giving up leaves it as it was.
+# of a write until `commit`, so declining leaves it as it was. Of the code that
+# writes, only this file knows how wide a vector's length is.
 
 from flatbuffers import Builder
 
@@ -64,7 +65,8 @@ cdef class Writer:
     cdef int64_t offset_limit
     cdef bint force_defaults
     cdef int depth
-    # From malloc, as it is mostly address space: holes are never touched.
+    # The writer's own memory, once it has outgrown the stack. The pages of a hole are
+    # never touched, so they take address space but no real memory.
     cdef uint8_t* heap
     cdef list holes
     # A hash table of the vtables that this writer wrote.
@@ -109,11 +111,20 @@ cdef class Writer:
             self.alignment = alignment
         return self.front()
 
+    cdef inline uint8_t* take_vector(self, FieldPlan field, int64_t count) except NULL:
+        """Write a vector's length, and return the room for its elements."""
+        cdef int prefix = field.length_size
+        if count > MAX_BUFFER_SIZE:
+            decline()
+        front = self.take(count * field.element_size, field.vector_alignment, prefix)
+        store_bits(front, prefix, count)
+        return front + prefix
+
     cdef int grow(self, int64_t size) except -1:
         cdef uint8_t* memory
         cdef Py_buffer export
         if size > MAX_BUFFER_SIZE - self.used:
-            give_up()
+            decline()
         # Memory of our own is not cleared, so a large step costs nothing while unused.
         cdef int factor = 8 if self.builder is None and self.capacity < 1 << 20 else 2
         cdef int64_t capacity = max(factor * self.capacity, self.used + size + 1024)
@@ -135,17 +146,17 @@ cdef class Writer:
         self.end, self.capacity = memory + capacity, capacity
         return 0
 
-    cdef int fill_or_skip(self, int64_t offset, Py_buffer* view) except -1:
+    cdef int fill_or_skip(self, uint8_t* out, Py_buffer* view) except -1:
         """Copy a large vector to a builder. Memory of our own gets a hole instead."""
         if self.builder is not None:
-            memmove(self.end - offset, view.buf, view.len)
+            memmove(out, view.buf, view.len)
             return 0
-        data = PyMemoryView_FromObject(<object>view.obj).cast("B")
+        data = byte_view(<object>view.obj)
         if len(data) != view.len:
-            give_up()
+            decline()
         if self.holes is None:
             self.holes = []
-        self.holes.append(Hole(offset, data))
+        self.holes.append(Hole(self.end - out, data))
         return 0
 
     cdef void move_out(self, uint8_t* end) noexcept:
@@ -177,7 +188,7 @@ cdef class Writer:
         return self.heap if self.heap != NULL else self.end - self.capacity
 
     cdef bytes take_bytes(self):
-        """All that was written to memory of our own, which is then given up."""
+        """All that was written to memory of our own, which is then freed."""
         cdef Hole hole
         result = PyBytes_FromStringAndSize(NULL, self.used)
         cdef uint8_t* end = <uint8_t*>PyBytes_AS_STRING(result) + self.used
@@ -257,7 +268,8 @@ cdef class Writer:
         cdef int64_t offset
         if not known:
             return 0
-        # Our own key is a small int, the cheapest to look up, so it needs confirming.
+        # Our own key is a hash, which is the cheapest to look up. Two vtables may
+        # have the same one, so the bytes are compared as well.
         short_key = <object>(hash >> 2)
         found = known.get(short_key)
         if found is not None:
@@ -281,7 +293,7 @@ cdef class Writer:
     cdef inline int64_t checked_offset(self, value, int64_t limit) except -1:
         cdef int64_t offset = exact_int(value)
         if not 0 < offset <= limit:
-            give_up()
+            decline()
         return offset
 
     cdef int64_t shared_string(self, str text) except -1:
@@ -299,15 +311,39 @@ cdef class Writer:
         return 0
 
     cdef dict long_vectors(self):
-        """The builder's note of the 64-bit form of each vector."""
+        """By the offset of a vector: that of its form with a 64-bit length.
+
+        The Python engine's long_vectors.py keeps the same note in the builder.
+        """
         return (<dict?>get_slot(self.builder, VTABLES)).setdefault("vector64", {})
+
+    cdef inline int note_vector(self, FieldPlan field, int64_t offset) except -1:
+        """Call this for a vector whose offset the caller will give back later."""
+        if field.length_size == 8:
+            self.long_vectors()[offset] = offset
+        return 0
+
+    cdef inline int64_t given_vector(
+        self, FieldPlan field, int64_t offset, int alignment
+    ) except -1:
+        """The offset to store for a vector that was written before.
+
+        Declines one that is misaligned, or whose length is too narrow for the field.
+        """
+        if field.length_size == 8:
+            return self.checked_offset(self.long_vectors().get(offset), self.used)
+        if alignment > 4:
+            if (offset - 4) % alignment:
+                decline()
+            self.alignment = max(self.alignment, alignment)
+        return offset
 
     cdef int commit(self) except -1:
         """Make the builder what it would be had it written all this itself."""
         builder = self.builder
-        # Code that a value ran has written to the builder in the meantime.
+        # Another thread, or a finalizer, has written to the builder in the meantime.
         if exact_int(get_slot(builder, HEAD)) != self.head:
-            give_up()
+            decline()
         self.head = self.capacity - self.used
         if self.vtable_count or self.strings:
             self.commit_pools()
@@ -356,18 +392,18 @@ cdef Writer builder_writer(Support support, builder):
     """A writer that carries on from where a builder is."""
     cdef uint8_t nothing
     if not PyObject_TypeCheck(builder, BUILDER):
-        give_up()
+        decline()
     cdef Writer writer = new_writer(&nothing, 0)
     storage = get_slot(builder, STORAGE)
     if type(storage) is not bytearray:
-        give_up()
+        decline()
     PyObject_GetBuffer(storage, &writer.export, PyBUF_WRITABLE)
     cdef int64_t capacity = writer.export.len, head = exact_int(get_slot(builder, HEAD))
     cdef int64_t alignment = exact_int(get_slot(builder, MINALIGN))
     if not 0 <= head <= capacity <= MAX_BUFFER_SIZE:
-        give_up()
+        decline()
     if not 0 < alignment <= MAX_BUFFER_SIZE or alignment & (alignment - 1):
-        give_up()
+        decline()
     writer.end = <uint8_t*>writer.export.buf + capacity
     writer.capacity, writer.used = capacity, capacity - head
     writer.head, writer.alignment = head, alignment
@@ -380,17 +416,17 @@ cdef Writer idle_writer(Support support, builder):
     """As `builder_writer`, where no table or vector may be open."""
     cdef Writer writer = builder_writer(support, builder)
     if get_slot(builder, NESTED):
-        give_up()
+        decline()
     return writer
 
 
 cdef inline list open_slots(builder):
     """The offset of each field that the builder's open table has so far, or 0."""
     if not PyObject_TypeCheck(builder, BUILDER):
-        give_up()
+        decline()
     slots = get_slot(builder, OPEN_SLOTS)
     if type(slots) is not list:
-        give_up()
+        decline()
     return <list>slots
 
 
