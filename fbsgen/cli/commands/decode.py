@@ -2,7 +2,6 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
 from typing import Any
 
 from fbsgen.cli.common import arguments
@@ -28,9 +27,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from fbsgen.cli.common.buffers import verified_reader
     from fbsgen.cli.common.notes import Notes
-    from fbsgen.cli.common.records import verified_records
+    from fbsgen.cli.common.verifying import verified_reader, verified_records
 
     notes = Notes(options)
     if options.stream:
@@ -53,12 +51,12 @@ def _print_json(reader: Any, options: Namespace, place: str = "") -> None:
 def _json_text(reader: Any, options: Namespace) -> str:
     from fbsgen.support.pure.json.options import JsonOptions
 
-    indent = None if options.compact or options.stream else 2
-    style = JsonOptions(options.defaults, indent, not options.utf8, options.quote_nan)
-    # Only the Python engine can pass over things, so that comes second.
-    with suppress(ValueError):
-        return str(reader._codec.to_json(reader, style))
-    lenient = style._replace(
-        skip_unknown_members=True, allow_non_utf8=options.allow_non_utf8
+    style = JsonOptions(
+        defaults=options.defaults,
+        indent=None if options.compact or options.stream else 2,
+        ascii=not options.utf8,
+        quote_nan=options.quote_nan,
+        skip_unknown_members=True,
+        allow_non_utf8=options.allow_non_utf8,
     )
-    return str(reader._codec.to_json(reader, lenient))
+    return str(reader._codec.to_json(reader, style))

@@ -19,8 +19,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from fbsgen.cli.common.buffers import load_root, verify_input
+    from fbsgen.cli.common.root_table import load_root
     from fbsgen.cli.common.terminal import print_lines, stdout_style
+    from fbsgen.cli.common.verifying import verify_input
     from fbsgen.inspection.diff import Comparison
     from fbsgen.inspection.long_vectors import first_difference
 

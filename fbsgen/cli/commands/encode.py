@@ -52,7 +52,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from fbsgen.cli.common.buffers import load_root
+    from fbsgen.cli.common.root_table import load_root
     from fbsgen.output.apply import write_data
     from fbsgen.output.files import check_not_inputs
 
@@ -103,6 +103,5 @@ def _json_diagnostic(
 ) -> Diagnostic:
     text = data.decode("utf-8-sig", "replace").replace("\r", " ")
     source = Source(name, text, lines_before=first_line - 1)
-    start = source.line_starts[error.line - 1] + error.column - 1
-    message = f"{error.path}: {error.problem}" if error.path else error.problem
-    return diagnose(Span(source, start, start + 1), message)
+    start = error.offset or 0
+    return diagnose(Span(source, start, start + 1), error.summary)

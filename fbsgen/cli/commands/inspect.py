@@ -21,8 +21,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from fbsgen.cli.common.buffers import load_root, verifier_options, verify_input
+    from fbsgen.cli.common.root_table import load_root
     from fbsgen.cli.common.terminal import print_lines, stdout_style
+    from fbsgen.cli.common.verifying import verifier_options, verify_input
     from fbsgen.inspection.faults import Faults
     from fbsgen.inspection.listing import range_lines, size_lines
     from fbsgen.inspection.survey import survey

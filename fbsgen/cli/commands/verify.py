@@ -16,9 +16,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from fbsgen.cli.common.buffers import verified_reader
     from fbsgen.cli.common.notes import Notes
-    from fbsgen.cli.common.records import verified_records
+    from fbsgen.cli.common.verifying import verified_reader, verified_records
 
     notes = Notes(options)
     if options.stream:

@@ -3,11 +3,12 @@
 from argparse import Namespace
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from fbsgen import ir
 from fbsgen.cli.common.input_files import read_input
+from fbsgen.cli.common.verifying import HINTS, is_size_prefixed
 from fbsgen.cli.flatc.inputs import DataFile, Job
 from fbsgen.cli.flatc.json_input import json_text
 from fbsgen.diagnostics import file_error
@@ -20,7 +21,8 @@ from fbsgen.support.pure.json.reading import Rules, read_text
 from fbsgen.support.pure.json.syntax import Blob
 from fbsgen.support.pure.pack_offset_values import RawString
 
-# flatc has no limits here, and no flags to raise them.
+# flatc has no limits on the buffers that it converts, and no flags for any.
+# These are generous, because a user could not raise them.
 _MAX_DEPTH = 200
 _MIN_MAX_TABLES = 1_000_000
 
@@ -76,9 +78,9 @@ class Converter:
             reader = self._verified(data)
             text: str = reader._codec.to_json(reader, style)
         except ValueError as error:
-            hint = "if the text is in another encoding, add --allow-non-utf8"
-            is_text = "not UTF-8" in str(error)
-            raise file_error(file.name, str(error), hint if is_text else None) from None
+            is_text = isinstance(error, VerificationError) and error.code == "utf8"
+            hint = HINTS["utf8"] if is_text else None
+            raise file_error(file.name, str(error), hint) from None
         return text.encode()
 
     def _check_identifier(self, file: DataFile, data: bytes) -> None:
@@ -93,26 +95,18 @@ class Converter:
         raise file_error(file.name, message, "add --raw-binary to read it anyway")
 
     def _verified(self, data: bytes) -> Any:
-        def verify(size_prefixed: bool) -> Any:
-            return self._reader_class.verify(
-                data,
-                size_prefixed=size_prefixed,
-                check_identifier=False,
-                check_alignment=False,
-                check_utf8=not self._options.allow_non_utf8,
-                max_depth=_MAX_DEPTH,
-                max_tables=max(_MIN_MAX_TABLES, len(data)),
-            )
-
-        is_prefixed = self._options.size_prefixed
-        if is_prefixed or int.from_bytes(data[:4], "little") != len(data) - 4:
-            return verify(is_prefixed)
-        # Taken for an offset, a prefix may lead to what looks like an empty table.
-        try:
-            verify(size_prefixed=True)
-        except VerificationError:
-            return verify(size_prefixed=False)
-        raise ValueError("the buffer starts with its own size: add --size-prefixed")
+        verify = partial(
+            self._reader_class.verify,
+            data,
+            check_identifier=False,
+            check_alignment=False,
+            check_utf8=not self._options.allow_non_utf8,
+            max_depth=_MAX_DEPTH,
+            max_tables=max(_MIN_MAX_TABLES, len(data)),
+        )
+        if not self._options.size_prefixed and is_size_prefixed(data, verify):
+            raise ValueError("the buffer starts with its own size: add --size-prefixed")
+        return verify(size_prefixed=self._options.size_prefixed)
 
     @cached_property
     def _rules(self) -> Rules:
@@ -153,15 +147,21 @@ class Converter:
         return load_compiled(ir.Schema(files), entry.path, folders)
 
 
-def _with_optional_scalars(schema: ir.Schema) -> ir.Schema:
-    """An optional scalar is stored just if it is given, as under --force-defaults.
+def _is_scalar(field: ir.Field) -> bool:
+    is_number = isinstance(field.element, ir.Scalar | ir.EnumRef)
+    return is_number and field.shape is ir.Shape.SINGLE and not field.is_tag
 
-    A key keeps its default, which vectors are sorted by.
+
+def _with_optional_scalars(schema: ir.Schema) -> ir.Schema:
+    """Make every scalar optional, to get the effect of flatc's --force-defaults.
+
+    That flag stores each scalar that the JSON gives, and no other, which is how an
+    optional scalar behaves. A key keeps its default, which vectors are sorted by.
     """
 
     def optional(table: ir.Table) -> ir.Table:
         fields = (
-            replace(f, default=None) if f.kind is ir.Kind.SCALAR and not f.key else f
+            replace(f, default=None) if _is_scalar(f) and not f.key else f
             for f in table.fields
         )
         return replace(table, fields=tuple(fields))

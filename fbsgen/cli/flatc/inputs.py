@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 
 from fbsgen import ir
+from fbsgen.cli.common.root_table import declared_root, named_table
 from fbsgen.cli.flatc.flags import BUFFERS_FOLLOW
-from fbsgen.diagnostics import Span, did_you_mean, file_error
+from fbsgen.diagnostics import Span, file_error
 from fbsgen.frontend import syntax
 from fbsgen.frontend.compiler import Compiled, compile_apart
 from fbsgen.frontend.paths import absolute, is_binary_schema
@@ -35,10 +36,7 @@ class Job:
     data: Sequence[DataFile]
 
     def root_type(self) -> ir.TableRef:
-        if self.entry.root_type is None:
-            hint = "name a table with --root-type"
-            raise file_error(self.name, "the schema has no root_type", hint)
-        return self.entry.root_type
+        return declared_root(self.entry, self.name)
 
     def file_names(self) -> list[str]:
         """Return the schema and its includes, as relative paths if its name is one."""
@@ -101,15 +99,5 @@ def _root(name: str, schema: ir.Schema, entry: ir.File) -> ir.TableRef:
 
     The name is tried as a full name, then in the file's last namespace, then in any.
     """
-    tables = {t.full_name: t for t in schema.types() if isinstance(t, ir.Table)}
-    nearest = ir.qualify(entry.types[-1].namespace if entry.types else "", name)
-    found = [known for known in (name, nearest) if known in tables][:1]
-    found = found or [known for known in tables if known.endswith(f".{name}")]
-    if len(found) == 1:
-        return ir.TableRef(tables[found[0]].file, found[0])
-    file = entry.span.source.name
-    if found:
-        hint = f"write one of: {', '.join(found)}"
-        raise file_error(file, f"several tables are called '{name}'", hint)
-    suggestion = did_you_mean(name, tables)
-    raise file_error(file, f"the schema has no table '{name}'", suggestion)
+    namespace = entry.types[-1].namespace if entry.types else ""
+    return named_table(schema, entry.span.source.name, name, namespace)

@@ -31,9 +31,9 @@ def json_text(file: DataFile, options: Namespace) -> Iterator[str]:
     try:
         yield text
     except JsonError as error:
-        start = source.line_starts[error.line - 1] + error.column - 1
-        message = f"{error.path}: {error.problem}" if error.path else error.problem
-        raise SchemaError([diagnose(Span(source, start, start + 1), message)]) from None
+        start = error.offset or 0
+        span = Span(source, start, start + 1)
+        raise SchemaError([diagnose(span, error.summary)]) from None
     except ValueError as error:
         raise file_error(file.name, str(error)) from None
     if options.strict_json:
@@ -48,4 +48,5 @@ def _check_strict(source: Source, text: str) -> None:
 
 
 def _masked(found: re.Match[str]) -> str:
+    """Blank out a comment or a string, so that a search cannot match within it."""
     return (" " if found[0].startswith("/") else '"') * len(found[0])

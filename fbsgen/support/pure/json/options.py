@@ -1,26 +1,27 @@
 """The choices in writing JSON."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...bad_values import wrong_type
 
 
 class JsonOptions(NamedTuple):
-    """The first four are the keywords of `to_json`."""
+    """The keywords of `to_json`, then the choices that only the command line has."""
 
     defaults: bool = False
     indent: int | None = 2
     ascii: bool = True
     quote_nan: bool = False
-    # The rest serve the command line.
     # A union member that the schema does not list counts as NONE.
     skip_unknown_members: bool = False
     # Bytes of a string that are not UTF-8 are written as `\xFF`.
     allow_non_utf8: bool = False
+    # Keys have no quotes, as in flatc without --strict-json.
     bare_keys: bool = False
 
 
-def checked_options(label: str, given: tuple[Any, ...]) -> JsonOptions:
+def checked_options(label: str, given: JsonOptions) -> JsonOptions:
+    """Check what a caller gave. Flags become bools, so the result can be hashed."""
     defaults, indent, *flags = given
     if indent is not None:
         if not isinstance(indent, int):

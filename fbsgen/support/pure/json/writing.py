@@ -15,7 +15,7 @@ from .spelling import ascii_string, flexible_text, natural_string, scalar_spelle
 _Write = Callable[[Any, str, list[str]], None]
 
 
-def to_json(compound: CompoundType, reader: Any, options: tuple[Any, ...]) -> str:
+def to_json(compound: CompoundType, reader: Any, options: JsonOptions) -> str:
     writer = _writer_for(checked_options(compound.label, options))
     parts: list[str] = []
     walked(compound, writer.compound, reader, writer.line_end, parts)

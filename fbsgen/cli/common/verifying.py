@@ -1,0 +1,126 @@
+"""Verifies the buffer or stream that a command is given, and suggests flags to try."""
+
+import mmap
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from fbsgen import ir
+from fbsgen.cli.common.input_files import input_name, open_input, read_input
+from fbsgen.cli.common.notes import Notes
+from fbsgen.cli.common.root_table import load_root
+from fbsgen.diagnostics import file_error
+from fbsgen.project.loading import Loaded
+from fbsgen.support import VerificationError
+from fbsgen.support.api.streams import read_records
+from fbsgen.support.errors import Code
+
+# For each check that can be relaxed: the flag to try. `{}` is "buffer" or "record".
+HINTS: dict[Code, str] = {
+    "max_size": "if this is a stream of such large records, raise --max-size",
+    "max_depth": "if the {} is honest, raise --max-depth",
+    "max_tables": "if the {} is honest, raise --max-tables",
+    "identifier": "choose another table with --root-type, or add --ignore-identifier",
+    "utf8": "if the text is in another encoding, add --allow-non-utf8",
+    "alignment": "if only the alignment is wrong, add --ignore-alignment",
+}
+
+
+def verifier_options(options: Namespace) -> dict[str, Any]:
+    return {
+        "size_prefixed": options.size_prefixed,
+        "check_identifier": not options.ignore_identifier,
+        "check_alignment": not options.ignore_alignment,
+        "check_utf8": not options.allow_non_utf8,
+        "max_depth": options.max_depth,
+        "max_tables": options.max_tables,
+    }
+
+
+def verified_reader(options: Namespace, notes: Notes) -> Any:
+    loaded, table = load_root(options)
+    data = read_input(options.buffer)
+    reader = verify_input(loaded, table, options.buffer, data, options)
+    notes.add(reader)
+    notes.add_rest(reader, data)
+    return reader
+
+
+def verified_records(options: Namespace, notes: Notes) -> Iterator[tuple[int, Any]]:
+    """The number and the reader of each record, as soon as it has arrived."""
+    loaded, table = load_root(options)
+    checks = verifier_options(options) | {"size_prefixed": True}
+    verify = partial(loaded.reader(table).verify, **checks)
+    try:
+        with open_input(options.buffer) as file:
+            records = read_records(verify, file, options.max_size)
+            for number, reader in enumerate(records, 1):
+                notes.add(reader, number)
+                yield number, reader
+    except VerificationError as error:
+        hint = HINTS.get(error.code, "").format("record") or None
+        raise file_error(input_name(options.buffer), str(error), hint) from None
+
+
+def verify_input(
+    loaded: Loaded,
+    table: ir.TableRef,
+    path: str,
+    data: bytes | mmap.mmap,
+    options: Namespace,
+) -> Any:
+    """The reader of a file's bytes, or an error that names the flag to try."""
+    verify = partial(loaded.reader(table).verify, data, **verifier_options(options))
+    try:
+        if not options.size_prefixed and is_size_prefixed(data, verify):
+            raise VerificationError("the buffer starts with its own size", offset=0)
+        return verify()
+    except VerificationError as error:
+        message, code = str(error), error.code
+    hint = _hint(code, verify, loaded, data, options.size_prefixed)
+    raise file_error(input_name(path), message, hint)
+
+
+def is_size_prefixed(data: bytes | mmap.mmap, verify: Callable[..., Any]) -> bool:
+    """Whether the data starts with its own size, and passes as size-prefixed.
+
+    Verifying it without the prefix would not always fail. Read as the root's offset,
+    the size leads to the last bytes, which look like an empty table if they are zero.
+    """
+    lengths = (int.from_bytes(data[:size], "little") + size for size in (4, 8))
+    return len(data) in lengths and _passes(verify, size_prefixed=True)
+
+
+def _passes(verify: Callable[..., Any], **changes: bool) -> bool:
+    try:
+        verify(**changes)
+    except VerificationError:
+        return False
+    return True
+
+
+def _hint(
+    code: Code,
+    verify: Callable[..., Any],
+    loaded: Loaded,
+    data: bytes | mmap.mmap,
+    prefixed: bool,
+) -> str | None:
+    """The flag to try. Unlike a stream, a buffer can be verified again to find it."""
+    if code in ("max_depth", "max_tables", "utf8"):
+        return HINTS[code].format("buffer")
+    if _passes(verify, size_prefixed=not prefixed):
+        if prefixed:
+            return "the buffer has no size prefix: drop --size-prefixed"
+        return "the buffer has a size prefix: add --size-prefixed"
+    if code == "identifier":
+        for other, identifier in loaded.package.identifiers.items():
+            reader = loaded.reader(other)
+            if identifier and reader.has_identifier(data, size_prefixed=prefixed):
+                flag = f"--root-type {other.name}"
+                return f"that is the identifier of another table: add {flag}"
+        return HINTS[code]
+    if _passes(verify, check_alignment=False):
+        return "only the alignment is wrong: add --ignore-alignment"
+    return None
