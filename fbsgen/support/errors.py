@@ -1,4 +1,4 @@
-"""The errors that reading and writing raise.
+"""The errors that reading raises. Those for writing a value are in `bad_values`.
 
 An error in a buffer or in JSON is data: a code, a path and an offset. Code that must
 know the cause or the place asks for those, and never looks into the message.
@@ -127,57 +127,9 @@ def past_end(what: str, offset: int | None = None) -> VerificationError:
     return VerificationError(f"the {what} runs past the end of the buffer", (), offset)
 
 
-def wrong_type(label: str, expected: str, value: object) -> TypeError:
-    return TypeError(f"{label}: expected {expected}, got {type(value).__name__}")
-
-
-def relabelled(label: str, error: Exception) -> Exception:
-    """The same kind of error, naming the field that holds the faulty value."""
-    kind = TypeError if isinstance(error, TypeError) else ValueError
-    problem, path = _located(error)
-    return _locate(kind(), f"{label}: {problem}", _below(label, path))
-
-
-def inside(label: str, error: Exception) -> Exception:
-    """An error from writing a table, with the field that holds it put on its path."""
-    problem, path = _located(error)
-    return _locate(error, problem, _below(label, path))
-
-
-def at_index(index: int, error: Exception) -> Exception:
-    """An error from writing a vector, with the element's index put on its path."""
-    problem, path = _located(error)
-    field, dot, rest = path.partition(".")
-    return _locate(error, problem, f"{field}[{index}]{dot}{rest}")
-
-
-def _below(label: str, path: str) -> str:
-    return f"{label.partition('.')[2]}.{path}".strip(".")
-
-
-def _located(error: Exception) -> tuple[str, str]:
-    """The problem and its path, which begins as the field that the message names."""
-    label, colon, _ = str(error).partition(" ")[0].partition(":")
-    start = str(error), label.partition(".")[2] if colon else ""
-    return getattr(error, "_located", start)
-
-
-def _locate(error: Exception, problem: str, path: str) -> Exception:
-    # Other classes come from the caller's code, and have arguments of their own.
-    if type(error) in (TypeError, ValueError):
-        vars(error)["_located"] = problem, path
-        is_named = problem.partition(":")[0].partition(".")[2] == path
-        error.args = (problem if is_named else f"{problem} (at {path})",)
-    return error
-
-
 def not_utf8(label: str, error: UnicodeDecodeError) -> UnicodeDecodeError:
     error.reason = f"{error.reason}, in {label}"
     return error
-
-
-def missing(label: str) -> ValueError:
-    return ValueError(f"{label}: the required field is missing")
 
 
 def unknown_member(label: str, union: str, tag: int) -> ValueError:
@@ -190,7 +142,10 @@ def too_deep(label: str) -> ValueError:
 
 
 def release_frames(error: BaseException | None) -> None:
-    """A traceback's locals borrow the buffer, which would keep an mmap from closing."""
+    """Clear the local variables that an error's traceback keeps alive.
+
+    They hold views of the buffer, and an mmap cannot be closed while it has any.
+    """
     import traceback
 
     while error:

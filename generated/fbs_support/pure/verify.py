@@ -15,7 +15,7 @@ from ..errors import VerificationError
 from ..wire import reading
 from .verify_walk import Limits, MemoWalk, SharesMuch, Walk
 
-TOO_DEEP = "tables nest too deeply for Python"
+_TOO_DEEP = "tables nest too deeply for Python"
 
 
 def verify(table: TableType, data: Any, offset: int, checks: Any) -> tuple[Any, int]:
@@ -34,7 +34,7 @@ def verify(table: TableType, data: Any, offset: int, checks: Any) -> tuple[Any, 
             remark = "; if it had a size prefix, keep it: alignment counts from there"
         failure = error.relocated(offset, remark).within(table.label)
     except RecursionError:
-        failure = VerificationError(TOO_DEEP, (table.label,), offset + root)
+        failure = VerificationError(_TOO_DEEP, (table.label,), offset + root)
     else:
         return buf, root
     # A traceback that held the buffer would keep an mmap from closing. So this is
@@ -56,7 +56,7 @@ def check_reachable(
     except VerificationError as error:
         raise error.at(pos).within(table.label) from None
     except RecursionError:
-        raise VerificationError(TOO_DEEP, (table.label,), pos) from None
+        raise VerificationError(_TOO_DEEP, (table.label,), pos) from None
 
 
 def faulty_byte(table: TableType, buf: memoryview, pos: int) -> int | None:

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from ...bad_values import fault_of
 from ...descriptors import CompoundType, EnumType, Field, Scalar
 from ...errors import JsonError
 from ...wire.scalars import checked
@@ -59,7 +60,7 @@ def scalar_value(compound: CompoundType, field: Field, given: Any) -> Any:
     try:
         value = checked(scalar, value, "")
     except ValueError as error:
-        raise JsonError(str(error).removeprefix(": ")) from None
+        raise JsonError(fault_of(error).problem) from None
     return value if scalar.members is None else scalar.members[value]
 
 
