@@ -130,7 +130,7 @@ class FieldSource:
         self.function.add(f"try: {value} = {encode}({value})", _RAISE.format(explain))
 
     def _any(self, field: Field, value: str, header: str = "") -> None:
-        """Call the field's writer. It takes any value, so each fast path ends in this."""
+        """Call the field's writer. It takes any value, so fast paths end in this."""
         writer = writer_for(field, self.packers)
         write = self.function.bind_for(field, "write", writer)
         self._call(header, f"{value} = {write}(builder, {value}, {self.written})")

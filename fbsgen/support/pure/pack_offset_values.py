@@ -40,13 +40,13 @@ _CHUNK = 2**14
 
 
 class RawString(str):
-    """Holds bytes that are not UTF-8, as surrogate escapes, to be stored as they were."""
+    """Bytes that are not UTF-8, as surrogate escapes, to be stored as they were."""
 
     __slots__ = ()
 
 
 def writer_for(field: Field, packers: Packers, sort: bool = True) -> Writer:
-    """The writer of a field that is not stored inline. `sort` orders a vector by key."""
+    """The writer of a field that is not stored inline. `sort` sorts it by key."""
     match element := field.element:
         case Scalar():
             return partial(_write_scalars, field, is_ordinary(field))
@@ -60,13 +60,11 @@ def writer_for(field: Field, packers: Packers, sort: bool = True) -> Writer:
                 return write
             return offset_vector_writer(field, write, packers, sort)
         case UnionType():
-            raise AssertionError(
-                "a union needs a UnionWriter, which also gives its tag"
-            )
+            raise AssertionError("a union needs a UnionWriter, which gives its tag too")
 
 
 def element_writer(element: Member, label: str, packers: Packers) -> Writer:
-    """The writer of one thing that an offset leads to. Only a union has a struct so."""
+    """The writer of a string, a table, or a struct that is a union's member."""
     match element:
         case StringType():
             return partial(_write_string, label)

@@ -21,7 +21,7 @@ from .pack_scalars import collect
 
 
 def implied_tag(union: UnionType, value: object) -> int | None:
-    """The tag of the first member that can hold a value: 0 for None, None if none can."""
+    """The tag of the first member that can hold a value, if any can. None has tag 0."""
     for cls in type(value).__mro__:
         if cls in union.first_tags:
             return union.first_tags[cls]
@@ -75,7 +75,7 @@ class UnionWriter:
     def many(
         self, builder: Builder, values: Any, tags: Any, written: int
     ) -> tuple[int, int]:
-        """The offsets of the vectors of values and of tags. Either may be given as one."""
+        """Write the vectors of values and of tags, either of which may be an offset."""
         label = self._label
         if values is None:
             if tags is not None:
@@ -115,7 +115,7 @@ class UnionWriter:
         return self._write_tags(builder, values, written)
 
     def _tag(self, value: Any, given: Any, written: int) -> int:
-        """The tag to store. One that is given must be that of a member like the value."""
+        """The tag to store. A given one must name a member that can hold the value."""
         union, implied = self._union, implied_tag(self._union, value)
         if implied is None:
             self._offset(value, written)

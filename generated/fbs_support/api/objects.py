@@ -114,7 +114,7 @@ class TableObject(Object):
         return self._codec.to_bytes(self, size_prefixed, force_defaults)
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
-        """A memoryview cannot be pickled, so store what `copy=True` would have given."""
+        """A memoryview cannot be pickled, so store what `copy=True` would give."""
         reduced: Any = super().__reduce_ex__(protocol)
         state = reduced[2] if len(reduced) > 2 else None
         slots = state[1] if type(state) is tuple and type(state[-1]) is dict else {}

@@ -18,7 +18,7 @@ from .bulk_reading import gather_present
 
 
 def bounds_of(counts: Any) -> Any:
-    """Where each run of these sizes starts if they are joined, and where the last ends."""
+    """Where runs of these sizes start once they are joined, and where the last ends."""
     bounds = numpy().zeros(len(counts) + 1, "i8")
     numpy().cumsum(counts, out=bounds[1:])
     return bounds
@@ -81,7 +81,7 @@ def write_offset_runs(builder: Builder, field: Field, offsets: Any, counts: Any)
 
 
 def _padded_bounds(field: Field, sizes: Any) -> Any:
-    """Where each run starts, with room for a string's zero and the next run's length."""
+    """Where each run starts, with room for a string's zero and for the next length."""
     alignment, after = field.vector_alignment, field.width.length
     after += field.shape is SINGLE
     return bounds_of((sizes + (after + alignment - 1)) & -alignment)

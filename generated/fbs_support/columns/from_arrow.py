@@ -3,7 +3,7 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """Takes Arrow arrays apart, into NumPy arrays of the stored types.
 
-Arrow has several layouts for most types. A *plain* array has the one that `plain` picks.
+Arrow has several layouts for most types. A *plain* array has the one `plain` picks.
 """
 
 import re
@@ -93,7 +93,7 @@ def members_of(compound: CompoundType, array: Any) -> Members:
 
 
 def as_given(field: Field, array: Any) -> Any:
-    """Prepare a plain array: a Column if stored inline, or a list if it does not fit."""
+    """Make a Column of inline values, and a list of an array that does not fit."""
     if not fits(field, array.type):
         return array.to_pylist()
     if not field.is_inline:

@@ -36,8 +36,8 @@ from .bulk_reading import (
 )
 from .bulk_vectors import bounds_of, find_runs, follow_all, steps_from
 
-# Rows may share their data, so a small buffer can stand for a frame of any size. A frame
-# may therefore take only this many bytes, plus this many times the buffer's size.
+# Rows may share their data, so a small buffer can stand for a frame of any size. A
+# frame may therefore take only this many bytes, plus this many times the buffer's size.
 _ALLOWANCE, _EXPANSION = 1 << 30, 64
 # What a cell and a column are taken to cost. Even empty columns count, because a schema
 # of nested tables can ask for billions of them.
@@ -139,7 +139,7 @@ class _Reader:
         return gather_present(self._buf, positions, positions != 0, dtype_of(element))
 
     def _joined(self, field: Field, positions: Any) -> tuple[Any, Any, Any]:
-        """The bytes of all rows' strings or vectors, each row's bounds, and its count."""
+        """The bytes of all strings or vectors, and each row's bounds and count."""
         starts, counts, sizes = find_runs(self._buf, field, positions)
         self._charge(field, sizes.sum(dtype=float))
         bounds = bounds_of(sizes)

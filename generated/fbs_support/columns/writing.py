@@ -61,6 +61,7 @@ _MAX_DEPTH = 1024
 def write_columns(
     compound: CompoundType, builder: Builder, columns: Any, sort: bool
 ) -> int:
+    # Refuse at once if NumPy is missing, or if a table or a vector is open.
     numpy()
     wire.idle_size(builder)
     given, count = arrange(compound, columns)
@@ -71,6 +72,7 @@ def write_columns(
     tables = write_rows(builder, stored, count)
     if sort and compound.key in stored:
         tables = tables[_key_order(compound, builder, tables, given, stored)]
+    # Each element holds the distance from itself to its table.
     first = (size_of(builder) + 4 * count + 3) & -4
     offsets = first - 4 * numpy().arange(count) - tables
     return write_vector(builder, offsets.astype("<u4").tobytes(), count, 4)
@@ -99,6 +101,7 @@ def _stored_columns(
     An int may be the offset of something in the first `before` bytes.
     """
     columns: dict[Field, Column] = {}
+    # Under ForceDefaults, a scalar with no column is stored too.
     for field in table.fields if wire.forces_defaults(builder) else ():
         if is_one_scalar(field) and not field.optional and field not in given:
             given[field] = numpy().full(count, field.default, dtype_of(field.scalar))

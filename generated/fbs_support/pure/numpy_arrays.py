@@ -48,7 +48,7 @@ def strided_view(buf: memoryview, positions: range, dtype: Any) -> Any:
 
 
 def convert(values: Any, element: Any, shape: tuple[int, ...], label: str) -> Any:
-    """Convert rows of `shape` to an element's dtype. A value that does not fit raises."""
+    """Convert rows of `shape` to an element's dtype. Refuse what does not fit."""
     if hasattr(values, "mask") and mask_cells(values).any():
         raise bad_value(
             "wrong_type", label, f"expected {element.name}, got a masked value"

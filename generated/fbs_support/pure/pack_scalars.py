@@ -31,7 +31,7 @@ def collect(label: str, results: Iterable[T]) -> list[T]:
 
 
 def encode_scalars(field: Field, values: Any) -> bytes | memoryview:
-    """The bytes of any iterable of numbers. A buffer of the right type is not copied."""
+    """The bytes of an iterable of numbers. A buffer of the right type is not copied."""
     label, root = field.label, field.nested
     # The bytes of a nested buffer may also be given as its root's object or reader.
     if root and isinstance(values, root.object_class | root.reader_class):

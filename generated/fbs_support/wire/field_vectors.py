@@ -50,7 +50,7 @@ def write_chunks(
 
 
 def given_vector(builder: Builder, field: Field, offset: int, written: int) -> int:
-    """The offset of a vector that the caller wrote, or of a copy that suits the field."""
+    """The offset of a vector that the caller wrote, or of a copy that suits `field`."""
     checked_offset(offset, written, field.label, "an iterable")
     if field.width.length == 8:
         return long_vectors.widened(builder, offset, field)

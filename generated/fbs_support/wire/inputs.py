@@ -17,7 +17,7 @@ from ..descriptors import CompoundType, Field, Scalar
 # Writers take `written`, the largest offset that a value may be. This stands for it
 # where no value may be an offset, as in an object.
 NO_OFFSETS = -1
-# The types that go to `struct` as floats with no check of ours. It would accept anything
+# The types that `struct` gets as floats with no check of ours. It would accept anything
 # with a `__float__`, such as a masked value, a date or a NumPy complex number.
 PLAIN_NUMBERS = frozenset({float, int, bool})
 
