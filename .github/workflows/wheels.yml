@@ -1,4 +1,4 @@
-# Builds both distributions and keeps them as artifacts. It publishes nothing.
+# Builds the three distributions and keeps them as artifacts. It publishes nothing.
 name: Wheels
 
 on:
@@ -7,6 +7,7 @@ on:
   pull_request:
     paths:
       - .github/workflows/wheels.yml
+      - runtime/**
       - speedups/pyproject.toml
       - speedups/setup.py
       - speedups/smoke_test.py
@@ -37,7 +38,7 @@ jobs:
           path: wheelhouse/*.whl
           if-no-files-found: error
 
-  sdists-and-pure-wheel:
+  sdists-and-pure-wheels:
     runs-on: ubuntu-latest
     timeout-minutes: 15
     steps:
@@ -47,9 +48,10 @@ jobs:
           python-version: "3.13"
       - run: python -m pip install build
       - run: python -m build --outdir dist .
+      - run: python -m build --outdir dist runtime
       - run: python -m build --sdist --outdir dist speedups
       - uses: actions/upload-artifact@v4
         with:
-          name: sdists-and-pure-wheel
+          name: sdists-and-pure-wheels
           path: dist/*
           if-no-files-found: error

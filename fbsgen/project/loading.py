@@ -22,7 +22,7 @@ from fbsgen.frontend.compiler import compile_files
 from fbsgen.frontend.paths import absolute
 from fbsgen.project.fingerprint import schema_name
 from fbsgen.project.target import AnyPath, Paths, absolute_paths
-from fbsgen.support import format2
+from fbsgen.support import module_api
 
 _serial_numbers = itertools.count(1)
 
@@ -95,7 +95,7 @@ def _import_package(package: Package, top: str) -> dict[Path, ModuleType]:
     sources = module_sources(package, line_length=sys.maxsize)
     finder = _Finder({".".join((top, *name)): text for name, text in sources.items()})
     sys.modules[f"{top}.{SUPPORT_PACKAGE}"] = support
-    sys.modules[f"{top}.{SUPPORT_PACKAGE}.format2"] = format2
+    sys.modules[f"{top}.{SUPPORT_PACKAGE}.module_api"] = module_api
     sys.meta_path.insert(0, finder)
     try:
         return {

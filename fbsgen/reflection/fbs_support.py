@@ -1,5 +1,5 @@
 """Gives `reflection.py` the tool's own support, in place of a copy."""
 
-from fbsgen.support import format2
+from fbsgen.support import module_api
 
-__all__ = ["format2"]
+__all__ = ["module_api"]

@@ -4,8 +4,9 @@
 
 from __future__ import annotations
 
-from .fbs_support import format2 as _fbs
+from .fbs_support import module_api as _fbs
 
+_fbs.check_format(__name__, 3)
 _types = _fbs.Types()
 
 

@@ -15,7 +15,6 @@ if sys.byteorder != "little":
         " views of FlatBuffers data, which is little-endian"
     )
 
-from .api.formats import missing_name as _missing_name
 from .api.vectors import EnumVector, StructVector, TableVector, Vector
 from .engine import ENGINE
 from .errors import JsonError, VerificationError
@@ -50,10 +49,11 @@ if TYPE_CHECKING:
         to_dict,
     )
 else:
-    # Seen by a type checker, this would make every misspelt name pass.
+    # The functions load on first use, to keep importing quick. A type checker must
+    # not see `__getattr__`, or it would accept every misspelt name.
     def __getattr__(name: str) -> object:
         if name not in __all__:
-            raise _missing_name(__name__, name)
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from .api import functions
 
         found = globals()[name] = getattr(functions, name)

@@ -4,12 +4,13 @@
 
 from __future__ import annotations
 
-from ..fbs_support import format2 as _fbs
+from ..fbs_support import module_api as _fbs
 from . import execution as _graph_execution
 from . import nodes as _graph_nodes
 from . import tensors as _graph_tensors
 from . import tuples as _graph_tuples
 
+_fbs.check_format(__name__, 3)
 _types: _fbs.Types = _fbs.Types(
     lambda: [
         _graph_execution._types,

@@ -4,10 +4,11 @@
 
 from __future__ import annotations
 
-from ..fbs_support import format2 as _fbs
+from ..fbs_support import module_api as _fbs
 from . import tensors as _graph_tensors
 from . import tuples as _graph_tuples
 
+_fbs.check_format(__name__, 3)
 _types: _fbs.Types = _fbs.Types(lambda: [_graph_tensors._types, _graph_tuples._types])
 
 

@@ -9,7 +9,7 @@ from helpers.packages import tree
 from helpers.tools import check
 
 import fbsgen
-from fbsgen.codegen.python.scope import SUPPORT_MODULE
+from fbsgen.support.descriptors import FORMAT
 
 A, B = ("--extern", "a=common"), ("--extern", "b=shop")
 ORDER = 'include "money.fbs"; table Order { total:Money; }'
@@ -209,11 +209,12 @@ def test_packages_with_two_supports_are_named():
 def test_support_of_another_format_is_named():
     fbsgen.generate("a", "common")
     fbsgen.generate("b", "shop", extern={"a": "common"})
-    for path in Path("shop").rglob("*.py"):
-        path.write_text(path.read_text().replace(SUPPORT_MODULE, "format99"))
-    message = import_error("shop.order")
-    assert message.startswith("shop.fbs_support cannot use the support of common ")
-    assert "regenerate both" in message
+    path = Path("shop/order.py")
+    path.write_text(path.read_text().replace(f"__name__, {FORMAT})", "__name__, 99)"))
+    assert import_error("shop.order").startswith(
+        f"shop.order was generated for format 99, but common.fbs_support has format"
+        f" {FORMAT}: run `fbsgen generate`"
+    )
 
 
 def test_missing_package_is_named():

@@ -1,5 +1,6 @@
 """What the modules of `fbsgen flatc` import: each other, and their support code."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -88,15 +89,19 @@ def test_package_that_exports_a_class_under_its_modules_name(modules, write):
     assert round_trip(package.AT(package.BT(5))).b.n == 5
 
 
-def test_module_of_an_earlier_version_says_to_regenerate(modules, write):
-    write({"app/out/tutorial/Old.py": "from ._fbsgen_support import _place\n"})
+def test_module_of_another_format_says_to_regenerate(modules):
     generate("app/out", MONSTER)
-    with pytest.raises(ImportError, match="regenerate every schema"):
-        modules("tutorial.Old")
+    path = Path("app/out/tutorial/Monster.py")
+    # The check comes before the import of a helper that this support lacks.
+    text = path.read_text().replace("_follow,", "_of_another_format,")
+    path.write_text(re.sub(r"\(__name__, \d+\)", "(__name__, 99)", text))
+    message = r"Monster was generated for format 99, but .* has format \d+: regenerate"
+    with pytest.raises(ImportError, match=message):
+        modules("tutorial.Monster")
 
 
 @pytest.mark.slow
-def test_every_writing_module_of_the_first_release_says_so(modules, write, tmp_path):
+def test_every_writing_module_of_the_first_release_is_refused(modules, write, tmp_path):
     structs = "struct P { x:int; } struct Q { a:[int:2]; p:[P:2]; }"
     write({"old.fbs": f"namespace n; {structs} table F {{ s:[string]; }}"})
     write({"new.fbs": "namespace n; table G {}"})
@@ -105,7 +110,7 @@ def test_every_writing_module_of_the_first_release_says_so(modules, write, tmp_p
     release("flatc", "--python", OBJECTS, "-o", folder, schema)
     generate(folder, "new.fbs")
     for name in "PQF":
-        with pytest.raises(ImportError, match="regenerate every schema"):
+        with pytest.raises(ImportError, match="_fbsgen_support"):
             modules(f"n.{name}")
 
 

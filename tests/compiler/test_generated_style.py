@@ -64,7 +64,7 @@ def assert_clean(folder, packages):
         # One copy of the support code is enough, as it takes most of the time.
         for file in (folder / package / "fbs_support").rglob("*.py"):
             file.unlink()
-        link = f"from {packages[0]}.fbs_support import format2 as format2\n"
+        link = f"from {packages[0]}.fbs_support import module_api as module_api\n"
         (folder / package / "fbs_support" / "__init__.py").write_text(link)
     options = {"cwd": folder}
     ruff = "-m", "ruff", "check", "--isolated", "--exclude", "__init__.py"

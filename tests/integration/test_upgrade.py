@@ -86,11 +86,25 @@ def test_pickles_of_today_open_after_a_switch_to_a_borrowed_support(write):
     check(sys.executable, "-c", program + LOAD)
 
 
-def test_borrowing_from_the_first_release_names_both_packages(write, tmp_path):
-    write(SCHEMAS | {"own/main.fbs": 'include "hero.fbs"; table Team { lead:Hero; }'})
-    release = Release(FIRST_RELEASE, tmp_path / "release")
-    release("generate", tmp_path / "schemas", "-o", tmp_path / "wire")
-    fbsgen.generate("own", "teams", extern={"schemas": "wire"})
+@pytest.mark.usefixtures("support")
+@pytest.mark.parametrize("module", ["hero", "hero_grpc"])
+def test_released_module_cannot_import_the_support_of_today(module, released):
+    shutil.copy(released / "wire" / f"{module}.py", "wire")
+    assert "wire.fbs_support" in import_error(f"wire.{module}")
+
+
+def test_module_of_today_cannot_import_a_released_support(released, write):
+    write(SCHEMAS)
+    fbsgen.generate("schemas", "wire")
+    shutil.rmtree("wire/fbs_support")
+    shutil.copytree(released / "wire" / "fbs_support", "wire/fbs_support")
+    assert "wire.fbs_support" in import_error("wire.hero")
+
+
+def test_borrowing_from_a_release_names_both_packages(released, write):
+    write({"own/main.fbs": 'include "hero.fbs"; table Team { lead:Hero; }'})
+    shutil.copytree(released / "wire", "wire")
+    fbsgen.generate("own", "teams", extern={released / "schemas": "wire"})
     message = import_error("teams.main")
     assert message.startswith("teams.fbs_support cannot use the support of wire ")
     assert "regenerate both" in message

@@ -16,12 +16,15 @@ from fbsgen.codegen.flatc.options import Options
 from fbsgen.codegen.flatc.scope import Scope
 
 _SUPPORT_MODULE = "_fbsgen_support"
+# A module runs only with a support of its own format. The number changes whenever
+# modules come to use a new helper, or to call one differently.
+FORMAT = 1
 
 
 def python_files(
     entries: Sequence[tuple[ir.Schema, ir.File]], options: Options
 ) -> dict[PurePosixPath, str]:
-    """Of the entries that make one module, the last counts, and only it is rendered."""
+    """If several entries make the same module, the last one wins, as in flatc."""
     # Entries share the files that they include.
     distinct = {id(f): f for schema, _ in entries for f in schema.files.values()}
     check_supported(item for file in distinct.values() for item in file.types)
@@ -77,6 +80,7 @@ def _module_files(
         options=options,
         depth=len(scope.path),
         support_module=_SUPPORT_MODULE,
+        format=FORMAT,
         helpers=sorted(scope.helpers),
         imports=scope.imports(),
         stub_imports=scope.stub_imports(),
@@ -84,7 +88,7 @@ def _module_files(
         compounds=compounds,
         services=services,
     )
-    # One file stays one file: people copy it around.
+    # People copy the output of --gen-onefile around, so it holds the support too.
     embedded = support_code() if options.onefile else ""
     code = _text("head.py", module) + embedded + _text(f"{template}.py", module)
     files = {folder / f"{name}.py": code}
@@ -98,7 +102,7 @@ def _module_files(
 @functools.cache
 def _support_module() -> str:
     head = _text("support_head.py", {"header": header.FLATC_MODE})
-    return head + support_code() + _text("support_foot.py", {})
+    return head + support_code() + _text("support_foot.py", {"format": FORMAT})
 
 
 def _text(template: str, module: object) -> str:

@@ -146,6 +146,7 @@ class Module:
     # How many parts the module's name has, counted from the output folder.
     depth: int
     support_module: str
+    format: int
     helpers: list[str]
     imports: list[Import]
     stub_imports: list[StubImport]

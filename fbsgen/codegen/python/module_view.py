@@ -6,7 +6,13 @@ from fbsgen.codegen.python import view
 from fbsgen.codegen.python.compound_view import compound_view
 from fbsgen.codegen.python.enum_view import enum_view, union_view
 from fbsgen.codegen.python.package import Package
-from fbsgen.codegen.python.scope import TYPES, Import, Module, import_lines
+from fbsgen.codegen.python.scope import (
+    FORMAT_CHECK,
+    TYPES,
+    Import,
+    Module,
+    import_lines,
+)
 
 
 def module_view(file: ir.File, package: Package) -> view.Module:
@@ -28,6 +34,7 @@ def module_view(file: ir.File, package: Package) -> view.Module:
         hides_annotations="annotations" in module.public_names,
         imports_builtins=module.uses_builtins,
         imports=import_lines(early),
+        format_check=FORMAT_CHECK,
         late_imports=import_lines(late),
         imported_types=sorted(f"{line.alias}.{TYPES}" for line in module.imports()),
         enums=enums,

@@ -13,9 +13,12 @@ from fbsgen import ir
 from fbsgen.codegen.common.identifiers import SUPPORT_PACKAGE, Names
 from fbsgen.codegen.python.package import Package
 from fbsgen.codegen.python.placement import ModulePath, Place
+from fbsgen.support.descriptors import FORMAT
 
+# The module of the support that generated code imports, and its name there.
+SUPPORT_MODULE = "module_api"
 RUNTIME = "_fbs"
-SUPPORT_MODULE = "format2"
+FORMAT_CHECK = f"{RUNTIME}.check_format(__name__, {FORMAT})"
 # The object with which a module describes its types.
 TYPES = "_types"
 _BUILTINS = "_builtins"
@@ -99,7 +102,11 @@ class Import:
 
 
 def import_lines(imports: Iterable[Import]) -> list[str]:
-    """Other packages follow the support, which checks that they fit this one."""
+    """The import statements, with those of other packages last.
+
+    Our support must be imported first, as it reports a package that is missing or
+    does not fit. `isort: split` stops import sorters from changing that order.
+    """
     lines: list[str] = []
     for _, group in groupby(sorted(imports, key=Import.order), Import.section):
         if lines:
@@ -109,14 +116,20 @@ def import_lines(imports: Iterable[Import]) -> list[str]:
 
 
 def _natural(text: str) -> str:
-    """Makes runs of digits sort by value; one with a leading zero, digit by digit."""
+    """A sort key that puts `a2` before `a10`, as ruff's import sorter does.
+
+    A number with a leading zero is compared digit by digit instead.
+    """
     return re.sub(
         "[0-9]+", lambda m: m[0] if m[0][0] == "0" else f"1{len(m[0]):04}{m[0]}", text
     )
 
 
 def description_name(type_name: str) -> str:
-    """The name of a type's description. Other modules rely on this rule."""
+    """The variable that describes a type, such as `_Monster`.
+
+    It depends on the type's name alone, so that other modules can work it out.
+    """
     name = f"_{type_name}"
     stem = name.rstrip("_")
     return f"{name}_" if stem in _IMPORTED else name
@@ -124,7 +137,10 @@ def description_name(type_name: str) -> str:
 
 @dataclass(frozen=True)
 class Scope:
-    """A place in a module. `hidden` holds the names of the class around it."""
+    """Spells names at one place in a module.
+
+    Inside a class, a field called `int` hides the builtin. `hidden` holds such names.
+    """
 
     module: Module
     hidden: Collection[str] = ()

@@ -7,7 +7,7 @@ from fbsgen.codegen.common import header, literals
 from fbsgen.codegen.common.identifiers import Names, public
 from fbsgen.codegen.python.package import Package
 from fbsgen.codegen.python.placement import ModulePath
-from fbsgen.codegen.python.scope import Module, Scope, import_lines
+from fbsgen.codegen.python.scope import FORMAT_CHECK, Module, Scope, import_lines
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class ServiceModule:
     header: str
     doc: list[str]
     imports: list[str]
+    format_check: str
     services: list[Service]
 
 
@@ -64,6 +65,7 @@ def service_module_view(file: ir.File, package: Package) -> ServiceModule:
         header.for_schema(source),
         literals.docstring([f"gRPC clients and servers for {source.name}."]),
         import_lines([module.support_import(), *module.imports()]),
+        FORMAT_CHECK,
         services,
     )
 

@@ -18,8 +18,8 @@ _ATTRIBUTES = {
         f"{header.SUPPORT}\n* linguist-generated=true\n"
     )
 }
-# What pickles name in a support, by module.
-_PICKLED = {"enums": ["_member"], "errors": ["JsonError", "VerificationError"]}
+# The package of the distribution `fbsgen-runtime`.
+_RUNTIME_PACKAGE = "fbsgen_runtime"
 
 
 def copied_support() -> dict[PurePosixPath, str]:
@@ -31,16 +31,20 @@ def copied_support() -> dict[PurePosixPath, str]:
 def borrowed_support(
     lender: str, imported_packages: Iterable[str], line_length: int
 ) -> dict[PurePosixPath, str]:
-    """On import, it checks that the packages whose types it meets share the support."""
-    common = {"header": header.SUPPORT, "lender": lender}
-    others = [package for package in imported_packages if package != lender]
-    view = {**common, "format": SUPPORT_MODULE, "others": others}
-    texts = {"__init__": render("python/borrowed_support.py.jinja", view, line_length)}
-    for name, names in _PICKLED.items():
-        view = {**common, "name": name, "names": names}
-        texts[name] = render("python/borrowed_names.py.jinja", view, line_length)
-    files = {PurePosixPath(SUPPORT_PACKAGE, f"{n}.py"): t for n, t in texts.items()}
-    return files | _ATTRIBUTES
+    """An `fbs_support` that passes on the lender's.
+
+    On import, it checks that the packages whose types this one uses end up at the
+    same support, since the types of two supports cannot be mixed.
+    """
+    view = {
+        "header": header.SUPPORT,
+        "lender": lender,
+        "is_runtime": lender == _RUNTIME_PACKAGE,
+        "api": SUPPORT_MODULE,
+        "others": [package for package in imported_packages if package != lender],
+    }
+    text = render("python/borrowed_support.py.jinja", view, line_length)
+    return {PurePosixPath(SUPPORT_PACKAGE, "__init__.py"): text} | _ATTRIBUTES
 
 
 def _sources(folder: Traversable, path: str) -> Iterator[tuple[str, str]]:

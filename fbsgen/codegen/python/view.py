@@ -125,6 +125,7 @@ class Module:
     hides_annotations: bool
     imports_builtins: bool
     imports: list[str]
+    format_check: str
     # In an import cycle these follow the enums, which other modules need at once.
     late_imports: list[str]
     # The objects with which the imported modules describe their types.

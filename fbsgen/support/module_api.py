@@ -1,7 +1,6 @@
-"""Everything that generated modules refer to. Not for other code.
+"""Everything that generated modules use of the support, which they import as `_fbs`.
 
-The name holds the descriptors' format, so a module of another format cannot load.
-Modules of this format may borrow a later support, so no name here may go.
+It is not for other code. A change in what they use needs a new `descriptors.FORMAT`.
 """
 
 # ruff: noqa: F401
@@ -16,15 +15,34 @@ from typing import TYPE_CHECKING, Any, Protocol, Union
 from . import descriptors
 from .api.describing import Fields, Members, Types, array, field, struct_field, vector
 from .api.enums import Enum, Flags
-from .api.formats import missing_name
 from .api.lazy_dataclass import ZEROED, dataclass
 from .api.objects import StructObject, TableObject
 from .api.readers import Struct, Table
 from .api.vectors import EnumVector, StructVector, TableVector, Vector, numbers
 from .deferred import Deferred
-from .descriptors import OFFSET64, STRING, VECTOR64, Kind, N, Read, Scalar
+from .descriptors import FORMAT, OFFSET64, STRING, VECTOR64, Kind, N, Read, Scalar
 from .engine import AddScalar, engine
 from .wire.builder import Builder
+
+
+def check_format(module: str, wanted: int) -> None:
+    """Refuse a module that was generated for another format.
+
+    This is every module's first call, so it must keep its name and parameters.
+    """
+    if wanted == FORMAT:
+        return
+    support = __name__.rpartition(".")[0]
+    advice = "run `fbsgen generate` again for both, with one version of fbsgen"
+    if support == "fbsgen_runtime.fbs_support":
+        advice = (
+            "install the same version of fbsgen and fbsgen-runtime,"
+            " and run `fbsgen generate`"
+        )
+    raise ImportError(
+        f"{module} was generated for format {wanted}, but {support} has format"
+        f" {FORMAT}: {advice}"
+    )
 
 
 def _rpc() -> object:

@@ -1,0 +1,1 @@
+"""Lends its `fbs_support` to packages generated with `--support fbsgen_runtime`."""
