@@ -31,7 +31,7 @@ def test_helpers_show_slot_type_and_default(module):
     helpers = module.MonsterBuilder
     assert "_Monster.start(builder)" in body_of(helpers.start)
     assert 'add_int16(builder, 1, value, 100, "Monster.hp")' in body_of(helpers.add_hp)
-    assert "_Monster.add(builder, 2, value)" in body_of(helpers.add_inventory)
+    assert "_Monster.add_offset(builder, 2, value)" in body_of(helpers.add_inventory)
     assert "vector(builder, 2, values)" in body_of(helpers.create_inventory_vector)
     assert "vector(builder, 2, count)" in body_of(helpers.start_inventory_vector)
 

@@ -29,18 +29,20 @@ def builder_view(
         if in_struct:
             continue
         added, doc = annotations.added_type(field, scope), literals.docstring(field.doc)
-        call = _scalar_call(field, f"{name}.{own}", scope)
-        builder.adders.append(view.Adder(own, added, doc, field.id, call))
+        call = _add(field, f"{name}.{own}", scope.description(ref), scope)
+        builder.adders.append(view.Adder(own, added, doc, call))
         if field.shape is ir.Shape.VECTOR:
             builder.vectors.append(_vector(own, field, scope))
     return builder
 
 
-def _scalar_call(field: ir.Field, label: str, scope: Scope) -> view.Call | None:
-    """Adding a scalar is the commonest step, so its call spells out all it needs."""
-    scalar = ir.scalar_of(field.element)
-    if not scalar or field.shape is not ir.Shape.SINGLE:
-        return None
+def _add(field: ir.Field, label: str, codec: str, scope: Scope) -> view.Call:
+    scalar, is_single = ir.scalar_of(field.element), field.shape is ir.Shape.SINGLE
+    if not (scalar and is_single):
+        is_struct = is_single and isinstance(field.element, ir.StructRef)
+        method = "add_struct" if is_struct else "add_offset"
+        return view.Call(f"{codec}.{method}", ["builder", str(field.id), "value"])
+    # Adding a scalar is the commonest step, so for speed its call spells it all out.
     if field.is_tag:
         # NONE is never stored, even where defaults are forced.
         value, default = "value or None", "None"

@@ -79,9 +79,7 @@ class Adder:
     name: str
     annotation: str
     doc: Doc
-    slot: int
-    # The call that adds a scalar. Any other field goes to the table's codec.
-    scalar_call: Call | None
+    add: Call
 
 
 @dataclass(frozen=True)

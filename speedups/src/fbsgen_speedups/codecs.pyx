@@ -55,8 +55,12 @@ cdef class Codec(Compound):
             mark_open(idle_writer(self.support, builder), [0] * self.slot_count)
 
     @declinable
-    def add(self, builder, slot, value):
-        add_field(field_in_slot(self, slot), builder, value)
+    def add_offset(self, builder, slot, value):
+        add_offset(field_in_slot(self, slot), builder, value)
+
+    @declinable
+    def add_struct(self, builder, slot, value):
+        add_struct(field_in_slot(self, slot), builder, value)
 
     @declinable
     def end(self, builder):
@@ -83,12 +87,10 @@ cdef class Codec(Compound):
 
     @declinable
     def to_bytes(self, obj, size_prefixed, force_defaults):
-        self.planned_table()
         return write_buffer(self, obj, size_prefixed, force_defaults, False)
 
     @declinable
     def pieces(self, obj, size_prefixed, force_defaults):
-        self.planned_table()
         return write_buffer(self, obj, size_prefixed, force_defaults, True)
 
     @declinable
@@ -100,15 +102,11 @@ cdef class Codec(Compound):
 
     @declinable
     def open(self, cls, data, offset, size_prefixed):
-        cdef int prefix
-        source = open_source(data, offset, size_prefixed, &prefix)
-        return open_root(self, cls, source, follow(source.span, prefix))
+        return open_buffer(self, cls, data, offset, size_prefixed)
 
     @declinable
     def from_bytes(self, data, offset, size_prefixed, copy):
-        cdef int prefix
-        source = open_source(data, offset, size_prefixed, &prefix)
-        return unpack_root(self, source, follow(source.span, prefix), copy)
+        return unpack_buffer(self, data, offset, size_prefixed, copy)
 
     @declinable
     def unpack(self, reader, copy):
@@ -171,17 +169,28 @@ cdef int64_t create_compound(Compound compound, builder, tuple values) except -1
     return offset
 
 
-cdef object write_buffer(
-    Compound compound, obj, bint prefixed, bint force, bint in_pieces
-):
+cdef inline object open_buffer(Codec codec, cls, data, offset, bint size_prefixed):
+    cdef int prefix
+    source = open_source(data, offset, size_prefixed, &prefix)
+    return open_root(codec, cls, source, follow(source.span, prefix))
+
+
+cdef inline object unpack_buffer(Codec codec, data, offset, bint prefixed, bint copy):
+    cdef int prefix
+    source = open_source(data, offset, prefixed, &prefix)
+    return unpack_root(codec, source, follow(source.span, prefix), copy)
+
+
+cdef object write_buffer(Codec codec, obj, bint prefixed, bint force, bint in_pieces):
     cdef uint8_t memory[SMALL_BUFFER]
-    cls, base = type(obj), compound.object_class
+    codec.planned_table()
+    cls, base = type(obj), codec.object_class
     # A subclass may have its own `pack`, which the Python engine calls.
     if cls is not base and cls.pack is not base.pack:
         decline()
     cdef Writer writer = new_writer(memory, SMALL_BUFFER)
     writer.force_defaults = force
-    write_header(writer, compound, write_object(writer, compound, obj), prefixed)
+    write_header(writer, codec, write_object(writer, codec, obj), prefixed)
     return writer.pieces() if in_pieces else writer.take_bytes()
 
 

@@ -7,7 +7,7 @@
 # No other exception is caught: a bug, or a signal handler's error, reaches the caller.
 
 from enum import Enum
-from types import MappingProxyType, MethodType
+from types import MappingProxyType, MethodDescriptorType, MethodType
 
 
 class Declined(Exception):
@@ -37,6 +37,8 @@ cdef class declinable:
     cdef object method
 
     def __cinit__(self, method):
+        if type(method) is not MethodDescriptorType:
+            raise TypeError("expected a method of a native class")
         self.method, self.call = method, call_declinable
         call_as_method(self, &self.call)
 
@@ -51,11 +53,10 @@ cdef class declinable:
 cdef object call_declinable(
     PyObject* callee, PyObject* const* arguments, size_t count, PyObject* names
 ):
-    try:
-        return PyObject_Vectorcall((<declinable>callee).method, arguments, count, names)
-    except Declined:
-        pass
-    # This comes after the `except` block, so that no error has ours as its context.
+    cdef PyObject* method = <PyObject*>(<declinable>callee).method
+    result = call_unless_declined(method, arguments, count, names)
+    if result is not NotImplemented:
+        return result
     name = (<declinable>callee).method.__name__
     function = (<object>arguments[0])._in_python(name)
     count = PyVectorcall_NARGS(count) - 1

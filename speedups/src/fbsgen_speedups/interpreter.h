@@ -30,6 +30,17 @@ static void decline_instead_of(PyObject *error_class) {
     PyErr_SetNone(declined_class);
 }
 
+/* Make a call, and return NotImplemented if it declines. This is quicker than a `try`
+ * in Cython, which saves and restores the exception state even if all goes well. */
+static inline PyObject *call_unless_declined(PyObject *function,
+                                             PyObject *const *arguments, size_t count,
+                                             PyObject *names) {
+    PyObject *result = PyVectorcall_Function(function)(function, arguments, count, names);
+    if (result != NULL || !PyErr_ExceptionMatches(declined_class)) return result;
+    PyErr_Clear();
+    Py_RETURN_NOTIMPLEMENTED;
+}
+
 #define SLOT(object, offset) (*(PyObject **)((char *)(object) + (offset)))
 
 /* Where instances of a class keep one of their `__slots__`; 0 for anything else. */

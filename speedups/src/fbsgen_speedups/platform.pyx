@@ -8,6 +8,7 @@ cdef extern from "Python.h":
 
 cdef extern from "interpreter.h":
     PyObject* declined_class
+    object call_unless_declined(PyObject*, PyObject* const*, size_t, PyObject*)
     bint flag_is_set(int* flag)
     void set_flag(int* flag)
     Py_ssize_t slot_offset(object cls, object attribute)

@@ -2,8 +2,11 @@
 #
 # For a small message, the method's Python frame would take a third of the time.
 
-# Looking a method up on each call would cost much of what the shortcut saves.
-cdef object TO_BYTES = Codec.to_bytes, FROM_BYTES = Codec.from_bytes, OPEN = Codec.open
+
+cdef enum Job:
+    TO_BYTES
+    FROM_BYTES
+    OPEN
 
 
 @cython.final
@@ -12,17 +15,13 @@ cdef class Shortcut:
     """Takes a method's place in its class. Its attributes are the method's."""
 
     cdef vectorcallfunc call
+    cdef Job job
     cdef object method
     cdef object __weakref__
 
     def __cinit__(self, str job, method):
-        self.method = method
-        if job == "to_bytes":
-            self.call = call_to_bytes
-        elif job == "from_bytes":
-            self.call = call_from_bytes
-        elif job == "open":
-            self.call = call_open
+        self.job = {"to_bytes": TO_BYTES, "from_bytes": FROM_BYTES, "open": OPEN}[job]
+        self.method, self.call = method, call_shortcut
         call_as_method(self, &self.call)
 
     def __get__(self, obj, owner):
@@ -35,37 +34,22 @@ cdef class Shortcut:
         return getattr(self.method, name)
 
 
-cdef inline Codec codec_of(cls):
-    codec = getattr(cls, "_codec", None)
-    return <Codec>codec if type(codec) is Codec else None
-
-
-cdef object call_to_bytes(
+cdef object call_shortcut(
     PyObject* callee, PyObject* const* arguments, size_t count, PyObject* names
 ):
-    if names == NULL and PyVectorcall_NARGS(count) == 1:
-        obj = <object>arguments[0]
-        codec = codec_of(type(obj))
-        if codec is not None:
-            return TO_BYTES(codec, obj, False, False)
-    return PyObject_Vectorcall((<Shortcut>callee).method, arguments, count, names)
-
-
-cdef object call_from_bytes(
-    PyObject* callee, PyObject* const* arguments, size_t count, PyObject* names
-):
-    if names == NULL and PyVectorcall_NARGS(count) == 2:
-        codec = codec_of(<object>arguments[0])
-        if codec is not None and arguments[0] == <PyObject*>codec.object_class:
-            return FROM_BYTES(codec, <object>arguments[1], 0, False, True)
-    return PyObject_Vectorcall((<Shortcut>callee).method, arguments, count, names)
-
-
-cdef object call_open(
-    PyObject* callee, PyObject* const* arguments, size_t count, PyObject* names
-):
-    if names == NULL and PyVectorcall_NARGS(count) == 2:
-        codec = codec_of(<object>arguments[0])
-        if codec is not None:
-            return OPEN(codec, <object>arguments[0], <object>arguments[1], 0, False)
+    job = (<Shortcut>callee).job
+    if names == NULL and PyVectorcall_NARGS(count) == (1 if job == TO_BYTES else 2):
+        first = <object>arguments[0]
+        found = getattr(type(first) if job == TO_BYTES else first, "_codec", None)
+        if type(found) is Codec:
+            codec = <Codec>found
+            try:
+                if job == TO_BYTES:
+                    return write_buffer(codec, first, False, False, False)
+                if job == OPEN:
+                    return open_buffer(codec, first, <object>arguments[1], 0, False)
+                if first is codec.object_class:
+                    return unpack_buffer(codec, <object>arguments[1], 0, False, True)
+            except Declined:
+                pass  # The method will try once more, and then turn to Python.
     return PyObject_Vectorcall((<Shortcut>callee).method, arguments, count, names)

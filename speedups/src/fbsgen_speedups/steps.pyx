@@ -25,22 +25,28 @@ cdef int add_scalar(Number number, builder, slot, value, default_value) except -
     return note_field(writer, slots, exact_int(slot))
 
 
-cdef int add_field(FieldPlan field, builder, value) except -1:
-    """Add a struct, or the offset of something that was written before."""
-    cdef int64_t offset
+cdef int add_offset(FieldPlan field, builder, value) except -1:
     slots = open_slots(builder)
     if value is None:
         return 0
+    if field.is_inline:
+        raise TypeError(f"{field.descriptor.label} is not stored as an offset")
     cdef Writer writer = builder_writer(field.support, builder)
-    if not field.is_inline:
-        offset = writer.checked_offset(value, writer.used)
-        if field.shape == VECTOR:
-            offset = writer.given_vector(field, offset, field.force_align)
-        front = writer.take(field.size, field.size, 0)
-        store_bits(front, field.size, writer.used - offset)
-    elif field.element != STRUCT:
-        decline()
-    elif type(value) is not int:
+    cdef int64_t offset = writer.checked_offset(value, writer.used)
+    offset = writer.given_vector(field, offset, field.force_align)
+    front = writer.take(field.size, field.size, 0)
+    store_bits(front, field.size, writer.used - offset)
+    return note_field(writer, slots, field.slot)
+
+
+cdef int add_struct(FieldPlan field, builder, value) except -1:
+    slots = open_slots(builder)
+    if value is None:
+        return 0
+    if field.element != STRUCT:
+        raise TypeError(f"{field.descriptor.label} is not a struct")
+    cdef Writer writer = builder_writer(field.support, builder)
+    if type(value) is not int:
         write_compound(writer, field.compound, value)
     elif value != writer.used or writer.used - field.size < table_start(builder):
         # An int is the offset of a struct, which must be the last thing in the table.

@@ -228,9 +228,7 @@ cdef inline int check_vector(Verifying* walk, FieldPlan field, int64_t pos) exce
     cdef Run run
     check_run(walk, field, pos, &run)
     if field.element == TABLE or field.element == STRING:
-        spend(&walk.tally, run.count * VISIT_WORK)
-        for pos in range(run.start, run.start + 4 * run.count, 4):
-            check_element(walk, field, pos)
+        return check_elements(walk, field, run)
     if field.nested is not None:
         check_nested(walk, field.nested, Span(walk.span.data + run.start, run.count))
     if field.flexbuffer:
@@ -240,13 +238,22 @@ cdef inline int check_vector(Verifying* walk, FieldPlan field, int64_t pos) exce
 
 cdef inline int check_element(Verifying* walk, FieldPlan field, int64_t pos) except -1:
     """Checks the string or the table whose offset is at `pos`."""
-    if field.element == TABLE and field.shape == VECTOR:
-        # As in the Python engine, this offset may be 0, which gives an empty table.
-        return check_table(walk, field.compound, follow(walk.span, pos))
     pos = follow_element_strictly(field, walk.span, pos)
     if field.element == STRING:
         return check_string(walk, pos)
     return check_table(walk, field.compound, pos)
+
+
+cdef int check_elements(Verifying* walk, FieldPlan field, Run run) except -1:
+    cdef int64_t pos
+    spend(&walk.tally, run.count * VISIT_WORK)
+    for pos in range(run.start, run.start + 4 * run.count, 4):
+        if field.element == STRING:
+            check_element(walk, field, pos)
+        else:
+            # As in the Python engine, this offset may be 0, which gives an empty table.
+            check_table(walk, field.compound, pos + load32(walk.span.data + pos))
+    return 0
 
 
 cdef int check_nested(Verifying* walk, Compound compound, Span inner) except -1:
