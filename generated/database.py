@@ -264,11 +264,11 @@ class ModelPropertyBuilder:
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: IdUidT | IdUid | int) -> None:
-        _ModelProperty.add(builder, 0, value)
+        _ModelProperty.add_struct(builder, 0, value)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _ModelProperty.add(builder, 1, value)
+        _ModelProperty.add_offset(builder, 1, value)
 
     @staticmethod
     def add_type(builder: _fbs.Builder, /, value: PropertyType) -> None:
@@ -280,20 +280,20 @@ class ModelPropertyBuilder:
 
     @staticmethod
     def add_index_id(builder: _fbs.Builder, /, value: IdUidT | IdUid | int) -> None:
-        _ModelProperty.add(builder, 4, value)
+        _ModelProperty.add_struct(builder, 4, value)
 
     @staticmethod
     def add_target_entity(builder: _fbs.Builder, /, value: int) -> None:
         """For a Relation, the name of the entity that it points to."""
-        _ModelProperty.add(builder, 5, value)
+        _ModelProperty.add_offset(builder, 5, value)
 
     @staticmethod
     def add_virtual_target(builder: _fbs.Builder, /, value: int) -> None:
-        _ModelProperty.add(builder, 6, value)
+        _ModelProperty.add_offset(builder, 6, value)
 
     @staticmethod
     def add_name_secondary(builder: _fbs.Builder, /, value: int) -> None:
-        _ModelProperty.add(builder, 7, value)
+        _ModelProperty.add_offset(builder, 7, value)
 
     @staticmethod
     def add_max_index_value_length(builder: _fbs.Builder, /, value: int) -> None:
@@ -381,17 +381,17 @@ class ModelRelationBuilder:
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: IdUidT | IdUid | int) -> None:
-        _ModelRelation.add(builder, 0, value)
+        _ModelRelation.add_struct(builder, 0, value)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _ModelRelation.add(builder, 1, value)
+        _ModelRelation.add_offset(builder, 1, value)
 
     @staticmethod
     def add_target_entity_id(
         builder: _fbs.Builder, /, value: IdUidT | IdUid | int
     ) -> None:
-        _ModelRelation.add(builder, 2, value)
+        _ModelRelation.add_struct(builder, 2, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
@@ -527,25 +527,25 @@ class ModelEntityBuilder:
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: IdUidT | IdUid | int) -> None:
-        _ModelEntity.add(builder, 0, value)
+        _ModelEntity.add_struct(builder, 0, value)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _ModelEntity.add(builder, 1, value)
+        _ModelEntity.add_offset(builder, 1, value)
 
     @staticmethod
     def add_properties(builder: _fbs.Builder, /, value: int) -> None:
-        _ModelEntity.add(builder, 2, value)
+        _ModelEntity.add_offset(builder, 2, value)
 
     @staticmethod
     def add_last_property_id(
         builder: _fbs.Builder, /, value: IdUidT | IdUid | int
     ) -> None:
-        _ModelEntity.add(builder, 3, value)
+        _ModelEntity.add_struct(builder, 3, value)
 
     @staticmethod
     def add_relations(builder: _fbs.Builder, /, value: int) -> None:
-        _ModelEntity.add(builder, 4, value)
+        _ModelEntity.add_offset(builder, 4, value)
 
     @staticmethod
     def add_flags(builder: _fbs.Builder, /, value: EntityFlags) -> None:
@@ -553,7 +553,7 @@ class ModelEntityBuilder:
 
     @staticmethod
     def add_name_secondary(builder: _fbs.Builder, /, value: int) -> None:
-        _ModelEntity.add(builder, 6, value)
+        _ModelEntity.add_offset(builder, 6, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
@@ -729,7 +729,7 @@ class ModelBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _Model.add(builder, 1, value)
+        _Model.add_offset(builder, 1, value)
 
     @staticmethod
     def add_version(builder: _fbs.Builder, /, value: int) -> None:
@@ -737,31 +737,31 @@ class ModelBuilder:
 
     @staticmethod
     def add_entities(builder: _fbs.Builder, /, value: int) -> None:
-        _Model.add(builder, 3, value)
+        _Model.add_offset(builder, 3, value)
 
     @staticmethod
     def add_last_entity_id(
         builder: _fbs.Builder, /, value: IdUidT | IdUid | int
     ) -> None:
-        _Model.add(builder, 4, value)
+        _Model.add_struct(builder, 4, value)
 
     @staticmethod
     def add_last_index_id(
         builder: _fbs.Builder, /, value: IdUidT | IdUid | int
     ) -> None:
-        _Model.add(builder, 5, value)
+        _Model.add_struct(builder, 5, value)
 
     @staticmethod
     def add_last_sequence_id(
         builder: _fbs.Builder, /, value: IdUidT | IdUid | int
     ) -> None:
-        _Model.add(builder, 6, value)
+        _Model.add_struct(builder, 6, value)
 
     @staticmethod
     def add_last_relation_id(
         builder: _fbs.Builder, /, value: IdUidT | IdUid | int
     ) -> None:
-        _Model.add(builder, 7, value)
+        _Model.add_struct(builder, 7, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:

@@ -145,7 +145,7 @@ class WeaponBuilder:
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
         """A vector of weapons is sorted by this, and can be searched by it."""
-        _Weapon.add(builder, 0, value)
+        _Weapon.add_offset(builder, 0, value)
 
     @staticmethod
     def add_damage(builder: _fbs.Builder, /, value: int) -> None:
@@ -391,7 +391,7 @@ class MonsterBuilder:
 
     @staticmethod
     def add_pos(builder: _fbs.Builder, /, value: Vec3T | Vec3 | int) -> None:
-        _Monster.add(builder, 0, value)
+        _Monster.add_struct(builder, 0, value)
 
     @staticmethod
     def add_hp(builder: _fbs.Builder, /, value: int) -> None:
@@ -400,11 +400,11 @@ class MonsterBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _Monster.add(builder, 2, value)
+        _Monster.add_offset(builder, 2, value)
 
     @staticmethod
     def add_inventory(builder: _fbs.Builder, /, value: int) -> None:
-        _Monster.add(builder, 3, value)
+        _Monster.add_offset(builder, 3, value)
 
     @staticmethod
     def add_color(builder: _fbs.Builder, /, value: Color) -> None:
@@ -412,7 +412,7 @@ class MonsterBuilder:
 
     @staticmethod
     def add_weapons(builder: _fbs.Builder, /, value: int) -> None:
-        _Monster.add(builder, 5, value)
+        _Monster.add_offset(builder, 5, value)
 
     @staticmethod
     def add_equipped_type(builder: _fbs.Builder, /, value: Equipment) -> None:
@@ -420,16 +420,16 @@ class MonsterBuilder:
 
     @staticmethod
     def add_equipped(builder: _fbs.Builder, /, value: int) -> None:
-        _Monster.add(builder, 7, value)
+        _Monster.add_offset(builder, 7, value)
 
     @staticmethod
     def add_path(builder: _fbs.Builder, /, value: int) -> None:
         """The route that it patrols."""
-        _Monster.add(builder, 8, value)
+        _Monster.add_offset(builder, 8, value)
 
     @staticmethod
     def add_tags(builder: _fbs.Builder, /, value: int) -> None:
-        _Monster.add(builder, 9, value)
+        _Monster.add_offset(builder, 9, value)
 
     @staticmethod
     def add_level(builder: _fbs.Builder, /, value: int | None) -> None:

@@ -272,11 +272,11 @@ class Conv2DFusionBuilder:
 
     @staticmethod
     def add_kernel_size(builder: _fbs.Builder, /, value: int) -> None:
-        _Conv2DFusion.add(builder, 0, value)
+        _Conv2DFusion.add_offset(builder, 0, value)
 
     @staticmethod
     def add_stride(builder: _fbs.Builder, /, value: int) -> None:
-        _Conv2DFusion.add(builder, 1, value)
+        _Conv2DFusion.add_offset(builder, 1, value)
 
     @staticmethod
     def add_pad_mode(builder: _fbs.Builder, /, value: PadMode) -> None:
@@ -407,11 +407,11 @@ class MaxPoolFusionBuilder:
 
     @staticmethod
     def add_kernel_size(builder: _fbs.Builder, /, value: int) -> None:
-        _MaxPoolFusion.add(builder, 0, value)
+        _MaxPoolFusion.add_offset(builder, 0, value)
 
     @staticmethod
     def add_stride(builder: _fbs.Builder, /, value: int) -> None:
-        _MaxPoolFusion.add(builder, 1, value)
+        _MaxPoolFusion.add_offset(builder, 1, value)
 
     @staticmethod
     def add_pad_mode(builder: _fbs.Builder, /, value: PadMode) -> None:
@@ -705,16 +705,16 @@ class TensorBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _Tensor.add(builder, 0, value)
+        _Tensor.add_offset(builder, 0, value)
 
     @staticmethod
     def add_dims(builder: _fbs.Builder, /, value: int) -> None:
-        _Tensor.add(builder, 1, value)
+        _Tensor.add_offset(builder, 1, value)
 
     @staticmethod
     def add_data(builder: _fbs.Builder, /, value: int) -> None:
         """Absent for a tensor that is computed."""
-        _Tensor.add(builder, 2, value)
+        _Tensor.add_offset(builder, 2, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
@@ -835,7 +835,7 @@ class NodeBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _Node.add(builder, 0, value)
+        _Node.add_offset(builder, 0, value)
 
     @staticmethod
     def add_primitive_type(builder: _fbs.Builder, /, value: Primitive) -> None:
@@ -843,15 +843,15 @@ class NodeBuilder:
 
     @staticmethod
     def add_primitive(builder: _fbs.Builder, /, value: int) -> None:
-        _Node.add(builder, 2, value)
+        _Node.add_offset(builder, 2, value)
 
     @staticmethod
     def add_inputs(builder: _fbs.Builder, /, value: int) -> None:
-        _Node.add(builder, 3, value)
+        _Node.add_offset(builder, 3, value)
 
     @staticmethod
     def add_outputs(builder: _fbs.Builder, /, value: int) -> None:
-        _Node.add(builder, 4, value)
+        _Node.add_offset(builder, 4, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
@@ -955,15 +955,15 @@ class NetworkBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _Network.add(builder, 0, value)
+        _Network.add_offset(builder, 0, value)
 
     @staticmethod
     def add_tensors(builder: _fbs.Builder, /, value: int) -> None:
-        _Network.add(builder, 1, value)
+        _Network.add_offset(builder, 1, value)
 
     @staticmethod
     def add_nodes(builder: _fbs.Builder, /, value: int) -> None:
-        _Network.add(builder, 2, value)
+        _Network.add_offset(builder, 2, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:

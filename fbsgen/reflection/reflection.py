@@ -176,29 +176,29 @@ class SchemaBuilder:
     @staticmethod
     def add_records(builder: _fbs.Builder, /, value: int) -> None:
         """Tables and structs, by full name."""
-        _Schema.add(builder, 0, value)
+        _Schema.add_offset(builder, 0, value)
 
     @staticmethod
     def add_enums(builder: _fbs.Builder, /, value: int) -> None:
         """Enums and unions, by full name."""
-        _Schema.add(builder, 1, value)
+        _Schema.add_offset(builder, 1, value)
 
     @staticmethod
     def add_identifier(builder: _fbs.Builder, /, value: int) -> None:
-        _Schema.add(builder, 2, value)
+        _Schema.add_offset(builder, 2, value)
 
     @staticmethod
     def add_extension(builder: _fbs.Builder, /, value: int) -> None:
-        _Schema.add(builder, 3, value)
+        _Schema.add_offset(builder, 3, value)
 
     @staticmethod
     def add_root(builder: _fbs.Builder, /, value: int) -> None:
-        _Schema.add(builder, 4, value)
+        _Schema.add_offset(builder, 4, value)
 
     @staticmethod
     def add_services(builder: _fbs.Builder, /, value: int) -> None:
         """By full name."""
-        _Schema.add(builder, 5, value)
+        _Schema.add_offset(builder, 5, value)
 
     @staticmethod
     def add_features(builder: _fbs.Builder, /, value: Features) -> None:
@@ -207,7 +207,7 @@ class SchemaBuilder:
     @staticmethod
     def add_files(builder: _fbs.Builder, /, value: int) -> None:
         """By name."""
-        _Schema.add(builder, 7, value)
+        _Schema.add_offset(builder, 7, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
@@ -414,12 +414,12 @@ class CompoundBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _Compound.add(builder, 0, value)
+        _Compound.add_offset(builder, 0, value)
 
     @staticmethod
     def add_fields(builder: _fbs.Builder, /, value: int) -> None:
         """By name. A union's tag is a field of its own."""
-        _Compound.add(builder, 1, value)
+        _Compound.add_offset(builder, 1, value)
 
     @staticmethod
     def add_is_struct(builder: _fbs.Builder, /, value: bool) -> None:
@@ -435,15 +435,15 @@ class CompoundBuilder:
 
     @staticmethod
     def add_attributes(builder: _fbs.Builder, /, value: int) -> None:
-        _Compound.add(builder, 5, value)
+        _Compound.add_offset(builder, 5, value)
 
     @staticmethod
     def add_doc(builder: _fbs.Builder, /, value: int) -> None:
-        _Compound.add(builder, 6, value)
+        _Compound.add_offset(builder, 6, value)
 
     @staticmethod
     def add_file(builder: _fbs.Builder, /, value: int) -> None:
-        _Compound.add(builder, 7, value)
+        _Compound.add_offset(builder, 7, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
@@ -727,11 +727,11 @@ class FieldBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _Field.add(builder, 0, value)
+        _Field.add_offset(builder, 0, value)
 
     @staticmethod
     def add_type(builder: _fbs.Builder, /, value: int) -> None:
-        _Field.add(builder, 1, value)
+        _Field.add_offset(builder, 1, value)
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: int) -> None:
@@ -765,11 +765,11 @@ class FieldBuilder:
 
     @staticmethod
     def add_attributes(builder: _fbs.Builder, /, value: int) -> None:
-        _Field.add(builder, 9, value)
+        _Field.add_offset(builder, 9, value)
 
     @staticmethod
     def add_doc(builder: _fbs.Builder, /, value: int) -> None:
-        _Field.add(builder, 10, value)
+        _Field.add_offset(builder, 10, value)
 
     @staticmethod
     def add_optional(builder: _fbs.Builder, /, value: bool) -> None:
@@ -1087,12 +1087,12 @@ class EnumBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _Enum.add(builder, 0, value)
+        _Enum.add_offset(builder, 0, value)
 
     @staticmethod
     def add_members(builder: _fbs.Builder, /, value: int) -> None:
         """By value."""
-        _Enum.add(builder, 1, value)
+        _Enum.add_offset(builder, 1, value)
 
     @staticmethod
     def add_is_union(builder: _fbs.Builder, /, value: bool) -> None:
@@ -1100,19 +1100,19 @@ class EnumBuilder:
 
     @staticmethod
     def add_underlying(builder: _fbs.Builder, /, value: int) -> None:
-        _Enum.add(builder, 3, value)
+        _Enum.add_offset(builder, 3, value)
 
     @staticmethod
     def add_attributes(builder: _fbs.Builder, /, value: int) -> None:
-        _Enum.add(builder, 4, value)
+        _Enum.add_offset(builder, 4, value)
 
     @staticmethod
     def add_doc(builder: _fbs.Builder, /, value: int) -> None:
-        _Enum.add(builder, 5, value)
+        _Enum.add_offset(builder, 5, value)
 
     @staticmethod
     def add_file(builder: _fbs.Builder, /, value: int) -> None:
-        _Enum.add(builder, 6, value)
+        _Enum.add_offset(builder, 6, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
@@ -1260,7 +1260,7 @@ class MemberBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _Member.add(builder, 0, value)
+        _Member.add_offset(builder, 0, value)
 
     @staticmethod
     def add_value(builder: _fbs.Builder, /, value: int) -> None:
@@ -1270,15 +1270,15 @@ class MemberBuilder:
     @staticmethod
     def add_type(builder: _fbs.Builder, /, value: int) -> None:
         """What a union's member holds."""
-        _Member.add(builder, 3, value)
+        _Member.add_offset(builder, 3, value)
 
     @staticmethod
     def add_doc(builder: _fbs.Builder, /, value: int) -> None:
-        _Member.add(builder, 4, value)
+        _Member.add_offset(builder, 4, value)
 
     @staticmethod
     def add_attributes(builder: _fbs.Builder, /, value: int) -> None:
-        _Member.add(builder, 5, value)
+        _Member.add_offset(builder, 5, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
@@ -1404,24 +1404,24 @@ class ServiceBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _Service.add(builder, 0, value)
+        _Service.add_offset(builder, 0, value)
 
     @staticmethod
     def add_calls(builder: _fbs.Builder, /, value: int) -> None:
         """As declared."""
-        _Service.add(builder, 1, value)
+        _Service.add_offset(builder, 1, value)
 
     @staticmethod
     def add_attributes(builder: _fbs.Builder, /, value: int) -> None:
-        _Service.add(builder, 2, value)
+        _Service.add_offset(builder, 2, value)
 
     @staticmethod
     def add_doc(builder: _fbs.Builder, /, value: int) -> None:
-        _Service.add(builder, 3, value)
+        _Service.add_offset(builder, 3, value)
 
     @staticmethod
     def add_file(builder: _fbs.Builder, /, value: int) -> None:
-        _Service.add(builder, 4, value)
+        _Service.add_offset(builder, 4, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
@@ -1564,23 +1564,23 @@ class CallBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _Call.add(builder, 0, value)
+        _Call.add_offset(builder, 0, value)
 
     @staticmethod
     def add_request(builder: _fbs.Builder, /, value: int) -> None:
-        _Call.add(builder, 1, value)
+        _Call.add_offset(builder, 1, value)
 
     @staticmethod
     def add_response(builder: _fbs.Builder, /, value: int) -> None:
-        _Call.add(builder, 2, value)
+        _Call.add_offset(builder, 2, value)
 
     @staticmethod
     def add_attributes(builder: _fbs.Builder, /, value: int) -> None:
-        _Call.add(builder, 3, value)
+        _Call.add_offset(builder, 3, value)
 
     @staticmethod
     def add_doc(builder: _fbs.Builder, /, value: int) -> None:
-        _Call.add(builder, 4, value)
+        _Call.add_offset(builder, 4, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
@@ -1671,11 +1671,11 @@ class AttributeBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _Attribute.add(builder, 0, value)
+        _Attribute.add_offset(builder, 0, value)
 
     @staticmethod
     def add_value(builder: _fbs.Builder, /, value: int) -> None:
-        _Attribute.add(builder, 1, value)
+        _Attribute.add_offset(builder, 1, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
@@ -1749,11 +1749,11 @@ class FileBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _File.add(builder, 0, value)
+        _File.add_offset(builder, 0, value)
 
     @staticmethod
     def add_includes(builder: _fbs.Builder, /, value: int) -> None:
-        _File.add(builder, 1, value)
+        _File.add_offset(builder, 1, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:

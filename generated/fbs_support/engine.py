@@ -63,8 +63,11 @@ class TableCodec(Codec, Protocol):
     @property
     def start(self) -> Callable[[Builder], None]: ...
 
-    def add(self, builder: Builder, slot: int, value: Any, /) -> None:
-        """Adds any field but a scalar: a struct, or an offset. None adds nothing."""
+    @property
+    def add_offset(self) -> Callable[[Builder, int, int | None], None]:
+        """Takes the builder, a field's slot, and an offset. None adds nothing."""
+
+    def add_struct(self, builder: Builder, slot: int, value: Any, /) -> None: ...
 
     def end(self, builder: Builder, /) -> int:
         """Refuses a table that lacks a required field, or one half of a union."""

@@ -325,11 +325,11 @@ class FlatTimingBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatTiming.add(builder, 1, value)
+        _FlatTiming.add_offset(builder, 1, value)
 
     @staticmethod
     def add_timing(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatTiming.add(builder, 2, value)
+        _FlatTiming.add_offset(builder, 2, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
@@ -463,11 +463,11 @@ class FlatResultBuilder:
 
     @staticmethod
     def add_variables(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatResult.add(builder, 1, value)
+        _FlatResult.add_offset(builder, 1, value)
 
     @staticmethod
     def add_timing(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatResult.add(builder, 2, value)
+        _FlatResult.add_offset(builder, 2, value)
 
     @staticmethod
     def add_footprint_forward(builder: _fbs.Builder, /, value: int) -> None:

@@ -143,19 +143,19 @@ class FlatGraphBuilder:
 
     @staticmethod
     def add_variables(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatGraph.add(builder, 1, value)
+        _FlatGraph.add_offset(builder, 1, value)
 
     @staticmethod
     def add_nodes(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatGraph.add(builder, 2, value)
+        _FlatGraph.add_offset(builder, 2, value)
 
     @staticmethod
     def add_outputs(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatGraph.add(builder, 3, value)
+        _FlatGraph.add_offset(builder, 3, value)
 
     @staticmethod
     def add_configuration(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatGraph.add(builder, 4, value)
+        _FlatGraph.add_offset(builder, 4, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:

@@ -124,23 +124,23 @@ class FlatPropertiesBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatProperties.add(builder, 0, value)
+        _FlatProperties.add_offset(builder, 0, value)
 
     @staticmethod
     def add_i(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatProperties.add(builder, 1, value)
+        _FlatProperties.add_offset(builder, 1, value)
 
     @staticmethod
     def add_l(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatProperties.add(builder, 2, value)
+        _FlatProperties.add_offset(builder, 2, value)
 
     @staticmethod
     def add_d(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatProperties.add(builder, 3, value)
+        _FlatProperties.add_offset(builder, 3, value)
 
     @staticmethod
     def add_a(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatProperties.add(builder, 4, value)
+        _FlatProperties.add_offset(builder, 4, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
@@ -439,7 +439,7 @@ class FlatNodeBuilder:
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add(builder, 1, value)
+        _FlatNode.add_offset(builder, 1, value)
 
     @staticmethod
     def add_op_type(builder: _fbs.Builder, /, value: OpType) -> None:
@@ -451,15 +451,15 @@ class FlatNodeBuilder:
 
     @staticmethod
     def add_properties(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add(builder, 4, value)
+        _FlatNode.add_offset(builder, 4, value)
 
     @staticmethod
     def add_input(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add(builder, 5, value)
+        _FlatNode.add_offset(builder, 5, value)
 
     @staticmethod
     def add_input_paired(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add(builder, 6, value)
+        _FlatNode.add_offset(builder, 6, value)
 
     @staticmethod
     def add_data_type(builder: _fbs.Builder, /, value: _graph_tensors.DataType) -> None:
@@ -467,19 +467,19 @@ class FlatNodeBuilder:
 
     @staticmethod
     def add_output(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add(builder, 8, value)
+        _FlatNode.add_offset(builder, 8, value)
 
     @staticmethod
     def add_extra_params(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add(builder, 9, value)
+        _FlatNode.add_offset(builder, 9, value)
 
     @staticmethod
     def add_extra_integer(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add(builder, 10, value)
+        _FlatNode.add_offset(builder, 10, value)
 
     @staticmethod
     def add_dimensions(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add(builder, 11, value)
+        _FlatNode.add_offset(builder, 11, value)
 
     @staticmethod
     def add_device(builder: _fbs.Builder, /, value: int) -> None:
@@ -495,7 +495,7 @@ class FlatNodeBuilder:
 
     @staticmethod
     def add_scope_name(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatNode.add(builder, 15, value)
+        _FlatNode.add_offset(builder, 15, value)
 
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:

@@ -130,12 +130,12 @@ class FlatArrayBuilder:
 
     @staticmethod
     def add_shape(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatArray.add(builder, 0, value)
+        _FlatArray.add_offset(builder, 0, value)
 
     @staticmethod
     def add_buffer(builder: _fbs.Builder, /, value: int) -> None:
         """The elements, of type `dtype`, in `byteOrder`."""
-        _FlatArray.add(builder, 1, value)
+        _FlatArray.add_offset(builder, 1, value)
 
     @staticmethod
     def add_dtype(builder: _fbs.Builder, /, value: DataType) -> None:
@@ -271,20 +271,20 @@ class FlatVariableBuilder:
 
     @staticmethod
     def add_id(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatVariable.add(builder, 0, value)
+        _FlatVariable.add_offset(builder, 0, value)
 
     @staticmethod
     def add_name(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatVariable.add(builder, 1, value)
+        _FlatVariable.add_offset(builder, 1, value)
 
     @staticmethod
     def add_shape(builder: _fbs.Builder, /, value: int) -> None:
-        _FlatVariable.add(builder, 2, value)
+        _FlatVariable.add_offset(builder, 2, value)
 
     @staticmethod
     def add_ndarray(builder: _fbs.Builder, /, value: int) -> None:
         """Absent until the variable has a value."""
-        _FlatVariable.add(builder, 3, value)
+        _FlatVariable.add_offset(builder, 3, value)
 
     @staticmethod
     def add_device(builder: _fbs.Builder, /, value: int) -> None:

@@ -3,7 +3,7 @@
 from fbsgen import ir
 from fbsgen.codegen.common import literals
 from fbsgen.codegen.python import annotations, expressions, view
-from fbsgen.codegen.python.scope import RUNTIME, Module, Scope
+from fbsgen.codegen.python.scope import RUNTIME, Module, Scope, description_name
 
 _BUILTINS = ("staticmethod", "int", "bool", "bytes")
 _FIXED_METHODS = ("start", "end", "create", "finish", "create_vector_from_columns")
@@ -29,7 +29,7 @@ def builder_view(
         if in_struct:
             continue
         added, doc = annotations.added_type(field, scope), literals.docstring(field.doc)
-        call = _add(field, f"{name}.{own}", scope.description(ref), scope)
+        call = _add(field, f"{name}.{own}", description_name(name), scope)
         builder.adders.append(view.Adder(own, added, doc, call))
         if field.shape is ir.Shape.VECTOR:
             builder.vectors.append(_vector(own, field, scope))

@@ -21,7 +21,7 @@ from ..errors import (
     not_utf8,
     release_frames,
 )
-from ..pure.json.options import JsonOptions
+from ..pure.json.options import to_json_options
 from ..pure.readers import R, open_member, open_struct, open_table
 from ..wire import reading
 from ..wire.reading import byte_run, follow, read_uint32, text_at
@@ -66,7 +66,7 @@ class Reader(ReaderBase, Generic[Object]):
         `defaults` adds absent scalars, `indent=None` gives one line, `ascii=False`
         leaves text unescaped, and `quote_nan` puts `nan` and `inf` in quotes.
         """
-        options = JsonOptions(defaults, indent, ascii, quote_nan)
+        options = to_json_options(defaults, indent, ascii, quote_nan)
         try:
             return self._codec.to_json(self, options)
         except ValueError as error:

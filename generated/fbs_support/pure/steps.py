@@ -14,7 +14,7 @@ from ..bad_values import bad_value, missing, wrong_type
 from ..descriptors import SINGLE, UINT32, Field, Scalar, TableType
 from ..errors import too_deep
 from ..wire import builder as wire
-from ..wire.builder import AddNumber, AddOffset, Builder
+from ..wire.builder import AddNumber, Builder
 from ..wire.inputs import checked_offset
 from ..wire.reading import read_uint32
 from ..wire.scalars import checked
@@ -27,8 +27,7 @@ class Steps:
 
     def __init__(self, table: TableType) -> None:
         self._table = table
-        # These two are filled on first use. The writers are by slot and by `sort`.
-        self._adders: dict[int, tuple[AddOffset, str]] = {}
+        # By slot and by `sort`. Each is made when it is first needed.
         self._vector_writers: dict[tuple[int, bool], _VectorWriter] = {}
 
     @cached_property
@@ -37,12 +36,33 @@ class Steps:
 
         return table_starter(self._table)
 
-    def add(self, builder: Builder, slot: int, value: Any) -> None:
-        if slot not in self._adders:
-            field = self._table.by_slot[slot]
-            self._adders[slot] = _adder(field), field.label
-        add, label = self._adders[slot]
-        add(builder, slot, value, label)
+    @cached_property
+    def add_offset(self) -> Callable[..., None]:
+        from ..wire.long_vectors import offset_adder
+
+        return offset_adder(self._table, self._refuse_offset)
+
+    def _refuse_offset(self, builder: Builder, slot: int, offset: Any, _: str) -> None:
+        """Say why an offset cannot be added. None is no fault: it adds nothing."""
+        label = self._table.by_slot[slot].label
+        wire.open_slots(builder, label)
+        if offset is not None:
+            expected = "the offset of something written before start()"
+            checked_offset(offset, wire.size_of(builder), label, expected)
+
+    def add_struct(self, builder: Builder, slot: int, value: Any) -> None:
+        field = self._table.by_slot[slot]
+        if wire.add_last_struct(builder, slot, value, field.size):
+            return
+        slots = wire.open_slots(builder, field.label)
+        if type(value) is int:
+            problem = "a struct must be created right before it is added"
+            raise bad_value("bad_offset", field.label, problem)
+        if value is not None:
+            from .pack_structs import encode_struct
+
+            data = encode_struct(field.struct, value, field.label)
+            slots[slot] = wire.write_inline(builder, data, field.alignment)
 
     @cached_property
     def _checked_at_end(self) -> tuple[list[Field], list[Field]]:
@@ -106,38 +126,6 @@ def scalar_adder(scalar: Scalar[Any]) -> AddNumber:
     usual = float if scalar.is_float else bool if scalar.is_bool else int
     add = wire.number_adder(scalar.code, usual, convert, rounds=scalar.is_float)
     return add
-
-
-def _adder(field: Field) -> AddOffset:
-    """Adds a struct, or the offset of something that was written before."""
-    if not field.is_inline:
-        from ..wire.long_vectors import offset_adder
-
-        return offset_adder(field, _refuse_offset)
-    struct = field.struct
-
-    def add_struct(builder: Builder, slot: int, value: Any, label: str) -> None:
-        if wire.add_last_struct(builder, slot, value, struct.size):
-            return
-        slots = wire.open_slots(builder, label)
-        if type(value) is int:
-            problem = "a struct must be created right before it is added"
-            raise bad_value("bad_offset", label, problem)
-        if value is not None:
-            from .pack_structs import encode_struct
-
-            data = encode_struct(struct, value, label)
-            slots[slot] = wire.write_inline(builder, data, struct.alignment)
-
-    return add_struct
-
-
-def _refuse_offset(builder: Builder, slot: int, offset: Any, label: str) -> None:
-    """Say why an offset cannot be added. None is no fault: it adds nothing."""
-    wire.open_slots(builder, label)
-    if offset is not None:
-        expected = "the offset of something written before start()"
-        checked_offset(offset, wire.size_of(builder), label, expected)
 
 
 def _check_halves(field: Field, builder: Builder, slots: list[int]) -> None:

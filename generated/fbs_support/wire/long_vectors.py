@@ -12,7 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..bad_values import bad_value
-from ..descriptors import VECTOR64, Field, Scalar, StructType, TableType
+from ..descriptors import NARROW, VECTOR64, Field, Scalar, StructType, TableType
 from . import builder as wire
 from .reading import read_uint32
 
@@ -51,19 +51,28 @@ def table_starter(table: TableType) -> Callable[[wire.Builder], None]:
     return start
 
 
-def offset_adder(field: Field, refuse: wire.AddOffset) -> wire.AddOffset:
-    """Adds a field's offset to the open table. `refuse` gets what is not an offset."""
-    add = wire.offset_adder("Q" if field.width.offset == 8 else "I", refuse)
-    if field.width != VECTOR64 and field.force_align <= 4:
-        return add
-    fitted = _known_offset if field.width == VECTOR64 else _aligned_offset
+def offset_adder(table: TableType, refuse: wire.AddOffset) -> Callable[..., None]:
+    """Adds the offset of any field to the open table. `refuse` gets what is not one."""
+    add_narrow = wire.offset_adder("I", refuse)
+    special = {
+        f.slot: f for f in table.fields if f.width != NARROW or f.force_align > 4
+    }
+    if not special:
+        return add_narrow
+    add_wide = wire.offset_adder("Q", refuse)
 
-    def add_vector(builder: wire.Builder, slot: int, offset: Any, label: str) -> None:
-        refuse(builder, slot, offset, label)
-        if offset is not None:
-            add(builder, slot, fitted(builder, offset, field), label)
+    def add(builder: wire.Builder, slot: int, offset: Any) -> None:
+        field = special.get(slot)
+        if field is None or offset is None:
+            return add_narrow(builder, slot, offset, "")
+        refuse(builder, slot, offset, "")
+        if field.width == VECTOR64:
+            offset = _known_offset(builder, offset, field)
+        elif field.force_align > 4:
+            _check_aligned(builder, offset, field)
+        (add_narrow if field.width == NARROW else add_wide)(builder, slot, offset, "")
 
-    return add_vector
+    return add
 
 
 def widened(builder: wire.Builder, offset: int, field: Field) -> int:
@@ -94,13 +103,12 @@ def realigned(builder: wire.Builder, offset: int, field: Field) -> int:
     return wire.write_offsets(builder, offsets, alignment)
 
 
-def _aligned_offset(builder: wire.Builder, offset: int, field: Field) -> int:
+def _check_aligned(builder: wire.Builder, offset: int, field: Field) -> None:
     """Refuse a misaligned vector, which cannot be copied once a table is open."""
     if offset >= 4 and not _keep_aligned(builder, offset, field.force_align):
         remedy = f"use create_{field.name}_vector, or give it to create"
         problem = f"the vector is not aligned to {field.force_align}: {remedy}"
         raise bad_value("bad_offset", field.label, problem)
-    return offset
 
 
 def _keep_aligned(builder: wire.Builder, offset: int, alignment: int) -> bool:
