@@ -4,7 +4,6 @@ Both buffers are traversed together, a pair of parts at a time. Each pair is als
 to `Unknowns`, so that what the schema lacks is compared place by place.
 """
 
-from collections import Counter
 from collections.abc import Hashable, Iterator
 from itertools import islice
 from typing import TypeAlias
@@ -17,9 +16,11 @@ from fbsgen.inspection.unknowns import Unknowns
 from fbsgen.inspection.values import comparable, describe
 from fbsgen.inspection.visits import LimitReached, Steps
 from fbsgen.support.descriptors import (
+    SINGLE,
     STRING,
     CompoundType,
     Field,
+    Scalar,
     StructType,
     TableType,
 )
@@ -35,7 +36,7 @@ from fbsgen.support.pure.traversal import (
     Table,
     Vector,
 )
-from fbsgen.support.wire.reading import array_elements, find_root
+from fbsgen.support.wire import reading
 
 # A longer vector of numbers or structs is summed up in a line.
 _SHORT_VECTOR = 8
@@ -45,8 +46,12 @@ _MAX_KEYED_STRUCTS = 10_000
 _MAX_LISTED = 10
 # The bytes of a long string that are shown before its first difference.
 _CONTEXT = 16
+# Up to this many bytes, comparing views is quicker than comparing copies of them.
+_SHORT_BYTES = 512
 
 _Changes: TypeAlias = Iterator[Change]
+# A field, and where it lies in the old table and in the new one, or 0 if it is absent.
+_FieldPair: TypeAlias = tuple[Field, int, int]
 
 
 class Comparison:
@@ -61,19 +66,22 @@ class Comparison:
         self.unknowns = Unknowns(old, new, self._steps)
         # For each pair of tables that is done: its path if they differ, or else None.
         self._done: dict[tuple[TableType, int, int], Path | None] = {}
-        self._fields: dict[tuple[Layout, Layout], list[Field]] = {}
+        self._fields: dict[tuple[Layout, Layout], list[_FieldPair]] = {}
 
     def changes(self, table: TableType) -> _Changes:
         try:
             old, new = self._root(table, self._old), self._root(table, self._new)
-            yield from self._parts(old, new, ())
-            yield from self.unknowns.changes(old, new)
+            differs = False
+            for change in self._parts(old, new, ()):
+                differs = True
+                yield change
+            yield from self.unknowns.changes(old, new, differs)
         except LimitReached:
             problem = "too many ranges to look through what the schema lacks"
             yield Change(Mark.UNKNOWN, ("(not read)",), problem)
 
     def _root(self, table: TableType, file: memoryview) -> Table:
-        data, _, header = find_root(file, 0, self._size_prefixed)
+        data, _, header = reading.find_root(file, 0, self._size_prefixed)
         buffer = Buffer(data, Layouts(self._steps.spend_on_layout))
         (root,) = buffer.roots(table, (), header)
         assert isinstance(root, Table)
@@ -111,19 +119,14 @@ class Comparison:
                 )
             return
         differs = False
-        for field in self._stored_fields(old.layout, new.layout):
+        for field, old_at, new_at in self._stored_fields(old.layout, new.layout):
+            one, other = old_at and old.start + old_at, new_at and new.start + new_at
+            if one and other and self._has_same_bytes(field, one, other):
+                continue
+            inner = (*path, field.schema_name)
             if field.is_inline:
-                one, other, size = old.position(field), new.position(field), field.size
-                # Equal bytes are the usual case, and need no decoding.
-                before, after = (
-                    self._old[one : one + size],
-                    self._new[other : other + size],
-                )
-                if one and other and before == after:
-                    continue
-                changes = self._inline(field, one, other, (*path, field.schema_name))
+                changes = self._inline(field, one, other, inner)
             else:
-                inner = (*path, field.schema_name)
                 changes = self._parts(old.child(field), new.child(field), inner)
             for change in changes:
                 differs = True
@@ -132,25 +135,49 @@ class Comparison:
             self.unknowns.compare_tables(old, new)
         self._done[pair] = path if differs else None
 
-    def _stored_fields(self, old: Layout, new: Layout) -> list[Field]:
+    def _stored_fields(self, old: Layout, new: Layout) -> list[_FieldPair]:
         """The fields that either table stores. A union stands for its tag too."""
         fields = self._fields.get((old, new))
         if fields is None:
+            if len(self._fields) == reading.MAX_VTABLES:
+                self._fields.clear()
             slots = old.offsets.keys() | new.offsets.keys()
             fields = self._fields[old, new] = [
-                field
+                (field, old.offsets.get(field.slot, 0), new.offsets.get(field.slot, 0))
                 for field in old.table.fields
                 if field.slot in slots or (field.tag_field and field.slot - 1 in slots)
                 if not field.is_tag
             ]
         return fields
 
+    def _has_same_bytes(self, field: Field, old: int, new: int) -> bool:
+        """A short cut for the usual case: a short value that has not changed at all.
+
+        False is always a right answer, as the values are then compared in full.
+        """
+        if field.is_inline:
+            size = field.size
+        elif field.element is STRING and field.shape is SINGLE:
+            old = reading.follow_field(self._old, old, field)
+            new = reading.follow_field(self._new, new, field)
+            size = 4 + reading.read_uint32(self._old, old)[0]
+        elif isinstance(field.element, (Scalar, StructType)) and not field.nested:
+            one = reading.elements(self._old, old, field)
+            other = reading.elements(self._new, new, field)
+            if len(one) != len(other):
+                return False
+            old, new, size = one.start, other.start, one.stop - one.start
+        else:
+            return False
+        is_short = size <= _SHORT_BYTES
+        return is_short and self._old[old : old + size] == self._new[new : new + size]
+
     def _inline(self, field: Field, old: int, new: int, path: Path) -> _Changes:
         """Compare a field that lies in its table or struct, at 0 if it is absent."""
         element = field.element
         if field.length:
-            one = array_elements(self._old, old, field)
-            other = array_elements(self._new, new, field)
+            one = reading.array_elements(self._old, old, field)
+            other = reading.array_elements(self._new, new, field)
             if isinstance(element, StructType) and field.length <= _SHORT_VECTOR:
                 for index, pair in enumerate(zip(one, other, strict=True)):
                     yield from self._structs(element, *pair, (*path, index))
@@ -277,7 +304,7 @@ def _struct_parts(vector: Vector) -> list[Part]:
 def _keyed(key: Field, elements: list[Part]) -> dict[Hashable, tuple[Part, str]]:
     """Each element and its label. Those that repeat a key are matched in order."""
     found: dict[Hashable, tuple[Part, str]] = {}
-    counts: Counter[Hashable] = Counter()
+    counts: dict[Hashable, int] = {}
     for element in elements:
         value, label = values.key_of(key, element)
         nth = counts[value] = counts.get(value, 0) + 1

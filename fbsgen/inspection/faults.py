@@ -10,7 +10,7 @@ from typing import Any
 
 from fbsgen.inspection.visits import LimitReached
 from fbsgen.support import VerificationError
-from fbsgen.support.descriptors import Field, TableType
+from fbsgen.support.descriptors import VECTOR, Field, TableType
 from fbsgen.support.paths import Path
 from fbsgen.support.pure.traversal import Buffer, Part, Struct, Table, Vector
 from fbsgen.support.pure.verify_walk import Limits, Walk
@@ -54,18 +54,16 @@ class Faults:
         """Whether the offset that leads to a part is sound."""
         return self._passes(part, partial(self._walk(part).offset, part))
 
-    def check(self, part: Part) -> bool:
-        """Whether a part's own bytes are sound."""
+    def check(self, part: Part) -> None:
+        """Look for faults in a part's own bytes."""
         walk = self._walk(part)
-        if self._passes(part, partial(walk.content, part)):
-            return True
-        if isinstance(part, Table) and part.layout.vtable:
+        is_sound = self._passes(part, partial(walk.content, part))
+        if not is_sound and isinstance(part, Table) and part.layout.vtable:
             # One field's fault must not hide another's, so each is checked alone.
             table, stored = part.layout.table, part.layout.offsets
             for field in table.fields:
                 if field.required or field.slot in stored:
                     self._passes(part, partial(walk.fields, part, _only(field, table)))
-        return False
 
     def _walk(self, part: Part) -> "_PartWalk":
         buffer = part.buffer
@@ -135,8 +133,18 @@ class _PartWalk(Walk):
         pos = part.start - self._base
         plan = self._plan(table, pos)
         for at, step, field in plan.children:
-            if callable(step) and (field.tag_field or field.nested):
+            if callable(step) and (field.nested or self._has_sound_tags(part, field)):
                 try:
                     step(self, field, pos, plan.slots, 0)
                 except VerificationError as error:
                     raise error.at(part.start + at).within(field.schema_name) from None
+
+    def _has_sound_tags(self, table: Table, field: Field) -> bool:
+        """Whether it is a union whose tags can be read. Their own part says why not."""
+        tags = field.tag_field and table.position(field.tag_field)
+        if field.tag_field and tags and field.shape is VECTOR:
+            try:
+                self._vector(field.tag_field, tags - self._base)
+            except VerificationError:
+                return False
+        return field.tag_field is not None

@@ -64,7 +64,7 @@ class _Surveyor:
         self._steps, self._seen = Steps(len(found.buf), max_tables), Seen()
         self._tables_left = max_tables
         self._layouts: set[Layout] = set()
-        # Of the part being visited: its path and position, and its buffer's end.
+        # The path and the position of the part being visited, and its buffer's end.
         self.place: tuple[Path, int] = (), 0
         self._end = len(found.buf)
 
@@ -103,7 +103,9 @@ class _Surveyor:
         return not self._faults or self._faults.check_offset(part)
 
     def _content(self, part: Part) -> Iterable[Part]:
-        is_sound = not self._faults or self._faults.check(part)
+        """Claim a part's own bytes, and return the children to go on with."""
+        if self._faults:
+            self._faults.check(part)
         if isinstance(part, Table):
             self._table(part)
         elif isinstance(part, Vector):
@@ -113,7 +115,7 @@ class _Surveyor:
                 self._struct(part.struct, part.start, part.path)
         elif isinstance(part, traversal.String) and part.start + 4 <= self._end:
             # If it has no zero at its end, its length is not to be trusted.
-            is_cut = not is_sound and (part.is_cut or self._buf[part.end - 1] != 0)
+            is_cut = part.is_cut or self._buf[part.end - 1] != 0
             value, size = partial(text.quoted, part.text), part.end - part.start
             self._claim(part.start, size, Role.VALUE, part.path, value, is_cut)
         return part.children()

@@ -1,28 +1,19 @@
 """Compares, as bytes, what the schema does not explain in two buffers."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
 
 from fbsgen.inspection import survey
 from fbsgen.inspection.changes import Change, Mark
 from fbsgen.inspection.long_vectors import first_difference
-from fbsgen.inspection.ranges import is_gap_padding
 from fbsgen.inspection.text import counted, quoted, without_indices
-from fbsgen.inspection.visits import Seen, Steps
-from fbsgen.support.pure.traversal import Layout, Opaque, Part, Table, Vector, walk
+from fbsgen.inspection.unreached import find_unreached, may_have_tail
+from fbsgen.inspection.visits import Steps
+from fbsgen.support.pure.traversal import Opaque, Part, Table
 
 # The ways in which one place can differ.
 _ONLY_OLD = "only the old buffer stores it"
 _ONLY_NEW = "only the new buffer stores it"
 _OTHER_BYTES = "its bytes differ"
-
-
-class _Unreached(NamedTuple):
-    """The bytes of a file that no known field leads to, and that are not padding."""
-
-    gaps: list[memoryview]
-    # What follows the last byte reached. Formats such as TFLite's keep data there.
-    tail: list[memoryview]
 
 
 class Unknowns:
@@ -67,15 +58,22 @@ class Unknowns:
             outcome = _ONLY_NEW if old is None else _ONLY_OLD
         self._outcomes.setdefault(kind, set()).add(outcome)
 
-    def changes(self, old: Table, new: Table) -> Iterator[Change]:
+    def changes(self, old: Table, new: Table, values_differ: bool) -> Iterator[Change]:
         """The differences in bytes, once every pair below these roots has been shown."""
         if _identifier(old) != _identifier(new):
             yield _change("(header)", f"{_identifier(old)} → {_identifier(new)}")
         for (path, reason), outcomes in self._outcomes.items():
             if outcomes != {None}:
                 yield _change(path, f"{reason}; {_summary(outcomes)}")
-        before = _unreached(old, self._old, self._steps)
-        after = _unreached(new, self._new, self._steps)
+        # Finding the unreached bytes takes a walk over each file, so do it only if they
+        # can give a line or the caveat.
+        only_tails_matter = values_differ and not self._outcomes
+        if only_tails_matter and not (
+            may_have_tail(old, self._old) or may_have_tail(new, self._new)
+        ):
+            return
+        before = find_unreached(old, self._old, self._steps)
+        after = find_unreached(new, self._new, self._steps)
         if self._outcomes:
             if sizes := _difference(before.gaps + before.tail, after.gaps + after.tail):
                 text = f"{sizes}; they may belong to unknown fields"
@@ -113,55 +111,6 @@ def _summary(outcomes: set[str | None]) -> str:
     if outcomes in ({_ONLY_OLD}, {_ONLY_NEW}):
         return str(*outcomes)
     return "it is not stored in the same places"
-
-
-def _unreached(root: Table, file: memoryview, steps: Steps) -> _Unreached:
-    """Like the gaps of `inspect`, but found with a range for a part, not for a field."""
-    reached = [(0, root.source)]
-    seen = Seen()
-    runs: dict[Layout, list[tuple[int, int]]] = {}
-
-    def visit(part: Part) -> Iterable[Part]:
-        start = part.start
-        if type(part) is Table:
-            if part.field is None:
-                header = 8 if survey.identifier_of(part) else 4
-                reached.append((part.source, part.source + header))
-            if not seen.is_new(part):
-                return ()
-            layout = part.layout
-            if layout not in runs:
-                runs[layout] = _runs(layout)
-                reached.append((layout.vtable.start, layout.vtable.stop))
-            steps.spend(len(runs[layout]))
-            for first, stop in runs[layout]:
-                reached.append((start + first, start + stop))
-        elif type(part) is Vector and part.field.nested:
-            reached.append((start, part.elements.start))
-        else:
-            reached.append((start, part.end))
-        children = part.children()
-        return (
-            children if type(part) is Table or not children or seen.is_new(part) else ()
-        )
-
-    walk([root], visit)
-    found, pos = _Unreached([], []), 0
-    alignment = root.layout.table.buffer_alignment
-    for start, end in (*sorted(reached), (len(file), len(file))):
-        if pos < start and not is_gap_padding(file, pos, start, alignment):
-            (found.gaps if start < len(file) else found.tail).append(file[pos:start])
-        pos = max(pos, end)
-    return found
-
-
-def _runs(layout: Layout) -> list[tuple[int, int]]:
-    """The stretches of a table that its fields fill with no padding between them."""
-    runs = [(0, 4)]
-    for offset, size in sorted((entry.offset, entry.size) for entry in layout.entries):
-        first, stop = runs.pop() if offset <= runs[-1][1] else (offset, offset)
-        runs.append((first, max(stop, offset + size)))
-    return runs
 
 
 def _difference(old: list[memoryview], new: list[memoryview]) -> str | None:

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
+import flatbuffers
 import pytest
-from helpers.listings import tower
+from helpers.listings import crowd, tower
 
 from fbsgen.inspection import long_vectors
 
@@ -127,6 +128,51 @@ def test_what_the_schema_lacks_is_never_passed_over(diff, old, new, line):
     assert diff(*texts, newer="x:int; t:string;") == (1, [line], "")
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [
+        ("ls: [{x: 1}, {}]", "ls: [{}, {x: 1}]", "? ls[].#1: not in the schema; %s"),
+        (
+            "us_type: [L, L], us: [{x: 1}, {}]",
+            "us_type: [L, L], us: [{}, {x: 1}]",
+            "? us[].#1: not in the schema; %s",
+        ),
+    ],
+)
+def test_an_unknown_field_that_moves_is_a_difference(diff, old, new, line):
+    result = diff(f"{{{old}}}", f"{{{new}}}", newer="x:int;")
+    assert result == (1, [line % "it is not stored in the same places"], "")
+
+
+def shared_kids(picks):
+    """Each kid is one of two tables, which differ only in a slot that TOWER lacks."""
+    builder, tables = flatbuffers.Builder(0), []
+    for value in (1, 2):
+        builder.StartObject(4)
+        builder.PrependInt32Slot(3, value, 0)
+        tables.append(builder.EndObject())
+    builder.StartVector(4, len(picks), 4)
+    for pick in reversed(picks):
+        builder.PrependUOffsetTRelative(tables[pick])
+    kids = builder.EndVector()
+    builder.StartObject(3)
+    builder.PrependUOffsetTRelativeSlot(2, kids, 0)
+    builder.Finish(builder.EndObject())
+    return bytes(builder.Output())
+
+
+def test_an_unknown_field_of_a_shared_table_is_compared_at_each_place(write, run):
+    old, new = shared_kids([0, 1, 0]), shared_kids([0, 1, 1])
+    write({"t.fbs": TOWER, "old": old, "new": new})
+    line = "? kids[].#3: not in the schema; its bytes differ\n"
+    assert run("diff", "t.fbs", "old", "new") == (1, line, "")
+
+
+def test_an_added_element_shows_its_unknown_fields(diff):
+    lines = diff("{ls: []}", "{ls: [{n: 1, x: 2}]}", newer="x:int;")[1]
+    assert lines == ["~ ls: 0 → 1 element", "+ ls[0]: {n: 1, #1: ?}"]
+
+
 def test_equal_unknown_fields_get_a_note(diff):
     old, new = (f"{{ls: [{{x: 1}}], f: {nan}}}" for nan in ("nan", "-nan"))
     status, lines, note = diff(old, new, "--force-defaults", newer="x:int;")
@@ -136,6 +182,25 @@ def test_equal_unknown_fields_get_a_note(diff):
 def test_bytes_after_the_buffer(diff):
     result = diff("{n: 1}", "{n: 1}", edit=lambda data: data + b"more")
     assert result == (1, ["? (after the buffer): 0 → 4 bytes"], "")
+
+
+def test_bytes_after_the_buffer_are_told_beside_a_change(diff):
+    lines = diff("{n: 1}", "{n: 2}", edit=lambda data: data + b"more")[1]
+    assert lines == ["~ n: 1 → 2", "? (after the buffer): 0 → 4 bytes"]
+
+
+def test_other_unreached_bytes_get_a_note(write, run):
+    old = tower(1, 1)
+    new = (int.from_bytes(old[:4], "little") + 4).to_bytes(4, "little")
+    write({"t.fbs": TOWER, "old": old, "new": new + b"\1\2\3\4" + old[4:]})
+    status, out, note = run("diff", "t.fbs", "old", "new")
+    assert (status, out) == (0, "") and "not what nothing reaches" in note
+
+
+def test_many_tables_with_many_unknown_fields_are_bounded(write, run):
+    write({"t.fbs": TOWER, "old": crowd(1), "new": crowd(2)})
+    status, out, _ = run("diff", "t.fbs", "old", "new")
+    assert status == 1 and out.splitlines()[-1].startswith("? (not read): too many")
 
 
 def test_a_damaged_file_is_named(diff):

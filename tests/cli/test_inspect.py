@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers.listings import check_tiling, faults, ranges, tower
+from helpers.listings import check_tiling, crowd, faults, ranges, tower
 
 SCHEMA = """
 struct P { a:byte; b:short; }
@@ -127,6 +127,30 @@ def test_a_wrong_length_hides_nothing(inspect, encode, length):
     status, listing, _ = inspect(data)
     assert status == 1 and 0 < len(faults(listing)) < 4
     assert {("kids[0].s", '"one"'), ("kids[1].s", '"two"')} <= set(values(listing))
+
+
+def test_each_fault_is_marked_once(inspect, encode):
+    data = encode('{s: "a?", kids: [{s: "b?"}, {s: "c!"}]}')
+    data = data.replace(b"?", b"\xff").replace(b"!\0", b"!!")
+    stricter = SCHEMA.replace(
+        "p:P; v:[ushort]", "p:P (required); v:[ushort] (required)"
+    )
+    listing = inspect(data, schema=stricter)[1]
+    missing = (f"{at}{name}" for at in ("", "kids[0].", "kids[1].") for name in "pv")
+    assert sorted(line.partition(", ")[2] for line in faults(listing)) == sorted(
+        [
+            "s: the string is not UTF-8",
+            "kids[0].s: the string is not UTF-8",
+            "kids[1].s: the string does not end in a zero byte",
+            *(f"{path}: the required field is missing" for path in missing),
+        ]
+    )
+
+
+def test_too_many_ranges_stop_the_walk(inspect):
+    schema = "table T { n:int; s:string; kids:[T]; } root_type T;"
+    status, listing, error = inspect(crowd(1), "--sizes", schema=schema)
+    assert status == 1 and "(not read)" in listing and "too many ranges" in error
 
 
 @pytest.mark.parametrize("size", [0, 1, 7, 11])

@@ -1,6 +1,7 @@
 """Reads what `fbsgen inspect` prints, and builds buffers that strain it."""
 
 import re
+import struct
 
 import flatbuffers
 
@@ -40,3 +41,14 @@ def tower(levels, width, n=0):
         below = builder.EndObject()
     builder.Finish(below)
     return bytes(builder.Output())
+
+
+def crowd(value, count=2000, slot_count=3000):
+    """A root with many kids, whose one vtable puts many unknown fields in one place."""
+    kid_vtable = [4 + 2 * slot_count, 8, 0, 0, 0, *[4] * (slot_count - 3)]
+    data = struct.pack(f"<{len(kid_vtable)}H6H", *kid_vtable, 10, 8, 0, 0, 4, 0)
+    root = 4 + len(data)
+    data = struct.pack("<I", root) + data + struct.pack("<iII", 12, 4, count)
+    data += struct.pack(f"<{count}I", *(4 * (count + n) for n in range(count)))
+    kids = (struct.pack("<ii", len(data) + 8 * n - 4, value) for n in range(count))
+    return data + b"".join(kids)
