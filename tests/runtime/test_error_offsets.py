@@ -103,3 +103,26 @@ def test_an_error_holds_its_cause_and_its_path_as_data():
         assert (same.code, same.steps) == ("utf8", ("T", "items", 2, "name"))
         assert str(same) == "T.items[2].name: bad (at byte 7)"
         assert same.args == ("bad", "T.items[2].name")
+
+
+@pytest.mark.parametrize(
+    ("data", "limits", "code", "steps"),
+    [
+        (damaged(5, ord("x")), {}, "identifier", ()),
+        (damaged(0, ROOT + 1), {}, "alignment", ()),
+        (damaged(NAME + 3, 1), {}, "damaged", ("name",)),
+        (damaged(DATA.index(b"axe"), 0xFF), {}, "utf8", ("weapons", 0, "name")),
+        (DATA, {"max_depth": 1}, "max_depth", ("weapons",)),
+        (DATA, {"max_tables": 1}, "max_tables", ("weapons",)),
+    ],
+)
+def test_verify_gives_the_cause_and_the_path(data, limits, code, steps):
+    error = raised(lambda: Monster.verify(data, **limits))
+    assert (error.code, error.steps) == (code, ("Monster", *steps))
+
+
+def test_a_stream_keeps_the_cause_and_the_path():
+    record = ORC.to_bytes(size_prefixed=True)
+    error = raised(list, read_stream(Monster, record.replace(b"Orc", b"\xffrc")))
+    assert (error.code, error.steps) == ("utf8", ("Monster", "name"))
+    assert raised(list, read_stream(Monster, record, max_size=9)).code == "max_size"
