@@ -17,12 +17,12 @@ _OTHER_BYTES = "its bytes differ"
 
 
 class Unknowns:
-    """Is shown the parts that stand at the same place in two files, a pair at a time."""
+    """Compares what the schema lacks in each pair of parts that `diff` has matched."""
 
     def __init__(self, old: memoryview, new: memoryview, steps: Steps) -> None:
         self._old, self._new, self._steps = old, new, steps
-        # By the path without indices, and the reason why it is unknown: the ways in
-        # which its places differ. None stands for a place that does not.
+        # The key is a path without indices, and the reason why it is unknown. The value
+        # has each way in which one of its places differs, and None if one does not.
         self._outcomes: dict[tuple[str, str], set[str | None]] = {}
         # What is left to say if the files differ, though no change was found.
         self.caveat: str | None = None

@@ -15,7 +15,7 @@ from fbsgen.support.pure.traversal import Layout, Part, Struct, Table, Vector, w
 
 
 class Unreached(NamedTuple):
-    """Padding is left out."""
+    """The bytes that nothing leads to, other than padding."""
 
     gaps: list[memoryview]
     # What follows the last byte reached. Formats such as TFLite's keep data there.
@@ -33,7 +33,7 @@ def find_unreached(root: Table, file: memoryview, steps: Steps) -> Unreached:
 
 
 def may_have_tail(root: Table, file: memoryview) -> bool:
-    """A quick test, whose False is certain, and is the answer for most files.
+    """Whether bytes may follow the last one reached. False is certain, but True is not.
 
     Offsets point forward, so the furthest child of each part usually leads to the end.
     """
