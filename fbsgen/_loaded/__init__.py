@@ -1,8 +1,8 @@
 """The parent of the packages that `fbsgen.load` makes. Stored pickles name it.
 
 A package is called `<schema>_<n>`, for the n-th load of that schema in the process.
-So a pickle finds its very classes in the process that made it. Any other process
-that lacks an n-th load answers with its latest.
+So a pickle finds its very classes in the process that made it. A process that has
+loaded the schema fewer than n times opens the pickle with its latest load instead.
 """
 
 import sys
@@ -46,7 +46,7 @@ def _schema_of(package: str) -> str:
 
 
 class _StandInFinder(MetaPathFinder, Loader):
-    """Is asked for a package that another process made."""
+    """Answers with the latest load when a pickle names one that this process lacks."""
 
     def find_spec(self, name: str, *_: object, **__: object) -> ModuleSpec | None:
         schema = _schema_of(name)

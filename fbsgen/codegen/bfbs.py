@@ -83,7 +83,7 @@ class _Writer:
         services = _by_name(s for file in self._files for s in file.services)
         root = reflection.SchemaBuilder.create(
             self._builder,
-            records=list(compounds.values()),
+            compounds=list(compounds.values()),
             enums=[self._enum(enum) for enum in self._enums],
             identifier=(entry.identifier or b"").decode(),
             extension=entry.extension or "",
@@ -259,7 +259,7 @@ def _storage(element: ir.Element | None, is_tag: bool) -> Storage:
         case ir.UnionRef():
             return Storage.UNION
         case ir.TableRef() | ir.StructRef():
-            return Storage.RECORD
+            return Storage.COMPOUND
 
 
 def _features(compounds: Iterable[ir.Compound]) -> Features:

@@ -29,10 +29,7 @@ class FieldType:
         return cls(field.element, field.shape, field.length)
 
     def __str__(self) -> str:
-        name = ir.describe(self.element)
-        if self.shape is ir.Shape.SINGLE:
-            return name
-        return f"[{name}:{self.length}]" if self.length else f"[{name}]"
+        return ir.describe(self.element, self.shape, self.length)
 
     @property
     def single(self) -> ir.Element | None:

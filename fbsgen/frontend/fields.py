@@ -1,7 +1,5 @@
 """One field of a table or struct: its type, default and attributes."""
 
-from typing import Any
-
 from fbsgen import ir
 from fbsgen.diagnostics import Fault
 from fbsgen.frontend import syntax
@@ -46,7 +44,10 @@ def build_field(
         raise attributes.fault("nested_flatbuffer", message)
     field = ir.Field(
         **node_parts(item, attributes),
-        **_type_parts(type_, _width(attributes)),
+        element=type_.element,
+        shape=type_.shape,
+        length=type_.length,
+        width=_width(attributes),
         id=-1 if in_struct else _explicit_id(attributes),
         default=default,
         required="required" in attributes
@@ -57,17 +58,6 @@ def build_field(
         nested_root=context.table(nested, "a nested root") if nested else None,
     )
     return ir.with_tag_field(field)
-
-
-def _type_parts(type_: FieldType, width: ir.Width) -> dict[str, Any]:
-    """The constructor arguments of `ir.Field` that hold its type."""
-    stored: Any = type_.element
-    if type_.shape is ir.Shape.VECTOR:
-        stored = ir.Vector(stored, width is ir.Width.VECTOR64)
-    elif type_.shape is ir.Shape.ARRAY:
-        stored = ir.Array(stored, type_.length)
-    offset64 = width is not ir.Width.NARROW
-    return {"kind": ir.kind_of(stored), "type": stored, "offset64": offset64}
 
 
 def size_and_alignment(field: ir.Field, context: Context) -> tuple[int, int]:

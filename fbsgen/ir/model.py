@@ -69,43 +69,8 @@ class UnionRef(Ref):
 
 
 Element = Scalar | String | TableRef | StructRef | EnumRef | UnionRef
-
-
-@dataclass(frozen=True, slots=True)
-class Vector:
-    element: Element
-    length64: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Array:
-    element: Scalar | StructRef | EnumRef
-    length: int
-
-
-Type = Element | Vector | Array
 # A vector's only possible default is the empty tuple.
 Default = int | float | str | tuple[()] | None
-
-
-class Kind(enum.Enum):
-    """How a field is stored. An enum counts as a scalar, and BYTES is `[ubyte]`."""
-
-    SCALAR = enum.auto()
-    STRUCT = enum.auto()
-    STRING = enum.auto()
-    TABLE = enum.auto()
-    UNION = enum.auto()
-    UNION_TAG = enum.auto()
-    BYTES = enum.auto()
-    SCALAR_VECTOR = enum.auto()
-    STRUCT_VECTOR = enum.auto()
-    STRING_VECTOR = enum.auto()
-    TABLE_VECTOR = enum.auto()
-    UNION_VECTOR = enum.auto()
-    UNION_TAG_VECTOR = enum.auto()
-    SCALAR_ARRAY = enum.auto()
-    STRUCT_ARRAY = enum.auto()
 
 
 class Shape(enum.Enum):
@@ -135,45 +100,30 @@ class Node:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Field(Node):
-    """A field of a table or a struct."""
+    """A field of a table or a struct.
 
-    kind: Kind
-    type: Type
+    Its type is an element, a shape and a width. `[Weapon]` has the element `Weapon`
+    and the shape VECTOR.
+    """
+
+    element: Element
+    shape: Shape = Shape.SINGLE
+    width: Width = Width.NARROW
+    # The number of an array's elements, and 0 for any other shape.
+    length: int = 0
+    # Whether it holds the tag, or the tags, of the union with the next id.
+    is_tag: bool = False
     id: int
+    # In a struct, the position of its first byte.
     offset: int = 0
     default: Default = None
     required: bool = False
     key: bool = False
     deprecated: bool = False
-    offset64: bool = False
     force_align: int = 1
     nested_root: TableRef | None = None
     # For a union: the field that holds its tag, with the id below its own.
     tag_field: "Field | None" = None
-
-    @property
-    def element(self) -> Element:
-        return element_of(self.type)
-
-    @property
-    def shape(self) -> Shape:
-        if isinstance(self.type, Vector):
-            return Shape.VECTOR
-        return Shape.ARRAY if isinstance(self.type, Array) else Shape.SINGLE
-
-    @property
-    def length(self) -> int:
-        return self.type.length if isinstance(self.type, Array) else 0
-
-    @property
-    def width(self) -> Width:
-        if isinstance(self.type, Vector) and self.type.length64:
-            return Width.VECTOR64
-        return Width.OFFSET64 if self.offset64 else Width.NARROW
-
-    @property
-    def is_tag(self) -> bool:
-        return self.kind in (Kind.UNION_TAG, Kind.UNION_TAG_VECTOR)
 
     @property
     def is_vector(self) -> bool:
@@ -205,8 +155,7 @@ class Field(Node):
     @property
     def union(self) -> UnionRef | None:
         """The union that this field holds, alone or in a vector."""
-        element = element_of(self.type)
-        return element if isinstance(element, UnionRef) else None
+        return self.element if isinstance(self.element, UnionRef) else None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -291,7 +240,7 @@ class Service(Declaration):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class File:
-    """One schema file. `path` is absolute; `span` is its start, for messages."""
+    """One schema file. `path` is absolute, and `span` is its start, for messages."""
 
     path: Path
     span: Span = field(compare=False)
@@ -347,38 +296,11 @@ def qualify(namespace: str, name: str) -> str:
     return f"{namespace}.{name}" if namespace else name
 
 
-def element_of(type_: Type) -> Element:
-    """The element of a vector or an array; any other type stands for itself."""
-    return type_.element if isinstance(type_, Vector | Array) else type_
-
-
-def scalar_of(type_: Type) -> Scalar | None:
+def scalar_of(element: Element) -> Scalar | None:
     """The number that stores a scalar or an enum."""
-    if isinstance(type_, EnumRef):
-        return type_.underlying
-    return type_ if isinstance(type_, Scalar) else None
-
-
-def kind_of(type_: Type) -> Kind:
-    """The kind of a declared field of this type."""
-    is_vector = isinstance(type_, Vector)
-    match element_of(type_):
-        case Scalar.UINT8 if is_vector:
-            return Kind.BYTES
-        case Scalar() | EnumRef():
-            if isinstance(type_, Array):
-                return Kind.SCALAR_ARRAY
-            return Kind.SCALAR_VECTOR if is_vector else Kind.SCALAR
-        case StructRef():
-            if isinstance(type_, Array):
-                return Kind.STRUCT_ARRAY
-            return Kind.STRUCT_VECTOR if is_vector else Kind.STRUCT
-        case String():
-            return Kind.STRING_VECTOR if is_vector else Kind.STRING
-        case TableRef():
-            return Kind.TABLE_VECTOR if is_vector else Kind.TABLE
-        case UnionRef():
-            return Kind.UNION_VECTOR if is_vector else Kind.UNION
+    if isinstance(element, EnumRef):
+        return element.underlying
+    return element if isinstance(element, Scalar) else None
 
 
 def with_tag_field(value_field: Field) -> Field:
@@ -386,13 +308,13 @@ def with_tag_field(value_field: Field) -> Field:
     union = value_field.union
     if union is None:
         return value_field
-    tags = EnumRef(union.file, union.name, union.underlying)
-    is_vector = value_field.kind is Kind.UNION_VECTOR
+    is_vector = value_field.is_vector
     tag_field = Field(
         name=f"{value_field.name}_type",
         span=value_field.span,
-        kind=Kind.UNION_TAG_VECTOR if is_vector else Kind.UNION_TAG,
-        type=Vector(tags) if is_vector else tags,
+        element=EnumRef(union.file, union.name, union.underlying),
+        shape=value_field.shape,
+        is_tag=True,
         id=value_field.id - 1,
         default=None if is_vector else 0,
         required=value_field.required and is_vector,

@@ -77,7 +77,8 @@ def load_compiled(
     package = Package(schema, Roots([entry.parent], include_dirs))
     with next_package(schema_name(package, schema.files[entry])) as top:
         modules = _import_package(package, top)
-        # Pickles of the first release name a package by the order of all loads.
+        # The first release numbered its packages in the order of all loads, and
+        # its pickles hold those names.
         alias_package(top, f"_fbsgen_loaded_{next(_serial_numbers)}")
     loaded = Loaded(package, schema.files[entry], modules)
     _offer_included_types(loaded.module, list(modules.values()))
@@ -85,7 +86,7 @@ def load_compiled(
 
 
 def load_binary_schema(data: bytes) -> Loaded:
-    # No such file is read. Its name becomes the module's, which pickles hold.
+    # This file is never read. It only gives the module its name, which pickles hold.
     entry = absolute("schema.bfbs")
     file = compile_binary(data, entry, "<bytes>")
     return load_compiled(ir.Schema({entry: file}), entry, ())
@@ -107,7 +108,10 @@ def _import_package(package: Package, top: str) -> dict[Path, ModuleType]:
 
 
 def _offer_included_types(module: ModuleType, modules: list[ModuleType]) -> None:
-    """With no package on disk to import them from, the module stands in for it."""
+    """Make `fbs_support` and the included files' types attributes of the module.
+
+    A loaded schema has no package on disk from which the user could import them.
+    """
 
     def find(name: str) -> object:
         if name == SUPPORT_PACKAGE:

@@ -28,7 +28,7 @@ class Storage(_fbs.Enum):
     FLOAT64 = 12
     STRING = 13
     VECTOR = 14
-    RECORD = 15
+    COMPOUND = 15
     UNION = 16
     ARRAY = 17
     VECTOR64 = 18
@@ -53,7 +53,7 @@ _Features = _types.enum("fbsgen.reflection.Features", Features, _fbs.UINT64)
 class SchemaT(_fbs.TableObject):
     """Schema as an object."""
 
-    records: list[CompoundT] | None = None
+    compounds: list[CompoundT] | None = None
     enums: list[EnumT] | None = None
     identifier: str | None = None
     extension: str | None = None
@@ -67,7 +67,7 @@ class SchemaT(_fbs.TableObject):
         def __init__(
             self,
             *,
-            records: _fbs.Iterable[CompoundT | Compound] | None = ...,
+            compounds: _fbs.Iterable[CompoundT | Compound] | None = ...,
             enums: _fbs.Iterable[EnumT | Enum] | None = ...,
             identifier: str | None = ...,
             extension: str | None = ...,
@@ -85,13 +85,13 @@ class Schema(_fbs.Table[SchemaT]):
     __slots__ = ()
 
     @property
-    def records(self) -> _fbs.TableVector[Compound]:
-        """Tables and structs, by full name."""
+    def compounds(self) -> _fbs.TableVector[Compound]:
+        """Tables and structs, sorted by full name."""
         return self._read_vector(0, _fbs.TableVector)
 
     @property
     def enums(self) -> _fbs.TableVector[Enum]:
-        """Enums and unions, by full name."""
+        """Enums and unions, sorted by full name."""
         return self._read_vector(1, _fbs.TableVector)
 
     @property
@@ -108,7 +108,7 @@ class Schema(_fbs.Table[SchemaT]):
 
     @property
     def services(self) -> _fbs.TableVector[Service]:
-        """By full name."""
+        """Sorted by full name."""
         return self._read_vector(5, _fbs.TableVector)
 
     @property
@@ -124,13 +124,13 @@ class Schema(_fbs.Table[SchemaT]):
 
     @property
     def files(self) -> _fbs.TableVector[File]:
-        """By name."""
+        """Sorted by name."""
         return self._read_vector(7, _fbs.TableVector)
 
 
 @_types.table("fbsgen.reflection.Schema", Schema, SchemaT, identifier=b"BFBS")
 def _Schema() -> _fbs.Fields:
-    yield _fbs.vector(0, "records", Compound, required=True)
+    yield _fbs.vector(0, "compounds", Compound, required=True)
     yield _fbs.vector(1, "enums", Enum, required=True)
     yield _fbs.field(2, "identifier", _fbs.STRING)
     yield _fbs.field(3, "extension", _fbs.STRING)
@@ -148,7 +148,7 @@ class SchemaBuilder:
         builder: _fbs.Builder,
         /,
         *,
-        records: _fbs.Iterable[CompoundT | Compound | int] | int | None = None,
+        compounds: _fbs.Iterable[CompoundT | Compound | int] | int | None = None,
         enums: _fbs.Iterable[EnumT | Enum | int] | int | None = None,
         identifier: str | int | None = None,
         extension: str | int | None = None,
@@ -159,7 +159,7 @@ class SchemaBuilder:
     ) -> int:
         return _Schema.create(
             builder,
-            records,
+            compounds,
             enums,
             identifier,
             extension,
@@ -174,13 +174,13 @@ class SchemaBuilder:
         _Schema.start(builder)
 
     @staticmethod
-    def add_records(builder: _fbs.Builder, /, value: int) -> None:
-        """Tables and structs, by full name."""
+    def add_compounds(builder: _fbs.Builder, /, value: int) -> None:
+        """Tables and structs, sorted by full name."""
         _Schema.add_offset(builder, 0, value)
 
     @staticmethod
     def add_enums(builder: _fbs.Builder, /, value: int) -> None:
-        """Enums and unions, by full name."""
+        """Enums and unions, sorted by full name."""
         _Schema.add_offset(builder, 1, value)
 
     @staticmethod
@@ -197,7 +197,7 @@ class SchemaBuilder:
 
     @staticmethod
     def add_services(builder: _fbs.Builder, /, value: int) -> None:
-        """By full name."""
+        """Sorted by full name."""
         _Schema.add_offset(builder, 5, value)
 
     @staticmethod
@@ -206,7 +206,7 @@ class SchemaBuilder:
 
     @staticmethod
     def add_files(builder: _fbs.Builder, /, value: int) -> None:
-        """By name."""
+        """Sorted by name."""
         _Schema.add_offset(builder, 7, value)
 
     @staticmethod
@@ -220,19 +220,19 @@ class SchemaBuilder:
         return _Schema.finish(builder, root, size_prefixed)
 
     @staticmethod
-    def create_records_vector(
+    def create_compounds_vector(
         builder: _fbs.Builder,
         /,
         values: _fbs.Iterable[CompoundT | Compound | int],
         *,
         sort: bool = True,
     ) -> int:
-        """Tables and structs, by full name."""
+        """Tables and structs, sorted by full name."""
         return _Schema.create_vector(builder, 0, values, sort)
 
     @staticmethod
-    def start_records_vector(builder: _fbs.Builder, /, count: int) -> int:
-        """Tables and structs, by full name."""
+    def start_compounds_vector(builder: _fbs.Builder, /, count: int) -> int:
+        """Tables and structs, sorted by full name."""
         return _Schema.start_vector(builder, 0, count)
 
     @staticmethod
@@ -243,12 +243,12 @@ class SchemaBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        """Enums and unions, by full name."""
+        """Enums and unions, sorted by full name."""
         return _Schema.create_vector(builder, 1, values, sort)
 
     @staticmethod
     def start_enums_vector(builder: _fbs.Builder, /, count: int) -> int:
-        """Enums and unions, by full name."""
+        """Enums and unions, sorted by full name."""
         return _Schema.start_vector(builder, 1, count)
 
     @staticmethod
@@ -259,12 +259,12 @@ class SchemaBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        """By full name."""
+        """Sorted by full name."""
         return _Schema.create_vector(builder, 5, values, sort)
 
     @staticmethod
     def start_services_vector(builder: _fbs.Builder, /, count: int) -> int:
-        """By full name."""
+        """Sorted by full name."""
         return _Schema.start_vector(builder, 5, count)
 
     @staticmethod
@@ -275,12 +275,12 @@ class SchemaBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        """By name."""
+        """Sorted by name."""
         return _Schema.create_vector(builder, 7, values, sort)
 
     @staticmethod
     def start_files_vector(builder: _fbs.Builder, /, count: int) -> int:
-        """By name."""
+        """Sorted by name."""
         return _Schema.start_vector(builder, 7, count)
 
     @staticmethod
@@ -332,7 +332,7 @@ class Compound(_fbs.Table[CompoundT]):
 
     @property
     def fields(self) -> _fbs.TableVector[Field]:
-        """By name. A union's tag is a field of its own."""
+        """Sorted by name. A union's tag is a field of its own."""
         return self._read_vector(1, _fbs.TableVector)
 
     @property
@@ -418,7 +418,7 @@ class CompoundBuilder:
 
     @staticmethod
     def add_fields(builder: _fbs.Builder, /, value: int) -> None:
-        """By name. A union's tag is a field of its own."""
+        """Sorted by name. A union's tag is a field of its own."""
         _Compound.add_offset(builder, 1, value)
 
     @staticmethod
@@ -463,12 +463,12 @@ class CompoundBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        """By name. A union's tag is a field of its own."""
+        """Sorted by name. A union's tag is a field of its own."""
         return _Compound.create_vector(builder, 1, values, sort)
 
     @staticmethod
     def start_fields_vector(builder: _fbs.Builder, /, count: int) -> int:
-        """By name. A union's tag is a field of its own."""
+        """Sorted by name. A union's tag is a field of its own."""
         return _Compound.start_vector(builder, 1, count)
 
     @staticmethod
@@ -580,7 +580,7 @@ class Field(_fbs.Table[FieldT]):
 
     @property
     def integer_default(self) -> int:
-        """A `uint64` keeps its bits."""
+        """A `uint64` that is too large for this is stored as a negative number."""
         at = self._at[4]
         return _fbs.read_int64(self._buf, self._pos + at)[0] if at else 0
 
@@ -744,7 +744,7 @@ class FieldBuilder:
 
     @staticmethod
     def add_integer_default(builder: _fbs.Builder, /, value: int) -> None:
-        """A `uint64` keeps its bits."""
+        """A `uint64` that is too large for this is stored as a negative number."""
         _fbs.add_int64(builder, 4, value, 0, "Field.integer_default")
 
     @staticmethod
@@ -868,7 +868,7 @@ class Type(_fbs.Table[TypeT]):
 
     @property
     def index(self) -> int:
-        """A position in `Schema.records` for a record, and otherwise in `Schema.enums`."""
+        """A position in `Schema.compounds` for a table or struct, and otherwise in `Schema.enums`."""
         at = self._at[2]
         return _fbs.read_int32(self._buf, self._pos + at)[0] if at else -1
 
@@ -948,7 +948,7 @@ class TypeBuilder:
 
     @staticmethod
     def add_index(builder: _fbs.Builder, /, value: int) -> None:
-        """A position in `Schema.records` for a record, and otherwise in `Schema.enums`."""
+        """A position in `Schema.compounds` for a table or struct, and otherwise in `Schema.enums`."""
         _fbs.add_int32(builder, 2, value, -1, "Type.index")
 
     @staticmethod
@@ -1020,7 +1020,7 @@ class Enum(_fbs.Table[EnumT]):
 
     @property
     def members(self) -> _fbs.TableVector[Member]:
-        """By value."""
+        """Sorted by value."""
         return self._read_vector(1, _fbs.TableVector)
 
     @property
@@ -1091,7 +1091,7 @@ class EnumBuilder:
 
     @staticmethod
     def add_members(builder: _fbs.Builder, /, value: int) -> None:
-        """By value."""
+        """Sorted by value."""
         _Enum.add_offset(builder, 1, value)
 
     @staticmethod
@@ -1132,12 +1132,12 @@ class EnumBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        """By value."""
+        """Sorted by value."""
         return _Enum.create_vector(builder, 1, values, sort)
 
     @staticmethod
     def start_members_vector(builder: _fbs.Builder, /, count: int) -> int:
-        """By value."""
+        """Sorted by value."""
         return _Enum.start_vector(builder, 1, count)
 
     @staticmethod
@@ -1207,7 +1207,7 @@ class Member(_fbs.Table[MemberT]):
 
     @property
     def value(self) -> int:
-        """A `uint64` keeps its bits."""
+        """A `uint64` that is too large for this is stored as a negative number."""
         at = self._at[1]
         return _fbs.read_int64(self._buf, self._pos + at)[0] if at else 0
 
@@ -1229,7 +1229,7 @@ class Member(_fbs.Table[MemberT]):
         return self._read_vector(5, _fbs.TableVector)
 
 
-@_types.table("fbsgen.reflection.Member", Member, MemberT, deprecated={2: "record"})
+@_types.table("fbsgen.reflection.Member", Member, MemberT, deprecated={2: "compound"})
 def _Member() -> _fbs.Fields:
     yield _fbs.field(0, "name", _fbs.STRING, required=True)
     yield _fbs.field(1, "value", _fbs.INT64)
@@ -1264,7 +1264,7 @@ class MemberBuilder:
 
     @staticmethod
     def add_value(builder: _fbs.Builder, /, value: int) -> None:
-        """A `uint64` keeps its bits."""
+        """A `uint64` that is too large for this is stored as a negative number."""
         _fbs.add_int64(builder, 1, value, 0, "Member.value")
 
     @staticmethod
@@ -1357,7 +1357,7 @@ class Service(_fbs.Table[ServiceT]):
 
     @property
     def calls(self) -> _fbs.TableVector[Call]:
-        """As declared."""
+        """In the order of their declaration."""
         return self._read_vector(1, _fbs.TableVector)
 
     @property
@@ -1408,7 +1408,7 @@ class ServiceBuilder:
 
     @staticmethod
     def add_calls(builder: _fbs.Builder, /, value: int) -> None:
-        """As declared."""
+        """In the order of their declaration."""
         _Service.add_offset(builder, 1, value)
 
     @staticmethod
@@ -1441,12 +1441,12 @@ class ServiceBuilder:
         *,
         sort: bool = True,
     ) -> int:
-        """As declared."""
+        """In the order of their declaration."""
         return _Service.create_vector(builder, 1, values, sort)
 
     @staticmethod
     def start_calls_vector(builder: _fbs.Builder, /, count: int) -> int:
-        """As declared."""
+        """In the order of their declaration."""
         return _Service.start_vector(builder, 1, count)
 
     @staticmethod

@@ -12,34 +12,15 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from operator import attrgetter
 from types import MappingProxyType
-from typing import Any, Generic, Literal, NamedTuple, NoReturn, TypeAlias, TypeVar, cast
+from typing import Any, Generic, NamedTuple, NoReturn, TypeAlias, TypeVar, cast
 
-# Changes with anything here that a generated module or a native engine relies on.
+# A generated module, its support and the native engine must all have the same format.
+# It changes with anything that the other two rely on, here or in `module_api.py`.
 FORMAT = 3
 
 N = TypeVar("N")
 Bytes: TypeAlias = "bytes | bytearray | memoryview"
 Read: TypeAlias = Callable[[Bytes, int], tuple[N]]
-
-
-class Kind(enum.IntEnum):
-    """How a field is stored. An enum counts as a scalar, and BYTES is `[ubyte]`."""
-
-    SCALAR = enum.auto()
-    STRUCT = enum.auto()
-    STRING = enum.auto()
-    TABLE = enum.auto()
-    UNION = enum.auto()
-    UNION_TAG = enum.auto()
-    BYTES = enum.auto()
-    SCALAR_VECTOR = enum.auto()
-    STRUCT_VECTOR = enum.auto()
-    STRING_VECTOR = enum.auto()
-    TABLE_VECTOR = enum.auto()
-    UNION_VECTOR = enum.auto()
-    UNION_TAG_VECTOR = enum.auto()
-    SCALAR_ARRAY = enum.auto()
-    STRUCT_ARRAY = enum.auto()
 
 
 class Shape(enum.Enum):
@@ -64,13 +45,11 @@ class Width(NamedTuple):
 NARROW, OFFSET64, VECTOR64 = Width(4, 4), Width(8, 4), Width(8, 8)
 
 
-InlineKind: TypeAlias = Literal[
-    Kind.SCALAR, Kind.STRUCT, Kind.SCALAR_ARRAY, Kind.STRUCT_ARRAY
-]
-
-
 class Descriptor:
-    """Like a frozen dataclass, which would take several times longer to import."""
+    """An immutable holder of attributes.
+
+    A frozen dataclass would do the same, but takes several times longer to import.
+    """
 
     def __init__(self, **facts: Any) -> None:
         vars(self).update(facts)
@@ -142,7 +121,11 @@ STRING = StringType()
 
 
 class Field(Descriptor):
-    """A table's field, at a vtable `slot`, or a struct's, at a byte `offset`."""
+    """A table's field, at a vtable `slot`, or a struct's, at a byte `offset`.
+
+    Its type is an element, a shape and a width. `[Weapon]` has the element `Weapon`
+    and the shape VECTOR.
+    """
 
     name: str = ""
     # The field's type or, in a vector or an array, that of its elements.
@@ -157,8 +140,10 @@ class Field(Descriptor):
     label: str = ""
     # The reader class of its table or struct.
     owner: Any = None
+    # The name in the schema and in JSON, where `name` is the one in Python.
     schema_name: str = ""
     default: Any = None
+    # The number of an array's elements.
     length: int = 0
     optional: bool = False
     required: bool = False
@@ -171,62 +156,11 @@ class Field(Descriptor):
     # For a union or a vector of them: the field in the slot below.
     tag_field: Field | None = None
 
-    # The element with its type, for code that has matched the kind.
+    # Each of these is `element`, typed for code that already knows its class.
     scalar = cast("Scalar[Any]", property(attrgetter("element")))
     struct = cast("StructType", property(attrgetter("element")))
     table = cast("TableType", property(attrgetter("element")))
     union = cast("UnionType", property(attrgetter("element")))
-
-    @classmethod
-    def of(cls, kind: Kind, type_: Any, **options: Any) -> Field:
-        """From generated classes, which are bound to their descriptors."""
-        if "nested" in options:
-            options["nested"] = options["nested"]._descriptor
-        bound = "_union" if kind in (Kind.UNION, Kind.UNION_VECTOR) else "_descriptor"
-        if kind.name.endswith(("VECTOR", "BYTES", "ARRAY")):
-            options["shape"] = ARRAY if kind.name.endswith("ARRAY") else VECTOR
-        length_size = options.get("length_size", 4)
-        offset_size = max(options.get("offset_size", 4), length_size)
-        options["width"] = Width(offset_size, length_size)
-        options["is_tag"] = "TAG" in kind.name
-        return cls(kind=kind, element=getattr(type_, bound, type_), **options)
-
-    @cached_property
-    def kind(self) -> Kind:
-        name = {
-            StructType: "STRUCT",
-            StringType: "STRING",
-            TableType: "TABLE",
-            UnionType: "UNION",
-        }.get(type(self.element), "UNION_TAG" if self.is_tag else "SCALAR")
-        return (
-            Kind.BYTES
-            if self.is_bytes
-            else Kind[name if self.shape is SINGLE else f"{name}_{self.shape.name}"]
-        )
-
-    @cached_property
-    def offset_size(self) -> int:
-        return self.width.offset
-
-    @cached_property
-    def length_size(self) -> int:
-        return self.width.length
-
-    @cached_property
-    def inline_kind(self) -> InlineKind | None:
-        """The kind of a value that lies in its table or struct; None for an offset."""
-        match self.kind:
-            case Kind.SCALAR | Kind.UNION_TAG:
-                return Kind.SCALAR
-            case Kind.STRUCT | Kind.SCALAR_ARRAY | Kind.STRUCT_ARRAY:
-                return self.kind
-            case Kind.STRING | Kind.TABLE | Kind.UNION | Kind.BYTES:
-                return None
-            case Kind.SCALAR_VECTOR | Kind.STRUCT_VECTOR | Kind.STRING_VECTOR:
-                return None
-            case Kind.TABLE_VECTOR | Kind.UNION_VECTOR | Kind.UNION_TAG_VECTOR:
-                return None
 
     @cached_property
     def is_inline(self) -> bool:
@@ -253,18 +187,18 @@ class Field(Descriptor):
     def size(self) -> int:
         """What the field itself takes in its table or struct."""
         inline = self.element_size * (self.length or 1)
-        return inline if self.is_inline else self.offset_size
+        return inline if self.is_inline else self.width.offset
 
     @cached_property
     def alignment(self) -> int:
-        return self.element_alignment if self.is_inline else self.offset_size
+        return self.element_alignment if self.is_inline else self.width.offset
 
     @cached_property
     def vector_alignment(self) -> int:
         """The alignment at which a vector's first element is written."""
         nested = self.nested.buffer_alignment if self.nested else 1
         content = 8 if self.flexbuffer else nested
-        return max(self.length_size, self.element_alignment, self.force_align, content)
+        return max(self.width.length, self.element_alignment, self.force_align, content)
 
 
 class CompoundType(Descriptor):
@@ -275,7 +209,8 @@ class CompoundType(Descriptor):
     reader_class: Any
     object_class: Any
     list_fields: Callable[[], Iterable[Field]]
-    # The enums that JSON may name in this type's integers.
+    # JSON may give any integer as an enum's member, such as "Color.Red". This lists
+    # the enums that it may name.
     list_enums: Callable[[], Iterable[EnumType]]
 
     @cached_property
@@ -287,7 +222,7 @@ class CompoundType(Descriptor):
 
     @cached_property
     def object_fields(self) -> tuple[Field, ...]:
-        """The fields of the object, which has a tag only where it needs one."""
+        """The fields of the object, which lacks a tag that its value's class implies."""
         held = set(self.object_class.__slots__)
         return tuple(field for field in self.fields if field.name in held)
 
@@ -297,7 +232,7 @@ class CompoundType(Descriptor):
 
     @cached_property
     def by_name(self) -> Mapping[str, Field]:
-        """The fields by their Python names and, where free, by the schema's."""
+        """The fields by both of their names. In a clash, the Python name wins."""
         return {**self.by_schema_name, **{field.name: field for field in self.fields}}
 
     @cached_property
@@ -323,7 +258,7 @@ class TableType(CompoundType):
     """A table. `deprecated` has the name of each retired slot."""
 
     identifier: bytes | None = None
-    # The bytes of the size prefix that is written. Either size is read.
+    # The size of the prefix to write, 4 or 8 bytes. Reading accepts both.
     prefix_size: int = 4
     original_order: bool = False
     deprecated: Mapping[int, str] = MappingProxyType({})
@@ -334,10 +269,10 @@ class TableType(CompoundType):
 
     @cached_property
     def write_order(self) -> tuple[Field, ...]:
-        """The order in which flatc's code adds fields."""
+        """The order in which flatc's code adds fields: largest first, to save padding."""
         fields = list(reversed(self.fields))
         if not self.original_order:
-            fields.sort(key=lambda f: -4 if f.kind is Kind.STRUCT else -f.size)
+            fields.sort(key=_size_for_sorting, reverse=True)
         return tuple(fields)
 
     @cached_property
@@ -351,7 +286,7 @@ class TableType(CompoundType):
 
     @cached_property
     def buffer_alignment(self) -> int:
-        """The alignment that a buffer with this root may need."""
+        """The largest alignment of anything that a buffer with this root can hold."""
         widest, seen, waiting = 4, {self}, [self]
         while waiting:
             for field in waiting.pop().fields:
@@ -369,7 +304,15 @@ class TableType(CompoundType):
         return widest
 
 
+def _size_for_sorting(field: Field) -> int:
+    """flatc counts a struct as 4 bytes here, whatever its real size."""
+    is_struct = field.is_inline and isinstance(field.element, StructType)
+    return 4 if is_struct else field.size
+
+
 class UnionType(Descriptor):
+    """A union. Its `tags` are an enum, and each tag but NONE has a member."""
+
     name: str
     tags: EnumType
     list_members: Callable[[], Iterable[tuple[int, Member]]]

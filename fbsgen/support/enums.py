@@ -1,4 +1,4 @@
-"""Stored pickles of flags name this function, so it must keep its path."""
+"""Stored pickles of bit flags name this function, so it cannot move or be renamed."""
 
 from typing import Any
 

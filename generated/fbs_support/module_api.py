@@ -23,7 +23,7 @@ from .api.objects import StructObject, TableObject
 from .api.readers import Struct, Table
 from .api.vectors import EnumVector, StructVector, TableVector, Vector, numbers
 from .deferred import Deferred
-from .descriptors import FORMAT, OFFSET64, STRING, VECTOR64, Kind, N, Read, Scalar
+from .descriptors import FORMAT, OFFSET64, STRING, VECTOR64, N, Read, Scalar
 from .engine import AddScalar, engine
 from .wire.builder import Builder
 

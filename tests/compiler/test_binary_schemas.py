@@ -11,7 +11,7 @@ from helpers.packages import import_package
 from helpers.tools import REPOSITORY
 
 import fbsgen
-from fbsgen import ir, support
+from fbsgen import support
 from fbsgen.reflection import reflection
 
 VALID = sorted((REPOSITORY / "tests/data/conformance/valid").glob("*/main.fbs"))
@@ -25,8 +25,8 @@ def stored(data):
     paths were spelled.
     """
     schema = reflection.Schema.verify(data).unpack()
-    for record in filter(None, [*schema.records, schema.root]):
-        for field in record.fields:
+    for compound in filter(None, [*schema.compounds, schema.root]):
+        for field in compound.fields:
             field.optional &= field.type.storage != reflection.Storage.STRING
     for file in schema.files or ():
         file.includes.sort()
@@ -123,7 +123,7 @@ def test_what_follows_without_built_in_attributes(write):
     _, _, key, string, vector, nested = types["T"].fields
     assert key.key and key.required
     assert (string.default, vector.default) == (None, ())
-    assert (nested.kind, nested.nested_root) == (ir.Kind.BYTES, None)
+    assert nested.is_bytes and nested.nested_root is None
 
 
 def test_a_comment_in_another_encoding_is_read(flatc, write):

@@ -78,13 +78,7 @@ def edited(rng, text):
 def assert_reads_alike(one, other):
     """Each side is (package, type, value). Fields correspond by name, or else by id."""
     (package, type_, value), (other_package, other_type, other_value) = one, other
-    if isinstance(type_, ir.Vector | ir.Array):
-        for pair in zip(value, other_value, strict=True):
-            assert_reads_alike(
-                (package, type_.element, pair[0]),
-                (other_package, other_type.element, pair[1]),
-            )
-    elif isinstance(type_, ir.TableRef | ir.StructRef) and value and other_value:
+    if isinstance(type_, ir.TableRef | ir.StructRef) and value and other_value:
         others = live_fields(other_package, other_type)
         for name, field in live_fields(package, type_):
             partners = [o for o in others if o[0] == name] or [
@@ -115,16 +109,13 @@ def _assert_fields_alike(*sides):
             pairs = [(field.nested_root, getattr(reader, f"{name}_nested_root"))]
         elif field.union:
             tags = getattr(reader, f"{name}_type")
-            tagged = (
-                zip(tags, value)
-                if isinstance(field.type, ir.Vector)
-                else [(tags, value)]
-            )
+            tagged = zip(tags, value) if field.is_vector else [(tags, value)]
             pairs = [
                 (member_type(package, field.union, tag), item) for tag, item in tagged
             ]
         else:
-            pairs = [(field.type, value)]
+            items = value if field.is_sequence else [value]
+            pairs = [(field.element, item) for item in items]
         members.append([(package, *pair) for pair in pairs])
     for one, other in zip(*members, strict=True):
         # A member that was added is None to the version that does not list it.

@@ -67,29 +67,41 @@ def edited(data, path, **changes):
 @pytest.mark.parametrize(
     ("path", "changes", "message"),
     [
-        ("records Inner fields b", {"offset": 6}, "'n.Inner.b': its offset is stored"),
-        ("records Inner", {"size": 16}, "size is stored as 16, but works out as 12"),
-        ("records Inner", {"alignment": 3}, "must be a power of two"),
-        ("records Inner", {"fields": []}, "needs at least one field"),
-        ("records Inner", {"name": "n.Outer"}, "declared twice"),
-        ("records Inner", {"name": "n..Inner"}, "'' is not a valid name"),
-        ("records Inner", {"name": "x" * 1025}, "past the limit of 1024"),
-        ("records Inner", {"name": "n." * 65 + "x"}, "past the limit of 64"),
-        ("records Outer fields inner type", {"index": 1}, "contains itself"),
-        ("records Outer fields inner type", {"index": 2}, "a struct can only hold"),
-        ("records T fields f", {"id": 40}, "'n.T.o': its id is stored as 7"),
-        ("records T fields nested", {"id": 40}, "its id is stored as 40"),
-        ("records T fields f", {"name": "e"}, "used twice"),
-        ("records T fields f", {"required": True}, "'required' only applies"),
-        ("records T fields name", {"key": False}, "its 'key' is stored as False"),
-        ("records T fields e", {"integer_default": 256}, "does not fit"),
-        ("records T fields e type", {"storage": Storage.INT32}, "not stored as its"),
-        ("records T fields s type", {"index": -1}, "no type with the index -1"),
-        ("records T fields s type", {"storage": 99}, "type number 99"),
-        ("records T fields u_type", {"name": "x"}, "another field is stored"),
-        ("records T fields u_type type", {"index": 0}, "its tag's union"),
-        ("records T fields us_type type", {"storage": Storage.ARRAY}, "its container"),
-        ("records T fields nested attributes nested_flatbuffer", {"value": "X"}, "'X'"),
+        (
+            "compounds Inner fields b",
+            {"offset": 6},
+            "'n.Inner.b': its offset is stored",
+        ),
+        ("compounds Inner", {"size": 16}, "size is stored as 16, but works out as 12"),
+        ("compounds Inner", {"alignment": 3}, "must be a power of two"),
+        ("compounds Inner", {"fields": []}, "needs at least one field"),
+        ("compounds Inner", {"name": "n.Outer"}, "declared twice"),
+        ("compounds Inner", {"name": "n..Inner"}, "'' is not a valid name"),
+        ("compounds Inner", {"name": "x" * 1025}, "past the limit of 1024"),
+        ("compounds Inner", {"name": "n." * 65 + "x"}, "past the limit of 64"),
+        ("compounds Outer fields inner type", {"index": 1}, "contains itself"),
+        ("compounds Outer fields inner type", {"index": 2}, "a struct can only hold"),
+        ("compounds T fields f", {"id": 40}, "'n.T.o': its id is stored as 7"),
+        ("compounds T fields nested", {"id": 40}, "its id is stored as 40"),
+        ("compounds T fields f", {"name": "e"}, "used twice"),
+        ("compounds T fields f", {"required": True}, "'required' only applies"),
+        ("compounds T fields name", {"key": False}, "its 'key' is stored as False"),
+        ("compounds T fields e", {"integer_default": 256}, "does not fit"),
+        ("compounds T fields e type", {"storage": Storage.INT32}, "not stored as its"),
+        ("compounds T fields s type", {"index": -1}, "no type with the index -1"),
+        ("compounds T fields s type", {"storage": 99}, "type number 99"),
+        ("compounds T fields u_type", {"name": "x"}, "another field is stored"),
+        ("compounds T fields u_type type", {"index": 0}, "its tag's union"),
+        (
+            "compounds T fields us_type type",
+            {"storage": Storage.ARRAY},
+            "its container",
+        ),
+        (
+            "compounds T fields nested attributes nested_flatbuffer",
+            {"value": "X"},
+            "'X'",
+        ),
         ("enums E members B", {"value": 3}, "a flag must be one bit"),
         ("enums E underlying", {"storage": Storage.STRING}, "not stored as its"),
         ("enums U members text", {"type": None}, "has no type"),
@@ -107,7 +119,7 @@ def test_a_contradiction_is_named(data, path, changes, message):
     assert message in str(caught.value)
 
 
-NAMED = ["records T", "records T fields f", "enums E", "enums E members A"]
+NAMED = ["compounds T", "compounds T fields f", "enums E", "enums E members A"]
 NAMED += ["enums U members text", "services S", "services S calls Get"]
 
 
@@ -142,11 +154,11 @@ def test_other_bytes_are_refused(text, run, write):
 def test_a_small_file_cannot_stand_for_a_huge_schema():
     builder = flatbuffers.Builder()
     doc = reflection.CompoundBuilder.create_doc_vector(builder, ["x" * 1000] * 10)
-    records = [
+    compounds = [
         reflection.CompoundBuilder.create(builder, name=f"T{n}", fields=[], doc=doc)
         for n in range(100)
     ]
-    root = reflection.SchemaBuilder.create(builder, records=records, enums=[])
+    root = reflection.SchemaBuilder.create(builder, compounds=compounds, enums=[])
     with pytest.raises(fbsgen.SchemaError, match="shared too often"):
         compiled(reflection.SchemaBuilder.finish(builder, root))
 

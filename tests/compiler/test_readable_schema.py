@@ -60,7 +60,7 @@ def as_flatc_sees(flatc, path, include=()):
     """flatc's binary schema as JSON, without the names of files."""
     found = reflection.SchemaT.from_bytes(flatc.binary_schema(path, include))
     found.files = None
-    for item in (*found.records, *found.enums, *(found.services or ())):
+    for item in (*found.compounds, *found.enums, *(found.services or ())):
         item.file = None
     for service in found.services or ():
         for call in service.calls:
@@ -146,11 +146,11 @@ table T {
 }
 """
     schema, entry = compiled(text)
-    enum, *records = (replace(item, attributes={}) for item in entry.types)
-    for index, record in enumerate(records):
-        fields = tuple(replace(field, attributes={}) for field in record.fields)
-        records[index] = replace(record, fields=fields)
-    assert readable_schema(*with_types(schema, entry, [enum, *records])) == text
+    enum, *compounds = (replace(item, attributes={}) for item in entry.types)
+    for index, compound in enumerate(compounds):
+        fields = tuple(replace(field, attributes={}) for field in compound.fields)
+        compounds[index] = replace(compound, fields=fields)
+    assert readable_schema(*with_types(schema, entry, [enum, *compounds])) == text
 
 
 @pytest.mark.parametrize("gap", ["\n", "\r", "\r\n", "\0", '"); ', '\\"', "\u2028"])

@@ -97,7 +97,7 @@ def columns(reader):
     return [
         outcome(column, reader, vector.name, field.name)
         for vector in reader._descriptor.fields
-        if vector.kind.name in ("TABLE_VECTOR", "STRUCT_VECTOR")
+        if vector.shape.name == "VECTOR" and hasattr(vector.element, "fields")
         for field in vector.element.fields
     ]
 

@@ -115,10 +115,8 @@ def build_everything(schema, module_of, seed):
 
     def leaves(struct, counts=()):
         for field in struct.fields:
-            element = ir.element_of(field.type)
-            inner = counts + (
-                (field.type.length,) if isinstance(field.type, ir.Array) else ()
-            )
+            element = field.element
+            inner = counts + ((field.length,) if field.is_array else ())
             if isinstance(element, ir.StructRef):
                 yield from leaves(schema.struct(element), inner)
             else:
@@ -140,7 +138,7 @@ def build_everything(schema, module_of, seed):
     def write(table):
         module, offset = module_of(table.full_name), builder.CreateString("child")
         fields = [field for field in table.fields if not field.deprecated]
-        for field in (field for field in fields if isinstance(field.type, ir.Vector)):
+        for field in (field for field in fields if field.is_vector):
             getattr(module, f"Start{names.method(field.name)}Vector")(builder, 0)
             offset = builder.EndVector()
             if field.nested_root:
@@ -150,10 +148,10 @@ def build_everything(schema, module_of, seed):
         module.Start(builder)
         for field in rng.sample(fields, len(fields) * 3 // 4):
             add = getattr(module, f"Add{names.method(field.name)}")
-            if isinstance(field.type, ir.StructRef):
-                add(builder, create(schema.struct(field.type)))
+            if isinstance(field.element, ir.StructRef) and not field.is_vector:
+                add(builder, create(schema.struct(field.element)))
             else:
-                add(builder, number(field.type) if ir.scalar_of(field.type) else offset)
+                add(builder, number(field.element) if field.scalar else offset)
         return module.End(builder)
 
     last = builder.CreateString("")

@@ -13,14 +13,16 @@ _TEXTS = ["", "a", "abc", "four", "Grüße", "世界 😀", 'q"\\\n', "x" * 70]
 def random_record(rng, package, ref, depth=0):
     data = {}
     for _, field in live_fields(package, ref):
-        element = field.nested_root or ir.element_of(field.type)
+        element = field.nested_root or field.element
         needed = isinstance(ref, ir.StructRef) or field.required or field.key
         recursive = isinstance(element, ir.TableRef | ir.UnionRef)
         if not needed and (rng.random() < 0.3 or (recursive and depth > 1)):
             continue
         count = None
-        if isinstance(field.type, ir.Vector | ir.Array) and not field.nested_root:
-            count = getattr(field.type, "length", rng.randrange(4))
+        if field.is_sequence and not field.nested_root:
+            count = rng.randrange(4)
+            if field.is_array:
+                count = field.length
         if field.union:
             members = package.schema.enum(field.union).members[1:]
             chosen = rng.choices(members, k=1 if count is None else count)
@@ -30,9 +32,7 @@ def random_record(rng, package, ref, depth=0):
         else:
             types = [element] * (1 if count is None else count)
         values = [_random(rng, package, type_, depth) for type_ in types]
-        if isinstance(field.type, ir.Vector) and isinstance(
-            element, ir.TableRef | ir.StructRef
-        ):
+        if field.is_vector and isinstance(element, ir.TableRef | ir.StructRef):
             values = _in_key_order(package, element, values)
         data[field.name] = values[0] if count is None else values
     return data
@@ -68,17 +68,17 @@ def with_defaults(package, ref, data):
     """What reading `data` back should give, absent scalars included."""
     result = {}
     for _, field in live_fields(package, ref):
-        if field.union and not isinstance(field.type, ir.Vector):
+        if field.union and not field.is_vector:
             result[f"{field.name}_type"] = "NONE"
         if field.name in data:
             result.update(
                 _converted(package, field, data, with_defaults, lambda *a: a[-1])
             )
-        elif ir.scalar_of(field.type):
+        elif field.scalar:
             default = field.default
-            if default is not None and isinstance(field.type, ir.EnumRef):
-                default = enum_json(package, field.type, default)
-            elif default is not None and field.type is ir.Scalar.BOOL:
+            if default is not None and isinstance(field.element, ir.EnumRef):
+                default = enum_json(package, field.element, default)
+            elif default is not None and field.element is ir.Scalar.BOOL:
                 default = bool(default)
             result[field.name] = default
     return result
@@ -89,7 +89,7 @@ def _converted(package, field, data, convert_record, convert_enum):
     value, result = data[field.name], {}
     many = isinstance(value, list)
     values = value if many else [value]
-    types = [field.nested_root or ir.element_of(field.type)] * len(values)
+    types = [field.nested_root or field.element] * len(values)
     if field.union:
         names = data[f"{field.name}_type"]
         names = names if many else [names]
@@ -141,13 +141,13 @@ def write_children(package, ref, given, builder):
     for name, field in live_fields(package, ref):
         if name not in given:
             continue
-        if isinstance(field.type, ir.Vector):
+        if field.is_vector:
             for part in [f"{name}_type"] * bool(field.union) + [name]:
                 create = getattr(helpers, f"create_{part}_vector")
                 result[part] = create(builder, given[part])
         elif isinstance(given[name], str):
             result[name] = builder.CreateString(given[name].encode())
-        elif field.union or isinstance(field.type, ir.TableRef):
+        elif field.union or isinstance(field.element, ir.TableRef):
             result[name] = given[name].pack(builder)
     return result
 
@@ -156,12 +156,16 @@ def write_in_steps(package, ref, given, builder):
     """`start`, the `add`s in flatc's order, and `end`."""
     helpers, steps = package.cls(ref, "Builder"), []
     for name, field in live_fields(package, ref):
-        scalar = ir.scalar_of(field.type)
+        scalar = field.scalar
         steps.append(
-            (scalar.size if scalar else 8 if field.offset64 else 4, field.id, name)
+            (
+                scalar.size if scalar else 4 if field.width is ir.Width.NARROW else 8,
+                field.id,
+                name,
+            )
         )
         if field.union:
-            size = 4 if isinstance(field.type, ir.Vector) else 1
+            size = 4 if field.is_vector else 1
             steps.append((size, field.id - 1, f"{name}_type"))
     by_size = "original_order" not in package.schema.compound(ref).attributes
     defaults = helpers.create.__kwdefaults__ or {}

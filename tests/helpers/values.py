@@ -36,15 +36,15 @@ def read(package, ref, reader):
     for name, field in live_fields(package, ref):
         value = getattr(reader, name)
         stored = isinstance(ref, ir.StructRef) or reader.has_field(name)
-        many = isinstance(field.type, ir.Vector | ir.Array)
-        element = ir.element_of(field.type)
+        many = field.is_sequence
+        element = field.element
         if field.union:
             result.update(
                 _union(package, field, getattr(reader, f"{name}_type"), value)
             )
             if many and not stored:
                 del result[field.name], result[f"{field.name}_type"]
-        elif not stored and not ir.scalar_of(field.type):
+        elif not stored and not field.scalar:
             assert len(value) == 0 if many else value == field.default
         elif field.nested_root:
             nested = getattr(reader, f"{name}_nested_root")
@@ -63,7 +63,7 @@ def _union(package, field, tags, values):
         member = member_type(package, field.union, tag)
         return enum_json(package, field.union, tag), _element(package, member, value)
 
-    if isinstance(field.type, ir.Vector):
+    if field.is_vector:
         pairs = [one(*pair) for pair in zip(tags, values, strict=True)]
         tag, value = [p[0] for p in pairs], [p[1] for p in pairs]
     else:
@@ -89,9 +89,9 @@ def without_deprecated(package, ref, data, sort=False):
             result[tag] = data[tag]
         if field.name not in data:
             continue
-        many = isinstance(field.type, ir.Vector | ir.Array) and not field.nested_root
+        many = field.is_sequence and not field.nested_root
         values = data[field.name] if many else [data[field.name]]
-        element = field.nested_root or ir.element_of(field.type)
+        element = field.nested_root or field.element
         if "flexbuffer" in field.attributes or ir.scalar_of(element):
             result[field.name] = data[field.name]
             continue
@@ -110,7 +110,7 @@ def without_deprecated(package, ref, data, sort=False):
             for type_, value in zip(types, values, strict=True)
         ]
         keyed = isinstance(element, ir.TableRef | ir.StructRef)
-        if sort and keyed and isinstance(field.type, ir.Vector):
+        if sort and keyed and field.is_vector:
             values.sort(key=lambda value, ref=element: key_of(package, ref, value))
         result[field.name] = values if many else values[0]
     return result

@@ -110,9 +110,10 @@ def test_corruptions(engines):
 
 def column_names(record):
     for field in record.fields:
-        if field.is_inline or field.kind.name == "STRING":
+        single = field.shape.name == "SINGLE" and type(field.element).__name__
+        if field.is_inline or single == "StringType":
             yield field.name
-        if field.kind.name == "STRUCT":
+        if single == "StructType":
             yield from (f"{field.name}.{name}" for name in column_names(field.element))
 
 

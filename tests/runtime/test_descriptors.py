@@ -53,30 +53,29 @@ def test_json_finds_an_imported_enum_without_sys_modules(write, tmp_path, monkey
     assert json.loads(root.to_json()) == {"color": "Blue", "number": 7}
 
 
-def places_of(pattern, folder):
-    return {
-        f"{path.relative_to(folder.parent).as_posix()}:{number}"
-        for path in folder.rglob("*.py")
-        for number, line in enumerate(path.read_text("utf-8").splitlines(), 1)
-        if re.fullmatch(pattern, line.strip())
-    }
+# The jobs that branch on a field's element with an exhaustive `match`.
+CHECKED_BY_MYPY = {
+    "reading an element": "pure/readers.py",
+    "unpacking": "pure/unpack.py",
+    "verifying": "pure/verify_walk.py",
+    "packing a field": "pure/pack_fields.py",
+    "packing what lies behind an offset": "pure/pack_offset_values.py",
+    "Arrow": "columns/to_arrow.py",
+}
 
 
 @pytest.mark.slow
-def test_a_new_kind_fails_mypy_in_every_walk(tmp_path):
+def test_mypy_names_the_jobs_that_lack_a_new_element(tmp_path):
     support = shutil.copytree(REPOSITORY / "fbsgen" / "support", tmp_path / "support")
     path = support / "descriptors.py"
-    source = path.read_text("utf-8")
-    first = "    SCALAR = enum.auto()\n"
-    source = source.replace(first, f"{first}    NEW = enum.auto()\n")
-    source = source.replace("Literal[\n", "Literal[\n    Kind.NEW,\n")
-    path.write_text(source, "utf-8")
+    alias = "Element: TypeAlias ="
+    added = f"class NewType(Descriptor): ...\n{alias} NewType |"
+    path.write_text(path.read_text("utf-8").replace(alias, added), "utf-8")
     config = f"--config-file={REPOSITORY / 'pyproject.toml'}"
     command = [sys.executable, "-m", "mypy", "--strict", config, "support"]
     done = subprocess.run(
         command, cwd=tmp_path, capture_output=True, text=True, check=False
     )
-    failed = re.findall(r"(?m)^(\S+): error: .*Kind\.NEW", done.stdout)
-    walks = places_of(r"match .*kind:", support)
-    assert len(walks) > 10
-    assert walks - set(failed) == set(), done.stdout + done.stderr
+    named = re.findall(r"(?m)^support/(\S+):\d+: error: Match .*NewType", done.stdout)
+    missed = {job for job, file in CHECKED_BY_MYPY.items() if file not in named}
+    assert not missed, done.stdout + done.stderr

@@ -1,6 +1,7 @@
 """The view of each kind of declaration.
 
-Each one also notes the helpers that its template calls by name.
+Each function also tells the scope which helpers its template calls, so that the
+module imports them.
 """
 
 from fbsgen import ir

@@ -128,9 +128,9 @@ def _shape(struct: ir.Struct, scope: Scope) -> str:
 def _layout(parts: list[tuple[int, int, str]], size: int, scope: Scope) -> str:
     """A `struct.Struct` for these (offset, size, code), with padding between."""
     codes, end = [], 0
-    for offset, width, code in (*parts, (size, 0, "")):
+    for offset, length, code in (*parts, (size, 0, "")):
         codes.append(f"{offset - end}x{code}" if offset > end else code)
-        end = offset + width
+        end = offset + length
     return f'{scope.helper("_struct")}.Struct("<{"".join(codes)}")'
 
 

@@ -84,7 +84,7 @@ def _described(name: str, field: ir.Field, in_struct: bool, scope: Scope) -> vie
 
 
 def _described_default(field: ir.Field, scope: Scope) -> str:
-    """Empty where the support assumes the right one: zero, or no value at all."""
+    """The default to describe. It is left out if it is zero, or if there is none."""
     if isinstance(field.default, str):
         return literals.string(field.default)
     # The text is compared, because -0.0 == 0 but must be kept.

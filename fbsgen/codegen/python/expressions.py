@@ -7,20 +7,6 @@ from fbsgen.codegen.common import literals
 from fbsgen.codegen.python.scope import RUNTIME, Scope
 
 
-def kind(field: ir.Field) -> str:
-    return f"{RUNTIME}.Kind.{field.kind.name}"
-
-
-def vector_options(field: ir.Field, scope: Scope) -> list[str]:
-    """The keyword arguments that say how a vector is laid out."""
-    options = {
-        "force_align": field.force_align > 1 and field.force_align,
-        "nested": field.nested_root and scope.type(field.nested_root),
-        "length_size": isinstance(field.type, ir.Vector) and field.type.length64 and 8,
-    }
-    return [f"{option}={value}" for option, value in options.items() if value]
-
-
 def element(field: ir.Field, scope: Scope) -> str:
     """The class of a field's elements, or the support's name for a built-in type."""
     type_ = field.element
@@ -37,7 +23,11 @@ def stored_scalar(field: ir.Field) -> ir.Scalar:
 
 
 def default_value(field: ir.Field, scope: Scope, as_stored: bool = False) -> str:
-    """A scalar's default. For a 32-bit float, `as_stored` gives the rounded one."""
+    """A scalar's default, or None.
+
+    A 32-bit float cannot hold 0.1 exactly. With `as_stored`, this is the value that
+    reading it back would give, and otherwise the one that the schema wrote.
+    """
     type_, value = field.element, field.default
     if isinstance(type_, ir.EnumRef) and isinstance(value, int):
         return _enum_value(type_, value, scope)
@@ -56,6 +46,7 @@ def object_default(field: ir.Field, scope: Scope) -> str:
 
 
 def _enum_value(enum: ir.EnumRef, value: int, scope: Scope) -> str:
+    """A member, flags joined by `|`, or else the look-up of a nameless number."""
     members = scope.module.package.members(enum)
     if value in members:
         return f"{scope.type(enum)}.{members[value]}"

@@ -13,7 +13,11 @@ COMPOUND_SUFFIXES = ("T", "Builder")
 
 
 def type_names(file: ir.File) -> dict[str, str]:
-    """By full name. The root type chooses first, so appending renames nothing."""
+    """The Python name of each type, by its full name.
+
+    In a clash the root type wins, and then the earlier declaration. So adding a
+    type at the end of the file renames no other.
+    """
     root = file.root_type and file.root_type.name
     taken = Names()
     namespaces: dict[str, str] = {}

@@ -67,7 +67,7 @@ class Package:
         return sorted(packages)
 
     def _check_extern_identifiers(self) -> None:
-        """An imported class has its identifier already, and nothing here changes it."""
+        """Refuse to give an extern table another identifier than its class has."""
         theirs = file_identifiers(
             ir.Schema({p: f for p, f in self.schema.files.items() if p in self.foreign})
         )
@@ -103,7 +103,11 @@ def _foreign_files(schema: ir.Schema, places: dict[Path, Place]) -> dict[Path, s
 
 
 def file_identifiers(schema: ir.Schema) -> dict[ir.TableRef, bytes | None]:
-    """Each root table's identifier: its own file's if that names it, else another's."""
+    """The file identifier of each root table.
+
+    If the file that declares a table names it as its root, that file decides.
+    Otherwise all the files that name it must agree.
+    """
     report = Report()
     files = schema.files.values()
     own = {

@@ -104,7 +104,8 @@ def _clash_hint(one: Path, other: Path) -> str:
             Place.of(PurePosixPath(*path.relative_to(common).parts)).module
             for path in (one, other)
         )
-        # Neither is the other, or the other's package, or in one package with it.
+        # This helps only if the modules would land in different packages, and
+        # neither would have the name of a package above the other.
         if first[:-1] != second[:-1] and any(a != b for a, b in zip(first, second)):
             return (
                 f"name their common folder, '{display_name(common)}', as a PATH,"

@@ -13,7 +13,7 @@ _OFFSET_MASK = 0xFFFF
 def check_layout(stored: reflection.Schema, file: ir.File) -> None:
     compounds = {t.full_name: t for t in file.types if isinstance(t, ir.Compound)}
     enum_indexes = {enum.name: index for index, enum in enumerate(stored.enums)}
-    for stated in stored.records:
+    for stated in stored.compounds:
         compound = compounds[stated.name]
         fields = sorted(stated.fields, key=lambda field: field.id)
         _same(

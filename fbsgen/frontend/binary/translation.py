@@ -25,7 +25,7 @@ class Translation:
         self._stored = stored
         self._path = path
         self._texts = texts
-        self._compounds = list(stored.records)
+        self._compounds = list(stored.compounds)
         self._enums = list(stored.enums)
         self._compound_names = [texts.declared_name(item) for item in self._compounds]
         self._enum_names = [texts.declared_name(item) for item in self._enums]
@@ -63,7 +63,7 @@ class Translation:
             index: [
                 field.type.index
                 for field in struct.fields
-                if storage.element_storage(field.type) == Storage.RECORD
+                if storage.element_storage(field.type) == Storage.COMPOUND
                 and field.type.index in structs
             ]
             for index, struct in structs.items()
@@ -118,7 +118,7 @@ class Translation:
         alignment = 1
         for field in struct.fields:
             element = storage.element_storage(field.type)
-            if element == Storage.RECORD:
+            if element == Storage.COMPOUND:
                 alignment = max(alignment, self._compounds[field.type.index].alignment)
             elif element in storage.SCALARS:
                 alignment = max(alignment, storage.SCALARS[element].size)
@@ -194,13 +194,13 @@ class Translation:
         scalar = storage.SCALARS.get(kind)
         if scalar and index == -1:
             return syntax.Name(scalar.word, span)
-        if not (scalar or kind in (Storage.RECORD, Storage.UNION)):
+        if not (scalar or kind in (Storage.COMPOUND, Storage.UNION)):
             raise Fault(span, f"the type number {int(kind)} means nothing here")
-        names = self._compound_names if kind == Storage.RECORD else self._enum_names
+        names = self._compound_names if kind == Storage.COMPOUND else self._enum_names
         if not 0 <= index < len(names):
             raise Fault(span, f"there is no type with the index {index}")
         namespace, name = names[index]
-        if kind != Storage.RECORD:
+        if kind != Storage.COMPOUND:
             enum = self._enums[index]
             if scalar != (None if enum.is_union else storage.underlying(enum)):
                 raise Fault(span, f"it is not stored as its type '{name.text}' is")
