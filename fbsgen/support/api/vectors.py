@@ -110,10 +110,10 @@ class StructVector(_CompoundVector[T]):
     __slots__ = ()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
-        from ..pure.numpy_arrays import dtype_of, numpy, strided_view
+        from ..pure.numpy_arrays import dtype_of, np, strided_view
 
         view = strided_view(self._buf, self._positions, dtype_of(self._field.struct))
-        return (numpy().array if copy else numpy().asarray)(view, dtype)
+        return (np.array if copy else np.asarray)(view, dtype)
 
 
 class TableVector(_CompoundVector[T]):

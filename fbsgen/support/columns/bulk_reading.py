@@ -1,20 +1,22 @@
 """Finds and loads a value in many tables at once, by arithmetic on arrays of positions.
 
+A *run* is the elements of one row's string or vector.
 NumPy raises IndexError for a position outside the buffer, which callers reword.
 """
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..descriptors import Field
-from ..pure.numpy_arrays import dtype_of, numpy, strided_view
+from ..descriptors import SINGLE, Field
+from ..errors import past_end
+from ..pure.numpy_arrays import dtype_of, np, strided_view
 from ..pure.readers import VectorBase
 
 OUTSIDE = "the data lies outside the buffer"
 
 
 def table_positions(vector: VectorBase) -> Any:
-    np, elements = numpy(), vector._positions
+    elements = vector._positions
     tables = np.arange(elements.start, elements.stop, elements.step, dtype=np.intp)
     tables += strided_view(vector._buf, elements, np.dtype("<u4"))
     return tables
@@ -22,7 +24,7 @@ def table_positions(vector: VectorBase) -> Any:
 
 def scalars_at(buf: memoryview, positions: Any, present: Any, field: Field) -> Any:
     """A scalar field's values, with its default in the rows that lack it."""
-    np, dtype = numpy(), dtype_of(field.element)
+    dtype = dtype_of(field.element)
     if present.all():
         return gather(buf, positions, dtype)
     # An absent field's position is its table's, which is only aligned to four bytes.
@@ -43,7 +45,6 @@ def field_offsets(
     buf: memoryview, tables: Any, fields: Iterable[Field]
 ) -> Iterator[Any]:
     """For each field, yield its offset in each table, which is 0 where it is absent."""
-    np = numpy()
     uint16, vtables = np.dtype("<u2"), tables.copy()
     np.subtract(tables, gather(buf, vtables, np.dtype("<i4")), out=vtables)
     low, high = int(vtables.min(initial=len(buf))), int(vtables.max(initial=0))
@@ -65,7 +66,7 @@ def field_offsets(
 
 def gather(buf: memoryview, positions: Any, dtype: Any) -> Any:
     """The values at these positions, which are overwritten to save an allocation."""
-    np, size = numpy(), dtype.itemsize
+    size = dtype.itemsize
     if dtype.kind == "V" or np.bitwise_or.reduce(positions) % size:
         return strided_view(buf, range(len(buf) - size + 1), dtype)[positions]
     # Aligned values, the usual case, are gathered twice as fast.
@@ -76,7 +77,6 @@ def gather(buf: memoryview, positions: Any, dtype: Any) -> Any:
 
 def gather_present(buf: memoryview, positions: Any, present: Any, dtype: Any) -> Any:
     """The values at the positions that are `present`, and zeros for the others."""
-    np = numpy()
     if dtype.names:
         # NumPy moves plain bytes much faster than it does a struct's members.
         plain = np.dtype(f"V{dtype.itemsize}")
@@ -87,3 +87,40 @@ def gather_present(buf: memoryview, positions: Any, present: Any, dtype: Any) ->
     if len(rows):
         values[rows] = gather(buf, positions[rows], dtype)
     return values
+
+
+def bounds_of(counts: Any) -> Any:
+    """Where runs of these sizes start once they are joined, and where the last ends."""
+    bounds = np.zeros(len(counts) + 1, "i8")
+    np.cumsum(counts, out=bounds[1:])
+    return bounds
+
+
+def steps_from(starts: Any, counts: Any, step: int) -> Any:
+    """Join `count` evenly spaced numbers from each start, as in 0, 4, 8, 100, 104."""
+    bounds = bounds_of(counts)
+    return np.repeat(starts - step * bounds[:-1], counts) + step * np.arange(bounds[-1])
+
+
+def follow_all(buf: memoryview, field: Field, positions: Any) -> Any:
+    """Where the offsets at these positions lead. A position of 0, absent, stays 0."""
+    return positions + _unsigned(buf, positions, field.width.offset)
+
+
+def find_runs(buf: memoryview, field: Field, positions: Any) -> tuple[Any, Any, Any]:
+    """Where the run behind each offset starts, its count, and its size in bytes."""
+    is_string, starts = field.shape is SINGLE, follow_all(buf, field, positions)
+    counts = _unsigned(buf, starts, field.width.length)
+    sizes = counts if is_string else counts * field.element_size
+    starts += field.width.length
+    if (starts + sizes).max(initial=0) > len(buf):
+        raise past_end("string" if is_string else "vector").within(field.label)
+    return starts, counts, sizes
+
+
+def _unsigned(buf: memoryview, positions: Any, size: int) -> Any:
+    """Offsets or lengths. Refusing those above the buffer's size rules out overflow."""
+    values = gather_present(buf, positions, positions != 0, np.dtype(f"<u{size}"))
+    if int(values.max(initial=0)) > len(buf):
+        raise IndexError
+    return values.astype("i8")

@@ -16,16 +16,16 @@ from ..descriptors import (
     StructType,
     TableType,
 )
-from ..pure.numpy_arrays import dtype_of, numpy
+from ..pure.numpy_arrays import dtype_of, np
 from ..wire.scalars import checked
-from .arrow import element_field, has_names, is_recursive, pyarrow
-from .bulk_vectors import bounds_of
+from .arrow import element_field, has_names, is_recursive, pa
+from .bulk_reading import bounds_of
 from .from_numpy import Column, Members, inline_column, spread
 
 
 def plain(array: Any) -> Any:
     """The same values in one chunk, with one layout for each kind of type."""
-    pa, type_ = pyarrow(), array.type
+    type_ = array.type
     if isinstance(array, pa.ChunkedArray):
         chunks = [plain(chunk) for chunk in array.chunks or [pa.nulls(0, type_)]]
         return chunks[0] if len(chunks) == 1 else pa.concat_arrays(chunks)
@@ -50,7 +50,7 @@ def plain(array: Any) -> Any:
 
 def fits(field: Field, type_: Any) -> bool:
     """Whether a plain array of this type can be written in bulk, not value by value."""
-    types, element = pyarrow().types, field.element
+    types, element = pa.types, field.element
     if types.is_null(type_) or (field.is_bytes and types.is_large_binary(type_)):
         return True
     if field.shape is not SINGLE:
@@ -112,7 +112,7 @@ def refuse_nulls(field: Field, elements: Any) -> None:
 
 def inline_values(field: Field, array: Any) -> Any:
     """Scalars, structs or fixed arrays, as a NumPy array of the stored type."""
-    np, types, count = numpy(), pyarrow().types, len(array)
+    types, count = pa.types, len(array)
     refuse_nulls(field, array)
     shape = (field.length,) if field.length else ()
     if not count:
@@ -131,11 +131,8 @@ def inline_values(field: Field, array: Any) -> Any:
         names = array.dictionary_encode()
         numbers = [number_of(field, name) for name in names.dictionary.to_pylist()]
         return np.array(numbers, dtype_of(field.element))[names.indices.to_numpy()]
-    is_number = (
-        types.is_integer(array.type)
-        or types.is_floating(array.type)
-        or types.is_boolean(array.type)
-    )
+    tests = types.is_integer, types.is_floating, types.is_boolean
+    is_number = any(test(array.type) for test in tests)
     values = array.to_numpy(zero_copy_only=False) if is_number else array.to_pylist()
     return inline_column(field, values, count).values
 
@@ -145,7 +142,7 @@ def _structs(compound: StructType, array: Any) -> Any:
     if len(given) != len(compound.fields) or len(dict(given)) != len(given):
         problem = "a struct needs one column for every member"
         raise bad_value("bad_column", compound.label, problem)
-    values = numpy().zeros(len(array), dtype_of(compound))
+    values = np.zeros(len(array), dtype_of(compound))
     for field, child in given:
         values[field.name] = inline_values(field, child)
     return values
@@ -164,6 +161,6 @@ def number_of(field: Field, name: str) -> Any:
 
 def bytes_of_rows(array: Any) -> tuple[Any, Any]:
     """All the bytes of strings that are not null, and how many each has."""
-    np, (_, offsets, data) = numpy(), array.buffers()
+    _, offsets, data = array.buffers()
     bounds = np.frombuffer(offsets, "i8", len(array) + 1, 8 * array.offset)
     return np.frombuffer(data or b"", "u1")[bounds[0] : bounds[-1]], np.diff(bounds)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..bad_values import bad_value
 from ..descriptors import SINGLE, Field, Scalar, StructType
-from ..pure.numpy_arrays import convert, dtype_of, mask_cells, numpy
+from ..pure.numpy_arrays import convert, dtype_of, mask_cells, np
 from ..pure.pack_scalars import collect, encode_list
 from ..pure.pack_structs import encode_inline, encode_structs, is_one_scalar
 from ..wire.inputs import can_be_missing, is_missing, nan_is_missing
@@ -32,13 +32,12 @@ def spread(values: Any, gaps: Any) -> Column:
     """Make a column from the rows that have a value, with zeros in the gaps."""
     if gaps is None:
         return Column(values, None)
-    rows = numpy().zeros((len(gaps), *values.shape[1:]), values.dtype)
+    rows = np.zeros((len(gaps), *values.shape[1:]), values.dtype)
     rows[~gaps] = values
     return Column(rows, gaps)
 
 
-def struct_column(compound: StructType, members: Members, count: int) -> Column:
-    np = numpy()
+def _struct_column(compound: StructType, members: Members, count: int) -> Column:
     values, gaps = np.zeros(count, dtype_of(compound)), []
     for field in compound.fields:
         if field not in members:
@@ -59,12 +58,12 @@ def inline_column(field: Field, given: Any, count: int) -> Column:
     if isinstance(given, Members):
         if field.slot >= 0:
             given = _masked_where_all_missing(given)
-        return struct_column(field.struct, given, count)
+        return _struct_column(field.struct, given, count)
     values, gaps = without_gaps(field, given)
     shape = (field.length,) if field.length else ()
     if not isinstance(values, list):
         return spread(convert(values, field.element, shape, field.label), gaps)
-    flat = numpy().frombuffer(_encoded(field, values), dtype_of(field.element))
+    flat = np.frombuffer(_encoded(field, values), dtype_of(field.element))
     return spread(flat.reshape(-1, *shape), gaps)
 
 
@@ -81,7 +80,7 @@ def _masked_where_all_missing(members: Members) -> Members:
 
     That is how pandas shows an absent struct. Elsewhere a float's NaN is a value.
     """
-    np, series = numpy(), list(_leaves(members))
+    series = list(_leaves(members))
     if not all(hasattr(c, "isna") or isinstance(c, Column) for c in series):
         return members
     gaps = [c.gaps if isinstance(c, Column) else c.isna() for c in series]
@@ -107,7 +106,7 @@ def _leaves(members: Members) -> Iterator[Any]:
 
 def without_gaps(field: Field, given: Any) -> Column:
     """Only the rows that have a value, as a list or an array of numbers or structs."""
-    np, gaps = numpy(), numpy().zeros(len(given), bool)
+    gaps = np.zeros(len(given), bool)
     if np.ma.isMaskedArray(given):
         cells = mask_cells(given)
         gaps = cells.any(axis=1)
@@ -146,7 +145,7 @@ def _integers_again(given: Any) -> Any:
 
 
 def _are_whole(floats: Any) -> bool:
-    np, floats = numpy(), numpy().asarray(floats)
+    floats = np.asarray(floats)
     limit = 2.0 ** min(np.finfo(floats.dtype).nmant + 1, 63)
     return bool(((abs(floats) < limit) & (floats == floats.round())).all())
 
@@ -157,7 +156,7 @@ def with_nones(field: Field, given: Any) -> list[Any]:
         return list(given.to_pylist())
     if isinstance(given, Column):
         mask = False if given.gaps is None else given.gaps
-        given = numpy().ma.array(given.values, mask=mask)
+        given = np.ma.array(given.values, mask=mask)
     values, gaps = without_gaps(field, given)
     rest = iter(values)
     return list(rest) if gaps is None else [None if g else next(rest) for g in gaps]

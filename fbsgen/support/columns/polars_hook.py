@@ -10,7 +10,7 @@ import sys
 from typing import Any
 
 from ..engine import ReaderBase, VectorBase
-from .arrow import pyarrow
+from .arrow import pa
 
 
 def register() -> None:
@@ -24,7 +24,7 @@ def register() -> None:
         if not (isinstance(data, VectorBase) and hasattr(data, "__arrow_c_stream__")):
             return usual(first, data=data, schema=schema, **options)
         kept = {n: options[n] for n in ("schema_overrides", "strict") if n in options}
-        frame = sys.modules["polars"].DataFrame(pyarrow().table(data), schema, **kept)
+        frame = sys.modules["polars"].DataFrame(pa.table(data), schema, **kept)
         return frame._df
 
     dispatcher.register(ReaderBase, construct)

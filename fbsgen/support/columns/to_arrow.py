@@ -21,17 +21,10 @@ from ..descriptors import (
 )
 from ..engine import engine
 from ..errors import VerificationError, not_utf8
-from ..pure.numpy_arrays import dtype_of, numpy, strided_view
+from ..pure.numpy_arrays import dtype_of, np, strided_view
 from ..pure.readers import VectorBase, open_table
-from .arrow import element_field, has_names, is_recursive, member_fields, pyarrow
-from .bulk_reading import (
-    OUTSIDE,
-    field_offsets,
-    gather_present,
-    scalars_at,
-    table_positions,
-)
-from .bulk_vectors import bounds_of, find_runs, follow_all, steps_from
+from . import bulk_reading as bulk
+from .arrow import element_field, has_names, is_recursive, member_fields, pa
 
 # Rows may share their data, so a small buffer can stand for a frame of any size. A
 # frame may therefore take only this many bytes, plus this many times the buffer's size.
@@ -43,7 +36,7 @@ _LARGEST_OFFSET = 2**31 - 1
 
 
 def record_batch(vector: VectorBase) -> Any:
-    pa, compound = pyarrow(), vector._field.element
+    compound = vector._field.element
     assert isinstance(compound, CompoundType)
     with _blaming(vector._field):
         if isinstance(compound, StructType):
@@ -51,7 +44,9 @@ def record_batch(vector: VectorBase) -> Any:
             columns = _members(compound, values)
         else:
             assert isinstance(compound, TableType)
-            columns = _Reader(vector._buf).columns(compound, table_positions(vector))
+            columns = _Reader(vector._buf).columns(
+                compound, bulk.table_positions(vector)
+            )
     if not columns:
         return pa.RecordBatch.from_struct_array(pa.repeat(pa.scalar({}), len(vector)))
     return pa.RecordBatch.from_pydict(columns)
@@ -62,7 +57,7 @@ def _blaming(field: Field) -> Iterator[None]:
     try:
         yield
     except (IndexError, struct.error):
-        raise VerificationError(OUTSIDE, field.label) from None
+        raise VerificationError(bulk.OUTSIDE, field.label) from None
 
 
 class _Reader:
@@ -73,15 +68,15 @@ class _Reader:
         self._budget = _ALLOWANCE + _EXPANSION * len(buf)
 
     def columns(self, table: TableType, tables: Any) -> dict[str, Any]:
-        rows = None if tables.all() else numpy().flatnonzero(tables)
+        rows = None if tables.all() else np.flatnonzero(tables)
         stored = tables if rows is None else tables[rows]
         columns, previous = {}, None
-        offsets = field_offsets(self._buf, stored, table.fields)
+        offsets = bulk.field_offsets(self._buf, stored, table.fields)
         for field, at in zip(table.fields, offsets):
             positions = stored + at
             positions *= at != 0
             if rows is not None:
-                positions, found = numpy().zeros_like(tables), positions
+                positions, found = np.zeros_like(tables), positions
                 positions[rows] = found
             with _blaming(field):
                 columns[field.name] = self._column(field, positions, previous)
@@ -102,14 +97,14 @@ class _Reader:
             return self._vectors(field, positions, tag_positions)
         match field.element:
             case Scalar():
-                values = scalars_at(self._buf, positions.copy(), present, field)
+                values = bulk.scalars_at(self._buf, positions.copy(), present, field)
                 return _inline(field, values, present if field.optional else None)
             case StructType():
                 return _inline(field, self._load(positions, field.element), present)
             case StringType():
                 return self._bytes(field, positions)
             case TableType():
-                return self._tables(field, follow_all(self._buf, field, positions))
+                return self._tables(field, bulk.follow_all(self._buf, field, positions))
             case UnionType():
                 tags = self._load(tag_positions, field.union.tags)
                 return self._union(field, positions, tags)
@@ -121,9 +116,9 @@ class _Reader:
         if isinstance(field.element, Scalar | StructType):
             values, counts = self._inline_elements(field, positions)
             return _lists(counts, _inline(field, values), positions != 0)
-        starts, counts, sizes = find_runs(self._buf, field, positions)
+        starts, counts, sizes = bulk.find_runs(self._buf, field, positions)
         self._charge(field, sizes.sum(dtype=float) * (1 + _CELL_COST))
-        each, elements = element_field(field), steps_from(starts, counts, 4)
+        each, elements = element_field(field), bulk.steps_from(starts, counts, 4)
         if field.tag_field is None:
             return _lists(counts, self._column(each, elements), positions != 0)
         tags, tag_counts = self._inline_elements(field.tag_field, tag_positions)
@@ -133,14 +128,16 @@ class _Reader:
 
     def _load(self, positions: Any, element: Any) -> Any:
         """The scalars or structs at these positions, and zeros for absent ones."""
-        return gather_present(self._buf, positions, positions != 0, dtype_of(element))
+        return bulk.gather_present(
+            self._buf, positions, positions != 0, dtype_of(element)
+        )
 
     def _joined(self, field: Field, positions: Any) -> tuple[Any, Any, Any]:
         """The bytes of all strings or vectors, and each row's bounds and count."""
-        starts, counts, sizes = find_runs(self._buf, field, positions)
+        starts, counts, sizes = bulk.find_runs(self._buf, field, positions)
         self._charge(field, sizes.sum(dtype=float))
-        bounds = bounds_of(sizes)
-        data = numpy().empty(bounds[-1], "u1")
+        bounds = bulk.bounds_of(sizes)
+        data = np.empty(bounds[-1], "u1")
         engine.copy_runs(data, bounds[:-1], self._buf, starts, sizes)
         return data, bounds, counts
 
@@ -149,7 +146,7 @@ class _Reader:
         return data.view(dtype_of(field.element)), counts
 
     def _bytes(self, field: Field, positions: Any) -> Any:
-        pa, is_text = pyarrow(), not field.is_bytes
+        is_text = not field.is_bytes
         data, bounds, _ = self._joined(field, positions)
         if len(data) > _LARGEST_OFFSET:
             type_ = pa.large_string() if is_text else pa.large_binary()
@@ -166,21 +163,21 @@ class _Reader:
             return _struct(self.columns(field.table, tables), tables != 0)
         # No Arrow type can contain itself, so each row becomes a buffer of its own.
         buffers: list[bytes | None] = [None] * len(tables)
-        for row in numpy().flatnonzero(tables).tolist():
+        for row in np.flatnonzero(tables).tolist():
             reader = open_table(field.table.reader_class, self._buf, int(tables[row]))
             buffers[row] = data = reader.unpack().to_bytes()
             self._charge(field, len(data))
         is_large = sum(map(len, filter(None, buffers))) >= _LARGEST_OFFSET
-        return pyarrow().array(buffers, "large_binary" if is_large else "binary")
+        return pa.array(buffers, "large_binary" if is_large else "binary")
 
     def _union(self, field: Field, positions: Any, tags: Any) -> Any:
-        columns, present = {}, numpy().zeros(len(positions), bool)
+        columns, present = {}, np.zeros(len(positions), bool)
         for name, (tag, member) in member_fields(field).items():
             own = positions * (tags == tag)
             present |= own != 0
             if member.is_inline:
                 # Unlike a table, a union holds a struct by offset.
-                own = follow_all(self._buf, field, own)
+                own = bulk.follow_all(self._buf, field, own)
             columns[name] = self._column(member, own)
         return _struct(columns, present)
 
@@ -188,7 +185,7 @@ class _Reader:
 def _check_utf8(field: Field, array: Any) -> None:
     try:
         array.validate(full=True)
-    except pyarrow().ArrowInvalid:
+    except pa.ArrowInvalid:
         try:
             array.to_pylist()
         except UnicodeDecodeError as error:
@@ -199,7 +196,7 @@ def _check_utf8(field: Field, array: Any) -> None:
 def _bitmap(present: Any) -> Any:
     if present is None or present.all():
         return None
-    return pyarrow().py_buffer(numpy().packbits(present, bitorder="little"))
+    return pa.py_buffer(np.packbits(present, bitorder="little"))
 
 
 def _inline(field: Field, values: Any, present: Any = None) -> Any:
@@ -208,12 +205,11 @@ def _inline(field: Field, values: Any, present: Any = None) -> Any:
         return _struct(_members(field.element, values), present)
     if has_names(field.element):
         return _named(field.element, values, present)
-    pa = pyarrow()
     if field.scalar.is_bool:
-        data = numpy().packbits(values.view("u1") != 0, bitorder="little")
+        data = np.packbits(values.view("u1") != 0, bitorder="little")
     else:
         # A copy, as the frame must neither borrow the buffer nor change with it.
-        data = numpy().require(values, requirements="CAO")
+        data = np.require(values, requirements="CAO")
     buffers = [_bitmap(present), pa.py_buffer(data)]
     type_ = pa.from_numpy_dtype(values.dtype)
     return pa.Array.from_buffers(type_, len(values), buffers)
@@ -224,16 +220,13 @@ def _members(compound: StructType, values: Any) -> dict[str, Any]:
     for field in compound.fields:
         column = _inline(field, values[field.name].reshape(-1))
         if field.length:
-            column = pyarrow().FixedSizeListArray.from_arrays(
-                _nested(column), field.length
-            )
+            column = pa.FixedSizeListArray.from_arrays(_nested(column), field.length)
         columns[field.name] = column
     return columns
 
 
 def _named(enum: Any, values: Any, present: Any) -> Any:
     """A dictionary array of an enum's names. A number with no name shows as digits."""
-    np, pa = numpy(), pyarrow()
     numbers, mask = sorted(enum.names), None if present is None else ~present
     stored = pa.array(np.ascontiguousarray(values), mask=mask)
     indices = pa.compute.index_in(stored, pa.array(numbers, stored.type))
@@ -246,12 +239,11 @@ def _named(enum: Any, values: Any, present: Any) -> Any:
 
 def _nested(column: Any) -> Any:
     """Decode a dictionary, as DuckDB misreads some that lie within other arrays."""
-    is_dictionary = pyarrow().types.is_dictionary(column.type)
+    is_dictionary = pa.types.is_dictionary(column.type)
     return column.dictionary_decode() if is_dictionary else column
 
 
 def _struct(columns: dict[str, Any], present: Any) -> Any:
-    pa = pyarrow()
     if not columns:
         # DuckDB and Parquet refuse a struct with no members.
         return pa.array(present, mask=~present)
@@ -263,7 +255,7 @@ def _struct(columns: dict[str, Any], present: Any) -> Any:
 
 
 def _lists(counts: Any, values: Any, present: Any) -> Any:
-    pa, bounds, values = pyarrow(), bounds_of(counts), _nested(values)
+    bounds, values = bulk.bounds_of(counts), _nested(values)
     if len(values) > _LARGEST_OFFSET:
         type_ = pa.large_list(values.type)
     else:

@@ -4,16 +4,10 @@ from typing import Any
 
 from ..descriptors import SINGLE, CompoundType, Field, StringType, StructType
 from ..errors import VerificationError
-from ..pure.numpy_arrays import dtype_of, numpy, strided_view
+from ..pure.numpy_arrays import dtype_of, np, strided_view
 from ..pure.readers import VectorBase, open_table
 from ..wire.reading import follow, text_at
-from .bulk_reading import (
-    OUTSIDE,
-    field_offsets,
-    gather_present,
-    scalars_at,
-    table_positions,
-)
+from . import bulk_reading as bulk
 
 
 def resolve(compound: CompoundType, name: str) -> list[Field]:
@@ -42,9 +36,11 @@ def read_column(vector: VectorBase, name: str) -> Any:
     try:
         if path[0].is_inline:
             return _inline_column(vector, path)
-        return numpy().fromiter(_objects(vector, path[0]), object, len(vector))
+        return np.fromiter(_objects(vector, path[0]), object, len(vector))
     except IndexError:
-        raise VerificationError(OUTSIDE, path[0].label, _faulty_byte(vector)) from None
+        raise VerificationError(
+            bulk.OUTSIDE, path[0].label, _faulty_byte(vector)
+        ) from None
 
 
 def _faulty_byte(vector: VectorBase) -> int | None:
@@ -62,7 +58,7 @@ def _faulty_byte(vector: VectorBase) -> int | None:
 
 
 def _inline_column(vector: VectorBase, path: list[Field]) -> Any:
-    np, field, leaf = numpy(), path[0], path[-1]
+    field, leaf = path[0], path[-1]
     dtype = dtype_of(leaf.element)
     if leaf.length:
         dtype = np.dtype((dtype, (leaf.length,)))
@@ -73,9 +69,9 @@ def _inline_column(vector: VectorBase, path: list[Field]) -> Any:
         positions, present = _field_positions(vector, field)
         if _is_struct(field):
             positions += offset
-            values = gather_present(vector._buf, positions, present, dtype)
+            values = bulk.gather_present(vector._buf, positions, present, dtype)
         else:
-            values = scalars_at(vector._buf, positions, present, field)
+            values = bulk.scalars_at(vector._buf, positions, present, field)
     if not _is_struct(field):
         return np.ma.array(values, mask=~present) if field.optional else values
     if present.all():
@@ -88,7 +84,7 @@ def _inline_column(vector: VectorBase, path: list[Field]) -> Any:
 def _objects(vector: VectorBase, field: Field) -> list[Any]:
     if not isinstance(field.element, StringType) or field.shape is not SINGLE:
         cls, buf = vector._field.table.reader_class, vector._buf
-        tables = table_positions(vector).tolist()
+        tables = bulk.table_positions(vector).tolist()
         return [getattr(open_table(cls, buf, pos), field.name) for pos in tables]
     if (texts := vector._text_column(field)) is not None:
         return texts
@@ -99,7 +95,7 @@ def _objects(vector: VectorBase, field: Field) -> list[Any]:
 
 def _field_positions(vector: VectorBase, field: Field) -> tuple[Any, Any]:
     """The field's position in each table (its start, if absent), and which have it."""
-    positions = table_positions(vector)
-    (at,) = field_offsets(vector._buf, positions, [field])
+    positions = bulk.table_positions(vector)
+    (at,) = bulk.field_offsets(vector._buf, positions, [field])
     positions += at
     return positions, at != 0

@@ -4,6 +4,7 @@ What is held by offset is written first, and its column becomes one of offsets. 
 array is written in bulk, and any other column a row at a time, by the Python engine.
 """
 
+from functools import partial
 from typing import Any
 
 from ..bad_values import bad_value, missing
@@ -18,7 +19,7 @@ from ..descriptors import (
 )
 from ..errors import VerificationError
 from ..pure.keys import key_order, sort_structs
-from ..pure.numpy_arrays import dtype_of, numpy
+from ..pure.numpy_arrays import dtype_of, import_numpy, np
 from ..pure.pack_offset_values import writer_for
 from ..pure.pack_scalars import collect
 from ..pure.pack_structs import is_one_scalar
@@ -27,29 +28,11 @@ from ..pure.pack_unions import UnionWriter
 from ..wire import builder as wire
 from ..wire.builder import Builder, size_of, write_inline, write_vector
 from ..wire.inputs import NO_OFFSETS
-from .arrow import element_field, member_named, pyarrow
-from .bulk_tables import write_rows
-from .bulk_vectors import write_offset_runs, write_runs
+from . import from_arrow
+from .arrow import element_field, member_named, pa
+from .bulk_writing import write_offset_runs, write_rows, write_runs
 from .frames import arrange
-from .from_arrow import (
-    bytes_of_rows,
-    children,
-    elements_of,
-    fits,
-    inline_values,
-    members_of,
-    refuse_nulls,
-    without_nulls,
-)
-from .from_numpy import (
-    Column,
-    Members,
-    inline_column,
-    is_arrow,
-    spread,
-    struct_column,
-    with_nones,
-)
+from .from_numpy import Column, Members, inline_column, is_arrow, spread, with_nones
 
 # This is deeper than `unpack` can go, so any table that went into a frame verifies.
 _MAX_DEPTH = 1024
@@ -59,19 +42,17 @@ def write_columns(
     compound: CompoundType, builder: Builder, columns: Any, sort: bool
 ) -> int:
     # Refuse at once if NumPy is missing, or if a table or a vector is open.
-    numpy()
+    import_numpy()
     wire.idle_size(builder)
     given, count = arrange(compound, columns)
     if isinstance(compound, StructType):
         return _write_structs(compound, builder, given, count, sort)
     assert isinstance(compound, TableType)
-    stored = _stored_columns(compound, builder, given, count, size_of(builder))
-    tables = write_rows(builder, stored, count)
-    if sort and compound.key in stored:
-        tables = tables[_key_order(compound, builder, tables, given, stored)]
+    written, counts = size_of(builder), [count] if sort else None
+    tables = _write_tables(compound, builder, given, count, written, counts)
     # Each element holds the distance from itself to its table.
     first = (size_of(builder) + 4 * count + 3) & -4
-    offsets = first - 4 * numpy().arange(count) - tables
+    offsets = first - 4 * np.arange(count) - tables
     return write_vector(builder, offsets.astype("<u4").tobytes(), count, 4)
 
 
@@ -80,7 +61,7 @@ def _write_structs(
 ) -> int:
     data = b""
     if given or count:
-        values, gaps = struct_column(compound, given, count)
+        values, gaps = inline_column(Field(element=compound), given, count)
         if gaps is not None:
             problem = "a vector of structs cannot have gaps"
             raise bad_value("missing", compound.label, problem)
@@ -88,6 +69,20 @@ def _write_structs(
     if sort and compound.key:
         data = sort_structs(compound, data)
     return write_vector(builder, data, count, max(compound.alignment, 4))
+
+
+def _write_tables(
+    table: TableType, b: Builder, given: Members, count: int, written: int, counts: Any
+) -> Any:
+    """Write tables and return their offsets.
+
+    Unless `counts` is None, they make up vectors of those lengths, each sorted by key.
+    """
+    stored = _stored_columns(table, b, given, count, written)
+    tables = write_rows(b, stored, count)
+    if counts is None or table.key not in stored:
+        return tables
+    return tables[_within_rows(_key_order(table, b, tables, given, stored), counts)]
 
 
 def _stored_columns(
@@ -98,13 +93,13 @@ def _stored_columns(
     An int may be the offset of something in the first `before` bytes.
     """
     columns: dict[Field, Column] = {}
-    # Under ForceDefaults, a scalar with no column is stored too.
-    for field in table.fields if wire.forces_defaults(builder) else ():
-        if is_one_scalar(field) and not field.optional and field not in given:
-            given[field] = numpy().full(count, field.default, dtype_of(field.scalar))
+    forces_defaults = wire.forces_defaults(builder)
     for field in table.fields:
         if field.is_tag:
             continue
+        has_default = is_one_scalar(field) and not field.optional
+        if has_default and forces_defaults and field not in given:
+            given[field] = np.full(count, field.default, dtype_of(field.scalar))
         # In a column of strings or numbers, an int is a stray value, not an offset.
         has_offsets = not isinstance(field.element, Scalar | StringType)
         written = before if has_offsets else NO_OFFSETS
@@ -113,7 +108,9 @@ def _stored_columns(
         elif field.tag_field and (field in given or field.tag_field in given):
             columns |= _union_columns(field, builder, given, count, written)
         elif field in given and field.is_inline:
-            columns[field] = _inline(field, builder, given[field], count)
+            columns[field] = inline_column(field, given[field], count)
+            if has_default and not forces_defaults:
+                columns[field] = _hide_defaults(field, columns[field])
         elif field in given:
             columns[field] = _offsets(field, builder, given[field], written)
         incomplete = field not in columns or columns[field].gaps is not None
@@ -124,22 +121,15 @@ def _stored_columns(
 
 def _offsets(field: Field, builder: Builder, given: Any, written: int) -> Column:
     if is_arrow(given):
-        values, gaps = without_nulls(given)
+        values, gaps = from_arrow.without_nulls(given)
         return spread(_write_array(field, builder, values), gaps)
     write, rows = writer_for(field, packer), with_nones(field, given)
     offsets = (0 if row is None else write(builder, row, written) for row in rows)
     return _offset_column(collect(field.label, offsets))
 
 
-def _inline(field: Field, builder: Builder, given: Any, count: int) -> Column:
-    column = inline_column(field, given, count)
-    has_default = is_one_scalar(field) and not field.optional
-    hides = has_default and not wire.forces_defaults(builder)
-    return _hide_defaults(field, column) if hides else column
-
-
 def _offset_column(offsets: Any) -> Column:
-    values = numpy().array(offsets, "i8")
+    values = np.array(offsets, "i8")
     return Column(values, None if values.all() else values == 0)
 
 
@@ -154,13 +144,13 @@ def _union_columns(
     pairs = collect(field.label, (write(builder, v, t, written) for v, t in rows))
     column = _offset_column([offset for offset, _ in pairs])
     dtype = dtype_of(tag.scalar) if tag.is_inline else column.values.dtype
-    tags = numpy().array([number for _, number in pairs], dtype)
+    tags = np.array([number for _, number in pairs], dtype)
     return {tag: Column(tags, column.gaps), field: column}
 
 
 def _hide_defaults(field: Field, column: Column) -> Column:
     """Make a gap of each row that has the default, so that it is left out."""
-    np, values = numpy(), column.values
+    values = column.values
     default = np.array(field.default, values.dtype)
     if values.dtype.kind == "f" and np.isnan(default):
         gaps = np.isnan(values)
@@ -181,11 +171,10 @@ def _key_order(
     columns: dict[Field, Column],
 ) -> Any:
     """The rows' numbers in order of key. NumPy or Arrow sorts them where it can."""
-    np, key = numpy(), table.key
+    key = table.key
     assert key
     if isinstance(key.element, StringType) and is_arrow(given[key]):
-        order = pyarrow().compute.sort_indices(given[key].fill_null(""))
-        return order.to_numpy().astype("i8")
+        return pa.compute.sort_indices(given[key].fill_null("")).to_numpy()
     if not is_one_scalar(key):
         return _written_key_order(table, builder, tables)
     values, gaps = columns[key]
@@ -197,101 +186,88 @@ def _key_order(
 def _written_key_order(table: TableType, builder: Builder, tables: Any) -> Any:
     """The same order, found by reading each table's key back from the builder."""
     buf = wire.bytes_of(builder)
-    return numpy().array(key_order(table, buf, (len(buf) - tables).tolist()), "i8")
+    return key_order(table, buf, (len(buf) - tables).tolist())
 
 
 def _within_rows(order: Any, counts: Any) -> Any:
     """Turn an order of all rows' elements into one that keeps each in its own row."""
-    np = numpy()
+    order = np.asarray(order, "i8")
+    if len(counts) == 1:
+        return order
     rows = np.repeat(np.arange(len(counts)), counts)
     return order[np.argsort(rows[order], kind="stable")]
 
 
-def _write_array(field: Field, builder: Builder, array: Any) -> Any:
-    """Write each value of a plain Arrow array, and return their offsets."""
-    np = numpy()
-    refuse_nulls(field, array)
+def _write_array(field: Field, builder: Builder, array: Any, counts: Any = None) -> Any:
+    """Write each value of a plain Arrow array, and return their offsets.
+
+    With `counts`, the values are the elements of vectors of those lengths.
+    """
+    from_arrow.refuse_nulls(field, array)
     if not len(array):
         return np.zeros(0, "i8")
-    if not fits(field, array.type):
+    if not from_arrow.fits(field, array.type):
         problem = f"expected {field.element.name}, got {array.type}"
         raise bad_value("wrong_type", field.label, problem)
-    if pyarrow().types.is_large_list(array.type):
-        return _write_lists(field, builder, *elements_of(array))
+    if pa.types.is_large_list(array.type):
+        return _write_lists(field, builder, *from_arrow.elements_of(array))
     if isinstance(field.element, TableType):
-        return _write_tables(field, builder, array)
+        return _write_arrow_tables(field, builder, array, counts)
     if isinstance(field.element, StructType):
-        data = inline_values(field, array).tobytes()
+        data = from_arrow.inline_values(field, array).tobytes()
         first = write_inline(builder, data, field.alignment)
         return first - field.size * np.arange(len(array))
     if field.shared:
         texts = array.dictionary_encode()
-        offsets = write_runs(builder, field, *bytes_of_rows(texts.dictionary))
+        offsets = write_runs(
+            builder, field, *from_arrow.bytes_of_rows(texts.dictionary)
+        )
         return offsets[texts.indices.to_numpy()]
-    return write_runs(builder, field, *bytes_of_rows(array))
+    return write_runs(builder, field, *from_arrow.bytes_of_rows(array))
 
 
 def _write_lists(field: Field, builder: Builder, elements: Any, counts: Any) -> Any:
     """Write the elements of all rows as one column, and then a vector for each row."""
     each = element_field(field)
     if not each.is_inline:
-        if isinstance(each.element, TableType) and len(elements):
-            refuse_nulls(field, elements)
-            offsets = _write_tables(each, builder, elements, counts)
-        else:
-            offsets = _write_array(each, builder, elements)
+        offsets = _write_array(each, builder, elements, counts)
         return write_offset_runs(builder, field, offsets, counts)
-    values = inline_values(each, elements)
+    values = from_arrow.inline_values(each, elements)
     if isinstance(each.element, StructType) and each.element.key:
-        positions = range(0, values.nbytes, each.size)
-        order = numpy().array(
-            key_order(each.element, values.tobytes(), positions), "i8"
-        )
+        data = values.tobytes()
+        order = key_order(each.struct, data, range(0, len(data), each.size))
         # The structs move as plain bytes, or NumPy would leave their padding unset.
         values = values.view(f"V{each.size}")[_within_rows(order, counts)]
     return write_runs(builder, field, values, counts)
 
 
-def _write_tables(
-    field: Field, builder: Builder, array: Any, counts: Any = None
-) -> Any:
-    """Write tables and return their offsets.
-
-    With `counts`, they are the elements of vectors, so each vector's are sorted by key.
-    """
-    table, types = field.table, pyarrow().types
-    if types.is_large_binary(array.type):
-        tables = _write_buffers(field, builder, array)
-        if counts is None or table.key is None:
-            return tables
-        return tables[_within_rows(_written_key_order(table, builder, tables), counts)]
-    if types.is_boolean(array.type) and array.false_count:
+def _write_arrow_tables(field: Field, builder: Builder, array: Any, counts: Any) -> Any:
+    table = field.table
+    if pa.types.is_boolean(array.type) and array.false_count:
         problem = "a table with no fields is true or null"
         raise bad_value("out_of_range", field.label, problem)
-    given = members_of(table, array) if types.is_struct(array.type) else Members()
-    stored = _stored_columns(table, builder, given, len(array), NO_OFFSETS)
-    tables = write_rows(builder, stored, len(array))
-    if counts is None or table.key not in stored:
-        return tables
-    order = _key_order(table, builder, tables, given, stored)
-    return tables[_within_rows(order, counts)]
-
-
-def _write_buffers(field: Field, builder: Builder, array: Any) -> Any:
-    """Write tables of a recursive type, which a frame holds as a buffer each."""
-    verify = field.table.reader_class.verify
+    if not pa.types.is_large_binary(array.type):
+        given = (
+            from_arrow.members_of(table, array) if array.type.num_fields else Members()
+        )
+        return _write_tables(table, builder, given, len(array), NO_OFFSETS, counts)
+    # The type is recursive, so the frame holds each table as a buffer of its own.
+    verify = partial(table.reader_class.verify, max_depth=_MAX_DEPTH)
     try:
-        readers = (verify(data, max_depth=_MAX_DEPTH) for data in array.to_pylist())
-        return numpy().array([r.unpack().pack(builder) for r in readers], "i8")
+        offsets = [verify(data).unpack().pack(builder) for data in array.to_pylist()]
     except VerificationError as error:
         raise bad_value("bad_column", field.label, str(error)) from None
+    tables = np.array(offsets, "i8")
+    if counts is None or table.key is None:
+        return tables
+    return tables[_within_rows(_written_key_order(table, builder, tables), counts)]
 
 
 def _arrow_union_columns(
     field: Field, builder: Builder, given: Members, count: int
 ) -> dict[Field, Column]:
     """Write a union's values, which imply their tags. Any given tags must agree."""
-    np, tag = numpy(), field.tag_field
+    tag = field.tag_field
     assert tag
     if field.shape is SINGLE:
         offsets, tags = _write_members(field, builder, given[field])
@@ -301,10 +277,10 @@ def _arrow_union_columns(
             _check_tags(field, agree.all())
         column = _offset_column(offsets)
         return {tag: Column(tags, column.gaps), field: column}
-    lists, gaps = without_nulls(given[field])
+    lists, gaps = from_arrow.without_nulls(given[field])
     offsets = tags = tag_offsets = counts = np.zeros(0, "i8")
     if len(lists):
-        elements, counts = elements_of(lists)
+        elements, counts = from_arrow.elements_of(lists)
         members, tags = _write_members(field, builder, elements)
         offsets = write_offset_runs(builder, field, members, counts)
         tag_offsets = write_runs(builder, tag, tags, counts)
@@ -315,9 +291,11 @@ def _arrow_union_columns(
 
 def _write_members(field: Field, builder: Builder, array: Any) -> tuple[Any, Any]:
     """Write a union's values, and return their offsets and tags, or 0 for a null."""
-    offsets = numpy().zeros(len(array), "i8")
-    tags = numpy().zeros(len(array), dtype_of(field.union.tags))
-    for name, child in children(array) if array.null_count < len(array) else ():
+    offsets = np.zeros(len(array), "i8")
+    tags = np.zeros(len(array), dtype_of(field.union.tags))
+    for name, child in (
+        from_arrow.children(array) if array.null_count < len(array) else ()
+    ):
         tag, member = member_named(field, name)
         rows = child.is_valid().to_numpy(zero_copy_only=False)
         if offsets[rows].any():
@@ -328,16 +306,15 @@ def _write_members(field: Field, builder: Builder, array: Any) -> tuple[Any, Any
 
 
 def _check_tag_vectors(field: Field, claimed: Any, tags: Any, counts: Any) -> None:
-    np, tag = numpy(), field.tag_field
+    tag = field.tag_field
     assert tag
     if not is_arrow(claimed):
-        pa = pyarrow()
         claimed = pa.array(with_nones(tag, claimed), pa.large_list(pa.int64()))
-    lists, gaps = without_nulls(claimed)
+    lists, gaps = from_arrow.without_nulls(claimed)
     if len(lists):
-        elements, own_counts = elements_of(lists)
+        elements, own_counts = from_arrow.elements_of(lists)
         rows = np.ones(len(counts), bool) if gaps is None else ~gaps
-        numbers = inline_values(element_field(tag), elements)
+        numbers = from_arrow.inline_values(element_field(tag), elements)
         _check_tags(field, np.array_equal(own_counts, counts[rows]))
         _check_tags(field, np.array_equal(numbers, tags[np.repeat(rows, counts)]))
 

@@ -29,13 +29,13 @@ class Steps:
 
     @cached_property
     def start(self) -> Callable[[Builder], None]:
-        from ..wire.long_vectors import table_starter
+        from ..wire.field_vectors import table_starter
 
         return table_starter(self._table)
 
     @cached_property
     def add_offset(self) -> Callable[..., None]:
-        from ..wire.long_vectors import offset_adder
+        from ..wire.field_vectors import offset_adder
 
         return offset_adder(self._table, self._refuse_offset)
 
@@ -95,7 +95,7 @@ class Steps:
 
     @cached_property
     def _open_vector(self) -> Callable[[Builder, Field, int], int]:
-        from ..wire.long_vectors import open_vector
+        from ..wire.field_vectors import open_vector
 
         return open_vector
 

@@ -1,15 +1,25 @@
-"""Writes a vector as its field needs it: aligned, and behind a length of its width."""
+"""Writes a vector as its field needs it: aligned, and behind a length of its width.
 
-from collections.abc import Iterable
+The `flatbuffers` runtime only writes lengths of 32 bits, so a vector64 that it wrote has
+to be copied behind a length of 64. Nothing in a vector's bytes shows which kind it is.
+So the builder keeps a note of each 64-bit vector, under the offset that the caller has.
+"""
 
-from ..descriptors import Field
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from ..bad_values import bad_value
+from ..descriptors import NARROW, VECTOR64, Field, Scalar, StructType, TableType
 from . import builder as wire
-from . import long_vectors
 from .builder import Builder
 from .inputs import checked_offset
+from .reading import read_uint32
 
 # From this size on, `to_bytes` and `dump` copy a vector only once, to its final place.
 LARGE_VECTOR = 2**14
+# The topics of the builder's notes: the 64-bit form of each vector that has one, and
+# the field of each vector64 that the caller has started by hand.
+_WIDENED, _STARTED = "vector64", "started vector64"
 
 
 def is_ordinary(field: Field) -> bool:
@@ -29,7 +39,7 @@ def write_elements(
     if is_hole:
         builder.leave_hole(offset - length_size, data)
     if length_size == 8:
-        long_vectors.note_written(builder, offset)
+        wire.notes(builder, _WIDENED)[offset] = offset
     return offset
 
 
@@ -49,8 +59,112 @@ def write_chunks(
 def given_vector(builder: Builder, field: Field, offset: int, written: int) -> int:
     """The offset of a vector that the caller wrote, or of a copy that suits `field`."""
     checked_offset(offset, written, field.label, "an iterable")
-    if field.width.length == 8:
-        return long_vectors.widened(builder, offset, field)
-    if field.vector_alignment == 4:
+    if field.width == VECTOR64:
+        return _widened(builder, offset, field)
+    alignment = field.vector_alignment
+    if alignment == 4 or _keep_aligned(builder, offset, alignment):
         return offset
-    return long_vectors.realigned(builder, offset, field)
+    if copy := _copy(builder, offset, field):
+        return copy
+    problem = f"there is no vector at the offset {offset}"
+    raise bad_value("bad_offset", field.label, problem)
+
+
+def open_vector(builder: Builder, field: Field, count: int) -> int:
+    """Start a vector that the runtime's `Prepend...` and `EndVector` complete."""
+    size = field.element_size
+    offset = wire.open_vector(builder, count, size, field.vector_alignment)
+    if field.width == VECTOR64:
+        # This is the offset that `EndVector` will return.
+        wire.notes(builder, _STARTED)[offset + count * size + 4] = field
+    return offset
+
+
+def table_starter(table: TableType) -> Callable[[Builder], None]:
+    """Opens a table, after widening the vectors from `open_vector` that it may need.
+
+    That cannot wait for `add_<field>`, as no vector can be written inside a table.
+    """
+    slot_count = table.slot_count
+    has_vector64 = any(field.width == VECTOR64 for field in table.fields)
+
+    def start(builder: Builder) -> None:
+        if has_vector64:
+            written, started = wire.idle_size(builder), wire.notes(builder, _STARTED)
+            for offset in [offset for offset in started if offset <= written]:
+                _widened(builder, offset, started.pop(offset))
+        wire.start_table(builder, slot_count)
+
+    return start
+
+
+def offset_adder(table: TableType, refuse: wire.AddOffset) -> Callable[..., None]:
+    """Adds the offset of any field to the open table. `refuse` gets what is not one."""
+    add_narrow = wire.offset_adder("I", refuse)
+    special = {
+        f.slot: f for f in table.fields if f.width != NARROW or f.force_align > 4
+    }
+    if not special:
+        return add_narrow
+    add_wide = wire.offset_adder("Q", refuse)
+
+    def add(builder: Builder, slot: int, offset: Any) -> None:
+        field = special.get(slot)
+        if field is None or offset is None:
+            return add_narrow(builder, slot, offset, "")
+        refuse(builder, slot, offset, "")
+        if field.width == VECTOR64:
+            offset = _known_offset(builder, offset, field)
+        elif field.force_align > 4:
+            _check_aligned(builder, offset, field)
+        (add_narrow if field.width == NARROW else add_wide)(builder, slot, offset, "")
+
+    return add
+
+
+def _widened(builder: Builder, offset: int, field: Field) -> int:
+    """The offset of the 64-bit form of the vector at `offset`."""
+    known = wire.notes(builder, _WIDENED)
+    if offset not in known and (copy := _copy(builder, offset, field)):
+        known[offset] = copy
+    return _known_offset(builder, offset, field)
+
+
+def _copy(builder: Builder, offset: int, field: Field) -> int:
+    """Write an ordinary vector again to suit `field`. Return 0 if there is none."""
+    buf, alignment = wire.bytes_of(builder), field.vector_alignment
+    first = len(buf) - offset + 4
+    count = read_uint32(buf, first - 4)[0] if offset >= 4 else 0
+    if (last := first + count * field.element_size) > len(buf):
+        return 0
+    if isinstance(field.element, Scalar | StructType):
+        data = bytes(buf[first:last])
+        return wire.write_vector(builder, data, count, alignment, field.width.length)
+    distances = ((at, read_uint32(buf, at)[0]) for at in range(first, last, 4))
+    offsets = [distance and len(buf) - at - distance for at, distance in distances]
+    return wire.write_offsets(builder, offsets, alignment)
+
+
+def _check_aligned(builder: Builder, offset: int, field: Field) -> None:
+    """Refuse a misaligned vector, which cannot be copied once a table is open."""
+    if offset >= 4 and not _keep_aligned(builder, offset, field.force_align):
+        remedy = f"use create_{field.name}_vector, or give it to create"
+        problem = f"the vector is not aligned to {field.force_align}: {remedy}"
+        raise bad_value("bad_offset", field.label, problem)
+
+
+def _keep_aligned(builder: Builder, offset: int, alignment: int) -> bool:
+    """Whether a vector is aligned or empty. If aligned, it stays so once finished."""
+    if (offset - 4) % alignment:
+        return wire.bytes_of(builder)[-offset : 4 - offset] == bytes(4)
+    wire.raise_alignment(builder, alignment)
+    return True
+
+
+def _known_offset(builder: Builder, offset: int, field: Field) -> int:
+    known: dict[int, int] = wire.notes(builder, _WIDENED)
+    if offset not in known:
+        helpers = f"create_{field.name}_vector or start_{field.name}_vector"
+        problem = f"a vector64 must come from {helpers}"
+        raise bad_value("bad_offset", field.label, problem)
+    return known[offset]

@@ -8,16 +8,19 @@ from importlib import import_module
 from typing import Any
 
 from ..bad_values import bad_value
+from ..deferred import Deferred
 from ..descriptors import Field, TableType, UnionType
 
 
-@functools.cache
-def pyarrow() -> Any:
+def _import_pyarrow() -> Any:
     try:
         import_module("pyarrow.compute")
         return import_module("pyarrow")
     except ImportError:
         raise ImportError("Arrow frames need pyarrow: pip install pyarrow") from None
+
+
+pa: Any = Deferred(_import_pyarrow)
 
 
 def has_names(element: object) -> bool:

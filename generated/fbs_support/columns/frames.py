@@ -9,9 +9,9 @@ from typing import Any
 from ..bad_values import bad_value, wrong_type
 from ..descriptors import CompoundType, Field
 from ..engine import VectorBase
-from ..pure.numpy_arrays import numpy
+from ..pure.numpy_arrays import np
 from ..wire.inputs import as_list, check_container
-from .arrow import pyarrow
+from .arrow import pa
 from .from_arrow import as_given, children, plain
 from .from_numpy import Members
 from .from_pandas import series_to_arrow
@@ -53,7 +53,7 @@ def _named(
         # A polars frame may hold Python objects, which Arrow cannot.
         return zip(columns.columns, columns.get_columns(), strict=True), len(columns)
     if (rows := _imported(columns)) is not None:
-        if not pyarrow().types.is_struct(rows.type):
+        if not pa.types.is_struct(rows.type):
             problem = f"expected columns, got one of {rows.type}"
             raise bad_value("wrong_type", compound.label, problem)
         if rows.null_count:
@@ -69,9 +69,9 @@ def _named(
 def _imported(values: Any) -> Any:
     """A pyarrow array for anything with the Arrow interface, or else None."""
     if hasattr(type(values), "__arrow_c_stream__"):
-        return pyarrow().chunked_array(values)
+        return pa.chunked_array(values)
     if hasattr(type(values), "__arrow_c_array__"):
-        return pyarrow().array(values)
+        return pa.array(values)
     return None
 
 
@@ -84,7 +84,7 @@ def _column(field: Field, values: Any) -> tuple[Any, int]:
         return rows, len(rows)
     try:
         array.validate(full=True)
-    except pyarrow().ArrowInvalid as error:
+    except pa.ArrowInvalid as error:
         raise bad_value("bad_column", field.label, str(error)) from None
     return as_given(field, plain(array)), len(array)
 
@@ -108,7 +108,6 @@ def _as_arrow(field: Field, values: Any) -> Any:
 
 def _rows(field: Field, values: Any) -> Any:
     """A column as a list, a NumPy array or an array of pandas."""
-    np = numpy()
     if isinstance(values, np.ndarray):
         return values
     if hasattr(values, "isna") and hasattr(values, "dtype"):

@@ -12,10 +12,10 @@ from typing import Any
 
 from ..bad_values import wrong_type
 from ..descriptors import SINGLE, CompoundType, Field, Scalar, StringType
-from ..pure.numpy_arrays import numpy
+from ..pure.numpy_arrays import np
 from ..wire.inputs import is_missing
-from .arrow import element_field, has_names, member_named, pyarrow
-from .bulk_vectors import bounds_of
+from .arrow import element_field, has_names, member_named, pa
+from .bulk_reading import bounds_of
 from .from_arrow import number_of
 from .from_numpy import inline_column
 
@@ -25,11 +25,11 @@ def series_to_arrow(field: Field, series: Any) -> Any:
     dtype = series.dtype
     is_scalar = isinstance(field.element, Scalar) and field.shape is SINGLE
     is_number = is_scalar and dtype.kind in "biuf"
-    if is_number or (isinstance(dtype, numpy().dtype) and dtype.kind != "O"):
+    if is_number or (isinstance(dtype, np.dtype) and dtype.kind != "O"):
         return None
     categories = getattr(getattr(dtype, "categories", None), "inferred_type", None)
     if categories == "string" or hasattr(series.array, "__arrow_array__"):
-        return pyarrow().array(series)
+        return pa.array(series)
     pairs = zip(series.tolist(), series.isna().tolist())
     rows = [None if is_gap else row for row, is_gap in pairs]
     marks = _arrow_types(field)
@@ -46,7 +46,7 @@ def _arrow_types(field: Field) -> tuple[type, ...]:
 
 
 def _is_list(value: object) -> bool:
-    if isinstance(value, numpy().ndarray):
+    if isinstance(value, np.ndarray):
         return bool(value.ndim)
     return isinstance(value, list | tuple)
 
@@ -58,7 +58,7 @@ def _leaves(rows: list[Any]) -> Iterator[Any]:
 
 
 def _array(field: Field, rows: list[Any]) -> Any:
-    pa, element = pyarrow(), field.element
+    element = field.element
     is_float = isinstance(element, Scalar) and element.is_float
     keeps_nan = is_float and field.shape is SINGLE
     rows = [None if _is_gap(row, keeps_nan) else row for row in rows]
@@ -67,9 +67,9 @@ def _array(field: Field, rows: list[Any]) -> Any:
         return pa.nulls(len(rows))
     if all(isinstance(row, bytes) for row in stored):
         return pa.array(rows, pa.large_binary())
-    gaps = numpy().array([row is None for row in rows])
+    gaps = np.array([row is None for row in rows])
     if field.shape is not SINGLE:
-        _expect(field, stored, (list, tuple, numpy().ndarray), "a list")
+        _expect(field, stored, (list, tuple, np.ndarray), "a list")
         bounds = bounds_of([0 if row is None else len(row) for row in rows])
         elements = _array(element_field(field), [e for row in stored for e in row])
         return pa.LargeListArray.from_arrays(bounds, elements, mask=pa.array(gaps))
@@ -92,7 +92,7 @@ def _array(field: Field, rows: list[Any]) -> Any:
 
 
 def _is_gap(value: Any, keeps_nan: bool) -> bool:
-    is_nan = isinstance(value, float) and numpy().isnan(value)
+    is_nan = isinstance(value, float) and np.isnan(value)
     return (is_nan and not keeps_nan) or is_missing(value)
 
 

@@ -8,24 +8,27 @@ from importlib import import_module
 from typing import Any
 
 from ..bad_values import bad_value
+from ..deferred import Deferred
 from ..descriptors import Scalar, StructType
 from ..wire.scalars import checked
 from .pack_scalars import encode_list
 
 
-@functools.cache
-def numpy() -> Any:
+def import_numpy() -> Any:
     try:
         return import_module("numpy")
     except ImportError:
         raise ImportError("columns and arrays need NumPy: pip install numpy") from None
 
 
+np: Any = Deferred(import_numpy)
+
+
 @functools.lru_cache(maxsize=1024)
 def dtype_of(element: Any) -> Any:
     """The dtype that is laid out like a scalar or a struct."""
     if isinstance(element, Scalar):
-        return numpy().dtype(numpy().dtype(element.code).str)
+        return np.dtype(np.dtype(element.code).str)
     fields = element.fields
     layout = {
         "names": [field.name for field in fields],
@@ -35,12 +38,11 @@ def dtype_of(element: Any) -> Any:
         "offsets": [field.offset for field in fields],
         "itemsize": element.size,
     }
-    return numpy().dtype(layout)
+    return np.dtype(layout)
 
 
 def strided_view(buf: memoryview, positions: range, dtype: Any) -> Any:
     """The values at evenly spaced positions, without a copy."""
-    np = numpy()
     # Going through `frombuffer` makes the array borrow the buffer, as readers do.
     raw = np.frombuffer(buf, np.uint8)
     start = positions[0] if positions else 0
@@ -53,7 +55,7 @@ def convert(values: Any, element: Any, shape: tuple[int, ...], label: str) -> An
         raise bad_value(
             "wrong_type", label, f"expected {element.name}, got a masked value"
         )
-    array = numpy().asarray(values)
+    array = np.asarray(values)
     if array.shape[1:] != shape or not array.ndim:
         problem = f"expected rows of shape {shape}, got an array of shape {array.shape}"
         raise bad_value("wrong_length", label, problem)
@@ -64,7 +66,6 @@ def convert(values: Any, element: Any, shape: tuple[int, ...], label: str) -> An
 
 def mask_cells(array: Any) -> Any:
     """A row of flags for each row of an array: one for each number, true if masked."""
-    np = numpy()
     mask = np.ascontiguousarray(np.ma.getmaskarray(array))
     return mask.view(bool).reshape(len(mask), -1 if mask.size else 0)
 
@@ -74,7 +75,7 @@ def _convert_structs(array: Any, compound: StructType, label: str) -> Any:
     if set(array.dtype.names or ()) != set(names):
         problem = f"expected a structured array with the fields {names}"
         raise bad_value("wrong_type", label, problem)
-    result = numpy().zeros(array.shape, dtype_of(compound))
+    result = np.zeros(array.shape, dtype_of(compound))
     for field in compound.fields:
         shape = array.shape[1:] + ((field.length,) if field.length else ())
         member = f"{label}.{field.name}"
@@ -83,7 +84,7 @@ def _convert_structs(array: Any, compound: StructType, label: str) -> Any:
 
 
 def _convert_numbers(array: Any, scalar: Scalar[Any], label: str) -> Any:
-    np, dtype, kind = numpy(), dtype_of(scalar), array.dtype.kind
+    dtype, kind = dtype_of(scalar), array.dtype.kind
     if array.dtype == dtype:
         return array
     if not array.size:

@@ -313,7 +313,7 @@ cdef class Writer:
     cdef dict long_vectors(self):
         """By the offset of a vector: that of its form with a 64-bit length.
 
-        The Python engine's long_vectors.py keeps the same note in the builder.
+        The Python engine's field_vectors.py keeps the same note in the builder.
         """
         return (<dict?>get_slot(self.builder, VTABLES)).setdefault("vector64", {})
 

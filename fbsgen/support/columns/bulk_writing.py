@@ -1,4 +1,4 @@
-"""Writes tables from the columns of what they store, with no loop over the rows.
+"""Writes a table, a string or a vector for each of many rows, with no loop over them.
 
 Every table gets a row of the same layout. Vtables then hide the fields that are
 absent or at their default, so a reader sees what `create` would have given it.
@@ -6,9 +6,11 @@ absent or at their default, so a reader sees what `create` would have given it.
 
 from typing import Any
 
-from ..descriptors import Field
-from ..pure.numpy_arrays import numpy
-from ..wire.builder import Builder, size_of, write_inline
+from ..descriptors import SINGLE, Field
+from ..engine import engine
+from ..pure.numpy_arrays import np
+from ..wire.builder import Builder, size_of, write_inline, write_vector
+from .bulk_reading import bounds_of, steps_from
 from .from_numpy import Column
 
 # A row's pattern of gaps is an integer with a bit for each field. After this many
@@ -18,7 +20,6 @@ _FIELDS_PER_CODE = 30
 
 def write_rows(builder: Builder, columns: dict[Field, Column], count: int) -> Any:
     """Write the vtables and then the tables, and return each table's offset."""
-    np = numpy()
     if not count:
         return np.zeros(0, np.int64)
     starts, size = {}, 4
@@ -55,7 +56,6 @@ def _write_vtables(
     count: int,
 ) -> Any:
     """Write one vtable per pattern of presence, and return each row's offset."""
-    np = numpy()
     examples, patterns = _patterns(
         [c.gaps for c in columns.values() if c.gaps is not None], count
     )
@@ -72,7 +72,6 @@ def _write_vtables(
 
 def _patterns(gap_columns: list[Any], count: int) -> tuple[Any, Any]:
     """An example row for each pattern of gaps, and the number of each row's pattern."""
-    np = numpy()
     examples, patterns = np.zeros(1, np.intp), np.zeros(count, np.int64)
     for start in range(0, len(gap_columns), _FIELDS_PER_CODE):
         for gaps in gap_columns[start : start + _FIELDS_PER_CODE]:
@@ -81,3 +80,36 @@ def _patterns(gap_columns: list[Any], count: int) -> tuple[Any, Any]:
         codes = patterns.astype(np.min_scalar_type(patterns.max()))
         _, examples, patterns = np.unique(codes, return_index=True, return_inverse=True)
     return examples, patterns
+
+
+def write_runs(builder: Builder, field: Field, elements: Any, counts: Any) -> Any:
+    """Write a string or a vector for each of one or more rows, and return the offsets.
+
+    `elements` is one NumPy array for all rows. They are written as one large vector,
+    with the lengths of all rows but the first in among its bytes.
+    """
+    length_size = field.width.length
+    sizes = counts * elements.itemsize
+    bounds = _padded_bounds(field, sizes)
+    block = np.zeros(bounds[-1], "u1")
+    data = np.ascontiguousarray(elements).view("u1")
+    engine.copy_runs(block, bounds[:-1], data, bounds_of(sizes)[:-1], sizes)
+    block.view(f"<u{length_size}")[bounds[1:-1] // length_size - 1] = counts[1:]
+    count, alignment = int(counts[0]), field.vector_alignment
+    first = write_vector(builder, block.data, count, alignment, length_size)
+    return first - bounds[:-1]
+
+
+def write_offset_runs(builder: Builder, field: Field, offsets: Any, counts: Any) -> Any:
+    """Write vectors of offsets. An offset of 0, a union's NONE, is stored as 0."""
+    bounds, alignment = _padded_bounds(field, 4 * counts), field.vector_alignment
+    top = (size_of(builder) + int(bounds[-1]) + alignment - 1) & -alignment
+    distances = (steps_from(top - bounds[:-1], counts, -4) - offsets) * (offsets != 0)
+    return write_runs(builder, field, distances.astype("<u4"), counts)
+
+
+def _padded_bounds(field: Field, sizes: Any) -> Any:
+    """Where each run starts, with room for a string's zero and for the next length."""
+    alignment, after = field.vector_alignment, field.width.length
+    after += field.shape is SINGLE
+    return bounds_of((sizes + (after + alignment - 1)) & -alignment)
