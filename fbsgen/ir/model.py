@@ -143,6 +143,18 @@ class Field(Node):
         return None if self.is_sequence else scalar_of(self.element)
 
     @property
+    def element_scalar(self) -> Scalar:
+        """The number that stores each element, which must be a scalar or an enum."""
+        scalar = scalar_of(self.element)
+        assert scalar
+        return scalar
+
+    @property
+    def is_struct(self) -> bool:
+        """Whether it holds one struct, which then lies inside its table or struct."""
+        return isinstance(self.element, StructRef) and not self.is_sequence
+
+    @property
     def is_optional(self) -> bool:
         """Whether it is a scalar declared with `= null`, which so has no default."""
         return self.scalar is not None and self.default is None

@@ -51,13 +51,6 @@ def _suffixes(field: ir.Field) -> tuple[str, ...]:
     return ("Length", "IsNone", "AsNumpy") if field.is_sequence else ()
 
 
-def scalar_in(field: ir.Field) -> ir.Scalar:
-    """The number that a field holds, alone or as each element."""
-    scalar = ir.scalar_of(field.element)
-    assert scalar
-    return scalar
-
-
 def default(field: ir.Field, scope: Scope) -> str:
     value = field.default
     if isinstance(value, float):

@@ -7,13 +7,7 @@ from itertools import islice
 from fbsgen import ir
 from fbsgen.codegen.common.identifiers import Names
 from fbsgen.codegen.flatc import names
-from fbsgen.codegen.flatc.fields import (
-    BUILDER,
-    Named,
-    default,
-    named_fields,
-    scalar_in,
-)
+from fbsgen.codegen.flatc.fields import BUILDER, Named, default, named_fields
 from fbsgen.codegen.flatc.hints import ARRAY, Hints
 from fbsgen.codegen.flatc.scope import Scope
 from fbsgen.codegen.flatc.view import Attribute, Function, Parameter
@@ -55,7 +49,9 @@ def _struct_accessor(
 
 def _number_accessors(named: Named, scope: Scope, hints: Hints) -> Iterator[Function]:
     field, name, count = named.field, named.method, named.field.length
-    number, hint = scope.number(scalar_in(field)), hints.number(scalar_in(field))
+    number, hint = scope.number(field.element_scalar), hints.number(
+        field.element_scalar
+    )
     position = f"self._tab.Pos + {field.offset}"
     if not field.is_array:
         read = f"{number}.read(self._tab.Bytes, {position})[0]"
@@ -87,7 +83,7 @@ def _leaves(
         if isinstance(element, ir.StructRef):
             yield from _leaves(scope.schema.struct(element), scope, f"{name}_", depth)
         else:
-            yield _Leaf(name, scalar_in(field), depth)
+            yield _Leaf(name, field.element_scalar, depth)
 
 
 def create_function(
@@ -119,7 +115,7 @@ def _shape(struct: ir.Struct, scope: Scope) -> str:
         if isinstance(element, ir.StructRef):
             kind = _shape(scope.schema.struct(element), scope)
         else:
-            kind = scope.number(scalar_in(field))
+            kind = scope.number(field.element_scalar)
         padding = end - field.offset - _size(field, scope)
         members.append(f'("{named.variable}", {kind}, {field.length}, {padding})')
     return scope.call("_Shape", struct.alignment, struct.size, *members)
@@ -162,7 +158,7 @@ def _packed_value(field: ir.Field, value: str, scope: Scope) -> str:
         # The method is called on the class, so any object with these attributes works.
         return f"{cls}._bytes({value})"
     if field.is_array:
-        number = scope.number(scalar_in(field))
+        number = scope.number(field.element_scalar)
         return scope.call("_array_bytes", value, number, field.length)
     is_bool = field.element is ir.Scalar.BOOL
     return f"{scope.helper('_BOOLS')}[{value}]" if is_bool else value
@@ -185,7 +181,7 @@ def _unpack(field: ir.Field, scope: Scope) -> str:
         if field.is_array:
             return scope.call("_objects", cls, at, field.length, size)
         return scope.call("_object", cls, at)
-    number = scope.number(scalar_in(field))
+    number = scope.number(field.element_scalar)
     if field.is_array:
         return scope.call("_run", at, number, field.length, scope.options.numpy)
     return f"{number}.read({at})[0]"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fbsgen import ir
-from fbsgen.codegen.flatc.fields import BUILDER, Named, default, scalar_in
+from fbsgen.codegen.flatc.fields import BUILDER, Named, default
 from fbsgen.codegen.flatc.hints import ARRAY, Hints
 from fbsgen.codegen.flatc.scope import Scope
 from fbsgen.codegen.flatc.view import Attribute, Function, Parameter
@@ -22,10 +22,10 @@ def accessors(named: Named, scope: Scope, hints: Hints) -> Iterator[Function]:
     match element := field.element:
         case ir.Scalar() | ir.EnumRef() if field.is_vector:
             # An absent vector gives 0, even for bools.
-            returns = "float" if scalar_in(field).is_float else "int"
-            value = read("_number_at", "j", scope.number(scalar_in(field)))
+            returns = "float" if field.element_scalar.is_float else "int"
+            value = read("_number_at", "j", scope.number(field.element_scalar))
         case ir.Scalar() | ir.EnumRef():
-            returns, number = hints.attribute(field), scope.number(scalar_in(field))
+            returns, number = hints.attribute(field), scope.number(field.element_scalar)
             value = read("_get_number", number, default(field, scope))
         case ir.String() if field.is_vector:
             returns, value = 'bytes | _Literal[""]', read("_string_at", "j")
@@ -118,26 +118,22 @@ def _item_hint(element: ir.Element, scope: Scope) -> str:
     return hint if isinstance(element, ir.StructRef) else f"int | {hint}"
 
 
-def _is_struct(field: ir.Field) -> bool:
-    return isinstance(field.element, ir.StructRef) and not field.is_vector
-
-
 def _add(field: ir.Field, value: str, scope: Scope) -> str:
     """The call that puts a number, or the offset of a written value, in its slot."""
     if scalar := field.scalar:
         number, unset = scope.number(scalar), default(field, scope)
         return f"{number}.add(builder, {field.id}, {value}, {unset})"
-    helper = "_add_struct" if _is_struct(field) else "_add_offset"
+    helper = "_add_struct" if field.is_struct else "_add_offset"
     return scope.call(helper, "builder", field.id, value)
 
 
 def _write(field: ir.Field, value: str, scope: Scope) -> str:
     """The call that writes a value ahead of its table; none if it lies within it."""
-    if field.scalar or _is_struct(field):
+    if field.scalar or field.is_struct:
         return ""
     match element := field.element:
         case ir.Scalar() | ir.EnumRef():
-            number = scope.number(scalar_in(field))
+            number = scope.number(field.element_scalar)
             return scope.call("_put_numbers", "builder", value, number)
         case ir.StructRef():
             size, alignment = scope.schema.size_and_alignment(element)
@@ -156,7 +152,7 @@ def attributes(fields: list[Named], scope: Scope, hints: Hints) -> Iterator[Attr
     for named in fields:
         field, own = named.field, f"self.{named.variable}"
         written, unset = _write(field, own, scope), default(field, scope)
-        inline = f"{own}.Pack(builder)" if _is_struct(field) else own
+        inline = f"{own}.Pack(builder)" if field.is_struct else own
         yield Attribute(
             Parameter(named.variable, hints.attribute(field), unset),
             f"{_unpack(field, variables, scope)} if at[{field.id}] else {unset}",
@@ -172,7 +168,7 @@ def _unpack(field: ir.Field, variables: dict[int, str], scope: Scope) -> str:
     at = f"buf, pos + at[{field.id}]"
     match element := field.element:
         case ir.Scalar() | ir.EnumRef():
-            number = scope.number(scalar_in(field))
+            number = scope.number(field.element_scalar)
             if field.is_vector:
                 return scope.call("_numbers", at, number, scope.options.numpy)
             return f"{number}.read({at})[0]"

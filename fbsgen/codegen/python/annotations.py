@@ -152,7 +152,7 @@ def argument_type(
     if in_struct:
         return either(*options)
     # A struct is written inside its table, so it has no offset to pass.
-    if offsets and not _is_struct(field):
+    if offsets and not field.is_struct:
         options.append(scope.builtin("int"))
     return either(*options, "None")
 
@@ -162,9 +162,5 @@ def added_type(field: ir.Field, scope: Scope) -> str:
     if field.scalar:
         name = element_type(field.element, scope)
         return either(name, "None") if field.is_optional else name
-    objects = _value_options(field.element, scope) if _is_struct(field) else []
+    objects = _value_options(field.element, scope) if field.is_struct else []
     return either(*objects, scope.builtin("int"))
-
-
-def _is_struct(field: ir.Field) -> bool:
-    return isinstance(field.element, ir.StructRef) and not field.is_sequence

@@ -75,7 +75,7 @@ def _described(name: str, field: ir.Field, in_struct: bool, scope: Scope) -> vie
         literals.string(name),
         expressions.element(field, scope),
         *(f"{option}={value}" for option, value in options.items() if value),
-        *widths.described_width(field, RUNTIME),
+        *widths.options(field, RUNTIME),
     ]
     function = "struct_field" if in_struct else "field"
     if field.is_sequence:

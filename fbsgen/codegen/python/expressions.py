@@ -15,13 +15,6 @@ def element(field: ir.Field, scope: Scope) -> str:
     return f"{RUNTIME}.{type_.name if isinstance(type_, ir.Scalar) else 'STRING'}"
 
 
-def stored_scalar(field: ir.Field) -> ir.Scalar:
-    """The number that stores a field, or each of its elements."""
-    scalar = ir.scalar_of(field.element)
-    assert scalar
-    return scalar
-
-
 def default_value(field: ir.Field, scope: Scope, as_stored: bool = False) -> str:
     """A scalar's default, or None.
 

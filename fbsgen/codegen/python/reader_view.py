@@ -53,13 +53,13 @@ def _read(
     match element:
         case ir.Scalar() | ir.EnumRef():
             members = scope.description(element) if isinstance(element, ir.Ref) else ""
-            scalar = expressions.stored_scalar(field)
+            scalar = field.element_scalar
             return view.Number(f"{RUNTIME}.read_{scalar.name.lower()}", members)
         case ir.StructRef():
             what = "key_struct" if field.key and not in_struct else "struct"
             return call(what, scope.type(element))
         case ir.String():
-            return call("string" if widths.has_fast_read(field) else "string64")
+            return call(widths.string_read(field))
         case ir.TableRef():
             return call("table", scope.type(element))
         case ir.UnionRef():

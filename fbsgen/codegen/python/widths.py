@@ -5,7 +5,7 @@ from collections import defaultdict
 from fbsgen import ir
 
 
-def described_width(field: ir.Field, runtime: str) -> list[str]:
+def options(field: ir.Field, runtime: str) -> list[str]:
     """The keyword argument that gives a field's description its width, if it needs one."""
     is_narrow = field.width is ir.Width.NARROW
     return [] if is_narrow else [f"width={runtime}.{field.width.name}"]
@@ -14,6 +14,10 @@ def described_width(field: ir.Field, runtime: str) -> list[str]:
 def has_fast_read(field: ir.Field) -> bool:
     """The readers' short cuts for strings and numbers follow only 32-bit offsets."""
     return field.width is ir.Width.NARROW
+
+
+def string_read(field: ir.Field) -> str:
+    return "string" if has_fast_read(field) else "string64"
 
 
 def long_prefixed_tables(schema: ir.Schema) -> set[ir.TableRef]:
