@@ -166,16 +166,12 @@ class SchemaError(Exception):
         return "\n".join(map(str, self.diagnostics))
 
 
-class Fault(Exception):
-    """Abandons one construct; whoever catches it reports it and carries on."""
-
-    def __init__(self, span: Span, message: str, hint: str | None = None) -> None:
-        super().__init__(message)
-        self.diagnostic = diagnose(span, message, hint)
-
-
 class Report:
-    """Collects the errors of one run. As a context, it absorbs a `Fault`."""
+    """Collects the errors of one run.
+
+    `with report:` guards one construct. A `SchemaError` abandons that construct and
+    is collected, and the run carries on.
+    """
 
     def __init__(self) -> None:
         self.diagnostics: list[Diagnostic] = []
@@ -185,9 +181,9 @@ class Report:
         pass
 
     def __exit__(self, kind: object, error: object, traceback: object) -> bool:
-        if isinstance(error, Fault):
-            self.diagnostics.append(error.diagnostic)
-        return isinstance(error, Fault)
+        if isinstance(error, SchemaError):
+            self.diagnostics += error.diagnostics
+        return isinstance(error, SchemaError)
 
     def error(self, span: Span, message: str, hint: str | None = None) -> None:
         self.diagnostics.append(diagnose(span, message, hint))
@@ -208,6 +204,11 @@ def diagnose(span: Span, message: str, hint: str | None = None) -> Diagnostic:
         place = f"in '{span.source.text}': " if span.source.text else ""
         return Diagnostic(span.source.name, place + message, hint=hint)
     return Diagnostic(span.source.name, message, span.line, span.column, hint, span)
+
+
+def fault(span: Span, message: str, hint: str | None = None) -> SchemaError:
+    """An error about one place in a file."""
+    return SchemaError([diagnose(span, message, hint)])
 
 
 def file_error(file: object, message: str, hint: str | None = None) -> SchemaError:

@@ -107,9 +107,8 @@ def _compare_roots(old: ir.File, new: ir.File, context: Context) -> None:
         return
     elif was:
         change = f"from '{was.name}' to " + (f"'{now.name}'" if now else "none")
-        context.report(
-            "root-type-changed", new.root_span, f"the root type changes {change}"
-        )
+        message = f"the root type changes {change}"
+        context.report("root-type-changed", new.root_span, message)
     _compare_identifiers(old, new, context)
 
 
@@ -193,14 +192,11 @@ def _check_survives(
         context.report(rule, old.span, f"'{old.full_name}' is removed")
     was = context.old.python_names[old.file][old.full_name]
     for file, full_name in successors:
-        new, now = (
-            context.new.types[file, full_name],
-            context.new.python_names[file][full_name],
-        )
+        new = context.new.types[file, full_name]
+        now = context.new.python_names[file][full_name]
         if now != was:
-            context.report(
-                "type-renamed", new.span, f"'{now}' stands where '{was}' stood"
-            )
+            message = f"'{now}' stands where '{was}' stood"
+            context.report("type-renamed", new.span, message)
         elif files.get(old.file) != file:
             message = f"'{now}' was in {context.old.sources[old.file]}"
             context.report("type-moved", new.span, message)

@@ -4,7 +4,6 @@ from fbsgen import ir
 from fbsgen.breaking.context import Context
 from fbsgen.breaking.matching import folded, match_by_name
 from fbsgen.codegen.common.literals import float32
-from fbsgen.frontend.context import FieldType
 from fbsgen.support.pure.json.floats import shortest_float32
 
 
@@ -58,9 +57,8 @@ def _compare_layouts(old: ir.Struct, new: ir.Struct, context: Context) -> None:
 def _check_added(field: ir.Field, label: str, last_id: int, context: Context) -> None:
     first_id = (field.tag_field or field).id
     if first_id <= last_id:
-        context.report(
-            "field-slot-reused", field.span, f"{label} takes a slot that was in use"
-        )
+        message = f"{label} takes a slot that was in use"
+        context.report("field-slot-reused", field.span, message)
     if _is_required(field):
         context.report("required-added", field.span, f"{label} is new, and required")
 
@@ -85,14 +83,13 @@ def _compare_fields(was: ir.Field, now: ir.Field, label: str, context: Context) 
     if _is_required(was) and not _is_required(now):
         report("required-removed", "is no longer required")
     same_form = (was.shape, was.width, was.length) == (now.shape, now.width, now.length)
-    if not (same_form and same_storage(was.element, now.element, context)):
+    if not (same_form and context.same_storage(was.element, now.element)):
         report("field-type-changed", f"changes from {_type(was)} to {_type(now)}")
         return
     if isinstance(was.element, ir.EnumRef) and isinstance(now.element, ir.Scalar):
         report("enum-kind-changed", "is no longer an enum")
     if (before := _default(was)) != (after := _default(now)):
-        is_scalar = now.shape is ir.Shape.SINGLE and ir.scalar_of(now.element)
-        optional = is_scalar and None in (was.default, now.default)
+        optional = now.scalar and None in (was.default, now.default)
         rule = "field-optionality-changed" if optional else "field-default-changed"
         report(rule, f"changes its default from {before} to {after}")
     before, after = (field.attributes.get("hash", "none") for field in (was, now))
@@ -105,19 +102,6 @@ def _compare_fields(was: ir.Field, now: ir.Field, label: str, context: Context) 
         report("nested-changed", f"held {_content(was)}, and now holds {_content(now)}")
 
 
-def same_storage(old: ir.Element, new: ir.Element, context: Context) -> bool:
-    """Whether two elements are stored alike.
-
-    Declarations that they name are not compared here, but queued as a pair.
-    """
-    if isinstance(old, ir.Ref) and isinstance(new, ir.Ref) and type(old) is type(new):
-        if context.are_both_kept(old, new):
-            return False
-        context.pair(old, new)
-        return True
-    return (ir.scalar_of(old) or old) == (ir.scalar_of(new) or new)
-
-
 def _type(field: ir.Field) -> str:
     element = field.element
     details = [name for name in ("offset64", "vector64") if name in field.attributes]
@@ -125,7 +109,8 @@ def _type(field: ir.Field) -> str:
         details.append(element.underlying.word)
     elif isinstance(element, ir.Ref):
         details.append(type(element).__name__.removesuffix("Ref").lower())
-    return str(FieldType.of(field)) + (f" ({', '.join(details)})" if details else "")
+    described = ir.describe(element, field.shape, field.length)
+    return f"{described} ({', '.join(details)})" if details else described
 
 
 def _default(field: ir.Field) -> str:
@@ -144,14 +129,14 @@ def _content(field: ir.Field) -> str:
     return "a flexbuffer" if "flexbuffer" in field.attributes else "plain bytes"
 
 
+def _key(compound: ir.Compound) -> ir.Field | None:
+    return next((f for f in compound.fields if f.key and not f.deprecated), None)
+
+
 def _compare_keys(old: ir.Compound, new: ir.Compound, context: Context) -> None:
-    was, now = (
-        next((f for f in r.fields if f.key and not f.deprecated), None)
-        for r in (old, new)
-    )
-    if (was and was.id) != (now and now.id) and not (
-        was and now and was.name == now.name
-    ):
+    was, now = _key(old), _key(new)
+    is_kept = (was.id == now.id or was.name == now.name) if was and now else was is now
+    if not is_kept:
         before, after = (f"'{key.name}'" if key else "none" for key in (was, now))
         message = f"the key of '{new.name}' changes from {before} to {after}"
         context.report("key-changed", (now or new).span, message)

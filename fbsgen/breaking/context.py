@@ -45,9 +45,18 @@ class Context:
             return False
         return any(self._in_other_version(old, new))
 
-    def are_both_kept(self, old: ir.Ref, new: ir.Ref) -> bool:
-        """Whether these are two types, each of which is in both versions."""
-        return all(self._in_other_version(old, new))
+    def same_storage(self, old: ir.Element, new: ir.Element) -> bool:
+        """Whether two elements are stored alike.
+
+        Declarations that they name are not compared here, but queued as a pair.
+        """
+        if isinstance(old, ir.Ref) and isinstance(new, type(old)):
+            # Two types that are each in both versions are not one that was renamed.
+            if all(self._in_other_version(old, new)):
+                return False
+            self.pair(old, new)
+            return True
+        return (ir.scalar_of(old) or old) == (ir.scalar_of(new) or new)
 
     def _in_other_version(self, old: ir.Ref, new: ir.Ref) -> tuple[bool, bool]:
         if old.name == new.name:

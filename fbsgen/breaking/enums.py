@@ -1,7 +1,6 @@
 """Compares two enums, or two unions, member by member."""
 
 from fbsgen import ir
-from fbsgen.breaking.compounds import same_storage
 from fbsgen.breaking.context import Context
 from fbsgen.breaking.matching import match_by_name
 
@@ -11,9 +10,8 @@ def compare_enums(old: ir.Enum, new: ir.Enum, context: Context) -> None:
         change = f"from {old.underlying.word} to {new.underlying.word}"
         context.report("enum-type-changed", new.span, f"'{new.name}' changes {change}")
     if old.bit_flags and not new.bit_flags:
-        context.report(
-            "enum-kind-changed", new.span, f"'{new.name}' is no longer bit_flags"
-        )
+        message = f"'{new.name}' is no longer bit_flags"
+        context.report("enum-kind-changed", new.span, message)
     is_union = isinstance(new, ir.Union)
     by_name = match_by_name(old.members, new.members)
     old_values = {
@@ -34,9 +32,8 @@ def compare_enums(old: ir.Enum, new: ir.Enum, context: Context) -> None:
             context.report(rule, new.span, f"{label}, number {was.value}, is removed")
         elif now.value != was.value:
             rule = "union-member-changed" if is_union else "enum-value-changed"
-            context.report(
-                rule, now.span, f"{label} changes from {was.value} to {now.value}"
-            )
+            message = f"{label} changes from {was.value} to {now.value}"
+            context.report(rule, now.span, message)
         elif was.type and now.type and not _same_member(was.type, now.type, context):
             change = f"from {ir.describe(was.type)} to {ir.describe(now.type)}"
             message = f"member {now.value} of '{new.name}' changes {change}"
@@ -49,4 +46,4 @@ def compare_enums(old: ir.Enum, new: ir.Enum, context: Context) -> None:
 def _same_member(old: ir.Element, new: ir.Element, context: Context) -> bool:
     # Programs tell a union's members apart by type, so a switch to another type is a
     # break even if the two are stored alike.
-    return not context.is_another_type(old, new) and same_storage(old, new, context)
+    return not context.is_another_type(old, new) and context.same_storage(old, new)

@@ -2,13 +2,11 @@
 
 from fbsgen import ir
 from fbsgen.breaking.context import Context
-from fbsgen.breaking.version import Version
 
 
 def compare_services(context: Context) -> None:
-    new_services = _services(context.new)
-    for name, old in _services(context.old).items():
-        new = new_services.get(name)
+    for name, old in context.old.services.items():
+        new = context.new.services.get(name)
         if new is None:
             if old.file not in context.old.extern:
                 message = f"the service '{name}' is removed"
@@ -23,11 +21,6 @@ def compare_services(context: Context) -> None:
                 context.report("rpc-removed", new.span, f"{label} is removed")
 
 
-def _services(version: Version) -> dict[str, ir.Service]:
-    files = version.schema.files.values()
-    return {service.full_name: service for file in files for service in file.services}
-
-
 def _compare_calls(old: ir.Call, new: ir.Call, label: str, context: Context) -> None:
     messages = {
         "request": (old.request, new.request),
@@ -40,7 +33,5 @@ def _compare_calls(old: ir.Call, new: ir.Call, label: str, context: Context) -> 
         else:
             context.pair(was, now)
     if old.streaming != new.streaming:
-        message = (
-            f"{label} changes its streaming from {old.streaming} to {new.streaming}"
-        )
-        context.report("rpc-changed", new.span, message)
+        change = f"its streaming from {old.streaming} to {new.streaming}"
+        context.report("rpc-changed", new.span, f"{label} changes {change}")

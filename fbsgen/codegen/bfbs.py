@@ -10,8 +10,10 @@ from flatbuffers import Builder  # type: ignore[import-untyped, unused-ignore]
 
 from fbsgen import ir
 from fbsgen.codegen.common.includes import files_of
-from fbsgen.diagnostics import Fault, SchemaError
+from fbsgen.diagnostics import fault
 from fbsgen.frontend.attributes import BUILT_IN_ATTRIBUTES
+from fbsgen.frontend.binary.storage import BASE_TYPES
+from fbsgen.ir import facts
 from fbsgen.reflection import reflection
 from fbsgen.reflection.reflection import Features, Storage
 
@@ -40,12 +42,9 @@ def binary_schema(
     each declaration names its file, by its path from that folder, or under
     `absolute_paths` by its whole path.
     """
-    try:
-        return _Writer(
-            schema, entry, comments, builtins, filenames_root, absolute_paths
-        ).write()
-    except Fault as fault:
-        raise SchemaError([fault.diagnostic]) from None
+    return _Writer(
+        schema, entry, comments, builtins, filenames_root, absolute_paths
+    ).write()
 
 
 class _Writer:
@@ -109,21 +108,17 @@ class _Writer:
     def _field(self, field: ir.Field, struct: ir.Struct | None) -> int:
         if field.offset > _MAX_OFFSET:
             message = f"a binary schema cannot hold a field past byte {_MAX_OFFSET}"
-            raise Fault(field.span, f"{message} of its struct")
+            raise fault(field.span, f"{message} of its struct")
         default = field.default
         return reflection.FieldBuilder.create(
             self._builder,
-            name=field.name,
-            **self._notes(field),
+            **self._node_parts(field),
             type=self._field_type(field),
             id=field.id,
             offset=field.offset if struct else 4 + 2 * field.id,
             integer_default=_signed(default) if isinstance(default, int) else 0,
             float_default=default if isinstance(default, float) else 0.0,
-            deprecated=field.deprecated,
-            required=field.required,
-            key=field.key,
-            optional=default is None and not (field.required or struct),
+            **facts.flags(field, in_struct=struct is not None),
             padding=self._padding(field, struct) if struct else 0,
             offset64=field.width is not ir.Width.NARROW,
         )
@@ -135,13 +130,10 @@ class _Writer:
         return end - field.offset - size * (field.length or 1)
 
     def _field_type(self, field: ir.Field) -> int:
-        element = field.element
-        if not field.is_sequence:
+        element, container = field.element, facts.container(field)
+        if container is None:
             return self._type(element, field.is_tag)
-        held = _storage(element, field.is_tag)
-        storage = Storage.ARRAY if field.is_array else Storage.VECTOR
-        if field.width is ir.Width.VECTOR64:
-            storage = Storage.VECTOR64
+        storage, held = BASE_TYPES[container], _storage(element, field.is_tag)
         element_size = _SIZES.get(held, 4)
         # flatc gives a struct's size only in a plain vector, and 4 everywhere else.
         if storage is Storage.VECTOR and isinstance(element, ir.StructRef):
@@ -185,8 +177,7 @@ class _Writer:
     def _member(self, member: ir.Member) -> int:
         return reflection.MemberBuilder.create(
             self._builder,
-            name=member.name,
-            **self._notes(member),
+            **self._node_parts(member),
             value=_signed(member.value),
             type=self._type(member.type),
         )
@@ -195,8 +186,7 @@ class _Writer:
         calls = [
             reflection.CallBuilder.create(
                 self._builder,
-                name=call.name,
-                **self._notes(call),
+                **self._node_parts(call),
                 request=compounds[call.request.name],
                 response=compounds[call.response.name],
             )
@@ -224,16 +214,16 @@ class _Writer:
 
     def _declaration_parts(self, item: ir.Declaration) -> dict[str, Any]:
         place = {"name": item.full_name, "file": self._file_name(item.file)}
-        return place | self._notes(item)
+        return self._node_parts(item) | place
 
-    def _notes(self, node: ir.Node) -> dict[str, Any]:
+    def _node_parts(self, node: ir.Node) -> dict[str, Any]:
         attributes = [
             reflection.AttributeBuilder.create(self._builder, name=name, value=value)
             for name, value in sorted(node.attributes.items())
             if name not in self._left_out
         ]
         doc = node.doc if self._comments else ()
-        return {"attributes": attributes or None, "doc": doc or None}
+        return {"name": node.name, "attributes": attributes or None, "doc": doc or None}
 
 
 def _by_name(items: Iterable[_Declaration]) -> list[_Declaration]:
@@ -245,21 +235,7 @@ def _signed(number: int) -> int:
 
 
 def _storage(element: ir.Element | None, is_tag: bool) -> Storage:
-    if is_tag:
-        return Storage.UNION_TAG
-    match element:
-        case None:
-            return Storage.NOTHING
-        case ir.Scalar():
-            return Storage[element.name]
-        case ir.EnumRef():
-            return Storage[element.underlying.name]
-        case ir.String():
-            return Storage.STRING
-        case ir.UnionRef():
-            return Storage.UNION
-        case ir.TableRef() | ir.StructRef():
-            return Storage.COMPOUND
+    return BASE_TYPES[facts.base_type(element, is_tag)] if element else Storage.NOTHING
 
 
 def _features(compounds: Iterable[ir.Compound]) -> Features:

@@ -1,7 +1,7 @@
 """Attribute lists: the names that need no declaration, and their values."""
 
 from fbsgen import ir
-from fbsgen.diagnostics import Fault, Report, Span
+from fbsgen.diagnostics import Report, SchemaError, Span, fault
 from fbsgen.frontend import numbers, syntax
 
 BUILT_IN_ATTRIBUTES = frozenset(
@@ -43,17 +43,16 @@ class Attributes:
     def __init__(self, item: syntax.Item, report: Report) -> None:
         self.values: dict[str, str] = {}
         self._spans: dict[str, Span] = {}
-        for attribute in reversed(item.attributes):
-            self._spans[attribute.name.text] = attribute.name.span
         for attribute in item.attributes:
+            self._spans.setdefault(attribute.name.text, attribute.name.span)
             with report:
                 self.values.setdefault(attribute.name.text, _text(attribute.value))
 
     def __contains__(self, name: str) -> bool:
         return name in self.values
 
-    def fault(self, name: str, message: str, hint: str | None = None) -> Fault:
-        return Fault(self._spans[name], message, hint)
+    def fault(self, name: str, message: str, hint: str | None = None) -> SchemaError:
+        return fault(self._spans[name], message, hint)
 
     def integer(self, name: str) -> int:
         return numbers.integer(self.values[name], ir.Scalar.INT32, self._spans[name])

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fbsgen import ir
-from fbsgen.diagnostics import Diagnostic, Report, SchemaError
+from fbsgen.diagnostics import Diagnostic, Report
 from fbsgen.frontend import syntax
+from fbsgen.frontend.limits import MAX_BINARY_FILE_BYTES
 from fbsgen.frontend.loader import Loader, Parsed, Unit
 from fbsgen.frontend.paths import is_binary_schema
-from fbsgen.frontend.provider import DISK, FileProvider
+from fbsgen.frontend.provider import DISK, FileProvider, read_file
 from fbsgen.frontend.resolve import Resolver
-from fbsgen.frontend.symbols import Declared
+from fbsgen.frontend.scope import Declared
 
 
 def compile_files(
@@ -34,16 +35,15 @@ def compile_files(
     entries = []
     files: dict[Path, ir.File] = {}
     for path in paths:
-        try:
+        with report:
             if is_binary_schema(path):
                 # This imports the runtime, which is slow, and which text does not need.
-                from fbsgen.frontend.binary.compiler import compile_binary_file
+                from fbsgen.frontend.binary.compiler import compile_binary
 
-                files[path] = compile_binary_file(path, provider)
+                data = read_file(provider, path, MAX_BINARY_FILE_BYTES)
+                files[path] = compile_binary(data, path, provider.name_of(path))
             else:
                 entries.append(loader.parse(path))
-        except SchemaError as error:
-            report.diagnostics += error.diagnostics
 
     origins: dict[Path, str] = {}
     failed: list[Unit] = []
@@ -51,9 +51,8 @@ def compile_files(
     included = _included_by_others(entries, loader)
     known_to_fail: set[Path] = set()
     resolver = Resolver()
-    for entry in sorted(
-        entries, key=lambda e: (e.path in included, _included_names(e))
-    ):
+    entries.sort(key=lambda entry: (entry.path in included, _included_names(entry)))
+    for entry in entries:
         if entry.path in files or entry.path in known_to_fail:
             continue
         unit = loader.load(entry)
@@ -88,7 +87,7 @@ def compile_apart(
     compiled: dict[Path, Compiled] = {}
     units: dict[Path, Unit] = {}
     for path in dict.fromkeys(paths):
-        try:
+        with report:
             if is_binary_schema(path):
                 compiled[path] = Compiled(compile_files([path], include_dirs))
                 continue
@@ -98,8 +97,6 @@ def compile_apart(
                 # the link. So it cannot be shared with an entry that took another path.
                 loader = Loader(DISK, include_dirs)
                 units[path] = loader.load(loader.parse(path))
-        except SchemaError as error:
-            report.diagnostics += error.diagnostics
     resolver = Resolver()
     # Units that start with the same files are sorted together, to share that work.
     for path in sorted(units, key=lambda p: [str(f.path) for f in units[p].files]):

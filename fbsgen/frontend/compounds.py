@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from fbsgen import ir
-from fbsgen.diagnostics import Fault
+from fbsgen.diagnostics import fault
 from fbsgen.frontend import limits, syntax
 from fbsgen.frontend.attributes import Attributes
-from fbsgen.frontend.context import AlreadyReported, Context, declaration_parts
-from fbsgen.frontend.fields import build_field, reserved_suffixes, size_and_alignment
-from fbsgen.frontend.symbols import Declared
+from fbsgen.frontend.context import Context, already_reported, claim, declaration_parts
+from fbsgen.frontend.fields import build_field
+from fbsgen.frontend.scope import Declared
 
 
 def build_compound(
@@ -18,11 +18,11 @@ def build_compound(
     fields = []
     taken: dict[str, syntax.Name] = {}
     for item in node.fields:
-        with context:
-            context.claim(item.name, item.name.text, taken)
+        with context.report:
+            claim(item.name, item.name.text, taken)
             field = build_field(item, node.is_struct, declared.namespace, context)
             if field.tag_field:
-                context.claim(item.name, field.tag_field.name, taken)
+                claim(item.name, field.tag_field.name, taken)
             fields.append(field)
     _check_suffixes(fields, context)
     for field in [field for field in fields if field.key][1:]:
@@ -30,11 +30,11 @@ def build_compound(
     is_whole = not node.has_broken_field and len(fields) == len(node.fields)
     if node.is_struct:
         if not is_whole:
-            raise AlreadyReported
+            raise already_reported()
         return _lay_out(declared, attributes, fields, context)
     parts = declaration_parts(declared, attributes)
     if is_whole:
-        with context:
+        with context.report:
             return ir.Table(**parts, fields=_number(fields))
     # The sound fields are kept for an editor. They cannot be numbered, as a faulty
     # field may be a union, which takes two ids.
@@ -45,12 +45,12 @@ def build_compound(
 def check_table_size(table: ir.Table, context: Context) -> None:
     """This runs after all structs are laid out, as a table may use one declared later."""
     # A table starts with the 4 bytes that point to its vtable.
-    size = 4 + sum(size_and_alignment(f, context)[0] for f in table.stored_fields)
+    size = 4 + sum(_size_and_alignment(f, context)[0] for f in table.stored_fields)
     if table.fields and table.fields[-1].id >= limits.MAX_TABLE_SLOTS:
         message = f"'{table.name}' is past the limit of {limits.MAX_TABLE_SLOTS} fields"
-        raise Fault(table.span, message)
+        raise fault(table.span, message)
     if size > limits.MAX_TABLE_BYTES:
-        raise Fault(
+        raise fault(
             table.span,
             f"the fields of '{table.name}' take {size} bytes,"
             f" past the limit of {limits.MAX_TABLE_BYTES}",
@@ -58,10 +58,33 @@ def check_table_size(table: ir.Table, context: Context) -> None:
         )
 
 
+def _size_and_alignment(field: ir.Field, context: Context) -> tuple[int, int]:
+    """The room that a field takes within its table or struct."""
+    element, count = field.element, field.length or 1
+    if field.shape is not ir.Shape.VECTOR:
+        if isinstance(element, ir.StructRef):
+            struct = context.scope.built_structs.get(element.name)
+            if struct is None:
+                raise already_reported()
+            return struct.size * count, struct.alignment
+        if scalar := ir.scalar_of(element):
+            return scalar.size * count, scalar.size
+    return (4, 4) if field.width is ir.Width.NARROW else (8, 8)
+
+
+def _reserved_suffixes(field: ir.Field) -> tuple[str, ...]:
+    """The endings that flatc keeps for the accessors that it derives from a field."""
+    if field.shape is ir.Shape.VECTOR:
+        return () if field.width is ir.Width.VECTOR64 else ("_length", "Length")
+    if isinstance(field.element, ir.String):
+        return "_byte_vector", "ByteVector"
+    return ("_type", "Type") if field.union else ()
+
+
 def _check_suffixes(fields: list[ir.Field], context: Context) -> None:
     by_name = {field.name: field for field in fields}
     for field in fields:
-        for suffix in reserved_suffixes(field):
+        for suffix in _reserved_suffixes(field):
             if clash := by_name.get(field.name + suffix):
                 message = (
                     f"the name '{clash.name}' is reserved for the field '{field.name}'"
@@ -80,13 +103,13 @@ def _number(fields: list[ir.Field]) -> tuple[ir.Field, ...]:
             field = replace(field, id=wanted)
         elif field.id < 0:
             message = f"'{field.name}' has no id: all fields need one, or none"
-            raise Fault(field.span, message)
+            raise fault(field.span, message)
         elif field.id != wanted:
             hint = "a union takes two ids: its own, and the one below for its tag"
             message = f"'{field.name}' has id {field.id}, but the next id is {wanted}"
             cause = "skip" if field.id > wanted else "repeat"
             message += f": ids cannot {cause} a number"
-            raise Fault(field.span, message, hint if field.tag_field else None)
+            raise fault(field.span, message, hint if field.tag_field else None)
         # The tag field is made again, now that its id is known.
         numbered.append(ir.with_tag_field(field))
     return tuple(numbered)
@@ -97,16 +120,16 @@ def _lay_out(
 ) -> ir.Struct:
     name = declared.node.name
     if not fields:
-        raise Fault(name.span, "a struct needs at least one field")
+        raise fault(name.span, "a struct needs at least one field")
     laid_out: list[ir.Field] = []
     end, natural, depth = 0, 1, 1
     for field in fields:
         element = field.element
         if element == ir.StructRef(declared.file, declared.full_name):
-            raise Fault(field.span, f"the struct '{name.text}' contains itself")
-        size, alignment = size_and_alignment(field, context)
+            raise fault(field.span, f"the struct '{name.text}' contains itself")
+        size, alignment = _size_and_alignment(field, context)
         if isinstance(element, ir.StructRef):
-            depth = max(depth, context.built.struct_depths[element.name] + 1)
+            depth = max(depth, context.scope.struct_depths[element.name] + 1)
         end += -end % alignment
         laid_out.append(replace(field, id=len(laid_out), offset=end))
         end += size
@@ -114,11 +137,11 @@ def _lay_out(
     alignment = attributes.alignment(natural, limits.MAX_STRUCT_ALIGNMENT)
     end += -end % alignment
     if depth > limits.MAX_NESTING:
-        raise Fault(name.span, f"structs nest past the limit of {limits.MAX_NESTING}")
+        raise fault(name.span, f"structs nest past the limit of {limits.MAX_NESTING}")
     if end > limits.MAX_STRUCT_BYTES:
-        raise Fault(name.span, f"'{name.text}' is past the size limit of 2 GiB")
+        raise fault(name.span, f"'{name.text}' is past the size limit of 2 GiB")
     parts = declaration_parts(declared, attributes)
     struct = ir.Struct(**parts, fields=tuple(laid_out), size=end, alignment=alignment)
-    context.built.structs.add(struct.full_name, struct)
-    context.built.struct_depths.add(struct.full_name, depth)
+    context.scope.built_structs.setdefault(struct.full_name, struct)
+    context.scope.struct_depths.setdefault(struct.full_name, depth)
     return struct

@@ -3,29 +3,30 @@
 import re
 
 from fbsgen import ir
-from fbsgen.diagnostics import Fault
+from fbsgen.diagnostics import fault
 from fbsgen.frontend import numbers, syntax
-from fbsgen.frontend.context import AlreadyReported, Context, FieldType
+from fbsgen.frontend.context import Context, already_reported
+from fbsgen.frontend.scope import outward
 from fbsgen.frontend.syntax import Kind
 
 _STARTS_LIKE_A_NAME = re.compile("[A-Za-z_]")
 
 
 def default_of(
-    item: syntax.Field, type_: FieldType, namespace: str, context: Context
+    item: syntax.Field, field: ir.Field, namespace: str, context: Context
 ) -> ir.Default:
     written = item.default
-    scalar = type_.scalar
+    scalar = field.scalar
     if written is None:
         if scalar is None:
             return None
         return 0.0 if scalar.is_float else 0
     if scalar is None:
-        return _non_scalar(written, type_)
+        return _non_scalar(written, field)
     if isinstance(written, syntax.Function):
         if not scalar.is_float:
             message = "only a float can take a function as its default"
-            raise Fault(written.name.span, message)
+            raise fault(written.name.span, message)
         return numbers.real(written, scalar)
     if written.text == "null":
         return None
@@ -34,58 +35,54 @@ def default_of(
     if scalar is ir.Scalar.BOOL and written.text in ("true", "false"):
         return int(written.text == "true")
     if scalar.is_integer and _STARTS_LIKE_A_NAME.match(written.text):
-        value = _named(written, type_, namespace, context)
+        value = _named(written, field, namespace, context)
         return numbers.in_range(value, scalar, written.span, str(value))
-    if written.kind is Kind.STRING and _has_escape(written):
-        raise Fault(written.span, "a quoted number cannot hold an escape")
+    if "\\" in written.span.source.text[written.span.start : written.span.end]:
+        raise fault(written.span, "a quoted number cannot hold an escape")
     return numbers.integer(written.text, scalar, written.span)
 
 
-def _has_escape(literal: syntax.Literal) -> bool:
-    return "\\" in literal.span.source.text[literal.span.start : literal.span.end]
-
-
-def _non_scalar(
-    written: syntax.Literal | syntax.Function, type_: FieldType
-) -> ir.Default:
+def _non_scalar(written: syntax.Constant, field: ir.Field) -> ir.Default:
     literal = written if isinstance(written, syntax.Literal) else None
-    if isinstance(type_.single, ir.String):
+    if isinstance(field.element, ir.String) and not field.is_vector:
         if literal and literal.kind is Kind.STRING:
             return literal.text
         message = "a string's default must be a quoted string"
-    elif type_.shape is ir.Shape.VECTOR:
+    elif field.is_vector:
         if literal and literal.kind is Kind.EMPTY_VECTOR:
             return ()
         message = "a vector's only possible default is []"
     else:
-        message = f"a field of type '{type_}' cannot have a default"
+        described = ir.describe(field.element, field.shape, field.length)
+        message = f"a field of type '{described}' cannot have a default"
     is_null = literal and literal.text == "null"
     hint = "it is optional already: drop the default" if is_null else None
-    raise Fault(syntax.head_of(written), message, hint)
+    raise fault(syntax.head_of(written), message, hint)
 
 
 def _named(
-    written: syntax.Literal, type_: FieldType, namespace: str, context: Context
+    written: syntax.Literal, field: ir.Field, namespace: str, context: Context
 ) -> int:
     """The bitwise or of one or more enum values, separated by single spaces."""
-    value = 0
+    value, enums = 0, context.scope.built_enums
     for word in written.text.split(" "):
         if not word:
-            raise Fault(written.span, "names must be separated by exactly one space")
+            raise fault(written.span, "names must be separated by exactly one space")
         enum: str | None
-        if isinstance(type_.element, ir.EnumRef):
-            enum, member = type_.element.name, word
+        if isinstance(field.element, ir.EnumRef):
+            enum, member = field.element.name, word
         else:
             prefix, dot, member = word.partition(".")
-            enum = context.find_enum(namespace, prefix) if dot else None
+            visible = outward(namespace, prefix) if dot else ()
+            enum = next((name for name in visible if name in enums), None)
         if enum is None:
             hint = 'an enum\'s value is written in quotes, as "Enum.Value"'
-            raise Fault(written.span, f"'{word[:40]}' is not an integer", hint)
-        values = context.built.enum_values[enum]
+            raise fault(written.span, f"'{word[:40]}' is not an integer", hint)
+        values = enums[enum].values
         if member not in values:
-            if enum in context.built.faulty_enums:
-                raise AlreadyReported
+            if not enums[enum].is_whole:
+                raise already_reported()
             suggestion = context.report.suggest(member, values)
-            raise Fault(written.span, f"'{enum}' has no value '{member}'", suggestion)
+            raise fault(written.span, f"'{enum}' has no value '{member}'", suggestion)
         value |= values[member]
     return value

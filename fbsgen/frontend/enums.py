@@ -1,18 +1,18 @@
 """Enums and unions: numbering their members, and checking them."""
 
 from fbsgen import ir
-from fbsgen.diagnostics import Fault
+from fbsgen.diagnostics import fault
 from fbsgen.frontend import numbers, syntax
 from fbsgen.frontend.attributes import Attributes
-from fbsgen.frontend.context import Context, declaration_parts, node_parts
-from fbsgen.frontend.symbols import Declared
+from fbsgen.frontend.context import Context, claim, declaration_parts, node_parts
+from fbsgen.frontend.scope import BuiltEnum, Declared
 
 
 def build_enum(node: syntax.Enum, declared: Declared, context: Context) -> ir.Enum:
     attributes = Attributes(node, context.report)
     underlying = _underlying(node, context)
     bit_flags = "bit_flags" in attributes and not node.is_union
-    with context:
+    with context.report:
         if "force_align" in attributes:
             raise attributes.fault("force_align", "an enum cannot have 'force_align'")
 
@@ -23,10 +23,10 @@ def build_enum(node: syntax.Enum, declared: Declared, context: Context) -> ir.En
             ir.Member(name="NONE", span=node.name.span, value=int(bit_flags))
         )
         taken["NONE"] = node.name
-    number = len(members) - 1
+    number, expected = len(members) - 1, len(members) + len(node.members)
     for item in node.members:
         number += 1
-        with context:
+        with context.report:
             if item.value:
                 number = numbers.integer(item.value.text, underlying, item.value.span)
             member = ir.Member(
@@ -34,15 +34,20 @@ def build_enum(node: syntax.Enum, declared: Declared, context: Context) -> ir.En
                 value=_value(item, number, underlying, bit_flags),
                 type=_member_type(item, node, context),
             )
-            context.claim(item.name, member.name, taken)
+            claim(item.name, member.name, taken)
             members.append(member)
     _check_shared_numbers(members, context)
 
     parts = declaration_parts(declared, attributes)
     parts.update(underlying=underlying, members=tuple(members))
-    if node.is_union:
-        return ir.Union(**parts, has_explicit_underlying=node.underlying is not None)
-    return ir.Enum(**parts, bit_flags=bit_flags)
+    enum = (
+        ir.Union(**parts, has_explicit_underlying=node.underlying is not None)
+        if node.is_union
+        else ir.Enum(**parts, bit_flags=bit_flags)
+    )
+    built = BuiltEnum(enum, is_whole=len(members) == expected)
+    context.scope.built_enums.setdefault(enum.full_name, built)
+    return enum
 
 
 def _underlying(node: syntax.Enum, context: Context) -> ir.Scalar:
@@ -50,10 +55,11 @@ def _underlying(node: syntax.Enum, context: Context) -> ir.Scalar:
         if node.is_union:
             return ir.Scalar.UINT8
         hint = f"write, for example: enum {node.name.text} : ubyte"
-        raise Fault(node.name.span, "an enum needs an underlying integer type", hint)
-    scalar = context.type(node.underlying).scalar
-    if not (scalar and scalar.is_integer):
-        raise Fault(node.underlying.span, "the underlying type must be an integer")
+        raise fault(node.name.span, "an enum needs an underlying integer type", hint)
+    name = syntax.element_of(node.underlying)
+    scalar = ir.scalar_of(context.element(name))
+    if name is not node.underlying or not (scalar and scalar.is_integer):
+        raise fault(node.underlying.span, "the underlying type must be an integer")
     return scalar
 
 
@@ -65,7 +71,7 @@ def _value(item: syntax.Member, number: int, scalar: ir.Scalar, bit_flags: bool)
     if not 0 <= number < bits:
         message = f"bit {number} is outside '{scalar.word}' (bits 0 to {bits - 1})"
         hint = "under bit_flags, a number is the position of a bit, not its mask"
-        raise Fault(span, message, hint)
+        raise fault(span, message, hint)
     return 1 << number
 
 
@@ -74,23 +80,20 @@ def _member_type(
 ) -> ir.TableRef | ir.StructRef | ir.String | None:
     if not node.is_union:
         if item.type or "." in item.name.text:
-            raise Fault(
-                item.name.span, "an enum's member is a plain name, with no type"
-            )
+            message = "an enum's member is a plain name, with no type"
+            raise fault(item.name.span, message)
         return None
     written = item.type or item.name
-    named = written.element if isinstance(written, syntax.Bracketed) else written
-    target = (
-        context.symbols.targets.get(named) if isinstance(named, syntax.Name) else None
-    )
+    name = syntax.element_of(written)
+    target = context.symbols.targets.get(name)
     if target and target.node is node:
-        raise Fault(written.span, "a union cannot hold itself")
-    type_ = context.type(written).single
-    if not isinstance(type_, ir.TableRef | ir.StructRef | ir.String):
-        raise Fault(written.span, "a union can only hold tables, structs and strings")
+        raise fault(written.span, "a union cannot hold itself")
+    type_ = context.element(name)
+    if written is not name or isinstance(type_, ir.Scalar | ir.EnumRef | ir.UnionRef):
+        raise fault(written.span, "a union can only hold tables, structs and strings")
     if isinstance(type_, ir.String) and not item.type:
         hint = "write, for example: Text: string"
-        raise Fault(written.span, "a string in a union needs a name", hint)
+        raise fault(written.span, "a string in a union needs a name", hint)
     return type_
 
 

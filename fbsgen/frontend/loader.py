@@ -4,13 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fbsgen.diagnostics import (
-    Diagnostic,
-    Fault,
-    Report,
-    SchemaError,
-    Source,
-)
+from fbsgen.diagnostics import Diagnostic, Report, SchemaError, Source, fault
 from fbsgen.frontend import parser, syntax
 from fbsgen.frontend.limits import MAX_FILE_BYTES, MAX_INCLUDE_DEPTH
 from fbsgen.frontend.paths import absolute, is_binary_schema
@@ -70,9 +64,8 @@ class Loader:
         real_path = self._real_paths.get(path) or self._provider.real_path(path)
         if real_path not in self._parsed:
             data, report = read_file(self._provider, path, MAX_FILE_BYTES), Report()
-            tree = parser.parse(
-                Source.decode(self._provider.name_of(path), data), report
-            )
+            source = Source.decode(self._provider.name_of(path), data)
+            tree = parser.parse(source, report)
             if tree.is_cut_short and not self._keep_cut_short:
                 tree = syntax.File(tree.source, tree.statements[-1:])
             self._parsed[real_path] = Parsed(path, tree, report.diagnostics)
@@ -118,7 +111,7 @@ class Loader:
             with unit.report:
                 if depth == MAX_INCLUDE_DEPTH:
                     message = f"includes nest past the limit of {MAX_INCLUDE_DEPTH}"
-                    raise Fault(include.span, message)
+                    raise fault(include.span, message)
                 included = self._parse_include(include, file.path, unit)
                 found.append(self._visit(included, unit, seen, depth + 1))
         if len(found) < len(includes) or file.tree.arguments_of("broken"):
@@ -131,22 +124,19 @@ class Loader:
     ) -> Parsed:
         path = self.find(include, includer, unit.entry)
         if path is None:
+            message = f"cannot find the included file '{include.text}'"
             hint = self._hint(include.text.replace("\\", "/"), includer, unit)
-            raise Fault(
-                include.span,
-                f"cannot find the included file '{include.text}'",
-                hint or "name the folder that holds it with -I",
-            )
+            raise fault(include.span, message, hint)
         if is_binary_schema(path):
             hint = "`fbsgen export --to fbs` makes a schema of it that can be"
-            raise Fault(include.span, "a binary schema cannot be included", hint)
+            raise fault(include.span, "a binary schema cannot be included", hint)
         try:
             return self.parse(path)
         except SchemaError as error:
             problem = error.diagnostics[0]
-            raise Fault(include.span, f"{problem.file}: {problem.message}") from None
+            raise fault(include.span, f"{problem.file}: {problem.message}") from None
 
-    def _hint(self, name: str, includer: Path, unit: Unit) -> str | None:
+    def _hint(self, name: str, includer: Path, unit: Unit) -> str:
         """Suggest a folder above that holds the file, or else a similar name."""
         provider = self._provider
         for folder in (*includer.parents, *unit.entry.parents):
@@ -157,6 +147,6 @@ class Loader:
         above = name[: name.rfind("/") + 1]
         folder = includer.parent / above
         others = (n for n in provider.names_in(folder) if folder / n != includer)
-        return unit.report.suggest(
-            name, [above + n for n in others if n.endswith(".fbs")]
-        )
+        schemas = [above + other for other in others if other.endswith(".fbs")]
+        similar = unit.report.suggest(name, schemas)
+        return similar or "name the folder that holds it with -I"

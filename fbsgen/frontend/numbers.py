@@ -7,7 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from fbsgen import ir
-from fbsgen.diagnostics import Fault, Span, did_you_mean
+from fbsgen.diagnostics import Span, did_you_mean, fault
 from fbsgen.frontend import syntax
 
 _INTEGER = re.compile(r"([-+]?)(?:0[xX]([0-9a-fA-F]+)|([0-9]+))")
@@ -37,7 +37,7 @@ _MORE_DIGITS_THAN_ANY_INTEGER = 30
 def integer(text: str, scalar: ir.Scalar, span: Span) -> int:
     match = _INTEGER.fullmatch(text.strip(" "))
     if not match:
-        raise Fault(span, f"'{text[:40]}' is not an integer")
+        raise fault(span, f"'{text[:40]}' is not an integer")
     sign, hexadecimal, decimal = match.groups()
     digits = (hexadecimal or decimal).lstrip("0")[:_MORE_DIGITS_THAN_ANY_INTEGER]
     value = int(f"{sign}0{digits}", 16 if hexadecimal else 10)
@@ -47,11 +47,11 @@ def integer(text: str, scalar: ir.Scalar, span: Span) -> int:
 def in_range(value: int, scalar: ir.Scalar, span: Span, shown: str) -> int:
     if not scalar.minimum <= value <= scalar.maximum:
         limits = f"{scalar.minimum} to {scalar.maximum}"
-        raise Fault(span, f"{shown} does not fit in '{scalar.word}' ({limits})")
+        raise fault(span, f"{shown} does not fit in '{scalar.word}' ({limits})")
     return value
 
 
-def real(constant: syntax.Literal | syntax.Function, scalar: ir.Scalar) -> float:
+def real(constant: syntax.Constant, scalar: ir.Scalar) -> float:
     """A double that `scalar` stores as the value nearest to the constant.
 
     The nearest double may lie halfway between two 32-bit floats where the constant
@@ -85,7 +85,7 @@ def _exact(text: str) -> Decimal | Fraction:
     return int(whole + fraction, 16) * Fraction(2) ** shift
 
 
-def _double(constant: syntax.Literal | syntax.Function) -> float:
+def _double(constant: syntax.Constant) -> float:
     if isinstance(constant, syntax.Function):
         return _apply(constant)
     text = constant.text.strip(" ")
@@ -94,10 +94,10 @@ def _double(constant: syntax.Literal | syntax.Function) -> float:
         return math.nan if math.isnan(value) else value
     hexadecimal = _HEXADECIMAL.fullmatch(text)
     if not hexadecimal:
-        raise Fault(constant.span, f"'{text[:40]}' is not a number")
+        raise fault(constant.span, f"'{text[:40]}' is not a number")
     if not hexadecimal["exponent"]:
         message = "a hexadecimal float needs an exponent"
-        raise Fault(constant.span, message, f"write {text[:40]}p0")
+        raise fault(constant.span, message, f"write {text[:40]}p0")
     try:
         return float.fromhex(text)
     except OverflowError:
@@ -105,14 +105,13 @@ def _double(constant: syntax.Literal | syntax.Function) -> float:
 
 
 def _apply(function: syntax.Function) -> float:
-    if function.name.text not in _FUNCTIONS:
-        hint = did_you_mean(function.name.text, _FUNCTIONS)
-        hint = hint or f"the functions are {', '.join(_FUNCTIONS)}"
-        raise Fault(
-            function.name.span, f"unknown function '{function.name.text}'", hint
-        )
+    name = function.name.text
+    if name not in _FUNCTIONS:
+        listing = f"the functions are {', '.join(_FUNCTIONS)}"
+        hint = did_you_mean(name, _FUNCTIONS) or listing
+        raise fault(function.name.span, f"unknown function '{name}'", hint)
     argument = _double(function.argument)
     try:
-        return round(_FUNCTIONS[function.name.text](argument), _FUNCTION_DECIMALS)
+        return round(_FUNCTIONS[name](argument), _FUNCTION_DECIMALS)
     except ValueError:
         return math.nan

@@ -12,18 +12,16 @@ from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 from lark.parsers.lalr_interactive_parser import InteractiveParser
 
 from fbsgen.diagnostics import Report, Source, Span
-from fbsgen.frontend import syntax, syntax_errors
+from fbsgen.frontend import syntax
 from fbsgen.frontend.limits import MAX_NESTING
+from fbsgen.frontend.syntax_errors import KEYWORDS, explain
 from fbsgen.frontend.tokens import Lexeme
 from fbsgen.frontend.tree_builder import TreeBuilder
 
 # A file with more syntax errors than this is probably not a schema at all.
 _MAX_SYNTAX_ERRORS = 50
 _NESTING = {"LSQB": 1, "LPAR": 1, "LBRACE": 1, "RSQB": -1, "RPAR": -1, "RBRACE": -1}
-_DECLARATION = (
-    r"^[ \t]*(?:table|struct|enum|union|rpc_service|namespace|root_type|attribute"
-    r"|include|file_identifier|file_extension)[ \t]+[\w\"']"
-)
+_DECLARATION = rf"^[ \t]*(?:{'|'.join(KEYWORDS)})[ \t]+[\w\"']"
 _NEXT_DECLARATION = re.compile(_DECLARATION, re.MULTILINE)
 _FIELD_END = re.compile(rf"//.*|(?P<end>;|(?=\}}))|{_DECLARATION}", re.MULTILINE)
 
@@ -75,6 +73,7 @@ class _Parse:
         self._source = source
         self._report = report
         self._parser: InteractiveParser = _lark().parse_interactive(source.text)
+        self._state = self._parser.parser_state
         self._previous: Token | None = None
 
     def run(self) -> syntax.File:
@@ -88,31 +87,26 @@ class _Parse:
                 position = len(self._source.text) if at_end else error.token.start_pos
             expected = self._expected()
             with self._report:
-                raise syntax_errors.explain(
-                    self._source, position, self._previous, expected
-                )
+                raise explain(self._source, position, self._previous, expected)
             if not self._recover(position, expected):
                 break
         return self._give_up()
 
     def _parse_to_end(self) -> syntax.File:
-        state = self._parser.parser_state
         depth = 0
-        for token in self._parser.lexer_thread.lex(state):  # type: ignore[no-untyped-call]
+        for token in self._parser.lexer_thread.lex(self._state):  # type: ignore[no-untyped-call]
             depth += _NESTING.get(token.type, 0)
             if depth > MAX_NESTING:
                 span = Span(self._source, token.start_pos, token.end_pos)
                 self._report.error(span, f"nesting is past the limit of {MAX_NESTING}")
                 return self._give_up()
-            state.feed_token(token)
+            self._state.feed_token(token)
             self._lexemes.append((token.type, token.start_pos, token.end_pos))
             self._previous = token
         return self._finish()
 
     def _finish(self) -> syntax.File:
-        file: syntax.File = self._parser.parser_state.feed_token(
-            Token("$END", ""), True
-        )
+        file: syntax.File = self._state.feed_token(Token("$END", ""), True)
         return file
 
     def _give_up(self) -> syntax.File:
@@ -126,9 +120,8 @@ class _Parse:
 
     def _accepts(self, terminal: str) -> bool:
         """Dry-run the parse table: LALR lists more lookaheads than can follow."""
-        state = self._parser.parser_state
-        table: Any = state.parse_conf.states
-        stack = list(state.state_stack)
+        table: Any = self._state.parse_conf.states
+        stack = list(self._state.state_stack)
         while terminal.isupper() and terminal in table[stack[-1]]:
             action, rule = table[stack[-1]][terminal]
             if action.name == "Shift":
@@ -143,11 +136,10 @@ class _Parse:
         Returns whether parsing can go on.
         """
         text, previous = self._source.text, self._previous
-        state = self._parser.parser_state
         previous_end = previous.end_pos or 0 if previous else 0
         if "SEMICOLON" in expected and "\n" in text[previous_end:position]:
             # A line that only lacks its semicolon is kept.
-            state.feed_token(Token("SEMICOLON", ";"))
+            self._state.feed_token(Token("SEMICOLON", ";"))
             return self._resume_at(position)
         if self._drop_unfinished():
             for match in _FIELD_END.finditer(text, position):
@@ -161,17 +153,16 @@ class _Parse:
 
     def _drop_unfinished(self) -> bool:
         """Mark the current field or statement as broken. True if it is a field."""
-        state = self._parser.parser_state
         while not self._accepts("_BROKEN"):
-            state.state_stack.pop()
-            state.value_stack.pop()
-        state.feed_token(Token("_BROKEN", ""))
+            self._state.state_stack.pop()
+            self._state.value_stack.pop()
+        self._state.feed_token(Token("_BROKEN", ""))
         return self._accepts("RBRACE")
 
     def _close_compound(self) -> None:
         """Supply a missing brace. The text after it may have held declarations."""
-        self._parser.parser_state.feed_token(Token("RBRACE", "}"))
-        self._parser.parser_state.feed_token(Token("_BROKEN", ""))
+        self._state.feed_token(Token("RBRACE", "}"))
+        self._state.feed_token(Token("_BROKEN", ""))
 
     def _resume_at(self, position: int) -> bool:
         lexer_state: Any = self._parser.lexer_thread.state

@@ -1,6 +1,7 @@
 """Where the frontend gets its files from. Nothing else in it touches the disk."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
@@ -59,6 +60,21 @@ class Disk:
 DISK = Disk()
 
 
+class Unsaved(Disk):
+    """The disk as it would be if these files were saved."""
+
+    def __init__(self, files: Mapping[Path, bytes]) -> None:
+        self._files = files
+
+    def read(self, path: Path, limit: int) -> bytes:
+        if path in self._files:
+            return self._files[path][:limit]
+        return super().read(path, limit)
+
+    def is_file(self, path: Path) -> bool:
+        return path in self._files or super().is_file(path)
+
+
 def read_file(provider: FileProvider, path: Path, limit: int) -> bytes:
     """A whole file. Raises `SchemaError` if it is unreadable or past the limit."""
     try:
@@ -66,7 +82,10 @@ def read_file(provider: FileProvider, path: Path, limit: int) -> bytes:
     except (OSError, ValueError) as error:
         message = f"cannot read the file: {reason(error)}"
         raise file_error(provider.name_of(path), message) from None
-    if len(data) > limit:
-        message = f"the file is past the size limit of {limit >> 20} MiB"
-        raise file_error(provider.name_of(path), message)
+    check_size(provider.name_of(path), data, limit)
     return data
+
+
+def check_size(name: str, data: bytes, limit: int) -> None:
+    if len(data) > limit:
+        raise file_error(name, f"the file is past the size limit of {limit >> 20} MiB")

@@ -5,22 +5,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fbsgen import ir
-from fbsgen.diagnostics import Fault, Span
+from fbsgen.diagnostics import Span, fault
 from fbsgen.frontend import syntax
 from fbsgen.frontend.attributes import Attributes
 from fbsgen.frontend.compounds import build_compound, check_table_size
-from fbsgen.frontend.context import BuiltTypes, Context, declaration_parts, node_parts
+from fbsgen.frontend.context import Context, claim, declaration_parts, node_parts
 from fbsgen.frontend.enums import build_enum
 from fbsgen.frontend.loader import Parsed, Unit
-from fbsgen.frontend.symbol_table import UndoLog
-from fbsgen.frontend.symbols import Declared, DeclaredNames, bind
+from fbsgen.frontend.scope import Declared, Scope
+from fbsgen.frontend.symbols import Binder
+
+_Built = ir.Enum | ir.Table | ir.Struct | ir.Service
 
 
 @dataclass(frozen=True)
 class _Step:
-    """Files that were resolved together, and the undo log's position before them."""
+    """Files that were resolved together, and the scope's checkpoint before them."""
 
-    checkpoint: int
+    checkpoint: list[int]
     files: list[ir.File]
     targets: dict[syntax.Name, Declared]
     has_errors: bool
@@ -34,20 +36,18 @@ class Resolver:
     """
 
     def __init__(self) -> None:
-        self._log = UndoLog()
-        self._names = DeclaredNames(self._log)
-        self._built = BuiltTypes(self._log)
+        self._scope = Scope()
         self._steps: list[_Step] = []
 
     def resolve(self, unit: Unit) -> list[ir.File]:
         """Faults go to the unit's report; if there are any, the result is partial."""
         remaining = iter(unit.files[self._keep_common_prefix(unit) :])
         while True:
-            checkpoint = self._log.checkpoint()
-            symbols = bind(remaining, self._names, unit)
+            checkpoint = self._scope.checkpoint()
+            symbols = Binder(self._scope, unit).bind(remaining)
             if not symbols.files:
                 return [file for step in self._steps for file in step.files]
-            files = build_files(Context(symbols, self._built, unit.report), unit)
+            files = build_files(Context(symbols, self._scope, unit.report), unit)
             has_errors = bool(unit.report.diagnostics)
             self._steps.append(_Step(checkpoint, files, symbols.targets, has_errors))
 
@@ -63,7 +63,7 @@ class Resolver:
             if step.has_errors or [(f.path, f.includes) for f in step.files] != [
                 (file.path, _includes(file, unit)) for file in wanted
             ]:
-                self._log.roll_back(step.checkpoint)
+                self._scope.roll_back(step.checkpoint)
                 del self._steps[index:]
                 break
             kept += len(step.files)
@@ -76,35 +76,33 @@ def _includes(file: Parsed, unit: Unit) -> tuple[Path, ...]:
 
 def build_files(context: Context, unit: Unit) -> list[ir.File]:
     """The IR of the files whose names the context has bound."""
-    built: dict[Path, list[ir.Declaration]] = defaultdict(list)
+    built: dict[Path, list[_Built]] = defaultdict(list)
     for declared in context.symbols.declarations:
-        with context:
+        with context.report:
             built[declared.file].append(_declaration(declared, context))
     for declarations in built.values():
         for table in declarations:
             if isinstance(table, ir.Table) and table.span not in context.faulty_tables:
-                with context:
+                with context.report:
                     check_table_size(table, context)
     return [_file(f, built[f.path], unit, context) for f in context.symbols.files]
 
 
-def _declaration(declared: Declared, context: Context) -> ir.Declaration:
+def _declaration(declared: Declared, context: Context) -> _Built:
     node = declared.node
     if isinstance(node, syntax.Compound):
         return build_compound(node, declared, context)
     if isinstance(node, syntax.Service):
         return _service(node, declared, context)
-    enum = build_enum(node, declared, context)
-    context.add_enum(enum, complete=len(enum.members) >= len(node.members))
-    return enum
+    return build_enum(node, declared, context)
 
 
 def _service(node: syntax.Service, declared: Declared, context: Context) -> ir.Service:
     calls = []
     taken: dict[str, syntax.Name] = {}
     for item in node.calls:
-        with context:
-            context.claim(item.name, item.name.text, taken)
+        with context.report:
+            claim(item.name, item.name.text, taken)
             call = ir.Call(
                 **node_parts(item, Attributes(item, context.report)),
                 request=context.table(item.request, "a request"),
@@ -116,7 +114,7 @@ def _service(node: syntax.Service, declared: Declared, context: Context) -> ir.S
 
 
 def _file(
-    file: Parsed, declarations: list[ir.Declaration], unit: Unit, context: Context
+    file: Parsed, declarations: list[_Built], unit: Unit, context: Context
 ) -> ir.File:
     """If a setting such as `root_type` is repeated, each is checked and the last wins."""
     tree = file.tree
@@ -124,11 +122,11 @@ def _file(
     root_type, root_span = None, start
     roots = tree.arguments_of("root_type")
     for name in roots:
-        with context:
+        with context.report:
             root_type, root_span = context.table(name, "the root type"), name.span
     identifier, identifier_span = None, start
     for name in tree.arguments_of("file_identifier"):
-        with context:
+        with context.report:
             identifier, identifier_span = _identifier(name), name.span
     for brace in () if roots else tree.arguments_of("data"):
         context.report.error(brace.span, "a data object needs a root_type above it")
@@ -137,9 +135,7 @@ def _file(
         path=file.path,
         span=start,
         includes=_includes(file, unit),
-        types=tuple(
-            d for d in declarations if isinstance(d, ir.Enum | ir.Table | ir.Struct)
-        ),
+        types=tuple(d for d in declarations if not isinstance(d, ir.Service)),
         services=tuple(d for d in declarations if isinstance(d, ir.Service)),
         root_type=root_type,
         root_span=root_span,
@@ -153,5 +149,5 @@ def _identifier(name: syntax.Name) -> bytes:
     identifier = name.text.encode(errors="replace")
     if len(identifier) != 4:
         message = f"a file identifier takes exactly 4 bytes, not {len(identifier)}"
-        raise Fault(name.span, message)
+        raise fault(name.span, message)
     return identifier

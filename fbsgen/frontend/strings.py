@@ -2,7 +2,7 @@
 
 import re
 
-from fbsgen.diagnostics import Fault, Span
+from fbsgen.diagnostics import Span, fault
 
 _SIMPLE_ESCAPES = dict(zip("ntrbf\"'\\/", "\n\t\r\b\f\"'\\/", strict=True))
 _PIECE = re.compile(
@@ -18,7 +18,7 @@ def unquote(span: Span) -> str:
             data += _bytes_of(piece, Span(span.source, *piece.span()))
         return data.decode()
     except UnicodeError:
-        raise Fault(span, "this string is not valid UTF-8") from None
+        raise fault(span, "this string is not valid UTF-8") from None
 
 
 def _bytes_of(piece: re.Match[str], span: Span) -> bytes:
@@ -27,15 +27,15 @@ def _bytes_of(piece: re.Match[str], span: Span) -> bytes:
         try:
             return units.decode("utf-16-be").encode()
         except UnicodeError:
-            raise Fault(span, "half of a surrogate pair in a string") from None
+            raise fault(span, "half of a surrogate pair in a string") from None
     if piece["byte"]:
         return bytes.fromhex(piece["byte"])
     if piece["control"]:
         hint = f"write it as \\x{ord(piece[0]):02x}"
-        raise Fault(span, "control character in a string", hint)
+        raise fault(span, "control character in a string", hint)
     if piece["escape"]:
         if piece["escape"] not in _SIMPLE_ESCAPES:
             hint = "write a backslash as \\\\"
-            raise Fault(span, f"unknown escape '{piece[0]}' in a string", hint)
+            raise fault(span, f"unknown escape '{piece[0]}' in a string", hint)
         return _SIMPLE_ESCAPES[piece["escape"]].encode()
     return piece[0].encode()

@@ -5,34 +5,21 @@ table of the same name. A table or struct may be used early; the name then waits
 for the next declaration that is spelled the same, in full or without namespace.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
-from pathlib import Path
 
 from fbsgen import ir
 from fbsgen.frontend import syntax
-from fbsgen.frontend.attributes import BUILT_IN_ATTRIBUTES
 from fbsgen.frontend.limits import MAX_NESTING
 from fbsgen.frontend.loader import Parsed, Unit
-from fbsgen.frontend.symbol_table import SymbolTable, UndoLog
+from fbsgen.frontend.scope import Declared, Scope, outward
 
 BUILT_IN_TYPES: dict[str, ir.Scalar | ir.String] = {
     **{scalar.word: scalar for scalar in ir.Scalar},
     **{scalar.name.lower(): scalar for scalar in ir.Scalar},
     "string": ir.String(),
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Declared:
-    node: syntax.Compound | syntax.Enum | syntax.Service
-    file: Path
-    namespace: str
-
-    @property
-    def full_name(self) -> str:
-        return ir.qualify(self.namespace, self.node.name.text)
 
 
 @dataclass
@@ -47,45 +34,18 @@ class Symbols:
     nested_roots: dict[syntax.Field, syntax.Name] = field(default_factory=dict)
 
 
-class DeclaredNames:
-    """What the files so far have declared, by full name."""
-
-    def __init__(self, log: UndoLog) -> None:
-        self.enums = SymbolTable[Declared](log)
-        self.compounds = SymbolTable[Declared](log)
-        self.services = SymbolTable[Declared](log)
-        self.attributes = SymbolTable[None](log)
-        for name in BUILT_IN_ATTRIBUTES:
-            self.attributes.add(name, None)
-
-
-def bind(files: Iterator[Parsed], names: DeclaredNames, unit: Unit) -> Symbols:
-    """Take files until every name used has been declared, or the files run out."""
-    return _Binder(names, unit).run(files)
-
-
-def outward(namespace: str, name: str) -> Iterator[str]:
-    """The full names that `name` may mean in a namespace, innermost first."""
-    while namespace:
-        yield f"{namespace}.{name}"
-        namespace = namespace.rpartition(".")[0]
-    yield name
-
-
-class _Binder:
-    def __init__(self, names: DeclaredNames, unit: Unit) -> None:
+class Binder:
+    def __init__(self, scope: Scope, unit: Unit) -> None:
+        self._scope = scope
         self._unit = unit
         self._report = unit.report
         self._symbols = Symbols()
-        self._enums = names.enums
-        self._compounds = names.compounds
-        self._services = names.services
         # Forward references by their spelling, each with the namespace of its use.
         self._unresolved: dict[str, list[tuple[syntax.Name, str]]] = {}
-        self._attributes = names.attributes
         self._namespace = ""
 
-    def run(self, files: Iterator[Parsed]) -> Symbols:
+    def bind(self, files: Iterator[Parsed]) -> Symbols:
+        """Take files until every name used has been declared, or the files run out."""
         for file in files:
             self._symbols.files.append(file)
             self._namespace = ""
@@ -120,43 +80,42 @@ class _Binder:
                 message = f"this namespace nests past the limit of {MAX_NESTING}"
                 self._report.error(argument.span, message)
         elif keyword == "attribute":
-            self._attributes.add(argument.text, None)
+            self._scope.attributes.setdefault(argument.text)
         elif keyword == "root_type":
             spellings = (argument.text, ir.qualify(self._namespace, argument.text))
             if not any(self._use_spelling(argument, text) for text in spellings):
                 self._unknown_root(argument)
 
     def _declaration(self, declared: Declared) -> None:
-        node = declared.node
+        node, scope = declared.node, self._scope
         self._check_attributes(node)
         if isinstance(node, syntax.Compound):
-            self._declare(declared, self._compounds, self._enums)
-            self._resolve_forward_references(declared)
+            self._declare(declared, scope.compounds, scope.enums)
+            for spelling in (node.name.text, declared.full_name):
+                for name, _ in self._unresolved.pop(spelling, ()):
+                    self._symbols.targets[name] = declared
             for item in node.fields:
                 self._field(item)
         elif isinstance(node, syntax.Enum):
             self._use_type(node.underlying)
-            self._declare(declared, self._enums, self._compounds)
+            self._declare(declared, scope.enums, scope.compounds)
             for member in node.members:
                 self._check_attributes(member)
                 if node.is_union and member.type:
                     self._use_type(member.type)
-                elif node.is_union and member.name.text not in BUILT_IN_TYPES:
-                    self._use_compound(member.name)
-                elif node.is_union:
+                elif node.is_union and member.name.text in BUILT_IN_TYPES:
                     self._use_known_compound(member.name)
+                elif node.is_union:
+                    self._use_compound(member.name)
         else:
-            self._declare(declared, self._services, {})
+            self._declare(declared, scope.services, {})
             for call in node.calls:
                 self._check_attributes(call)
                 self._use_type(call.request)
                 self._use_type(call.response)
 
     def _declare(
-        self,
-        declared: Declared,
-        own: SymbolTable[Declared],
-        other: Mapping[str, Declared],
+        self, declared: Declared, own: dict[str, Declared], other: dict[str, Declared]
     ) -> None:
         name = declared.full_name
         if earlier := own.get(name) or other.get(name):
@@ -165,18 +124,15 @@ class _Binder:
                 f"'{name}' is declared twice",
                 f"the first is at {earlier.node.name.span}",
             )
-        own.add(name, declared)
+        own.setdefault(name, declared)
         self._symbols.declarations.append(declared)
-
-    def _resolve_forward_references(self, declared: Declared) -> None:
-        for spelling in (declared.node.name.text, declared.full_name):
-            for name, _ in self._unresolved.pop(spelling, ()):
-                self._symbols.targets[name] = declared
 
     def _field(self, item: syntax.Field) -> None:
         name = item.name.text
         visible = outward(self._namespace, name)
-        if name in self._unresolved or any(text in self._compounds for text in visible):
+        if name in self._unresolved or any(
+            text in self._scope.compounds for text in visible
+        ):
             message = f"the field '{name}' has the name of a table or struct"
             self._report.error(item.name.span, message)
         self._use_type(item.type)
@@ -193,24 +149,23 @@ class _Binder:
     def _check_attributes(self, item: syntax.Item) -> None:
         for attribute in item.attributes:
             name = attribute.name.text
-            if name not in self._attributes and not self._unit.incomplete:
+            if name not in self._scope.attributes and not self._unit.incomplete:
                 self._report.error(
                     attribute.name.span,
                     f"unknown attribute '{name}'",
-                    self._report.suggest(name, sorted(self._attributes))
+                    self._report.suggest(name, sorted(self._scope.attributes))
                     or f'declare it first: attribute "{name}";',
                 )
 
-    def _use_type(self, type_: syntax.Name | syntax.Bracketed | None) -> None:
-        while isinstance(type_, syntax.Bracketed):
-            type_ = type_.element
-        if type_ is None or type_.text in BUILT_IN_TYPES:
+    def _use_type(self, type_: syntax.Type | None) -> None:
+        name = syntax.element_of(type_) if type_ else None
+        if name is None or name.text in BUILT_IN_TYPES:
             return
-        for spelling in outward(self._namespace, type_.text):
-            if spelling in self._enums:
-                self._symbols.targets[type_] = self._enums[spelling]
+        for spelling in outward(self._namespace, name.text):
+            if spelling in self._scope.enums:
+                self._symbols.targets[name] = self._scope.enums[spelling]
                 return
-        self._use_compound(type_)
+        self._use_compound(name)
 
     def _use_compound(self, name: syntax.Name) -> None:
         if not self._use_known_compound(name):
@@ -224,8 +179,8 @@ class _Binder:
         return any(self._use_spelling(name, text) for text in spellings)
 
     def _use_spelling(self, name: syntax.Name, spelling: str) -> bool:
-        if spelling in self._compounds:
-            self._symbols.targets[name] = self._compounds[spelling]
+        if spelling in self._scope.compounds:
+            self._symbols.targets[name] = self._scope.compounds[spelling]
         elif spelling in self._unresolved:
             self._unresolved[spelling].append((name, self._namespace))
             self._symbols.used_early.add(name)
@@ -235,37 +190,36 @@ class _Binder:
 
     def _unknown_root(self, name: syntax.Name) -> None:
         if not self._unit.incomplete:
-            hint = self._report.suggest(
-                name.text, self._spellings(name, self._compounds)
-            )
+            known = _spellings(name, self._scope.compounds)
             self._report.error(
                 name.span,
                 f"unknown root type '{name.text}'",
-                hint or "name a table that is declared above this line",
+                self._report.suggest(name.text, known)
+                or "name a table that is declared above this line",
             )
 
     def _unknown_type(self, name: syntax.Name, namespace: str) -> None:
         if self._unit.incomplete:
             return
         hint: str | None
-        enums = (self._enums.get(text) for text in outward(namespace, name.text))
+        enums = (self._scope.enums.get(text) for text in outward(namespace, name.text))
         if enum := next(filter(None, enums), None):
             hint = (
                 f"'{enum.full_name}' is at {enum.node.name.span}; an enum or union"
                 " must be declared before its use, and cannot be a member of a union"
             )
         else:
-            known = self._spellings(name, self._compounds, self._enums)
+            known = _spellings(name, self._scope.compounds, self._scope.enums)
             hint = self._report.suggest(name.text, chain(BUILT_IN_TYPES, known))
         self._report.error(name.span, f"unknown type '{name.text}'", hint)
 
-    @staticmethod
-    def _spellings(name: syntax.Name, *tables: Mapping[str, Declared]) -> Iterator[str]:
-        """The names to suggest for an unknown one.
 
-        If it exists in other namespaces, those full names. Otherwise all short names.
-        """
-        declarations = [item for table in tables for item in table.values()]
-        last_part = name.text.rpartition(".")[2]
-        same_name = [d.full_name for d in declarations if d.node.name.text == last_part]
-        yield from same_name or (item.node.name.text for item in declarations)
+def _spellings(name: syntax.Name, *tables: dict[str, Declared]) -> Iterator[str]:
+    """The names to suggest for an unknown one.
+
+    If it exists in other namespaces, those full names. Otherwise all short names.
+    """
+    declarations = [item for table in tables for item in table.values()]
+    last_part = name.text.rpartition(".")[2]
+    same_name = [d.full_name for d in declarations if d.node.name.text == last_part]
+    yield from same_name or (item.node.name.text for item in declarations)

@@ -12,7 +12,7 @@ from __future__ import annotations
 import bisect
 import enum
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 from fbsgen.diagnostics import Source, Span
@@ -31,7 +31,7 @@ class Name:
 class Bracketed:
     """`[element]`, or `[element:length]`."""
 
-    element: Name | Bracketed
+    element: Type
     length: Literal | None
     span: Span
 
@@ -57,7 +57,7 @@ class Function:
     """A default such as `rad(90)`."""
 
     name: Name
-    argument: Literal | Function
+    argument: Constant
     span: Span
 
 
@@ -80,8 +80,8 @@ class Item:
 
 @dataclass(slots=True, eq=False)
 class Field(Item):
-    type: Name | Bracketed
-    default: Literal | Function | None
+    type: Type
+    default: Constant | None
 
 
 @dataclass(slots=True, eq=False)
@@ -89,19 +89,19 @@ class Compound(Item):
     is_struct: bool
     fields: tuple[Field, ...]
     # Whether a field is missing from `fields` because it did not parse.
-    has_broken_field: bool
+    has_broken_field: bool = False
 
 
 @dataclass(slots=True, eq=False)
 class Member(Item):
-    type: Name | Bracketed | None
+    type: Type | None
     value: Literal | None
 
 
 @dataclass(slots=True, eq=False)
 class Enum(Item):
     is_union: bool
-    underlying: Name | Bracketed | None
+    underlying: Type | None
     members: tuple[Member, ...]
 
 
@@ -129,8 +129,12 @@ class Directive:
     span: Span
 
 
+Type = Name | Bracketed
+Constant = Literal | Function
+# The first arguments of any item's constructor.
+ItemParts = tuple[Name, tuple[str, ...], tuple[Attribute, ...], Span]
 Statement = Directive | Compound | Enum | Service
-Node = Directive | Item | Attribute | Function | Literal | Bracketed | Name
+Node = Directive | Item | Attribute | Constant | Type
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,30 +168,13 @@ class File:
 
 def children(node: Node) -> list[Node]:
     """The nodes directly within a node, in the order in which they are written."""
-    parts: tuple[Node | None, ...] = ()
-    match node:
-        case Compound():
-            parts = node.name, *node.attributes, *node.fields
-        case Field():
-            parts = node.name, node.type, node.default, *node.attributes
-        case Enum():
-            parts = node.name, node.underlying, *node.attributes, *node.members
-        case Member():
-            parts = node.name, node.type, node.value, *node.attributes
-        case Service():
-            parts = node.name, *node.attributes, *node.calls
-        case Call():
-            parts = node.name, node.request, node.response, *node.attributes
-        case Attribute():
-            parts = node.name, node.value
-        case Function():
-            parts = node.name, node.argument
-        case Bracketed():
-            parts = node.element, node.length
-        # `namespace;` and a broken statement have an argument that is not written.
-        case Directive() if node.argument.span.end:
-            parts = (node.argument,)
-    return [part for part in parts if part]
+    parts: list[object] = []
+    for field in fields(node):
+        value = getattr(node, field.name)
+        parts += value if isinstance(value, tuple) else [value]
+    # `namespace;` and a broken statement have an argument that is not written.
+    nodes = [part for part in parts if isinstance(part, Node) and part.span.end]
+    return sorted(nodes, key=lambda part: part.span.start)
 
 
 def walk(nodes: Sequence[Node]) -> Iterator[Node]:
@@ -197,6 +184,11 @@ def walk(nodes: Sequence[Node]) -> Iterator[Node]:
         yield from walk(children(node))
 
 
-def head_of(value: Literal | Function | Name | Bracketed) -> Span:
+def element_of(type_: Type) -> Name:
+    """The name within any brackets."""
+    return type_ if isinstance(type_, Name) else element_of(type_.element)
+
+
+def head_of(value: Constant) -> Span:
     """What a message about a value underlines: of a function, only the name."""
     return value.name.span if isinstance(value, Function) else value.span

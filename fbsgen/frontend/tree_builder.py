@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from typing import Any
 
 from lark import Token
 
@@ -15,7 +14,6 @@ _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _LITERAL_KINDS = {"NUMBER": syntax.Kind.NUMBER, "STRING": syntax.Kind.STRING}
 
 Attributes = tuple[syntax.Attribute, ...] | None
-TypeSyntax = syntax.Name | syntax.Bracketed
 
 
 class TreeBuilder:
@@ -62,17 +60,12 @@ class TreeBuilder:
             spanned.append(item)
         return syntax.File(self._source, tuple(spanned), self.lexemes)
 
-    def include(self, keyword: Token, path: Token) -> syntax.Directive:
-        return self.setting(keyword, path)
-
-    def namespace(self, keyword: Token, name: syntax.Name | None) -> syntax.Directive:
-        return self.setting(keyword, name or self._no_name())
-
-    def attribute_declaration(self, keyword: Token, name: Token) -> syntax.Directive:
-        return self.setting(keyword, name)
-
-    def setting(self, keyword: Token, value: Token | syntax.Name) -> syntax.Directive:
-        name = self._name(value) if isinstance(value, Token) else value
+    def directive(
+        self, keyword: Token, value: Token | syntax.Name | None
+    ) -> syntax.Directive:
+        if isinstance(value, Token):
+            value = self._name(value)
+        name = value or self._no_name()
         return syntax.Directive(str(keyword), name, self._since(keyword.start_pos))
 
     def data(self, brace: Token, *_: object) -> syntax.Directive:
@@ -102,8 +95,8 @@ class TreeBuilder:
     def field(
         self,
         name: Token,
-        type_: TypeSyntax,
-        default: syntax.Literal | syntax.Function | None,
+        type_: syntax.Type,
+        default: syntax.Constant | None,
         attributes: Attributes,
     ) -> syntax.Field:
         return syntax.Field(*self._item(name, name, attributes), type_, default)
@@ -112,7 +105,7 @@ class TreeBuilder:
         self,
         keyword: Token,
         name: Token,
-        underlying: TypeSyntax | None,
+        underlying: syntax.Type | None,
         attributes: Attributes,
         *members: syntax.Member,
     ) -> syntax.Enum:
@@ -122,7 +115,7 @@ class TreeBuilder:
     def member(
         self,
         name: syntax.Name,
-        type_: TypeSyntax | None,
+        type_: syntax.Type | None,
         value: Token | None,
         attributes: Attributes,
     ) -> syntax.Member:
@@ -146,7 +139,7 @@ class TreeBuilder:
         return syntax.Call(*self._item(name, name, attributes), request, response)
 
     def bracketed(
-        self, opening: Token, element: TypeSyntax, length: Token | None, closing: Token
+        self, opening: Token, element: syntax.Type, length: Token | None, closing: Token
     ) -> syntax.Bracketed:
         count = self.literal(length) if length else None
         return syntax.Bracketed(element, count, self._span(opening, closing))
@@ -158,7 +151,7 @@ class TreeBuilder:
         kind = _LITERAL_KINDS.get(token.type, syntax.Kind.WORD)
         return syntax.Literal(kind, self._text(token), self._span(token, token))
 
-    def function(self, name: Token, argument: Any) -> syntax.Function:
+    def function(self, name: Token, argument: syntax.Constant) -> syntax.Function:
         called = syntax.Name(str(name), self._span(name, name))
         return syntax.Function(called, argument, self._since(name.start_pos))
 
@@ -175,7 +168,7 @@ class TreeBuilder:
 
     def _item(
         self, first: Token, name: Token, attributes: Attributes
-    ) -> tuple[syntax.Name, tuple[str, ...], tuple[syntax.Attribute, ...], Span]:
+    ) -> syntax.ItemParts:
         doc = self._docs_before.get(first.start_pos, ())
         return self._name(name), doc, attributes or (), self._since(first.start_pos)
 

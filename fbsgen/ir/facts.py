@@ -1,4 +1,7 @@
-"""The IR as the JSON that `fbsgen ir` prints."""
+"""The IR in flatc's terms: the JSON that `fbsgen ir` prints.
+
+A binary schema holds the same base types and flags, so it takes them from here.
+"""
 
 import math
 from collections.abc import Iterator
@@ -30,6 +33,32 @@ def schema_facts(schema: ir.Schema, entry: ir.File) -> Facts:
     }
 
 
+def base_type(element: ir.Element, is_tag: bool = False) -> str:
+    if is_tag:
+        return "utype"
+    if scalar := ir.scalar_of(element):
+        return scalar.word
+    if isinstance(element, ir.String):
+        return "string"
+    return "union" if isinstance(element, ir.UnionRef) else "obj"
+
+
+def container(field: ir.Field) -> str | None:
+    """The base type of a vector or an array."""
+    if field.is_vector:
+        return "vector64" if field.width is ir.Width.VECTOR64 else "vector"
+    return "array" if field.is_array else None
+
+
+def flags(field: ir.Field, in_struct: bool = False) -> Facts:
+    return {
+        "deprecated": field.deprecated,
+        "required": field.required,
+        "key": field.key,
+        "optional": field.default is None and not (field.required or in_struct),
+    }
+
+
 def _doc_and_attributes(node: ir.Node, hidden: tuple[str, ...] = ()) -> Facts:
     attributes = {k: v for k, v in node.attributes.items() if k not in hidden}
     notes = {"doc": list(node.doc), "attributes": attributes}
@@ -58,7 +87,7 @@ def _fields(compound: ir.Compound) -> Iterator[tuple[str, Facts]]:
         facts.update(_type(field))
         if field.scalar:
             facts["default"] = _default(field.default)
-        facts.update(_flags(field, in_struct))
+        facts.update(flags(field, in_struct))
         if field.width is not ir.Width.NARROW:
             facts["offset64"] = True
         yield field.name, facts | _doc_and_attributes(field, _ATTRIBUTES_SHOWN_AS_FACTS)
@@ -68,17 +97,8 @@ def _tag_field(tag_field: ir.Field, value_field: ir.Field) -> Facts:
     facts = {"id": tag_field.id, **_type(tag_field)}
     if tag_field.is_vector:
         # The two vectors are stored together or not at all.
-        return facts | _flags(value_field)
-    return facts | _flags(tag_field) | {"default": tag_field.default}
-
-
-def _flags(field: ir.Field, in_struct: bool = False) -> Facts:
-    return {
-        "deprecated": field.deprecated,
-        "required": field.required,
-        "key": field.key,
-        "optional": field.default is None and not (field.required or in_struct),
-    }
+        return facts | flags(value_field)
+    return facts | flags(tag_field) | {"default": tag_field.default}
 
 
 def _default(value: ir.Default) -> object:
@@ -88,25 +108,15 @@ def _default(value: ir.Default) -> object:
 
 
 def _type(field: ir.Field) -> Facts:
-    element = field.element
-    word = "utype" if field.is_tag else _word(element)
-    facts: Facts = {"base_type": word}
-    if field.is_vector:
-        container = "vector64" if field.width is ir.Width.VECTOR64 else "vector"
-        facts = {"base_type": container, "element": word}
-    elif field.is_array:
-        facts = {"base_type": "array", "element": word, "fixed_length": field.length}
-    if isinstance(element, ir.Ref):
-        facts["ref"] = element.name
+    word = base_type(field.element, field.is_tag)
+    facts: Facts = {"base_type": container(field) or word}
+    if field.is_sequence:
+        facts["element"] = word
+    if field.is_array:
+        facts["fixed_length"] = field.length
+    if isinstance(field.element, ir.Ref):
+        facts["ref"] = field.element.name
     return facts
-
-
-def _word(element: ir.Element) -> str:
-    if scalar := ir.scalar_of(element):
-        return scalar.word
-    if isinstance(element, ir.String):
-        return "string"
-    return "union" if isinstance(element, ir.UnionRef) else "obj"
 
 
 def _enum(enum: ir.Enum) -> Facts:

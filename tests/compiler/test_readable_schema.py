@@ -8,6 +8,7 @@ from helpers.corpus import SCHEMAS, each
 from helpers.tools import REPOSITORY
 
 from fbsgen import ir
+from fbsgen.codegen.bfbs import binary_schema
 from fbsgen.codegen.fbs.generator import readable_schema
 from fbsgen.diagnostics import SchemaError
 from fbsgen.frontend.compiler import compile_files
@@ -129,7 +130,7 @@ file_identifier "LEAF";
     assert readable_schema(*compiled(text)) == text
 
 
-def test_attributes_are_made_again_from_their_effect(compiled):
+def test_attributes_are_made_again_from_their_effect(compiled, tmp_path):
     text = """\
 enum E : ubyte (bit_flags) {
   A = 1,
@@ -140,17 +141,14 @@ struct S (force_align: 16) {
 }
 
 table T {
-  a: [int] (required, vector64, force_align: 8);
+  a: [int] (required, vector64);
   b: string (deprecated, offset64);
-  c: [ubyte] (nested_flatbuffer: "T");
+  c: E = 0;
 }
 """
-    schema, entry = compiled(text)
-    enum, *compounds = (replace(item, attributes={}) for item in entry.types)
-    for index, compound in enumerate(compounds):
-        fields = tuple(replace(field, attributes={}) for field in compound.fields)
-        compounds[index] = replace(compound, fields=fields)
-    assert readable_schema(*with_types(schema, entry, [enum, *compounds])) == text
+    path = tmp_path / "main.bfbs"
+    path.write_bytes(binary_schema(*compiled(text), builtins=False))
+    assert readable_schema(*entered(path)) == text
 
 
 @pytest.mark.parametrize("gap", ["\n", "\r", "\r\n", "\0", '"); ', '\\"', "\u2028"])

@@ -7,7 +7,6 @@ from collections.abc import Hashable
 
 from fbsgen import ir
 from fbsgen.diagnostics import Report
-from fbsgen.frontend.context import FieldType
 
 _PREFIX = "the schemas do not conform"
 
@@ -45,7 +44,8 @@ def _place(compound: ir.Compound, field: ir.Field) -> int:
 
 def _change(old: ir.Field, new: ir.Field, has_moved: bool) -> str | None:
     if _compared_type(old) != _compared_type(new):
-        return f"has another type than '{old.name}:{FieldType.of(old)}' had"
+        old_type = ir.describe(old.element, old.shape, old.length)
+        return f"has another type than '{old.name}:{old_type}' had"
     if old.name != new.name:
         return None
     if has_moved:

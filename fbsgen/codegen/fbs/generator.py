@@ -1,8 +1,6 @@
 """One `.fbs` file for a schema and its includes, checked by reading it back."""
 
-import tempfile
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from fbsgen import ir
 from fbsgen.codegen.common.includes import files_of
@@ -10,6 +8,8 @@ from fbsgen.codegen.fbs.order import orders
 from fbsgen.codegen.fbs.text import schema_text
 from fbsgen.diagnostics import SchemaError, file_error
 from fbsgen.frontend.compiler import compile_files
+from fbsgen.frontend.paths import absolute
+from fbsgen.frontend.provider import Unsaved
 
 
 def readable_schema(schema: ir.Schema, entry: ir.File) -> str:
@@ -17,7 +17,7 @@ def readable_schema(schema: ir.Schema, entry: ir.File) -> str:
     services = [service for file in files for service in file.services]
     for types in orders([item for file in files for item in file.types]):
         declarations = [*types, *services]
-        text = schema_text(schema, entry, declarations)
+        text = schema_text(entry, declarations)
         problem = _difference(text, declarations)
         if problem is None:
             return text
@@ -27,13 +27,12 @@ def readable_schema(schema: ir.Schema, entry: ir.File) -> str:
 
 def _difference(text: str, declarations: Sequence[ir.Declaration]) -> str | None:
     """Why the text does not mean these declarations, if it does not."""
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "schema.fbs").resolve()
-        path.write_bytes(text.encode())
-        try:
-            file = compile_files([path]).files[path]
-        except SchemaError as error:
-            return error.diagnostics[0].message
+    path = absolute("schema.fbs")
+    try:
+        schema = compile_files([path], provider=Unsaved({path: text.encode()}))
+    except SchemaError as error:
+        return error.diagnostics[0].message
+    file = schema.files[path]
     for wanted, found in zip(declarations, file.types + file.services, strict=True):
         if list(_parts(wanted)) != list(_parts(found)):
             return f"a name in '{wanted.full_name}' would mean another type"

@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from fbsgen import ir
-from fbsgen.codegen.fbs.attributes import need_struct_layout
-from fbsgen.frontend.symbols import outward
+from fbsgen.frontend.scope import outward
 
 Type = ir.Enum | ir.Table | ir.Struct
 # By full name: the types that must be declared before that one.
@@ -29,11 +28,17 @@ def orders(types: Sequence[Type]) -> Iterator[list[Type]]:
 def _prerequisites(item: Type) -> Iterator[str]:
     for field in item.fields if isinstance(item, ir.Compound) else ():
         element = field.element
-        needs_layout = isinstance(item, ir.Struct) or need_struct_layout(field)
         if isinstance(element, ir.EnumRef | ir.UnionRef) or (
-            isinstance(element, ir.StructRef) and needs_layout
+            isinstance(element, ir.StructRef) and _needs_layout(field, item)
         ):
             yield element.name
+
+
+def _needs_layout(field: ir.Field, owner: Type) -> bool:
+    """Whether the field can be checked only once the struct it holds is declared."""
+    if isinstance(owner, ir.Struct) or field.width is not ir.Width.NARROW:
+        return True
+    return field.key or "native_inline" in field.attributes
 
 
 def _clashes(by_name: Mapping[str, Type]) -> Iterator[tuple[str, str]]:

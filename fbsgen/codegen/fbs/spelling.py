@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from fbsgen import ir
-from fbsgen.frontend.symbols import BUILT_IN_TYPES, outward
+from fbsgen.frontend.scope import outward
+from fbsgen.frontend.symbols import BUILT_IN_TYPES
 
 
 class Speller:

@@ -1,26 +1,27 @@
 """The text of a schema's declarations, in a given order."""
 
+import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from fbsgen import ir
-from fbsgen.codegen.fbs import attributes
-from fbsgen.codegen.fbs.attributes import attribute_list, quoted
 from fbsgen.codegen.fbs.spelling import Speller
+from fbsgen.diagnostics import LINE_END
 from fbsgen.frontend.attributes import BUILT_IN_ATTRIBUTES
 
 _INDENT = "  "
-_LINE_BREAK = re.compile("\r\n|[\r\n]")
+_IDENTIFIER = re.compile("[A-Za-z_][A-Za-z0-9_]*")
+_SMALL_INTEGER = re.compile("0|-?[1-9][0-9]{0,8}")
+# A field lists these attributes first.
+_FLAGS = ("key", "required", "deprecated", "offset64", "vector64")
 # flatc stops reading at a NUL, and half of a surrogate pair has no UTF-8.
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 # An enum member with one of these names cannot be a default: it is read as the constant.
 _CONSTANTS = frozenset({"null", "true", "false", "nan", "inf", "infinity"})
 
 
-def schema_text(
-    schema: ir.Schema, entry: ir.File, declarations: Sequence[ir.Declaration]
-) -> str:
-    writer = _Writer(schema, declarations)
+def schema_text(entry: ir.File, declarations: Sequence[ir.Declaration]) -> str:
+    writer = _Writer(declarations)
     blocks, namespace = [], ""
     for item in declarations:
         if item.namespace != namespace:
@@ -28,7 +29,7 @@ def schema_text(
             blocks.append([f"namespace {namespace};" if namespace else "namespace;"])
         blocks.append(writer.declaration(item))
     own_attributes = sorted(writer.attribute_names - BUILT_IN_ATTRIBUTES)
-    head = [f"attribute {quoted(name)};" for name in own_attributes]
+    head = [f"attribute {_quoted(name)};" for name in own_attributes]
     blocks = [head, *blocks, list(_settings(entry))]
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
@@ -38,19 +39,33 @@ def _settings(entry: ir.File) -> Iterator[str]:
         yield f"root_type {entry.root_type.name};"
     if entry.identifier:
         identifier = entry.identifier.decode(errors="surrogateescape")
-        yield f"file_identifier {quoted(identifier)};"
+        yield f"file_identifier {_quoted(identifier)};"
     if entry.extension:
-        yield f"file_extension {quoted(entry.extension)};"
+        yield f"file_extension {_quoted(entry.extension)};"
 
 
 def _comment(node: ir.Node) -> list[str]:
-    lines = (line for text in node.doc for line in _LINE_BREAK.split(text))
+    lines = (line for text in node.doc for line in LINE_END.split(text))
     return ["///" + _UNWRITABLE.sub("\ufffd", line) for line in lines]
 
 
+def _quoted(text: str) -> str:
+    """A schema's strings have the escapes of JSON."""
+    return json.dumps(text)
+
+
+def _attribute(name: str, value: str) -> str:
+    key = name if _IDENTIFIER.fullmatch(name) else _quoted(name)
+    # An attribute without a value holds "0".
+    if value == "0" and name != "id":
+        return key
+    return f"{key}: {value if _SMALL_INTEGER.fullmatch(value) else _quoted(value)}"
+
+
 class _Writer:
-    def __init__(self, schema: ir.Schema, items: Sequence[ir.Declaration]) -> None:
-        self._schema = schema
+    """The method for each kind of declaration gives its head and its body's lines."""
+
+    def __init__(self, items: Sequence[ir.Declaration]) -> None:
         self._speller = Speller(items)
         self._member_names: dict[str, dict[int, str]] = {}
         self.attribute_names: set[str] = set()
@@ -66,13 +81,15 @@ class _Writer:
         else:
             assert isinstance(item, ir.Service)
             head, body = self._service(item)
+        head += self._attributes(item.attributes)
         if not body:
             return [*_comment(item), f"{head} {{}}"]
         return [*_comment(item), f"{head} {{", *(_INDENT + line for line in body), "}"]
 
     def _attributes(self, values: Mapping[str, str]) -> str:
         self.attribute_names.update(values)
-        return attribute_list(values)
+        items = [_attribute(name, value) for name, value in values.items()]
+        return f" ({', '.join(items)})" if items else ""
 
     def _enum(self, enum: ir.Enum) -> tuple[str, list[str]]:
         body = []
@@ -83,8 +100,7 @@ class _Writer:
             number = member.value.bit_length() - 1 if enum.bit_flags else member.value
             line = f"{member.name} = {number}{self._attributes(member.attributes)},"
             body += [*_comment(member), line]
-        head = f"enum {enum.name} : {enum.underlying.word}"
-        return head + self._attributes(attributes.of_enum(enum)), body
+        return f"enum {enum.name} : {enum.underlying.word}", body
 
     def _union(self, union: ir.Union) -> tuple[str, list[str]]:
         body, previous = [], 0
@@ -101,35 +117,31 @@ class _Writer:
         head = f"union {union.name}"
         if union.has_explicit_underlying:
             head += f" : {union.underlying.word}"
-        return head + self._attributes(union.attributes), body
+        return head, body
 
     def _compound(self, compound: ir.Compound) -> tuple[str, list[str]]:
         is_table = isinstance(compound, ir.Table)
-        has_ids = is_table and any("id" in f.attributes for f in compound.fields)
         body = []
         for field in compound.fields:
             element = self._speller.element(field.element)
             line = f"{field.name}: {ir.shaped(element, field.shape, field.length)}"
             if is_table and (default := self._default(field)):
                 line += f" = {default}"
-            values = attributes.of_field(field, has_ids)
+            flags = {name: "0" for name in _FLAGS if name in field.attributes}
+            values = {**flags, **field.attributes}
             if field.nested_root:
                 values["nested_flatbuffer"] = self._speller.name(
                     field.nested_root.name, values.get("nested_flatbuffer")
                 )
             body += [*_comment(field), f"{line}{self._attributes(values)};"]
-        head = f"{'table' if is_table else 'struct'} {compound.name}"
-        return (
-            head + self._attributes(attributes.of_compound(compound, self._schema)),
-            body,
-        )
+        return f"{'table' if is_table else 'struct'} {compound.name}", body
 
     def _default(self, field: ir.Field) -> str | None:
         value = field.default
         if value is None:
             return "null" if field.is_optional else None
         if isinstance(value, str):
-            return quoted(value)
+            return _quoted(value)
         if isinstance(value, tuple):
             return "[]"
         if isinstance(field.element, ir.EnumRef):
@@ -142,10 +154,8 @@ class _Writer:
     def _service(self, service: ir.Service) -> tuple[str, list[str]]:
         body = []
         for call in service.calls:
-            request, response = map(
-                self._speller.element, (call.request, call.response)
-            )
+            request = self._speller.element(call.request)
+            response = self._speller.element(call.response)
             line = f"{call.name}({request}): {response}"
             body += [*_comment(call), f"{line}{self._attributes(call.attributes)};"]
-        head = f"rpc_service {service.name}"
-        return head + self._attributes(service.attributes), body
+        return f"rpc_service {service.name}", body

@@ -3,53 +3,39 @@
 from pathlib import Path
 
 from fbsgen import ir
-from fbsgen.diagnostics import Report, file_error
+from fbsgen.diagnostics import file_error
 from fbsgen.frontend import syntax
 from fbsgen.frontend.binary.layout import check_layout
 from fbsgen.frontend.binary.texts import Texts
 from fbsgen.frontend.binary.translation import Translation
-from fbsgen.frontend.context import BuiltTypes, Context
+from fbsgen.frontend.context import Context
 from fbsgen.frontend.limits import MAX_BINARY_FILE_BYTES
 from fbsgen.frontend.loader import Parsed, Unit
-from fbsgen.frontend.provider import FileProvider, read_file
+from fbsgen.frontend.provider import check_size
 from fbsgen.frontend.resolve import build_files
-from fbsgen.frontend.symbol_table import UndoLog
+from fbsgen.frontend.scope import Scope
 from fbsgen.reflection import reflection
 from fbsgen.support import VerificationError, file_identifier
 
 _KNOWN_FEATURES = sum(feature.value for feature in reflection.Features)
 
 
-def compile_binary_file(path: Path, provider: FileProvider) -> ir.File:
-    data = read_file(provider, path, MAX_BINARY_FILE_BYTES)
-    return compile_binary(data, path, provider.name_of(path))
-
-
 def compile_binary(data: bytes, path: Path, name: str) -> ir.File:
     """`path` is where the IR places the types, and `name` what messages call it."""
     stored = _verified(data, name)
     texts = Texts(name, len(data))
-    report = Report()
-    with report:
-        symbols, settings = Translation(stored, path, texts).run()
-    report.raise_if_any()
-
+    symbols, settings = Translation(stored, path, texts).run()
     tree = syntax.File(texts.whole_file.source, tuple(settings))
     symbols.files.append(Parsed(path, tree, []))
-    context = Context(symbols, BuiltTypes(UndoLog()), report)
-    [file] = build_files(context, Unit(path, includes={path: []}))
-    report.raise_if_any()
-
-    with report:
-        check_layout(stored, file)
-    report.raise_if_any()
+    unit = Unit(path, includes={path: []})
+    [file] = build_files(Context(symbols, Scope(), unit.report), unit)
+    unit.report.raise_if_any()
+    check_layout(stored, file)
     return file
 
 
 def _verified(data: bytes, name: str) -> reflection.Schema:
-    if len(data) > MAX_BINARY_FILE_BYTES:
-        limit = f"{MAX_BINARY_FILE_BYTES >> 20} MiB"
-        raise file_error(name, f"the file is past the size limit of {limit}")
+    check_size(name, data, MAX_BINARY_FILE_BYTES)
     identifier = file_identifier(reflection.Schema)
     if identifier not in (data[4:8], data[8:12]):
         raise file_error(

@@ -5,6 +5,16 @@ from fbsgen.reflection import reflection
 from fbsgen.reflection.reflection import Storage
 
 SCALARS = {Storage[scalar.name]: scalar for scalar in ir.Scalar}
+# By the words that `ir.facts` has for base types.
+BASE_TYPES = {scalar.word: storage for storage, scalar in SCALARS.items()} | {
+    "utype": Storage.UNION_TAG,
+    "string": Storage.STRING,
+    "obj": Storage.COMPOUND,
+    "union": Storage.UNION,
+    "vector": Storage.VECTOR,
+    "vector64": Storage.VECTOR64,
+    "array": Storage.ARRAY,
+}
 VECTORS = (Storage.VECTOR, Storage.VECTOR64)
 CONTAINERS = (*VECTORS, Storage.ARRAY)
 
@@ -16,22 +26,6 @@ def element_storage(type_: reflection.Type) -> Storage:
 
 def is_tag(field: reflection.Field) -> bool:
     return element_storage(field.type) == Storage.UNION_TAG
-
-
-def container_of(field: ir.Field) -> Storage | None:
-    if field.shape is ir.Shape.VECTOR:
-        return Storage.VECTOR64 if field.width is ir.Width.VECTOR64 else Storage.VECTOR
-    return Storage.ARRAY if field.shape is ir.Shape.ARRAY else None
-
-
-def flags_of(field: ir.Field) -> dict[str, bool]:
-    """The flags that a binary schema stores for a field, by their names there."""
-    return {
-        "deprecated": field.deprecated,
-        "required": field.required,
-        "key": field.key,
-        "offset64": field.width is not ir.Width.NARROW,
-    }
 
 
 def implied_attributes(field: reflection.Field) -> dict[str, str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 from typing import Any
 
-from fbsgen.diagnostics import LINE_END, Fault, Source, Span
+from fbsgen.diagnostics import LINE_END, Source, Span, fault
 from fbsgen.frontend import syntax
 from fbsgen.frontend.limits import MAX_NAME_LENGTH, MAX_NESTING
 from fbsgen.support import raw_string
@@ -29,19 +29,19 @@ class Texts:
         try:
             return self._paid_for(raw_string(reader, field) or b"").decode()
         except UnicodeError:
-            raise Fault(span, f"a stored {field} is not valid UTF-8") from None
+            raise fault(span, f"a stored {field} is not valid UTF-8") from None
 
-    def declared_name(self, reader: Any) -> tuple[str, syntax.Name]:
-        """The namespace and the name of a type or service."""
+    def full_name(self, reader: Any) -> syntax.Name:
+        """The name of a type or service, with its namespace."""
         full_name = self.text(reader, "name", self.whole_file)
-        namespace, dot, name = full_name.rpartition(".")
+        namespace = full_name.rpartition(".")[0]
         _check_length(namespace, self.whole_file)
         if namespace.count(".") >= MAX_NESTING:
             message = f"a namespace nests past the limit of {MAX_NESTING}"
-            raise Fault(self.whole_file, message)
-        for part in (*namespace.split("."), name) if dot else (name,):
+            raise fault(self.whole_file, message)
+        for part in full_name.split("."):
             _check_name(part, self.whole_file)
-        return namespace, syntax.Name(name, self._span(full_name))
+        return syntax.Name(full_name, self._span(full_name))
 
     def inner_name(self, reader: Any, owner: Span) -> syntax.Name:
         """The name of a field, member or call."""
@@ -74,7 +74,7 @@ class Texts:
         self._budget -= len(data) + _PRICE_OF_A_STRING
         if self._budget < 0:
             message = "its parts are shared too often for a file of this size"
-            raise Fault(self.whole_file, message)
+            raise fault(self.whole_file, message)
         return data
 
     def _span(self, item: str) -> Span:
@@ -84,9 +84,9 @@ class Texts:
 def _check_name(name: str, span: Span) -> None:
     _check_length(name, span)
     if not _NAME.fullmatch(name):
-        raise Fault(span, f"{name[:40]!r} is not a valid name")
+        raise fault(span, f"{name[:40]!r} is not a valid name")
 
 
 def _check_length(name: str, span: Span) -> None:
     if len(name) > MAX_NAME_LENGTH:
-        raise Fault(span, f"a name is past the limit of {MAX_NAME_LENGTH} characters")
+        raise fault(span, f"a name is past the limit of {MAX_NAME_LENGTH} characters")

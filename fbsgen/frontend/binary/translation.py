@@ -7,19 +7,20 @@ order of the declarations is made anew: enums, structs, tables, services.
 from collections import defaultdict
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+from typing import Any
 
-from fbsgen import ir
-from fbsgen.diagnostics import Fault, Span
+from fbsgen.diagnostics import Span, fault
 from fbsgen.frontend import syntax
 from fbsgen.frontend.binary import storage
 from fbsgen.frontend.binary.texts import Texts
-from fbsgen.frontend.symbols import Declared, Symbols, outward
+from fbsgen.frontend.scope import Declared, outward
+from fbsgen.frontend.symbols import Symbols
 from fbsgen.reflection import reflection
 from fbsgen.reflection.reflection import Features, Storage
 
 
 class Translation:
-    """Raises a `Fault` at the first thing that no schema could have said."""
+    """Raises a `SchemaError` at the first thing that no schema could have said."""
 
     def __init__(self, stored: reflection.Schema, path: Path, texts: Texts) -> None:
         self._stored = stored
@@ -27,28 +28,26 @@ class Translation:
         self._texts = texts
         self._compounds = list(stored.compounds)
         self._enums = list(stored.enums)
-        self._compound_names = [texts.declared_name(item) for item in self._compounds]
-        self._enum_names = [texts.declared_name(item) for item in self._enums]
+        self._compound_names = [texts.full_name(item) for item in self._compounds]
+        self._enum_names = [texts.full_name(item) for item in self._enums]
         _check_distinct(self._compound_names + self._enum_names)
+        self._known_compounds = {name.text for name in self._compound_names}
         # The full names of the tables, by their names without a namespace.
         self._tables: dict[str, set[str]] = defaultdict(set)
-        for compound, (namespace, name) in zip(self._compounds, self._compound_names):
+        for compound, name in zip(self._compounds, self._compound_names, strict=True):
             if not compound.is_struct:
-                self._tables[name.text].add(ir.qualify(namespace, name.text))
-        self._compound_indexes = {
-            ir.qualify(namespace, name.text): index
-            for index, (namespace, name) in enumerate(self._compound_names)
-        }
+                self._tables[name.text.rpartition(".")[2]].add(name.text)
         self._uses: list[syntax.Name] = []
         self._enum_defaults: dict[int, set[int]] = defaultdict(set)
         self._symbols = Symbols()
 
     def run(self) -> tuple[Symbols, list[syntax.Directive]]:
         """The declarations, and the file's settings."""
-        compounds = [self._compound(index) for index in range(len(self._compounds))]
+        compounds = list(map(self._compound, self._compounds, self._compound_names))
         enums = [self._enum(index) for index in range(len(self._enums))]
-        services = [self._service(service) for service in self._stored.services]
-        _check_distinct([(item.namespace, item.node.name) for item in services])
+        names = [self._texts.full_name(item) for item in self._stored.services]
+        services = list(map(self._service, self._stored.services, names))
+        _check_distinct(names)
         settings = self._settings()
         types = {item.full_name: item for item in enums + compounds}
         self._symbols.targets = {name: types[name.text] for name in self._uses}
@@ -58,7 +57,7 @@ class Translation:
 
     def _compound_order(self) -> list[int]:
         """Each struct after those that it holds, then the tables."""
-        structs = {i: r for i, r in enumerate(self._compounds) if r.is_struct}
+        structs = {i: item for i, item in enumerate(self._compounds) if item.is_struct}
         held = {
             index: [
                 field.type.index
@@ -68,14 +67,12 @@ class Translation:
             ]
             for index, struct in structs.items()
         }
-        tables = [
-            index for index in range(len(self._compounds)) if index not in structs
-        ]
+        tables = [i for i in range(len(self._compounds)) if i not in structs]
         try:
             return [*TopologicalSorter(held).static_order(), *tables]
         except CycleError as error:
-            _, name = self._compound_names[error.args[1][0]]
-            raise Fault(name.span, "the struct contains itself") from None
+            name = self._compound_names[error.args[1][0]]
+            raise fault(name.span, "the struct contains itself") from None
 
     def _settings(self) -> list[syntax.Directive]:
         span = self._texts.whole_file
@@ -89,29 +86,31 @@ class Translation:
             settings.append(syntax.Directive("root_type", name, span))
         return settings
 
-    def _compound(self, index: int) -> Declared:
-        compound, (namespace, name) = (
-            self._compounds[index],
-            self._compound_names[index],
+    def _item(
+        self, reader: Any, name: syntax.Name, values: dict[str, str] | None = None
+    ) -> syntax.ItemParts:
+        """The parts of any item. `values` replace the attributes that it has stored."""
+        span = name.span
+        if values is None:
+            values = self._texts.attributes(reader, span)
+        attributes = tuple(
+            syntax.Attribute(syntax.Name(key, span), _string(value, span), span)
+            for key, value in values.items()
         )
+        own_name = syntax.Name(name.text.rpartition(".")[2], span)
+        return own_name, self._texts.doc(reader), attributes, span
+
+    def _compound(self, compound: reflection.Compound, name: syntax.Name) -> Declared:
+        is_struct, namespace = compound.is_struct, _namespace(name)
         fields = tuple(
-            self._field(field, compound.is_struct, namespace, name.span)
+            self._field(field, is_struct, namespace, name.span)
             for field in sorted(compound.fields, key=lambda field: field.id)
         )
         attributes = self._texts.attributes(compound, name.span)
-        if compound.is_struct and compound.alignment != self._natural_alignment(
-            compound
-        ):
+        if is_struct and compound.alignment != self._natural_alignment(compound):
             attributes.setdefault("force_align", str(compound.alignment))
-        node = syntax.Compound(
-            name,
-            self._texts.doc(compound),
-            _attributes(attributes, name.span),
-            name.span,
-            is_struct=compound.is_struct,
-            fields=tuple(filter(None, fields)),
-            has_broken_field=False,
-        )
+        item = self._item(compound, name, attributes)
+        node = syntax.Compound(*item, is_struct, tuple(filter(None, fields)))
         return Declared(node, self._path, namespace)
 
     def _natural_alignment(self, struct: reflection.Compound) -> int:
@@ -134,14 +133,8 @@ class Translation:
         span = name.span
         attributes = storage.implied_attributes(field)
         attributes |= self._texts.attributes(field, span)
-        node = syntax.Field(
-            name,
-            self._texts.doc(field),
-            _attributes(attributes, span),
-            span,
-            self._type(field.type, span),
-            self._default(field, in_struct, span),
-        )
+        item, type_ = self._item(field, name, attributes), self._type(field.type, span)
+        node = syntax.Field(*item, type_, self._default(field, in_struct, span))
         if (root := attributes.get("nested_flatbuffer")) is not None:
             self._symbols.nested_roots[node] = self._nested_root(root, namespace, span)
         return node
@@ -171,16 +164,14 @@ class Translation:
 
     def _nested_root(self, text: str, namespace: str, span: Span) -> syntax.Name:
         """A nested root is stored by name, not by index, so it has to be looked up."""
-        visible = (n for n in outward(namespace, text) if n in self._compound_indexes)
+        visible = (n for n in outward(namespace, text) if n in self._known_compounds)
         if full_name := next(visible, None):
             return self._use(full_name, span)
         if len(self._tables[text]) != 1:
-            raise Fault(span, f"the nested root {text[:40]!r} is not one known table")
+            raise fault(span, f"the nested root {text[:40]!r} is not one known table")
         return self._use(min(self._tables[text]), span)
 
-    def _type(
-        self, type_: reflection.Type, span: Span
-    ) -> syntax.Name | syntax.Bracketed:
+    def _type(self, type_: reflection.Type, span: Span) -> syntax.Type:
         element = self._element(storage.element_storage(type_), type_.index, span)
         if type_.storage not in storage.CONTAINERS:
             return element
@@ -195,16 +186,17 @@ class Translation:
         if scalar and index == -1:
             return syntax.Name(scalar.word, span)
         if not (scalar or kind in (Storage.COMPOUND, Storage.UNION)):
-            raise Fault(span, f"the type number {int(kind)} means nothing here")
+            raise fault(span, f"the type number {int(kind)} means nothing here")
         names = self._compound_names if kind == Storage.COMPOUND else self._enum_names
         if not 0 <= index < len(names):
-            raise Fault(span, f"there is no type with the index {index}")
-        namespace, name = names[index]
+            raise fault(span, f"there is no type with the index {index}")
+        name = names[index].text
         if kind != Storage.COMPOUND:
             enum = self._enums[index]
             if scalar != (None if enum.is_union else storage.underlying(enum)):
-                raise Fault(span, f"it is not stored as its type '{name.text}' is")
-        return self._use(ir.qualify(namespace, name.text), span)
+                own_name = name.rpartition(".")[2]
+                raise fault(span, f"it is not stored as its type '{own_name}' is")
+        return self._use(name, span)
 
     def _use(self, full_name: str, span: Span) -> syntax.Name:
         self._uses.append(syntax.Name(full_name, span))
@@ -212,16 +204,16 @@ class Translation:
 
     def _use_copy(self, compound: reflection.Compound, span: Span) -> syntax.Name:
         """A root or a call holds a whole copy of its table, which is found by name."""
-        full_name = self._texts.known_name(compound, self._compound_indexes)
+        full_name = self._texts.known_name(compound, self._known_compounds)
         if full_name is None:
-            raise Fault(span, "a root or message type is not among the tables")
+            raise fault(span, "a root or message type is not among the tables")
         return self._use(full_name, span)
 
     def _enum(self, index: int) -> Declared:
-        enum, (namespace, name) = self._enums[index], self._enum_names[index]
+        enum, name = self._enums[index], self._enum_names[index]
         scalar = storage.underlying(enum)
         if scalar is None:
-            raise Fault(name.span, "the underlying type must be an integer")
+            raise fault(name.span, "the underlying type must be an integer")
         attributes = self._texts.attributes(enum, name.span)
         values = [storage.number(member.value, scalar) for member in enum.members]
         # A file may leave out `bit_flags`. A default that is not one of the members
@@ -235,15 +227,12 @@ class Translation:
         )
         is_implicit = enum.underlying.storage == Storage.UNION_TAG
         node = syntax.Enum(
-            name,
-            self._texts.doc(enum),
-            _attributes(attributes, name.span),
-            name.span,
+            *self._item(enum, name, attributes),
             is_union=enum.is_union,
             underlying=None if is_implicit else syntax.Name(scalar.word, name.span),
             members=tuple(filter(None, members)),
         )
-        return Declared(node, self._path, namespace)
+        return Declared(node, self._path, _namespace(name))
 
     def _member(
         self,
@@ -261,56 +250,42 @@ class Translation:
                 return None
             if member.type is None:
                 hint = "a very old flatc wrote none: compile the schema again"
-                raise Fault(name.span, "the union's member has no type", hint)
+                raise fault(name.span, "the union's member has no type", hint)
             type_ = self._type(member.type, name.span)
         if is_flag:
             if not _is_bit(value):
-                raise Fault(name.span, f"a flag must be one bit, not {value}")
+                raise fault(name.span, f"a flag must be one bit, not {value}")
             value = value.bit_length() - 1
-        attributes = _attributes(self._texts.attributes(member, name.span), name.span)
-        doc = self._texts.doc(member)
         number = _literal(value, name.span)
-        return syntax.Member(name, doc, attributes, name.span, type_, number)
+        return syntax.Member(*self._item(member, name), type_, number)
 
-    def _service(self, service: reflection.Service) -> Declared:
-        namespace, name = self._texts.declared_name(service)
+    def _service(self, service: reflection.Service, name: syntax.Name) -> Declared:
         calls = tuple(self._call(call, name.span) for call in service.calls)
         if not calls:
-            raise Fault(name.span, "a service needs at least one call")
-        attributes = _attributes(self._texts.attributes(service, name.span), name.span)
-        doc = self._texts.doc(service)
-        node = syntax.Service(name, doc, attributes, name.span, calls)
-        return Declared(node, self._path, namespace)
+            raise fault(name.span, "a service needs at least one call")
+        node = syntax.Service(*self._item(service, name), calls)
+        return Declared(node, self._path, _namespace(name))
 
     def _call(self, call: reflection.Call, owner: Span) -> syntax.Call:
         name = self._texts.inner_name(call, owner)
-        return syntax.Call(
-            name,
-            self._texts.doc(call),
-            _attributes(self._texts.attributes(call, name.span), name.span),
-            name.span,
-            self._use_copy(call.request, name.span),
-            self._use_copy(call.response, name.span),
-        )
+        request = self._use_copy(call.request, name.span)
+        response = self._use_copy(call.response, name.span)
+        return syntax.Call(*self._item(call, name), request, response)
 
 
-def _check_distinct(names: list[tuple[str, syntax.Name]]) -> None:
-    seen = set()
-    for namespace, name in names:
-        if (namespace, name.text) in seen:
-            raise Fault(name.span, "it is declared twice")
-        seen.add((namespace, name.text))
+def _check_distinct(names: list[syntax.Name]) -> None:
+    first_uses: dict[str, syntax.Name] = {}
+    for name in names:
+        if first_uses.setdefault(name.text, name) is not name:
+            raise fault(name.span, "it is declared twice")
 
 
-def _attributes(values: dict[str, str], span: Span) -> tuple[syntax.Attribute, ...]:
-    return tuple(
-        syntax.Attribute(
-            syntax.Name(name, span),
-            syntax.Literal(syntax.Kind.STRING, value, span),
-            span,
-        )
-        for name, value in values.items()
-    )
+def _namespace(full_name: syntax.Name) -> str:
+    return full_name.text.rpartition(".")[0]
+
+
+def _string(text: str, span: Span) -> syntax.Literal:
+    return syntax.Literal(syntax.Kind.STRING, text, span)
 
 
 def _literal(number: int | str, span: Span) -> syntax.Literal:
