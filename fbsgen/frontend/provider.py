@@ -1,10 +1,10 @@
 """Where the frontend gets its files from. Nothing else in it touches the disk."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
+from typing import NoReturn, Protocol
 
 from fbsgen.diagnostics import file_error, reason
 from fbsgen.frontend.paths import display_name
@@ -27,6 +27,9 @@ class FileProvider(Protocol):
 
     def names_in(self, folder: Path) -> list[str]:
         """The names of a folder's files, or none if it cannot be listed."""
+
+    def walk(self, folder: Path) -> Iterator[tuple[str, list[str], list[str]]]:
+        """As `os.walk`, but raises `SchemaError` if a folder cannot be listed."""
 
     def name_of(self, path: Path) -> str:
         """What messages call the file."""
@@ -52,6 +55,13 @@ class Disk:
         with suppress(OSError, ValueError):
             return os.listdir(folder)
         return []
+
+    def walk(self, folder: Path) -> Iterator[tuple[str, list[str], list[str]]]:
+        def refuse(error: OSError) -> NoReturn:
+            name = display_name(Path(error.filename))
+            raise file_error(name, f"cannot read the folder: {reason(error)}")
+
+        return os.walk(folder, onerror=refuse)
 
     def name_of(self, path: Path) -> str:
         return display_name(path)

@@ -12,8 +12,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from fbsgen.output.files import access_error
-from fbsgen.output.plan import TEMP_SUFFIX, Change, Plan
+from fbsgen.output.plan import TEMP_SUFFIX, Change, Plan, access_error
 
 # A file's bytes: whole, or in pieces that are made while it is written.
 Content = bytes | Iterator[bytes]

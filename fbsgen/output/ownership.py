@@ -13,8 +13,14 @@ from pathlib import Path
 from fbsgen.codegen.common.identifiers import SUPPORT_PACKAGE
 from fbsgen.diagnostics import file_error
 from fbsgen.frontend.paths import display_name
-from fbsgen.output.locations import Locations
-from fbsgen.output.manifest import Claim, Claims, Manifest, digest, read_manifests
+from fbsgen.output.manifest import (
+    Claim,
+    Claims,
+    Locations,
+    Manifest,
+    digest,
+    read_manifests,
+)
 
 
 @dataclass(frozen=True)

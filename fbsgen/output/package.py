@@ -2,19 +2,24 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from fbsgen.codegen.common import header
 from fbsgen.codegen.common.identifiers import SUPPORT_PACKAGE
-from fbsgen.diagnostics import file_error
+from fbsgen.diagnostics import SchemaError, file_error
 from fbsgen.frontend.paths import display_name
-from fbsgen.output.files import read_text
-from fbsgen.output.manifest import MANIFESTS, Claim, has_merge_conflict
-from fbsgen.output.nesting import held_by_other_outputs, shared_file_error
+from fbsgen.output.manifest import MANIFESTS, Claim, has_merge_conflict, read_manifests
 from fbsgen.output.ownership import Ownership, Run
-from fbsgen.output.plan import TEMP_SUFFIX, Change, Plan, missing_files, plan_files
+from fbsgen.output.plan import (
+    TEMP_SUFFIX,
+    Change,
+    Plan,
+    missing_files,
+    plan_files,
+    read_text,
+)
 
 _INIT = "__init__.py"
 _SUBPACKAGE_INIT = f"{header.SUPPORT}\n"
@@ -46,7 +51,7 @@ class _Planner:
 
     def plan(self) -> Plan:
         plan = self._plan
-        for path, other in held_by_other_outputs(self._folder, self._wanted).items():
+        for path, other in _held_by_other_outputs(self._folder, self._wanted).items():
             raise shared_file_error(path, self._folder, other)
         for change in plan.changes:
             self._check_overwriting(change)
@@ -162,7 +167,7 @@ class _Planner:
     def _warn_of_unclaimed_modules(self, files: set[Path]) -> None:
         """Warn of each generated module among these files that no run claims."""
         files = files - self._claimed_by_others
-        files -= held_by_other_outputs(self._folder, files).keys()
+        files -= _held_by_other_outputs(self._folder, files).keys()
         texts = {
             p: read_text(p) or "" for p in files if p.suffix == ".py" and p.is_file()
         }
@@ -189,3 +194,28 @@ def _inits_of_empty_packages(files: set[Path]) -> list[Path]:
     inits = {p for p in files if p.name == _INIT and read_text(p) == _SUBPACKAGE_INIT}
     in_use = {parent for path in files - inits for parent in path.parents}
     return sorted(init for init in inits if init.parent not in in_use)
+
+
+def _held_by_other_outputs(folder: Path, files: Iterable[Path]) -> dict[Path, Path]:
+    """Map each file that an output within or around `folder` holds to that output.
+
+    One output folder may lie in another, as long as they share no file.
+    """
+    wanted = set(files)
+    others = {parent for path in wanted for parent in path.parents} - {folder}
+    return {
+        path: other
+        for other in sorted(others)
+        for manifest in read_manifests(other).values()
+        for path in sorted(manifest.claims.keys() & wanted)
+        if os.path.exists(path)
+    }
+
+
+def shared_file_error(path: Path, first: Path, second: Path) -> SchemaError:
+    return file_error(
+        display_name(path),
+        f"the outputs '{display_name(first)}' and '{display_name(second)}'"
+        " both have this file",
+        "choose output folders that do not lie in one another",
+    )

@@ -1,13 +1,12 @@
-"""A plan says what must change in an output folder. Making one changes nothing."""
+"""A plan says what must change in an output folder. Making one only reads files."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fbsgen.diagnostics import Diagnostic, SchemaError
+from fbsgen.diagnostics import Diagnostic, SchemaError, file_error, reason
 from fbsgen.frontend.paths import display_name
-from fbsgen.output.files import read_text
 
 TEMP_SUFFIX = ".fbsgen-staged"
 
@@ -55,3 +54,31 @@ def plan_files(wanted: Mapping[Path, str], may_replace: Callable[[str], bool]) -
 def missing_files(texts: Mapping[Path, str]) -> list[Change]:
     """Create those files that do not exist. An `__init__.py` may be the user's own."""
     return [Change(p, None, texts[p]) for p in sorted(texts) if not os.path.lexists(p)]
+
+
+def read_text(path: Path) -> str | None:
+    """Return the text with plain line endings, or None if there is no such file."""
+    try:
+        return path.read_text(encoding="utf-8-sig", errors="replace")
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise access_error("write", path, error) from None
+
+
+def check_not_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuse to write over an input, by whatever name or link it is reached."""
+    read = {_identity(path) for path in inputs if os.path.isfile(path)}
+    for path in outputs:
+        if os.path.isfile(path) and _identity(path) in read:
+            message = "this file is an input, and will not be overwritten"
+            raise file_error(display_name(path), message, "choose another output")
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
+
+
+def access_error(action: str, path: Path, error: OSError) -> SchemaError:
+    return file_error(display_name(path), f"cannot {action} the file: {reason(error)}")

@@ -22,7 +22,8 @@ from fbsgen.diagnostics import (
     file_error,
     reason,
 )
-from fbsgen.frontend.paths import absolute, display_name
+from fbsgen.frontend.limits import MAX_FILE_BYTES
+from fbsgen.frontend.provider import DISK, FileProvider, read_file
 from fbsgen.project.target import Target
 
 FILE_NAME = "pyproject.toml"
@@ -45,8 +46,8 @@ def nearest_config(folder: Path) -> Config:
     return read_config(path) if path else Config()
 
 
-def read_config(path: Path) -> Config:
-    return _Reader(path).config()
+def read_config(path: Path, provider: FileProvider = DISK) -> Config:
+    return _Reader(path, provider).config()
 
 
 def black_line_length(folder: Path) -> int | None:
@@ -83,15 +84,15 @@ def named_project(folder: Path) -> tuple[str, Path] | None:
 class _Reader:
     """Checks one `pyproject.toml`, and points at the place of each fault."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, provider: FileProvider = DISK) -> None:
         self._path = path
         self._report = Report()
+        name, data = provider.name_of(path), read_file(provider, path, MAX_FILE_BYTES)
         try:
-            text = path.read_text(encoding="utf-8-sig")
-        except (OSError, UnicodeError) as error:
-            message = f"cannot read the file: {reason(error)}"
-            raise file_error(display_name(path), message) from None
-        self._source = Source(display_name(path), text)
+            data.decode("utf-8-sig")  # Unlike a schema, all of it must be UTF-8.
+        except UnicodeError as error:
+            raise file_error(name, f"cannot read the file: {reason(error)}") from None
+        self._source = Source.decode(name, data)
         tools = self._parse().get("tool")
         self.tools: dict[str, Any] = tools if isinstance(tools, dict) else {}
 
@@ -143,18 +144,14 @@ class _Reader:
             self._error("output", "a target needs 'output', the path of a folder")
         if not table.get("schemas"):
             self._error("schemas", "a target needs 'schemas', a list of paths")
-        schemas, include = (
-            tuple(
-                absolute(self._path.parent / path) for path in self._strings(table, key)
-            )
-            for key in ("schemas", "include")
-        )
-        target = Target(
-            schemas, absolute(self._path.parent / str(output)), include, self._path
-        ).excluding(self._strings(table, "exclude"), self._path.parent)
+        folder = self._path.parent
+        schemas = [folder / path for path in self._strings(table, "schemas")]
+        include = [folder / path for path in self._strings(table, "include")]
+        target = Target.of(schemas, folder / str(output), include, self._path)
+        target = target.excluding(self._strings(table, "exclude"), folder)
         externs = [
-            (self._path.parent / folder, self._package_name("extern", name))
-            for folder, name in self._externs(table).items()
+            (folder / path, self._package_name("extern", name))
+            for path, name in self._externs(table).items()
         ]
         support = table.get("support")
         return target.sharing(

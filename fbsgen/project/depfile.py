@@ -11,7 +11,6 @@ from fbsgen.diagnostics import file_error
 from fbsgen.frontend.paths import display_name
 from fbsgen.project.config import black_config
 from fbsgen.project.pipeline import Build
-from fbsgen.project.target import folders_below
 
 # One of the two programs misreads each of these, and no escape works for both. Ninja
 # ends a name at most of them. For Make, `=` assigns, a leading `~` is the home folder,
@@ -20,7 +19,7 @@ _MISREAD = re.compile(r"""[\x00-\x1f\x7f"&'*;<=>?\\^`|]|^~|[ :)]$""")
 
 
 def depfile_of(builds: Sequence[Build]) -> str:
-    outputs = (path for build in builds for path in build.modules)
+    outputs = (path for build in builds for path in build.run.schemas)
     inputs = (path for build in builds for path in _inputs(build))
     targets = " ".join(_as_target(escaped(_spelling(path))) for path in outputs)
     names = dict.fromkeys(escaped(_spelling(path)) for path in inputs)
@@ -38,7 +37,7 @@ def _inputs(build: Build) -> Iterator[Path]:
         yield layout
     # Folders are inputs too, because a folder's time changes when it gains a schema.
     for root in target.folders:
-        folders = (folder for folder, _ in folders_below(root, target.exclude))
+        folders = (folder for folder, _ in target.search(root, ".fbs"))
         yield from sorted(f for f in folders if not f.is_relative_to(target.output))
 
 

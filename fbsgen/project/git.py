@@ -17,14 +17,6 @@ _LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A file, a link or a submodule in a tree."""
-
-    mode: str
-    object_id: str
-
-
-@dataclass(frozen=True)
 class Repository:
     top: Path
     git_dir: Path
@@ -73,15 +65,15 @@ class Repository:
     def is_shallow(self) -> bool:
         return self._run("rev-parse", "--is-shallow-repository").strip() == b"true"
 
-    def entries(self, tree: str) -> dict[Path, Entry]:
-        """The entries of a tree at any depth, by their paths in the working tree."""
+    def entries(self, tree: str) -> dict[Path, tuple[str, str]]:
+        """The mode and object id of each file, link and submodule, by its path."""
         entries = {}
         for line in self._lines("ls-tree", "-r", "-z", "--full-tree", tree):
             details, _, name = line.partition("\t")
             mode, _, object_id = details.split()
             path = self.top / name
             if ".." not in path.parts and path.is_relative_to(self.top):
-                entries[path] = Entry(mode, object_id)
+                entries[path] = mode, object_id
         return entries
 
     @contextmanager

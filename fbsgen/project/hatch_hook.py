@@ -16,7 +16,7 @@ from fbsgen.diagnostics import SchemaError, file_error
 from fbsgen.frontend.paths import absolute, display_name
 from fbsgen.project import pipeline
 from fbsgen.project.config import FILE_NAME, read_config
-from fbsgen.project.target import Target, folders_below
+from fbsgen.project.target import Target
 
 
 class GenerateHook(BuildHookInterface[Any]):
@@ -108,12 +108,9 @@ def _generated_files(output: Path) -> dict[Path, str]:
     """The generated Python files in a folder, with their texts."""
     if not output.is_dir():
         return {}
-    paths = (folder / name for folder, names in folders_below(output) for name in names)
-    texts = {
-        path: path.read_text("utf-8-sig", errors="replace")
-        for path in paths
-        if path.suffix == ".py"
-    }
+    found = Target.of(output, output, ()).search(output, ".py")
+    paths = (path for _, files in found for path in files)
+    texts = {path: path.read_text("utf-8-sig", errors="replace") for path in paths}
     return {path: text for path, text in texts.items() if header.is_generated(text)}
 
 

@@ -1,8 +1,8 @@
 """The main job, from schema files to an output folder."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from fbsgen.codegen.common import header
 from fbsgen.codegen.common.wrapping import DEFAULT_LINE_LENGTH
@@ -14,12 +14,11 @@ from fbsgen.diagnostics import Report, SchemaError
 from fbsgen.frontend.compiler import compile_files
 from fbsgen.frontend.paths import display_name
 from fbsgen.output.apply import apply
-from fbsgen.output.nesting import shared_file_error
-from fbsgen.output.ownership import Ownership
-from fbsgen.output.package import plan_package
+from fbsgen.output.manifest import Claim, Locations, Manifest, digest
+from fbsgen.output.ownership import Ownership, Run
+from fbsgen.output.package import plan_package, shared_file_error
 from fbsgen.output.plan import Plan
-from fbsgen.project.config import black_line_length
-from fbsgen.project.run_manifest import describe_run
+from fbsgen.project.config import black_line_length, named_project
 from fbsgen.project.sharing import check_not_generated_twice, check_sharing
 from fbsgen.project.target import Target
 
@@ -30,15 +29,13 @@ class Build:
 
     target: Target
     schemas: list[Path]
-    modules: list[Path]
-    support: list[Path]
-    manifest: Path
+    run: Run
     plan: Plan
 
     @property
     def outputs(self) -> set[Path]:
-        inits = (path.with_name("__init__.py") for path in self.modules)
-        return {*self.modules, *self.support, *inits, self.manifest}
+        inits = (path.with_name("__init__.py") for path in self.run.schemas)
+        return {*self.run.manifest.claims, *inits, self.run.manifest.path}
 
 
 def generate(targets: Iterable[Target]) -> list[Build]:
@@ -73,7 +70,7 @@ def _check_no_shared_file(builds: list[Build]) -> None:
     outputs: dict[Path, Path] = {}
     for build in builds:
         output = build.target.output
-        for path in (*build.modules, *build.support):
+        for path in (*build.run.schemas, *build.run.manifest.claims):
             if outputs.setdefault(path, output) != output:
                 raise shared_file_error(path, outputs[path], output)
 
@@ -87,19 +84,57 @@ def _prepare(target: Target) -> Build:
     check_not_generated_twice(entries, package)
     line_length = black_line_length(target.output) or DEFAULT_LINE_LENGTH
     files = package_files(package, line_length, target.lender)
-    run = describe_run(target, entries, package, files)
+    run = _describe_run(target, entries, package, files)
     if target.lender:
         # A borrowed support checks the extern packages. All runs into a folder share
         # it, so it lists the packages of the others too.
         imports = Ownership(run).imports()
         files |= borrowed_support(target.lender, imports, line_length)
-        run = describe_run(target, entries, package, files)
-    modules = [path for path, text in files.items() if header.source_of(text)]
-    return Build(
-        target,
-        schemas=sorted(schema.files),
-        modules=[target.output / path for path in modules],
-        support=[target.output / path for path in files.keys() - modules],
-        manifest=run.manifest.path,
-        plan=plan_package(run, files),
+        run = _describe_run(target, entries, package, files)
+    return Build(target, sorted(schema.files), run, plan_package(run, files))
+
+
+def _describe_run(
+    target: Target,
+    entries: Iterable[Path],
+    package: Package,
+    files: Mapping[PurePosixPath, str],
+) -> Run:
+    """`entries` are the schemas that were asked for, and `files` what will be written."""
+    roots = target.root_folders()
+    folders = sorted({*roots, *(file.path.parent for file in package.files)})
+    # The output comes last, so that its project wins if two have the same name.
+    projects = filter(None, map(named_project, [*folders, target.output]))
+    locations = Locations(target.output, dict(projects))
+    requested = set(entries)
+    by_source = {package.places[f.path].source: f.path for f in package.files}
+    texts = {target.output / file: text for file, text in files.items()}
+    schemas = {
+        file: by_source[source]
+        for file, text in texts.items()
+        if (source := header.source_of(text))
+    }
+    around_roots = {root.parent for root in roots}
+
+    def is_near(schema: Path) -> bool:
+        """A far or installed include may be elsewhere on the next machine."""
+        is_installed = "site-packages" in schema.parts
+        return not is_installed and not around_roots.isdisjoint(schema.parents)
+
+    def claim(file: Path, text: str) -> Claim:
+        digests, schema = frozenset([digest(text)]), schemas.get(file)
+        if schema and (schema in requested or is_near(schema)):
+            return Claim(digests, locations.of(schema), schema in requested)
+        return Claim(digests)
+
+    settings = {f"extern={extern.package}" for extern in target.externs}
+    if target.lender:
+        settings.add(f"support={target.lender}")
+    manifest = Manifest(
+        target.output,
+        inputs=frozenset(map(locations.of, target.schemas)),
+        settings=frozenset(settings),
+        imports=frozenset(package.imported_packages),
+        claims={file: claim(file, text) for file, text in texts.items()},
     )
+    return Run(manifest, locations, roots, schemas, is_complete=bool(target.config))

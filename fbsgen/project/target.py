@@ -1,14 +1,14 @@
 """What to generate: which schemas, into which folder."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import NoReturn
+from pathlib import Path, PurePosixPath
 
-from fbsgen.codegen.python.externs import Extern, is_extern
-from fbsgen.diagnostics import file_error, reason
-from fbsgen.frontend.paths import absolute, display_name
+from fbsgen.codegen.python.externs import Extern
+from fbsgen.diagnostics import file_error
+from fbsgen.frontend.paths import absolute
+from fbsgen.frontend.provider import DISK, FileProvider
 from fbsgen.project.exclusion import Exclusion
 
 AnyPath = str | os.PathLike[str]
@@ -27,10 +27,16 @@ class Target:
     externs: tuple[Extern, ...] = ()
     support: str | None = None
     exclude: tuple[Exclusion, ...] = ()
+    # Where its files are read from. Only an old version is not on the disk.
+    provider: FileProvider = DISK
 
     @classmethod
-    def of(cls, schemas: Paths, output: AnyPath, include: Paths) -> "Target":
-        return cls(absolute_paths(schemas), absolute(output), absolute_paths(include))
+    def of(
+        cls, schemas: Paths, output: AnyPath, include: Paths, config: Path | None = None
+    ) -> "Target":
+        return cls(
+            absolute_paths(schemas), absolute(output), absolute_paths(include), config
+        )
 
     def sharing(
         self, externs: Iterable[tuple[AnyPath, str]], support: str | None
@@ -48,6 +54,15 @@ class Target:
         added = (Exclusion.of(glob, base) for glob in _listed(globs))
         return replace(self, exclude=(*self.exclude, *added))
 
+    def relocated(self, place_of: Callable[[Path], Path]) -> "Target":
+        """Return a copy whose schemas, includes and externs are in other places."""
+        return replace(
+            self,
+            schemas=tuple(map(place_of, self.schemas)),
+            include=tuple(map(place_of, self.include)),
+            externs=tuple(replace(e, folder=place_of(e.folder)) for e in self.externs),
+        )
+
     @property
     def lender(self) -> str | None:
         """The package whose support this one uses, if it has no copy of its own."""
@@ -61,14 +76,45 @@ class Target:
     @property
     def folders(self) -> list[Path]:
         """The folders among `schemas`: the last places where includes are looked for."""
-        return list(filter(os.path.isdir, self.schemas))
-
-    def own_schemas(self) -> list[Path]:
-        files = schema_files(self.schemas, self.exclude)
-        return [path for path in files if not is_extern(path, self.externs)]
+        return list(filter(self.provider.is_folder, self.schemas))
 
     def root_folders(self) -> list[Path]:
-        return [path if os.path.isdir(path) else path.parent for path in self.schemas]
+        return [p if self.provider.is_folder(p) else p.parent for p in self.schemas]
+
+    def extern_source(self, path: Path) -> PurePosixPath | None:
+        """Return a file's path below the last extern folder that holds it, if any."""
+        sources = (e.source_of(path, self.provider) for e in reversed(self.externs))
+        return next(filter(None, sources), None)
+
+    def own_schemas(self) -> list[Path]:
+        """Return the files to generate, in one order on every system."""
+        files: set[Path] = set()
+        for path in self.schemas:
+            if not (found := self.schemas_at(path)):
+                which = " that is not excluded" if self.exclude else ""
+                message = f"this folder holds no .fbs file{which}"
+                raise file_error(self.provider.name_of(path), message)
+            files.update(file for file in found if not self.extern_source(file))
+        return sorted(files, key=lambda file: file.parts)
+
+    def schemas_at(self, path: Path) -> list[Path]:
+        """Return the schemas below a folder. Any other path stands for itself."""
+        if not self.provider.is_folder(path):
+            return [path]
+        return [file for _, files in self.search(path, ".fbs") for file in files]
+
+    def search(self, root: Path, suffix: str) -> Iterator[tuple[Path, list[Path]]]:
+        """Yield each folder that is searched, with its files that have the suffix."""
+        for parent, folders, names in self.provider.walk(root):
+            here = Path(parent)
+            folders[:] = [f for f in folders if self.is_searched(here / f, root)]
+            files = (here / name for name in names if name.endswith(suffix))
+            yield here, [file for file in files if self.is_searched(file, root)]
+
+    def is_searched(self, path: Path, root: Path) -> bool:
+        """Hidden files and folders are left out, as other tools keep copies in them."""
+        is_hidden = any(name.startswith(".") for name in path.relative_to(root).parts)
+        return not (is_hidden or any(rule.covers(path, root) for rule in self.exclude))
 
 
 def absolute_paths(paths: Paths) -> tuple[Path, ...]:
@@ -77,49 +123,3 @@ def absolute_paths(paths: Paths) -> tuple[Path, ...]:
 
 def _listed(paths: Paths) -> Iterable[AnyPath]:
     return [paths] if isinstance(paths, str | os.PathLike) else paths
-
-
-def schema_files(
-    paths: Iterable[Path], exclude: Sequence[Exclusion] = ()
-) -> list[Path]:
-    """Return the files that these paths stand for, in one order on every system."""
-    files = set()
-    for path in paths:
-        found = set(schemas_below(path, exclude)) if os.path.isdir(path) else {path}
-        if not found:
-            which = " that is not excluded" if exclude else ""
-            message = f"this folder holds no .fbs file{which}"
-            raise file_error(display_name(path), message)
-        files |= found
-    return sorted(files, key=lambda file: file.parts)
-
-
-def schemas_below(folder: Path, exclude: Sequence[Exclusion] = ()) -> Iterator[Path]:
-    for parent, names in folders_below(folder, exclude):
-        yield from (parent / name for name in names if name.endswith(".fbs"))
-
-
-def folders_below(
-    folder: Path, exclude: Sequence[Exclusion] = ()
-) -> Iterator[tuple[Path, list[str]]]:
-    """Yield each folder with the names of its files.
-
-    Hidden files and folders are left out, since other tools keep copies in them.
-    """
-
-    def wanted(parent: str, names: list[str]) -> list[str]:
-        return [
-            name
-            for name in names
-            if not name.startswith(".")
-            and not any(rule.covers(Path(parent, name), folder) for rule in exclude)
-        ]
-
-    for parent, folders, names in os.walk(folder, onerror=_unreadable):
-        folders[:] = wanted(parent, folders)
-        yield Path(parent), wanted(parent, names)
-
-
-def _unreadable(error: OSError) -> NoReturn:
-    folder = display_name(Path(error.filename))
-    raise file_error(folder, f"cannot read the folder: {reason(error)}")

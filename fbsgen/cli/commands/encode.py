@@ -54,7 +54,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from fbsgen.cli.common.root_table import load_root
     from fbsgen.output.apply import write_data
-    from fbsgen.output.files import check_not_inputs
+    from fbsgen.output.plan import check_not_inputs
 
     loaded, table = load_root(options)
     buffers = _buffers(loaded.object_class(table), options)

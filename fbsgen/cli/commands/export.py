@@ -38,7 +38,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from fbsgen.frontend.compiler import compile_files
     from fbsgen.output.apply import write_data
-    from fbsgen.output.files import check_not_inputs
+    from fbsgen.output.plan import check_not_inputs
     from fbsgen.project.target import absolute_paths
 
     path = absolute(options.schema)

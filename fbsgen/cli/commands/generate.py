@@ -84,7 +84,7 @@ def _listed_changes(plan: Plan, checking: bool) -> list[Change]:
 
 
 def _check_depfile(depfile: Path, builds: list[Build]) -> None:
-    from fbsgen.output.files import check_not_inputs
+    from fbsgen.output.plan import check_not_inputs
 
     for build in builds:
         config = [build.target.config] if build.target.config else []

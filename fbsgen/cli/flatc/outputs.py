@@ -9,8 +9,7 @@ from fbsgen.codegen.common import header
 from fbsgen.diagnostics import file_error
 from fbsgen.frontend.paths import absolute
 from fbsgen.output.apply import apply
-from fbsgen.output.files import check_not_inputs
-from fbsgen.output.plan import missing_files, plan_files
+from fbsgen.output.plan import check_not_inputs, missing_files, plan_files
 
 _RULE_WIDTH = 77
 

@@ -1,12 +1,11 @@
 """Schemas that another package has generated, whose types are imported from it."""
 
-import os
 import unicodedata
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from fbsgen.codegen.common.identifiers import KEYWORDS, SUPPORT_PACKAGE
+from fbsgen.frontend.provider import DISK, FileProvider
 
 
 @dataclass(frozen=True)
@@ -16,20 +15,16 @@ class Extern:
     folder: Path
     package: str
 
-    def source_of(self, path: Path) -> PurePosixPath | None:
+    def source_of(
+        self, path: Path, provider: FileProvider = DISK
+    ) -> PurePosixPath | None:
         """A path below the folder, even if a link leads to either of them."""
         if path.is_relative_to(self.folder):
             return PurePosixPath(*path.relative_to(self.folder).parts)
-        real_path, real_folder = (
-            Path(os.path.realpath(p)) for p in (path, self.folder)
-        )
+        real_path, real_folder = map(provider.real_path, (path, self.folder))
         if real_path.is_relative_to(real_folder):
             return PurePosixPath(*real_path.relative_to(real_folder).parts)
         return None
-
-
-def is_extern(path: Path, externs: Iterable[Extern]) -> bool:
-    return any(extern.source_of(path) for extern in externs)
 
 
 def package_name_fault(name: object) -> str | None:

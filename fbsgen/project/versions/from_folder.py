@@ -16,14 +16,8 @@ def version_in(path: Path, targets: Sequence[Target]) -> Version:
     """The same targets as a file or a folder has them."""
     old = version_of(_project_in(path, targets) or [_schemas_in(path, targets)])
     today = {file.resolve() for target in targets for file in target.own_schemas()}
-    return old.with_stand_ins(
-        {
-            file
-            for file in old.sources
-            if file.resolve() in today
-            and not file.resolve().is_relative_to(path.resolve())
-        }
-    )
+    outside = {file for file in today if not file.is_relative_to(path.resolve())}
+    return old.with_stand_ins({f for f in old.sources if f.resolve() in outside})
 
 
 def _project_in(path: Path, targets: Sequence[Target]) -> list[Target]:
@@ -38,9 +32,7 @@ def _project_in(path: Path, targets: Sequence[Target]) -> list[Target]:
 
     todays = [
         replace(
-            target,
-            include=tuple(map(in_copy, target.include)),
-            externs=tuple(replace(e, folder=in_copy(e.folder)) for e in target.externs),
+            target.relocated(in_copy),
             exclude=tuple(rule.moved(config.parent, path) for rule in target.exclude),
         )
         for target in targets

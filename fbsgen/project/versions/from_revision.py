@@ -1,24 +1,20 @@
 """The old version of the schemas, as a git revision holds it."""
 
-import io
 import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from fbsgen.breaking.version import Version
 from fbsgen.diagnostics import SchemaError, file_error
 from fbsgen.frontend import syntax
-from fbsgen.frontend.limits import MAX_FILE_BYTES
 from fbsgen.frontend.loader import Loader
 from fbsgen.frontend.paths import display_name
-from fbsgen.frontend.provider import DISK, FileProvider, read_file
+from fbsgen.frontend.provider import DISK, FileProvider
 from fbsgen.project.config import read_config
-from fbsgen.project.exclusion import Exclusion
 from fbsgen.project.git import Repository
-from fbsgen.project.target import Target, schemas_below
+from fbsgen.project.target import Target
 from fbsgen.project.versions.compiling import version_of, with_settings_of
 from fbsgen.project.versions.revision_files import RevisionFiles
 
@@ -33,8 +29,7 @@ def version_at(revision: str, targets: Sequence[Target], today: Version) -> Vers
     with ExitStack() as stack:
         files = RevisionFiles(repository, revision, tree, stack)
         files.add_stand_ins(today.sources)
-        old_targets = _old_targets(targets, files, absent)
-        old = version_of(old_targets, files, lambda t: _schemas_of(t, files))
+        old = version_of(_old_targets(targets, files, absent))
         stand_ins = set(filter(files.is_stand_in, old.sources))
     for path in old.sources:
         # A file that git left out of the working tree would seem to be removed.
@@ -80,54 +75,38 @@ def _old_targets(
     targets: Sequence[Target], files: RevisionFiles, absent: Collection[Path]
 ) -> list[Target]:
     todays = [_in_revision(target, files) for target in targets]
-    configured = _configured(targets[0].config, files)
-    old = [with_settings_of(todays, target) for target in configured] or todays
+    old, config = todays, targets[0].config and files.place_of(targets[0].config)
+    # The revision's own version of the config comes first, if it has one.
+    if config and files.is_file(config) and not files.is_stand_in(config):
+        configured = (
+            _in_revision(t, files) for t in read_config(config, files).targets
+        )
+        old = [with_settings_of(todays, target) for target in configured] or todays
     for target in old:
         _check_roots(target, files)
-    old = [
-        replace(t, schemas=tuple(p for p in t.schemas if _search(p, t.exclude, files)))
-        for t in old
-    ]
-    moved = _moved_schemas(targets, old, files, absent)
-    old.append(replace(old[0], schemas=tuple(dict.fromkeys(moved))))
+    old = list(map(_without_new_roots, old))
+    moved = tuple(dict.fromkeys(_moved_schemas(targets, old, files, absent)))
+    old.append(_without_new_roots(replace(old[0], schemas=moved)))
     return [target for target in old if target.schemas]
 
 
 def _in_revision(target: Target, files: RevisionFiles) -> Target:
-    place_of = files.place_of
-    return replace(
-        target,
-        schemas=tuple(map(place_of, target.schemas)),
-        include=tuple(map(place_of, target.include)),
-        externs=tuple(replace(e, folder=place_of(e.folder)) for e in target.externs),
-        exclude=tuple(
-            replace(rule, folder=rule.folder and place_of(rule.folder))
-            for rule in target.exclude
-        ),
+    exclude = tuple(
+        replace(rule, folder=rule.folder and files.place_of(rule.folder))
+        for rule in target.exclude
     )
+    return replace(target.relocated(files.place_of), exclude=exclude, provider=files)
 
 
-def _configured(config: Path | None, files: RevisionFiles) -> list[Target]:
-    """The targets in the revision's own version of the config, if it has one."""
-    if config is None:
-        return []
-    path = files.place_of(config)
-    if not files.is_file(path) or files.is_stand_in(path):
-        return []
-    data = read_file(files, path, MAX_FILE_BYTES)
+def _without_new_roots(target: Target) -> Target:
+    """Leave out the files that the revision lacks, and its folders with no schema."""
 
-    # `read_config` takes nothing but a path, so it gets one that opens the old text.
-    class OldConfig(type(path)):  # type: ignore[misc]
-        def open(self, mode: str = "r", **options: Any) -> Any:
-            stream = io.BytesIO(data)
-            return stream if "b" in mode else io.TextIOWrapper(stream, **options)
+    def is_old(root: Path) -> bool:
+        if target.provider.is_folder(root):
+            return bool(target.schemas_at(root))
+        return target.provider.is_file(root)
 
-    try:
-        targets = read_config(OldConfig(path)).targets
-    except SchemaError as error:
-        name = files.name_of(path)
-        raise SchemaError([replace(d, file=name) for d in error.diagnostics]) from None
-    return [_in_revision(target, files) for target in targets]
+    return replace(target, schemas=tuple(filter(is_old, target.schemas)))
 
 
 def _check_roots(target: Target, files: RevisionFiles) -> None:
@@ -140,27 +119,8 @@ def _check_roots(target: Target, files: RevisionFiles) -> None:
         for submodule in files.missing_submodules:
             if submodule.is_relative_to(real):
                 schema = root / submodule.relative_to(real) / "any.fbs"
-                if _is_searched(schema, root, target.exclude):
+                if target.is_searched(schema, root):
                     files.check_available(submodule)
-
-
-def _schemas_of(target: Target, files: RevisionFiles) -> list[Path]:
-    found = {p for root in target.schemas for p in _search(root, target.exclude, files)}
-    return sorted(found, key=lambda path: path.parts)
-
-
-def _search(
-    root: Path, exclude: Sequence[Exclusion], files: RevisionFiles
-) -> list[Path]:
-    """The schemas that a file or a folder stands for in the revision."""
-    if not files.is_folder(root):
-        return [root] if files.is_file(root) else []
-    return [p for p in files.schemas_below(root) if _is_searched(p, root, exclude)]
-
-
-def _is_searched(path: Path, root: Path, exclude: Sequence[Exclusion]) -> bool:
-    is_hidden = any(name.startswith(".") for name in path.relative_to(root).parts)
-    return not (is_hidden or any(rule.covers(path, root) for rule in exclude))
 
 
 def _moved_schemas(
@@ -174,24 +134,22 @@ def _moved_schemas(
     A file has moved if it is gone, and a new one has its name or one of its types.
     If a whole folder has moved, all of it counts, so that a file lost on the way shows.
     """
-    covered = {path for target in old for path in _schemas_of(target, files)}
-    exclude = [rule for target in old for rule in target.exclude]
+    covered = {path for t in old for root in t.schemas for path in t.schemas_at(root)}
+    schemas_at = with_settings_of(old, old[0]).schemas_at
 
     def is_gone(path: Path) -> bool:
         return not (
             path in covered or os.path.exists(path) or _absent_part(path, absent)
         )
 
-    gone = sorted(filter(is_gone, _search(files.top, exclude, files)))
+    gone = sorted(filter(is_gone, schemas_at(files.top)))
     if not gone:
         return
     new = [
         (root, path)
         for target in targets
         for root in target.schemas
-        for path in (
-            schemas_below(root, target.exclude) if root in target.folders else [root]
-        )
+        for path in target.schemas_at(root)
         if not files.has(files.place_of(path))
     ]
     new_names = {name for _, path in new for name in _names_of(path, DISK)}
@@ -204,7 +162,7 @@ def _moved_schemas(
         if path.relative_to(folder).parts in new_sources
         and folder.is_relative_to(files.top)
     }
-    whole = {f for f in folders if all(map(is_gone, _search(f, exclude, files)))}
+    whole = {f for f in folders if all(map(is_gone, schemas_at(f)))}
     yield from sorted(whole)
     yield from (path for path in moved if whole.isdisjoint(path.parents))
 

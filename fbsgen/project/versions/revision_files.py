@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import cache, partial
 from pathlib import Path
@@ -36,10 +36,10 @@ class RevisionFiles:
         self._stand_ins: dict[Path, Path] = {}
         # The submodules whose commits are not in this clone, each with its commit.
         self.missing_submodules: dict[Path, str] = {}
-        # The names of the files and links that lie directly in each folder.
-        self._folders: dict[Path, list[str]] = {
-            p: [] for p in (self.top, *self.top.parents)
-        }
+        # The names of all that lies directly in each folder.
+        self._folders: dict[Path, list[str]] = {}
+        self._add_name(self.top)
+        self._folders[self.top] = []
         self._add_tree(repository, tree, stack)
 
     def _add_tree(self, repository: Repository, tree: str, stack: ExitStack) -> None:
@@ -49,24 +49,26 @@ class RevisionFiles:
         def read(object_id: str) -> bytes:
             return reader()(object_id)
 
-        for path, entry in repository.entries(tree).items():
-            if entry.mode != SUBMODULE:
+        for path, (mode, object_id) in repository.entries(tree).items():
+            if mode != SUBMODULE:
                 self._add_name(path)
-                if entry.mode == SYMBOLIC_LINK:
-                    self._links[path] = cache(partial(read, entry.object_id))
+                if mode == SYMBOLIC_LINK:
+                    self._links[path] = cache(partial(read, object_id))
                 else:
-                    self._readers[path] = partial(read, entry.object_id)
-            elif submodule := repository.submodule(path, tree, entry.object_id):
-                self._add_tree(submodule, entry.object_id, stack)
+                    self._readers[path] = partial(read, object_id)
+            elif submodule := repository.submodule(path, tree, object_id):
+                self._add_tree(submodule, object_id, stack)
             else:
                 self._add_name(path)
-                self.missing_submodules[path] = entry.object_id
+                self.missing_submodules[path] = object_id
 
     def _add_name(self, path: Path) -> None:
-        if path.parent not in self._folders:
-            for folder in path.parents:
-                self._folders.setdefault(folder, [])
-        self._folders[path.parent].append(path.name)
+        """List a path in its folder, and each new folder in the one above it."""
+        for place in (path, *path.parents)[:-1]:
+            is_known = place.parent in self._folders
+            self._folders.setdefault(place.parent, []).append(place.name)
+            if is_known:
+                break
 
     def add_stand_ins(self, files: Iterable[Path]) -> None:
         """Add those of today's files that git holds neither now nor in the revision."""
@@ -138,16 +140,17 @@ class RevisionFiles:
         is_listed = path.name in self.names_in(path.parent)
         return is_listed or self.is_folder(path)
 
-    def schemas_below(self, folder: Path) -> list[Path]:
-        """All `.fbs` files at any depth. As on disk, links to folders are not entered."""
-        real = self.real_path(folder)
-        paths = (
-            folder / parent.relative_to(real) / name
-            for parent, names in self._folders.items()
-            for name in names
-            if name.endswith(".fbs") and parent.is_relative_to(real)
-        )
-        return [path for path in paths if not self.is_folder(path)]
+    def walk(self, folder: Path) -> Iterator[tuple[str, list[str], list[str]]]:
+        real, folders, files = self.real_path(folder), [], []
+        for name in dict.fromkeys(self.names_in(real)):
+            if (path := real / name) in self._folders:
+                folders.append(name)
+            # As on disk, a link to a folder is not entered, and is no file either.
+            elif path not in self._links or not self.is_folder(path):
+                files.append(name)
+        yield str(folder), folders, files
+        for name in folders:
+            yield from self.walk(folder / name)
 
     def place_of(self, path: Path) -> Path:
         """Where the revision has what lies at this path today.
