@@ -18,6 +18,7 @@ from fbsgen.cli.commands import (
     ir,
     verify,
 )
+from fbsgen.cli.common.arguments import add_include
 from fbsgen.cli.common.stdio import OutputError, guarded_stderr, guarded_stdout
 from fbsgen.diagnostics import SchemaError, file_error, reason
 
@@ -105,5 +106,6 @@ def _parser() -> ArgumentParser:
             allow_abbrev=False,
         )
         subparser.set_defaults(usage_error=subparser.error)
+        add_include(subparser)
         command.add_arguments(subparser)
     return parser

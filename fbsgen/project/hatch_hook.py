@@ -108,6 +108,7 @@ def _generated_files(output: Path) -> dict[Path, str]:
     """The generated Python files in a folder, with their texts."""
     if not output.is_dir():
         return {}
+    # The folder is searched as for schemas, but with nothing excluded.
     found = Target.of(output, output, ()).search(output, ".py")
     paths = (path for _, files in found for path in files)
     texts = {path: path.read_text("utf-8-sig", errors="replace") for path in paths}

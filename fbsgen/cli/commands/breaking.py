@@ -20,9 +20,7 @@ SUMMARY = "find the changes that break stored data or code"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_include(parser)
     arguments.add_paths(parser)
-    arguments.add_extern(parser)
     parser.add_argument(
         "--against",
         required=True,

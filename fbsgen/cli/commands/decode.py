@@ -2,10 +2,9 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
 from fbsgen.cli.common import arguments
-from fbsgen.cli.common.input_files import input_name
+from fbsgen.cli.common.files import input_name
 from fbsgen.diagnostics import file_error
 
 SUMMARY = "verify a buffer and print it as JSON"
@@ -18,37 +17,14 @@ _STYLE_FLAGS = {
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_include(parser)
-    arguments.add_root(parser)
     arguments.add_verified_buffer(parser)
     arguments.add_stream(parser)
-    for flag, meaning in _STYLE_FLAGS.items():
-        parser.add_argument(flag, action="store_true", help=meaning)
+    arguments.add_switches(parser, _STYLE_FLAGS)
 
 
 def run(options: Namespace) -> int:
     from fbsgen.cli.common.notes import Notes
-    from fbsgen.cli.common.verifying import verified_reader, verified_records
-
-    notes = Notes(options)
-    if options.stream:
-        for number, reader in verified_records(options, notes):
-            _print_json(reader, options, f", in record {number}")
-    else:
-        _print_json(verified_reader(options, notes), options)
-    notes.show()
-    return 0
-
-
-def _print_json(reader: Any, options: Namespace, place: str = "") -> None:
-    try:
-        text = _json_text(reader, options)
-    except ValueError as error:
-        raise file_error(input_name(options.buffer), f"{error}{place}") from None
-    sys.stdout.write(text if text.endswith("\n") else f"{text}\n")
-
-
-def _json_text(reader: Any, options: Namespace) -> str:
+    from fbsgen.cli.common.verifying import verified_readers
     from fbsgen.support.pure.json.options import JsonOptions
 
     style = JsonOptions(
@@ -59,4 +35,13 @@ def _json_text(reader: Any, options: Namespace) -> str:
         skip_unknown_members=True,
         allow_non_utf8=options.allow_non_utf8,
     )
-    return str(reader._codec.to_json(reader, style))
+    notes = Notes(options)
+    for number, reader in enumerate(verified_readers(options, notes), 1):
+        try:
+            text = reader._codec.to_json(reader, style)
+        except ValueError as error:
+            place = f", in record {number}" if options.stream else ""
+            raise file_error(input_name(options.buffer), f"{error}{place}") from None
+        sys.stdout.write(text if text.endswith("\n") else f"{text}\n")
+    notes.show()
+    return 0

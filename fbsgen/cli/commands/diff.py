@@ -4,14 +4,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from fbsgen.cli.common import arguments
-from fbsgen.cli.common.input_files import STANDARD_STREAM, input_name, read_input
+from fbsgen.cli.common.files import STANDARD_STREAM, input_name, read_input
 from fbsgen.diagnostics import Diagnostic, file_error
 
 SUMMARY = "print the values that differ between two buffers"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_include(parser)
     arguments.add_root(parser)
     for name in ("old", "new"):
         parser.add_argument(name, metavar=name.upper(), help="a file, or - for stdin")

@@ -21,24 +21,22 @@ SUMMARY = "write the Python package"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_include(parser)
     arguments.add_paths(parser)
     parser.add_argument(
         "-o", dest="output", metavar="DIR", help="where to write (default: generated)"
     )
-    arguments.add_extern(parser)
     parser.add_argument(
         "--support",
         type=arguments.package_name,
         metavar="PACKAGE",
         help="use this package's fbs_support (default: the first extern's, or a copy)",
     )
-    for flag, effect in {
+    switches = {
         "--check": "write nothing; list what is out of date, and fail if anything is",
         "--diff": "as --check, and show the differences",
         "--hook": "fail if a file changed, or has not been added to git",
-    }.items():
-        parser.add_argument(flag, action="store_true", help=effect)
+    }
+    arguments.add_switches(parser, switches)
     parser.add_argument(
         "--depfile", metavar="FILE", help="write dependencies for Make and Ninja"
     )

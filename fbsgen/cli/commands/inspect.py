@@ -3,15 +3,13 @@
 from argparse import ArgumentParser, Namespace
 
 from fbsgen.cli.common import arguments
-from fbsgen.cli.common.input_files import input_name, read_input
+from fbsgen.cli.common.files import input_name, read_input
 from fbsgen.diagnostics import SchemaError, file_error
 
 SUMMARY = "list each byte range of a buffer, even a damaged one"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_include(parser)
-    arguments.add_root(parser)
     arguments.add_verified_buffer(parser)
     parser.add_argument(
         "--sizes",

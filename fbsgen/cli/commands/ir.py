@@ -3,23 +3,20 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from fbsgen.cli.common import arguments
 from fbsgen.frontend.paths import absolute
 
 SUMMARY = "print a schema's resolved form as JSON"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    arguments.add_include(parser)
     parser.add_argument("schema", metavar="SCHEMA")
 
 
 def run(options: Namespace) -> int:
     from fbsgen.frontend.compiler import compile_files
     from fbsgen.ir.facts import schema_facts
-    from fbsgen.project.target import absolute_paths
 
     entry = absolute(options.schema)
-    schema = compile_files([entry], absolute_paths(options.include))
+    schema = compile_files([entry], options.include)
     print(json.dumps(schema_facts(schema, schema.files[entry]), indent=2))
     return 0

@@ -2,6 +2,8 @@
 
 from argparse import ArgumentParser, ArgumentTypeError
 
+from fbsgen.frontend.paths import absolute
+
 
 def add_include(parser: ArgumentParser) -> None:
     parser.add_argument(
@@ -9,13 +11,20 @@ def add_include(parser: ArgumentParser) -> None:
         dest="include",
         action="append",
         default=[],
+        type=absolute,
         metavar="DIR",
         help="also look for included files here; may be repeated",
     )
 
 
+def add_switches(parser: ArgumentParser, switches: dict[str, str]) -> None:
+    """Flags that take no value, each with its help."""
+    for flag, effect in switches.items():
+        parser.add_argument(flag, action="store_true", help=effect)
+
+
 def add_paths(parser: ArgumentParser) -> None:
-    """Which schemas a command works on."""
+    """Which schemas a command works on, and which belong to other packages."""
     parser.add_argument(
         "paths",
         nargs="*",
@@ -32,9 +41,6 @@ def add_paths(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--config", metavar="FILE", help="this pyproject.toml instead of the nearest"
     )
-
-
-def add_extern(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--extern",
         action="append",
@@ -72,22 +78,20 @@ def add_root(parser: ArgumentParser) -> None:
 
 
 def add_verified_buffer(parser: ArgumentParser) -> None:
-    """A buffer, and how strictly to verify it."""
+    """A schema, a buffer, and how strictly to verify it."""
+    add_root(parser)
     parser.add_argument("buffer", metavar="BUFFER", help="a file, or - for stdin")
     add_checks(parser)
 
 
 def add_checks(parser: ArgumentParser) -> None:
     """How strictly to verify."""
-    parser.add_argument(
-        "--ignore-identifier", action="store_true", help="accept any file identifier"
-    )
-    parser.add_argument(
-        "--ignore-alignment", action="store_true", help="accept misaligned data"
-    )
-    parser.add_argument(
-        "--allow-non-utf8", action="store_true", help="accept strings in any encoding"
-    )
+    switches = {
+        "--ignore-identifier": "accept any file identifier",
+        "--ignore-alignment": "accept misaligned data",
+        "--allow-non-utf8": "accept strings in any encoding",
+    }
+    add_switches(parser, switches)
     for flag, default in (("--max-depth", 64), ("--max-tables", 1_000_000)):
         parser.add_argument(
             flag,

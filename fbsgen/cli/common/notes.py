@@ -5,7 +5,7 @@ from argparse import Namespace
 from collections import Counter
 from typing import Any
 
-from fbsgen.cli.common.input_files import input_name
+from fbsgen.cli.common.files import input_name
 from fbsgen.diagnostics import Diagnostic
 from fbsgen.support import VerificationError
 from fbsgen.support.paths import path_text

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fbsgen.frontend.paths import absolute
 from fbsgen.project.config import Config, nearest_config, read_config
-from fbsgen.project.target import Target, absolute_paths
+from fbsgen.project.target import Target
 
 
 def chosen_config(options: Namespace) -> Config:
@@ -41,7 +41,7 @@ def _targets(options: Namespace, output: str | None) -> list[Target]:
         replace(
             target,
             output=absolute(output) if output else target.output,
-            include=target.include + absolute_paths(options.include),
+            include=(*target.include, *options.include),
         )
         for target in targets
     ]

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from fbsgen import ir
-from fbsgen.cli.common.input_files import input_name, open_input, read_input
+from fbsgen.cli.common.files import input_name, open_input, read_input
 from fbsgen.cli.common.notes import Notes
 from fbsgen.cli.common.root_table import load_root
 from fbsgen.diagnostics import file_error
@@ -38,18 +38,16 @@ def verifier_options(options: Namespace) -> dict[str, Any]:
     }
 
 
-def verified_reader(options: Namespace, notes: Notes) -> Any:
+def verified_readers(options: Namespace, notes: Notes) -> Iterator[Any]:
+    """The buffer's reader, or that of each record of a stream as soon as it arrives."""
     loaded, table = load_root(options)
-    data = read_input(options.buffer)
-    reader = verify_input(loaded, table, options.buffer, data, options)
-    notes.add(reader)
-    notes.add_rest(reader, data)
-    return reader
-
-
-def verified_records(options: Namespace, notes: Notes) -> Iterator[tuple[int, Any]]:
-    """The number and the reader of each record, as soon as it has arrived."""
-    loaded, table = load_root(options)
+    if not options.stream:
+        data = read_input(options.buffer)
+        reader = verify_input(loaded, table, options.buffer, data, options)
+        notes.add(reader)
+        notes.add_rest(reader, data)
+        yield reader
+        return
     checks = verifier_options(options) | {"size_prefixed": True}
     verify = partial(loaded.reader(table).verify, **checks)
     try:
@@ -57,7 +55,7 @@ def verified_records(options: Namespace, notes: Notes) -> Iterator[tuple[int, An
             records = read_records(verify, file, options.max_size)
             for number, reader in enumerate(records, 1):
                 notes.add(reader, number)
-                yield number, reader
+                yield reader
     except VerificationError as error:
         hint = HINTS.get(error.code, "").format("record") or None
         raise file_error(input_name(options.buffer), str(error), hint) from None

@@ -11,7 +11,6 @@ from fbsgen.diagnostics import Report
 from fbsgen.frontend import syntax
 from fbsgen.frontend.compiler import compile_files
 from fbsgen.frontend.paths import absolute
-from fbsgen.project.target import absolute_paths
 
 _WARNING = "flatc warns of this, and --warnings-as-errors is given"
 
@@ -34,8 +33,7 @@ def check_schemas(jobs: Sequence[Job], options: Namespace) -> None:
             if options.no_leaks and "private" not in item.attributes:
                 _check_leaks(item, schema, report)
     if options.conform:
-        folders = absolute_paths(options.conform_includes)
-        base = compile_files([absolute(options.conform)], folders)
+        base = compile_files([absolute(options.conform)], options.conform_includes)
         for job in jobs:
             check_conforms(job.schema, base, report)
     report.raise_if_any()

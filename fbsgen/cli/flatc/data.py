@@ -1,23 +1,31 @@
-"""Converts the data files of one schema between JSON and buffers."""
+"""The outputs for data files: buffers for `-b`, and JSON for `--json`.
+
+These need the runtime, which is slow to import, so this module is loaded on demand.
+"""
+
+from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
 from fbsgen import ir
-from fbsgen.cli.common.input_files import read_input
+from fbsgen.cli.common.files import read_input
 from fbsgen.cli.common.verifying import HINTS, is_size_prefixed
 from fbsgen.cli.flatc.inputs import DataFile, Job
 from fbsgen.cli.flatc.json_input import json_text
+from fbsgen.cli.flatc.outputs import Output, renamed
 from fbsgen.diagnostics import file_error
 from fbsgen.project.loading import Loaded, load_compiled
-from fbsgen.project.target import absolute_paths
-from fbsgen.support import VerificationError
+from fbsgen.support import JsonError, VerificationError
 from fbsgen.support.descriptors import TableType
+from fbsgen.support.pure import flex
+from fbsgen.support.pure.json import flexible, syntax
 from fbsgen.support.pure.json.options import JsonOptions
 from fbsgen.support.pure.json.reading import Rules, read_text
+from fbsgen.support.pure.json.spelling import flexible_text
 from fbsgen.support.pure.json.syntax import Blob
 from fbsgen.support.pure.pack_offset_values import RawString
 
@@ -27,7 +35,37 @@ _MAX_DEPTH = 200
 _MIN_MAX_TABLES = 1_000_000
 
 
-def json_style(options: Namespace) -> JsonOptions:
+def data_outputs(job: Job, options: Namespace) -> Iterator[Output]:
+    converter, schemas = _Converter(job, options), job.file_names()
+    extension = job.entry.extension or "bin"
+    if options.binary and not {"/", "\\", "\0"}.isdisjoint(extension):
+        raise file_error(job.name, "the file_extension is no part of a file's name")
+    for file in job.data:
+        yield from _converted(file, converter, extension, schemas, options)
+
+
+def flexbuffer_outputs(names: Sequence[str], options: Namespace) -> Iterator[Output]:
+    """As in flatc, the inputs are JSON under -b, and otherwise flexbuffers."""
+    for name in names:
+        file = DataFile(name, is_buffer=not options.binary)
+        yield from _converted(file, _FlexConverter(options), "bin", [], options)
+
+
+def _converted(
+    file: DataFile,
+    converter: _Converter | _FlexConverter,
+    extension: str,
+    schemas: Sequence[str],
+    options: Namespace,
+) -> Iterator[Output]:
+    data, sources = converter.buffer(file), [file.name, *schemas]
+    if options.binary:
+        yield Output(renamed(file.name, extension), data, sources)
+    if options.json:
+        yield Output(renamed(file.name, "json"), converter.json(file, data), sources)
+
+
+def _json_style(options: Namespace) -> JsonOptions:
     return JsonOptions(
         defaults=options.defaults_json,
         ascii=not options.natural_utf8,
@@ -53,7 +91,9 @@ class _FlatcRules(Rules):
         return super().string(given)
 
 
-class Converter:
+class _Converter:
+    """Converts the data files of one schema between JSON and buffers."""
+
     def __init__(self, job: Job, options: Namespace) -> None:
         self._job = job
         self._options = options
@@ -73,7 +113,7 @@ class Converter:
             return bytes(value.to_bytes(size_prefixed=options.size_prefixed))
 
     def json(self, file: DataFile, data: bytes) -> bytes:
-        style = json_style(self._options)
+        style = _json_style(self._options)
         try:
             reader = self._verified(data)
             text: str = reader._codec.to_json(reader, style)
@@ -143,8 +183,34 @@ class Converter:
             path: file if path == entry.path else replace(file, root_type=None)
             for path, file in schema.files.items()
         }
-        folders = absolute_paths(self._options.include)
-        return load_compiled(ir.Schema(files), entry.path, folders)
+        return load_compiled(ir.Schema(files), entry.path, self._options.include)
+
+
+class _FlexConverter:
+    """Converts between JSON and flexbuffers, which have no schema."""
+
+    def __init__(self, options: Namespace) -> None:
+        self._options = options
+
+    def buffer(self, file: DataFile) -> bytes:
+        if file.is_buffer:
+            return bytes(read_input(file.name))
+        with json_text(file, self._options) as text:
+            value = syntax.parse(text)
+            try:
+                return flexible.encode(value)
+            except JsonError as error:
+                raise ValueError(error.problem) from None
+            except RecursionError:
+                raise ValueError("the text nests too deeply") from None
+
+    def json(self, file: DataFile, data: bytes) -> bytes:
+        style = _json_style(self._options)
+        try:
+            value = flex.decode(memoryview(data), not style.allow_non_utf8)
+        except ValueError as error:
+            raise file_error(file.name, str(error)) from None
+        return flexible_text(style, value).encode()
 
 
 def _is_scalar(field: ir.Field) -> bool:

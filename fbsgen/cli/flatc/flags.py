@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fbsgen._version import __version__
-from fbsgen.cli.common import arguments
+from fbsgen.frontend.paths import absolute
 
 FLATC_VERSION = "25.12.19"
 # argparse drops `--`, so this takes its place among the paths. No file has this name.
@@ -127,7 +127,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("paths", nargs="*", metavar="FILE", help="a schema, or JSON for the one before")
     add("--version", action=_Version, nargs=0, help="print flatc's version, then ours")
     add("-o", dest="output", default=".", metavar="DIR", help="where to write")
-    arguments.add_include(parser)
     for flags, name, effect in _SWITCHES:
         add(*flags.split(), dest=name, action="store_true", help=effect)
     for flag, name, is_on, effect in _TOGGLES:
@@ -142,6 +141,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--conform-includes",
         action="append",
         default=[],
+        type=absolute,
         metavar="DIR",
         help="as -I, for the schema of --conform",
     )

@@ -13,7 +13,6 @@ from fbsgen.diagnostics import Span, file_error
 from fbsgen.frontend import syntax
 from fbsgen.frontend.compiler import Compiled, compile_apart
 from fbsgen.frontend.paths import absolute, is_binary_schema
-from fbsgen.project.target import absolute_paths
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ class Job:
 def read_jobs(options: Namespace) -> list[Job]:
     groups = _grouped(options)
     paths = [absolute(name) for name, _ in groups]
-    compiled = compile_apart(paths, absolute_paths(options.include))
+    compiled = compile_apart(paths, options.include)
     return [
         _job(name, path, compiled[path], data, options)
         for path, (name, data) in zip(paths, groups, strict=True)

@@ -5,9 +5,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from fbsgen.cli.common.input_files import read_input
+from fbsgen.cli.common.files import json_error, read_input
 from fbsgen.cli.flatc.inputs import DataFile
-from fbsgen.diagnostics import SchemaError, Source, Span, diagnose, file_error
+from fbsgen.diagnostics import file_error
 from fbsgen.support import JsonError
 
 _STRING_OR_COMMENT = re.compile(
@@ -25,26 +25,21 @@ def json_text(file: DataFile, options: Namespace) -> Iterator[str]:
     )
     if options.allow_non_utf8:
         text = _STRAY_BYTE.sub(lambda byte: f"\\x{ord(byte[0]) & 0xFF:02X}", text)
-    source = Source(file.name, text.replace("\r", " "))
     if "\0" in text:
         raise file_error(file.name, "this is not JSON", "name buffers after --")
     try:
         yield text
     except JsonError as error:
-        start = error.offset or 0
-        span = Span(source, start, start + 1)
-        raise SchemaError([diagnose(span, error.summary)]) from None
+        raise json_error(file.name, text, error.summary, error.offset or 0) from None
     except ValueError as error:
         raise file_error(file.name, str(error)) from None
-    if options.strict_json:
-        _check_strict(source, text)
-
-
-def _check_strict(source: Source, text: str) -> None:
+    if not options.strict_json:
+        return
     if found := _NOT_STRICT.search(_STRING_OR_COMMENT.sub(_masked, text)):
         fault = "a key without quotes" if found["key"] else "a trailing comma"
-        span = Span(source, *found.span("key" if found["key"] else 0))
-        raise SchemaError([diagnose(span, f"--strict-json does not allow {fault}")])
+        start, end = found.span("key" if found["key"] else 0)
+        message = f"--strict-json does not allow {fault}"
+        raise json_error(file.name, text, message, start, end - start)
 
 
 def _masked(found: re.Match[str]) -> str:
