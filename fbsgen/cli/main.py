@@ -19,7 +19,7 @@ from fbsgen.cli.commands import (
     verify,
 )
 from fbsgen.cli.common.arguments import add_include
-from fbsgen.cli.common.stdio import OutputError, guarded_stderr, guarded_stdout
+from fbsgen.cli.common.stdio import OutputError, guarded
 from fbsgen.diagnostics import SchemaError, file_error, reason
 
 
@@ -49,9 +49,9 @@ _COMMANDS: dict[str, Command] = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    with guarded_stderr():
+    with guarded("stderr"):
         try:
-            with guarded_stdout():
+            with guarded("stdout"):
                 options = _parse(arguments)
                 return _COMMANDS[options.command].run(options)
         except SchemaError as error:

@@ -28,7 +28,7 @@ def test_fbs_stands_alone(export, run):
 def test_bfbs_holds_the_includes(export):
     assert export("main.fbs", "--to", "bfbs", "-o", "one.bfbs") == (0, "", "")
     schema = reflection.Schema.verify(Path("one.bfbs").read_bytes())
-    assert [item.name for item in schema.records] == ["Part", "Top"]
+    assert [item.name for item in schema.compounds] == ["Part", "Top"]
 
 
 def test_json_schema_starts_at_the_root_type(export):

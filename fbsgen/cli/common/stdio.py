@@ -9,8 +9,8 @@ import io
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
-from typing import Any, TextIO
+from contextlib import contextmanager, suppress
+from typing import Any, Literal, TextIO
 
 
 class OutputError(Exception):
@@ -20,20 +20,16 @@ class OutputError(Exception):
         self.cause = cause
 
 
-def guarded_stdout() -> AbstractContextManager[None]:
-    """Results are UTF-8 on every system, as the files that they quote are."""
-    return _guarded("stdout", "utf-8", quiet=False)
-
-
-def guarded_stderr() -> AbstractContextManager[None]:
-    """A failure to write is ignored, since there is nowhere left to report it."""
-    return _guarded("stderr", getattr(sys.stderr, "encoding", None), quiet=True)
-
-
 @contextmanager
-def _guarded(name: str, encoding: str | None, quiet: bool) -> Iterator[None]:
+def guarded(name: Literal["stdout", "stderr"]) -> Iterator[None]:
+    """Replace the stream of that name until the block ends.
+
+    Results are UTF-8 on every system, as the files that they quote are. A failure to
+    write to stderr is ignored, since there is nowhere left to report it.
+    """
     original = getattr(sys, name)
-    buffer = io.BufferedWriter(_Relay(original, quiet))
+    encoding = "utf-8" if name == "stdout" else getattr(original, "encoding", None)
+    buffer = io.BufferedWriter(_Relay(original, quiet=name == "stderr"))
     stream = io.TextIOWrapper(buffer, encoding, "backslashreplace", line_buffering=True)
     setattr(sys, name, stream)
     try:

@@ -75,13 +75,8 @@ def _old_targets(
     targets: Sequence[Target], files: RevisionFiles, absent: Collection[Path]
 ) -> list[Target]:
     todays = [_in_revision(target, files) for target in targets]
-    old, config = todays, targets[0].config and files.place_of(targets[0].config)
-    # The revision's own version of the config comes first, if it has one.
-    if config and files.is_file(config) and not files.is_stand_in(config):
-        configured = (
-            _in_revision(t, files) for t in read_config(config, files).targets
-        )
-        old = [with_settings_of(todays, target) for target in configured] or todays
+    configured = _configured(targets[0].config, files)
+    old = [with_settings_of(todays, target) for target in configured] or todays
     for target in old:
         _check_roots(target, files)
     old = list(map(_without_new_roots, old))
@@ -96,6 +91,14 @@ def _in_revision(target: Target, files: RevisionFiles) -> Target:
         for rule in target.exclude
     )
     return replace(target.relocated(files.place_of), exclude=exclude, provider=files)
+
+
+def _configured(config: Path | None, files: RevisionFiles) -> list[Target]:
+    """The targets in the revision's own version of the config, if it has one."""
+    path = config and files.place_of(config)
+    if not (path and files.is_file(path)) or files.is_stand_in(path):
+        return []
+    return [_in_revision(t, files) for t in read_config(path, files).targets]
 
 
 def _without_new_roots(target: Target) -> Target:
@@ -135,6 +138,7 @@ def _moved_schemas(
     If a whole folder has moved, all of it counts, so that a file lost on the way shows.
     """
     covered = {path for t in old for root in t.schemas for path in t.schemas_at(root)}
+    # This search leaves out whatever any of the old targets excludes.
     schemas_at = with_settings_of(old, old[0]).schemas_at
 
     def is_gone(path: Path) -> bool:
