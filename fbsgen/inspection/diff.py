@@ -5,37 +5,26 @@ to `Unknowns`, so that what the schema lacks is compared place by place.
 """
 
 from collections.abc import Hashable, Iterator
+from functools import lru_cache
 from itertools import islice
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
-from fbsgen.inspection import text, values
-from fbsgen.inspection.changes import Change, Mark, changed
-from fbsgen.inspection.long_vectors import LongVectors, first_difference
-from fbsgen.inspection.text import counted, subscripted
+from fbsgen.inspection import equality, text
+from fbsgen.inspection.equality import LongVectors, comparable, first_difference
+from fbsgen.inspection.text import Colour, Paint, counted, describe, subscripted
 from fbsgen.inspection.unknowns import Unknowns
-from fbsgen.inspection.values import comparable, describe
 from fbsgen.inspection.visits import LimitReached, Steps
 from fbsgen.support.descriptors import (
     SINGLE,
     STRING,
-    CompoundType,
     Field,
     Scalar,
     StructType,
     TableType,
 )
 from fbsgen.support.paths import Path, path_text
-from fbsgen.support.pure.traversal import (
-    Buffer,
-    Layout,
-    Layouts,
-    Opaque,
-    Part,
-    String,
-    Struct,
-    Table,
-    Vector,
-)
+from fbsgen.support.pure import traversal
+from fbsgen.support.pure.traversal import Opaque, Part, String, Struct, Table, Vector
 from fbsgen.support.wire import reading
 
 # A longer vector of numbers or structs is summed up in a line.
@@ -49,9 +38,22 @@ _CONTEXT = 16
 # Up to this many bytes, comparing views is quicker than comparing copies of them.
 _SHORT_BYTES = 512
 
+# The marks of lines. UNKNOWN says that bytes differ which the schema does not explain.
+CHANGED, ADDED, REMOVED, UNKNOWN = "~", "+", "-", "?"
+_COLOURS: dict[str, Colour] = {"~": "cyan", "+": "green", "-": "red", "?": "yellow"}
+
+
+class Change(NamedTuple):
+    mark: str
+    path: Path
+    text: str
+
+    def line(self, paint: Paint) -> str:
+        head = paint(f"{self.mark} {path_text(self.path)}:", _COLOURS[self.mark])
+        return f"{head} {self.text}"
+
+
 _Changes: TypeAlias = Iterator[Change]
-# A field, and where it lies in the old table and in the new one, or 0 if it is absent.
-_FieldPair: TypeAlias = tuple[Field, int, int]
 
 
 class Comparison:
@@ -66,7 +68,6 @@ class Comparison:
         self.unknowns = Unknowns(old, new, self._steps)
         # For each pair of tables that is done: its path if they differ, or else None.
         self._done: dict[tuple[TableType, int, int], Path | None] = {}
-        self._fields: dict[tuple[Layout, Layout], list[_FieldPair]] = {}
 
     def changes(self, table: TableType) -> _Changes:
         try:
@@ -75,21 +76,22 @@ class Comparison:
             for change in self._parts(old, new, ()):
                 differs = True
                 yield change
-            yield from self.unknowns.changes(old, new, differs)
+            for place, how in self.unknowns.changes(old, new, differs):
+                yield Change(UNKNOWN, (place,), how)
         except LimitReached:
             problem = "too many ranges to look through what the schema lacks"
-            yield Change(Mark.UNKNOWN, ("(not read)",), problem)
+            yield Change(UNKNOWN, ("(not read)",), problem)
 
     def _root(self, table: TableType, file: memoryview) -> Table:
         data, _, header = reading.find_root(file, 0, self._size_prefixed)
-        buffer = Buffer(data, Layouts(self._steps.spend_on_layout))
+        buffer = traversal.Buffer(data, self._steps.spend_on_layout)
         (root,) = buffer.roots(table, (), header)
         assert isinstance(root, Table)
         return root
 
     def _parts(self, old: Part | None, new: Part | None, path: Path) -> _Changes:
         if type(old) is Opaque or type(new) is Opaque:
-            self.unknowns.compare_unions(old, new)
+            self.unknowns.compare(old, new)
             # A reader takes a value that has no tag for no value at all.
             old, new = (
                 None if type(part) is Opaque and not part.tag else part
@@ -97,14 +99,13 @@ class Comparison:
             )
         if old is None or new is None:
             if part := old or new:
-                yield Change(Mark.REMOVED if old else Mark.ADDED, path, describe(part))
+                yield Change(REMOVED if old else ADDED, path, describe(part))
         elif old.tag != new.tag or bool(old.source) != bool(new.source):
-            yield changed(path, describe(old), describe(new))
+            yield _changed(path, describe(old), describe(new))
         elif type(old) is Table and type(new) is Table:
             yield from self._tables(old, new, path)
         elif type(old) is String and type(new) is String:
-            if change := _string_change(old.text, new.text, path):
-                yield change
+            yield from _strings(old.text, new.text, path)
         elif type(old) is Vector and type(new) is Vector:
             yield from self._vectors(old, new, path)
         elif type(old) is Struct:
@@ -114,12 +115,10 @@ class Comparison:
         pair = old.layout.table, old.start, new.start
         if pair in self._done:
             if first := self._done[pair]:
-                yield Change(
-                    Mark.CHANGED, path, f"as {path_text(first)}, which it shares"
-                )
+                yield Change(CHANGED, path, f"as {path_text(first)}, which it shares")
             return
         differs = False
-        for field, old_at, new_at in self._stored_fields(old.layout, new.layout):
+        for field, old_at, new_at in _stored_fields(old.layout, new.layout):
             one, other = old_at and old.start + old_at, new_at and new.start + new_at
             if one and other and self._has_same_bytes(field, one, other):
                 continue
@@ -132,23 +131,8 @@ class Comparison:
                 differs = True
                 yield change
         if old.layout.unknown or new.layout.unknown:
-            self.unknowns.compare_tables(old, new)
+            self.unknowns.compare(old, new)
         self._done[pair] = path if differs else None
-
-    def _stored_fields(self, old: Layout, new: Layout) -> list[_FieldPair]:
-        """The fields that either table stores. A union stands for its tag too."""
-        fields = self._fields.get((old, new))
-        if fields is None:
-            if len(self._fields) == reading.MAX_VTABLES:
-                self._fields.clear()
-            slots = old.offsets.keys() | new.offsets.keys()
-            fields = self._fields[old, new] = [
-                (field, old.offsets.get(field.slot, 0), new.offsets.get(field.slot, 0))
-                for field in old.table.fields
-                if field.slot in slots or (field.tag_field and field.slot - 1 in slots)
-                if not field.is_tag
-            ]
-        return fields
 
     def _has_same_bytes(self, field: Field, old: int, new: int) -> bool:
         """A short cut for the usual case: a short value that has not changed at all.
@@ -184,31 +168,29 @@ class Comparison:
             else:
                 yield from self._flat_vectors(field, one, other, path)
         elif not isinstance(element, StructType):
-            before = values.number(field, self._old, old)
-            after = values.number(field, self._new, new)
+            before = equality.number(field, self._old, old)
+            after = equality.number(field, self._new, new)
             if comparable(before) != comparable(after):
                 texts = (text.number_text(field.scalar, n) for n in (before, after))
-                yield changed(path, *texts)
+                yield _changed(path, *texts)
         elif old and new:
             yield from self._structs(element, old, new, path)
         elif old:
-            yield Change(Mark.REMOVED, path, text.inline_text(element, self._old, old))
+            yield Change(REMOVED, path, text.inline_text(element, self._old, old))
         else:
-            yield Change(Mark.ADDED, path, text.inline_text(element, self._new, new))
+            yield Change(ADDED, path, text.inline_text(element, self._new, new))
 
     def _structs(self, struct: StructType, old: int, new: int, path: Path) -> _Changes:
         for field in struct.fields:
-            inner = (*path, field.schema_name)
-            yield from self._inline(
-                field, old + field.offset, new + field.offset, inner
-            )
+            at, inner = field.offset, (*path, field.schema_name)
+            yield from self._inline(field, old + at, new + at, inner)
 
     def _vectors(self, old: Vector, new: Vector, path: Path) -> _Changes:
         field, element = old.field, old.field.element
         if field.nested:
             (old_root,), (new_root,) = old.children(), new.children()
             return self._parts(old_root, new_root, path)
-        key = element.key if isinstance(element, CompoundType) else None
+        key = element.key if isinstance(element, TableType | StructType) else None
         limit = _MAX_KEYED_STRUCTS if key else _SHORT_VECTOR
         if old.has_offsets:
             before, after = list(old.children()), list(new.children())
@@ -227,13 +209,13 @@ class Comparison:
         if not (summary := self._long_vectors.summary(field, old, new)):
             return
         if max(len(old), len(new)) > _SHORT_VECTOR:
-            yield Change(Mark.CHANGED, path, summary)
+            yield Change(CHANGED, path, summary)
             return
         lists = (
             ", ".join(text.inline_text(field.element, buf, at) for at in elements)
             for buf, elements in ((self._old, old), (self._new, new))
         )
-        yield changed(path, *(f"[{listed}]" for listed in lists))
+        yield _changed(path, *(f"[{listed}]" for listed in lists))
 
     def _by_index(self, old: list[Part], new: list[Part], path: Path) -> _Changes:
         """Where the lengths differ, a common end is set aside first.
@@ -244,7 +226,7 @@ class Comparison:
         if old_end != new_end:
             # `_same` stops at the first change. With this one first, it does not go on
             # to try the ends of inner vectors, which would take exponential time.
-            yield changed(path, f"{old_end:,}", counted(new_end, "element"))
+            yield _changed(path, f"{old_end:,}", counted(new_end, "element"))
             while (
                 old_end and new_end and self._same(old[old_end - 1], new[new_end - 1])
             ):
@@ -253,7 +235,7 @@ class Comparison:
         for index in range(shared):
             yield from self._parts(old[index], new[index], (*path, index))
         end = max(old_end, new_end)
-        mark, longer = (Mark.REMOVED, old) if old_end > shared else (Mark.ADDED, new)
+        mark, longer = (REMOVED, old) if old_end > shared else (ADDED, new)
         listed_end = min(end, shared + _MAX_LISTED)
         for index in range(shared, listed_end):
             yield Change(mark, (*path, index), describe(longer[index]))
@@ -269,7 +251,7 @@ class Comparison:
     ) -> _Changes:
         before, after = _keyed(key, old), _keyed(key, new)
         if [k for k in before if k in after] != [k for k in after if k in before]:
-            yield Change(Mark.CHANGED, path, "the order of the keys differs")
+            yield Change(CHANGED, path, "the order of the keys differs")
         for identity, (_, label) in (before | after).items():
             one = before[identity][0] if identity in before else None
             other = after[identity][0] if identity in after else None
@@ -277,28 +259,63 @@ class Comparison:
             yield from self._parts(one, other, inner)
 
 
-def _string_change(old: memoryview, new: memoryview, path: Path) -> Change | None:
-    at = first_difference(old, new)
-    if at is None:
-        return None
-    if at < text.MAX_TEXT - _CONTEXT or max(len(old), len(new)) <= text.MAX_TEXT:
-        return changed(path, text.quoted(old), text.quoted(new))
-    start = at - _CONTEXT
-    while start < at and old[start] & 0xC0 == 0x80:  # This byte is within a character.
-        start += 1
-    before = f"from byte {start:,}, {text.quoted(old[start:])}"
-    return changed(path, before, text.quoted(new[start:]))
+def _changed(path: Path, old: str, new: str) -> Change:
+    return Change(CHANGED, path, f"{old} → {new}")
+
+
+@lru_cache(reading.MAX_VTABLES)
+def _stored_fields(
+    old: traversal.Layout, new: traversal.Layout
+) -> list[tuple[Field, int, int]]:
+    """Each field that either table stores, and where it lies in each, or 0 if absent.
+
+    A union stands for its tag too.
+    """
+    slots = old.offsets.keys() | new.offsets.keys()
+    return [
+        (field, old.offsets.get(field.slot, 0), new.offsets.get(field.slot, 0))
+        for field in old.table.fields
+        if field.slot in slots or (field.tag_field and field.slot - 1 in slots)
+        if not field.is_tag
+    ]
+
+
+def _strings(old: memoryview, new: memoryview, path: Path) -> _Changes:
+    if (at := first_difference(old, new)) is None:
+        return
+    start = 0
+    if at >= text.MAX_TEXT - _CONTEXT and max(len(old), len(new)) > text.MAX_TEXT:
+        start = at - _CONTEXT
+        # A byte of the form 10xxxxxx is within a character.
+        while start < at and old[start] & 0xC0 == 0x80:
+            start += 1
+    where = f"from byte {start:,}, " if start else ""
+    yield _changed(path, where + text.quoted(old[start:]), text.quoted(new[start:]))
 
 
 def _struct_parts(vector: Vector) -> list[Part]:
     """The elements of a vector of structs as parts, to be matched as tables are."""
-    buffer, path, field = vector.buffer, vector.path, vector.field
+    buffer, field, struct = vector.buffer, vector.field, vector.field.struct
     return [
-        Struct(
-            buffer, path, field, 0, 0, 0, pos, pos + field.element_size, field.struct
-        )
+        Struct(buffer, vector.path, field, 0, 0, pos, pos + struct.size, struct)
         for pos in vector.elements
     ]
+
+
+def _key_of(key: Field, element: Part) -> tuple[Hashable, str]:
+    """The key of a table or a struct: in a form that can be compared, and as text."""
+    buf, pos = element.buffer.data, element.start + key.offset
+    if isinstance(element, Table):
+        if not key.is_inline and isinstance(string := element.child(key), String):
+            data = bytes(string.text)
+            return data, text.quoted(data)
+        pos = element.position(key)
+    if isinstance(key.element, Scalar) and not key.length:
+        value = equality.number(key, buf, pos)
+        return comparable(value), text.number_text(key.element, value)
+    if not pos:
+        return None, "null"
+    return equality.comparable_field(key, buf, pos), text.field_text(key, buf, pos)
 
 
 def _keyed(key: Field, elements: list[Part]) -> dict[Hashable, tuple[Part, str]]:
@@ -306,7 +323,7 @@ def _keyed(key: Field, elements: list[Part]) -> dict[Hashable, tuple[Part, str]]
     found: dict[Hashable, tuple[Part, str]] = {}
     counts: dict[Hashable, int] = {}
     for element in elements:
-        value, label = values.key_of(key, element)
+        value, label = _key_of(key, element)
         nth = counts[value] = counts.get(value, 0) + 1
         found[value, nth] = element, label if nth == 1 else f"{label} #{nth}"
     return found
@@ -315,4 +332,4 @@ def _keyed(key: Field, elements: list[Part]) -> dict[Hashable, tuple[Part, str]]
 def _abridged(changes: _Changes, path: Path) -> _Changes:
     yield from islice(changes, _MAX_LISTED)
     if rest := sum(1 for _ in changes):
-        yield Change(Mark.CHANGED, path, counted(rest, "more difference"))
+        yield Change(CHANGED, path, counted(rest, "more difference"))

@@ -12,7 +12,7 @@ from fbsgen.inspection.visits import LimitReached
 from fbsgen.support import VerificationError
 from fbsgen.support.descriptors import VECTOR, Field, TableType
 from fbsgen.support.paths import Path
-from fbsgen.support.pure.traversal import Buffer, Part, Struct, Table, Vector
+from fbsgen.support.pure.traversal import Part, Struct, Table, Vector
 from fbsgen.support.pure.verify_walk import Limits, Walk
 
 _MAX_FAULTS = 100_000
@@ -29,11 +29,14 @@ class Faults:
         verdict: VerificationError,
     ) -> None:
         """`verdict` is what `verify` raised when it was given these `checks`."""
-        self._table, self._verdict = table, verdict
+        self._verdict = verdict
         names = "check_alignment", "max_depth", "max_tables", "check_utf8"
-        self._limits = Limits(buf, **{name: checks[name] for name in names})
-        self._limits.allowance = float("inf")
-        self._walks: dict[Buffer, _PartWalk] = {}
+        limits = Limits(buf, **{name: checks[name] for name in names})
+        limits.allowance = float("inf")
+        # Each buffer, nested or not, has one walk.
+        self._walk = cache(
+            lambda b: _PartWalk(limits, table, b.data[b.start :], b.start)
+        )
         self._found: dict[tuple[Path, int | None, str], VerificationError] = {}
         # How many checks have failed. Two of them can find the same fault.
         self.count = 0
@@ -52,11 +55,11 @@ class Faults:
 
     def check_offset(self, part: Part) -> bool:
         """Whether the offset that leads to a part is sound."""
-        return self._passes(part, partial(self._walk(part).offset, part))
+        return self._passes(part, partial(self._walk(part.buffer).offset, part))
 
     def check(self, part: Part) -> None:
         """Look for faults in a part's own bytes."""
-        walk = self._walk(part)
+        walk = self._walk(part.buffer)
         is_sound = self._passes(part, partial(walk.content, part))
         if not is_sound and isinstance(part, Table) and part.layout.vtable:
             # One field's fault must not hide another's, so each is checked alone.
@@ -64,13 +67,6 @@ class Faults:
             for field in table.fields:
                 if field.required or field.slot in stored:
                     self._passes(part, partial(walk.fields, part, _only(field, table)))
-
-    def _walk(self, part: Part) -> "_PartWalk":
-        buffer = part.buffer
-        if buffer not in self._walks:
-            data, start = buffer.data[buffer.start :], buffer.start
-            self._walks[buffer] = _PartWalk(self._limits, self._table, data, start)
-        return self._walks[buffer]
 
     def _passes(self, part: Part, check: Callable[[], None]) -> bool:
         try:

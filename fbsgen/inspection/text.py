@@ -2,13 +2,18 @@
 
 import codecs
 import math
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, TypeAlias
 
 from fbsgen.support.descriptors import UINT8, EnumType, Field, Scalar, StructType
 from fbsgen.support.paths import Path
 from fbsgen.support.pure.json.floats import shortest_float32
 from fbsgen.support.pure.json.spelling import name_or_number
+from fbsgen.support.pure.traversal import Opaque, Part, String, Struct, Table, Vector
+
+Colour = Literal["bold", "dim", "red", "green", "yellow", "magenta", "cyan", "alarm"]
+# Gives a text its colour, if the output is a terminal that shows colours.
+Paint: TypeAlias = Callable[[str, Colour], str]
 
 MAX_TEXT = 64
 _MAX_LIST = 60
@@ -22,7 +27,7 @@ def subscripted(path: Path, subscript: str) -> Path:
 
 def without_indices(path: Path) -> str:
     """Spell a path as `weapons[].name`, which stands for all elements at once."""
-    steps = ("[]" if isinstance(step, int) else f".{step}" for step in path)
+    steps = ["[]" if isinstance(step, int) else f".{step}" for step in path]
     return "".join(steps).removeprefix(".")
 
 
@@ -102,3 +107,50 @@ def list_text(field: Field, buf: memoryview, elements: range) -> str:
 def vector_type(field: Field, count: int) -> str:
     name = "flexbuffer bytes" if field.flexbuffer else type_name(field.element)
     return f"{count:,} × {name}"
+
+
+def describe(part: Part) -> str:
+    """Describe in a line a part that only one of two buffers has."""
+    field, buf, body = part.field, part.buffer.data, ""
+    if isinstance(part, Vector):
+        return _describe_vector(part)
+    if isinstance(part, Table):
+        entries = part.layout.entries
+        body = f"{{{joined(f'{e.name}: {_brief(part, e.field)}' for e in entries)}}}"
+    elif isinstance(part, Struct):
+        body = inline_text(part.struct, buf, part.start)
+    elif isinstance(part, String):
+        body = quoted(part.text)
+    elif isinstance(part, Opaque) and not part.source:
+        body = "with no value"
+    if field and field.tag_field:
+        body = f"{field.union.tags.names.get(part.tag, f'member {part.tag}')} {body}"
+    return body.strip()
+
+
+def _describe_vector(vector: Vector) -> str:
+    field = vector.field
+    if field.nested:
+        return "".join(map(describe, vector.children()))
+    label = vector_type(field, vector.length)
+    if field.tag_field:
+        return label
+    if vector.has_offsets:
+        return f"{label} [{joined(map(describe, vector.children()))}]"
+    return f"{label} {list_text(field, vector.buffer.data, vector.elements)}"
+
+
+def _brief(table: Table, field: Field | None) -> str:
+    """Describe a field of a table without going into other tables."""
+    if field is None:
+        return "?"
+    if field.is_inline:
+        return field_text(field, table.buffer.data, table.position(field))
+    child = table.child(field)
+    if isinstance(child, String) and not field.tag_field:
+        return quoted(child.text)
+    if not isinstance(child, Vector):
+        return "{…}"
+    if isinstance(field.element, Scalar) and not (field.is_bytes or field.is_tag):
+        return list_text(field, table.buffer.data, child.elements)
+    return "[…]"

@@ -1,19 +1,32 @@
-"""Compares, as bytes, what the schema does not explain in two buffers."""
+"""Compares, as bytes, what the schema does not explain in two verified buffers."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
 
 from fbsgen.inspection import survey
-from fbsgen.inspection.changes import Change, Mark
-from fbsgen.inspection.long_vectors import first_difference
+from fbsgen.inspection.equality import first_difference
+from fbsgen.inspection.survey import identifier_of, is_gap_padding
 from fbsgen.inspection.text import counted, quoted, without_indices
-from fbsgen.inspection.unreached import find_unreached, may_have_tail
-from fbsgen.inspection.visits import Steps
-from fbsgen.support.pure.traversal import Opaque, Part, Table
+from fbsgen.inspection.visits import Seen, Steps
+from fbsgen.support.pure.traversal import (
+    Layout,
+    Opaque,
+    Part,
+    Struct,
+    Table,
+    Vector,
+    walk,
+)
 
 # The ways in which one place can differ.
 _ONLY_OLD = "only the old buffer stores it"
 _ONLY_NEW = "only the new buffer stores it"
 _OTHER_BYTES = "its bytes differ"
+
+_Views = list[memoryview]
+# The name of a table's field, or "" for a union, and the reason why it is unknown.
+_Unknown = tuple[str, str]
 
 
 class Unknowns:
@@ -21,87 +34,73 @@ class Unknowns:
 
     def __init__(self, old: memoryview, new: memoryview, steps: Steps) -> None:
         self._old, self._new, self._steps = old, new, steps
-        # The key is a path without indices, and the reason why it is unknown. The value
-        # has each way in which one of its places differs, and None if one does not.
-        self._outcomes: dict[tuple[str, str], set[str | None]] = {}
+        # By a path without indices and what is unknown there: each way in which one of
+        # its places differs, and None if one does not.
+        self._outcomes = defaultdict[tuple[str, _Unknown], set[str | None]](set)
         # What is left to say if the files differ, though no change was found.
         self.caveat: str | None = None
 
-    def compare_tables(self, old: Table, new: Table) -> None:
-        before, after = self._unknown_fields(old), self._unknown_fields(new)
-        path = without_indices(new.path)
-        for slot in before | after:
-            name = new.layout.table.deprecated.get(slot, f"#{slot}")
-            reason = survey.unknown_reason(new.layout, slot)
-            kind = f"{path}.{name}".removeprefix("."), reason
-            self._add(kind, before.get(slot), after.get(slot))
+    def compare(self, old: Part | None, new: Part | None) -> None:
+        before, after = self._unknown_bytes(old), self._unknown_bytes(new)
+        part = old or new
+        assert part
+        place = without_indices(part.path)
+        for unknown in before | after:
+            if unknown in before and unknown in after:
+                outcome = None if before[unknown] == after[unknown] else _OTHER_BYTES
+            else:
+                outcome = _ONLY_OLD if unknown in before else _ONLY_NEW
+            self._outcomes[place, unknown].add(outcome)
 
-    def compare_unions(self, old: Part | None, new: Part | None) -> None:
-        """Compare the offsets of members that cannot be followed."""
-        before, after = _opaque_offset(old), _opaque_offset(new)
-        for kind in before | after:
-            self._add(kind, before.get(kind), after.get(kind))
+    def _unknown_bytes(self, part: Part | None) -> dict[_Unknown, bytes]:
+        """A table's unknown fields, or the offset of a union that cannot be followed."""
+        found = {}
+        if type(part) is Table:
+            for slot, name, _, offset, size in part.layout.unknown:
+                self._steps.spend(1 + size // 64)
+                pos = part.start + offset
+                # A field's size is not known, so padding may have come with it.
+                data = part.buffer.data[pos : pos + size].tobytes().rstrip(b"\0")
+                found[name, survey.unknown_reason(part.layout, slot)] = data
+        elif type(part) is Opaque and part.source:
+            data = part.buffer.data[part.source : part.source + 4].tobytes()
+            found["", survey.opaque_reason(part)] = data
+        return found
 
-    def _unknown_fields(self, table: Table) -> dict[int, bytes]:
-        fields = {}
-        for entry in table.layout.unknown:
-            self._steps.spend(1 + entry.size // 64)
-            pos = table.start + entry.offset
-            # A field's size is not known, so padding may have come with it.
-            data = bytes(table.buffer.data[pos : pos + entry.size])
-            fields[entry.slot] = data.rstrip(b"\0")
-        return fields
-
-    def _add(self, kind: tuple[str, str], old: bytes | None, new: bytes | None) -> None:
-        outcome = None if old == new else _OTHER_BYTES
-        if old is None or new is None:
-            outcome = _ONLY_NEW if old is None else _ONLY_OLD
-        self._outcomes.setdefault(kind, set()).add(outcome)
-
-    def changes(self, old: Table, new: Table, values_differ: bool) -> Iterator[Change]:
-        """The differences in bytes, once every pair below these roots has been shown."""
+    def changes(
+        self, old: Table, new: Table, values_differ: bool
+    ) -> Iterator[tuple[str, str]]:
+        """Each place that differs and how, once every pair of parts has been compared."""
         if _identifier(old) != _identifier(new):
-            yield _change("(header)", f"{_identifier(old)} → {_identifier(new)}")
-        for (path, reason), outcomes in self._outcomes.items():
+            yield "(header)", f"{_identifier(old)} → {_identifier(new)}"
+        paths = []
+        for (place, (name, reason)), outcomes in self._outcomes.items():
+            paths.append(f"{place}.{name}".strip("."))
             if outcomes != {None}:
-                yield _change(path, f"{reason}; {_summary(outcomes)}")
+                yield paths[-1], f"{reason}; {_summary(outcomes)}"
         # Finding the unreached bytes takes a walk over each file, so do it only if they
         # can give a line or the caveat.
+        files = (old, self._old), (new, self._new)
         only_tails_matter = values_differ and not self._outcomes
-        if only_tails_matter and not (
-            may_have_tail(old, self._old) or may_have_tail(new, self._new)
-        ):
+        if only_tails_matter and not any(_may_have_tail(*file) for file in files):
             return
-        before = find_unreached(old, self._old, self._steps)
-        after = find_unreached(new, self._new, self._steps)
+        old_gaps, old_tail = _unreached(old, self._old, self._steps)
+        new_gaps, new_tail = _unreached(new, self._new, self._steps)
         if self._outcomes:
-            if sizes := _difference(before.gaps + before.tail, after.gaps + after.tail):
-                text = f"{sizes}; they may belong to unknown fields"
-                yield _change("(unreached)", text)
-            paths = [path for path, _ in self._outcomes]
+            if sizes := _difference(old_gaps + old_tail, new_gaps + new_tail):
+                yield "(unreached)", f"{sizes}; they may belong to unknown fields"
             listed = ", ".join(paths[:3]) + ", …" * (len(paths) > 3)
             self.caveat = (
                 f"what the schema does not describe was compared as bytes: {listed}"
             )
-        elif sizes := _difference(before.tail, after.tail):
-            yield _change("(after the buffer)", sizes)
-        elif sizes := _difference(before.gaps, after.gaps):
+        elif sizes := _difference(old_tail, new_tail):
+            yield "(after the buffer)", sizes
+        elif sizes := _difference(old_gaps, new_gaps):
             self.caveat = f"the values are equal, but not what nothing reaches: {sizes}"
 
 
-def _change(name: str, text: str) -> Change:
-    return Change(Mark.UNKNOWN, (name,), text)
-
-
-def _opaque_offset(part: Part | None) -> dict[tuple[str, str], bytes]:
-    if not (isinstance(part, Opaque) and part.source):
-        return {}
-    kind = without_indices(part.path), survey.opaque_reason(part)
-    return {kind: bytes(part.buffer.data[part.source : part.source + 4])}
-
-
 def _identifier(root: Table) -> str:
-    found = survey.identifier_of(root)
+    found = identifier_of(root)
     return f"file identifier {quoted(found)}" if found else "no file identifier"
 
 
@@ -113,7 +112,7 @@ def _summary(outcomes: set[str | None]) -> str:
     return "it is not stored in the same places"
 
 
-def _difference(old: list[memoryview], new: list[memoryview]) -> str | None:
+def _difference(old: _Views, new: _Views) -> str | None:
     """Say how two lists of ranges differ, or None if they have the same bytes."""
     differences = map(first_difference, old, new)
     if len(old) == len(new) and all(at is None for at in differences):
@@ -122,3 +121,82 @@ def _difference(old: list[memoryview], new: list[memoryview]) -> str | None:
     if before == after:
         return f"{counted(after, 'byte')}, which differ"
     return f"{before:,} → {counted(after, 'byte')}"
+
+
+def _unreached(root: Table, file: memoryview, steps: Steps) -> tuple[_Views, _Views]:
+    """The gaps that nothing leads to, and the tail after the last byte reached.
+
+    Padding is in neither. Formats such as TFLite's keep data in the tail.
+    """
+    gaps: _Views = []
+    tail: _Views = []
+    pos, size, alignment = 0, len(file), root.layout.table.buffer_alignment
+    for start, end in (*sorted(_reached(root, steps)), (size, size)):
+        if pos < start and not is_gap_padding(file, pos, start, alignment):
+            (gaps if start < size else tail).append(file[pos:start])
+        pos = end if end > pos else pos  # noqa: FURB136 (`max` is slower)
+    return gaps, tail
+
+
+def _may_have_tail(root: Table, file: memoryview) -> bool:
+    """Whether bytes may follow the last one reached. False is certain, but True is not.
+
+    Offsets point forward, so the furthest child of each part usually leads to the end.
+    """
+    part: Part | None = root
+    end = 0
+    while part:
+        end = max(end, part.end)
+        part = max(part.children(), key=attrgetter("start"), default=None)
+    return not is_gap_padding(file, end, len(file), root.layout.table.buffer_alignment)
+
+
+def _reached(root: Table, steps: Steps) -> list[tuple[int, int]]:
+    """The start and the end of each range that is reached. They may overlap.
+
+    A `Survey` finds them too, but makes a range for each field, which is much slower.
+    """
+    reached, seen = [(0, root.source)], Seen()
+    runs: dict[Layout, list[tuple[int, int]]] = {}
+
+    def visit(part: Part) -> Iterable[Part]:
+        start = part.start
+        if type(part) is Table:
+            if part.field is None:
+                header = 8 if identifier_of(part) else 4
+                reached.append((part.source, part.source + header))
+            if not seen.is_new(part):
+                return ()
+            if (layout := part.layout) not in runs:
+                runs[layout] = _runs(layout)
+                reached.append((layout.vtable.start, layout.vtable.stop))
+            steps.spend(len(runs[layout]))
+            for first, stop in runs[layout]:
+                reached.append((start + first, start + stop))
+            return part.children()
+        # The bytes of a nested buffer are reached only through its own root.
+        if type(part) is Vector and part.field.nested:
+            reached.append((start, part.elements.start))
+        elif type(part) is Struct:
+            leaves = survey.struct_leaves(part.struct, start, ())
+            reached.extend((pos, pos + field.size) for field, pos, _ in leaves)
+        else:
+            reached.append((start, part.end))
+        children = part.children()
+        return children if children and seen.is_new(part) else ()
+
+    walk([root], visit)
+    return reached
+
+
+def _runs(layout: Layout) -> list[tuple[int, int]]:
+    """The stretches of a table that its fields fill with no padding between them."""
+    ranges = [(entry.offset, entry.offset + entry.size) for entry in layout.unknown]
+    for entry in layout.entries:
+        leaves = survey.leaves(entry.field, entry.offset, ()) if entry.field else ()
+        ranges += ((pos, pos + field.size) for field, pos, _ in leaves)
+    runs = [(0, 4)]
+    for start, end in sorted(ranges):
+        first, stop = runs.pop() if start <= runs[-1][1] else (start, end)
+        runs.append((first, max(stop, end)))
+    return runs

@@ -6,7 +6,7 @@ import flatbuffers
 import pytest
 from helpers.listings import crowd, tower
 
-from fbsgen.inspection import long_vectors
+from fbsgen.inspection import equality
 
 SCHEMA = """
 enum E : byte { A, B }
@@ -91,8 +91,8 @@ def test_a_long_vector_takes_a_line(diff, new, line):
 
 
 def test_a_count_that_was_cut_short_says_so(diff, monkeypatch):
-    monkeypatch.setattr(long_vectors, "_CHUNK", 16)
-    monkeypatch.setattr(long_vectors, "_COUNTED_BYTES", 0)
+    monkeypatch.setattr(equality, "_CHUNK", 16)
+    monkeypatch.setattr(equality, "_COUNTED_BYTES", 0)
     lines = diff(f"{{v: {LONG}}}", f"{{v: {LONG[:8] + [0] * 12}}}")[1]
     assert lines == ["~ v: at least 4 of 20 × float differ, first at [8]: 8.0 → 0.0"]
 

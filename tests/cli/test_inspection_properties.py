@@ -11,16 +11,13 @@ from helpers.packages import Generated
 from helpers.random_schemas import RandomSchema
 
 from fbsgen import ir
-from fbsgen.inspection.changes import Mark
-from fbsgen.inspection.diff import Comparison
+from fbsgen.inspection.diff import UNKNOWN, Comparison
 from fbsgen.inspection.faults import Faults
 from fbsgen.inspection.listing import range_lines, size_lines
-from fbsgen.inspection.style import Style
-from fbsgen.inspection.survey import survey
+from fbsgen.inspection.survey import Survey
 from fbsgen.project.loading import load_schema
 from fbsgen.support import VerificationError
 
-PLAIN = Style(False)
 CHECKS = {"size_prefixed": False, "check_alignment": True, "check_utf8": True}
 CHECKS |= {"max_depth": 64, "max_tables": 1_000_000}
 # Stands in for a verdict, so that each part is checked even if the buffer is sound.
@@ -40,15 +37,19 @@ def case(request, tmp_path_factory):
     return load_schema(path, ()).reader(root), buffers, rng
 
 
+def plain(text, _colour):
+    return text
+
+
 def inspected(cls, data, **checks):
     table, buf, checks = cls._descriptor, memoryview(data), CHECKS | checks
     faults = Faults(table, buf, checks, NO_VERDICT)
-    found = survey(table, buf, checks["size_prefixed"], checks["max_tables"], faults)
+    found = Survey(table, buf, checks["size_prefixed"], checks["max_tables"], faults)
     del found.faults[0]
-    listing = "\n".join(range_lines(found, PLAIN))
+    listing = "\n".join(range_lines(found, plain))
     check_tiling(listing, len(data))
     assert listing.replace("\n", "").isprintable()
-    rows = list(size_lines(found, PLAIN))
+    rows = list(size_lines(found, plain))
     sizes = (row.split()[0].replace(",", "") for row in rows[1 : rows.index("")])
     assert sum(map(int, sizes)) == len(data)
     return found, listing
@@ -100,7 +101,7 @@ def test_damage(case):
             continue
         assert not found.faults
         marks = [change.mark for change in changes(cls, original, data)]
-        differs, unknown = bool(marks), Mark.UNKNOWN in marks
+        differs, unknown = bool(marks), UNKNOWN in marks
         # Objects hold a nested buffer as bytes, and no unlisted member or lone tag.
         if "nested" not in listing and not unknown:
             with suppress(ValueError):

@@ -19,10 +19,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from fbsgen.cli.common.root_table import load_root
-    from fbsgen.cli.common.terminal import print_lines, stdout_style
+    from fbsgen.cli.common.terminal import print_lines, stdout_paint
     from fbsgen.cli.common.verifying import verify_input
     from fbsgen.inspection.diff import Comparison
-    from fbsgen.inspection.long_vectors import first_difference
+    from fbsgen.inspection.equality import first_difference
 
     if options.old == options.new == STANDARD_STREAM:
         options.usage_error("only one of OLD and NEW can be stdin")
@@ -37,9 +37,9 @@ def run(options: Namespace) -> int:
         return 0
     comparison = Comparison(old, new, options.size_prefixed, options.max_tables)
     changes = comparison.changes(loaded.reader(table)._descriptor)
-    style, name = stdout_style(), input_name(options.new)
+    paint, name = stdout_paint(), input_name(options.new)
     try:
-        if print_lines(change.line(style) for change in changes):
+        if print_lines(change.line(paint) for change in changes):
             return 1
     except RecursionError:
         raise file_error(name, "tables nest too deeply to compare") from None

@@ -20,11 +20,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from fbsgen.cli.common.root_table import load_root
-    from fbsgen.cli.common.terminal import print_lines, stdout_style
+    from fbsgen.cli.common.terminal import print_lines, stdout_paint
     from fbsgen.cli.common.verifying import verifier_options, verify_input
     from fbsgen.inspection.faults import Faults
     from fbsgen.inspection.listing import range_lines, size_lines
-    from fbsgen.inspection.survey import survey
+    from fbsgen.inspection.survey import Survey
     from fbsgen.support import VerificationError
 
     loaded, table = load_root(options)
@@ -40,9 +40,9 @@ def run(options: Namespace) -> int:
             reader_class.verify(data, **checks)
         except VerificationError as verdict:
             faults = Faults(root, buf, checks, verdict)
-    found = survey(root, buf, options.size_prefixed, options.max_tables, faults)
+    found = Survey(root, buf, options.size_prefixed, options.max_tables, faults)
     lay_out = size_lines if options.sizes else range_lines
-    print_lines(lay_out(found, stdout_style()))
+    print_lines(lay_out(found, stdout_paint()))
     if refusal:
         raise refusal
     if found.limit:

@@ -59,9 +59,8 @@ class Notes:
         rest = whole[end:]
         prefix = prefix_size_of(rest)
         size = int.from_bytes(rest[:prefix], "little")
-        note = (
-            f"{len(rest)} byte{'s' * (len(rest) > 1)} after the buffer, from byte {end}"
-        )
+        noun = "byte" if len(rest) == 1 else "bytes"
+        note = f"{len(rest)} {noun} after the buffer, from byte {end}"
         if _MIN_RECORD_SIZE <= size <= len(rest) - prefix:
             self._others["rest"] = f"more records, in the {note}: add --stream"
         else:

@@ -12,7 +12,9 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
+from copy import copy
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import compress, count
 from typing import NamedTuple
 
@@ -54,9 +56,8 @@ class Layout:
         ends = (entry.offset + entry.size for entry in self.entries)
         self.size = max(4, table_size if self.unknown else 0, *ends)
         # The fields that lead to a part. A union's tag alone is enough to list it.
-        stored = (entry.field for entry in self.entries if entry.field)
         self.links: list[Field] = []
-        for field in stored:
+        for field in filter(None, map(table.by_slot.get, self.offsets)):
             if not field.is_inline:
                 self.links.append(field)
             elif field.is_tag and field.slot + 1 not in self.offsets:
@@ -82,12 +83,16 @@ class Part:
     field: Field | None
     # Which member of a union it is, or else 0.
     tag: int
-    # The position and the size of the offset.
+    # The position of the offset.
     source: int
-    source_size: int
     # Its own bytes, without its children's. In a damaged buffer they may not all exist.
     start: int
     end: int
+
+    @property
+    def source_size(self) -> int:
+        """The size of the offset. Those of roots and of elements always have 4 bytes."""
+        return self.field.size if self.field and isinstance(self.path[-1], str) else 4
 
     @property
     def is_cut(self) -> bool:
@@ -113,17 +118,12 @@ class Table(Part):
         buffer, source = self.buffer, self.position(field)
         path = (*self.path, field.schema_name)
         if field.shape is VECTOR:
-            if not source:
-                return None
             tags = self.child(field.tag_field) if field.tag_field else None
-            tag_positions = tags.elements if isinstance(tags, Vector) else range(0)
-            return buffer.vector(path, field, source, tag_positions)
+            return buffer.vector(path, field, source, tags) if source else None
         if field.tag_field:
             tag = buffer.tag(field, self.position(field.tag_field))
             return buffer.member(path, field, tag, source) if tag or source else None
-        if not source:
-            return None
-        return buffer.value(field.element, path, field, 0, source, field.size)
+        return buffer.value(field.element, path, field, source) if source else None
 
     def children(self) -> Iterable[Part]:
         links = self.layout.links
@@ -149,17 +149,16 @@ class Vector(Part):
         buffer, field = self.buffer, self.field
         path, source = (*self.path, index), self.elements[index]
         if not field.tag_field:
-            return buffer.value(field.element, path, field, 0, source, 4)
+            return buffer.value(field.element, path, field, source)
         if tag := buffer.tag(field, self.tags[index]):
             return buffer.member(path, field, tag, source)
-        return Vacancy(buffer, path, field, 0, source, 4, source, source)
+        return Vacancy(buffer, path, field, 0, source, source, source)
 
     def children(self) -> Iterable[Part]:
         """The elements or, if the bytes are a nested buffer, its root."""
         field, elements = self.field, self.elements
         if field.nested:
-            data = self.buffer.data[: elements.stop]
-            nested = Buffer(data, self.buffer.layouts, elements.start)
+            nested = self.buffer.nested(elements)
             return nested.roots(field.nested, self.path, elements.start)
         if field.tag_field:
             elements = elements[: len(self.tags)]
@@ -195,84 +194,74 @@ class Vacancy(Part):
     """An element of a vector of unions that holds nothing. Its offset means nothing."""
 
 
-class Layouts:
-    """Decodes the vtables of a buffer and of those nested in it, and keeps the results.
+class Buffer:
+    """The bytes of `data` from `start` to `end`. It makes the parts within them.
 
     The verifier does not pay for slots that the schema lacks, and a vtable can have
     32,000. So `charge` is told of each one decoded, and may raise to end the traversal.
     """
 
-    def __init__(self, charge: Callable[[Layout], None], max_kept: int = -1) -> None:
-        self._charge, self._max_kept = charge, max_kept
-        self._kept: dict[tuple[TableType, int, int, int], Layout] = {}
+    def __init__(
+        self,
+        data: memoryview,
+        charge: Callable[[Layout], None],
+        kept: int | None = None,
+    ) -> None:
+        """`kept` limits how many decoded vtables are remembered."""
 
-    def of(self, table: TableType, buffer: Buffer, pos: int) -> Layout:
-        """The layout of the table at `pos`, which is empty if it cannot be read."""
-        data, start, end = buffer.data, buffer.start, buffer.end
-        at = pos - read_int32(data, pos)[0] if pos + 4 <= end else -1
-        key = table, at, start, end
-        layout = self._kept.get(key)
-        if layout is None:
+        @lru_cache(kept)
+        def decode(table: TableType, at: int, start: int, end: int) -> Layout:
             size = max(2, read_uint16(data, at)[0]) if start <= at <= end - 2 else 0
-            if size % 2 or at + size > end:
-                size = 0
-            if len(self._kept) == self._max_kept:
-                self._kept.clear()
-            layout = self._kept[key] = Layout(table, data, range(at, at + size))
-            self._charge(layout)
-        return layout
+            is_readable = size % 2 == 0 and at + size <= end
+            layout = Layout(table, data, range(at, at + size if is_readable else at))
+            charge(layout)
+            return layout
 
+        self.data, self.start, self.end, self._decode = data, 0, len(data), decode
 
-class Buffer:
-    """A buffer from `start` to the end of `data`, which makes the parts within it."""
-
-    def __init__(self, data: memoryview, layouts: Layouts, start: int = 0) -> None:
-        self.data, self.layouts = data, layouts
-        self.start, self.end = start, len(data)
+    def nested(self, span: range) -> Buffer:
+        inner = copy(self)
+        inner.data, inner.start, inner.end = (
+            self.data[: span.stop],
+            span.start,
+            span.stop,
+        )
+        return inner
 
     def roots(self, table: TableType, path: Path, source: int) -> list[Part]:
         """The table that a header at `source` leads to, unless the header is cut."""
-        has_header = source + 8 <= self.end
-        return [self.value(table, path, None, 0, source, 4)] if has_header else []
+        return [self.value(table, path, None, source)] if source + 8 <= self.end else []
 
-    def table_at(self, table: TableType, path: Path, start: int) -> Table:
-        """A table whose position is known, as a reader's is."""
-        layout = self.layouts.of(table, self, start)
-        return Table(self, path, None, 0, 0, 0, start, start + layout.size, layout)
+    def layout(self, table: TableType, pos: int) -> Layout:
+        """The layout of the table at `pos`, which is empty if it cannot be read."""
+        at = pos - read_int32(self.data, pos)[0] if pos + 4 <= self.end else -1
+        return self._decode(table, at, self.start, self.end)
 
     def value(
-        self,
-        element: Element,
-        path: Path,
-        field: Field | None,
-        tag: int,
-        source: int,
-        size: int,
+        self, of: Element, path: Path, field: Field | None, source: int, tag: int = 0
     ) -> Part:
-        """The table, struct or string behind the offset of `size` bytes at `source`."""
+        """The table, struct or string behind the offset at `source`."""
+        size = field.size if field and field.shape is not VECTOR else 4
         start = follow(self.data, source, size)
-        if isinstance(element, TableType):
-            layout = self.layouts.of(element, self, start)
+        if isinstance(of, TableType):
+            layout = self.layout(of, start)
             end = start + layout.size
-            return Table(self, path, field, tag, source, size, start, end, layout)
-        if isinstance(element, StructType):
-            end = start + element.size
-            return Struct(self, path, field, tag, source, size, start, end, element)
+            return Table(self, path, field, tag, source, start, end, layout)
+        if isinstance(of, StructType):
+            return Struct(self, path, field, tag, source, start, start + of.size, of)
         length = read_uint32(self.data, start)[0] if start + 4 <= self.end else 0
-        return String(self, path, field, tag, source, size, start, start + length + 5)
+        return String(self, path, field, tag, source, start, start + length + 5)
 
     def tag(self, field: Field, pos: int) -> int:
         return field.union.tags.read(self.data, pos)[0] if pos else 0
 
     def member(self, path: Path, field: Field, tag: int, source: int) -> Part:
-        member = field.union.members.get(tag)
-        if member and source:
-            return self.value(member, path, field, tag, source, 4)
-        return Opaque(self, path, field, tag, source, 4, source, source)
+        if source and (member := field.union.members.get(tag)):
+            return self.value(member, path, field, source, tag)
+        return Opaque(self, path, field, tag, source, source, source)
 
-    def vector(self, path: Path, field: Field, source: int, tags: range) -> Vector:
-        size, step = field.size, field.element_size
-        start = follow(self.data, source, size)
+    def vector(self, path: Path, field: Field, source: int, tags: Part | None) -> Part:
+        start, step = follow(self.data, source, field.size), field.element_size
         # `reading.elements` would refuse a vector that is cut short.
         _, _, header = reading.child_layout(field)
         first = start + header
@@ -281,9 +270,8 @@ class Buffer:
         if end > self.end:
             readable = first + max(0, self.end - first) // step * step
         elements = range(first, readable, step)
-        return Vector(
-            self, path, field, 0, source, size, start, end, length, elements, tags
-        )
+        at = tags.elements if isinstance(tags, Vector) else range(0)
+        return Vector(self, path, field, 0, source, start, end, length, elements, at)
 
 
 def walk(roots: Iterable[Part], visit: Callable[[Part], Iterable[Part]]) -> None:

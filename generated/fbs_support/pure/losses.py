@@ -15,17 +15,7 @@ from ..errors import VerificationError
 from ..paths import Path, path_text
 from ..wire import reading
 from .bounds import VISIT_COST, Tally, budget_for
-from .traversal import (
-    Buffer,
-    Layout,
-    Layouts,
-    Opaque,
-    Part,
-    Table,
-    Vector,
-    is_padding,
-    walk,
-)
+from .traversal import Buffer, Layout, Opaque, Part, Table, Vector, is_padding, walk
 from .verify import check_reachable
 
 
@@ -85,9 +75,10 @@ def find_losses(
             return ()
         return part.children()
 
-    buffer = Buffer(buf, Layouts(charge, reading.MAX_VTABLES))
+    buffer = Buffer(buf, charge, reading.MAX_VTABLES)
     try:
-        walk([buffer.table_at(table, (table.label,), pos)], visit)
+        layout, path = buffer.layout(table, pos), (table.label,)
+        walk([Table(buffer, path, None, 0, 0, pos, pos + layout.size, layout)], visit)
     except VerificationError as error:
         raise error.at(pos).within(table.label) from None
     return end

@@ -1,13 +1,12 @@
-"""Sums up how two long vectors of numbers or structs differ."""
+"""Compares numbers, structs and long runs of them. Two NaNs count as equal."""
 
 import struct
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Hashable, Sequence
 from itertools import compress
 from operator import ne
+from typing import Any
 
 from fbsgen.inspection.text import inline_text, type_name
-from fbsgen.inspection.values import comparable, comparable_inline
 from fbsgen.support.descriptors import Field, Scalar
 
 _CHUNK = 2**14
@@ -28,6 +27,39 @@ def first_difference(old: memoryview, new: memoryview) -> int | None:
     return None
 
 
+def comparable(number: Any) -> Hashable:
+    """A form of a number in which two NaNs are equal."""
+    return "nan" if number != number else number  # noqa: PLR0124
+
+
+def number(field: Field, buf: memoryview, pos: int) -> Any:
+    """The scalar at `pos` or, if that is 0, the field's default."""
+    if pos:
+        return field.scalar.read(buf, pos)[0]
+    if field.optional or field.default is None:
+        return None
+    # Packing rounds the default as storing it would.
+    return field.scalar.read(field.scalar.pack(field.default), 0)[0]
+
+
+def comparable_field(field: Field, buf: memoryview, pos: int) -> Hashable:
+    """The number, struct or array at `pos`, in a form that can be compared."""
+    positions = range(pos, pos + field.size, field.element_size)
+    return tuple(_comparable_elements(field, buf, positions))
+
+
+def _comparable_elements(
+    field: Field, buf: memoryview, at: range
+) -> Sequence[Hashable]:
+    if isinstance(field.element, Scalar):
+        numbers = struct.unpack_from(f"<{len(at)}{field.element.code}", buf, at.start)
+        return tuple(map(comparable, numbers)) if field.element.is_float else numbers
+    members = field.struct.fields
+    return [
+        tuple(comparable_field(m, buf, pos + m.offset) for m in members) for pos in at
+    ]
+
+
 class LongVectors:
     """Compares vectors of two buffers, with one limit on counting for all of them."""
 
@@ -38,15 +70,25 @@ class LongVectors:
     def summary(self, field: Field, old: range, new: range) -> str | None:
         """Say how the elements at these positions differ, or None if they do not."""
         count, first, is_exact = 0, 0, True
-        for chunk in self._unequal_chunks(old, new):
+        shared, step = min(len(old), len(new)), max(1, _CHUNK // old.step)
+        cost = old.step * (1 if isinstance(field.element, Scalar) else _STRUCT_COST)
+        for start in range(0, shared, step):
+            stop = min(start + step, shared)
+            one, other = old[start:stop], new[start:stop]
+            old_bytes = bytes(self._old[one.start : one.stop])
+            if old_bytes == bytes(self._new[other.start : other.stop]):
+                continue
             if count and self._bytes_left <= 0:
                 is_exact = False
                 break
-            indices = self._differing(field, old, new, chunk)
+            self._bytes_left -= len(one) * cost
+            olds = _comparable_elements(field, self._old, one)
+            news = _comparable_elements(field, self._new, other)
+            indices = list(compress(range(start, stop), map(ne, olds, news)))
             if indices and not count:
                 first = indices[0]
             count += len(indices)
-        shared, name = min(len(old), len(new)), type_name(field.element)
+        name = type_name(field.element)
         resized = f"{len(old):,} → {len(new):,} × {name}"
         if not count:
             rest = f"; the first {shared:,} are the same" if shared else ""
@@ -59,30 +101,3 @@ class LongVectors:
         if len(old) == len(new):
             return f"{amount} of {shared:,} × {name} {verb}, {example}"
         return f"{resized}; {amount} of the first {shared:,} {verb}, {example}"
-
-    def _unequal_chunks(self, old: range, new: range) -> Iterator[range]:
-        """Runs of indices in which the bytes differ."""
-        shared, step = min(len(old), len(new)), max(1, _CHUNK // old.step)
-        for start in range(0, shared, step):
-            stop = min(start + step, shared)
-            one, other = old[start:stop], new[start:stop]
-            before = bytes(self._old[one.start : one.stop])
-            if before != bytes(self._new[other.start : other.stop]):
-                yield range(start, stop)
-
-    def _differing(
-        self, field: Field, old: range, new: range, chunk: range
-    ) -> list[int]:
-        element, size = field.element, len(chunk) * old.step
-        if not isinstance(element, Scalar):
-            self._bytes_left -= size * _STRUCT_COST
-            before = partial(comparable_inline, element, self._old)
-            after = partial(comparable_inline, element, self._new)
-            return [i for i in chunk if before(old[i]) != after(new[i])]
-        self._bytes_left -= size
-        layout = f"<{len(chunk)}{element.code}"
-        one = struct.unpack_from(layout, self._old, old[chunk.start])
-        other = struct.unpack_from(layout, self._new, new[chunk.start])
-        if element.is_float:
-            one, other = tuple(map(comparable, one)), tuple(map(comparable, other))
-        return list(compress(chunk, map(ne, one, other)))
