@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from fbsgen import ir
-from fbsgen.breaking.compounds import compare_compounds
 from fbsgen.breaking.context import Context, key_of
-from fbsgen.breaking.enums import compare_enums
-from fbsgen.breaking.matching import folded
-from fbsgen.breaking.services import compare_services
-from fbsgen.breaking.version import Version
+from fbsgen.breaking.declarations import (
+    compare_compounds,
+    compare_enums,
+    compare_services,
+)
+from fbsgen.breaking.version import Version, folded
 from fbsgen.diagnostics import Diagnostic
 
 T = TypeVar("T")

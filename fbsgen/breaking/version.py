@@ -4,8 +4,12 @@ from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
 from fbsgen import ir
-from fbsgen.breaking.matching import folded
 from fbsgen.codegen.python.names import type_names
+
+
+def folded(name: str) -> str:
+    """Names that differ only in case or underscores are one name."""
+    return name.replace("_", "").lower()
 
 
 class Version:

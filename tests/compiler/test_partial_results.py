@@ -7,6 +7,7 @@ import pytest
 
 from fbsgen import SchemaError, ir
 from fbsgen.frontend.compiler import analyze, compile_files
+from fbsgen.frontend.provider import Unsaved
 
 FOLDER = Path(os.path.abspath("/nowhere"))
 MAIN = FOLDER / "main.fbs"
@@ -116,3 +117,18 @@ def test_diagnostic_has_its_span():
     text = "table A { x:Unknown; }"
     (fault,) = analysis_of(text).diagnostics
     assert text[fault.span.start : fault.span.end] == "Unknown"
+
+
+def test_a_default_that_names_a_faulty_union_member_is_no_second_error():
+    text = 'table A {} union U { A, B: int } table T { n: int = "U.B"; }'
+    [error] = analysis_of(text).diagnostics
+    assert error.message == "a union can only hold tables, structs and strings"
+
+
+def test_unsaved_files_hide_and_join_those_on_disk(tmp_path):
+    main, saved, new = (tmp_path / f"{name}.fbs" for name in ("main", "saved", "new"))
+    main.write_text("table Old {}")
+    saved.write_text("table Saved {}")
+    text = b'include "saved.fbs"; include "new.fbs"; table Main {}'
+    schema = compile_files([main], provider=Unsaved({main: text, new: b"table New {}"}))
+    assert [item.name for item in schema.types()] == ["Saved", "New", "Main"]

@@ -1,16 +1,22 @@
-"""Compares two tables, or two structs, field by field."""
+"""Compares two versions of one declaration: field by field, member by member, or
+call by call."""
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
 
 from fbsgen import ir
 from fbsgen.breaking.context import Context
-from fbsgen.breaking.matching import folded, match_by_name
+from fbsgen.breaking.version import folded
 from fbsgen.codegen.common.literals import float32
 from fbsgen.support.pure.json.floats import shortest_float32
+
+Part = TypeVar("Part", ir.Field, ir.Member)
 
 
 def compare_compounds(old: ir.Compound, new: ir.Compound, context: Context) -> None:
     if isinstance(old, ir.Struct) and isinstance(new, ir.Struct):
         _compare_layouts(old, new, context)
-    by_name = match_by_name(old.fields, new.fields)
+    by_name = _match_by_name(old.fields, new.fields)
     named = {field.name for field in by_name.values()}
     by_id = {field.id: field for field in new.fields if field.name not in named}
     live_ids = {field.id for field in new.fields if not field.deprecated}
@@ -140,3 +146,102 @@ def _compare_keys(old: ir.Compound, new: ir.Compound, context: Context) -> None:
         before, after = (f"'{key.name}'" if key else "none" for key in (was, now))
         message = f"the key of '{new.name}' changes from {before} to {after}"
         context.report("key-changed", (now or new).span, message)
+
+
+def compare_enums(old: ir.Enum, new: ir.Enum, context: Context) -> None:
+    if old.underlying is not new.underlying:
+        change = f"from {old.underlying.word} to {new.underlying.word}"
+        context.report("enum-type-changed", new.span, f"'{new.name}' changes {change}")
+    if old.bit_flags and not new.bit_flags:
+        message = f"'{new.name}' is no longer bit_flags"
+        context.report("enum-kind-changed", new.span, message)
+    is_union = isinstance(new, ir.Union)
+    by_name = _match_by_name(old.members, new.members)
+    old_values = {
+        by_name[m.name].name: m.value for m in old.members if m.name in by_name
+    }
+    # The members that may be old ones under a new name. One that had another number
+    # before has moved, so it is left out.
+    by_value = {
+        member.value: member
+        for member in reversed(new.members)
+        if old_values.get(member.name, member.value) == member.value
+    }
+    for was in old.members:
+        label = f"'{new.name}.{was.name}'"
+        now = by_name.get(was.name) or by_value.get(was.value)
+        if now is None:
+            rule = "union-member-removed" if is_union else "enum-value-removed"
+            context.report(rule, new.span, f"{label}, number {was.value}, is removed")
+        elif now.value != was.value:
+            rule = "union-member-changed" if is_union else "enum-value-changed"
+            message = f"{label} changes from {was.value} to {now.value}"
+            context.report(rule, now.span, message)
+        elif was.type and now.type and not _same_member(was.type, now.type, context):
+            change = f"from {ir.describe(was.type)} to {ir.describe(now.type)}"
+            message = f"member {now.value} of '{new.name}' changes {change}"
+            context.report("union-member-changed", now.span, message)
+        elif now.name != was.name:
+            message = f"'{new.name}.{now.name}' was called '{was.name}'"
+            context.report("member-renamed", now.span, message)
+
+
+def _same_member(old: ir.Element, new: ir.Element, context: Context) -> bool:
+    # Programs tell a union's members apart by type, so a switch to another type is a
+    # break even if the two are stored alike.
+    return not context.is_another_type(old, new) and context.same_storage(old, new)
+
+
+def compare_services(context: Context) -> None:
+    """Services are matched by name only, as names are on the wire in method paths."""
+    for name, old in context.old.services.items():
+        new = context.new.services.get(name)
+        if new is None:
+            if old.file not in context.old.extern:
+                message = f"the service '{name}' is removed"
+                context.report("rpc-removed", old.span, message)
+            continue
+        calls = {call.name: call for call in new.calls}
+        for was in old.calls:
+            label = f"'{new.name}.{was.name}'"
+            if was.name in calls:
+                _compare_calls(was, calls[was.name], label, context)
+            else:
+                context.report("rpc-removed", new.span, f"{label} is removed")
+
+
+def _compare_calls(old: ir.Call, new: ir.Call, label: str, context: Context) -> None:
+    messages = {
+        "request": (old.request, new.request),
+        "response": (old.response, new.response),
+    }
+    for role, (was, now) in messages.items():
+        if context.is_another_type(was, now):
+            message = f"{label} changes its {role} from '{was.name}' to '{now.name}'"
+            context.report("rpc-changed", new.span, message)
+        else:
+            context.pair(was, now)
+    if old.streaming != new.streaming:
+        change = f"its streaming from {old.streaming} to {new.streaming}"
+        context.report("rpc-changed", new.span, f"{label} changes {change}")
+
+
+def _match_by_name(old: Sequence[Part], new: Sequence[Part]) -> dict[str, Part]:
+    """The new field or member for each old name. An exact name beats a similar one."""
+    keys: tuple[Callable[[Part], Hashable], ...] = (
+        lambda part: part.name,
+        lambda part: (folded(part.name), _number(part)),
+        lambda part: folded(part.name),
+    )
+    matches: dict[str, Part] = {}
+    for key in keys:
+        taken = {part.name for part in matches.values()}
+        free = {key(part): part for part in reversed(new) if part.name not in taken}
+        for part in old:
+            if part.name not in matches and key(part) in free:
+                matches[part.name] = free.pop(key(part))
+    return matches
+
+
+def _number(part: ir.Field | ir.Member) -> int:
+    return part.id if isinstance(part, ir.Field) else part.value
