@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 from fbsgen.support.descriptors import UINT8, EnumType, Field, Scalar, StructType
 from fbsgen.support.paths import Path
 from fbsgen.support.pure.json.floats import shortest_float32
-from fbsgen.support.pure.json.spelling import name_or_number
+from fbsgen.support.pure.json.to_dict import name_or_number
 from fbsgen.support.pure.traversal import Opaque, Part, String, Struct, Table, Vector
 
 Colour = Literal["bold", "dim", "red", "green", "yellow", "magenta", "cyan", "alarm"]

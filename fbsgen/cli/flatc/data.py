@@ -25,8 +25,8 @@ from fbsgen.support.pure import flex
 from fbsgen.support.pure.json import flexible, syntax
 from fbsgen.support.pure.json.options import JsonOptions
 from fbsgen.support.pure.json.reading import Rules, read_text
-from fbsgen.support.pure.json.spelling import flexible_text
 from fbsgen.support.pure.json.syntax import Blob
+from fbsgen.support.pure.json.writing import flexible_text
 from fbsgen.support.pure.pack_offset_values import RawString
 
 # flatc has no limits on the buffers that it converts, and no flags for any.
