@@ -2,6 +2,7 @@
 
 import random
 import sys
+from contextlib import nullcontext
 
 import pytest
 from flatbuffers import flexbuffers
@@ -96,7 +97,7 @@ def test_remembering_changes_no_verdict(package, monkeypatch):
         node(flex=flex, unions=[node(text="a"), node(numbers=b"b")] * 6).to_bytes(),
     ]
     memo, rng, passed = (
-        package.module("fbs_support.pure.memo").Memo,
+        package.module("fbs_support.pure.bounds").Memo,
         random.Random(1),
         0,
     )
@@ -127,7 +128,8 @@ def test_overlapping_text_is_judged_as_each_string_would_be(package):
     for end in rng.choices(ends, k=5000):
         start = max(0, end - rng.randrange(900))
         is_utf8 = "\ufffd" not in data[start:end].decode(errors="replace")
-        assert texts.is_utf8(start, end) == is_utf8
+        with nullcontext() if is_utf8 else pytest.raises(ValueError, match="not text"):
+            texts.check(start, end, "not text")
         verdicts.add(is_utf8)
     assert verdicts == {True, False} and "_faults" in vars(texts)
 
