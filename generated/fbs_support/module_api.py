@@ -21,11 +21,12 @@ from .api.enums import Enum, Flags
 from .api.lazy_dataclass import ZEROED, dataclass
 from .api.objects import StructObject, TableObject
 from .api.readers import Struct, Table
-from .api.vectors import EnumVector, StructVector, TableVector, Vector, numbers
+from .api.vectors import EnumVector, StructVector, TableVector, Vector
 from .deferred import Deferred
 from .descriptors import FORMAT, OFFSET64, STRING, VECTOR64, N, Read, Scalar
 from .engine import AddScalar, engine
 from .wire.builder import Builder
+from .wire.reading import numbers
 
 
 def check_format(module: str, wanted: int) -> None:

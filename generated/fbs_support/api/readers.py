@@ -24,8 +24,8 @@ from ..errors import (
 from ..pure.json.options import to_json_options
 from ..pure.readers import R, open_member, open_struct, open_table
 from ..wire import reading
-from ..wire.reading import byte_run, follow, read_uint32, text_at
-from .vectors import Vector, assign, numbers, vector_class
+from ..wire.reading import byte_run, follow, numbers, read_uint32, text_at
+from .vectors import Vector, assign, vector_class
 
 Object = TypeVar("Object")
 # This stands for whatever type the generated accessor declares.

@@ -32,6 +32,7 @@ _HEAD_SIZE = 8
 # `file.read(n)` allocates n bytes at once, and a size prefix may lie. So a large record
 # is read in pieces of this size.
 _MAX_READ = 2**20
+_TEXT_MODE = 'the file is in text mode: open it with "rb", or pass its buffer'
 
 
 def file_identifier(cls: type[Table[Any] | TableObject], /) -> bytes | None:
@@ -67,7 +68,7 @@ def read_stream_async(
         raise TypeError(f"{_described(source)} is not asynchronous: use read_stream")
     if not hasattr(source, "read"):
         raise TypeError(f"expected an asyncio.StreamReader, got {_described(source)}")
-    return _AsyncRecords(_Assembler(open_record, max_size), source)
+    return _AsyncRecords(_Cursor(open_record, max_size), source)
 
 
 def read_records(
@@ -76,8 +77,15 @@ def read_records(
     """As `read_stream`, with a function that is given each record and its prefix."""
     if _is_buffer(source):
         return _buffer_records(_Cursor(open_record, max_size), source)
-    _check_file(source)
-    return _file_records(_Assembler(open_record, max_size), source)
+    if isinstance(source, io.TextIOBase) or getattr(source, "encoding", None):
+        raise TypeError(_TEXT_MODE)
+    if hasattr(source, "readexactly"):
+        raise TypeError(f"{_described(source)} is asynchronous: use read_stream_async")
+    if not hasattr(source, "read"):
+        advice = ': pass its makefile("rb")' if hasattr(source, "makefile") else ""
+        got = _described(source)
+        raise TypeError(f"expected a buffer or a binary file, got {got}{advice}")
+    return _file_records(_Cursor(open_record, max_size), source)
 
 
 def _opener(cls: type[T], verify: bool) -> Callable[[Bytes], T]:
@@ -98,21 +106,6 @@ def _is_buffer(source: Any) -> bool:
     return True
 
 
-def _check_file(source: Any) -> None:
-    if isinstance(source, io.TextIOBase) or getattr(source, "encoding", None):
-        raise _text_mode()
-    if hasattr(source, "readexactly"):
-        raise TypeError(f"{_described(source)} is asynchronous: use read_stream_async")
-    if not hasattr(source, "read"):
-        advice = ': pass its makefile("rb")' if hasattr(source, "makefile") else ""
-        got = _described(source)
-        raise TypeError(f"expected a buffer or a binary file, got {got}{advice}")
-
-
-def _text_mode() -> TypeError:
-    return TypeError('the file is in text mode: open it with "rb", or pass its buffer')
-
-
 class _Cursor:
     """Keeps count of a stream's current record, and of the byte at which it starts."""
 
@@ -120,6 +113,30 @@ class _Cursor:
         self._open_record, self._max_size = open_record, max_size
         self._number = 1
         self.start = 0
+        # The rest is for `feed`: the record so far, its full length once that is known,
+        # and how many bytes to read next, which is 0 once the stream has ended or failed.
+        self._record = io.BytesIO()
+        self._length: int | None = None
+        self.wanted = _HEAD_SIZE
+
+    def feed(self, piece: bytes) -> Any:
+        """The reader of the record that this piece completes, or else None."""
+        self.wanted = 0
+        if isinstance(piece, str):
+            raise TypeError(_TEXT_MODE)
+        record = self._record
+        if not record.write(piece):
+            if record.tell():
+                raise self.cut_short(record.tell(), self._length)
+            return None
+        if self._length is None and record.tell() == _HEAD_SIZE:
+            self._length = self.length(record.getvalue())
+        if missing := (self._length or _HEAD_SIZE) - record.tell():
+            self.wanted = min(missing, _MAX_READ)
+            return None
+        reader = self.open(record.getvalue())
+        self._record, self._length, self.wanted = io.BytesIO(), None, _HEAD_SIZE
+        return reader
 
     def length(self, head: Bytes) -> int:
         """The record's length with its prefix, from its first bytes."""
@@ -168,62 +185,32 @@ def _buffer_records(cursor: _Cursor, source: Any) -> Iterator[Any]:
                 yield cursor.open(record)
 
 
-class _Assembler(_Cursor):
-    """Puts records together from whatever pieces the reads give."""
-
-    def __init__(self, open_record: Callable[[Bytes], Any], max_size: int) -> None:
-        super().__init__(open_record, max_size)
-        self._record = io.BytesIO()
-        self._length: int | None = None
-        # How many bytes to read next. It is 0 once the stream has ended or failed.
-        self.wanted = _HEAD_SIZE
-
-    def feed(self, piece: bytes) -> Any:
-        """The reader of the record that this piece completes, or else None."""
-        self.wanted = 0
-        if isinstance(piece, str):
-            raise _text_mode()
-        record = self._record
-        if not record.write(piece):
-            if record.tell():
-                raise self.cut_short(record.tell(), self._length)
-            return None
-        if self._length is None and record.tell() == _HEAD_SIZE:
-            self._length = self.length(record.getvalue())
-        if missing := (self._length or _HEAD_SIZE) - record.tell():
-            self.wanted = min(missing, _MAX_READ)
-            return None
-        reader = self.open(record.getvalue())
-        self._record, self._length, self.wanted = io.BytesIO(), None, _HEAD_SIZE
-        return reader
-
-
-def _file_records(assembler: _Assembler, file: Any) -> Iterator[Any]:
-    while assembler.wanted:
-        piece = file.read(assembler.wanted)
+def _file_records(cursor: _Cursor, file: Any) -> Iterator[Any]:
+    while cursor.wanted:
+        piece = file.read(cursor.wanted)
         if piece is None:
             raise BlockingIOError(
                 "the file is non-blocking, and has no bytes ready:"
                 " make it blocking, or use read_stream_async"
             )
-        if (reader := assembler.feed(piece)) is not None:
+        if (reader := cursor.feed(piece)) is not None:
             yield reader
 
 
 class _AsyncRecords(AsyncIterator[Any]):
     """This is no generator, as a cancelled wait would end one and lose the rest."""
 
-    def __init__(self, assembler: _Assembler, source: AsyncSource) -> None:
-        self._assembler, self._source = assembler, source
+    def __init__(self, cursor: _Cursor, source: AsyncSource) -> None:
+        self._cursor, self._source = cursor, source
 
     async def __anext__(self) -> Any:
-        assembler = self._assembler
-        while assembler.wanted:
-            piece = await self._source.read(assembler.wanted)
-            if (reader := assembler.feed(piece)) is not None:
+        cursor = self._cursor
+        while cursor.wanted:
+            piece = await self._source.read(cursor.wanted)
+            if (reader := cursor.feed(piece)) is not None:
                 return reader
         raise StopAsyncIteration
 
     async def aclose(self) -> None:
         """Give no more records. The source stays open."""
-        self._assembler.wanted = 0
+        self._cursor.wanted = 0

@@ -140,13 +140,6 @@ def vector_class(field: Field) -> type[Vector[Any]]:
             return Vector
 
 
-def numbers(buf: memoryview, positions: range, field: Field) -> memoryview[Any]:
-    """A typed view of the scalars at these positions."""
-    data = buf[positions.start : positions.stop]
-    view: memoryview[Any] = data.cast(field.scalar.code)
-    return view
-
-
 def _stores_default(field: Field, value: object) -> bool:
     scalar, default = field.scalar, field.default
     number = checked(scalar, value, field.label)

@@ -92,7 +92,7 @@ def verify_nested(root: TableType, data: bytes) -> Any:
 @_borrowed
 def flexbuffer_to_json(data: bytes, options: JsonOptions) -> str:
     from .flex import decode
-    from .json.spelling import flexible_text
+    from .json.writing import flexible_text
 
     return flexible_text(options, decode(memoryview(data)))
 
@@ -130,9 +130,8 @@ def vector_from_dict(
     compound: CompoundType, field: Field, given: object, lenient: bool
 ) -> Any:
     from .json.from_dict import value_rules
-    from .json.reading import converter
 
-    return converter(value_rules(lenient), compound, field)(given)
+    return value_rules(lenient).converter(compound, field)(given)
 
 
 @_borrowed

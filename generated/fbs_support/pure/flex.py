@@ -7,15 +7,14 @@ Each value has a *packed type*: a byte with its kind in the upper six bits, and 
 lower two the logarithm of the width of what it points to.
 """
 
-import struct
 import sys
 from typing import Any
 
 from flatbuffers import flexbuffers  # type: ignore[import-untyped, unused-ignore]
 
+from ..descriptors import FLOAT32, FLOAT64
 from ..errors import VerificationError
-from .bounds import BYTE_COST, VISIT_COST, Tally
-from .memo import Memo
+from .bounds import BYTE_COST, VISIT_COST, Memo, Tally
 from .utf8 import Texts
 
 # The kinds of value, as the format numbers them.
@@ -41,7 +40,7 @@ def root_of(data: memoryview) -> Any:
 def decode(data: memoryview, check_utf8: bool = True) -> Any:
     """The plain value of a flexbuffer."""
     Checker(Texts(data, check_utf8)).cost(data, 0, sys.maxsize)
-    return _Decoder(bytes(data)).packed(len(data) - 2 - data[-1], data[-1], data[-2])
+    return _decoded(bytes(data), len(data) - 2 - data[-1], data[-1], data[-2])
 
 
 def _damaged(problem: str, offset: int | None = None) -> VerificationError:
@@ -150,10 +149,7 @@ class Checker:
         start, end = self._base + pos, self._base + pos + length
         if length < 0 or self._data[pos + length]:
             raise _damaged("has text that does not end in a zero byte", end)
-        if not self._texts.is_utf8(start, end):
-            offset = self._texts.first_fault(start, end)
-            problem = "the flexbuffer has text that is not UTF-8"
-            raise VerificationError(problem, (), offset, "utf8")
+        self._texts.check(start, end, "the flexbuffer has text that is not UTF-8")
 
     def _unsigned(self, pos: int, width: int, depth: int = 0) -> int:
         self._range(pos, width, depth)
@@ -166,55 +162,39 @@ class Checker:
         self._memo.touch(pos, size, depth)
 
 
-class _Decoder:
-    """Reads a flexbuffer that has been checked."""
+def _decoded(data: bytes, pos: int, width: int, packed_type: int) -> Any:
+    """The value at `pos` in a flexbuffer that has been checked."""
+    kind, own_width = packed_type >> 2, 1 << (packed_type & 3)
+    if kind == _FLOAT:
+        return (FLOAT32 if width == 4 else FLOAT64).read(data, pos)[0]
+    number = int.from_bytes(data[pos : pos + width], "little", signed=kind == _INT)
+    if kind < _FLOAT or kind == _BOOL:
+        return None if kind == _NULL else bool(number) if kind == _BOOL else number
+    pos, width = pos - number, own_width
+    if kind in _INDIRECT:
+        return _decoded(data, pos, width, _INDIRECT[kind] << 2)
+    if kind in _FIXED:
+        return _typed(data, pos, width, *_FIXED[kind])
+    if kind == _KEY:
+        return data[pos : data.find(0, pos)].decode(errors="surrogateescape")
+    count = int.from_bytes(data[pos - width : pos], "little")
+    if kind in (_STRING, _BLOB):
+        text = data[pos : pos + count]
+        return text if kind == _BLOB else text.decode(errors="surrogateescape")
+    if kind in _TYPED:
+        return _typed(data, pos, width, _TYPED[kind], count)
+    end = pos + count * width
+    pairs = zip(range(pos, end, width), data[end : end + count], strict=True)
+    values = [_decoded(data, at, width, own_type) for at, own_type in pairs]
+    if kind == _VECTOR:
+        return values
+    # Before a map's length come the offset to its keys, and their width.
+    place = pos - 3 * width
+    offset, key_width = _typed(data, place, width, _UINT, 2)
+    keys = _typed(data, place - offset, key_width, _KEY, count)
+    return dict(zip(keys, values, strict=True))
 
-    def __init__(self, data: bytes) -> None:
-        self._data = data
 
-    def packed(self, pos: int, width: int, packed_type: int) -> Any:
-        kind, own_width = packed_type >> 2, 1 << (packed_type & 3)
-        if kind <= _FLOAT or kind == _BOOL:
-            return self._inline(pos, width, kind)
-        pos -= self._inline(pos, width, _UINT)
-        if kind in _INDIRECT:
-            return self._inline(pos, own_width, _INDIRECT[kind])
-        if kind in _FIXED:
-            return self._typed(pos, own_width, *_FIXED[kind])
-        if kind == _KEY:
-            return self._data[pos : self._data.find(0, pos)].decode(
-                errors="surrogateescape"
-            )
-        return self._sized(pos, own_width, kind)
-
-    def _sized(self, pos: int, width: int, kind: int) -> Any:
-        count = self._inline(pos - width, width, _UINT)
-        if kind in (_STRING, _BLOB):
-            data = self._data[pos : pos + count]
-            return data if kind == _BLOB else data.decode(errors="surrogateescape")
-        if kind in _TYPED:
-            return self._typed(pos, width, _TYPED[kind], count)
-        end = pos + count * width
-        pairs = zip(range(pos, end, width), self._data[end : end + count], strict=True)
-        values = [self.packed(at, width, packed_type) for at, packed_type in pairs]
-        if kind == _VECTOR:
-            return values
-        place = pos - 3 * width
-        first = place - self._inline(place, width, _UINT)
-        key_width = self._inline(place + width, width, _UINT)
-        return dict(
-            zip(self._typed(first, key_width, _KEY, count), values, strict=True)
-        )
-
-    def _typed(self, pos: int, width: int, kind: int, count: int) -> list[Any]:
-        positions = range(pos, pos + count * width, width)
-        return [self.packed(at, width, kind << 2) for at in positions]
-
-    def _inline(self, pos: int, width: int, kind: int) -> Any:
-        data = self._data[pos : pos + width]
-        if kind != _FLOAT:
-            number = int.from_bytes(data, "little", signed=kind == _INT)
-            return None if kind == _NULL else bool(number) if kind == _BOOL else number
-        if width == 4:
-            return struct.unpack("<f", data)[0]
-        return struct.unpack("<d", data)[0]
+def _typed(data: bytes, pos: int, width: int, kind: int, count: int) -> list[Any]:
+    positions = range(pos, pos + count * width, width)
+    return [_decoded(data, at, width, kind << 2) for at in positions]

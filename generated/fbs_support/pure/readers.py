@@ -93,7 +93,7 @@ class VectorBase:
 
     def __iter__(self) -> Iterator[Any]:
         buf, element, positions = self._buf, self._field.element, self._positions
-        if isinstance(element, TableType):
+        if isinstance(element, TableType) and positions.step == 4:
             return _tables(element, buf, positions)
         if isinstance(element, UnionType):
             return map(partial(_load_union, self._field, buf), positions, self._tags)
@@ -150,13 +150,10 @@ def _load_union(field: Field, buf: memoryview, pos: int, tag_pos: int) -> Any:
 
 
 def _tables(table: TableType, buf: memoryview, positions: range) -> Iterator[Any]:
-    """Do as `open_table` does for each element, but decode each vtable only once."""
+    """Do as `open_table` does for adjacent elements, but decode each vtable once."""
     cls = table.reader_class
     vtables: dict[int, tuple[int, ...]] = {}
-    if positions.step == 4:
-        offsets: Any = buf[positions.start : positions.stop].cast("I")
-    else:
-        offsets = [read_uint32(buf, pos)[0] for pos in positions]
+    offsets = buf[positions.start : positions.stop].cast("I")
     for pos, offset in zip(positions, offsets):
         reader = cls()
         reader._buf = buf

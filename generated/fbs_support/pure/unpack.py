@@ -31,6 +31,7 @@ from .function_source import Function, attribute, variable
 # An unpacker takes a buffer and a position in it, and gives the value there.
 Unpacker = Callable[[memoryview, int], Any]
 
+# The source that reads the bytes of a string or a vector, for `_add_child`.
 _BYTES = "byte_run({count})(buf, {first})[0]"
 
 
@@ -182,7 +183,8 @@ def _add_vector(function: Function, field: Field, copy: bool) -> None:
         run = bind("numbers", _runs(field.scalar.code))
         _add_child(function, field, "[*" + run + "({count})(buf, {first})]")
     else:
-        read = partial(_view, field) if holds_numbers else _list_unpacker(field)
+        view = partial(reading.numbers, field=field)
+        read = view if holds_numbers else _list_unpacker(field)
         at = variable(field, "at")
         positions = f"elements(buf, pos + {at}, {bind('field', field)})"
         value = f"{bind('read', read)}(buf, {positions})"
@@ -208,6 +210,7 @@ def _add_child(function: Function, field: Field, expression: str) -> None:
 
 
 def _add_union(function: Function, field: Field, holds_tag: bool, copy: bool) -> None:
+    """`holds_tag` says whether the object has a field for the tag."""
     assert field.tag_field
     unpack = _union if field.shape is SINGLE else _unions
     tag = attribute("obj", field.tag_field) if holds_tag else "_"
@@ -232,10 +235,6 @@ def _scalars(field: Field, buf: memoryview, positions: range) -> list[Any]:
     numbers = _runs(field.scalar.code)(len(positions))(buf, positions.start)
     members = field.scalar.members
     return list(numbers if members is None else map(members.__getitem__, numbers))
-
-
-def _view(field: Field, buf: memoryview, positions: range) -> Any:
-    return buf[positions.start : positions.stop].cast(field.scalar.code)
 
 
 def _strings(field: Field, buf: memoryview, positions: range) -> list[str]:

@@ -9,6 +9,8 @@ from functools import cached_property
 from itertools import compress, count
 from operator import ne
 
+from ..errors import VerificationError
+
 _SHORT_TEXT = 256
 
 
@@ -23,29 +25,21 @@ class Texts:
         self._buf, self._check_utf8 = buf, check_utf8
         self._allowance = 64 * len(buf)
 
-    def is_utf8(self, start: int, end: int) -> bool:
-        """Whether these bytes are UTF-8. The caller has found a zero byte at `end`."""
+    def check(self, start: int, end: int, problem: str) -> None:
+        """Refuse these bytes unless they are UTF-8. The byte at `end` must be zero."""
         if not self._check_utf8:
-            return True
+            return
         if end - start > _SHORT_TEXT:
             self._allowance -= end - start
-            if self._allowance < 0:
-                starts_midway = self._buf[start] & 0xC0 == 0x80
+            starts_midway = self._buf[start] & 0xC0 == 0x80
+            if self._allowance < 0 and not starts_midway:
                 faults = self._faults
-                return not starts_midway and faults[bisect_left(faults, start)] >= end
-        try:
-            str(self._buf[start:end], "utf-8")
-        except UnicodeDecodeError:
-            return False
-        return True
-
-    def first_fault(self, start: int, end: int) -> int:
-        """The position of the first byte that is not UTF-8, or else `end`."""
+                if faults[bisect_left(faults, start)] >= end:
+                    return
         try:
             str(self._buf[start:end], "utf-8")
         except UnicodeDecodeError as error:
-            return start + error.start
-        return end
+            raise VerificationError(problem, (), start + error.start, "utf8") from None
 
     @cached_property
     def _faults(self) -> "array[int]":

@@ -28,8 +28,7 @@ from ..errors import Code, VerificationError, past_end
 from ..wire import reading
 from ..wire.reading import READ_UNSIGNED, byte_run, read_int32, read_uint32
 from . import flex
-from .bounds import BYTE_COST, VISIT_COST, Tally, budget_for
-from .memo import Memo
+from .bounds import BYTE_COST, VISIT_COST, Memo, Tally, budget_for
 from .utf8 import Texts
 
 _MIN_BUFFER_SIZE = 12
@@ -48,7 +47,7 @@ _Check = tuple[int, int, int, int, _Step | None, Field]
 
 
 class SharesMuch(Exception):
-    """The plain walk has passed over more bytes than the buffer has."""
+    """The quick walk has passed over more bytes than the buffer has."""
 
 
 @cache
@@ -96,7 +95,7 @@ class Limits(Tally):
         self.check_lone_tags = check_lone_tags
         self.check_alignment, self.max_tables = check_alignment, max_tables
         self.texts = Texts(buf, check_utf8)
-        # The bytes that the plain walk may still pass over.
+        # The bytes that the quick walk may still pass over.
         self.allowance: float = len(buf)
 
     @cached_property
@@ -315,11 +314,10 @@ class Walk:
             raise self._fault("the string does not end in a zero byte", end)
         limits.charge(length)
         end += self._base
-        if not limits.texts.is_utf8(end - length, end):
-            offset = limits.texts.first_fault(end - length, end)
-            raise VerificationError("the string is not UTF-8", (), offset, "utf8")
+        limits.texts.check(end - length, end, "the string is not UTF-8")
 
     def _spend(self, size: int) -> None:
+        """Count bytes passed over. Too many show that the memo would be quicker."""
         self._limits.allowance -= size
         if self._limits.allowance < 0:
             raise SharesMuch

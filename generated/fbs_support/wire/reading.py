@@ -166,6 +166,13 @@ def array_elements(buf: Bytes, pos: int, field: Field) -> range:
     return range(pos, pos + field.size, field.element_size)
 
 
+def numbers(buf: memoryview, positions: range, field: Field) -> memoryview[Any]:
+    """A typed view of the scalars at these positions."""
+    data = buf[positions.start : positions.stop]
+    view: memoryview[Any] = data.cast(field.scalar.code)
+    return view
+
+
 def check_tag_count(field: Field, values: range, tags: range) -> None:
     """Refuse a vector of unions that does not have one tag for each value."""
     if len(tags) != len(values):

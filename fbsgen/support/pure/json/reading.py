@@ -61,7 +61,7 @@ def _text(compound: CompoundType, given: object) -> str:
 
 
 class Rules:
-    """Reads parsed JSON. `from_dict` and `fbsgen flatc` override what they do otherwise."""
+    """Reads parsed JSON. `from_dict` and `fbsgen flatc` have subclasses that accept more."""
 
     def __init__(self, ignore_unknown: bool) -> None:
         self._ignore_unknown = ignore_unknown
@@ -117,16 +117,19 @@ class Rules:
             raise JsonError("unknown field" + hint(name, compound.by_schema_name))
 
     def _new_converters(self, compound: CompoundType) -> dict[str, Any]:
-        """By its name in JSON: each field and its converter."""
+        """By its name in JSON: each field and its converter, unused for a union."""
         fields = compound.fields
         return {f.schema_name: (f, self.converter(compound, f)) for f in fields}
 
     def converter(self, compound: CompoundType, field: Field) -> _Convert:
-        """A union's converter is never called, as its member depends on its tag."""
-        if isinstance(field.element, Scalar):
+        """The converter of any field but a union's value, which depends on its tag."""
+        element = field.element
+        if isinstance(element, Scalar):
             read = self.scalar if field.shape is SINGLE else self.numbers
             return partial(read, compound, field)
-        convert = partial(self._member, field, field.element)
+        convert: _Convert = self.string
+        if isinstance(element, CompoundType):
+            convert = partial(self.compound, element)
         if field.shape is SINGLE:
             return convert
         return lambda given: _elements(repeat(convert), self._array(field, given))
@@ -157,7 +160,7 @@ class Rules:
         return root
 
     def elements(self, field: Field, given: Any) -> Any:
-        """The value as a list, if it stands for one. The parser's always is one."""
+        """The list that a value stands for. Parsed JSON has real lists already."""
         return given
 
     def _array(self, field: Field, given: Any) -> list[Any]:
@@ -169,7 +172,7 @@ class Rules:
         return given
 
     def _member(self, field: Field, member: object, given: Any) -> Any:
-        """Read a table, struct or string. A tag with no member is passed as `member`."""
+        """Read a union's value. A tag that names no member is passed as `member`."""
         if isinstance(member, CompoundType):
             return self.compound(member, given)
         if isinstance(member, StringType):

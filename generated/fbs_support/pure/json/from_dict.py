@@ -13,8 +13,7 @@ from ...errors import JsonError, VerificationError
 from .. import flex
 from ..pack_scalars import encode_scalars
 from ..pack_unions import implied_tag, own_tags
-from . import flexible
-from .reading import Rules, read_compound
+from .reading import Rules, check_nested
 from .syntax import Word
 
 _BYTES = bytes, bytearray, memoryview
@@ -23,7 +22,7 @@ _PLAIN = {dict, list, str, int, float, bool, type(None), *_BYTES}
 
 def from_dict(compound: CompoundType, given: object, ignore_unknown: bool) -> Any:
     try:
-        return read_compound(value_rules(bool(ignore_unknown)), compound, given)
+        return value_rules(bool(ignore_unknown)).compound(compound, given)
     except JsonError as error:
         raise error.within(compound.label) from None
     except RecursionError:
@@ -34,23 +33,22 @@ def from_dict(compound: CompoundType, given: object, ignore_unknown: bool) -> An
 class _ValueRules(Rules):
     """Brings each value to the form that the parser would have given it."""
 
-    def fields(self, compound: CompoundType, given: Any) -> Any:
+    def compound(self, compound: CompoundType, given: Any) -> Any:
         if isinstance(given, (compound.object_class, compound.reader_class)):
             given = _fields_of(compound, given)
-        given = _plain(given)
-        if not isinstance(given, dict):
-            return given
-        for key in given:
-            if not isinstance(key, str):
-                raise JsonError(f"a key must be a string, not {type(key).__name__}")
-        return given | _implied_tags(compound, given)
+        if isinstance(given := _plain(given), dict):
+            for key in given:
+                if not isinstance(key, str):
+                    raise JsonError(f"a key must be a string, not {type(key).__name__}")
+            given = given | _implied_tags(compound, given)
+        return super().compound(compound, given)
 
     def elements(self, field: Field, given: Any) -> Any:
         is_raw = isinstance(given, bytes | bytearray) and field.element_size == 1
         return list(given) if is_raw else _as_list(given)
 
-    def single(self, given: Any) -> Any:
-        return _plain(given)
+    def string(self, given: Any) -> str:
+        return super().string(_plain(given))
 
     def scalar(self, compound: CompoundType, field: Field, given: Any) -> Any:
         given, scalar = _plain(given), field.scalar
@@ -62,11 +60,13 @@ class _ValueRules(Rules):
             raise JsonError(f"the value does not fit {scalar.name}") from None
         return given
 
-    def stored_bytes(self, field: Field, given: Any) -> bytes | None:
-        is_raw = isinstance(given, _BYTES) and memoryview(given).format == "B"
-        if not field.is_bytes or not is_raw:
-            return None
+    def numbers(self, compound: CompoundType, field: Field, given: Any) -> Any:
+        if not (field.is_bytes and _is_raw(given)):
+            given = _flexible(given) if field.flexbuffer else given
+            return super().numbers(compound, field, given)
         data = bytes(given)
+        if field.nested:
+            check_nested(field.nested, data)
         if field.flexbuffer:
             try:
                 flex.decode(memoryview(data))
@@ -74,11 +74,12 @@ class _ValueRules(Rules):
                 raise JsonError(str(error)) from None
         return data
 
-    def flexbuffer(self, given: Any) -> bytes:
-        return flexible.encode(_flexible(given))
-
 
 value_rules = cache(_ValueRules)
+
+
+def _is_raw(value: Any) -> bool:
+    return isinstance(value, _BYTES) and memoryview(value).format == "B"
 
 
 def _plain(value: Any) -> Any:
@@ -108,14 +109,9 @@ def _as_list(value: Any) -> Any:
 def _fields_of(compound: CompoundType, value: Any) -> dict[str, Any]:
     """The fields of an object or a reader, by the schema's names."""
     try:
-        obj = (
-            value.unpack(copy=False)
-            if isinstance(value, compound.reader_class)
-            else value
-        )
-        return {
-            field.schema_name: _held(obj, field) for field in compound.object_fields
-        }
+        if isinstance(value, compound.reader_class):
+            value = value.unpack(copy=False)
+        return {f.schema_name: _held(value, f) for f in compound.object_fields}
     except (TypeError, ValueError) as error:
         raise JsonError(str(error)) from None
 
@@ -151,7 +147,7 @@ def _unions(compound: CompoundType) -> list[tuple[str, Field]]:
 
 
 def _flexible(value: Any) -> Any:
-    if isinstance(value, _BYTES) and memoryview(value).format == "B":
+    if _is_raw(value):
         return bytes(value)
     value = _as_list(_plain(value))
     if isinstance(value, dict):

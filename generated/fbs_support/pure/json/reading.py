@@ -28,65 +28,19 @@ from .values import NeedsDigits, checked_text, expected, hint, scalar_value
 
 # A function that turns a parsed value into the one that an object holds.
 _Convert = Callable[[Any], Any]
-# A function that sets a field. It takes the object, the field's parsed value, and all
-# the parsed fields, where a union finds its tag.
-_Setter = Callable[[Any, Any, dict[str, Any]], None]
-
-
-class Rules:
-    """How to take the values of parsed JSON.
-
-    `from_dict` overrides these methods to accept objects, arrays and bytes as well.
-    `fields`, `elements` and `single` bring a value to the form that the parser gives.
-    """
-
-    def __init__(self, ignore_unknown: bool) -> None:
-        self.ignore_unknown = ignore_unknown
-
-    def fields(self, compound: CompoundType, given: Any) -> Any:
-        return given
-
-    def elements(self, field: Field, given: Any) -> Any:
-        return given
-
-    def single(self, given: Any) -> Any:
-        return given
-
-    def string(self, given: Any) -> str:
-        if type(given) is not str:
-            raise expected("a string", given)
-        return checked_text(given)
-
-    def scalar(self, compound: CompoundType, field: Field, given: Any) -> Any:
-        return scalar_value(compound, field, given)
-
-    def stored_bytes(self, field: Field, given: Any) -> bytes | None:
-        """The bytes to store, if `given` is raw bytes and not a list of numbers."""
-        return None
-
-    def flexbuffer(self, given: Any) -> bytes:
-        return flexible.encode(given)
-
-    def nested_root(self, root: TableType) -> TableType:
-        """The type that a nested buffer of `root` is written as."""
-        return root
-
-
-_text_rules = cache(Rules)
 
 
 def from_json(compound: CompoundType, given: object, ignore_unknown: bool) -> Any:
-    return read_text(
-        _text_rules(bool(ignore_unknown)), compound, _text(compound, given)
-    )
+    rules = _text_rules(bool(ignore_unknown))
+    return read_text(rules, compound, _text(compound, given))
 
 
-def read_text(rules: Rules, compound: CompoundType, text: str) -> Any:
+def read_text(rules: "Rules", compound: CompoundType, text: str) -> Any:
     try:
         try:
-            return read_compound(rules, compound, parse(text))
+            return rules.compound(compound, parse(text))
         except NeedsDigits:
-            return read_compound(rules, compound, parse(text, marks_halfway=True))
+            return rules.compound(compound, parse(text, marks_halfway=True))
     except JsonError as error:
         if error.code == "mismatch":
             error.at(text, locate(text, error.steps)).within(compound.label)
@@ -109,112 +63,168 @@ def _text(compound: CompoundType, given: object) -> str:
         raise fault.at(before, len(before)) from None
 
 
-def read_compound(rules: Rules, compound: CompoundType, given: Any) -> Any:
-    given = rules.fields(compound, given)
-    if isinstance(given, list):
-        return _positional(rules, compound, given)
-    if not isinstance(given, dict):
-        raise expected("an object", given)
-    is_struct = isinstance(compound, StructType)
-    obj, setters = compound.object_class(), _setters(rules, compound)
-    for name, value in given.items():
+class Rules:
+    """Reads parsed JSON. `from_dict` and `fbsgen flatc` have subclasses that accept more."""
+
+    def __init__(self, ignore_unknown: bool) -> None:
+        self._ignore_unknown = ignore_unknown
+        self._converters = cache(self._new_converters)
+
+    def compound(self, compound: CompoundType, given: Any) -> Any:
+        if isinstance(given, list):
+            return self._positional(compound, given)
+        if not isinstance(given, dict):
+            raise expected("an object", given)
+        is_struct = isinstance(compound, StructType)
+        obj, converters = compound.object_class(), self._converters(compound)
+        for name, value in given.items():
+            try:
+                if name not in converters:
+                    self._check_may_be_skipped(compound, name)
+                elif value is not None or is_struct:
+                    field, convert = converters[name]
+                    if field.tag_field:
+                        self._set_union(compound, field, obj, value, given)
+                    elif field.is_tag:
+                        self._check_tags(compound, field, obj, convert(value), given)
+                    else:
+                        setattr(obj, field.name, convert(value))
+            except JsonError as error:
+                error.within(name)
+                raise
+        for field in compound.fields:
+            if (is_struct or field.required) and given.get(field.schema_name) is None:
+                raise JsonError(f"the required field {field.schema_name!r} is missing")
+        return obj
+
+    def _positional(self, compound: CompoundType, values: list[Any]) -> Any:
+        """Read a table or struct from an array of all its fields, as flatc allows."""
+        names = {max(f.slot, f.offset): f.schema_name for f in compound.fields}
+        if isinstance(compound, TableType):
+            names.update(compound.deprecated)
+        if len(values) != len(names):
+            raise JsonError(f"expected an object, or an array of {len(names)} fields")
+        ordered = [name for _, name in sorted(names.items())]
         try:
-            if name not in setters:
-                _check_may_be_skipped(rules, compound, name)
-            elif value is not None or is_struct:
-                setters[name](obj, value, given)
+            return self.compound(compound, dict(zip(ordered, values, strict=True)))
         except JsonError as error:
-            error.within(name)
+            if error.steps:
+                # The text has an index where the path has the field's name.
+                name, error.steps = error.steps[0], error.steps[1:]
+                error.within(ordered.index(str(name)))
             raise
-    for field in compound.fields:
-        if (is_struct or field.required) and given.get(field.schema_name) is None:
-            raise JsonError(f"the required field {field.schema_name!r} is missing")
-    return obj
 
+    def _check_may_be_skipped(self, compound: CompoundType, name: str) -> None:
+        retired = compound.deprecated if isinstance(compound, TableType) else {}
+        if not (self._ignore_unknown or name == "$schema" or name in retired.values()):
+            raise JsonError("unknown field" + hint(name, compound.by_schema_name))
 
-def _positional(rules: Rules, compound: CompoundType, values: list[Any]) -> Any:
-    """Read a table or struct from an array of all its fields, as flatc allows."""
-    names = {max(f.slot, f.offset): f.schema_name for f in compound.fields}
-    if isinstance(compound, TableType):
-        names.update(compound.deprecated)
-    if len(values) != len(names):
-        raise JsonError(f"expected an object, or an array of {len(names)} fields")
-    ordered = [name for _, name in sorted(names.items())]
-    try:
-        return read_compound(rules, compound, dict(zip(ordered, values, strict=True)))
-    except JsonError as error:
-        if error.steps:
-            # The text has an index where the path has the field's name.
-            name, error.steps = error.steps[0], error.steps[1:]
-            error.within(ordered.index(str(name)))
-        raise
+    def _new_converters(self, compound: CompoundType) -> dict[str, Any]:
+        """By its name in JSON: each field and its converter, unused for a union."""
+        fields = compound.fields
+        return {f.schema_name: (f, self.converter(compound, f)) for f in fields}
 
-
-def _check_may_be_skipped(rules: Rules, compound: CompoundType, name: str) -> None:
-    deprecated = compound.deprecated.values() if isinstance(compound, TableType) else ()
-    if not rules.ignore_unknown and name != "$schema" and name not in deprecated:
-        raise JsonError("unknown field" + hint(name, compound.by_schema_name))
-
-
-@cache
-def _setters(rules: Rules, compound: CompoundType) -> dict[str, _Setter]:
-    return {
-        field.schema_name: _setter(rules, compound, field) for field in compound.fields
-    }
-
-
-def _setter(rules: Rules, compound: CompoundType, field: Field) -> _Setter:
-    if field.tag_field:
-        return partial(_set_union, rules, compound, field)
-    if field.is_tag:
-        union = next(f for f in compound.fields if f.tag_field is field)
-        return partial(_check_tags, rules, compound, union)
-    convert = converter(rules, compound, field)
-    return lambda obj, given, _: setattr(obj, field.name, convert(given))
-
-
-def converter(rules: Rules, compound: CompoundType, field: Field) -> _Convert:
-    """The converter of any field but a union's value, which depends on its tag."""
-    if isinstance(field.element, Scalar):
+    def converter(self, compound: CompoundType, field: Field) -> _Convert:
+        """The converter of any field but a union's value, which depends on its tag."""
+        element = field.element
+        if isinstance(element, Scalar):
+            read = self.scalar if field.shape is SINGLE else self.numbers
+            return partial(read, compound, field)
+        convert: _Convert = self.string
+        if isinstance(element, CompoundType):
+            convert = partial(self.compound, element)
         if field.shape is SINGLE:
-            return partial(rules.scalar, compound, field)
-        return partial(_numbers, rules, compound, field)
-    convert = partial(_member, rules, field, field.element)
-    if field.shape is SINGLE:
-        return convert
-    return lambda given: _elements(repeat(convert), _array(rules, field, given))
+            return convert
+        return lambda given: _elements(repeat(convert), self._array(field, given))
 
+    def scalar(self, compound: CompoundType, field: Field, given: Any) -> Any:
+        return scalar_value(compound, field, given)
 
-def _array(rules: Rules, field: Field, given: Any) -> list[Any]:
-    given = rules.elements(field, given)
-    if not isinstance(given, list):
-        raise expected("an array", given)
-    if field.length and len(given) != field.length:
-        raise JsonError(f"expected {field.length} elements, found {len(given)}")
-    return given
+    def string(self, given: Any) -> str:
+        if type(given) is not str:
+            raise expected("a string", given)
+        return checked_text(given)
 
-
-def _numbers(rules: Rules, compound: CompoundType, field: Field, given: Any) -> Any:
-    """A vector or an array of scalars, or the buffer that a vector of bytes holds."""
-    values: Any = rules.stored_bytes(field, given)
-    if values is None:
+    def numbers(self, compound: CompoundType, field: Field, given: Any) -> Any:
+        """A vector or an array of scalars, or the buffer that a vector of bytes holds."""
         if field.flexbuffer:
-            return rules.flexbuffer(given)
-        if field.nested and not isinstance(rules.elements(field, given), list):
-            return read_compound(
-                rules, rules.nested_root(field.nested), given
-            ).to_bytes()
-        values = _array(rules, field, given)
-        if _are_ordinary(field, values):
-            values = values.copy()
+            return flexible.encode(given)
+        if field.nested and not isinstance(self.elements(field, given), list):
+            return self.compound(self.nested_root(field.nested), given).to_bytes()
+        values = self._array(field, given)
+        if not _are_ordinary(field, values):
+            values = _elements(repeat(partial(self.scalar, compound, field)), values)
+        if field.nested:
+            check_nested(field.nested, bytes(values))
+        return bytes(values) if field.is_bytes else values.copy()
+
+    def nested_root(self, root: TableType) -> TableType:
+        """The type that a nested buffer of `root` is written as."""
+        return root
+
+    def elements(self, field: Field, given: Any) -> Any:
+        """The list that a value stands for. Parsed JSON has real lists already."""
+        return given
+
+    def _array(self, field: Field, given: Any) -> list[Any]:
+        given = self.elements(field, given)
+        if not isinstance(given, list):
+            raise expected("an array", given)
+        if field.length and len(given) != field.length:
+            raise JsonError(f"expected {field.length} elements, found {len(given)}")
+        return given
+
+    def _member(self, field: Field, member: object, given: Any) -> Any:
+        """Read a union's value. A tag that names no member is passed as `member`."""
+        if isinstance(member, CompoundType):
+            return self.compound(member, given)
+        if isinstance(member, StringType):
+            return self.string(given)
+        if member or given is not None:
+            raise JsonError(f"the tag {member} names no member of {field.element.name}")
+        return None
+
+    def _check_tags(
+        self, table: Any, tag_field: Field, obj: Any, tags: Any, fields: dict[str, Any]
+    ) -> None:
+        """Check a union's tag, which `_set_union` sets. Only NONE may lack its value."""
+        union = table.by_slot[tag_field.slot + 1]
+        if fields.get(union.schema_name) is None:
+            is_vector = union.shape is not SINGLE
+            if any(tags) if is_vector else tags:
+                raise JsonError(f"a tag needs its value, {union.schema_name!r}")
+            if is_vector:
+                self._set_union(table, union, obj, [None] * len(tags), fields)
+
+    def _set_union(
+        self, table: Any, field: Field, obj: Any, given: Any, fields: dict[str, Any]
+    ) -> None:
+        tag_field = table.by_slot[field.slot - 1]
+        if fields.get(tag_field.schema_name) is None:
+            raise JsonError(f"a union needs its tag, {tag_field.schema_name!r}")
+        try:
+            tags = self.converter(table, tag_field)(fields[tag_field.schema_name])
+        except JsonError:
+            return  # The tag is reported under its own name when its turn comes.
+
+        def member_converter(tag: int) -> _Convert:
+            return partial(self._member, field, field.union.members.get(tag, int(tag)))
+
+        if field.shape is SINGLE:
+            value = member_converter(tags)(given)
+        elif len(tags) != len(given := self._array(field, given)):
+            raise JsonError(f"{len(given)} values have {len(tags)} tags")
         else:
-            values = _elements(repeat(partial(rules.scalar, compound, field)), values)
-    if field.nested:
-        _check_nested(field.nested, bytes(values))
-    return bytes(values) if field.is_bytes else values
+            value = _elements(map(member_converter, tags), given)
+        setattr(obj, field.name, value)
+        if tag_field in table.object_fields:
+            setattr(obj, tag_field.name, tags)
 
 
-def _check_nested(root: TableType, data: bytes) -> None:
+_text_rules = cache(Rules)
+
+
+def check_nested(root: TableType, data: bytes) -> None:
     try:
         root.reader_class.verify(data, check_identifier=False)
     except VerificationError as error:
@@ -243,65 +253,3 @@ def _elements(converters: Iterable[_Convert], given: list[Any]) -> list[Any]:
         error.within(len(values))
         raise
     return values
-
-
-def _member(rules: Rules, field: Field, member: object, given: Any) -> Any:
-    """Read a table, struct or string. A tag with no member is passed as `member`."""
-    if isinstance(member, CompoundType):
-        return read_compound(rules, member, given)
-    if isinstance(member, StringType):
-        return rules.string(rules.single(given))
-    if member or given is not None:
-        raise JsonError(f"the tag {member} names no member of {field.element.name}")
-    return None
-
-
-def _check_tags(
-    rules: Rules,
-    compound: CompoundType,
-    union: Field,
-    obj: Any,
-    given: Any,
-    fields: dict[str, Any],
-) -> None:
-    """Check a union's tag, which `_set_union` sets. Only NONE may lack its value."""
-    assert union.tag_field
-    tags = converter(rules, compound, union.tag_field)(given)
-    if fields.get(union.schema_name) is None:
-        is_vector = union.shape is not SINGLE
-        if any(tags) if is_vector else tags:
-            raise JsonError(f"a tag needs its value, {union.schema_name!r}")
-        if is_vector:
-            _set_union(rules, compound, union, obj, [None] * len(tags), fields)
-
-
-def _set_union(
-    rules: Rules,
-    compound: CompoundType,
-    field: Field,
-    obj: Any,
-    given: Any,
-    fields: dict[str, Any],
-) -> None:
-    tag_field = field.tag_field
-    assert tag_field
-    if fields.get(tag_field.schema_name) is None:
-        raise JsonError(f"a union needs its tag, {tag_field.schema_name!r}")
-    try:
-        tags = converter(rules, compound, tag_field)(fields[tag_field.schema_name])
-    except JsonError:
-        # The tag is reported under its own name when its turn comes.
-        return
-
-    def member_converter(tag: int) -> _Convert:
-        return partial(_member, rules, field, field.union.members.get(tag, int(tag)))
-
-    if field.shape is SINGLE:
-        value = member_converter(tags)(given)
-    elif len(tags) != len(given := _array(rules, field, given)):
-        raise JsonError(f"{len(given)} values have {len(tags)} tags")
-    else:
-        value = _elements(map(member_converter, tags), given)
-    setattr(obj, field.name, value)
-    if tag_field in compound.object_fields:
-        setattr(obj, tag_field.name, tags)
