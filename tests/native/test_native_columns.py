@@ -108,8 +108,8 @@ def test_corruptions(engines):
     assert kinds == {"returned", "VerificationError", "UnicodeDecodeError"}
 
 
-def column_names(record):
-    for field in record.fields:
+def column_names(compound):
+    for field in compound.fields:
         single = field.shape.name == "SINGLE" and type(field.element).__name__
         if field.is_inline or single == "StringType":
             yield field.name

@@ -73,22 +73,34 @@ cdef inline bint is_all_ascii(const uint8_t* text, int64_t size) noexcept:
 
 
 cdef int check_utf8(const uint8_t* at, const uint8_t* end) except -1:
-    """Takes the well-formed sequences of Unicode's table 3-7, as Python does."""
-    cdef int lead, trailing, lowest, highest, index
     while at < end:
-        lead = at[0]
+        first = at[0]
         at += 1
-        if lead < 0x80:
-            continue
-        trailing = 1 + (lead >= 0xE0) + (lead >= 0xF0)
-        lowest = 0xA0 if lead == 0xE0 else 0x90 if lead == 0xF0 else 0x80
-        highest = 0x9F if lead == 0xED else 0x8F if lead == 0xF4 else 0xBF
-        if not 0xC2 <= lead <= 0xF4 or end - at < trailing:
-            decline()
-        if not lowest <= at[0] <= highest:
-            decline()
-        for index in range(1, trailing):
-            if at[index] & 0xC0 != 0x80:
-                decline()
-        at += trailing
+        code_point(first, &at, end)
     return 0
+
+
+cdef inline int code_point(
+    uint8_t first, const uint8_t** rest, const uint8_t* end
+) except -1:
+    """Decode the UTF-8 character that starts with `first`, and move `rest` past it.
+
+    Like Python, this takes only the well-formed sequences of Unicode's table 3-7.
+    """
+    cdef uint8_t byte
+    if first < 0x80:
+        return first
+    cdef int more = 1 + (first >= 0xE0) + (first >= 0xF0)
+    cdef int point = first & (0x3F >> more)
+    if not 0xC2 <= first <= 0xF4 or end - rest[0] < more:
+        decline()
+    for index in range(more):
+        byte = rest[0][index]
+        if byte & 0xC0 != 0x80:
+            decline()
+        point = point << 6 | byte & 0x3F
+    rest[0] += more
+    is_overlong = point < (0x80 if more == 1 else 0x800 if more == 2 else 0x10000)
+    if is_overlong or 0xD800 <= point <= 0xDFFF or point > 0x10FFFF:
+        decline()
+    return point

@@ -13,12 +13,12 @@ cdef class Codec(Compound):
     cdef object python(self):
         """The Python engine's codec for the same type."""
         with self.support.planning_lock:
-            if self.python_codec is None and self.is_struct:
-                made = self.support.python_engine.struct_codec(self.descriptor)
-                self.python_codec = made
-            elif self.python_codec is None:
-                made = self.support.python_engine.table_codec(self.descriptor)
-                self.python_codec = made
+            if self.python_codec is None:
+                python_engine = self.support.python_engine
+                if self.is_struct:
+                    self.python_codec = python_engine.struct_codec(self.descriptor)
+                else:
+                    self.python_codec = python_engine.table_codec(self.descriptor)
             return self.python_codec
 
     def _in_python(self, name):
@@ -48,8 +48,7 @@ cdef class Codec(Compound):
     @declinable
     def start(self, builder):
         self.planned_table()
-        # Only Python knows which vectors `start_vector` has left to be widened.
-        if self.has_long_vectors:
+        if self.starts_in_python:
             self.python().start(builder)
         else:
             mark_open(idle_writer(self.support, builder), [0] * self.slot_count)

@@ -6,8 +6,9 @@
 # of a write, and declines rather than run the caller's code or consume an iterator.
 # No other exception is caught: a bug, or a signal handler's error, reaches the caller.
 
+from collections.abc import Iterator, Mapping
 from enum import Enum
-from types import MappingProxyType, MethodDescriptorType, MethodType
+from types import MethodDescriptorType, MethodType
 
 
 class Declined(Exception):
@@ -99,14 +100,12 @@ cdef int decline_foreign_code(value, int depth) except -1:
         return 0
     elif isinstance(value, VectorBase):
         return 0
-    elif cls is MappingProxyType or package not in KNOWN_PACKAGES:
-        return decline()
-    elif hasattr(cls, "__next__"):
+    elif package not in KNOWN_PACKAGES or isinstance(value, (Iterator, Mapping)):
         return decline()
     else:
         # An array of Python objects may hold anything.
         holds_objects = getattr(getattr(value, "dtype", None), "char", "") == "O"
-        parts = value.tolist() if holds_objects and value.ndim else ()
+        parts = [value.tolist()] if holds_objects else ()
     for part in parts:
         decline_foreign_code(part, depth + 1)
     return 0

@@ -342,29 +342,6 @@ cdef inline bint is_lone_tag(
     return True
 
 
-cdef inline int code_point(
-    uint8_t first, const uint8_t** rest, const uint8_t* end
-) except -1:
-    """Decode the UTF-8 character that starts with `first`, and move `rest` past it."""
-    cdef uint8_t byte
-    if first < 0x80:
-        return first
-    cdef int more = 1 + (first >= 0xE0) + (first >= 0xF0)
-    cdef int point = first & (0x3F >> more)
-    if not 0xC2 <= first <= 0xF4 or end - rest[0] < more:
-        decline()
-    for index in range(more):
-        byte = rest[0][index]
-        if byte & 0xC0 != 0x80:
-            decline()
-        point = point << 6 | byte & 0x3F
-    rest[0] += more
-    is_overlong = point < (0x80 if more == 1 else 0x800 if more == 2 else 0x10000)
-    if is_overlong or 0xD800 <= point <= 0xDFFF or point > 0x10FFFF:
-        decline()
-    return point
-
-
 # The characters that have an escape of one letter, and those letters.
 cdef const char* ESCAPED = "\n\t\r\b\f\"\\"
 cdef const char* ESCAPE_LETTERS = "ntrbf\"\\"

@@ -209,8 +209,8 @@ cdef class Compound:
     cdef tuple by_slot
     # The unions and the required fields, which the step `end` has to check.
     cdef tuple checked_at_end
-    # Whether some vector's length has 64 bits.
-    cdef bint has_long_vectors
+    # Whether it has a vector64. Python's `start` widens those from `start_vector`.
+    cdef bint starts_in_python
     # Whether some slot is deprecated, and so has no field.
     cdef bint has_gaps
     # The `object_offset` of each field.
@@ -285,7 +285,7 @@ cdef int plan(Compound compound) except -1:
     compound.checked_at_end = tuple(checked)
     by_slot = {field.slot: field for field in fields}
     compound.by_slot = tuple([by_slot.get(slot) for slot in range(compound.slot_count)])
-    compound.has_long_vectors = any([field.length_size == 8 for field in fields])
+    compound.starts_in_python = any([field.length_size == 8 for field in fields])
     compound.has_gaps = len(fields) < compound.slot_count
     room = (len(fields) + 1) * sizeof(Py_ssize_t)
     compound.object_offsets = <Py_ssize_t*>scratch(NULL, 0, room)
