@@ -78,6 +78,15 @@ def test_sizes_take_elements_together(inspect, encode):
     assert (sizes["kids[].n"], sizes["kids"]) == ("12", "32")
 
 
+def test_structs_after_the_eighth_share_a_line(inspect, encode):
+    schema = SCHEMA.replace("p:P", "p:[P]")
+    data = encode("{p: [%s]}" % ("{a: 1, b: 2}," * 11), schema=schema)
+    rows = ranges(inspect(data, schema=schema)[1])
+    assert [row[1:3] for row in rows[-2:]] == [(4, "p[7]"), (12, "p[8:11]")]
+    largest = inspect(data, "--sizes", schema=schema)[1].splitlines()[1].split()
+    assert (largest[0], largest[-1]) == ("52", "p")
+
+
 def test_bytes_that_nothing_reaches(inspect):
     status, listing, _ = inspect(SMALL + b"PK\3\4")
     assert (status, ranges(listing)[-1]) == (0, (31, 5, "(unreached)", '".PK.."'))

@@ -3,13 +3,14 @@
 import sys
 from argparse import Namespace
 from collections import Counter
+from functools import partial
 from typing import Any
 
 from fbsgen.cli.common.files import input_name
 from fbsgen.diagnostics import Diagnostic
 from fbsgen.support import VerificationError
 from fbsgen.support.paths import path_text
-from fbsgen.support.pure.losses import Loss, describe_tail, find_losses
+from fbsgen.support.pure.losses import Loss, find_losses
 from fbsgen.support.pure.traversal import is_padding
 from fbsgen.support.wire.reading import prefix_size_of
 
@@ -32,24 +33,13 @@ class Notes:
     def add(self, reader: Any, record: int | None = None) -> None:
         """Look through a verified buffer, which may be a record of a stream."""
         where = "" if record is None else f"record {record}: "
-        has_losses = False
-
-        def report(loss: Loss) -> None:
-            nonlocal has_losses
-            has_losses = True
-            self._count(loss, where)
-
-        end = reader._codec.known_end(reader, self._max_depth, self._max_tables)
+        report = partial(self._count, where)
         try:
-            if end is None:
-                # JSON has only the known fields of a nested buffer.
-                end = find_losses(reader, self._max_tables, report, opens_nested=True)
+            if tail := find_losses(reader, self._max_depth, self._max_tables, report):
+                self._others.setdefault("tail", where + tail)
         except VerificationError:
             note = "whatever the schema lacks: it is too much to list"
             self._others.setdefault("limit", where + note)
-            return
-        if tail := describe_tail(reader, end, has_losses):
-            self._others.setdefault("tail", where + tail)
 
     def add_rest(self, reader: Any, data: Any) -> None:
         """Look at what follows a size-prefixed buffer at the start of `data`."""
@@ -73,7 +63,7 @@ class Notes:
             message = f"passed over {note}"
             print(Diagnostic(self._name, message, severity="note"), file=sys.stderr)
 
-    def _count(self, loss: Loss, where: str) -> None:
+    def _count(self, where: str, loss: Loss) -> None:
         # One more kind is kept than is shown, to know that there are others.
         for problem in loss.problems:
             if len(self._first_paths) > _MAX_KINDS:

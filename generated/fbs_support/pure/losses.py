@@ -28,34 +28,42 @@ class Loss(NamedTuple):
 
 
 def lost_lines(reader: Any, max_depth: int, max_tables: int) -> list[str]:
-    table, buf, pos = reader._descriptor, reader._buf, reader._pos
     lines: list[str] = []
     # Many tables can share one long vtable, so the lines have a budget too.
-    tally = Tally(0, budget_for(len(buf), max_tables), 0)
+    tally = Tally(0, budget_for(len(reader._buf), max_tables), 0)
 
     def report(loss: Loss) -> None:
         path = path_text(loss.path)
         tally.charge(len(loss.problems) * (VISIT_COST + len(path) // 4))
         lines.extend(f"{path}: {problem}" for problem in loss.problems)
 
-    end = reader._codec.known_end(reader, max_depth, max_tables)
-    if end is None:
-        check_reachable(table, buf, pos, max_depth, max_tables)
-        # An object keeps a nested buffer as bytes, so it loses nothing within one.
-        end = find_losses(reader, max_tables, report, opens_nested=False)
-    if tail := describe_tail(reader, end, bool(lines)):
-        lines.append(f"{table.label}: {tail}")
+    if tail := find_losses(reader, max_depth, max_tables, report, unpacking=True):
+        lines.append(f"{reader._descriptor.label}: {tail}")
     return lines
 
 
 def find_losses(
-    reader: Any, max_tables: int, report: Callable[[Loss], None], opens_nested: bool
-) -> int:
-    """Report each loss below a verified reader, and return where its data ends."""
+    reader: Any,
+    max_depth: int,
+    max_tables: int,
+    report: Callable[[Loss], None],
+    unpacking: bool = False,
+) -> str | None:
+    """Report each loss below a reader, and describe any bytes after its data.
+
+    By default they are what JSON loses, and the reader must have been verified. When
+    `unpacking`, it is checked here, and a nested buffer stays bytes and loses nothing.
+    """
     table, buf, pos = reader._descriptor, reader._buf, reader._pos
+    if (
+        known_end := reader._codec.known_end(reader, max_depth, max_tables)
+    ) is not None:
+        return _describe_tail(reader, known_end, has_losses=False)
+    if unpacking:
+        check_reachable(table, buf, pos, max_depth, max_tables)
     tally = Tally(0, budget_for(len(buf), max_tables), 0)
     problems_of = lru_cache(reading.MAX_VTABLES)(_layout_problems)
-    end = 0
+    end, has_losses = 0, False
 
     def charge(layout: Layout) -> None:
         nonlocal end
@@ -63,15 +71,17 @@ def find_losses(
         tally.charge(len(layout.vtable) // 2 + len(layout.unknown) * VISIT_COST)
 
     def visit(part: Part) -> Iterable[Part]:
-        nonlocal end
+        nonlocal end, has_losses
         # This runs for every part, and a call of `max` would be slower.
         if part.end > end:  # noqa: PLR1730
             end = part.end
         if type(part) is Table and (layout := part.layout).unknown:
+            has_losses = True
             report(Loss(part.path, layout.table.label, problems_of(layout)))
         elif type(part) is Opaque:
+            has_losses = True
             report(Loss(part.path, part.field.label, (_union_problem(part),)))
-        elif type(part) is Vector and part.field.nested and not opens_nested:
+        elif type(part) is Vector and part.field.nested and unpacking:
             return ()
         return part.children()
 
@@ -81,7 +91,7 @@ def find_losses(
         walk([Table(buffer, path, None, 0, 0, pos, pos + layout.size, layout)], visit)
     except VerificationError as error:
         raise error.at(pos).within(table.label) from None
-    return end
+    return _describe_tail(reader, end, has_losses)
 
 
 def _layout_problems(layout: Layout) -> Collection[str]:
@@ -105,7 +115,7 @@ def _union_problem(part: Opaque) -> str:
     return f"member {part.tag} of {union.name} is not in the schema"
 
 
-def describe_tail(reader: Any, end: int, has_losses: bool) -> str | None:
+def _describe_tail(reader: Any, end: int, has_losses: bool) -> str | None:
     """Describe the bytes after the `end` of a root's data, if they are not padding."""
     buf, alignment = reader._buf, reader._descriptor.buffer_alignment
     if not _is_root(buf, reader._pos) or is_padding(buf, end, len(buf), alignment):
