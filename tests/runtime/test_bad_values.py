@@ -13,6 +13,7 @@ table Part { n:short; }
 table Need { name:string (required); }
 union Any { Part, V }
 table Row { v:V; parts:[Part]; need:Need; ints:[int]; names:[string]; any:Any; }
+table Long { data:[ubyte] (vector64); }
 table Root { rows:[Row]; }
 """
 
@@ -65,3 +66,18 @@ def test_a_columns_row_comes_before_the_element_within_it(package):
     write = package.main.RowBuilder.create_vector_from_columns
     with pytest.raises(TypeError, match=r"\(at ints\[2\]\[0\]\)$"):
         write(flatbuffers.Builder(), {"ints": [[1], [2], ["x"]]})
+
+
+@pytest.mark.parametrize("offset", [1, 3])
+def test_an_offset_too_small_for_a_vector64_is_refused(package, offset):
+    builder = flatbuffers.Builder()
+    builder.CreateString("some bytes")
+    with pytest.raises(ValueError, match="Long.data: a vector64 must come from"):
+        package.main.LongBuilder.create(builder, data=offset)
+
+
+def test_an_arrow_struct_without_a_member_names_it(package):
+    pa, _ = need_module("pyarrow"), need_module("numpy")
+    write = package.main.RowBuilder.create_vector_from_columns
+    with pytest.raises(ValueError, match="V.pair: a struct needs a column for every"):
+        write(flatbuffers.Builder(), pa.table({"v": [{"x": 1.0}]}))

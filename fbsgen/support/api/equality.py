@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cache
+from itertools import zip_longest
 from typing import Any
 
 from ..descriptors import SINGLE, CompoundType, Field, Scalar
@@ -97,7 +98,5 @@ def _tags(field: Field, obj: object) -> list[int | None]:
     is_vector = field.shape is not SINGLE
     values = [] if value is None else as_list(field, value) if is_vector else [value]
     tags = [] if given is None else list(given) if is_vector else [given]
-    tags += [None] * (len(values) - len(tags))
-    values += [None] * (len(tags) - len(values))
-    pairs = zip(tags, values, strict=True)
+    pairs = zip_longest(tags, values)
     return [implied_tag(field.union, v) if tag is None else tag for tag, v in pairs]

@@ -17,6 +17,7 @@ def _import_pyarrow() -> Any:
         raise ImportError("Arrow frames need pyarrow: pip install pyarrow") from None
 
 
+# Stands for the module `pyarrow`, which is imported when it is first used.
 pa: Any = Deferred(_import_pyarrow)
 
 

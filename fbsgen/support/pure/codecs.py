@@ -104,10 +104,6 @@ class Codec:
 class TableCodec(Codec, Steps):
     _compound: TableType
 
-    def __init__(self, table: TableType) -> None:
-        Codec.__init__(self, table)
-        Steps.__init__(self, table)
-
     def reader_of(self, obj: Any) -> Any:
         return self.open(self._compound.reader_class, obj.to_bytes(), 0, False)
 

@@ -13,22 +13,14 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from ..bad_values import inside, relabelled
-from ..descriptors import (
-    SINGLE,
-    Field,
-    Scalar,
-    StringType,
-    StructType,
-    TableType,
-    UnionType,
-)
+from ..descriptors import SINGLE, Field, Scalar, StringType, StructType, TableType
 from ..wire import builder as wire
 from ..wire.field_vectors import LARGE_VECTOR, is_ordinary
 from ..wire.inputs import PLAIN_NUMBERS
 from ..wire.scalars import FLOAT32_OVERFLOW, checked
 from .function_source import Function, variable
 from .pack_offset_values import Packers, writer_for
-from .pack_structs import struct_encoder
+from .pack_structs import is_one_scalar, struct_encoder
 from .pack_unions import UnionWriter
 
 _SHORT_TEXT = 128
@@ -56,20 +48,25 @@ class FieldSource:
     def add(self, field: Field) -> None:
         if field.is_tag:
             return  # The source for its union sets it.
-        is_single = field.shape is SINGLE
-        match field.element:
-            case Scalar() if is_single:
-                self._scalar(field)
-            case Scalar():
-                self._if_given(field, self._scalars)
-            case StructType():
-                self._if_given(field, self._struct if is_single else self._any)
-            case StringType():
-                self._if_given(field, self._string if is_single else self._any)
-            case TableType():
-                self._if_given(field, self._table if is_single else self._any)
-            case UnionType():
-                self._union(field)
+        if field.tag_field:
+            return self._union(field, field.tag_field)
+        if is_one_scalar(field):
+            return self._scalar(field)
+        value, absent = variable(field), "b''" if field.is_inline else "0"
+        self.function.add(f"if {value} is None: {value} = {absent}")
+        with self.function.block("else:"):
+            self.function.add(self._mark(field))
+            match field.element:
+                case Scalar():
+                    self._scalars(field, value)
+                case StructType() if field.shape is SINGLE:
+                    self._struct(field, value)
+                case StringType() if field.shape is SINGLE and not field.shared:
+                    self._string(field, value)
+                case TableType() if field.shape is SINGLE:
+                    self._table(field, value)
+                case _:
+                    self._any(field, value)
 
     def _mark(self, *fields: Field) -> str:
         """The statement that adds these fields to `key`."""
@@ -116,13 +113,6 @@ class FieldSource:
         pack, stored = bind("pack", scalar.pack), bind("default", scalar.pack(default))
         return f"{value} < {high} and {value} > {low} and {pack}({value}) == {stored}"
 
-    def _if_given(self, field: Field, add_write: Callable[[Field, str], None]) -> None:
-        value, absent = variable(field), "b''" if field.is_inline else "0"
-        self.function.add(f"if {value} is None: {value} = {absent}")
-        with self.function.block("else:"):
-            self.function.add(self._mark(field))
-            add_write(field, value)
-
     def _struct(self, field: Field, value: str) -> None:
         bind = partial(self.function.bind_for, field)
         encode = bind("encode", struct_encoder(field.struct))
@@ -140,15 +130,14 @@ class FieldSource:
         self.function.add(f"{header}{wire.STORE_STATE}; {statement}; {wire.LOAD_STATE}")
 
     def _string(self, field: Field, value: str) -> None:
-        if not field.shared:
-            packers = self.function.bind("text_packers", _text_packers())
-            self.function.add_block(
-                f"if type({value}) is str and (count := len({value})) < {_SHORT_TEXT}"
-                f" and {value}.isascii() and (end := (used + count + 8) & -4) <= top:",
-                f"{packers}[end - used - 4](buf, -end, count, {value}.encode())",
-                f"{value} = used = end",
-            )
-        self._any(field, value, "" if field.shared else "else: ")
+        packers = self.function.bind("text_packers", _text_packers())
+        self.function.add_block(
+            f"if type({value}) is str and (count := len({value})) < {_SHORT_TEXT}"
+            f" and {value}.isascii() and (end := (used + count + 8) & -4) <= top:",
+            f"{packers}[end - used - 4](buf, -end, count, {value}.encode())",
+            f"{value} = used = end",
+        )
+        self._any(field, value, "else: ")
 
     def _table(self, field: Field, value: str) -> None:
         table = self.function.bind_for(field, "descriptor", field.table)
@@ -192,18 +181,15 @@ class FieldSource:
             if alignment > 4:
                 function.add(wire.RAISE_ALIGNMENT.format(alignment))
 
-    def _union(self, field: Field) -> None:
-        assert field.tag_field
-        function = self.function
-        value, tag = variable(field), variable(field.tag_field)
-        is_vector = field.shape is not SINGLE
+    def _union(self, field: Field, tag_field: Field) -> None:
+        function, value, tag = self.function, variable(field), variable(tag_field)
         writer = UnionWriter(field, self.packers)
-        write = writer.many if is_vector else writer.one
+        write = function.bind_for(field, "write", writer.write)
         function.add(f"if {value} is None and {tag} is None: {value} = {tag} = 0")
-        call = f"{function.bind_for(field, 'write', write)}(builder, {value}, {tag}"
-        self._call("else: ", f"{value}, {tag} = {call}, {self.written})")
-        function.add(f"if {value}: {self._mark(field, field.tag_field)}")
-        if not is_vector:
+        call = f"{write}(builder, {value}, {tag}, {self.written})"
+        self._call("else: ", f"{value}, {tag} = {call}")
+        function.add(f"if {value}: {self._mark(field, tag_field)}")
+        if field.shape is SINGLE:
             function.add(f"else: {tag} = b''")
 
 

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 from ..bad_values import bad_value, inside
-from ..descriptors import Field, TableType, UnionType
+from ..descriptors import SINGLE, Field, TableType, UnionType
 from ..wire.builder import Builder, bytes_of
 from ..wire.inputs import as_list, checked_offset
 from ..wire.reading import read_uint32
@@ -18,6 +18,9 @@ from .pack_offset_values import (
     writer_for,
 )
 from .pack_scalars import collect
+
+# The offset of the value or the values, and the tag or the offset of the tags.
+_Stored = tuple[int, int]
 
 
 def implied_tag(union: UnionType, value: object) -> int | None:
@@ -47,6 +50,7 @@ class UnionWriter:
         self._union, self._label = field.union, field.label
         self._packers = packers
         self._write_tags = writer_for(field.tag_field, packers)
+        self.write = self._one if field.shape is SINGLE else self._many
         # Writes a vector of values, without their tags.
         self.values = offset_vector_writer(field, self._write_value, packers)
 
@@ -55,9 +59,7 @@ class UnionWriter:
         members = self._union.members.items()
         return {n: element_writer(m, self._label, self._packers) for n, m in members}
 
-    def one(
-        self, builder: Builder, value: Any, tag: Any, written: int
-    ) -> tuple[int, int]:
+    def _one(self, builder: Builder, value: Any, tag: Any, written: int) -> _Stored:
         """The offset and the tag of a value, which are both 0 for None."""
         if tag is None and type(value) in self._union.first_tags:
             tag = self._union.first_tags[type(value)]
@@ -72,9 +74,7 @@ class UnionWriter:
         except (TypeError, ValueError) as error:
             raise inside(self._label, error) from None
 
-    def many(
-        self, builder: Builder, values: Any, tags: Any, written: int
-    ) -> tuple[int, int]:
+    def _many(self, builder: Builder, values: Any, tags: Any, written: int) -> _Stored:
         """Write the vectors of values and of tags, either of which may be an offset."""
         label = self._label
         if values is None:

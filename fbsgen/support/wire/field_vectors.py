@@ -93,7 +93,7 @@ def table_starter(table: TableType) -> Callable[[Builder], None]:
             written, started = wire.idle_size(builder), wire.notes(builder, _STARTED)
             for offset in [offset for offset in started if offset <= written]:
                 _widened(builder, offset, started.pop(offset))
-        wire.start_table(builder, slot_count)
+        wire.start_table(builder, slot_count, subclasses=True)
 
     return start
 

@@ -25,7 +25,13 @@ def dump(
     """
     if not isinstance(value, TableObject | Table):
         raise wrong_type("dump", "a table's object or reader", value)
-    for piece in _pieces(value, size_prefixed):
+    if type(value).to_bytes in (TableObject.to_bytes, Table.to_bytes):
+        obj = value.unpack(copy=False) if isinstance(value, Table) else value
+        pieces = value._codec.pieces(obj, size_prefixed, False)
+    else:
+        # A subclass overrides `to_bytes`, so only that method knows the bytes.
+        pieces = [value.to_bytes(size_prefixed=size_prefixed)]
+    for piece in pieces:
         rest = memoryview(piece)
         while rest:
             count = file.write(rest)
@@ -36,11 +42,3 @@ def dump(
             if not count:
                 raise BlockingIOError(errno.EAGAIN, "dump needs a file that blocks")
             rest = rest[count:]
-
-
-def _pieces(value: TableObject | Table[Any], size_prefixed: bool) -> list[Any]:
-    if type(value).to_bytes not in (TableObject.to_bytes, Table.to_bytes):
-        # A subclass overrides `to_bytes`, so only that method knows the bytes.
-        return [value.to_bytes(size_prefixed=size_prefixed)]
-    obj = value.unpack(copy=False) if isinstance(value, Table) else value
-    return value._codec.pieces(obj, size_prefixed, False)

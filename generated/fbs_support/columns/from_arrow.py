@@ -82,13 +82,16 @@ def children(array: Any) -> list[tuple[str, Any]]:
 
 
 def members_of(compound: CompoundType, array: Any) -> Members:
-    """The children of an array of structs, by field."""
+    """The children of an array of structs, by field. Only a table's may have nulls."""
     members = Members()
     for name, child in children(array):
         field = compound.field(name)
         if field in members:
             raise bad_value("bad_column", field.label, "the field is given twice")
-        members[field] = as_given(field, child)
+        if isinstance(compound, TableType):
+            members[field] = as_given(field, child)
+        else:
+            members[field] = Column(inline_values(field, child), None)
     return members
 
 
@@ -129,7 +132,7 @@ def inline_values(field: Field, array: Any) -> Any:
             raise bad_value("wrong_length", field.label, problem)
         return inline_values(element_field(field), elements).reshape(count, *shape)
     if isinstance(field.element, StructType):
-        return _structs(field.element, array)
+        return inline_column(field, members_of(field.element, array), count).values
     if has_names(field.element) and types.is_large_string(array.type):
         names = array.dictionary_encode()
         numbers = [number_of(field, name) for name in names.dictionary.to_pylist()]
@@ -138,17 +141,6 @@ def inline_values(field: Field, array: Any) -> Any:
     is_number = any(test(array.type) for test in tests)
     values = array.to_numpy(zero_copy_only=False) if is_number else array.to_pylist()
     return inline_column(field, values, count).values
-
-
-def _structs(compound: StructType, array: Any) -> Any:
-    given = [(compound.field(name), child) for name, child in children(array)]
-    if len(given) != len(compound.fields) or len(dict(given)) != len(given):
-        problem = "a struct needs one column for every member"
-        raise bad_value("bad_column", compound.label, problem)
-    values = np.zeros(len(array), dtype_of(compound))
-    for field, child in given:
-        values[field.name] = inline_values(field, child)
-    return values
 
 
 def number_of(field: Field, name: str) -> Any:

@@ -47,9 +47,8 @@ def record_batch(vector: VectorBase) -> Any:
             columns = _members(compound, values)
         else:
             assert isinstance(compound, TableType)
-            columns = _Reader(vector._buf).columns(
-                compound, bulk.table_positions(vector)
-            )
+            tables = bulk.table_positions(vector)
+            columns = _Reader(vector._buf).columns(compound, tables)
     if not columns:
         return pa.RecordBatch.from_struct_array(pa.repeat(pa.scalar({}), len(vector)))
     return pa.RecordBatch.from_pydict(columns)
@@ -131,9 +130,8 @@ class _Reader:
 
     def _load(self, positions: Any, element: Any) -> Any:
         """The scalars or structs at these positions, and zeros for absent ones."""
-        return bulk.gather_present(
-            self._buf, positions, positions != 0, dtype_of(element)
-        )
+        present = positions != 0
+        return bulk.gather_present(self._buf, positions, present, dtype_of(element))
 
     def _joined(self, field: Field, positions: Any) -> tuple[Any, Any, Any]:
         """The bytes of all strings or vectors, and each row's bounds and count."""

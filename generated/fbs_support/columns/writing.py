@@ -106,10 +106,10 @@ def _stored_columns(
         # In a column of strings or numbers, an int is a stray value, not an offset.
         has_offsets = not isinstance(field.element, Scalar | StringType)
         written = before if has_offsets else NO_OFFSETS
-        if field.tag_field and is_arrow(given.get(field)):
-            columns |= _arrow_union_columns(field, builder, given, count)
-        elif field.tag_field and (field in given or field.tag_field in given):
-            columns |= _union_columns(field, builder, given, count, written)
+        if (tag := field.tag_field) and is_arrow(given.get(field)):
+            columns |= _arrow_union_columns(field, tag, builder, given, count)
+        elif tag and (field in given or tag in given):
+            columns |= _union_columns(field, tag, builder, given, count, written)
         elif field in given and field.is_inline:
             columns[field] = inline_column(field, given[field], count)
             if has_default and not forces_defaults:
@@ -137,11 +137,9 @@ def _offset_column(offsets: Any) -> Column:
 
 
 def _union_columns(
-    field: Field, builder: Builder, given: Members, count: int, written: int
+    field: Field, tag: Field, builder: Builder, given: Members, count: int, written: int
 ) -> dict[Field, Column]:
-    tag, writer = field.tag_field, UnionWriter(field, packer)
-    assert tag
-    write = writer.one if field.shape is SINGLE else writer.many
+    write = UnionWriter(field, packer).write
     halves = (with_nones(f, given.get(f, [None] * count)) for f in (field, tag))
     rows = zip(*halves, strict=True)
     pairs = collect(field.label, (write(builder, v, t, written) for v, t in rows))
@@ -222,10 +220,8 @@ def _write_array(field: Field, builder: Builder, array: Any, counts: Any = None)
         return first - field.size * np.arange(len(array))
     if field.shared:
         texts = array.dictionary_encode()
-        offsets = write_runs(
-            builder, field, *from_arrow.bytes_of_rows(texts.dictionary)
-        )
-        return offsets[texts.indices.to_numpy()]
+        data, sizes = from_arrow.bytes_of_rows(texts.dictionary)
+        return write_runs(builder, field, data, sizes)[texts.indices.to_numpy()]
     return write_runs(builder, field, *from_arrow.bytes_of_rows(array))
 
 
@@ -250,9 +246,8 @@ def _write_arrow_tables(field: Field, builder: Builder, array: Any, counts: Any)
         problem = "a table with no fields is true or null"
         raise bad_value("out_of_range", field.label, problem)
     if not pa.types.is_large_binary(array.type):
-        given = (
-            from_arrow.members_of(table, array) if array.type.num_fields else Members()
-        )
+        is_struct = pa.types.is_struct(array.type)
+        given = from_arrow.members_of(table, array) if is_struct else Members()
         return _write_tables(table, builder, given, len(array), NO_OFFSETS, counts)
     # The type is recursive, so the frame holds each table as a buffer of its own.
     verify = partial(table.reader_class.verify, max_depth=_MAX_DEPTH)
@@ -267,11 +262,9 @@ def _write_arrow_tables(field: Field, builder: Builder, array: Any, counts: Any)
 
 
 def _arrow_union_columns(
-    field: Field, builder: Builder, given: Members, count: int
+    field: Field, tag: Field, builder: Builder, given: Members, count: int
 ) -> dict[Field, Column]:
     """Write a union's values, which imply their tags. Any given tags must agree."""
-    tag = field.tag_field
-    assert tag
     if field.shape is SINGLE:
         offsets, tags = _write_members(field, builder, given[field])
         if tag in given:
@@ -288,7 +281,8 @@ def _arrow_union_columns(
         offsets = write_offset_runs(builder, field, members, counts)
         tag_offsets = write_runs(builder, tag, tags, counts)
     if tag in given:
-        _check_tag_vectors(field, given[tag], tags, spread(counts, gaps).values)
+        row_counts = spread(counts, gaps).values
+        _check_tags(field, _tag_vectors_agree(tag, given[tag], tags, row_counts))
     return {tag: spread(tag_offsets, gaps), field: spread(offsets, gaps)}
 
 
@@ -296,9 +290,8 @@ def _write_members(field: Field, builder: Builder, array: Any) -> tuple[Any, Any
     """Write a union's values, and return their offsets and tags, or 0 for a null."""
     offsets = np.zeros(len(array), "i8")
     tags = np.zeros(len(array), dtype_of(field.union.tags))
-    for name, child in (
-        from_arrow.children(array) if array.null_count < len(array) else ()
-    ):
+    has_values = array.null_count < len(array)
+    for name, child in from_arrow.children(array) if has_values else ():
         tag, member = member_named(field, name)
         rows = child.is_valid().to_numpy(zero_copy_only=False)
         if offsets[rows].any():
@@ -308,18 +301,18 @@ def _write_members(field: Field, builder: Builder, array: Any) -> tuple[Any, Any
     return offsets, tags
 
 
-def _check_tag_vectors(field: Field, claimed: Any, tags: Any, counts: Any) -> None:
-    tag = field.tag_field
-    assert tag
+def _tag_vectors_agree(tag: Field, claimed: Any, tags: Any, counts: Any) -> bool:
+    """Whether each claimed vector that is not null has its row's part of `tags`."""
     if not is_arrow(claimed):
         claimed = pa.array(with_nones(tag, claimed), pa.large_list(pa.int64()))
     lists, gaps = from_arrow.without_nulls(claimed)
-    if len(lists):
-        elements, own_counts = from_arrow.elements_of(lists)
-        rows = np.ones(len(counts), bool) if gaps is None else ~gaps
-        numbers = from_arrow.inline_values(element_field(tag), elements)
-        _check_tags(field, np.array_equal(own_counts, counts[rows]))
-        _check_tags(field, np.array_equal(numbers, tags[np.repeat(rows, counts)]))
+    if not len(lists):
+        return True
+    if gaps is not None:
+        tags, counts = tags[np.repeat(~gaps, counts)], counts[~gaps]
+    elements, own_counts = from_arrow.elements_of(lists)
+    numbers = from_arrow.inline_values(element_field(tag), elements)
+    return bool(np.array_equal(own_counts, counts) and np.array_equal(numbers, tags))
 
 
 def _check_tags(field: Field, agree: bool) -> None:

@@ -21,6 +21,7 @@ def import_numpy() -> Any:
         raise ImportError("columns and arrays need NumPy: pip install numpy") from None
 
 
+# Stands for the module `numpy`, which is imported when it is first used.
 np: Any = Deferred(import_numpy)
 
 

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from math import isnan
 from typing import Any
 
@@ -14,44 +14,36 @@ from ..bad_values import bad_value, missing, wrong_type
 from ..descriptors import SINGLE, UINT32, Field, Scalar, TableType
 from ..errors import too_deep
 from ..wire import builder as wire
+from ..wire import field_vectors
 from ..wire.builder import AddNumber, Builder
 from ..wire.inputs import checked_offset
 from ..wire.reading import read_uint32
 from ..wire.scalars import checked
 
-_VectorWriter = Callable[[Builder, Any, int], int]
-
 
 class Steps:
     """The step-by-step part of a table's codec. A field is named by its slot."""
 
-    def __init__(self, table: TableType) -> None:
-        self._table = table
-        # By slot and by `sort`. Each is made when it is first needed.
-        self._vector_writers: dict[tuple[int, bool], _VectorWriter] = {}
+    _compound: TableType
 
     @cached_property
     def start(self) -> Callable[[Builder], None]:
-        from ..wire.field_vectors import table_starter
-
-        return table_starter(self._table)
+        return field_vectors.table_starter(self._compound)
 
     @cached_property
     def add_offset(self) -> Callable[..., None]:
-        from ..wire.field_vectors import offset_adder
-
-        return offset_adder(self._table, self._refuse_offset)
+        return field_vectors.offset_adder(self._compound, self._refuse_offset)
 
     def _refuse_offset(self, builder: Builder, slot: int, offset: Any, _: str) -> None:
         """Say why an offset cannot be added. None is no fault: it adds nothing."""
-        label = self._table.by_slot[slot].label
+        label = self._compound.by_slot[slot].label
         wire.open_slots(builder, label)
         if offset is not None:
             expected = "the offset of something written before start()"
             checked_offset(offset, wire.size_of(builder), label, expected)
 
     def add_struct(self, builder: Builder, slot: int, value: Any) -> None:
-        field = self._table.by_slot[slot]
+        field = self._compound.by_slot[slot]
         if wire.add_last_struct(builder, slot, value, field.size):
             return
         slots = wire.open_slots(builder, field.label)
@@ -67,11 +59,11 @@ class Steps:
     @cached_property
     def _checked_at_end(self) -> tuple[list[Field], list[Field]]:
         """The unions, and the required fields. A union answers for its tag."""
-        fields = [field for field in self._table.fields if not field.is_tag]
+        fields = [field for field in self._compound.fields if not field.is_tag]
         return [f for f in fields if f.tag_field], [f for f in fields if f.required]
 
     def end(self, builder: Builder) -> int:
-        label, (unions, required) = self._table.label, self._checked_at_end
+        label, (unions, required) = self._compound.label, self._checked_at_end
         if unions or required:
             slots = wire.open_slots(builder, label)
             for field in unions:
@@ -84,29 +76,19 @@ class Steps:
     def create_vector(
         self, builder: Builder, slot: int, values: Any, sort: bool = True
     ) -> int:
-        written = wire.idle_size(builder)
+        written, table = wire.idle_size(builder), self._compound
         if type(values) is int:
-            raise wrong_type(self._table.by_slot[slot].label, "an iterable", values)
-        write = self._vector_writers.get((slot, sort))
-        if write is None:
-            write = _vector_writer(self._table, slot, sort)
-            self._vector_writers[slot, sort] = write
+            raise wrong_type(table.by_slot[slot].label, "an iterable", values)
         try:
-            return write(builder, values, written)
+            return _vector_writer(table, slot, sort)(builder, values, written)
         except RecursionError:
-            raise too_deep(self._table.by_slot[slot].label) from None
-
-    @cached_property
-    def _open_vector(self) -> Callable[[Builder, Field, int], int]:
-        from ..wire.field_vectors import open_vector
-
-        return open_vector
+            raise too_deep(table.by_slot[slot].label) from None
 
     def start_vector(self, builder: Builder, slot: int, count: int) -> int:
-        field = self._table.by_slot[slot]
+        field = self._compound.by_slot[slot]
         if type(count) is not int or count < 0:
             count = checked(UINT32, count, field.label)
-        return self._open_vector(builder, field, count)
+        return field_vectors.open_vector(builder, field, count)
 
 
 def scalar_adder(scalar: Scalar[Any]) -> AddNumber:
@@ -151,7 +133,8 @@ def _vector_length(buf: bytearray, field_position: int) -> int:
     return int(read_uint32(buf, start)[0])
 
 
-def _vector_writer(table: TableType, slot: int, sort: bool) -> _VectorWriter:
+@cache
+def _vector_writer(table: TableType, slot: int, sort: bool) -> Callable[..., int]:
     from .pack_offset_values import writer_for
     from .pack_tables import packer
     from .pack_unions import UnionWriter

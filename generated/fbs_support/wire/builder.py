@@ -234,17 +234,9 @@ def open_vector(builder: Builder, count: int, size: int, alignment: int) -> int:
     return start + padding
 
 
-def start_table(builder: Builder, slot_count: int) -> None:
-    if builder.nested:
-        builder.assertNotNested()
-    builder.current_vtable = [0] * slot_count
-    builder.objectEnd = len(builder.Bytes) - builder.head
-    builder.nested = True
-
-
-def start_object(builder: Builder, slot_count: int) -> None:
-    """Like `start_table`, but a subclass of Builder gets its `StartObject` called."""
-    if type(builder) is not Builder or builder.nested:
+def start_table(builder: Builder, slot_count: int, subclasses: bool = False) -> None:
+    """Open a table. Without `subclasses`, a subclass gets its `StartObject` called."""
+    if builder.nested or not (type(builder) is Builder or subclasses):
         builder.StartObject(slot_count)
         return
     builder.current_vtable = [0] * slot_count

@@ -9,11 +9,11 @@ from fbsgen.support.wire.builder import (
     end_table,
     idle_size,
     offset_adder,
-    start_object,
+    start_table,
     write_vector,
 )
 
-_start = start_object
+_start = start_table
 
 
 def _prepend_offset(builder: Any, slot: int, offset: Any, _: str) -> None:
