@@ -43,11 +43,9 @@ def range_lines(survey: Survey, paint: Paint) -> Iterator[str]:
         shown = paint(f"{shown:{_HEX_WIDTH}}", "alarm" if is_faulty else "dim")
         colour, fill = _COLOURS[piece.role], " " * (width - len(name))
         label = name if piece.role in ("offset", "value") else paint(name, colour)
-        value = paint(
-            piece.text if isinstance(piece.text, str) else piece.text(), colour
-        )
+        value = piece.text if isinstance(piece.text, str) else piece.text()
         place = f"{piece.start:{digits}} {len(data):{digits}}"
-        yield f"{place}  {shown}  {label}{fill}  {value}".rstrip()
+        yield f"{place}  {shown}  {label}{fill}  {paint(value, colour)}".rstrip()
         while faults and _offset(faults[0]) < piece.end:
             yield _fault_line(survey, faults.popleft(), paint)
     yield from (_fault_line(survey, fault, paint) for fault in faults)
@@ -63,9 +61,8 @@ def size_lines(survey: Survey, paint: Paint) -> Iterator[str]:
         is_vtable = piece.role == "vtable"
         name = "(vtables)" if is_vtable else without_indices(piece.path) or root
         # Elements, such as `kids[]` and `kids[8:20]`, count towards their vector.
-        sizes[name.rpartition("[")[0] if name.endswith("]") else name] += (
-            piece.end - piece.start
-        )
+        owner = name.rpartition("[")[0] if name.endswith("]") else name
+        sizes[owner] += piece.end - piece.start
     total, largest = len(survey.buf), max(sizes.values(), default=0)
     digits = max(len(f"{largest:,}"), len("bytes"))
     heading = f"{'bytes':>{digits}}   share  {'':{_BAR_WIDTH}}  field"

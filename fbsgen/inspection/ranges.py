@@ -23,8 +23,10 @@ class Range(NamedTuple):
     is_cut: bool = False
 
 
-def tile(claims: list[Range], size: int) -> Iterator[Range]:
-    """Every byte of a file exactly once, in order. Unclaimed ones are "unreached".
+def tile(
+    claims: list[Range], size: int, gap: Callable[[int, int], Range]
+) -> Iterator[Range]:
+    """Every byte of a file exactly once, in order. `gap` explains unclaimed ones.
 
     Where claims overlap, the one that starts later or ends sooner has the bytes. So a
     damaged length hides nothing that lies within its reach.
@@ -46,6 +48,6 @@ def tile(claims: list[Range], size: int) -> Iterator[Range]:
                 continue
             pos = end
         if pos < following.start:
-            yield Range(pos, following.start, "unreached")
+            yield gap(pos, following.start)
         pos = following.start
         begun.append(following)

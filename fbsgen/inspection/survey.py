@@ -92,17 +92,10 @@ class Survey:
             self.limit = VerificationError(problem, *self._place, "max_tables")
         self.faults = faults.all() if faults else []
         self.faults += [self.limit] if self.limit else []
-        leads = sorted(self._leads)
-        self.ranges = [
-            (
-                self._gap(piece.start, piece.end, leads)
-                if piece.role == "unreached"
-                else piece
-            )
-            for piece in tile(self._claims, len(buf))
-        ]
+        gap = partial(self._gap, sorted(self._leads))
+        self.ranges = list(tile(self._claims, len(buf), gap))
 
-    def _gap(self, start: int, end: int, leads: list[int]) -> Range:
+    def _gap(self, leads: list[int], start: int, end: int) -> Range:
         remark: Text = partial(_as_text, self.buf[start:end])
         index = bisect_left(leads, start)
         if index < len(leads) and leads[index] < end:
