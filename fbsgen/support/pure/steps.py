@@ -11,7 +11,6 @@ from ..bad_values import bad_value, missing, wrong_type
 from ..descriptors import SINGLE, UINT32, Field, Scalar, TableType
 from ..errors import too_deep
 from ..wire import builder as wire
-from ..wire import field_vectors
 from ..wire.builder import AddNumber, Builder
 from ..wire.inputs import checked_offset
 from ..wire.reading import read_uint32
@@ -25,11 +24,15 @@ class Steps:
 
     @cached_property
     def start(self) -> Callable[[Builder], None]:
-        return field_vectors.table_starter(self._compound)
+        from ..wire.field_vectors import table_starter
+
+        return table_starter(self._compound)
 
     @cached_property
     def add_offset(self) -> Callable[..., None]:
-        return field_vectors.offset_adder(self._compound, self._refuse_offset)
+        from ..wire.field_vectors import offset_adder
+
+        return offset_adder(self._compound, self._refuse_offset)
 
     def _refuse_offset(self, builder: Builder, slot: int, offset: Any, _: str) -> None:
         """Say why an offset cannot be added. None is no fault: it adds nothing."""
@@ -81,11 +84,17 @@ class Steps:
         except RecursionError:
             raise too_deep(table.by_slot[slot].label) from None
 
+    @cached_property
+    def _open_vector(self) -> Callable[[Builder, Field, int], int]:
+        from ..wire.field_vectors import open_vector
+
+        return open_vector
+
     def start_vector(self, builder: Builder, slot: int, count: int) -> int:
         field = self._compound.by_slot[slot]
         if type(count) is not int or count < 0:
             count = checked(UINT32, count, field.label)
-        return field_vectors.open_vector(builder, field, count)
+        return self._open_vector(builder, field, count)
 
 
 def scalar_adder(scalar: Scalar[Any]) -> AddNumber:
