@@ -1,1 +1,1 @@
-"""The templates of `fbsgen flatc`."""
+"""The templates of `fbsgen generate`."""

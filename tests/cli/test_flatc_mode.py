@@ -14,7 +14,6 @@ import pytest
 from helpers import flatc_layout
 from helpers.corpus import BUFFERS, SCHEMAS, each
 from helpers.flatc_layout import imported, observe, surface
-from helpers.formatting import assert_black_layout
 from helpers.packages import tree
 from helpers.tools import REPOSITORY, check, need_module
 
@@ -260,7 +259,7 @@ def test_create_vector_and_arrays_of_another_type(tmp_path):
 
 
 @pytest.mark.slow
-def test_output_is_tidy_and_its_hints_are_true(tmp_path):
+def test_the_hints_are_true(tmp_path):
     need_module("mypy")
     for index, case in enumerate(
         ("builtin-field-names", "struct-array-of-structs", "recursive-tables")
@@ -286,7 +285,6 @@ assert_type(m.Path(0), Vec3 | None)
 assert_type(MonsterT().Pack(None), int)
 """)
     check(sys.executable, "-m", "mypy", "--strict", "--config-file=", ".", cwd=tmp_path)
-    assert_black_layout(p for p in tmp_path.rglob("*.py") if p.name != "use.py")
 
 
 def test_existing_files(flatc, write, run):

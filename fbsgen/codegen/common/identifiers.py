@@ -51,6 +51,16 @@ def module_name(part: str) -> str:
     return Names({SUPPORT_PACKAGE}).claim(name)
 
 
+def is_importable(parts: Iterable[str]) -> bool:
+    """Whether an import statement can spell the dotted name with these parts."""
+    return all(
+        part.isidentifier()
+        and part not in KEYWORDS
+        and unicodedata.is_normalized("NFKC", part)
+        for part in parts
+    )
+
+
 class Names:
     """The names that are taken in one scope."""
 

@@ -4,12 +4,12 @@ import functools
 
 import jinja2
 
-from fbsgen.codegen.common.wrapping import wrap
+from fbsgen.codegen.common import literals
 
 
 @functools.cache
 def _environment() -> jinja2.Environment:
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.PackageLoader("fbsgen.templates", ""),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -17,8 +17,9 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
         auto_reload=False,
     )
+    environment.filters["literal"] = literals.string
+    return environment
 
 
-def render(template: str, module: object, line_length: int) -> str:
-    text = _environment().get_template(template).render(module=module)
-    return wrap(text, line_length)
+def render(template: str, **variables: object) -> str:
+    return _environment().get_template(template).render(variables)

@@ -23,8 +23,6 @@ _CALL = re.compile(
 # An argument or a parameter with nowhere to break.
 _ITEM = re.compile(rf"{INDENT}(?:\w+(?:=|: ))?(?:[\w.]+|{STRING}),")
 _CONDITIONAL = re.compile(r"return (.+) (if .+) (else .+)")
-_IMPORT = re.compile(r"(from [\w.]+ import) (\w+(?:, \w+)*)")
-_VALUE_OR_NONE = re.compile(r"([\w.]+ =) (\w+\(.*\) if [^,]+ else None)")
 
 
 def wrap(text: str, width: int) -> str:
@@ -38,8 +36,7 @@ def wrap(text: str, width: int) -> str:
             in_docstring = not statement[3:].endswith('"""')
         elif (len(line) > width or not line.isascii()) and statement[0] != "#":
             indent = line[: len(line) - len(statement)]
-            room = width - len(indent)
-            broken = _parenthesized(statement, room) or _break(statement, room)
+            broken = _break(statement, width - len(indent))
             line = "\n".join(indent + part for part in broken)
         lines.append(line)
     return "\n".join(lines)
@@ -49,7 +46,7 @@ def wrap(text: str, width: int) -> str:
 def _break(statement: str, width: int) -> list[str]:
     if statement.isascii():
         lines = _break_plain_shape(statement, width)
-        # With one item, there is no comma to add.
+        # Black leaves an item too long only in a list of several.
         is_list = len(lines) > 3
         if lines and all(
             len(line) <= width or (is_list and _ITEM.fullmatch(line)) for line in lines
@@ -61,6 +58,7 @@ def _break(statement: str, width: int) -> list[str]:
 
 
 def _break_plain_shape(statement: str, width: int) -> list[str]:
+    # A comma or a bracket within a string must not count as one.
     masked = _STRING.sub(lambda match: "s" * len(match[0]), statement)
     if match := _DEFINITION.fullmatch(masked) or _CALL.fullmatch(masked):
         start, end = match.span((match.lastindex or 0) - 1)
@@ -84,18 +82,6 @@ def _one_per_line(items: str, masked: str) -> list[str]:
             lines.append(items[start : mark.end()])
             start = mark.end() + 1
     return [*lines, f"{items[start:]},"]
-
-
-def _parenthesized(statement: str, width: int) -> list[str]:
-    """The shapes in nearly all of flatc mode's modules, to which black adds brackets."""
-    if match := _IMPORT.fullmatch(statement):
-        body = [f"{name}," for name in match[2].split(", ")]
-    elif match := _VALUE_OR_NONE.fullmatch(statement):
-        body = [match[2]]
-    else:
-        return []
-    lines = [f"{match[1]} (", *(INDENT + line for line in body), ")"]
-    return lines if statement.isascii() and max(map(len, lines)) <= width else []
 
 
 def _black(statement: str, width: int) -> list[str]:

@@ -1,6 +1,7 @@
-"""What tables and structs share: the names, types and defaults of their fields."""
+"""What tables and structs share: their fields' names, and the code made for each."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fbsgen import ir
@@ -8,7 +9,39 @@ from fbsgen.codegen.common import literals
 from fbsgen.codegen.common.identifiers import Names
 from fbsgen.codegen.flatc import names
 from fbsgen.codegen.flatc.scope import Scope
-from fbsgen.codegen.flatc.view import Parameter
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    annotation: str
+    default: str = ""
+
+
+@dataclass(frozen=True)
+class Function:
+    """A method or a function that is one expression."""
+
+    name: str
+    parameters: list[Parameter]
+    # None if the expression is there only for its effect.
+    returns: str | None
+    expression: str
+    doc: Sequence[str] = ()
+    alias: str = ""
+
+
+@dataclass(frozen=True)
+class Attribute(Parameter):
+    """A field of an object class, which is also a parameter of its constructor."""
+
+    unpacked: str = ""
+    is_sequence: bool = False
+    # What writes it ahead of its table, and the call that then adds it.
+    written: str = ""
+    added: str = ""
+    may_be_absent: bool = False
+
 
 BUILDER = Parameter("builder", "flatbuffers.Builder")
 

@@ -1,15 +1,13 @@
 """The files for the schemas of a command line, by their paths in the output folder."""
 
-import functools
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from fbsgen import ir
 from fbsgen.codegen.common import header
 from fbsgen.codegen.common.rendering import render
-from fbsgen.codegen.common.wrapping import DEFAULT_LINE_LENGTH
-from fbsgen.codegen.flatc import declarations, view
 from fbsgen.codegen.flatc.bundle import support_code
+from fbsgen.codegen.flatc.declarations import CompoundView, EnumView, ServiceView
 from fbsgen.codegen.flatc.layout import Contents, Layout, ModulePath
 from fbsgen.codegen.flatc.limits import check_supported
 from fbsgen.codegen.flatc.options import Options
@@ -45,9 +43,9 @@ def python_files(
 
 def _type_files(contents: Contents, layout: Layout) -> dict[PurePosixPath, str]:
     scope, types = Scope(layout, contents.path), contents.types
-    enums = [declarations.enum_view(t, scope) for t in types if isinstance(t, ir.Enum)]
+    enums = [EnumView(t, scope) for t in types if isinstance(t, ir.Enum)]
     compounds = [
-        declarations.compound_view(t, contents.identifier, scope)
+        CompoundView(t, contents.identifier, scope)
         for t in types
         if isinstance(t, ir.Compound)
     ]
@@ -56,7 +54,7 @@ def _type_files(contents: Contents, layout: Layout) -> dict[PurePosixPath, str]:
 
 def _service_files(layout: Layout) -> dict[PurePosixPath, str]:
     scope = Scope(layout, _services_path(layout.entry, layout.options))
-    services = [declarations.service_view(s, scope) for s in layout.entry.services]
+    services = [ServiceView(s, scope) for s in layout.entry.services]
     return _module_files("services", scope, services=services)
 
 
@@ -67,43 +65,22 @@ def _services_path(entry: ir.File, options: Options) -> ModulePath:
 
 
 def _module_files(
-    template: str,
-    scope: Scope,
-    enums: Sequence[view.Enum] = (),
-    compounds: Sequence[view.Compound] = (),
-    services: Sequence[view.Service] = (),
+    template: str, scope: Scope, **views: Sequence[object]
 ) -> dict[PurePosixPath, str]:
+    def text(part: str, **more: str) -> str:
+        return render(f"flatc/{part}.jinja", **variables, **more)
+
     options = scope.options
+    variables: dict[str, object] = {"compounds": (), "services": (), **views}
+    variables |= {"header": header.FLATC_MODE, "format": FORMAT}
+    variables |= {"support_module": _SUPPORT_MODULE, "scope": scope, "options": options}
     folder, name = PurePosixPath(*scope.path[:-1]), scope.path[-1]
-    module = view.Module(
-        header=header.FLATC_MODE,
-        options=options,
-        depth=len(scope.path),
-        support_module=_SUPPORT_MODULE,
-        format=FORMAT,
-        helpers=sorted(scope.helpers),
-        imports=scope.imports(),
-        stub_imports=scope.stub_imports(),
-        enums=enums,
-        compounds=compounds,
-        services=services,
-    )
     # People copy the output of --gen-onefile around, so it holds the support too.
     embedded = support_code() if options.onefile else ""
-    code = _text("head.py", module) + embedded + _text(f"{template}.py", module)
-    files = {folder / f"{name}.py": code}
-    if module.helpers and not embedded:
-        files[folder / f"{_SUPPORT_MODULE}.py"] = _support_module()
+    files = {folder / f"{name}.py": text("head.py") + embedded + text(f"{template}.py")}
+    if scope.helpers and not embedded:
+        support = text("support.py", support_code=support_code())
+        files[folder / f"{_SUPPORT_MODULE}.py"] = support
     if options.typing:
-        files[folder / f"{name}.pyi"] = _text(f"{template}.pyi", module)
+        files[folder / f"{name}.pyi"] = text(f"{template}.pyi")
     return files
-
-
-@functools.cache
-def _support_module() -> str:
-    head = _text("support_head.py", {"header": header.FLATC_MODE})
-    return head + support_code() + _text("support_foot.py", {"format": FORMAT})
-
-
-def _text(template: str, module: object) -> str:
-    return render(f"flatc/{template}.jinja", module, DEFAULT_LINE_LENGTH)

@@ -1,10 +1,34 @@
 """How one module's code spells what it does not define."""
 
+from os.path import commonprefix
+
 from fbsgen import ir
-from fbsgen.codegen.common import literals
-from fbsgen.codegen.common.identifiers import Names, public
-from fbsgen.codegen.flatc import imports, view
+from fbsgen.codegen.common.identifiers import Names, is_importable, public
 from fbsgen.codegen.flatc.layout import Layout, ModulePath, creator_name
+
+
+class Source:
+    """The dotted name of a module to import from."""
+
+    def __init__(self, path: ModulePath, dots: int = 0) -> None:
+        self.name = "." * dots + ".".join(path)
+        self.is_importable = is_importable(path)
+
+
+class Import:
+    """A class or function of another module, imported when it is first used.
+
+    The output folder may be on sys.path or inside a package, so it has two sources.
+    """
+
+    def __init__(self, own: ModulePath, other: ModulePath, name: str, alias: str):
+        self.name, self.alias = name, alias
+        shared = len(commonprefix([own[:-1], other[:-1]]))
+        self.in_package = Source(other[shared:], dots=len(own) - shared)
+        self.on_path = Source(other)
+        # Within one top-level namespace, the relative name works on sys.path too.
+        if shared and not self.on_path.is_importable:
+            self.on_path = self.in_package
 
 
 class Scope:
@@ -16,7 +40,7 @@ class Scope:
         self.options = layout.options
         self.path = path
         self.helpers: set[str] = set()
-        self._imports: dict[tuple[ModulePath, str], view.Import] = {}
+        self._imports: dict[tuple[ModulePath, str], Import] = {}
         self._stub_aliases: dict[ModulePath, str] = {}
         self._aliases = Names()
 
@@ -50,12 +74,9 @@ class Scope:
             return name
         if (path, name) not in self._imports:
             alias = self._aliases.claim(public(name))
-            absolute, relative = imports.sources(self.path, path)
-            self._imports[path, name] = view.Import(
-                name, alias, literals.string(alias), absolute, relative
-            )
+            new = self._imports[path, name] = Import(self.path, path, name, alias)
             self.use("_Imports")
-            if not (absolute.is_importable and relative.is_importable):
+            if not (new.on_path.is_importable and new.in_package.is_importable):
                 self.use("_import_module")
         return f"_imported.{self._imports[path, name].alias}"
 
@@ -69,11 +90,9 @@ class Scope:
             self._stub_aliases[path] = alias
         return self._stub_aliases[path]
 
-    def imports(self) -> list[view.Import]:
+    def imports(self) -> list[Import]:
         return [self._imports[key] for key in sorted(self._imports)]
 
-    def stub_imports(self) -> list[view.StubImport]:
-        return [
-            view.StubImport(".".join(path), alias, imports.is_importable(path))
-            for path, alias in sorted(self._stub_aliases.items())
-        ]
+    def stub_imports(self) -> dict[str, Source]:
+        """The modules that the stub names, by their aliases."""
+        return {alias: Source(p) for p, alias in sorted(self._stub_aliases.items())}

@@ -1,16 +1,22 @@
 """The accessors, the Create function and the object attributes of a struct."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 
 from fbsgen import ir
 from fbsgen.codegen.common.identifiers import Names
 from fbsgen.codegen.flatc import names
-from fbsgen.codegen.flatc.fields import BUILDER, Named, default, named_fields
+from fbsgen.codegen.flatc.fields import (
+    BUILDER,
+    Attribute,
+    Function,
+    Named,
+    Parameter,
+    default,
+    named_fields,
+)
 from fbsgen.codegen.flatc.hints import ARRAY, Hints
 from fbsgen.codegen.flatc.scope import Scope
-from fbsgen.codegen.flatc.view import Attribute, Function, Parameter
 from fbsgen.diagnostics import SchemaError, diagnose
 
 _CODES = dict(zip(ir.Scalar, "?bBhHiIqQfd", strict=True))
@@ -20,6 +26,13 @@ _MAX_PARAMETERS = 10_000
 def _size(field: ir.Field, scope: Scope) -> int:
     """The bytes of a field, with all the elements of an array."""
     return scope.schema.size_and_alignment(field.element)[0] * (field.length or 1)
+
+
+def _paddings(struct: ir.Struct, scope: Scope) -> Iterator[int]:
+    """The unused bytes after each field."""
+    ends = [*(field.offset for field in struct.fields[1:]), struct.size]
+    for field, end in zip(struct.fields, ends, strict=True):
+        yield end - field.offset - _size(field, scope)
 
 
 def accessors(named: Named, scope: Scope, hints: Hints) -> Iterator[Function]:
@@ -49,9 +62,8 @@ def _struct_accessor(
 
 def _number_accessors(named: Named, scope: Scope, hints: Hints) -> Iterator[Function]:
     field, name, count = named.field, named.method, named.field.length
-    number, hint = scope.number(field.element_scalar), hints.number(
-        field.element_scalar
-    )
+    number = scope.number(field.element_scalar)
+    hint = hints.number(field.element_scalar)
     position = f"self._tab.Pos + {field.offset}"
     if not field.is_array:
         read = f"{number}.read(self._tab.Bytes, {position})[0]"
@@ -65,30 +77,20 @@ def _number_accessors(named: Named, scope: Scope, hints: Hints) -> Iterator[Func
         yield Function(f"{name}AsNumpy", [], ARRAY, read)
 
 
-@dataclass(frozen=True)
-class _Leaf:
-    """One number of a struct. `depth` counts the arrays around it."""
-
-    name: str
-    scalar: ir.Scalar
-    depth: int
-
-
 def _leaves(
     struct: ir.Struct, scope: Scope, prefix: str = "", outer: int = 0
-) -> Iterator[_Leaf]:
+) -> Iterator[tuple[str, ir.Scalar, int]]:
+    """Each number in a struct: its name, its type, and how many arrays hold it."""
     for field in struct.fields:
         name, element = prefix + names.variable(field.name), field.element
         depth = outer + field.is_array
         if isinstance(element, ir.StructRef):
             yield from _leaves(scope.schema.struct(element), scope, f"{name}_", depth)
         else:
-            yield _Leaf(name, field.element_scalar, depth)
+            yield name, field.element_scalar, depth
 
 
-def create_function(
-    struct: ir.Struct, name: str, constants: dict[str, str], scope: Scope
-) -> Function:
+def create_function(struct: ir.Struct, name: str, scope: Scope) -> Function:
     """It takes every number as a parameter, those of inner structs included."""
     leaves = list(islice(_leaves(struct, scope), _MAX_PARAMETERS + 1))
     if len(leaves) > _MAX_PARAMETERS:
@@ -96,61 +98,40 @@ def create_function(
         raise SchemaError([diagnose(struct.span, message, "use `fbsgen generate`")])
     taken, hints = Names({BUILDER.name}), Hints(scope)
     parameters = []
-    for leaf in leaves:
-        hint = "_Sequence[" * leaf.depth + hints.number(leaf.scalar) + "]" * leaf.depth
-        parameters.append(Parameter(taken.claim(leaf.name), hint))
-    constants[f"_{name}_shape"] = _shape(struct, scope)
+    for leaf_name, scalar, depth in leaves:
+        hint = "_Sequence[" * depth + hints.number(scalar) + "]" * depth
+        parameters.append(Parameter(taken.claim(leaf_name), hint))
     values = (parameter.name for parameter in parameters)
     write = scope.call("_create_struct", "builder", f"_{name}_shape", *values)
     stem = struct.name if names.escaped(struct.name) == name else name
     return Function(f"Create{names.method(stem)}", [BUILDER, *parameters], "int", write)
 
 
-def _shape(struct: ir.Struct, scope: Scope) -> str:
+def shape(struct: ir.Struct, scope: Scope) -> str:
     """The support code's description of a struct, and of those within it."""
     members = []
-    ends = [*(field.offset for field in struct.fields[1:]), struct.size]
-    for named, end in zip(named_fields(struct), ends, strict=True):
+    for named, padding in zip(named_fields(struct), _paddings(struct, scope)):
         field, element = named.field, named.field.element
         if isinstance(element, ir.StructRef):
-            kind = _shape(scope.schema.struct(element), scope)
+            kind = shape(scope.schema.struct(element), scope)
         else:
             kind = scope.number(field.element_scalar)
-        padding = end - field.offset - _size(field, scope)
         members.append(f'("{named.variable}", {kind}, {field.length}, {padding})')
     return scope.call("_Shape", struct.alignment, struct.size, *members)
 
 
-def _layout(parts: list[tuple[int, int, str]], size: int, scope: Scope) -> str:
-    """A `struct.Struct` for these (offset, size, code), with padding between."""
-    codes, end = [], 0
-    for offset, length, code in (*parts, (size, 0, "")):
-        codes.append(f"{offset - end}x{code}" if offset > end else code)
-        end = offset + length
-    return f'{scope.helper("_struct")}.Struct("<{"".join(codes)}")'
+def layout(struct: ir.Struct, scope: Scope) -> str:
+    """The `struct.Struct` that takes the packed value of each field."""
+    codes = ""
+    for field, padding in zip(struct.fields, _paddings(struct, scope), strict=True):
+        codes += _CODES[field.scalar] if field.scalar else f"{_size(field, scope)}s"
+        codes += f"{padding}x" if padding else ""
+    return f'{scope.helper("_struct")}.Struct("<{codes}")'
 
 
-def packed(
-    struct: ir.Struct,
-    name: str,
-    fields: list[Named],
-    constants: dict[str, str],
-    scope: Scope,
-) -> str:
-    """The bytes of an object, as an expression."""
-    parts, values = [], []
-    for named in fields:
-        field, size = named.field, _size(named.field, scope)
-        code = _CODES[field.scalar] if field.scalar else f"{size}s"
-        parts.append((field.offset, size, code))
-        values.append(_packed_value(field, f"self.{named.variable}", scope))
-    constants[f"_{name}_layout"] = _layout(parts, struct.size, scope)
-    scope.use("_pack_struct")
-    return f"_{name}_layout.pack({', '.join(values)})"
-
-
-def _packed_value(field: ir.Field, value: str, scope: Scope) -> str:
-    """What `struct.pack` is given for a field: a number, or else the field's bytes."""
+def packed_value(named: Named, scope: Scope) -> str:
+    """What the layout is given for a field: a number, or else the field's bytes."""
+    field, value = named.field, f"self.{named.variable}"
     if isinstance(field.element, ir.StructRef):
         cls = scope.object_class(field.element)
         if field.is_array:
@@ -166,12 +147,9 @@ def _packed_value(field: ir.Field, value: str, scope: Scope) -> str:
 
 def attributes(fields: list[Named], scope: Scope, hints: Hints) -> Iterator[Attribute]:
     for named in fields:
-        field = named.field
-        yield Attribute(
-            Parameter(named.variable, hints.attribute(field), default(field, scope)),
-            _unpack(field, scope),
-            is_sequence=field.is_array,
-        )
+        field, name = named.field, named.variable
+        hint, unset = hints.attribute(field), default(field, scope)
+        yield Attribute(name, hint, unset, _unpack(field, scope), field.is_array)
 
 
 def _unpack(field: ir.Field, scope: Scope) -> str:

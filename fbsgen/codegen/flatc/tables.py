@@ -7,10 +7,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fbsgen import ir
-from fbsgen.codegen.flatc.fields import BUILDER, Named, default
+from fbsgen.codegen.flatc.fields import (
+    BUILDER,
+    Attribute,
+    Function,
+    Named,
+    Parameter,
+    default,
+)
 from fbsgen.codegen.flatc.hints import ARRAY, Hints
 from fbsgen.codegen.flatc.scope import Scope
-from fbsgen.codegen.flatc.view import Attribute, Function, Parameter
 
 
 def accessors(named: Named, scope: Scope, hints: Hints) -> Iterator[Function]:
@@ -154,7 +160,9 @@ def attributes(fields: list[Named], scope: Scope, hints: Hints) -> Iterator[Attr
         written, unset = _write(field, own, scope), default(field, scope)
         inline = f"{own}.Pack(builder)" if field.is_struct else own
         yield Attribute(
-            Parameter(named.variable, hints.attribute(field), unset),
+            named.variable,
+            hints.attribute(field),
+            unset,
             f"{_unpack(field, variables, scope)} if at[{field.id}] else {unset}",
             is_sequence=field.is_vector,
             written=written,

@@ -112,8 +112,12 @@ def object_type(field: ir.Field, scope: Scope, in_struct: bool) -> str:
 
 
 def values_type(field: ir.Field, scope: Scope) -> str:
-    """What a vector or an array can be made from."""
-    return either(*_values_options(field, scope))
+    """What a vector can be made from. For tags, that may be the values themselves."""
+    tags = field.element
+    if not (field.is_tag and isinstance(tags, ir.EnumRef)):
+        return either(*_values_options(field, scope))
+    values = _value_options(ir.UnionRef(tags.file, tags.name, tags.underlying), scope)
+    return f"{RUNTIME}.Iterable[{either(scope.type(tags), *values)}]"
 
 
 def _value_options(element: ir.Element, scope: Scope) -> list[str]:
@@ -128,12 +132,6 @@ def _values_options(field: ir.Field, scope: Scope, offsets: bool = True) -> list
         options.append(scope.builtin("int"))
     nested = _value_options(field.nested_root, scope) if field.nested_root else []
     return [f"{RUNTIME}.Iterable[{either(*options)}]", *nested]
-
-
-def tags_type(tag_field: ir.Field, union: ir.UnionRef, scope: Scope) -> str:
-    """What a vector of tags can be made from: tags, or the values themselves."""
-    tags = element_type(tag_field.element, scope)
-    return f"{RUNTIME}.Iterable[{either(tags, *_value_options(union, scope))}]"
 
 
 def argument_type(

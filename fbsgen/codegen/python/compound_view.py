@@ -2,37 +2,55 @@
 
 from fbsgen import ir
 from fbsgen.codegen.common import literals
-from fbsgen.codegen.python import annotations, expressions, names, view, widths
-from fbsgen.codegen.python.builder_view import builder_view
-from fbsgen.codegen.python.reader_view import reader_view
+from fbsgen.codegen.python import annotations, expressions, names, widths
+from fbsgen.codegen.python.builder_view import BuilderView
+from fbsgen.codegen.python.reader_view import ReaderView
 from fbsgen.codegen.python.scope import RUNTIME, Module, Scope, description_name
 
 Fields = dict[str, ir.Field]
 
 
-def compound_view(compound: ir.Compound, module: Module) -> view.Compound:
-    name = module.package.type_name(compound.file, compound.full_name)
-    spelled = names.field_names(compound)
-    fields = {spelled[f.name]: f for f in compound.stored_fields if not f.deprecated}
-    in_struct = isinstance(compound, ir.Struct)
-    attributes = _attributes(fields, in_struct, module)
-    return view.Compound(
-        is_struct=in_struct,
-        name=name,
-        doc=literals.docstring(compound.doc),
-        description=description_name(name),
-        arguments=[
-            literals.string(compound.full_name),
-            name,
-            f"{name}T",
-            *_compound_options(compound, module),
-        ],
-        fields=[_described(*item, in_struct, Scope(module)) for item in fields.items()],
-        attributes=attributes,
-        constructor=_constructor(attributes, fields, in_struct, module),
-        reader=reader_view(fields, in_struct, module),
-        builder=builder_view(compound, name, fields, module),
-    )
+class CompoundView:
+    def __init__(self, compound: ir.Compound, module: Module) -> None:
+        self.name = name = module.package.type_name(compound.file, compound.full_name)
+        self.is_struct = in_struct = isinstance(compound, ir.Struct)
+        self.doc = literals.docstring(compound.doc)
+        spelled = names.field_names(compound)
+        fields = {
+            spelled[f.name]: f for f in compound.stored_fields if not f.deprecated
+        }
+        self.object = ObjectView(fields, in_struct, module)
+        self.description = description_name(name)
+        self.arguments = [literals.string(compound.full_name), name, f"{name}T"]
+        self.arguments += _compound_options(compound, module)
+        self.fields = [_described(*f, in_struct, Scope(module)) for f in fields.items()]
+        self.reader = ReaderView(fields, in_struct, module)
+        self.builder = BuilderView(name, fields, in_struct, module)
+
+
+class ObjectView:
+    def __init__(self, fields: Fields, in_struct: bool, module: Module) -> None:
+        scope = Scope(module, fields)
+        # An object has no attribute for a tag if the class of the value implies it.
+        implied = {
+            f.tag_field.id
+            for f in fields.values()
+            if f.tag_field and f.union and not _shares_a_class(f.union, scope)
+        }
+        held = {name: f for name, f in fields.items() if f.id not in implied}
+        self.attributes = []
+        for name, field in held.items():
+            default = expressions.object_default(field, scope)
+            if in_struct and not field.scalar:
+                default = f"{RUNTIME}.ZEROED"
+            annotation = annotations.object_type(field, scope, in_struct)
+            self.attributes.append(expressions.variable(name, annotation, default))
+        # The constructor is declared only if it takes more than the attributes hold.
+        self.parameters = []
+        if not all(map(_takes_only_its_own_type, fields.values())):
+            for name, field in held.items():
+                taken = annotations.argument_type(field, scope, in_struct, False)
+                self.parameters.append(expressions.variable(name, taken, "..."))
 
 
 def _compound_options(compound: ir.Compound, module: Module) -> list[str]:
@@ -53,7 +71,7 @@ def _compound_options(compound: ir.Compound, module: Module) -> list[str]:
     return options
 
 
-def _described(name: str, field: ir.Field, in_struct: bool, scope: Scope) -> view.Call:
+def _described(name: str, field: ir.Field, in_struct: bool, scope: Scope) -> str:
     """The call that describes a field, such as `_fbs.vector(3, "weapons", Weapon)`."""
     hash_name = field.attributes.get("hash")
     options = {
@@ -73,14 +91,14 @@ def _described(name: str, field: ir.Field, in_struct: bool, scope: Scope) -> vie
     arguments = [
         str(field.offset if in_struct else field.id),
         literals.string(name),
-        expressions.element(field, scope),
+        scope.element(field.element),
         *(f"{option}={value}" for option, value in options.items() if value),
         *widths.options(field, RUNTIME),
     ]
     function = "struct_field" if in_struct else "field"
     if field.is_sequence:
         function = "array" if field.is_array else "vector"
-    return view.Call(f"{RUNTIME}.{function}", arguments)
+    return expressions.call(f"{RUNTIME}.{function}", *arguments)
 
 
 def _described_default(field: ir.Field, scope: Scope) -> str:
@@ -91,40 +109,6 @@ def _described_default(field: ir.Field, scope: Scope) -> str:
     if not field.scalar or repr(field.default) in ("None", "0", "0.0"):
         return ""
     return expressions.default_value(field, scope)
-
-
-def _attributes(fields: Fields, in_struct: bool, module: Module) -> list[view.Variable]:
-    scope = Scope(module, fields)
-    # An object has no attribute for a tag if the class of the value implies it.
-    implied = {
-        field.tag_field.id
-        for field in fields.values()
-        if field.tag_field and field.union and not _shares_a_class(field.union, scope)
-    }
-    attributes = []
-    for name, field in fields.items():
-        if field.id not in implied:
-            default = expressions.object_default(field, scope)
-            if in_struct and not field.scalar:
-                default = f"{RUNTIME}.ZEROED"
-            annotation = annotations.object_type(field, scope, in_struct)
-            attributes.append(view.Variable(name, annotation, default))
-    return attributes
-
-
-def _constructor(
-    attributes: list[view.Variable], fields: Fields, in_struct: bool, module: Module
-) -> list[view.Variable]:
-    """The parameters to declare, if any takes more than its attribute holds."""
-    if all(map(_takes_only_its_own_type, fields.values())):
-        return []
-    scope = Scope(module, fields)
-    return [
-        view.Variable(
-            name, annotations.argument_type(fields[name], scope, in_struct, False)
-        )
-        for name in (attribute.name for attribute in attributes)
-    ]
 
 
 def _takes_only_its_own_type(field: ir.Field) -> bool:

@@ -1,4 +1,4 @@
-"""The expressions that name a field's type and default in generated code."""
+"""Pieces of generated code: calls, variables, and a field's default."""
 
 import math
 
@@ -7,12 +7,13 @@ from fbsgen.codegen.common import literals
 from fbsgen.codegen.python.scope import RUNTIME, Scope
 
 
-def element(field: ir.Field, scope: Scope) -> str:
-    """The class of a field's elements, or the support's name for a built-in type."""
-    type_ = field.element
-    if isinstance(type_, ir.Ref):
-        return scope.type(type_)
-    return f"{RUNTIME}.{type_.name if isinstance(type_, ir.Scalar) else 'STRING'}"
+def call(function: str, *arguments: object) -> str:
+    return f"{function}({', '.join(map(str, arguments))})"
+
+
+def variable(name: str, annotation: str, value: str = "") -> str:
+    """The declaration of a parameter or an attribute."""
+    return f"{name}: {annotation} = {value}" if value else f"{name}: {annotation}"
 
 
 def default_value(field: ir.Field, scope: Scope, as_stored: bool = False) -> str:

@@ -1,10 +1,9 @@
 """Schemas that another package has generated, whose types are imported from it."""
 
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from fbsgen.codegen.common.identifiers import KEYWORDS, SUPPORT_PACKAGE
+from fbsgen.codegen.common.identifiers import SUPPORT_PACKAGE, is_importable
 from fbsgen.frontend.provider import DISK, FileProvider
 
 
@@ -29,14 +28,8 @@ class Extern:
 
 def package_name_fault(name: object) -> str | None:
     """Why a value cannot stand in an import statement, if it cannot."""
-    if not isinstance(name, str) or not all(map(_is_importable, name.split("."))):
+    if not isinstance(name, str) or not is_importable(name.split(".")):
         return f"{name!r} is not the full name of a package, such as 'common.wire'"
     if SUPPORT_PACKAGE in name.split("."):
         return f"{name!r} must name the package that holds {SUPPORT_PACKAGE}"
     return None
-
-
-def _is_importable(part: str) -> bool:
-    # Python normalizes the names in an import statement, but not those on disk.
-    is_normal = unicodedata.is_normalized("NFKC", part)
-    return part.isidentifier() and is_normal and part not in KEYWORDS

@@ -3,10 +3,11 @@
 from pathlib import PurePosixPath
 
 from fbsgen.codegen.common.rendering import render
-from fbsgen.codegen.python.module_view import module_view
+from fbsgen.codegen.common.wrapping import wrap
+from fbsgen.codegen.python.module_view import ModuleView
 from fbsgen.codegen.python.package import Package
 from fbsgen.codegen.python.placement import ModulePath, check_distinct
-from fbsgen.codegen.python.service_view import service_module_path, service_module_view
+from fbsgen.codegen.python.service_view import ServiceModuleView, service_module_path
 from fbsgen.codegen.python.support_files import borrowed_support, copied_support
 
 
@@ -22,8 +23,10 @@ def package_files(
     served = [(f, service_module_path(f, package)) for f in schemas if f.services]
     check_distinct([(f, package.places[f.path].module) for f in schemas] + served)
     for file, path in served:
-        view = service_module_view(file, package)
-        modules[path] = render("python/services.py.jinja", view, line_length)
+        view = ServiceModuleView(file, package)
+        modules[path] = wrap(
+            render("python/services.py.jinja", module=view), line_length
+        )
     files = {_file_of(module): text for module, text in sorted(modules.items())}
     if lender:
         return borrowed_support(lender, package.imported_packages, line_length) | files
@@ -31,12 +34,11 @@ def package_files(
 
 
 def module_sources(package: Package, line_length: int) -> dict[ModulePath, str]:
-    return {
-        package.places[file.path].module: render(
-            "python/module.py.jinja", module_view(file, package), line_length
-        )
-        for file in package.files
-    }
+    sources = {}
+    for file in package.files:
+        text = render("python/module.py.jinja", module=ModuleView(file, package))
+        sources[package.places[file.path].module] = wrap(text, line_length)
+    return sources
 
 
 def _file_of(module: ModulePath) -> PurePosixPath:

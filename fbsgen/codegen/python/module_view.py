@@ -1,45 +1,81 @@
-"""The view of one schema file's module."""
+"""The view of one schema file's module, and of its enums and unions.
+
+A view holds what a template lays out. Every string in one is finished Python source.
+"""
 
 from fbsgen import ir
 from fbsgen.codegen.common import header, literals
-from fbsgen.codegen.python import view
-from fbsgen.codegen.python.compound_view import compound_view
-from fbsgen.codegen.python.enum_view import enum_view, union_view
+from fbsgen.codegen.python import names
+from fbsgen.codegen.python.compound_view import CompoundView
 from fbsgen.codegen.python.package import Package
 from fbsgen.codegen.python.scope import (
     FORMAT_CHECK,
+    RUNTIME,
     TYPES,
-    Import,
     Module,
+    Scope,
+    description_name,
     import_lines,
 )
 
 
-def module_view(file: ir.File, package: Package) -> view.Module:
-    place = package.places[file.path]
-    module = Module(package, place.module, file)
-    enums = [enum_view(t, module) for t in file.types if isinstance(t, ir.Enum)]
-    unions = [union_view(t, module) for t in file.types if isinstance(t, ir.Union)]
-    compounds = [
-        compound_view(t, module) for t in file.types if isinstance(t, ir.Compound)
-    ]
-    early = [module.support_import()] if file.types else []
-    late: list[Import] = []
-    (late if enums and package.may_import_in_a_cycle(file) else early).extend(
-        module.imports()
-    )
-    return view.Module(
-        header=header.for_schema(place.source),
-        doc=literals.docstring([f"Builders and readers for {place.source.name}."]),
-        hides_annotations="annotations" in module.public_names,
-        imports_builtins=module.uses_builtins,
-        imports=import_lines(early),
-        format_check=FORMAT_CHECK,
-        late_imports=import_lines(late),
-        imported_types=sorted(f"{line.alias}.{TYPES}" for line in module.imports()),
-        enums=enums,
-        unions=unions,
-        compounds=compounds,
-        aliases=module.aliases,
-        union_aliases=module.union_aliases,
-    )
+class ModuleView:
+    def __init__(self, file: ir.File, package: Package) -> None:
+        place, types = package.places[file.path], file.types
+        # The views below tell it which imports and aliases they need.
+        self.needs = module = Module(package, place.module, file)
+        self.header = header.for_schema(place.source)
+        self.doc = literals.docstring(
+            [f"Builders and readers for {place.source.name}."]
+        )
+        self.format_check = FORMAT_CHECK
+        self.enums = [EnumView(t, module) for t in types if isinstance(t, ir.Enum)]
+        self.unions = [UnionView(t, module) for t in types if isinstance(t, ir.Union)]
+        self.compounds = [
+            CompoundView(t, module) for t in types if isinstance(t, ir.Compound)
+        ]
+        support, others = [module.support_import()] if types else [], module.imports()
+        # In an import cycle the others follow the enums, which they need at once.
+        are_late = self.enums and package.may_import_in_a_cycle(file)
+        self.imports = import_lines(support if are_late else support + others)
+        self.late_imports = import_lines(others if are_late else [])
+        # The objects with which the imported modules describe their types.
+        self.imported_types = sorted(f"{other.alias}.{TYPES}" for other in others)
+
+
+class EnumView:
+    """An enum, or a union's tags."""
+
+    def __init__(self, enum: ir.Enum, module: Module) -> None:
+        self.name = module.package.type_name(enum.file, enum.full_name)
+        self.doc = literals.docstring(enum.doc)
+        self.base = f"{RUNTIME}.{'Flags' if enum.bit_flags else 'Enum'}"
+        spelled = names.member_names(enum)
+        self.members = []
+        first_names: dict[int, str] = {}
+        for member in enum.members:
+            name, number = spelled[member.name], member.value
+            value = f"1 << {number.bit_length() - 1}" if enum.bit_flags else str(number)
+            if first_names.setdefault(number, name) != name:
+                value = first_names[number]
+            self.members.append((name, value, literals.docstring(member.doc)))
+        self.description = description_name(self.name)
+        renamed = {new: old for old, new in spelled.items() if new != old}
+        self.arguments = [
+            literals.string(enum.full_name),
+            self.name,
+            f"{RUNTIME}.{enum.underlying.name}",
+            *(f"{new}={literals.string(old)}" for new, old in renamed.items()),
+        ]
+
+
+class UnionView:
+    def __init__(self, union: ir.Union, module: Module) -> None:
+        self.tags = module.package.type_name(union.file, union.full_name)
+        spelled, scope = names.member_names(union), Scope(module)
+        self.members = {
+            f"{self.tags}.{spelled[member.name]}": scope.element(member.type)
+            for member in union.members
+            if member.type
+        }
+        self.description = module.private_name("union", f"{self.tags}_members")

@@ -158,6 +158,13 @@ class Scope:
         alias = self.module.private_name("alias", f"{name}_class")
         return self.module.aliases.setdefault(name, alias)
 
+    def element(self, element: ir.Element) -> str:
+        """A generated class, or the support's name for a built-in type."""
+        if isinstance(element, ir.Ref):
+            return self.type(element)
+        name = element.name if isinstance(element, ir.Scalar) else "STRING"
+        return f"{RUNTIME}.{name}"
+
     def description(self, ref: ir.Ref) -> str:
         name = self.module.package.type_name(ref.file, ref.name)
         return self._prefix(ref) + description_name(name)

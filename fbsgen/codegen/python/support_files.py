@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from fbsgen.codegen.common import header
 from fbsgen.codegen.common.identifiers import SUPPORT_PACKAGE
 from fbsgen.codegen.common.rendering import render
+from fbsgen.codegen.common.wrapping import wrap
 from fbsgen.codegen.python.scope import SUPPORT_MODULE
 
 # In a project for a newer Python, ruff would rewrite what Python 3.10 needs.
@@ -43,7 +44,7 @@ def borrowed_support(
         "api": SUPPORT_MODULE,
         "others": [package for package in imported_packages if package != lender],
     }
-    text = render("python/borrowed_support.py.jinja", view, line_length)
+    text = wrap(render("python/borrowed_support.py.jinja", module=view), line_length)
     return {PurePosixPath(SUPPORT_PACKAGE, "__init__.py"): text} | _ATTRIBUTES
 
 

@@ -1,20 +1,17 @@
-"""Reading. `entry` is a field's position in the vtable."""
+"""Reading and unpacking. `entry` is a field's position in the vtable."""
 
 import struct
 from typing import Any
 
 import flatbuffers  # type: ignore[import-untyped, unused-ignore]
 
-from fbsgen.codegen.flatc.support.scalars import (
-    _int32,
-    _layout,
-    _Number,
-    _numpy,
-    _uint32,
-)
+from fbsgen.codegen.flatc.support.basics import _layout, _Number, _numpy
 
 _Table = flatbuffers.table.Table
 _new = object.__new__
+_int32 = struct.Struct("<i").unpack_from
+_uint32 = struct.Struct("<I").unpack_from
+_uint16 = struct.Struct("<H").unpack_from
 
 
 def _tab(buf: Any, pos: int) -> Any:
@@ -169,3 +166,45 @@ def _root_bytes(reader: Any) -> bytes:
     if tab.Pos != _follow(tab.Bytes, 0):
         raise ValueError("only the root table of a buffer can be sent")
     return bytes(tab.Bytes)
+
+
+def _vtable(buf: Any, pos: int, slots: int) -> tuple[int, ...]:
+    """For each slot, the field's offset from the table at `pos`, or 0."""
+    vtable = pos - _int32(buf, pos)[0]
+    if vtable < 0:
+        raise TypeError("the vtable starts before the buffer")
+    stored = max(0, min(_uint16(buf, vtable)[0] // 2 - 2, slots))
+    return _layout(stored, "H").unpack_from(buf, vtable + 4) + (0,) * (slots - stored)
+
+
+def _elements(buf: Any, pos: int, size: int) -> range:
+    first = _follow(buf, pos) + 4
+    return range(first, first + size * _uint32(buf, first - 4)[0], size)
+
+
+def _object(cls: Any, buf: Any, pos: int) -> Any:
+    unpacked = _new(cls)
+    unpacked._read(buf, pos)
+    return unpacked
+
+
+def _objects(cls: Any, buf: Any, pos: int, count: int, size: int) -> list[Any]:
+    return [_object(cls, buf, pos + index * size) for index in range(count)]
+
+
+def _strings(buf: Any, pos: int) -> list[bytes]:
+    return [_string(buf, at) for at in _elements(buf, pos, 4)]
+
+
+def _structs(cls: Any, buf: Any, pos: int, size: int) -> list[Any]:
+    return [_object(cls, buf, at) for at in _elements(buf, pos, size)]
+
+
+def _tables(cls: Any, buf: Any, pos: int) -> list[Any]:
+    return [_object(cls, buf, _follow(buf, at)) for at in _elements(buf, pos, 4)]
+
+
+def _same(one: Any, other: Any) -> bool:
+    if one is None or other is None:
+        return one is other
+    return len(one) == len(other) and list(one) == list(other)

@@ -1,7 +1,9 @@
-"""Scalar types."""
+"""Scalar types, and the importing of other generated modules."""
 
 import functools
+import importlib
 import struct
+from collections.abc import Callable
 from typing import Any
 
 import flatbuffers  # type: ignore[import-untyped, unused-ignore]
@@ -45,9 +47,26 @@ _INT64 = _Number("q", "Int64")
 _UINT64 = _Number("Q", "Uint64")
 _FLOAT32 = _Number("f", "Float32")
 _FLOAT64 = _Number("d", "Float64")
-_int32, _uint32, _uint16 = _INT32.read, _UINT32.read, _UINT16.read
 
 
 @functools.lru_cache(maxsize=1024)
 def _layout(count: int, code: str) -> struct.Struct:
     return struct.Struct(f"<{count}{code}")
+
+
+# For a module that no import statement can name.
+_import_module = importlib.import_module
+
+
+class _Imports:
+    """Imports each name on first use, so that modules can refer to each other."""
+
+    def __init__(self, find: Callable[[str], Any]) -> None:
+        self._find = find
+
+    def __getattr__(self, name: str) -> Any:
+        found = None if name.startswith("_") else self._find(name)
+        if found is None:
+            raise AttributeError(name)
+        setattr(self, name, found)
+        return found
