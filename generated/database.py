@@ -104,18 +104,12 @@ def _IdUid() -> _fbs.Fields:
     yield _fbs.struct_field(8, "uid", _fbs.UINT64)
 
 
-class IdUidBuilder:
+class IdUidBuilder(_fbs.CompoundBuilder, reader=IdUid):
     """Writes IdUid inline."""
 
     @staticmethod
     def create(builder: _fbs.Builder, /, id: int, uid: int) -> int:
         return _IdUid.create(builder, id, uid)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, IdUid, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -227,7 +221,7 @@ def _ModelProperty() -> _fbs.Fields:
     )
 
 
-class ModelPropertyBuilder:
+class ModelPropertyBuilder(_fbs.TableBuilder, reader=ModelProperty):
     """Writes ModelProperty, in one call or step by step."""
 
     @staticmethod
@@ -303,18 +297,6 @@ class ModelPropertyBuilder:
     def end(builder: _fbs.Builder, /) -> int:
         return _ModelProperty.end(builder)
 
-    @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _ModelProperty.finish(builder, root, size_prefixed)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, ModelProperty, sort)
-
 
 @_fbs.dataclass(kw_only=True)
 class ModelRelationT(_fbs.TableObject):
@@ -361,7 +343,7 @@ def _ModelRelation() -> _fbs.Fields:
     yield _fbs.field(2, "target_entity_id", IdUid, schema_name="targetEntityId")
 
 
-class ModelRelationBuilder:
+class ModelRelationBuilder(_fbs.TableBuilder, reader=ModelRelation):
     """Writes ModelRelation, in one call or step by step."""
 
     @staticmethod
@@ -396,18 +378,6 @@ class ModelRelationBuilder:
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
         return _ModelRelation.end(builder)
-
-    @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _ModelRelation.finish(builder, root, size_prefixed)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, ModelRelation, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -490,7 +460,7 @@ def _ModelEntity() -> _fbs.Fields:
     yield _fbs.field(6, "name_secondary", _fbs.STRING, schema_name="nameSecondary")
 
 
-class ModelEntityBuilder:
+class ModelEntityBuilder(_fbs.TableBuilder, reader=ModelEntity):
     """Writes ModelEntity, in one call or step by step."""
 
     @staticmethod
@@ -560,12 +530,6 @@ class ModelEntityBuilder:
         return _ModelEntity.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _ModelEntity.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_properties_vector(
         builder: _fbs.Builder,
         /,
@@ -592,12 +556,6 @@ class ModelEntityBuilder:
     @staticmethod
     def start_relations_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _ModelEntity.start_vector(builder, 4, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, ModelEntity, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -690,7 +648,7 @@ def _Model() -> _fbs.Fields:
     yield _fbs.field(7, "last_relation_id", IdUid, schema_name="lastRelationId")
 
 
-class ModelBuilder:
+class ModelBuilder(_fbs.TableBuilder, reader=Model):
     """Writes Model, in one call or step by step."""
 
     @staticmethod
@@ -768,12 +726,6 @@ class ModelBuilder:
         return _Model.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Model.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_entities_vector(
         builder: _fbs.Builder,
         /,
@@ -786,9 +738,3 @@ class ModelBuilder:
     @staticmethod
     def start_entities_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _Model.start_vector(builder, 3, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Model, sort)

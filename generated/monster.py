@@ -80,18 +80,12 @@ def _Vec3() -> _fbs.Fields:
     yield _fbs.struct_field(8, "z", _fbs.FLOAT32)
 
 
-class Vec3Builder:
+class Vec3Builder(_fbs.CompoundBuilder, reader=Vec3):
     """Writes Vec3 inline."""
 
     @staticmethod
     def create(builder: _fbs.Builder, /, x: float, y: float, z: float) -> int:
         return _Vec3.create(builder, x, y, z)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Vec3, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -129,7 +123,7 @@ def _Weapon() -> _fbs.Fields:
     yield _fbs.field(1, "damage", _fbs.INT16)
 
 
-class WeaponBuilder:
+class WeaponBuilder(_fbs.TableBuilder, reader=Weapon):
     """Writes Weapon, in one call or step by step."""
 
     @staticmethod
@@ -154,18 +148,6 @@ class WeaponBuilder:
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
         return _Weapon.end(builder)
-
-    @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Weapon.finish(builder, root, size_prefixed)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Weapon, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -195,7 +177,7 @@ def _Shield() -> _fbs.Fields:
     yield _fbs.field(0, "armor", _fbs.INT32)
 
 
-class ShieldBuilder:
+class ShieldBuilder(_fbs.TableBuilder, reader=Shield):
     """Writes Shield, in one call or step by step."""
 
     @staticmethod
@@ -213,18 +195,6 @@ class ShieldBuilder:
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
         return _Shield.end(builder)
-
-    @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Shield.finish(builder, root, size_prefixed)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Shield, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -350,7 +320,7 @@ def _Monster() -> _fbs.Fields:
     yield _fbs.field(10, "level", _fbs.INT32, optional=True)
 
 
-class MonsterBuilder:
+class MonsterBuilder(_fbs.TableBuilder, reader=Monster):
     """Writes Monster, in one call or step by step."""
 
     @staticmethod
@@ -441,12 +411,6 @@ class MonsterBuilder:
         return _Monster.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Monster.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_inventory_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
@@ -495,9 +459,3 @@ class MonsterBuilder:
     @staticmethod
     def start_tags_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _Monster.start_vector(builder, 9, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Monster, sort)

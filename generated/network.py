@@ -94,7 +94,7 @@ def _Activation() -> _fbs.Fields:
     yield _fbs.field(1, "alpha", _fbs.FLOAT32)
 
 
-class ActivationBuilder:
+class ActivationBuilder(_fbs.TableBuilder, reader=Activation):
     """Writes Activation, in one call or step by step."""
 
     @staticmethod
@@ -123,18 +123,6 @@ class ActivationBuilder:
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
         return _Activation.end(builder)
-
-    @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Activation.finish(builder, root, size_prefixed)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Activation, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -239,7 +227,7 @@ def _Conv2DFusion() -> _fbs.Fields:
     yield _fbs.field(6, "activation", ActivationType)
 
 
-class Conv2DFusionBuilder:
+class Conv2DFusionBuilder(_fbs.TableBuilder, reader=Conv2DFusion):
     """Writes Conv2DFusion, in one call or step by step."""
 
     @staticmethod
@@ -303,12 +291,6 @@ class Conv2DFusionBuilder:
         return _Conv2DFusion.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Conv2DFusion.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_kernel_size_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
@@ -327,12 +309,6 @@ class Conv2DFusionBuilder:
     @staticmethod
     def start_stride_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _Conv2DFusion.start_vector(builder, 1, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Conv2DFusion, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -387,7 +363,7 @@ def _MaxPoolFusion() -> _fbs.Fields:
     yield _fbs.field(2, "pad_mode", PadMode)
 
 
-class MaxPoolFusionBuilder:
+class MaxPoolFusionBuilder(_fbs.TableBuilder, reader=MaxPoolFusion):
     """Writes MaxPoolFusion, in one call or step by step."""
 
     @staticmethod
@@ -422,12 +398,6 @@ class MaxPoolFusionBuilder:
         return _MaxPoolFusion.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _MaxPoolFusion.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_kernel_size_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
@@ -446,12 +416,6 @@ class MaxPoolFusionBuilder:
     @staticmethod
     def start_stride_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _MaxPoolFusion.start_vector(builder, 1, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, MaxPoolFusion, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -494,7 +458,7 @@ def _FullConnection() -> _fbs.Fields:
     yield _fbs.field(1, "activation", ActivationType)
 
 
-class FullConnectionBuilder:
+class FullConnectionBuilder(_fbs.TableBuilder, reader=FullConnection):
     """Writes FullConnection, in one call or step by step."""
 
     @staticmethod
@@ -523,18 +487,6 @@ class FullConnectionBuilder:
     def end(builder: _fbs.Builder, /) -> int:
         return _FullConnection.end(builder)
 
-    @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _FullConnection.finish(builder, root, size_prefixed)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, FullConnection, sort)
-
 
 @_fbs.dataclass(kw_only=True)
 class ReshapeT(_fbs.TableObject):
@@ -552,7 +504,7 @@ def _Reshape() -> _fbs.Fields:
     return ()
 
 
-class ReshapeBuilder:
+class ReshapeBuilder(_fbs.TableBuilder, reader=Reshape):
     """Writes Reshape, in one call or step by step."""
 
     @staticmethod
@@ -566,18 +518,6 @@ class ReshapeBuilder:
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
         return _Reshape.end(builder)
-
-    @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Reshape.finish(builder, root, size_prefixed)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Reshape, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -607,7 +547,7 @@ def _Softmax() -> _fbs.Fields:
     yield _fbs.field(0, "axis", _fbs.INT64, default=-1)
 
 
-class SoftmaxBuilder:
+class SoftmaxBuilder(_fbs.TableBuilder, reader=Softmax):
     """Writes Softmax, in one call or step by step."""
 
     @staticmethod
@@ -625,18 +565,6 @@ class SoftmaxBuilder:
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
         return _Softmax.end(builder)
-
-    @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Softmax.finish(builder, root, size_prefixed)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Softmax, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -685,7 +613,7 @@ def _Tensor() -> _fbs.Fields:
     yield _fbs.vector(2, "data", _fbs.FLOAT32, force_align=16)
 
 
-class TensorBuilder:
+class TensorBuilder(_fbs.TableBuilder, reader=Tensor):
     """Writes Tensor, in one call or step by step."""
 
     @staticmethod
@@ -721,12 +649,6 @@ class TensorBuilder:
         return _Tensor.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Tensor.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_dims_vector(builder: _fbs.Builder, /, values: _fbs.Iterable[int]) -> int:
         return _Tensor.create_vector(builder, 1, values)
 
@@ -745,12 +667,6 @@ class TensorBuilder:
     def start_data_vector(builder: _fbs.Builder, /, count: int) -> int:
         """Absent for a tensor that is computed."""
         return _Tensor.start_vector(builder, 2, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Tensor, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -813,7 +729,7 @@ def _Node() -> _fbs.Fields:
     yield _fbs.vector(4, "outputs", _fbs.UINT32)
 
 
-class NodeBuilder:
+class NodeBuilder(_fbs.TableBuilder, reader=Node):
     """Writes Node, in one call or step by step."""
 
     @staticmethod
@@ -858,12 +774,6 @@ class NodeBuilder:
         return _Node.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Node.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_inputs_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
@@ -882,12 +792,6 @@ class NodeBuilder:
     @staticmethod
     def start_outputs_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _Node.start_vector(builder, 4, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Node, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -935,7 +839,7 @@ def _Network() -> _fbs.Fields:
     yield _fbs.vector(2, "nodes", Node)
 
 
-class NetworkBuilder:
+class NetworkBuilder(_fbs.TableBuilder, reader=Network):
     """Writes Network, in one call or step by step."""
 
     @staticmethod
@@ -970,12 +874,6 @@ class NetworkBuilder:
         return _Network.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Network.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_tensors_vector(
         builder: _fbs.Builder,
         /,
@@ -1002,12 +900,6 @@ class NetworkBuilder:
     @staticmethod
     def start_nodes_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _Network.start_vector(builder, 2, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Network, sort)
 
 
 _AnyPrimitiveT = _fbs.Union[

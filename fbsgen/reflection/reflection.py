@@ -140,7 +140,7 @@ def _Schema() -> _fbs.Fields:
     yield _fbs.vector(7, "files", File)
 
 
-class SchemaBuilder:
+class SchemaBuilder(_fbs.TableBuilder, reader=Schema):
     """Writes Schema, in one call or step by step."""
 
     @staticmethod
@@ -214,12 +214,6 @@ class SchemaBuilder:
         return _Schema.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Schema.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_compounds_vector(
         builder: _fbs.Builder,
         /,
@@ -282,12 +276,6 @@ class SchemaBuilder:
     def start_files_vector(builder: _fbs.Builder, /, count: int) -> int:
         """Sorted by name."""
         return _Schema.start_vector(builder, 7, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Schema, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -387,7 +375,7 @@ def _Compound() -> _fbs.Fields:
     yield _fbs.field(7, "file", _fbs.STRING)
 
 
-class CompoundBuilder:
+class CompoundBuilder(_fbs.TableBuilder, reader=Compound):
     """Writes Compound, in one call or step by step."""
 
     @staticmethod
@@ -450,12 +438,6 @@ class CompoundBuilder:
         return _Compound.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Compound.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_fields_vector(
         builder: _fbs.Builder,
         /,
@@ -494,12 +476,6 @@ class CompoundBuilder:
     @staticmethod
     def start_doc_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _Compound.start_vector(builder, 6, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Compound, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -680,7 +656,7 @@ def _Field() -> _fbs.Fields:
     yield _fbs.field(13, "offset64", _fbs.BOOL)
 
 
-class FieldBuilder:
+class FieldBuilder(_fbs.TableBuilder, reader=Field):
     """Writes Field, in one call or step by step."""
 
     @staticmethod
@@ -790,12 +766,6 @@ class FieldBuilder:
         return _Field.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Field.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_attributes_vector(
         builder: _fbs.Builder,
         /,
@@ -818,12 +788,6 @@ class FieldBuilder:
     @staticmethod
     def start_doc_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _Field.start_vector(builder, 10, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Field, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -914,7 +878,7 @@ def _Type() -> _fbs.Fields:
     yield _fbs.field(5, "element_size", _fbs.UINT32)
 
 
-class TypeBuilder:
+class TypeBuilder(_fbs.TableBuilder, reader=Type):
     """Writes Type, in one call or step by step."""
 
     @staticmethod
@@ -966,18 +930,6 @@ class TypeBuilder:
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
         return _Type.end(builder)
-
-    @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Type.finish(builder, root, size_prefixed)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Type, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -1061,7 +1013,7 @@ def _Enum() -> _fbs.Fields:
     yield _fbs.field(6, "file", _fbs.STRING)
 
 
-class EnumBuilder:
+class EnumBuilder(_fbs.TableBuilder, reader=Enum):
     """Writes Enum, in one call or step by step."""
 
     @staticmethod
@@ -1119,12 +1071,6 @@ class EnumBuilder:
         return _Enum.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Enum.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_members_vector(
         builder: _fbs.Builder,
         /,
@@ -1163,12 +1109,6 @@ class EnumBuilder:
     @staticmethod
     def start_doc_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _Enum.start_vector(builder, 5, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Enum, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -1238,7 +1178,7 @@ def _Member() -> _fbs.Fields:
     yield _fbs.vector(5, "attributes", Attribute)
 
 
-class MemberBuilder:
+class MemberBuilder(_fbs.TableBuilder, reader=Member):
     """Writes Member, in one call or step by step."""
 
     @staticmethod
@@ -1285,12 +1225,6 @@ class MemberBuilder:
         return _Member.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Member.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_doc_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[str | int]
     ) -> int:
@@ -1313,12 +1247,6 @@ class MemberBuilder:
     @staticmethod
     def start_attributes_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _Member.start_vector(builder, 5, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Member, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -1382,7 +1310,7 @@ def _Service() -> _fbs.Fields:
     yield _fbs.field(4, "file", _fbs.STRING)
 
 
-class ServiceBuilder:
+class ServiceBuilder(_fbs.TableBuilder, reader=Service):
     """Writes Service, in one call or step by step."""
 
     @staticmethod
@@ -1428,12 +1356,6 @@ class ServiceBuilder:
         return _Service.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Service.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_calls_vector(
         builder: _fbs.Builder,
         /,
@@ -1472,12 +1394,6 @@ class ServiceBuilder:
     @staticmethod
     def start_doc_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _Service.start_vector(builder, 3, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Service, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -1542,7 +1458,7 @@ def _Call() -> _fbs.Fields:
     yield _fbs.vector(4, "doc", _fbs.STRING)
 
 
-class CallBuilder:
+class CallBuilder(_fbs.TableBuilder, reader=Call):
     """Writes Call, in one call or step by step."""
 
     @staticmethod
@@ -1587,12 +1503,6 @@ class CallBuilder:
         return _Call.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Call.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_attributes_vector(
         builder: _fbs.Builder,
         /,
@@ -1615,12 +1525,6 @@ class CallBuilder:
     @staticmethod
     def start_doc_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _Call.start_vector(builder, 4, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Call, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -1652,7 +1556,7 @@ def _Attribute() -> _fbs.Fields:
     yield _fbs.field(1, "value", _fbs.STRING)
 
 
-class AttributeBuilder:
+class AttributeBuilder(_fbs.TableBuilder, reader=Attribute):
     """Writes Attribute, in one call or step by step."""
 
     @staticmethod
@@ -1680,18 +1584,6 @@ class AttributeBuilder:
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
         return _Attribute.end(builder)
-
-    @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _Attribute.finish(builder, root, size_prefixed)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, Attribute, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -1730,7 +1622,7 @@ def _File() -> _fbs.Fields:
     yield _fbs.vector(1, "includes", _fbs.STRING)
 
 
-class FileBuilder:
+class FileBuilder(_fbs.TableBuilder, reader=File):
     """Writes File, in one call or step by step."""
 
     @staticmethod
@@ -1760,12 +1652,6 @@ class FileBuilder:
         return _File.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _File.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_includes_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[str | int]
     ) -> int:
@@ -1774,9 +1660,3 @@ class FileBuilder:
     @staticmethod
     def start_includes_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _File.start_vector(builder, 1, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, File, sort)

@@ -11,11 +11,12 @@ It is not for other code. A change in what they use needs a new `descriptors.FOR
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from math import inf, nan
-from typing import TYPE_CHECKING, Any, Protocol, Union
+from typing import TYPE_CHECKING, Any, Union
 
 from . import descriptors
+from .api.builders import CompoundBuilder, TableBuilder
 from .api.describing import Fields, Members, Types, array, field, struct_field, vector
 from .api.enums import Enum, Flags
 from .api.lazy_dataclass import ZEROED, dataclass
@@ -61,13 +62,6 @@ else:
     rpc = Deferred(_rpc)
 
 
-class _ArrowStream(Protocol):
-    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
-
-
-Columns = Mapping[str, Any] | _ArrowStream
-
-
 def _primitives(scalar: Scalar[N]) -> tuple[Scalar[N], Read[N], AddScalar[N]]:
     return scalar, scalar.read, engine.scalar_adder(scalar)
 
@@ -83,11 +77,3 @@ INT64, read_int64, add_int64 = _primitives(descriptors.INT64)
 UINT64, read_uint64, add_uint64 = _primitives(descriptors.UINT64)
 FLOAT32, read_float32, add_float32 = _primitives(descriptors.FLOAT32)
 FLOAT64, read_float64, add_float64 = _primitives(descriptors.FLOAT64)
-
-
-def create_vector_from_columns(
-    b: Builder, columns: Columns, cls: Any, sort: bool
-) -> int:
-    from .columns.writing import write_columns
-
-    return write_columns(cls._descriptor, b, columns, sort)

@@ -166,7 +166,7 @@ def _FlatConfiguration() -> _fbs.Fields:
     yield _fbs.field(7, "direction", Direction)
 
 
-class FlatConfigurationBuilder:
+class FlatConfigurationBuilder(_fbs.TableBuilder, reader=FlatConfiguration):
     """Writes FlatConfiguration, in one call or step by step."""
 
     @staticmethod
@@ -236,20 +236,6 @@ class FlatConfigurationBuilder:
     def end(builder: _fbs.Builder, /) -> int:
         return _FlatConfiguration.end(builder)
 
-    @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _FlatConfiguration.finish(builder, root, size_prefixed)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(
-            builder, columns, FlatConfiguration, sort
-        )
-
 
 @_fbs.dataclass(kw_only=True)
 class FlatTimingT(_fbs.TableObject):
@@ -301,7 +287,7 @@ def _FlatTiming() -> _fbs.Fields:
     yield _fbs.field(2, "timing", _graph_tuples.LongPair)
 
 
-class FlatTimingBuilder:
+class FlatTimingBuilder(_fbs.TableBuilder, reader=FlatTiming):
     """Writes FlatTiming, in one call or step by step."""
 
     @staticmethod
@@ -334,18 +320,6 @@ class FlatTimingBuilder:
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
         return _FlatTiming.end(builder)
-
-    @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _FlatTiming.finish(builder, root, size_prefixed)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, FlatTiming, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -429,7 +403,7 @@ def _FlatResult() -> _fbs.Fields:
     )
 
 
-class FlatResultBuilder:
+class FlatResultBuilder(_fbs.TableBuilder, reader=FlatResult):
     """Writes FlatResult, in one call or step by step."""
 
     @staticmethod
@@ -482,12 +456,6 @@ class FlatResultBuilder:
         return _FlatResult.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _FlatResult.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_variables_vector(
         builder: _fbs.Builder,
         /,
@@ -516,9 +484,3 @@ class FlatResultBuilder:
     @staticmethod
     def start_timing_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _FlatResult.start_vector(builder, 2, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, FlatResult, sort)

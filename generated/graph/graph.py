@@ -98,7 +98,7 @@ def _FlatGraph() -> _fbs.Fields:
     yield _fbs.field(4, "configuration", _graph_execution.FlatConfiguration)
 
 
-class FlatGraphBuilder:
+class FlatGraphBuilder(_fbs.TableBuilder, reader=FlatGraph):
     """Writes FlatGraph, in one call or step by step."""
 
     @staticmethod
@@ -162,12 +162,6 @@ class FlatGraphBuilder:
         return _FlatGraph.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _FlatGraph.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_variables_vector(
         builder: _fbs.Builder,
         /,
@@ -210,9 +204,3 @@ class FlatGraphBuilder:
     @staticmethod
     def start_outputs_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _FlatGraph.start_vector(builder, 3, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, FlatGraph, sort)

@@ -98,7 +98,7 @@ def _FlatProperties() -> _fbs.Fields:
     yield _fbs.vector(4, "a", _graph_tensors.FlatArray)
 
 
-class FlatPropertiesBuilder:
+class FlatPropertiesBuilder(_fbs.TableBuilder, reader=FlatProperties):
     """Writes FlatProperties, in one call or step by step."""
 
     @staticmethod
@@ -147,12 +147,6 @@ class FlatPropertiesBuilder:
         return _FlatProperties.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _FlatProperties.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_i_vector(builder: _fbs.Builder, /, values: _fbs.Iterable[int]) -> int:
         return _FlatProperties.create_vector(builder, 1, values)
 
@@ -191,12 +185,6 @@ class FlatPropertiesBuilder:
     @staticmethod
     def start_a_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _FlatProperties.start_vector(builder, 4, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, FlatProperties, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -378,7 +366,7 @@ def _FlatNode() -> _fbs.Fields:
     yield _fbs.field(15, "scope_name", _fbs.STRING)
 
 
-class FlatNodeBuilder:
+class FlatNodeBuilder(_fbs.TableBuilder, reader=FlatNode):
     """Writes FlatNode, in one call or step by step."""
 
     @staticmethod
@@ -502,12 +490,6 @@ class FlatNodeBuilder:
         return _FlatNode.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _FlatNode.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_properties_vector(
         builder: _fbs.Builder,
         /,
@@ -584,9 +566,3 @@ class FlatNodeBuilder:
     @staticmethod
     def start_dimensions_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _FlatNode.start_vector(builder, 11, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, FlatNode, sort)

@@ -109,7 +109,7 @@ def _FlatArray() -> _fbs.Fields:
     yield _fbs.field(3, "byte_order", ByteOrder, schema_name="byteOrder")
 
 
-class FlatArrayBuilder:
+class FlatArrayBuilder(_fbs.TableBuilder, reader=FlatArray):
     """Writes FlatArray, in one call or step by step."""
 
     @staticmethod
@@ -150,12 +150,6 @@ class FlatArrayBuilder:
         return _FlatArray.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _FlatArray.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_shape_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
@@ -176,12 +170,6 @@ class FlatArrayBuilder:
     def start_buffer_vector(builder: _fbs.Builder, /, count: int) -> int:
         """The elements, of type `dtype`, in `byteOrder`."""
         return _FlatArray.start_vector(builder, 1, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, FlatArray, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -249,7 +237,7 @@ def _FlatVariable() -> _fbs.Fields:
     yield _fbs.field(4, "device", _fbs.INT32)
 
 
-class FlatVariableBuilder:
+class FlatVariableBuilder(_fbs.TableBuilder, reader=FlatVariable):
     """Writes FlatVariable, in one call or step by step."""
 
     @staticmethod
@@ -295,12 +283,6 @@ class FlatVariableBuilder:
         return _FlatVariable.end(builder)
 
     @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _FlatVariable.finish(builder, root, size_prefixed)
-
-    @staticmethod
     def create_shape_vector(
         builder: _fbs.Builder, /, values: _fbs.Iterable[int]
     ) -> int:
@@ -309,9 +291,3 @@ class FlatVariableBuilder:
     @staticmethod
     def start_shape_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _FlatVariable.start_vector(builder, 2, count)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, FlatVariable, sort)

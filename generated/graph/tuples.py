@@ -48,7 +48,7 @@ def _IntPair() -> _fbs.Fields:
     yield _fbs.field(1, "second", _fbs.INT32)
 
 
-class IntPairBuilder:
+class IntPairBuilder(_fbs.TableBuilder, reader=IntPair):
     """Writes IntPair, in one call or step by step."""
 
     @staticmethod
@@ -70,18 +70,6 @@ class IntPairBuilder:
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
         return _IntPair.end(builder)
-
-    @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _IntPair.finish(builder, root, size_prefixed)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, IntPair, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -122,7 +110,7 @@ def _LongPair() -> _fbs.Fields:
     yield _fbs.field(1, "second", _fbs.INT64)
 
 
-class LongPairBuilder:
+class LongPairBuilder(_fbs.TableBuilder, reader=LongPair):
     """Writes LongPair, in one call or step by step."""
 
     @staticmethod
@@ -144,18 +132,6 @@ class LongPairBuilder:
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
         return _LongPair.end(builder)
-
-    @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _LongPair.finish(builder, root, size_prefixed)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, LongPair, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -207,7 +183,7 @@ def _IntTriple() -> _fbs.Fields:
     yield _fbs.field(2, "third", _fbs.INT32)
 
 
-class IntTripleBuilder:
+class IntTripleBuilder(_fbs.TableBuilder, reader=IntTriple):
     """Writes IntTriple, in one call or step by step."""
 
     @staticmethod
@@ -235,18 +211,6 @@ class IntTripleBuilder:
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
         return _IntTriple.end(builder)
-
-    @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _IntTriple.finish(builder, root, size_prefixed)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, IntTriple, sort)
 
 
 @_fbs.dataclass(kw_only=True)
@@ -298,7 +262,7 @@ def _LongTriple() -> _fbs.Fields:
     yield _fbs.field(2, "third", _fbs.INT64)
 
 
-class LongTripleBuilder:
+class LongTripleBuilder(_fbs.TableBuilder, reader=LongTriple):
     """Writes LongTriple, in one call or step by step."""
 
     @staticmethod
@@ -326,15 +290,3 @@ class LongTripleBuilder:
     @staticmethod
     def end(builder: _fbs.Builder, /) -> int:
         return _LongTriple.end(builder)
-
-    @staticmethod
-    def finish(
-        builder: _fbs.Builder, /, root: int, *, size_prefixed: bool = False
-    ) -> bytes:
-        return _LongTriple.finish(builder, root, size_prefixed)
-
-    @staticmethod
-    def create_vector_from_columns(
-        builder: _fbs.Builder, columns: _fbs.Columns, /, *, sort: bool = True
-    ) -> int:
-        return _fbs.create_vector_from_columns(builder, columns, LongTriple, sort)
