@@ -45,7 +45,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/black --check --quiet --diff .
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/mypy --strict fbsgen generated examples benchmarks speedups/src speedups/check_protocol.py
+	$(BIN)/mypy --strict fbsgen generated examples benchmarks runtime speedups/src speedups/check_protocol.py
 	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/cython-lint speedups/src/fbsgen_speedups/*.pyx
 
 format: $(INSTALLED)

@@ -110,7 +110,7 @@ def _compare_fields(was: ir.Field, now: ir.Field, label: str, context: Context) 
 
 def _type(field: ir.Field) -> str:
     element = field.element
-    details = [name for name in ("offset64", "vector64") if name in field.attributes]
+    details = [name for name in ir.WIDTH_ATTRIBUTES if name in field.attributes]
     if isinstance(element, ir.EnumRef):
         details.append(element.underlying.word)
     elif isinstance(element, ir.Ref):

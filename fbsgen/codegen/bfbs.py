@@ -120,7 +120,6 @@ class _Writer:
             float_default=default if isinstance(default, float) else 0.0,
             **facts.flags(field, in_struct=struct is not None),
             padding=self._padding(field, struct) if struct else 0,
-            offset64=field.width is not ir.Width.NARROW,
         )
 
     def _padding(self, field: ir.Field, struct: ir.Struct) -> int:

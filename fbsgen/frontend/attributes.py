@@ -26,13 +26,12 @@ BUILT_IN_ATTRIBUTES = frozenset(
         "native_type",
         "native_type_pack_name",
         "nested_flatbuffer",
-        "offset64",
         "original_order",
         "private",
         "required",
         "shared",
         "streaming",
-        "vector64",
+        *ir.WIDTH_ATTRIBUTES,
     }
 )
 

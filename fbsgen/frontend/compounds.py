@@ -7,7 +7,7 @@ from fbsgen.diagnostics import fault
 from fbsgen.frontend import limits, syntax
 from fbsgen.frontend.attributes import Attributes
 from fbsgen.frontend.context import Context, already_reported, claim, declaration_parts
-from fbsgen.frontend.fields import build_field
+from fbsgen.frontend.fields import build_field, reserved_suffixes
 from fbsgen.frontend.scope import Declared
 
 
@@ -69,22 +69,13 @@ def _size_and_alignment(field: ir.Field, context: Context) -> tuple[int, int]:
             return struct.size * count, struct.alignment
         if scalar := ir.scalar_of(element):
             return scalar.size * count, scalar.size
-    return (4, 4) if field.width is ir.Width.NARROW else (8, 8)
-
-
-def _reserved_suffixes(field: ir.Field) -> tuple[str, ...]:
-    """The endings that flatc keeps for the accessors that it derives from a field."""
-    if field.shape is ir.Shape.VECTOR:
-        return () if field.width is ir.Width.VECTOR64 else ("_length", "Length")
-    if isinstance(field.element, ir.String):
-        return "_byte_vector", "ByteVector"
-    return ("_type", "Type") if field.union else ()
+    return field.pointer_size, field.pointer_size
 
 
 def _check_suffixes(fields: list[ir.Field], context: Context) -> None:
     by_name = {field.name: field for field in fields}
     for field in fields:
-        for suffix in _reserved_suffixes(field):
+        for suffix in reserved_suffixes(field):
             if clash := by_name.get(field.name + suffix):
                 message = (
                     f"the name '{clash.name}' is reserved for the field '{field.name}'"

@@ -85,6 +85,15 @@ def _typed(item: syntax.Field, attributes: Attributes, context: Context) -> ir.F
     )
 
 
+def reserved_suffixes(field: ir.Field) -> tuple[str, ...]:
+    """The endings that flatc keeps for the accessors that it derives from a field."""
+    if field.shape is ir.Shape.VECTOR:
+        return () if field.width is ir.Width.VECTOR64 else ("_length", "Length")
+    if isinstance(field.element, ir.String):
+        return "_byte_vector", "ByteVector"
+    return ("_type", "Type") if field.union else ()
+
+
 def _width(attributes: Attributes) -> ir.Width:
     if "vector64" in attributes:
         return ir.Width.VECTOR64

@@ -50,13 +50,22 @@ def container(field: ir.Field) -> str | None:
     return "array" if field.is_array else None
 
 
-def flags(field: ir.Field, in_struct: bool = False) -> Facts:
+def stored_flags(field: ir.Field) -> dict[str, bool]:
+    """The flags that a binary schema stores as the field declares them."""
     return {
         "deprecated": field.deprecated,
         "required": field.required,
         "key": field.key,
-        "optional": field.default is None and not (field.required or in_struct),
+        "offset64": field.width is not ir.Width.NARROW,
     }
+
+
+def flags(field: ir.Field, in_struct: bool = False) -> Facts:
+    is_optional = field.default is None and not (field.required or in_struct)
+    shown = stored_flags(field)
+    # This rare flag is shown last, and only where it is set.
+    rare = {"offset64": True} if shown.pop("offset64") else {}
+    return shown | {"optional": is_optional} | rare
 
 
 def _doc_and_attributes(node: ir.Node, hidden: tuple[str, ...] = ()) -> Facts:
@@ -88,8 +97,6 @@ def _fields(compound: ir.Compound) -> Iterator[tuple[str, Facts]]:
         if field.scalar:
             facts["default"] = _default(field.default)
         facts.update(flags(field, in_struct))
-        if field.width is not ir.Width.NARROW:
-            facts["offset64"] = True
         yield field.name, facts | _doc_and_attributes(field, _ATTRIBUTES_SHOWN_AS_FACTS)
 
 

@@ -90,6 +90,9 @@ class Width(enum.Enum):
     VECTOR64 = "vector64"
 
 
+WIDTH_ATTRIBUTES = tuple(width.value for width in Width if width.value)
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Node:
     name: str
@@ -128,6 +131,11 @@ class Field(Node):
     @property
     def is_vector(self) -> bool:
         return self.shape is Shape.VECTOR
+
+    @property
+    def pointer_size(self) -> int:
+        """What the field takes in its table, if its value lies behind an offset."""
+        return 4 if self.width is Width.NARROW else 8
 
     @property
     def is_array(self) -> bool:

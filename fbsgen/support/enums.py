@@ -1,4 +1,4 @@
-"""Stored pickles of bit flags name this function, so it cannot move or be renamed."""
+"""Bit flags that 0.1.0 and 0.2.0 pickled name this function, so it cannot move."""
 
 from typing import Any
 

@@ -29,7 +29,7 @@ table X {
 SERVICE = "table T {} rpc_service X { Call(T):T; }"
 FIELD = re.compile(r"f\d+")
 # Fields of `Diagnostic` that only its own text uses.
-INTERNAL = {"excerpt", "severity"}
+INTERNAL = {"excerpt", "rule", "severity", "span"}
 
 
 def page(name):

@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from generated.fbs_support import VerificationError, read_stream
+from generated.fbs_support import VerificationError, read_stream, to_dict
 from generated.monster import Monster, MonsterT, WeaponT
 
 ORC = MonsterT(name="Orc", inventory=b"12345", weapons=[WeaponT(name="axe")])
@@ -126,3 +126,16 @@ def test_a_stream_keeps_the_cause_and_the_path():
     error = raised(list, read_stream(Monster, record.replace(b"Orc", b"\xffrc")))
     assert (error.code, error.steps) == ("utf8", ("Monster", "name"))
     assert raised(list, read_stream(Monster, record, max_size=9)).code == "max_size"
+
+
+@pytest.mark.parametrize("job", [Monster.unpack, Monster.to_json, to_dict])
+def test_every_walk_of_a_damaged_buffer_blames_a_byte(job):
+    offsets = []
+    for position in range(len(DATA)):
+        try:
+            job(Monster.from_bytes(damaged(position, 0x7F)))
+        except VerificationError as error:
+            offsets.append(error.offset)
+        except ValueError:
+            continue
+    assert offsets and None not in offsets

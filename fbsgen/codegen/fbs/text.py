@@ -13,7 +13,7 @@ _INDENT = "  "
 _IDENTIFIER = re.compile("[A-Za-z_][A-Za-z0-9_]*")
 _SMALL_INTEGER = re.compile("0|-?[1-9][0-9]{0,8}")
 # A field lists these attributes first.
-_FLAGS = ("key", "required", "deprecated", "offset64", "vector64")
+_FLAGS = ("key", "required", "deprecated", *ir.WIDTH_ATTRIBUTES)
 # flatc stops reading at a NUL, and half of a surrogate pair has no UTF-8.
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
 # An enum member with one of these names cannot be a default: it is read as the constant.

@@ -91,9 +91,8 @@ def _check_field(stated: reflection.Field, field: ir.Field, in_struct: bool) -> 
     container = outer.name.lower() if outer in storage.CONTAINERS else "none"
     _same("container", container, facts.container(field) or "none", span)
     if not field.is_tag:
-        for flag in ("deprecated", "required", "key"):
-            _same(f"'{flag}'", getattr(stated, flag), getattr(field, flag), span)
-        _same("'offset64'", stated.offset64, field.width is not ir.Width.NARROW, span)
+        for flag, is_set in facts.stored_flags(field).items():
+            _same(f"'{flag}'", getattr(stated, flag), is_set, span)
 
 
 def _same(what: str, stated: object, derived: object, span: Span) -> None:

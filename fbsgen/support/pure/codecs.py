@@ -16,6 +16,9 @@ from .json.options import JsonOptions
 from .readers import open_struct, open_table
 from .steps import Steps
 
+# What a walk raises on a damaged buffer that was not verified.
+_READ_FAULTS = struct.error, OverflowError, RecursionError, VerificationError
+
 
 class Codec:
     def __init__(self, compound: Any) -> None:
@@ -55,26 +58,28 @@ class Codec:
         unpack = self._unpack if copy else self._unpack_views
         try:
             return unpack(reader._buf, reader._pos)
-        except (struct.error, OverflowError):
-            label = self._compound.label
-            raise self._located(past_end("data").within(label), reader) from None
-        except VerificationError as error:
-            raise self._located(error, reader) from None
-        except RecursionError:
-            raise too_deep(self._compound.label) from None
+        except _READ_FAULTS as error:
+            raise self._explained(error, reader) from None
 
     def to_json(self, reader: Any, options: JsonOptions) -> str:
         from .json.writing import to_json
 
         try:
             return to_json(self._compound, reader, options)
-        except VerificationError as error:
-            raise self._located(error, reader) from None
+        except _READ_FAULTS as error:
+            raise self._explained(error, reader) from None
 
-    def _located(self, error: VerificationError, reader: Any) -> VerificationError:
-        """Give an error its byte. The fast walks do not track that, so verify anew."""
+    def _explained(self, error: Exception, reader: Any) -> ValueError:
+        """The error for a buffer that a walk failed on.
+
+        The fast walks do not track which byte is at fault, so the verifier finds it.
+        """
         from .verify import faulty_byte
 
+        if isinstance(error, RecursionError):
+            return too_deep(self._compound.label)
+        if not isinstance(error, VerificationError):
+            error = past_end("data").within(self._compound.label)
         if error.offset is None and isinstance(self._compound, TableType):
             error.offset = faulty_byte(self._compound, reader._buf, reader._pos)
         return error.at(reader._pos)
@@ -87,7 +92,10 @@ class Codec:
     def to_dict(self, reader: Any, defaults: bool) -> dict[str, Any]:
         from .json.to_dict import to_dict
 
-        return to_dict(self._compound, reader, defaults)
+        try:
+            return to_dict(reader, defaults)
+        except _READ_FAULTS as error:
+            raise self._explained(error, reader) from None
 
     def from_dict(self, mapping: Any, ignore_unknown: bool) -> Any:
         from .json.from_dict import from_dict

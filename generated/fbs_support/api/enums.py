@@ -10,7 +10,6 @@ from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from ..descriptors import EnumType, Scalar, UnionType
-from ..enums import _member
 
 # The `enum` module keeps every combination of flags that it is asked for, so without a
 # limit, hostile data could fill memory with them.
@@ -45,7 +44,12 @@ class Flags(enum.IntFlag):
     _descriptor: ClassVar[EnumType]
 
     def __reduce_ex__(self, protocol: object) -> Any:
-        return _member, (type(self), int(self))
+        # The pickle names only the class, so it opens wherever the support lies.
+        return type(self)._restore, (int(self),)
+
+    @classmethod
+    def _restore(cls, number: int) -> Any:
+        return cls._descriptor.members[number]
 
 
 class _Members(dict[int, Any]):

@@ -7,7 +7,6 @@ This is the one walk that decides which fields appear, and with what values. `to
 returns its result, and `to_json` lays that out as text.
 """
 
-import struct
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import repeat
@@ -23,7 +22,7 @@ from ...descriptors import (
     Scalar,
     TableType,
 )
-from ...errors import past_end, too_deep, unknown_member
+from ...errors import unknown_member
 from ...wire import reading
 from .. import flex
 from ..readers import open_member
@@ -31,20 +30,8 @@ from .floats import shortest_float32
 from .options import JsonOptions
 
 
-def to_dict(compound: CompoundType, reader: Any, defaults: bool) -> dict[str, Any]:
-    walk = _walk_for(bool(defaults))
-    result: dict[str, Any] = guarded(compound, walk.compound, reader)
-    return result
-
-
-def guarded(compound: CompoundType, walk: Callable[[Any], Any], reader: Any) -> Any:
-    """Run a walk over a reader, and give a damaged buffer its proper error."""
-    try:
-        return walk(reader)
-    except struct.error:
-        raise past_end("data").within(compound.label) from None
-    except RecursionError:
-        raise too_deep(compound.label) from None
+def to_dict(reader: Any, defaults: bool) -> dict[str, Any]:
+    return _walk_for(bool(defaults)).compound(reader)
 
 
 class PlainWalk:

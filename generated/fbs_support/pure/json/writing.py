@@ -12,7 +12,7 @@ from typing import Any
 from ...descriptors import CompoundType
 from .. import flex
 from .options import JsonOptions, checked_options
-from .to_dict import PlainWalk, guarded
+from .to_dict import PlainWalk
 
 _NOT_PLAIN_ASCII = re.compile(r"[^ !#-\[\]-~]")
 _NOT_PLAIN_TEXT = re.compile(r'[\x00-\x1f"\\\udc80-\udcff]')
@@ -25,8 +25,7 @@ _CONSTANTS = {None: "null", False: "false", True: "true"}
 
 def to_json(compound: CompoundType, reader: Any, options: JsonOptions) -> str:
     writer = _writer_for(checked_options(compound.label, options))
-    text: str = guarded(compound, writer.text, reader)
-    return text
+    return writer.text(reader)
 
 
 class _Verbatim(str):
