@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # The `FORMAT` of the `fbs_support` that this engine was written for. It covers the
 # descriptors and both protocols, so no other support can use this engine.
