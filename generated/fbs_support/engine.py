@@ -25,9 +25,11 @@ from .descriptors import (
     TableType,
 )
 from .pure import readers as pure_readers
-from .pure.json.options import JsonOptions
 from .wire import builder as wire
 from .wire.builder import Builder
+
+if TYPE_CHECKING:
+    from .pure.json.options import JsonOptions
 
 F = TypeVar("F")
 # size_prefixed, check_identifier, check_alignment, max_depth, max_tables, check_utf8.
@@ -180,6 +182,15 @@ def _python_engine() -> PythonEngine:
     from .pure import engine
 
     return engine
+
+
+def _json_options() -> object:
+    from .pure.json import options
+
+    return options
+
+
+json_options = Deferred(_json_options)
 
 
 def _chosen_engine() -> Engine:

@@ -14,6 +14,8 @@ def loaded(*names):
     return [f"generated.fbs_support.{name}" in sys.modules for name in names]
 
 assert not any(loaded("api.dicts", "api.streams", "api.rpc", "pure.verify"))
+assert not any(loaded("pure.json"))
+assert fbs_support.ENGINE == "python" or not any(loaded("bad_values"))
 assert set(fbs_support.__all__) <= set(dir(fbs_support))
 assert not hasattr(fbs_support, "to_dicts")
 

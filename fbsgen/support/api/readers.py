@@ -11,14 +11,13 @@ from types import GenericAlias
 from typing import Any, ClassVar, Generic, NoReturn, TypeVar
 
 from ..descriptors import Field, N, Scalar, StructType, TableType
-from ..engine import Codec, ReaderBase, TableCodec, engine
+from ..engine import Codec, ReaderBase, TableCodec, engine, json_options
 from ..errors import (
     UnknownMemberError,
     VerificationError,
     not_utf8,
     release_frames,
 )
-from ..pure.json.options import to_json_options
 from ..pure.readers import R, open_member, open_struct, open_table
 from ..wire import reading
 from ..wire.reading import byte_run, follow, numbers, read_uint32, text_at
@@ -63,7 +62,7 @@ class Reader(ReaderBase, Generic[Object]):
         `defaults` adds absent scalars, `indent=None` gives one line, `ascii=False`
         leaves text unescaped, and `quote_nan` puts `nan` and `inf` in quotes.
         """
-        options = to_json_options(defaults, indent, ascii, quote_nan)
+        options = json_options.to_json_options(defaults, indent, ascii, quote_nan)
         try:
             return self._codec.to_json(self, options)
         except ValueError as error:

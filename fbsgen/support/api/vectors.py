@@ -8,11 +8,21 @@ from functools import cache
 from math import isnan
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
+from ..deferred import Deferred
 from ..descriptors import Field, Scalar, StructType, TableType
 from ..engine import VectorBase, engine
 from ..errors import past_end
 from ..pure.readers import element_position
-from ..wire.scalars import checked
+
+
+def _scalars() -> object:
+    from ..wire import scalars
+
+    return scalars
+
+
+# A program that only reads never checks a value, nor needs the errors for one.
+scalars = Deferred(_scalars)
 
 T = TypeVar("T")
 V = TypeVar("V", bound="Vector[Any]")
@@ -139,7 +149,7 @@ def vector_class(field: Field) -> type[Vector[Any]]:
 
 def _stores_default(field: Field, value: object) -> bool:
     scalar, default = field.scalar, field.default
-    number = checked(scalar, value, field.label)
+    number = scalars.checked(scalar, value, field.label)
     return default is not None and (
         scalar.pack(number) == scalar.pack(default) or isnan(number) and isnan(default)
     )
@@ -163,4 +173,4 @@ def assign(buf: memoryview, pos: int | None, field: Field, value: object) -> Non
         )
     if pos + scalar.size > len(buf):
         raise past_end("field", pos)
-    buf[pos : pos + scalar.size] = scalar.pack(checked(scalar, value, label))
+    buf[pos : pos + scalar.size] = scalar.pack(scalars.checked(scalar, value, label))

@@ -5,16 +5,18 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..descriptors import TableType
 from ..errors import VerificationError, past_end, release_frames, too_deep
 from ..wire.builder import Builder, SparseBuilder, finish, idle_size, written_bytes
 from ..wire.inputs import checked_offset
 from ..wire.reading import find_root
-from .json.options import JsonOptions
 from .readers import open_struct, open_table
 from .steps import Steps
+
+if TYPE_CHECKING:
+    from .json.options import JsonOptions
 
 # What a walk raises on a damaged buffer that was not verified.
 _READ_FAULTS = struct.error, OverflowError, RecursionError, VerificationError

@@ -8,7 +8,7 @@ from __future__ import annotations
 import functools
 import struct
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from ..bad_values import fault_of
 from ..descriptors import CompoundType, Field, Scalar, StructType, TableType
@@ -16,9 +16,11 @@ from ..errors import InputError
 from ..wire.builder import SHARES_VTABLES
 from ..wire.scalars import checked
 from .codecs import Codec, TableCodec
-from .json.options import JsonOptions
 from .readers import ReaderBase, VectorBase, open_table
 from .steps import scalar_adder
+
+if TYPE_CHECKING:
+    from .json.options import JsonOptions
 
 F = TypeVar("F")
 P = ParamSpec("P")

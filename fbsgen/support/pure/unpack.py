@@ -21,8 +21,7 @@ from ..descriptors import (
 )
 from ..errors import not_utf8, unknown_member
 from ..wire import reading
-from ..wire.reading import elements, follow, text_at
-from ..wire.scalars import value_at
+from ..wire.reading import elements, follow, text_at, value_at
 from .function_source import Function, attribute, variable
 
 # An unpacker takes a buffer and a position in it, and gives the value there.

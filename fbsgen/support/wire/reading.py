@@ -11,7 +11,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from ..descriptors import INT32, UINT16, UINT32, UINT64, Bytes, Field, Read
+from ..descriptors import INT32, UINT16, UINT32, UINT64, Bytes, Field, Read, Scalar
 from ..errors import VerificationError, not_utf8, past_end
 from ..paths import Path
 
@@ -20,6 +20,12 @@ read_int32, read_uint16, read_uint32 = INT32.read, UINT16.read, UINT32.read
 READ_UNSIGNED = {4: read_uint32, 8: UINT64.read}
 # A pass over a vector keeps the vtables that it has decoded, up to this many.
 MAX_VTABLES = 4096
+
+
+def value_at(scalar: Scalar[Any], buf: Bytes, pos: int) -> Any:
+    """The number at a position or, for an enum, its member."""
+    number = scalar.read(buf, pos)[0]
+    return number if scalar.members is None else scalar.members[number]
 
 
 def path_of(field: Field) -> Path:

@@ -7,17 +7,11 @@ import operator
 from typing import Any
 
 from ..bad_values import Label, bad_value, wrong_type
-from ..descriptors import Bytes, Scalar
+from ..descriptors import Scalar
 from .inputs import PLAIN_NUMBERS, is_missing, numpy_kind, shape_of
 
 # The smallest double that overflows a 32-bit float.
 FLOAT32_OVERFLOW = 2.0**128 - 2.0**103
-
-
-def value_at(scalar: Scalar[Any], buf: Bytes, pos: int) -> Any:
-    """The number at a position or, for an enum, its member."""
-    number = scalar.read(buf, pos)[0]
-    return number if scalar.members is None else scalar.members[number]
 
 
 def checked(scalar: Scalar[Any], value: Any, label: Label) -> Any:

@@ -24,7 +24,7 @@ from ..descriptors import (
     UnionType,
 )
 from ..engine import Codec, TableCodec, engine
-from ..wire.scalars import value_at
+from ..wire.reading import value_at
 from .enums import describe_enum
 
 E = TypeVar("E", bound=int)

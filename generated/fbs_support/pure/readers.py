@@ -13,8 +13,14 @@ from typing import Any, ClassVar, TypeVar
 from ..descriptors import Field, Scalar, StringType, StructType, TableType, UnionType
 from ..errors import VerificationError, past_end
 from ..wire import reading
-from ..wire.reading import follow, read_int32, read_uint32, read_vtable, text_at
-from ..wire.scalars import value_at
+from ..wire.reading import (
+    follow,
+    read_int32,
+    read_uint32,
+    read_vtable,
+    text_at,
+    value_at,
+)
 
 R = TypeVar("R", bound="ReaderBase")
 
