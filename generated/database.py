@@ -470,13 +470,9 @@ class ModelEntityBuilder(_fbs.TableBuilder, reader=ModelEntity):
         *,
         id: IdUidT | IdUid | None = None,
         name: str | int | None = None,
-        properties: (
-            _fbs.Iterable[ModelPropertyT | ModelProperty | int] | int | None
-        ) = None,
+        properties: _ModelPropertyValues | int | None = None,
         last_property_id: IdUidT | IdUid | None = None,
-        relations: (
-            _fbs.Iterable[ModelRelationT | ModelRelation | int] | int | None
-        ) = None,
+        relations: _ModelRelationValues | int | None = None,
         flags: EntityFlags = _EntityFlags[0],
         name_secondary: str | int | None = None,
     ) -> int:
@@ -531,11 +527,7 @@ class ModelEntityBuilder(_fbs.TableBuilder, reader=ModelEntity):
 
     @staticmethod
     def create_properties_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[ModelPropertyT | ModelProperty | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _ModelPropertyValues, *, sort: bool = True
     ) -> int:
         return _ModelEntity.create_vector(builder, 2, values, sort)
 
@@ -545,11 +537,7 @@ class ModelEntityBuilder(_fbs.TableBuilder, reader=ModelEntity):
 
     @staticmethod
     def create_relations_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[ModelRelationT | ModelRelation | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _ModelRelationValues, *, sort: bool = True
     ) -> int:
         return _ModelEntity.create_vector(builder, 4, values, sort)
 
@@ -659,7 +647,7 @@ class ModelBuilder(_fbs.TableBuilder, reader=Model):
         model_version: int = 0,
         name: str | int | None = None,
         version: int = 0,
-        entities: _fbs.Iterable[ModelEntityT | ModelEntity | int] | int | None = None,
+        entities: _ModelEntityValues | int | None = None,
         last_entity_id: IdUidT | IdUid | None = None,
         last_index_id: IdUidT | IdUid | None = None,
         last_sequence_id: IdUidT | IdUid | None = None,
@@ -727,14 +715,15 @@ class ModelBuilder(_fbs.TableBuilder, reader=Model):
 
     @staticmethod
     def create_entities_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[ModelEntityT | ModelEntity | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _ModelEntityValues, *, sort: bool = True
     ) -> int:
         return _Model.create_vector(builder, 3, values, sort)
 
     @staticmethod
     def start_entities_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _Model.start_vector(builder, 3, count)
+
+
+_ModelPropertyValues = _fbs.Iterable[ModelPropertyT | ModelProperty | int]
+_ModelRelationValues = _fbs.Iterable[ModelRelationT | ModelRelation | int]
+_ModelEntityValues = _fbs.Iterable[ModelEntityT | ModelEntity | int]

@@ -333,10 +333,10 @@ class MonsterBuilder(_fbs.TableBuilder, reader=Monster):
         name: str | int | None = None,
         inventory: _fbs.Iterable[int] | int | None = None,
         color: Color = Color.Blue,
-        weapons: _fbs.Iterable[WeaponT | Weapon | int] | int | None = None,
+        weapons: _WeaponValues | int | None = None,
         equipped_type: Equipment | None = None,
         equipped: WeaponT | ShieldT | Weapon | Shield | int | None = None,
-        path: _fbs.Iterable[Vec3T | Vec3] | int | None = None,
+        path: _Vec3Values | int | None = None,
         tags: _fbs.Iterable[str | int] | int | None = None,
         level: int | None = None,
     ) -> int:
@@ -422,11 +422,7 @@ class MonsterBuilder(_fbs.TableBuilder, reader=Monster):
 
     @staticmethod
     def create_weapons_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[WeaponT | Weapon | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _WeaponValues, *, sort: bool = True
     ) -> int:
         return _Monster.create_vector(builder, 5, values, sort)
 
@@ -436,11 +432,7 @@ class MonsterBuilder(_fbs.TableBuilder, reader=Monster):
 
     @staticmethod
     def create_path_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[Vec3T | Vec3],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _Vec3Values, *, sort: bool = True
     ) -> int:
         """The route that it patrols."""
         return _Monster.create_vector(builder, 8, values, sort)
@@ -459,3 +451,7 @@ class MonsterBuilder(_fbs.TableBuilder, reader=Monster):
     @staticmethod
     def start_tags_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _Monster.start_vector(builder, 9, count)
+
+
+_WeaponValues = _fbs.Iterable[WeaponT | Weapon | int]
+_Vec3Values = _fbs.Iterable[Vec3T | Vec3]

@@ -848,8 +848,8 @@ class NetworkBuilder(_fbs.TableBuilder, reader=Network):
         /,
         *,
         name: str | int | None = None,
-        tensors: _fbs.Iterable[TensorT | Tensor | int] | int | None = None,
-        nodes: _fbs.Iterable[NodeT | Node | int] | int | None = None,
+        tensors: _TensorValues | int | None = None,
+        nodes: _NodeValues | int | None = None,
     ) -> int:
         return _Network.create(builder, name, tensors, nodes)
 
@@ -875,11 +875,7 @@ class NetworkBuilder(_fbs.TableBuilder, reader=Network):
 
     @staticmethod
     def create_tensors_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[TensorT | Tensor | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _TensorValues, *, sort: bool = True
     ) -> int:
         return _Network.create_vector(builder, 1, values, sort)
 
@@ -889,11 +885,7 @@ class NetworkBuilder(_fbs.TableBuilder, reader=Network):
 
     @staticmethod
     def create_nodes_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[NodeT | Node | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _NodeValues, *, sort: bool = True
     ) -> int:
         return _Network.create_vector(builder, 2, values, sort)
 
@@ -908,3 +900,5 @@ _AnyPrimitiveT = _fbs.Union[
 _AnyPrimitive = _fbs.Union[
     Activation, Conv2DFusion, MaxPoolFusion, FullConnection, Reshape, Softmax
 ]
+_TensorValues = _fbs.Iterable[TensorT | Tensor | int]
+_NodeValues = _fbs.Iterable[NodeT | Node | int]

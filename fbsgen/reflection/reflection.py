@@ -148,14 +148,14 @@ class SchemaBuilder(_fbs.TableBuilder, reader=Schema):
         builder: _fbs.Builder,
         /,
         *,
-        compounds: _fbs.Iterable[CompoundT | Compound | int] | int | None = None,
-        enums: _fbs.Iterable[EnumT | Enum | int] | int | None = None,
+        compounds: _CompoundValues | int | None = None,
+        enums: _EnumValues | int | None = None,
         identifier: str | int | None = None,
         extension: str | int | None = None,
         root: CompoundT | Compound | int | None = None,
-        services: _fbs.Iterable[ServiceT | Service | int] | int | None = None,
+        services: _ServiceValues | int | None = None,
         features: Features = _Features[0],
-        files: _fbs.Iterable[FileT | File | int] | int | None = None,
+        files: _FileValues | int | None = None,
     ) -> int:
         return _Schema.create(
             builder,
@@ -215,11 +215,7 @@ class SchemaBuilder(_fbs.TableBuilder, reader=Schema):
 
     @staticmethod
     def create_compounds_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[CompoundT | Compound | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _CompoundValues, *, sort: bool = True
     ) -> int:
         """Tables and structs, sorted by full name."""
         return _Schema.create_vector(builder, 0, values, sort)
@@ -231,11 +227,7 @@ class SchemaBuilder(_fbs.TableBuilder, reader=Schema):
 
     @staticmethod
     def create_enums_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[EnumT | Enum | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _EnumValues, *, sort: bool = True
     ) -> int:
         """Enums and unions, sorted by full name."""
         return _Schema.create_vector(builder, 1, values, sort)
@@ -247,11 +239,7 @@ class SchemaBuilder(_fbs.TableBuilder, reader=Schema):
 
     @staticmethod
     def create_services_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[ServiceT | Service | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _ServiceValues, *, sort: bool = True
     ) -> int:
         """Sorted by full name."""
         return _Schema.create_vector(builder, 5, values, sort)
@@ -263,11 +251,7 @@ class SchemaBuilder(_fbs.TableBuilder, reader=Schema):
 
     @staticmethod
     def create_files_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[FileT | File | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _FileValues, *, sort: bool = True
     ) -> int:
         """Sorted by name."""
         return _Schema.create_vector(builder, 7, values, sort)
@@ -384,11 +368,11 @@ class CompoundBuilder(_fbs.TableBuilder, reader=Compound):
         /,
         *,
         name: str | int | None = None,
-        fields: _fbs.Iterable[FieldT | Field | int] | int | None = None,
+        fields: _FieldValues | int | None = None,
         is_struct: bool = False,
         alignment: int = 0,
         size: int = 0,
-        attributes: _fbs.Iterable[AttributeT | Attribute | int] | int | None = None,
+        attributes: _AttributeValues | int | None = None,
         doc: _fbs.Iterable[str | int] | int | None = None,
         file: str | int | None = None,
     ) -> int:
@@ -439,11 +423,7 @@ class CompoundBuilder(_fbs.TableBuilder, reader=Compound):
 
     @staticmethod
     def create_fields_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[FieldT | Field | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _FieldValues, *, sort: bool = True
     ) -> int:
         """Sorted by name. A union's tag is a field of its own."""
         return _Compound.create_vector(builder, 1, values, sort)
@@ -455,11 +435,7 @@ class CompoundBuilder(_fbs.TableBuilder, reader=Compound):
 
     @staticmethod
     def create_attributes_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[AttributeT | Attribute | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _AttributeValues, *, sort: bool = True
     ) -> int:
         return _Compound.create_vector(builder, 5, values, sort)
 
@@ -673,7 +649,7 @@ class FieldBuilder(_fbs.TableBuilder, reader=Field):
         deprecated: bool = False,
         required: bool = False,
         key: bool = False,
-        attributes: _fbs.Iterable[AttributeT | Attribute | int] | int | None = None,
+        attributes: _AttributeValues | int | None = None,
         doc: _fbs.Iterable[str | int] | int | None = None,
         optional: bool = False,
         padding: int = 0,
@@ -767,11 +743,7 @@ class FieldBuilder(_fbs.TableBuilder, reader=Field):
 
     @staticmethod
     def create_attributes_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[AttributeT | Attribute | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _AttributeValues, *, sort: bool = True
     ) -> int:
         return _Field.create_vector(builder, 9, values, sort)
 
@@ -1022,10 +994,10 @@ class EnumBuilder(_fbs.TableBuilder, reader=Enum):
         /,
         *,
         name: str | int | None = None,
-        members: _fbs.Iterable[MemberT | Member | int] | int | None = None,
+        members: _MemberValues | int | None = None,
         is_union: bool = False,
         underlying: TypeT | Type | int | None = None,
-        attributes: _fbs.Iterable[AttributeT | Attribute | int] | int | None = None,
+        attributes: _AttributeValues | int | None = None,
         doc: _fbs.Iterable[str | int] | int | None = None,
         file: str | int | None = None,
     ) -> int:
@@ -1072,11 +1044,7 @@ class EnumBuilder(_fbs.TableBuilder, reader=Enum):
 
     @staticmethod
     def create_members_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[MemberT | Member | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _MemberValues, *, sort: bool = True
     ) -> int:
         """Sorted by value."""
         return _Enum.create_vector(builder, 1, values, sort)
@@ -1088,11 +1056,7 @@ class EnumBuilder(_fbs.TableBuilder, reader=Enum):
 
     @staticmethod
     def create_attributes_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[AttributeT | Attribute | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _AttributeValues, *, sort: bool = True
     ) -> int:
         return _Enum.create_vector(builder, 4, values, sort)
 
@@ -1190,7 +1154,7 @@ class MemberBuilder(_fbs.TableBuilder, reader=Member):
         value: int = 0,
         type: TypeT | Type | int | None = None,
         doc: _fbs.Iterable[str | int] | int | None = None,
-        attributes: _fbs.Iterable[AttributeT | Attribute | int] | int | None = None,
+        attributes: _AttributeValues | int | None = None,
     ) -> int:
         return _Member.create(builder, name, value, type, doc, attributes)
 
@@ -1236,11 +1200,7 @@ class MemberBuilder(_fbs.TableBuilder, reader=Member):
 
     @staticmethod
     def create_attributes_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[AttributeT | Attribute | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _AttributeValues, *, sort: bool = True
     ) -> int:
         return _Member.create_vector(builder, 5, values, sort)
 
@@ -1319,8 +1279,8 @@ class ServiceBuilder(_fbs.TableBuilder, reader=Service):
         /,
         *,
         name: str | int | None = None,
-        calls: _fbs.Iterable[CallT | Call | int] | int | None = None,
-        attributes: _fbs.Iterable[AttributeT | Attribute | int] | int | None = None,
+        calls: _CallValues | int | None = None,
+        attributes: _AttributeValues | int | None = None,
         doc: _fbs.Iterable[str | int] | int | None = None,
         file: str | int | None = None,
     ) -> int:
@@ -1357,11 +1317,7 @@ class ServiceBuilder(_fbs.TableBuilder, reader=Service):
 
     @staticmethod
     def create_calls_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[CallT | Call | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _CallValues, *, sort: bool = True
     ) -> int:
         """In the order of their declaration."""
         return _Service.create_vector(builder, 1, values, sort)
@@ -1373,11 +1329,7 @@ class ServiceBuilder(_fbs.TableBuilder, reader=Service):
 
     @staticmethod
     def create_attributes_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[AttributeT | Attribute | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _AttributeValues, *, sort: bool = True
     ) -> int:
         return _Service.create_vector(builder, 2, values, sort)
 
@@ -1469,7 +1421,7 @@ class CallBuilder(_fbs.TableBuilder, reader=Call):
         name: str | int | None = None,
         request: CompoundT | Compound | int | None = None,
         response: CompoundT | Compound | int | None = None,
-        attributes: _fbs.Iterable[AttributeT | Attribute | int] | int | None = None,
+        attributes: _AttributeValues | int | None = None,
         doc: _fbs.Iterable[str | int] | int | None = None,
     ) -> int:
         return _Call.create(builder, name, request, response, attributes, doc)
@@ -1504,11 +1456,7 @@ class CallBuilder(_fbs.TableBuilder, reader=Call):
 
     @staticmethod
     def create_attributes_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[AttributeT | Attribute | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _AttributeValues, *, sort: bool = True
     ) -> int:
         return _Call.create_vector(builder, 3, values, sort)
 
@@ -1660,3 +1608,13 @@ class FileBuilder(_fbs.TableBuilder, reader=File):
     @staticmethod
     def start_includes_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _File.start_vector(builder, 1, count)
+
+
+_CompoundValues = _fbs.Iterable[CompoundT | Compound | int]
+_EnumValues = _fbs.Iterable[EnumT | Enum | int]
+_ServiceValues = _fbs.Iterable[ServiceT | Service | int]
+_FileValues = _fbs.Iterable[FileT | File | int]
+_FieldValues = _fbs.Iterable[FieldT | Field | int]
+_AttributeValues = _fbs.Iterable[AttributeT | Attribute | int]
+_MemberValues = _fbs.Iterable[MemberT | Member | int]
+_CallValues = _fbs.Iterable[CallT | Call | int]

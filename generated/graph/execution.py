@@ -419,7 +419,7 @@ class FlatResultBuilder(_fbs.TableBuilder, reader=FlatResult):
             | int
             | None
         ) = None,
-        timing: _fbs.Iterable[FlatTimingT | FlatTiming | int] | int | None = None,
+        timing: _FlatTimingValues | int | None = None,
         footprint_forward: int = 0,
         footprint_backward: int = 0,
     ) -> int:
@@ -473,14 +473,13 @@ class FlatResultBuilder(_fbs.TableBuilder, reader=FlatResult):
 
     @staticmethod
     def create_timing_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[FlatTimingT | FlatTiming | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _FlatTimingValues, *, sort: bool = True
     ) -> int:
         return _FlatResult.create_vector(builder, 2, values, sort)
 
     @staticmethod
     def start_timing_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _FlatResult.start_vector(builder, 2, count)
+
+
+_FlatTimingValues = _fbs.Iterable[FlatTimingT | FlatTiming | int]

@@ -378,9 +378,7 @@ class FlatNodeBuilder(_fbs.TableBuilder, reader=FlatNode):
         name: str | int | None = None,
         op_type: OpType = OpType.TRANSFORM,
         op_num: int = 0,
-        properties: (
-            _fbs.Iterable[FlatPropertiesT | FlatProperties | int] | int | None
-        ) = None,
+        properties: _FlatPropertiesValues | int | None = None,
         input: _fbs.Iterable[int] | int | None = None,
         input_paired: (
             _fbs.Iterable[_graph_tuples.IntPairT | _graph_tuples.IntPair | int]
@@ -491,11 +489,7 @@ class FlatNodeBuilder(_fbs.TableBuilder, reader=FlatNode):
 
     @staticmethod
     def create_properties_vector(
-        builder: _fbs.Builder,
-        /,
-        values: _fbs.Iterable[FlatPropertiesT | FlatProperties | int],
-        *,
-        sort: bool = True,
+        builder: _fbs.Builder, /, values: _FlatPropertiesValues, *, sort: bool = True
     ) -> int:
         return _FlatNode.create_vector(builder, 4, values, sort)
 
@@ -566,3 +560,6 @@ class FlatNodeBuilder(_fbs.TableBuilder, reader=FlatNode):
     @staticmethod
     def start_dimensions_vector(builder: _fbs.Builder, /, count: int) -> int:
         return _FlatNode.start_vector(builder, 11, count)
+
+
+_FlatPropertiesValues = _fbs.Iterable[FlatPropertiesT | FlatProperties | int]

@@ -9,8 +9,7 @@ from helpers.formatting import unprotected
 
 import fbsgen
 from fbsgen.codegen.common import wrapping
-from fbsgen.codegen.common.splitting import split
-from fbsgen.codegen.common.tokens import UnknownShape
+from fbsgen.codegen.common.splitting import UnknownShape, split
 
 # Each Z is where a name grows.
 SCHEMA = """

@@ -1,6 +1,8 @@
 import array
 import math
 import struct
+import typing
+from collections.abc import Iterable
 
 import flatbuffers
 import pytest
@@ -16,6 +18,7 @@ from generated.monster import (
     ShieldT,
     Vec3Builder,
     Vec3T,
+    Weapon,
     WeaponBuilder,
     WeaponT,
 )
@@ -339,3 +342,8 @@ def test_union_with_a_wide_tag_and_gaps(load):
     assert (root.one_type, root.many_type) == (70000, [0, 70000])
     assert root.many[0] is None and isinstance(root.many[1:][0], m.A)
     assert m.RT.from_json(root.to_json()) == root.unpack()
+
+
+def test_aliases_in_signatures_resolve_to_their_types():
+    hints = typing.get_type_hints(MonsterBuilder.create_weapons_vector)
+    assert hints["values"] == Iterable[WeaponT | Weapon | int]

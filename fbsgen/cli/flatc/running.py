@@ -12,7 +12,7 @@ from fbsgen.cli.flatc.flags import BUFFERS_FOLLOW
 from fbsgen.cli.flatc.inputs import Job, read_jobs
 from fbsgen.cli.flatc.outputs import Output, renamed
 from fbsgen.codegen.flatc.generator import python_files
-from fbsgen.codegen.flatc.options import Options
+from fbsgen.codegen.flatc.layout import Options
 from fbsgen.frontend.paths import absolute
 
 

@@ -1,1 +1,1 @@
-"""What both kinds of output share: identifiers, literals and line wrapping."""
+"""What the kinds of output share: identifiers, literals, templates and layout."""

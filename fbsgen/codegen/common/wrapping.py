@@ -9,8 +9,7 @@ import contextlib
 import functools
 import re
 
-from fbsgen.codegen.common.splitting import INDENT, split
-from fbsgen.codegen.common.tokens import STRING, UnknownShape
+from fbsgen.codegen.common.splitting import INDENT, STRING, UnknownShape, split
 
 DEFAULT_LINE_LENGTH = 88
 

@@ -1,5 +1,6 @@
 """The files for the schemas of a command line, by their paths in the output folder."""
 
+import functools
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -8,9 +9,8 @@ from fbsgen.codegen.common import header
 from fbsgen.codegen.common.rendering import render
 from fbsgen.codegen.flatc.bundle import support_code
 from fbsgen.codegen.flatc.declarations import CompoundView, EnumView, ServiceView
-from fbsgen.codegen.flatc.layout import Contents, Layout, ModulePath
+from fbsgen.codegen.flatc.layout import Contents, Layout, Options
 from fbsgen.codegen.flatc.limits import check_supported
-from fbsgen.codegen.flatc.options import Options
 from fbsgen.codegen.flatc.scope import Scope
 
 _SUPPORT_MODULE = "_fbsgen_support"
@@ -49,38 +49,37 @@ def _type_files(contents: Contents, layout: Layout) -> dict[PurePosixPath, str]:
         for t in types
         if isinstance(t, ir.Compound)
     ]
-    return _module_files("types", scope, enums=enums, compounds=compounds)
+    return _module_files("types", scope, enums=enums, compounds=compounds, services=[])
 
 
 def _service_files(layout: Layout) -> dict[PurePosixPath, str]:
-    scope = Scope(layout, _services_path(layout.entry, layout.options))
-    services = [ServiceView(s, scope) for s in layout.entry.services]
-    return _module_files("services", scope, services=services)
-
-
-def _services_path(entry: ir.File, options: Options) -> ModulePath:
+    entry, options = layout.entry, layout.options
     namespace = "" if options.onefile else entry.services[-1].namespace
-    suffix = options.grpc_filename_suffix.replace(".", "_")
-    return (*filter(None, namespace.split(".")), f"{entry.path.stem}_grpc{suffix}")
+    name = f"{entry.path.stem}_grpc{options.grpc_filename_suffix.replace('.', '_')}"
+    scope = Scope(layout, (*filter(None, namespace.split(".")), name))
+    services = [ServiceView(service, scope) for service in entry.services]
+    return _module_files("services", scope, compounds=[], services=services)
 
 
 def _module_files(
     template: str, scope: Scope, **views: Sequence[object]
 ) -> dict[PurePosixPath, str]:
-    def text(part: str, **more: str) -> str:
-        return render(f"flatc/{part}.jinja", **variables, **more)
-
     options = scope.options
-    variables: dict[str, object] = {"compounds": (), "services": (), **views}
-    variables |= {"header": header.FLATC_MODE, "format": FORMAT}
-    variables |= {"support_module": _SUPPORT_MODULE, "scope": scope, "options": options}
+    text = functools.partial(
+        _text, scope=scope, options=options, support_module=_SUPPORT_MODULE, **views
+    )
     folder, name = PurePosixPath(*scope.path[:-1]), scope.path[-1]
     # People copy the output of --gen-onefile around, so it holds the support too.
     embedded = support_code() if options.onefile else ""
     files = {folder / f"{name}.py": text("head.py") + embedded + text(f"{template}.py")}
     if scope.helpers and not embedded:
-        support = text("support.py", support_code=support_code())
+        support = _text("support.py", support_code=support_code())
         files[folder / f"{_SUPPORT_MODULE}.py"] = support
     if options.typing:
         files[folder / f"{name}.pyi"] = text(f"{template}.pyi")
     return files
+
+
+def _text(template: str, /, **variables: object) -> str:
+    path = f"flatc/{template}.jinja"
+    return render(path, header=header.FLATC_MODE, format=FORMAT, **variables)

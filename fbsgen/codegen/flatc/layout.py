@@ -6,10 +6,29 @@ from pathlib import Path
 from fbsgen import ir
 from fbsgen.codegen.common.identifiers import KEYWORDS, Names
 from fbsgen.codegen.flatc.names import escaped, method
-from fbsgen.codegen.flatc.options import Options
 
 ModulePath = tuple[str, ...]
 TypeDeclaration = ir.Enum | ir.Table | ir.Struct
+
+
+@dataclass(frozen=True)
+class Options:
+    """The flags that shape this mode's output."""
+
+    object_api: bool
+    onefile: bool
+    gen_all: bool
+    compare: bool
+    typing: bool
+    decode_strings: bool
+    no_type_prefix: bool
+    numpy: bool
+    object_prefix: str
+    object_suffix: str
+    filename_suffix: str
+    grpc: bool
+    grpc_filename_suffix: str
+    typed_handlers: bool
 
 
 @dataclass(frozen=True)

@@ -51,10 +51,9 @@ def _union_options(union: ir.UnionRef, scope: Scope, suffix: str) -> list[str]:
         return [element_type(member, scope, suffix) for member in members]
     name = module.package.type_name(union.file, union.name)
     alias = module.private_name(f"{union.file} {suffix}", f"Any{name}{suffix}")
-    if alias not in module.union_aliases:
-        module.union_aliases[alias] = [
-            _aliased(m, Scope(module), suffix) for m in members
-        ]
+    if alias not in module.type_aliases:
+        options = (_aliased(m, Scope(module), suffix) for m in members)
+        module.type_aliases[alias] = f"{RUNTIME}.Union[{', '.join(options)}]"
     return [alias]
 
 
@@ -64,10 +63,8 @@ def _aliased(member: ir.Element, scope: Scope, suffix: str) -> str:
     Unlike an annotation, an alias is evaluated on import.
     """
     module, name = scope.module, element_type(member, scope, suffix)
-    foreign = isinstance(member, ir.Ref) and scope.is_foreign(member)
-    if foreign and module.file and module.package.may_import_in_a_cycle(module.file):
-        return literals.string(name)
-    return name
+    in_cycle = module.file and module.package.may_import_in_a_cycle(module.file)
+    return literals.string(name) if in_cycle and scope.is_foreign(member) else name
 
 
 def vector_class(element: ir.Element) -> str:
@@ -126,12 +123,23 @@ def _value_options(element: ir.Element, scope: Scope) -> list[str]:
 
 
 def _values_options(field: ir.Field, scope: Scope, offsets: bool = True) -> list[str]:
-    element = field.element
+    element, module = field.element, scope.module
+    is_compound = isinstance(element, ir.TableRef | ir.StructRef)
+    if offsets and is_compound and field.is_vector and not scope.is_foreign(element):
+        # An alias keeps the builder's signatures short.
+        name = Scope(module).element(element)
+        alias = module.private_name("values", f"{name}Values")
+        module.type_aliases[alias] = _iterable(element, Scope(module), offsets)
+        return [alias]
+    nested = _value_options(field.nested_root, scope) if field.nested_root else []
+    return [_iterable(element, scope, offsets), *nested]
+
+
+def _iterable(element: ir.Element, scope: Scope, offsets: bool) -> str:
     options = _value_options(element, scope)
     if offsets and isinstance(element, ir.String | ir.TableRef | ir.UnionRef):
         options.append(scope.builtin("int"))
-    nested = _value_options(field.nested_root, scope) if field.nested_root else []
-    return [f"{RUNTIME}.Iterable[{either(*options)}]", *nested]
+    return f"{RUNTIME}.Iterable[{either(*options)}]"
 
 
 def argument_type(

@@ -6,9 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from fbsgen import ir
+from fbsgen.codegen.common.includes import reachable
 from fbsgen.codegen.python import names, widths
 from fbsgen.codegen.python.externs import Extern
-from fbsgen.codegen.python.placement import Place, Roots, place_externs, place_modules
+from fbsgen.codegen.python.placement import Roots, place_externs, place_modules
 from fbsgen.diagnostics import Report, Span
 
 
@@ -19,7 +20,9 @@ class Package:
         self.schema = schema
         extern_places = place_externs(schema.files, externs)
         # The files that other packages have generated, each with the name of one.
-        self.foreign = _foreign_files(schema, extern_places)
+        # They are the extern files and all that those include.
+        origins = reachable(extern_places, lambda path: schema.files[path].includes)
+        self.foreign = {p: str(extern_places[o].package) for p, o in origins.items()}
         # The files that become this package's modules.
         self.files = [f for f in schema.files.values() if f.path not in self.foreign]
         own = ir.Schema({file.path: file for file in self.files})
@@ -87,19 +90,6 @@ class Package:
                     "name it root_type, with one identifier, in the file that declares it",
                 )
         report.raise_if_any()
-
-
-def _foreign_files(schema: ir.Schema, places: dict[Path, Place]) -> dict[Path, str]:
-    """The extern files and all that they include, which their package needed too."""
-    foreign = {path: place.package for path, place in places.items() if place.package}
-    waiting = list(foreign)
-    while waiting:
-        file = schema.files[waiting.pop()]
-        for path in file.includes:
-            if path not in foreign:
-                foreign[path] = foreign[file.path]
-                waiting.append(path)
-    return foreign
 
 
 def file_identifiers(schema: ir.Schema) -> dict[ir.TableRef, bytes | None]:

@@ -69,7 +69,7 @@ def _read(
         how = "array" if field.is_array else "vector"
         if not isinstance(element, ir.Scalar):
             return call(how, annotations.vector_class(element))
-        if field.is_array or not widths.has_fast_read(field):
+        if field.is_array or not widths.is_narrow(field):
             return call(how, f"{RUNTIME}.numbers")
         return call("scalar_vector", scope.element(element))
     match element:

@@ -35,8 +35,10 @@ class Module:
         self.path = path
         self.file = file
         self.uses_builtins = False
+        # A second name for each class that a field's name hides.
         self.aliases: dict[str, str] = {}
-        self.union_aliases: dict[str, list[str]] = {}
+        # By its name, the type that each alias in annotations stands for.
+        self.type_aliases: dict[str, str] = {}
         self._imports: dict[Place, str] = {}
         self._private: dict[tuple[str, str], str] = {}
         own = (
@@ -169,8 +171,10 @@ class Scope:
         name = self.module.package.type_name(ref.file, ref.name)
         return self._prefix(ref) + description_name(name)
 
-    def is_foreign(self, ref: ir.Ref) -> bool:
-        return self.module.file is None or ref.file != self.module.file.path
+    def is_foreign(self, element: ir.Element | ir.Ref) -> bool:
+        """Whether another module declares the type."""
+        own = self.module.file and self.module.file.path
+        return isinstance(element, ir.Ref) and element.file != own
 
     def _prefix(self, ref: ir.Ref) -> str:
         if not self.is_foreign(ref):

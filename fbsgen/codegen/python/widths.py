@@ -3,21 +3,21 @@
 from collections import defaultdict
 
 from fbsgen import ir
+from fbsgen.codegen.common.includes import reachable
 
 
 def options(field: ir.Field, runtime: str) -> list[str]:
     """The keyword argument that gives a field's description its width, if it needs one."""
-    is_narrow = field.width is ir.Width.NARROW
-    return [] if is_narrow else [f"width={runtime}.{field.width.name}"]
+    return [] if is_narrow(field) else [f"width={runtime}.{field.width.name}"]
 
 
-def has_fast_read(field: ir.Field) -> bool:
+def is_narrow(field: ir.Field) -> bool:
     """The readers' short cuts for strings and numbers follow only 32-bit offsets."""
     return field.width is ir.Width.NARROW
 
 
 def string_read(field: ir.Field) -> str:
-    return "string" if has_fast_read(field) else "string64"
+    return "string" if is_narrow(field) else "string64"
 
 
 def long_prefixed_tables(schema: ir.Schema) -> set[ir.TableRef]:
@@ -31,16 +31,8 @@ def long_prefixed_tables(schema: ir.Schema) -> set[ir.TableRef]:
         for path in file.includes:
             includers[path].append(file.path)
     tables = [item for item in schema.types() if isinstance(item, ir.Table)]
-    long_files = {
-        table.file
-        for table in tables
-        if any(field.width is not ir.Width.NARROW for field in table.fields)
-    }
-    waiting = list(long_files)
-    while waiting:
-        found = set(includers[waiting.pop()]) - long_files
-        long_files |= found
-        waiting += found
+    wide = (t.file for t in tables if not all(map(is_narrow, t.fields)))
+    long_files = reachable(wide, includers.__getitem__)
     roots = {root for path in long_files if (root := schema.files[path].root_type)}
     own = (table for table in tables if table.file in long_files)
     return roots | {ir.TableRef(table.file, table.full_name) for table in own}
