@@ -123,8 +123,9 @@ def test_borrowing_loads_no_more_of_the_support_than_a_copy_does(python):
     fbsgen.generate("one.fbs", "copied")
     code = "import sys, {}.one; print(sum('fbs_support.' in m for m in sys.modules))"
     borrowed, copied = (int(python("-c", code.format(p))) for p in ("wire", "copied"))
-    # The borrowing package has its own names for `enums` and `errors`.
-    assert borrowed == copied + 2
+    # The borrowing package has its own names for `enums` and `errors`, and loads the
+    # lender's `enums` to give it that name.
+    assert borrowed == copied + 3
 
 
 @pytest.mark.usefixtures("wire")
