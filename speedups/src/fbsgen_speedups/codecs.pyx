@@ -116,7 +116,7 @@ cdef class Codec(Compound):
     def verify(self, cls, data, offset, checks):
         cdef int prefix
         self.planned_table()
-        size_prefixed, _, _, _, _, _ = checks
+        size_prefixed, _, _, _, _, _ = <tuple?>checks
         source = open_source(data, offset, size_prefixed, &prefix)
         root = verify_root(self, source.span, prefix, checks)
         return open_root(self, cls, source, root)

@@ -10,9 +10,8 @@ cdef dict CONSTRUCTED = {}
 cdef int install_constructor(Compound compound) except -1:
     cls = compound.object_class
     init = cls.__init__
-    # A program's own `__init__` has a source file, which a dataclass's lacks.
-    source = getattr(getattr(init, "__code__", None), "co_filename", "")
-    if source.startswith("<string") and init.__qualname__ == f"{cls.__name__}.__init__":
+    # A program may have put an `__init__` of its own in the generated one's place.
+    if init is getattr(cls, "__generated_init__", None):
         CONSTRUCTED[cls] = compound, init
         set_constructor(cls, construct)
     return 0

@@ -26,6 +26,22 @@ cdef int decline() except -1:
     raise Declined
 
 
+cdef struct Nesting:
+    int depth
+    uint16_t compounds_seen
+
+
+cdef inline int descend(Nesting* nesting) except -1:
+    """Enter a table or a struct. The caller lowers `depth` again when it leaves."""
+    nesting.depth += 1
+    if nesting.depth > MAX_DEPTH:
+        decline()
+    # A small input that shares its parts can expand to a huge result, so let Ctrl-C
+    # through whenever this 16-bit counter wraps.
+    nesting.compounds_seen += 1
+    return 0 if nesting.compounds_seen else PyErr_CheckSignals()
+
+
 @cython.final
 @cython.no_gc
 cdef class declinable:

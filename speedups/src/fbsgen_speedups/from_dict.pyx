@@ -16,77 +16,66 @@ cdef object object_of_dict(Compound compound, given, bint ignore_unknown):
 @cython.no_gc
 cdef class DictReader:
     cdef bint ignore_unknown
-    cdef int depth
-    cdef uint16_t compounds_seen
+    cdef Nesting nesting
 
     cdef object compound(self, Compound compound, given):
-        cdef JsonCompound names = json_plan(compound)
-        if type(given) is not dict or has_unusual_union(names, <dict>given):
+        planned_for_json(compound)
+        if type(given) is not dict or has_unusual_union(compound, <dict>given):
             decline_foreign_code(given, 0)
             from_dict = compound.support.python_engine.compound_from_dict
             return accepted(from_dict(compound.descriptor, given, self.ignore_unknown))
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
-            decline()
-        # Dicts that share parts can expand hugely, so let Ctrl-C through at times.
-        self.compounds_seen += 1
-        if not self.compounds_seen:
-            PyErr_CheckSignals()
-        obj = allocate(compound.object_class)
-        if not names.shares_initials:
-            obj.__init__()
-        if self.fill(compound, names, obj, <dict>given) != len(<dict>given):
-            self.check_keys(names, <dict>given)
-        self.depth -= 1
+        descend(&self.nesting)
+        obj = blank_object(compound)
+        if self.fill(compound, obj, <dict>given) != len(<dict>given):
+            self.check_keys(compound, <dict>given)
+        self.nesting.depth -= 1
         return obj
 
-    cdef inline Py_ssize_t fill(
-        self, Compound compound, JsonCompound names, obj, dict given
-    ) except -1:
+    cdef inline Py_ssize_t fill(self, Compound compound, obj, dict given) except -1:
         """Set each field, and return how many of the keys are fields."""
-        cdef JsonField field
+        cdef FieldPlan field
         cdef Py_ssize_t found = 0
         tags = None
-        for index in range(len(names.fields)):
-            field = <JsonField>names.fields[index]
-            value = given.get(field.key, ABSENT)
+        for index in range(compound.field_count):
+            field = <FieldPlan>compound.fields[index]
+            value = given.get(field.json_key, ABSENT)
             if value is ABSENT:
                 value = None
             else:
                 found += 1
-            if value is not None and field.plan.element != UNION:
-                value = self.value(compound, field, value)
-            elif value is None and (compound.is_struct or field.plan.required):
+            if value is not None and field.element != UNION:
+                value = self.value(field, value)
+            elif value is None and (compound.is_struct or field.required):
                 decline()
-            if field.plan.is_tag:
+            if field.is_tag:
                 tags = value
-            elif field.plan.element == UNION:
-                value = self.union_value(field.plan, tags, value)
-                if value is not None and field.plan.tag_field.object_offset:
-                    set_slot(obj, field.plan.tag_field.object_offset, tags)
-            if value is not None and not field.plan.is_tag:
-                set_slot(obj, field.plan.object_offset, value)
-            elif names.shares_initials and field.plan.object_offset:
-                set_slot(obj, field.plan.object_offset, field.initial)
+            elif field.element == UNION:
+                value = self.union_value(field, tags, value)
+                if value is not None and field.tag_field.object_offset:
+                    set_slot(obj, field.tag_field.object_offset, tags)
+            if value is not None and not field.is_tag:
+                set_slot(obj, field.object_offset, value)
+            elif compound.shares_initials and field.object_offset:
+                set_slot(obj, field.object_offset, field.initial)
         return found
 
-    cdef int check_keys(self, JsonCompound names, dict given) except -1:
+    cdef int check_keys(self, Compound compound, dict given) except -1:
         for key in list(given):
             if not isinstance(key, str):
                 decline()
-            if not self.ignore_unknown and utf8_bytes(key) not in names.indexes:
+            if not self.ignore_unknown and utf8_bytes(key) not in compound.json_indexes:
                 decline()
         return 0
 
-    cdef object union_value(self, FieldPlan plan, tags, given):
+    cdef object union_value(self, FieldPlan field, tags, given):
         if tags is None:
             return None if given is None else decline()
-        if plan.shape == SINGLE:
-            return self.member(plan.union, tags, given)
+        if field.shape == SINGLE:
+            return self.member(field.union, tags, given)
         values = [None] * len(tags) if given is None else given
         if len(values) != len(tags):
             decline()
-        return [self.member(plan.union, tag, v) for tag, v in zip(tags, values)]
+        return [self.member(field.union, tag, v) for tag, v in zip(tags, values)]
 
     cdef object member(self, UnionPlan union, tag, given):
         if given is None:
@@ -96,45 +85,44 @@ cdef class DictReader:
             return valid_text(given)
         return self.compound(member, given)
 
-    cdef inline object value(self, Compound compound, JsonField field, given):
-        cdef FieldPlan plan = field.plan
-        if plan.shape == SINGLE:
-            return self.element(compound, field, given)
-        if plan.nested is not None and type(given) is dict:
-            return nested_buffer(plan.nested, self.compound(plan.nested, given), 0)
-        is_opaque = plan.nested is not None or plan.flexbuffer
-        if plan.is_bytes and type(given) is bytes and not is_opaque:
+    cdef inline object value(self, FieldPlan field, given):
+        if field.shape == SINGLE:
+            return self.element(field, given)
+        if field.nested is not None and type(given) is dict:
+            return nested_buffer(field.nested, self.compound(field.nested, given), 0)
+        is_opaque = field.nested is not None or field.flexbuffer
+        if field.is_bytes and type(given) is bytes and not is_opaque:
             return given
         if is_opaque or not is_sequence(given):
             decline_foreign_code(given, 0)
-            given = plan.support.python_engine.vector_from_dict(
-                compound.descriptor, plan.descriptor, given, self.ignore_unknown
+            given = field.support.python_engine.vector_from_dict(
+                field.owner, field.descriptor, given, self.ignore_unknown
             )
             return accepted(given)
-        items = [self.element(compound, field, item) for item in given]
-        if plan.length and len(items) != plan.length:
+        items = [self.element(field, item) for item in given]
+        if field.length and len(items) != field.length:
             decline()
-        return bytes(items) if plan.is_bytes else items
+        return bytes(items) if field.is_bytes else items
 
-    cdef inline object element(self, Compound compound, JsonField field, given):
-        if field.plan.element == SCALAR:
-            return scalar_of_value(compound, field, given)
-        if field.plan.compound is not None:
-            return self.compound(field.plan.compound, given)
+    cdef inline object element(self, FieldPlan field, given):
+        if field.element == SCALAR:
+            return scalar_of_value(field, given)
+        if field.compound is not None:
+            return self.compound(field.compound, given)
         return valid_text(given)
 
 
-cdef inline bint has_unusual_union(JsonCompound names, dict given) except -1:
+cdef inline bint has_unusual_union(Compound compound, dict given) except -1:
     """Whether a union has a value that must tell its own tag, or is no plain list."""
-    cdef JsonField field
-    for index in names.union_indexes:
-        field = <JsonField>names.fields[index]
-        value = given.get(field.key)
+    cdef FieldPlan field
+    for index in range(len(compound.unions)):
+        field = <FieldPlan>compound.unions[index]
+        value = given.get(field.json_key)
         if value is None:
             continue
-        if given.get((<JsonField>names.fields[index - 1]).key) is None:
+        if given.get(field.tag_field.json_key) is None:
             return True
-        if field.plan.shape == VECTOR and not is_sequence(value):
+        if field.shape == VECTOR and not is_sequence(value):
             return True
     return False
 
@@ -146,8 +134,8 @@ cdef inline str valid_text(given):
     return text
 
 
-cdef inline object scalar_of_value(Compound compound, JsonField field, given):
-    cdef Number number = field.plan.number
+cdef inline object scalar_of_value(FieldPlan field, given):
+    cdef Number number = field.number
     cdef uint64_t bits
     if number.code >= FLOAT32:
         if type(given) is float:
@@ -166,5 +154,5 @@ cdef inline object scalar_of_value(Compound compound, JsonField field, given):
         if convert(number, value, &bits):
             return number_at(number, <uint8_t*>&bits)
     decline_foreign_code(given, 0)
-    from_dict = compound.support.python_engine.scalar_from_dict
-    return accepted(from_dict(compound.descriptor, field.plan.descriptor, given))
+    from_dict = field.support.python_engine.scalar_from_dict
+    return accepted(from_dict(field.owner, field.descriptor, given))

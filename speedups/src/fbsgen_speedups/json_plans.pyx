@@ -1,9 +1,4 @@
-# What JSON needs beyond a compound's plan: the schema's names. Made on first use.
-
-cdef enum Hash:
-    NO_HASH
-    FNV1
-    FNV1A
+# Adds what JSON needs to a compound's plan, on first use: mostly the schema's names.
 
 
 @cython.final
@@ -28,73 +23,49 @@ cdef class EnumNames:
         return name
 
 
-@cython.final
-@cython.no_gc
-cdef class JsonField:
-    cdef FieldPlan plan
-    # The schema's name, for text and for a dict.
-    cdef bytes name
-    cdef str key
-    cdef Hash hash
-    # None unless it holds an enum.
-    cdef EnumNames enum_names
-    # The value that it has in an object made with no arguments.
-    cdef object initial
-
-    def __cinit__(self, FieldPlan plan not None):
-        field = plan.descriptor
-        self.plan, self.name = plan, field.schema_name.encode()
-        self.key = field.schema_name
-        if field.hash:
-            self.hash = FNV1A if field.hash.startswith("fnv1a") else FNV1
-        if hasattr(field.element, "numbers"):
-            known = plan.support.plans
-            key = (EnumNames, field.element)
-            self.enum_names = known.get(key) or known.setdefault(
-                key, EnumNames(field.element)
-            )
-
-
-@cython.final
-@cython.no_gc
-cdef class JsonCompound:
-    # In the compound's order, so a union follows its tag.
-    cdef tuple fields
-    cdef list union_indexes
-    # By key: its field's index. Keys that are read and dropped, such as those of
-    # deprecated fields, have the indexes after the fields'.
-    cdef dict indexes
-    # Whether all initial values are immutable, so that objects may share them.
-    cdef bint shares_initials
-
-    def __cinit__(self, Compound compound not None):
-        cdef JsonField field
-        self.fields = tuple([JsonField(plan) for plan in compound.fields])
-        self.indexes, self.union_indexes, self.shares_initials = {}, [], True
-        new_object = compound.object_class()
-        for field in self.fields:
-            if field.plan.union is not None:
-                self.union_indexes.append(len(self.indexes))
-            self.indexes[field.name] = len(self.indexes)
-            if field.plan.object_offset and not compound.is_struct:
-                field.initial = getattr(new_object, field.plan.name)
-                if not isinstance(field.initial, (type(None), int, float, str, bytes)):
-                    self.shares_initials = False
-        deprecated = {} if compound.is_struct else compound.descriptor.deprecated
-        for name in ["$schema", *deprecated.values()]:
-            self.indexes.setdefault(name.encode(), len(self.indexes))
-
-
-cdef inline JsonCompound json_plan(Compound compound):
-    if not flag_is_set(&compound.has_json_plan):
-        plan_json_once(compound)
-    return <JsonCompound>compound.json_plan
+cdef inline int planned_for_json(Compound compound) except -1:
+    return 0 if flag_is_set(&compound.has_json_plan) else plan_json_once(compound)
 
 
 cdef int plan_json_once(Compound compound) except -1:
     planned(compound)
     with compound.support.planning_lock:
         if not compound.has_json_plan:
-            compound.json_plan = JsonCompound(compound)
+            plan_json(compound)
             set_flag(&compound.has_json_plan)
     return 0
+
+
+cdef int plan_json(Compound compound) except -1:
+    cdef FieldPlan field
+    indexes, new_object = {}, compound.object_class()
+    compound.shares_initials = True
+    for field in compound.fields:
+        described = field.descriptor
+        field.json_key = described.schema_name
+        field.json_name = described.schema_name.encode()
+        indexes[field.json_name] = field.index
+        if described.hash:
+            field.hash = FNV1A if described.hash.startswith("fnv1a") else FNV1
+        if hasattr(described.element, "numbers"):
+            known, key = compound.support.plans, (EnumNames, described.element)
+            if key not in known:
+                known[key] = EnumNames(described.element)
+            field.enum_names = known[key]
+        if field.object_offset and not compound.is_struct:
+            field.initial = getattr(new_object, field.name)
+            if not isinstance(field.initial, (type(None), int, float, str, bytes)):
+                compound.shares_initials = False
+    deprecated = {} if compound.is_struct else compound.descriptor.deprecated
+    for name in ["$schema", *deprecated.values()]:
+        indexes.setdefault(name.encode(), len(indexes))
+    compound.json_indexes = indexes
+    return 0
+
+
+cdef inline object blank_object(Compound compound):
+    """An object to read into. Its slots are empty if it can share initial values."""
+    obj = allocate(compound.object_class)
+    if not compound.shares_initials:
+        obj.__init__()
+    return obj

@@ -50,52 +50,50 @@ cdef object fixed_text(given):
 
 
 cdef object read_compound(Scanner scanner, Compound compound):
-    cdef JsonCompound names = json_plan(compound)
+    planned_for_json(compound)
     cdef Given[FEW_KEYS] few
-    cdef size_t size = len(names.indexes) * sizeof(Given)
+    cdef size_t size = len(compound.json_indexes) * sizeof(Given)
     cdef Given* given = <Given*>scratch(few, sizeof(few), size)
     memset(given, 0, size)
     try:
-        obj = allocate(compound.object_class)
-        if not names.shares_initials:
-            obj.__init__()
-        read_members(scanner, compound, names, obj, given)
-        complete(scanner, compound, names, obj, given)
+        obj = blank_object(compound)
+        read_members(scanner, compound, obj, given)
+        complete(scanner, compound, obj, given)
         return obj
     finally:
         drop_scratch(given, few)
 
 
 cdef inline int read_members(
-    Scanner scanner, Compound compound, JsonCompound names, obj, Given* given
+    Scanner scanner, Compound compound, obj, Given* given
 ) except -1:
-    cdef JsonField field
+    cdef FieldPlan field
     cdef Py_ssize_t index = -1
     cdef set unknown = None
     cdef Token key
     more = scanner.open(c"{", c"}")
     while more:
-        index = read_json_key(scanner, names, index + 1, &key)
+        index = read_json_key(scanner, compound, index + 1, &key)
         if index < 0:
             unknown = with_unknown_key(scanner, unknown, token_bytes(&key))
         elif given[index].is_seen:
             decline()
         else:
             given[index].is_seen = True
-        if not 0 <= index < len(names.fields):
+        if not 0 <= index < compound.field_count:
             scanner.discard()
         elif not scanner.takes_null():
-            field, given[index].value = <JsonField>names.fields[index], scanner.at
+            field, given[index].value = <FieldPlan>compound.fields[index], scanner.at
             # A tag is read along with its union, once the places of both are known.
-            if field.plan.is_tag:
+            if field.is_tag:
                 scanner.skip()
-            elif field.plan.element != UNION:
-                value = read_value(scanner, compound, field)
-                set_slot(obj, field.plan.object_offset, value)
+            elif field.element != UNION:
+                value = read_value(scanner, field)
+                set_slot(obj, field.object_offset, value)
             elif given[index - 1].value == NULL:
                 scanner.skip()
             else:
-                read_union(scanner, compound, names, index, obj, given)
+                read_union(scanner, field, obj, given)
         more = scanner.has_more(c"}")
     return 0
 
@@ -110,36 +108,35 @@ cdef set with_unknown_key(Scanner scanner, set seen, bytes key):
 
 
 cdef inline Py_ssize_t read_json_key(
-    Scanner scanner, JsonCompound names, Py_ssize_t likely, Token* key
+    Scanner scanner, Compound compound, Py_ssize_t likely, Token* key
 ) except -2:
     """Take a key and its colon, and return its index; -1 if it is unknown."""
-    cdef Py_ssize_t index, stop = min(likely + LIKELY_FIELDS, len(names.fields))
+    cdef Py_ssize_t index, stop = min(likely + LIKELY_FIELDS, compound.field_count)
     for index in range(likely, stop):
-        if scanner.takes_key(PyBytes_AS_STRING((<JsonField>names.fields[index]).name)):
+        name = <PyObject*>(<FieldPlan>compound.fields[index]).json_name
+        if scanner.takes_key(PyBytes_AS_STRING(<object>name)):
             return index
     scanner.key(key)
     for index in range(likely, stop):
-        name = (<JsonField>names.fields[index]).name
-        if token_is(key, PyBytes_AS_STRING(name), PyBytes_GET_SIZE(name)):
+        text = (<FieldPlan>compound.fields[index]).json_name
+        if token_is(key, PyBytes_AS_STRING(text), PyBytes_GET_SIZE(text)):
             return index
-    return names.indexes.get(token_bytes(key), -1)
+    return compound.json_indexes.get(token_bytes(key), -1)
 
 
-cdef inline int complete(
-    Scanner scanner, Compound compound, JsonCompound names, obj, Given* given
-) except -1:
+cdef inline int complete(Scanner scanner, Compound compound, obj, Given* given) except -1:
     """Fill in the absent fields, and read the unions that did not follow their tags."""
-    cdef JsonField field
+    cdef FieldPlan field
     cdef const char* end = scanner.at
     cdef const char* tag
-    for index in range(len(names.fields)):
-        field = <JsonField>names.fields[index]
+    for index in range(compound.field_count):
+        field = <FieldPlan>compound.fields[index]
         value = given[index].value
-        if value == NULL and (compound.is_struct or field.plan.required):
+        if value == NULL and (compound.is_struct or field.required):
             decline()
-        if value == NULL and names.shares_initials and field.plan.object_offset:
-            set_slot(obj, field.plan.object_offset, field.initial)
-        if field.plan.element != UNION:
+        if value == NULL and compound.shares_initials and field.object_offset:
+            set_slot(obj, field.object_offset, field.initial)
+        if field.element != UNION:
             continue
         tag = given[index - 1].value
         if tag == NULL:
@@ -147,41 +144,34 @@ cdef inline int complete(
                 decline()
         elif value == NULL or value < tag:
             scanner.depth += 1
-            read_union(scanner, compound, names, index, obj, given)
+            read_union(scanner, field, obj, given)
             scanner.depth -= 1
     scanner.at = end
     return 0
 
 
-cdef int read_union(
-    Scanner scanner,
-    Compound compound,
-    JsonCompound names,
-    Py_ssize_t index,
-    obj,
-    Given* given,
-) except -1:
+cdef int read_union(Scanner scanner, FieldPlan field, obj, Given* given) except -1:
     """Read a union's tag and then its value, wherever they are in the text."""
-    cdef JsonField tag_field = <JsonField>names.fields[index - 1]
-    cdef FieldPlan plan = (<JsonField>names.fields[index]).plan
+    cdef FieldPlan tag_field = field.tag_field
+    cdef Py_ssize_t index = field.index
     scanner.at = given[index - 1].value
-    tags = read_value(scanner, compound, tag_field)
+    tags = read_value(scanner, tag_field)
     if given[index].value != NULL:
         scanner.at = given[index].value
-        if plan.shape == SINGLE:
-            value = read_union_member(scanner, plan.union, tags)
+        if field.shape == SINGLE:
+            value = read_union_member(scanner, field.union, tags)
         else:
-            value = read_union_members(scanner, plan.union, tags)
-    elif any(tags) if plan.shape == VECTOR else tags:
+            value = read_union_members(scanner, field.union, tags)
+    elif any(tags) if field.shape == VECTOR else tags:
         decline()
-    elif plan.shape == VECTOR:
+    elif field.shape == VECTOR:
         value = [None] * len(tags)
     else:
         tags = tag_field.initial
         value = None
-    set_slot(obj, plan.object_offset, value)
-    if tag_field.plan.object_offset:
-        set_slot(obj, tag_field.plan.object_offset, tags)
+    set_slot(obj, field.object_offset, value)
+    if tag_field.object_offset:
+        set_slot(obj, tag_field.object_offset, tags)
     return 0
 
 
@@ -206,28 +196,28 @@ cdef object read_union_member(Scanner scanner, UnionPlan union, tag):
     return read_compound(scanner, member)
 
 
-cdef inline object read_value(Scanner scanner, Compound compound, JsonField field):
-    if field.plan.shape == SINGLE:
-        return read_element(scanner, compound, field)
-    if field.plan.is_bytes:
-        return read_bytes(scanner, compound, field)
-    return read_elements(scanner, compound, field)
+cdef inline object read_value(Scanner scanner, FieldPlan field):
+    if field.shape == SINGLE:
+        return read_element(scanner, field)
+    if field.is_bytes:
+        return read_bytes(scanner, field)
+    return read_elements(scanner, field)
 
 
-cdef inline object read_element(Scanner scanner, Compound compound, JsonField field):
-    if field.plan.element == SCALAR:
-        return read_scalar(scanner, compound, field)
-    if field.plan.compound is not None:
-        return read_compound(scanner, field.plan.compound)
+cdef inline object read_element(Scanner scanner, FieldPlan field):
+    if field.element == SCALAR:
+        return read_scalar(scanner, field)
+    if field.compound is not None:
+        return read_compound(scanner, field.compound)
     return read_string(scanner)
 
 
-cdef list read_elements(Scanner scanner, Compound compound, JsonField field):
+cdef list read_elements(Scanner scanner, FieldPlan field):
     values, more = [], scanner.open(c"[", c"]")
     while more:
-        values.append(read_element(scanner, compound, field))
+        values.append(read_element(scanner, field))
         more = scanner.has_more(c"]")
-    if field.plan.length and len(values) != field.plan.length:
+    if field.length and len(values) != field.length:
         decline()
     return values
 
@@ -240,22 +230,22 @@ cdef inline str read_string(Scanner scanner):
     return token_text(&token)
 
 
-cdef object read_bytes(Scanner scanner, Compound compound, JsonField field):
-    cdef Compound nested = field.plan.nested
+cdef object read_bytes(Scanner scanner, FieldPlan field):
+    cdef Compound nested = field.nested
     cdef Token whole
-    if field.plan.flexbuffer:
+    if field.flexbuffer:
         whole.start = scanner.at
         whole.end = scanner.skip()
         text = token_text(&whole)
-        return accepted(compound.support.python_engine.flexbuffer_from_json(text))
+        return accepted(field.support.python_engine.flexbuffer_from_json(text))
     if nested is not None and scanner.at[0] != c"[":
         return nested_buffer(nested, read_compound(scanner, nested), 0)
     cdef bytearray values = bytearray()
     more = scanner.open(c"[", c"]")
     while more:
-        values.append(<uint8_t>read_integer(scanner, compound, field))
+        values.append(<uint8_t>read_integer(scanner, field))
         more = scanner.has_more(c"]")
     data = bytes(values)
     if nested is not None:
-        accepted(compound.support.python_engine.verify_nested(nested.descriptor, data))
+        accepted(field.support.python_engine.verify_nested(nested.descriptor, data))
     return data

@@ -3,31 +3,31 @@
 from libc.math cimport INFINITY, NAN
 
 
-cdef inline object read_scalar(Scanner scanner, Compound compound, JsonField field):
+cdef inline object read_scalar(Scanner scanner, FieldPlan field):
     cdef uint64_t bits
-    if field.plan.number.code >= FLOAT32:
-        return read_real(scanner, compound, field)
-    bits = read_integer(scanner, compound, field)
-    return number_at(field.plan.number, <uint8_t*>&bits)
+    if field.number.code >= FLOAT32:
+        return read_real(scanner, field)
+    bits = read_integer(scanner, field)
+    return number_at(field.number, <uint8_t*>&bits)
 
 
-cdef object rare_scalar(Compound compound, JsonField field, Token* token):
+cdef object rare_scalar(FieldPlan field, Token* token):
     """Text such as "Color.Red" for a plain integer, by the Python engine's rules."""
     if not token.is_quoted:
         decline()
-    from_json = compound.support.python_engine.scalar_from_json
+    from_json = field.support.python_engine.scalar_from_json
     text = token_text(token)
-    return accepted(from_json(compound.descriptor, field.plan.descriptor, text))
+    return accepted(from_json(field.owner, field.descriptor, text))
 
 
-cdef double read_real(Scanner scanner, Compound compound, JsonField field) except? -1:
+cdef double read_real(Scanner scanner, FieldPlan field) except? -1:
     """For a 32-bit field, this is a double that rounds to the text's nearest float."""
     cdef Token token
     cdef double value
     cdef uint64_t whole
     scanner.token(&token)
     if parse_decimal(token.start, token.end, &value):
-        if field.plan.number.code == FLOAT32:
+        if field.number.code == FLOAT32:
             break_tie(token.start, token.end, &value)
             if fabs(value) >= FLOAT32_OVERFLOW:
                 decline()
@@ -41,14 +41,12 @@ cdef double read_real(Scanner scanner, Compound compound, JsonField field) excep
         return NAN
     if word == b"inf" or word == b"infinity":
         return sign * INFINITY
-    return rare_scalar(compound, field, &token)
+    return rare_scalar(field, &token)
 
 
-cdef uint64_t read_integer(
-    Scanner scanner, Compound compound, JsonField field
-) except? 1:
+cdef uint64_t read_integer(Scanner scanner, FieldPlan field) except? 1:
     """The bits of an integer, an enum or a bool."""
-    cdef Number number = field.plan.number
+    cdef Number number = field.number
     cdef Token token
     cdef uint64_t bits = 0
     if scanner.takes_digits(number.maximum, &bits):
@@ -73,7 +71,7 @@ cdef uint64_t read_integer(
     if field.enum_names is not None and (token.is_quoted or is_name(&token)):
         value = named_number(field.enum_names, token_bytes(&token))
     if value is None:
-        value = rare_scalar(compound, field, &token)
+        value = rare_scalar(field, &token)
     return bits if convert(number, value, &bits) else decline()
 
 

@@ -17,6 +17,12 @@ cdef enum Shape:
     ARRAY
 
 
+cdef enum Hash:
+    NO_HASH
+    FNV1
+    FNV1A
+
+
 # Each copy of `fbs_support` has classes of its own, so they are known by their names.
 cdef dict ELEMENTS = {
     "Scalar": SCALAR,
@@ -126,6 +132,16 @@ cdef class FieldPlan:
     cdef UnionPlan union
     cdef Compound nested
     cdef FieldPlan tag_field
+    # The descriptor of its table or struct.
+    cdef object owner
+    # The rest is set by `planned_for_json`. The schema's name, for text and for a dict.
+    cdef bytes json_name
+    cdef str json_key
+    cdef Hash hash
+    # None unless it holds an enum.
+    cdef EnumNames enum_names
+    # The value that it has in an object made with no arguments.
+    cdef object initial
 
     def __cinit__(self, Support support not None, field):
         self.support, self.descriptor, self.name = support, field, field.name
@@ -187,12 +203,14 @@ cdef class Compound:
     cdef object descriptor, reader_class, object_class
     # The reader class's attributes as they were generated, by name.
     cdef dict generated
-    cdef int is_planned
-    # A JsonCompound, once `has_json_plan` is set.
-    cdef object json_plan
-    cdef int has_json_plan
+    cdef int is_planned, has_json_plan
+    # By JSON key: its field's index. Keys that are read and dropped, such as those of
+    # deprecated fields, have the indexes after the fields'.
+    cdef dict json_indexes
+    # Whether all initial values are immutable, so that objects may share them.
+    cdef bint shares_initials
     cdef bint is_struct
-    cdef tuple fields
+    cdef tuple fields, unions
     cdef FieldPlan key
     cdef int alignment
     # A struct's size, or the most that a table and its vtable can take.
@@ -258,7 +276,7 @@ cdef int plan(Compound compound) except -1:
     held = set(descriptor.object_fields)
     for described in descriptor.fields:
         field = compound.support.field(described)
-        field.index = len(fields)
+        field.index, field.owner = len(fields), descriptor
         if described in held:
             field.object_offset = slot_offset(cls, getattr(cls, field.name))
             # A program has put something else, such as a mock, in the slot's place.
@@ -269,6 +287,7 @@ cdef int plan(Compound compound) except -1:
         fields.append(field)
     compound.fields, compound.alignment = tuple(fields), descriptor.alignment
     compound.field_count = len(fields)
+    compound.unions = tuple([field for field in fields if field.element == UNION])
     compound.steps = <Step*>scratch(NULL, 0, (len(fields) + 1) * sizeof(Step))
     order = descriptor.fields if compound.is_struct else descriptor.write_order
     for index, described in enumerate(order):

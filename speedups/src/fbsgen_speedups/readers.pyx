@@ -103,8 +103,7 @@ cdef object open_root(Compound compound, cls, Source source, int64_t pos):
 
 cdef object open_member(UnionPlan union, Source source, int64_t tag_pos, int64_t pos):
     """The value whose offset is at `pos`; None if that is 0, or the tag unknown."""
-    tag = tag_number(union, bits_at(union.tags, source.span, tag_pos))
-    member = union.members.get(tag, union)
+    member = union.members.get(tag_at(union, source.span, tag_pos), union)
     if member is union or not pos:
         return None
     pos = follow(source.span, pos)
@@ -146,7 +145,7 @@ cdef inline object read_field(FieldPlan field, Source source, int64_t pos):
         if field.shape == VECTOR:
             return open_union_vector(field, source, &table)
         tag_pos = field_position(&table, field.slot - 1)
-        return open_member(field.union, source, tag_pos, pos) if tag_pos else None
+        return open_member(field.union, source, tag_pos, pos)
     if field.shape == VECTOR:
         find_vector(field, source.span, pos, &run)
         return open_vector(field, source, run)

@@ -29,19 +29,14 @@ cdef int copy_between(
     if target_starts.len != sizes.len or source_starts.len != sizes.len:
         decline()
     for run in range(sizes.len // 8):
-        size = int64_item(sizes, run)
+        size = <int64_t>load64(<uint8_t*>sizes.buf + 8 * run)
         if not size:
             continue
-        to, start = int64_item(target_starts, run), int64_item(source_starts, run)
+        to = <int64_t>load64(<uint8_t*>target_starts.buf + 8 * run)
+        start = <int64_t>load64(<uint8_t*>source_starts.buf + 8 * run)
         if size < 0 or to < 0 or start < 0:
             decline()
         if to > target.len - size or start > source.len - size:
             decline()
         memmove(<uint8_t*>target.buf + to, <uint8_t*>source.buf + start, size)
     return 0
-
-
-cdef inline int64_t int64_item(Py_buffer* view, int64_t index) noexcept:
-    cdef int64_t item
-    memcpy(&item, <uint8_t*>view.buf + 8 * index, 8)
-    return item

@@ -132,6 +132,11 @@ cdef inline uint64_t bits_at(Number number, Span span, int64_t pos) except? 1:
     return load_bits(bytes_at(span, pos, number.size), number.size)
 
 
+cdef inline object tag_at(UnionPlan union, Span span, int64_t pos):
+    """A union's tag as an int. It is NONE if `pos` is 0."""
+    return tag_number(union, bits_at(union.tags, span, pos) if pos else 0)
+
+
 cdef inline bytes bytes_of_run(Span span, Run run):
     return PyBytes_FromStringAndSize(<const char*>span.data + run.start, run.count)
 

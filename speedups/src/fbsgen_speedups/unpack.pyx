@@ -12,15 +12,14 @@ cdef tuple SIGNED_BYTES = (*range(128), *range(-128, 0))
 
 cdef struct Unpacking:
     Span span
-    int depth
-    uint16_t tables_seen
+    Nesting nesting
     # The Source that vectors of numbers stay views of, or NULL to copy them.
     PyObject* viewed
 
 
 cdef object unpack_root(Compound compound, Source source, int64_t pos, bint copy):
     cdef PyObject* viewed = <PyObject*>NULL if copy else <PyObject*>source
-    cdef Unpacking walk = Unpacking(source.span, 0, 0, viewed)
+    cdef Unpacking walk = Unpacking(source.span, Nesting(0, 0), viewed)
     cdef bint is_paused = source.span.size > LARGE_BUFFER and pause_collector()
     try:
         return unpack_compound(&walk, compound, pos)
@@ -73,14 +72,7 @@ cdef object unpack_table(Unpacking* walk, Compound compound, int64_t pos):
     cdef FieldPlan field
     cdef Table table
     open_vtable(walk.span, pos, compound.slot_count, &table)
-    walk.depth += 1
-    if walk.depth > MAX_DEPTH:
-        decline()
-    # A small buffer whose tables share children can expand to a huge result, so let
-    # Ctrl-C through whenever this 16-bit counter wraps.
-    walk.tables_seen += 1
-    if not walk.tables_seen:
-        PyErr_CheckSignals()
+    descend(&walk.nesting)
     obj = allocate(compound.object_class)
     for index in range(len(compound.fields)):
         field = <FieldPlan>compound.fields[index]
@@ -98,7 +90,7 @@ cdef object unpack_table(Unpacking* walk, Compound compound, int64_t pos):
         else:
             value = unpack_child(walk, field, pos)
         set_slot(obj, field.object_offset, value)
-    walk.depth -= 1
+    walk.nesting.depth -= 1
     return obj
 
 

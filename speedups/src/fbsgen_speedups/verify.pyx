@@ -47,7 +47,7 @@ cdef int64_t verify_root(
     _, check_identifier, check_alignment, max_depth, max_tables, wants_utf8 = checks
     if check_identifier and compound.identifier:
         found = <const char*>bytes_at(span, prefix + 4, 4)
-        if found[:4] != compound.identifier:
+        if memcmp(found, <const char*>compound.identifier, 4):
             decline()
     start_walk(&walk, span, max_depth, max_tables)
     walk.alignment_mask = -1 if check_alignment else 0
@@ -249,7 +249,7 @@ cdef int check_elements(Verifying* walk, FieldPlan field, Run run) except -1:
     spend(&walk.tally, run.count * VISIT_WORK)
     for pos in range(run.start, run.start + 4 * run.count, 4):
         if field.element == STRING:
-            check_element(walk, field, pos)
+            check_string(walk, follow_strictly(walk.span, pos, 4))
         else:
             # As in the Python engine, this offset may be 0, which gives an empty table.
             check_table(walk, field.compound, pos + load32(walk.span.data + pos))
@@ -268,12 +268,7 @@ cdef int check_nested(Verifying* walk, Compound compound, Span inner) except -1:
 
 cdef inline object member_at(Verifying* walk, UnionPlan union, int64_t tag_pos):
     """A Compound, None for a string, or the union itself for a tag that it lacks."""
-    cdef uint64_t bits = bits_at(union.tags, walk.span, tag_pos) if tag_pos else 0
-    return union.members.get(tag_number(union, bits), union)
-
-
-cdef inline bint has_tag(Verifying* walk, UnionPlan union, int64_t pos) except -1:
-    return pos != 0 and bits_at(union.tags, walk.span, pos) != 0
+    return union.members.get(tag_at(union, walk.span, tag_pos), union)
 
 
 cdef int check_union(
@@ -281,7 +276,7 @@ cdef int check_union(
 ) except -1:
     member = member_at(walk, field.union, tag_pos)
     if walk.wants_all_known and (not pos or member is field.union):
-        if pos or has_tag(walk, field.union, tag_pos):
+        if pos or tag_at(field.union, walk.span, tag_pos):
             decline()
     if pos:
         pos = follow_strictly(walk.span, pos, 4)
@@ -314,7 +309,7 @@ cdef int check_union_vector(
         if member is not field.union:
             pos = follow_strictly(walk.span, values.start + 4 * index, 4)
             check_member(walk, <Compound>member, pos)
-        elif walk.wants_all_known and has_tag(walk, field.union, tag_pos):
+        elif walk.wants_all_known and tag_at(field.union, walk.span, tag_pos):
             decline()
     return 0
 

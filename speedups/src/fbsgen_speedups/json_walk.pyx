@@ -1,0 +1,200 @@
+# Shows a buffer as JSON: as text, or as the values that a parser would make of it.
+#
+# The walk is compiled once for each kind of output. Every function returns the value
+# that the output made, which is always None for text.
+
+ctypedef fused Output:
+    JsonText
+    PlainValues
+
+
+cdef str json_of_reader(Compound compound, reader, options):
+    cdef JsonText text = JsonText.__new__(JsonText)
+    source = source_to_show(compound, reader)
+    text.span = source.span
+    text.choose(options)
+    show_compound(text, compound, (<ReaderBase>reader).pos)
+    return text.finish()
+
+
+cdef dict dict_of_reader(Compound compound, reader, bint defaults):
+    cdef PlainValues values = PlainValues.__new__(PlainValues)
+    source = source_to_show(compound, reader)
+    values.span, values.defaults = source.span, defaults
+    cdef bint is_paused = source.span.size > LARGE_BUFFER and pause_collector()
+    try:
+        return show_compound(values, compound, (<ReaderBase>reader).pos)
+    finally:
+        if is_paused:
+            resume_collector()
+
+
+cdef inline Source source_to_show(Compound compound, reader):
+    source, cls, base = source_of(reader), type(reader), compound.reader_class
+    if cls is not base:
+        # A subclass may have its own properties, which the Python engine reads.
+        for field in compound.descriptor.fields:
+            if getattr(cls, field.name) is not getattr(base, field.name):
+                decline()
+    return source
+
+
+cdef inline object open_object(Output out):
+    if Output is JsonText:
+        out.open(c"{")
+    else:
+        return {}
+
+
+cdef inline object open_array(Output out, int64_t count):
+    if Output is JsonText:
+        out.open(c"[")
+    else:
+        return reserved_list(count)
+
+
+cdef inline object show_null(Output out):
+    if Output is JsonText:
+        out.put_text("null", 4)
+
+
+cdef object show_compound(Output out, Compound compound, int64_t pos):
+    cdef FieldPlan field
+    cdef Table table
+    cdef int64_t at
+    cdef bint is_stored
+    planned_for_json(compound)
+    descend(&out.nesting)
+    if compound.is_struct:
+        bytes_at(out.span, pos, compound.size)
+    else:
+        open_vtable(out.span, pos, compound.slot_count, &table)
+    members = open_object(out)
+    for index in range(compound.field_count):
+        field = <FieldPlan>compound.fields[index]
+        if compound.is_struct:
+            at, is_stored = pos + field.offset, True
+        else:
+            at = field_position(&table, field.slot)
+            is_stored = at != 0 and not is_half_union(field, out.span, &table, at)
+        if not is_stored and not shows_default(field, out.defaults):
+            continue
+        if Output is JsonText:
+            out.start_member(field)
+        if not is_stored and field.optional:
+            value = show_null(out)
+        elif not is_stored:
+            value = out.number(field, field.default_bits)
+        elif field.element == UNION:
+            value = show_union(out, field, &table, at)
+        else:
+            value = show_value(out, field, at)
+        if Output is PlainValues:
+            (<dict>members)[field.json_key] = value
+    if Output is JsonText:
+        out.close(c"}")
+    out.nesting.depth -= 1
+    return members
+
+
+cdef inline bint shows_default(FieldPlan field, bint defaults) noexcept:
+    """Like flatc, give a key even when it is left to its default."""
+    return field.is_number and (defaults or field.key and not field.optional)
+
+
+cdef inline bint is_half_union(
+    FieldPlan field, Span span, Table* table, int64_t pos
+) except -1:
+    """Whether a stored field is a union's tag or value that lacks its other half.
+
+    It must be left out, as such JSON would not load. The tag NONE needs no value.
+    """
+    cdef Run tags, values
+    if field.is_tag and not field_position(table, field.slot + 1):
+        if field.shape == SINGLE:
+            return bits_at(field.number, span, pos) != 0
+        find_vector(field, span, pos, &tags)
+        return True
+    if field.element != UNION:
+        return False
+    cdef int64_t tag_pos = field_position(table, field.slot - 1)
+    if field.shape == SINGLE:
+        return not tag_pos or not bits_at(field.union.tags, span, tag_pos)
+    find_union_vector(field, span, table, &tags, &values)
+    return not tag_pos
+
+
+cdef inline object show_value(Output out, FieldPlan field, int64_t pos):
+    """Any field but a union. Its own bytes are at `pos`."""
+    cdef Run run
+    if field.shape == SINGLE:
+        return show_element(out, field, pos)
+    if field.shape == ARRAY:
+        return show_elements(out, field, Run(pos, field.length))
+    find_vector(field, out.span, pos, &run)
+    if field.nested is not None:
+        return show_nested(out, field.nested, run)
+    if field.flexbuffer:
+        return out.flexbuffer(field.support.python_engine, bytes_of_run(out.span, run))
+    return show_elements(out, field, run)
+
+
+cdef inline object show_element(Output out, FieldPlan field, int64_t pos):
+    if field.element == SCALAR:
+        return out.number(field, bits_at(field.number, out.span, pos))
+    if field.element != STRUCT:
+        pos = follow_element(field, out.span, pos)
+    if field.element == STRING:
+        return out.string(pos)
+    return show_compound(out, field.compound, pos)
+
+
+cdef object show_elements(Output out, FieldPlan field, Run run):
+    cdef int64_t size = field.element_size
+    items = open_array(out, run.count)
+    for index in range(run.count):
+        if Output is JsonText:
+            out.start_item()
+        item = show_element(out, field, run.start + index * size)
+        if Output is PlainValues:
+            append_item(<list>items, item)
+    if Output is JsonText:
+        out.close(c"]")
+    return items
+
+
+cdef object show_nested(Output out, Compound root, Run run):
+    cdef Span outer = out.span
+    out.span = Span(outer.data + run.start, run.count)
+    bytes_at(out.span, 0, 8)
+    value = show_compound(out, root, follow(out.span, 0))
+    out.span = outer
+    return value
+
+
+cdef object show_union(Output out, FieldPlan field, Table* table, int64_t pos):
+    cdef int64_t tag_pos = field_position(table, field.slot - 1)
+    cdef Run tags, values
+    if field.shape == SINGLE:
+        return show_member(out, field.union, tag_pos, pos)
+    find_union_vector(field, out.span, table, &tags, &values)
+    items = open_array(out, tags.count)
+    for index in range(tags.count):
+        tag_pos = tags.start + index * field.union.tags.size
+        pos = values.start + 4 * index
+        if Output is JsonText:
+            out.start_item()
+        item = show_member(out, field.union, tag_pos, pos)
+        if Output is PlainValues:
+            append_item(<list>items, item)
+    if Output is JsonText:
+        out.close(c"]")
+    return items
+
+
+cdef object show_member(Output out, UnionPlan union, int64_t tag_pos, int64_t pos):
+    tag = tag_at(union, out.span, tag_pos)
+    if not tag:
+        return show_null(out)
+    member, pos = member_of(union, tag), follow(out.span, pos)
+    return out.string(pos) if member is None else show_compound(out, member, pos)
