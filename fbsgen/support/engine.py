@@ -25,12 +25,11 @@ from .pure import readers as pure_readers
 from .wire import builder as wire
 from .wire.builder import Builder
 
-if TYPE_CHECKING:
-    from .pure.json.options import JsonOptions
-
 F = TypeVar("F")
 # size_prefixed, check_identifier, check_alignment, max_depth, max_tables, check_utf8.
 Checks: TypeAlias = tuple[bool, bool, bool, int, int, bool]
+# A `JsonOptions`, or a plain tuple of its first four items, which is quicker to make.
+JsonChoices: TypeAlias = tuple[Any, ...]
 
 
 class Codec(Protocol):
@@ -47,7 +46,7 @@ class Codec(Protocol):
 
     def unpack(self, reader: Any, copy: bool, /) -> Any: ...
 
-    def to_json(self, reader: Any, options: JsonOptions, /) -> str: ...
+    def to_json(self, reader: Any, options: JsonChoices, /) -> str: ...
 
     def from_json(self, text: str | Bytes, ignore_unknown: bool, /) -> Any: ...
 
@@ -153,7 +152,7 @@ class PythonEngine(Engine, Protocol):
 
     def verify_nested(self, root: TableType, data: bytes, /) -> object: ...
 
-    def flexbuffer_to_json(self, data: bytes, options: JsonOptions, /) -> str: ...
+    def flexbuffer_to_json(self, data: bytes, options: JsonChoices, /) -> str: ...
 
     def flexbuffer_from_json(self, text: str, /) -> bytes: ...
 
@@ -179,15 +178,6 @@ def _python_engine() -> PythonEngine:
     from .pure import engine
 
     return engine
-
-
-def _json_options() -> object:
-    from .pure.json import options
-
-    return options
-
-
-json_options = Deferred(_json_options)
 
 
 def _chosen_engine() -> Engine:

@@ -9,7 +9,7 @@ import reprlib
 from typing import Any, ClassVar, SupportsIndex, TypeVar, cast
 
 from ..descriptors import Bytes
-from ..engine import Codec, TableCodec, engine, json_options
+from ..engine import Codec, TableCodec, engine
 from ..errors import too_deep
 from ..wire.builder import Builder
 
@@ -43,7 +43,7 @@ class Object:
         `defaults` adds absent scalars, `indent=None` gives one line, `ascii=False`
         leaves text unescaped, and `quote_nan` puts `nan` and `inf` in quotes.
         """
-        options = json_options.to_json_options(defaults, indent, ascii, quote_nan)
+        options = (defaults, indent, ascii, quote_nan)
         return self._codec.to_json(self._codec.reader_of(self), options)
 
     def __eq__(self, other: object) -> bool:

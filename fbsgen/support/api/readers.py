@@ -11,7 +11,7 @@ from types import GenericAlias
 from typing import Any, ClassVar, Generic, NoReturn, TypeVar
 
 from ..descriptors import Field, N, Scalar, StructType, TableType
-from ..engine import Codec, ReaderBase, TableCodec, engine, json_options
+from ..engine import Codec, ReaderBase, TableCodec, engine
 from ..errors import (
     UnknownMemberError,
     VerificationError,
@@ -62,7 +62,7 @@ class Reader(ReaderBase, Generic[Object]):
         `defaults` adds absent scalars, `indent=None` gives one line, `ascii=False`
         leaves text unescaped, and `quote_nan` puts `nan` and `inf` in quotes.
         """
-        options = json_options.to_json_options(defaults, indent, ascii, quote_nan)
+        options = (defaults, indent, ascii, quote_nan)
         try:
             return self._codec.to_json(self, options)
         except ValueError as error:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..descriptors import TableType
 from ..errors import VerificationError, past_end, release_frames, too_deep
@@ -14,9 +14,6 @@ from ..wire.inputs import checked_offset
 from ..wire.reading import find_root
 from .readers import open_struct, open_table
 from .steps import Steps
-
-if TYPE_CHECKING:
-    from .json.options import JsonOptions
 
 # What a walk raises on a damaged buffer that was not verified.
 _READ_FAULTS = struct.error, OverflowError, RecursionError, VerificationError
@@ -63,7 +60,7 @@ class Codec:
         except _READ_FAULTS as error:
             raise self._explained(error, reader) from None
 
-    def to_json(self, reader: Any, options: JsonOptions) -> str:
+    def to_json(self, reader: Any, options: tuple[Any, ...]) -> str:
         from .json.writing import to_json
 
         try:

@@ -11,7 +11,7 @@ from __future__ import annotations
 import functools
 import struct
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from ..bad_values import fault_of
 from ..descriptors import CompoundType, Field, Scalar, StructType, TableType
@@ -21,9 +21,6 @@ from ..wire.scalars import checked
 from .codecs import Codec, TableCodec
 from .readers import ReaderBase, VectorBase, open_table
 from .steps import scalar_adder
-
-if TYPE_CHECKING:
-    from .json.options import JsonOptions
 
 F = TypeVar("F")
 P = ParamSpec("P")
@@ -92,11 +89,12 @@ def verify_nested(root: TableType, data: bytes) -> Any:
 
 
 @_borrowed
-def flexbuffer_to_json(data: bytes, options: JsonOptions) -> str:
+def flexbuffer_to_json(data: bytes, options: tuple[Any, ...]) -> str:
     from .flex import decode
+    from .json.options import JsonOptions
     from .json.writing import flexible_text
 
-    return flexible_text(options, decode(memoryview(data)))
+    return flexible_text(JsonOptions(*options), decode(memoryview(data)))
 
 
 @_borrowed

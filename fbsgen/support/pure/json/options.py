@@ -1,6 +1,6 @@
 """The choices in writing JSON."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...bad_values import wrong_type
 
@@ -20,22 +20,7 @@ class JsonOptions(NamedTuple):
     bare_keys: bool = False
 
 
-_INDENTED, _ONE_LINE = JsonOptions(), JsonOptions(indent=None)
-
-
-def to_json_options(
-    defaults: bool, indent: int | None, ascii: bool, quote_nan: bool
-) -> JsonOptions:
-    """The commonest are kept, as making one would slow a small message by a third."""
-    if defaults is quote_nan is False and ascii is True:
-        if indent is None:
-            return _ONE_LINE
-        if indent is _INDENTED.indent:
-            return _INDENTED
-    return JsonOptions(defaults, indent, ascii, quote_nan)
-
-
-def checked_options(label: str, given: JsonOptions) -> JsonOptions:
+def checked_options(label: str, given: tuple[Any, ...]) -> JsonOptions:
     """Check what a caller gave. Flags become bools, so the result can be hashed."""
     defaults, indent, *flags = given
     if indent is not None:

@@ -20,7 +20,7 @@ _BYTES = [str(number) for number in range(256)]
 _CONSTANTS = {None: "null", False: "false", True: "true"}
 
 
-def to_json(compound: CompoundType, reader: Any, options: JsonOptions) -> str:
+def to_json(compound: CompoundType, reader: Any, options: tuple[Any, ...]) -> str:
     writer = _writer_for(checked_options(compound.label, options))
     return writer.text(reader)
 
