@@ -15,7 +15,7 @@ from unittest import mock
 import flatbuffers
 import pytest
 from helpers.engine_cases import every_kind, full_buffer
-from helpers.engines import outcome
+from helpers.engines import on_engine, outcome
 from helpers.observations import Walk, plain
 
 
@@ -96,6 +96,18 @@ def test_properties_can_be_called_and_patched():
         return *seen, root.small
 
     assert every_kind().agree_natively(use) == (-7, -7, True, 99, -7)
+
+
+def test_a_programs_own_init_runs_however_it_was_made():
+    main = on_engine(every_kind().native, "native").main
+    scope = {"generated": main.PointT.__init__}
+    source = "def __init__(self, x, *rest): generated(self, 2 * x, *rest)"
+    exec(source, scope)  # noqa: S102
+    scope["__init__"].__qualname__ = "PointT.__init__"
+    main.PointT.__init__ = scope["__init__"]
+    # The first write plans the struct, which is when the engine looks at `__init__`.
+    main.PointT(1, 0.5, 0).pack(flatbuffers.Builder())
+    assert main.PointT(1, 0.5, 0).x == 2
 
 
 def test_methods_are_values_like_any_other():

@@ -57,7 +57,7 @@ class _Deferred:
         for name in _MADE:
             setattr(slotted, name, vars(twin)[name])
         # The native engine may bypass this one, but none that a program supplies.
-        slotted.__generated_init__ = twin.__init__
+        slotted._generated_init = twin.__init__
         value = vars(twin)[self._name]
         return value.__get__(instance, owner) if callable(value) else value
 

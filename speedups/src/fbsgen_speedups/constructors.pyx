@@ -11,7 +11,7 @@ cdef int install_constructor(Compound compound) except -1:
     cls = compound.object_class
     init = cls.__init__
     # A program may have put an `__init__` of its own in the generated one's place.
-    if init is getattr(cls, "__generated_init__", None):
+    if init is getattr(cls, "_generated_init", None):
         CONSTRUCTED[cls] = compound, init
         set_constructor(cls, construct)
     return 0

@@ -148,9 +148,8 @@ cdef inline object scalar_of_value(FieldPlan field, given):
         return given if number.code == BOOL else decline()
     elif number.code != BOOL:
         value = given
-        if type(given) is str and field.enum_names is not None:
-            if field.hash == NO_HASH:
-                value = named_number(field.enum_names, utf8_bytes(given))
+        if type(given) is str and uses_names(field):
+            value = named_number(field.enum_names, utf8_bytes(given))
         if convert(number, value, &bits):
             return number_at(number, <uint8_t*>&bits)
     decline_foreign_code(given, 0)

@@ -112,19 +112,21 @@ cdef inline Py_ssize_t read_json_key(
 ) except -2:
     """Take a key and its colon, and return its index; -1 if it is unknown."""
     cdef Py_ssize_t index, stop = min(likely + LIKELY_FIELDS, compound.field_count)
+    cdef tuple fields = compound.fields
     for index in range(likely, stop):
-        name = <PyObject*>(<FieldPlan>compound.fields[index]).json_name
-        if scanner.takes_key(PyBytes_AS_STRING(<object>name)):
+        if scanner.takes_key(PyBytes_AS_STRING((<FieldPlan>fields[index]).json_name)):
             return index
     scanner.key(key)
     for index in range(likely, stop):
-        text = (<FieldPlan>compound.fields[index]).json_name
-        if token_is(key, PyBytes_AS_STRING(text), PyBytes_GET_SIZE(text)):
+        name = (<FieldPlan>fields[index]).json_name
+        if token_is(key, PyBytes_AS_STRING(name), PyBytes_GET_SIZE(name)):
             return index
     return compound.json_indexes.get(token_bytes(key), -1)
 
 
-cdef inline int complete(Scanner scanner, Compound compound, obj, Given* given) except -1:
+cdef inline int complete(
+    Scanner scanner, Compound compound, obj, Given* given
+) except -1:
     """Fill in the absent fields, and read the unions that did not follow their tags."""
     cdef FieldPlan field
     cdef const char* end = scanner.at

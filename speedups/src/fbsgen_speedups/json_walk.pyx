@@ -39,13 +39,6 @@ cdef inline Source source_to_show(Compound compound, reader):
     return source
 
 
-cdef inline object open_object(Output out):
-    if Output is JsonText:
-        out.open(c"{")
-    else:
-        return {}
-
-
 cdef inline object open_array(Output out, int64_t count):
     if Output is JsonText:
         out.open(c"[")
@@ -69,7 +62,9 @@ cdef object show_compound(Output out, Compound compound, int64_t pos):
         bytes_at(out.span, pos, compound.size)
     else:
         open_vtable(out.span, pos, compound.slot_count, &table)
-    members = open_object(out)
+    if Output is JsonText:
+        out.open(c"{")
+    members = None if Output is JsonText else {}
     for index in range(compound.field_count):
         field = <FieldPlan>compound.fields[index]
         if compound.is_struct:

@@ -435,7 +435,7 @@ cdef inline int64_t table_start(builder) except? -1:
 
 
 cdef int mark_open(Writer writer, list slots) except -1:
-    """Record that a table starts here or, with None, that it has ended."""
+    """Note that a table starts here or, with None, that it has ended."""
     set_slot(writer.builder, OPEN_SLOTS, slots)
     set_slot(writer.builder, NESTED, slots is not None)
     if slots is not None:

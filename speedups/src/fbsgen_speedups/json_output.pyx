@@ -88,9 +88,6 @@ cdef class JsonText(JsonOutput):
         self.size += size
         return 0
 
-    cdef inline int put_bytes(self, bytes text) except -1:
-        return self.put_text(PyBytes_AS_STRING(text), PyBytes_GET_SIZE(text))
-
     cdef inline int new_line(self, bint after_comma) except -1:
         cdef Py_ssize_t margin = self.margin
         if not self.has_lines:
@@ -120,10 +117,15 @@ cdef class JsonText(JsonOutput):
         return self.put(bracket)
 
     cdef inline int start_member(self, FieldPlan field) except -1:
+        cdef Py_ssize_t size = PyBytes_GET_SIZE(field.json_name)
         self.start_item()
-        self.put(c'"')
-        self.put_bytes(field.json_name)
-        return self.put_text('": ', 3) if self.has_lines else self.put_text('":', 2)
+        cdef char* out = self.room(size + 4)
+        out[0] = c'"'
+        memcpy(out + 1, PyBytes_AS_STRING(field.json_name), size)
+        memcpy(out + 1 + size, b'": ', 3)
+        # The space after the colon is only kept in text that has lines.
+        self.size += size + 3 + self.has_lines
+        return 0
 
     cdef inline int start_item(self) except -1:
         self.new_line(self.needs_comma)
@@ -131,15 +133,17 @@ cdef class JsonText(JsonOutput):
         return 0
 
     cdef object flexbuffer(self, python_engine, bytes data):
-        text = python_engine.flexbuffer_to_json(data, self.options)
-        self.put_bytes(utf8_bytes(accepted(text)))
+        text = accepted(python_engine.flexbuffer_to_json(data, self.options))
+        utf8 = utf8_bytes(text)
+        self.put_text(utf8, len(utf8))
 
     cdef inline object number(self, FieldPlan field, uint64_t bits):
+        """Like the other methods that `PlainValues` also has, this returns None."""
         self.put_number(field, bits)
 
     cdef inline int put_number(self, FieldPlan field, uint64_t bits) except -1:
         cdef Code code = field.number.code
-        if shows_names(field):
+        if uses_names(field):
             name = field.enum_names.name_of(python_int(code, bits))
             if name is not None:
                 return self.put_quoted(name)
@@ -210,11 +214,11 @@ cdef class PlainValues(JsonOutput):
         if code == BOOL:
             return bits != 0
         value = python_int(code, bits)
-        name = field.enum_names.name_of(value) if shows_names(field) else None
+        name = field.enum_names.name_of(value) if uses_names(field) else None
         return value if name is None else name
 
 
-cdef inline bint shows_names(FieldPlan field) noexcept:
+cdef inline bint uses_names(FieldPlan field) noexcept:
     """In a `hash` field, an enum's name would be read as text to hash."""
     return field.enum_names is not None and field.hash == NO_HASH
 
