@@ -227,8 +227,10 @@ cdef inline int check_run(
 cdef inline int check_vector(Verifying* walk, FieldPlan field, int64_t pos) except -1:
     cdef Run run
     check_run(walk, field, pos, &run)
-    if field.element == TABLE or field.element == STRING:
-        return check_elements(walk, field, run)
+    if field.element == STRING:
+        return check_strings(walk, run)
+    if field.element == TABLE:
+        return check_tables(walk, field.compound, run)
     if field.nested is not None:
         check_nested(walk, field.nested, Span(walk.span.data + run.start, run.count))
     if field.flexbuffer:
@@ -244,15 +246,21 @@ cdef inline int check_element(Verifying* walk, FieldPlan field, int64_t pos) exc
     return check_table(walk, field.compound, pos)
 
 
-cdef int check_elements(Verifying* walk, FieldPlan field, Run run) except -1:
+cdef int check_strings(Verifying* walk, Run run) except -1:
+    cdef Span span = walk.span
     cdef int64_t pos
     spend(&walk.tally, run.count * VISIT_WORK)
     for pos in range(run.start, run.start + 4 * run.count, 4):
-        if field.element == STRING:
-            check_string(walk, follow_strictly(walk.span, pos, 4))
-        else:
-            # As in the Python engine, this offset may be 0, which gives an empty table.
-            check_table(walk, field.compound, pos + load32(walk.span.data + pos))
+        check_string(walk, follow_strictly(span, pos, 4))
+    return 0
+
+
+cdef int check_tables(Verifying* walk, Compound compound, Run run) except -1:
+    cdef int64_t pos
+    spend(&walk.tally, run.count * VISIT_WORK)
+    for pos in range(run.start, run.start + 4 * run.count, 4):
+        # As in the Python engine, this offset may be 0, which gives an empty table.
+        check_table(walk, compound, pos + load32(walk.span.data + pos))
     return 0
 
 
