@@ -14,10 +14,11 @@ if sys.byteorder != "little":
 
 from .api.vectors import EnumVector, StructVector, TableVector, Vector
 from .engine import ENGINE
-from .errors import JsonError, VerificationError
+from .errors import DataLossError, JsonError, VerificationError
 
 __all__ = [
     "ENGINE",
+    "DataLossError",
     "EnumVector",
     "JsonError",
     "StructVector",

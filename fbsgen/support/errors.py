@@ -20,8 +20,15 @@ Code: TypeAlias = Literal[
     "max_size",
     "syntax",
     "mismatch",
+    "loss",
 ]
 E = TypeVar("E", bound="InputError")
+
+_KEEP_OR_DROP = (
+    "To keep it, generate from the newer schema, or forward the buffer with"
+    " fbs_support.raw_bytes(reader). To drop it, pass ignore_unknown=True to"
+    " from_bytes or unpack."
+)
 
 
 class InputError(ValueError):
@@ -117,6 +124,27 @@ class JsonError(InputError):
         self.column = offset - text.rfind("\n", 0, offset)
         self._spell()
         return self
+
+
+class DataLossError(InputError):
+    """Writing a value would drop data that its bytes held.
+
+    `path` leads to the table that lacks the data, and `problem` says what that is. The
+    message ends with the `remedy`.
+    """
+
+    def __init__(
+        self, problem: str, path: Path | str = (), remedy: str = _KEEP_OR_DROP
+    ) -> None:
+        self.remedy = remedy
+        super().__init__("loss", problem, path, None)
+
+    def _spell(self) -> None:
+        super()._spell()
+        self.args = self.problem, self.path
+
+    def __str__(self) -> str:
+        return f"{self.summary}, so writing would lose it. {self.remedy}"
 
 
 class UnknownMemberError(ValueError):
