@@ -113,7 +113,7 @@ def test_check_lists_and_shows_but_writes_nothing(project, write, run):
     listed = "changed: out/a.py\nextra: out/b.py\nmissing: out/new.py\n"
     assert run(*GENERATE, "--check", "--depfile", "d") == (1, listed, "")
     status, out, _ = run(*GENERATE, "--check", "--diff")
-    assert status == 1 and "\n+    n: int = 0\n" in out and "\n-class BBuilder:" in out
+    assert status == 1 and "\n+    n: int = 0\n" in out and "\n-class BBuilder(" in out
     assert tree(".") == before
 
 

@@ -93,7 +93,9 @@ def test_released_module_cannot_import_the_support_of_today(module, released):
     assert "wire.fbs_support" in import_error(f"wire.{module}")
 
 
-def test_module_of_today_cannot_import_a_released_support(released, write):
+def test_module_of_today_cannot_import_a_released_support(released, write, monkeypatch):
+    # Today's native engine, if it were forced, would refuse that support first.
+    monkeypatch.delenv("FBSGEN_ENGINE", raising=False)
     write(SCHEMAS)
     fbsgen.generate("schemas", "wire")
     shutil.rmtree("wire/fbs_support")

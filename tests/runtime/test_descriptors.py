@@ -58,7 +58,6 @@ CHECKED_BY_MYPY = {
     "reading an element": "pure/readers.py",
     "unpacking": "pure/unpack.py",
     "verifying": "pure/verify_walk.py",
-    "packing a field": "pure/pack_fields.py",
     "packing what lies behind an offset": "pure/pack_offset_values.py",
     "Arrow": "columns/to_arrow.py",
 }

@@ -129,7 +129,11 @@ def test_deep_or_circular_objects_give_a_clear_error(load):
         lambda: circle == copy.deepcopy(circle),
         lambda: m.NodeBuilder.create(builder, next=circle),
         lambda: m.NodeT.from_json('{"next":' * 50_000),
-        lambda: m.NodeT.from_json('{"next":' * 700 + "{}" + "}" * 700),
+        # One of these is the first that is too deep, for the parser or for what follows.
+        lambda: [
+            m.NodeT.from_json('{"next":' * depth + "{}" + "}" * depth)
+            for depth in range(100, 5000, 50)
+        ],
     ):
         with pytest.raises(ValueError, match="too deeply"):
             job()
