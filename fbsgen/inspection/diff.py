@@ -24,6 +24,7 @@ from fbsgen.support.descriptors import (
 )
 from fbsgen.support.paths import Path, path_text
 from fbsgen.support.pure import traversal
+from fbsgen.support.pure.bounds import table_limit
 from fbsgen.support.pure.traversal import Opaque, Part, String, Struct, Table, Vector
 from fbsgen.support.wire import reading
 
@@ -60,9 +61,14 @@ class Comparison:
     """The differences between two files, each of which starts with a buffer."""
 
     def __init__(
-        self, old: memoryview, new: memoryview, size_prefixed: bool, max_tables: int
+        self,
+        old: memoryview,
+        new: memoryview,
+        size_prefixed: bool,
+        max_tables: int | None,
     ) -> None:
         self._old, self._new, self._size_prefixed = old, new, size_prefixed
+        max_tables = table_limit(max(len(old), len(new)), max_tables)
         self._steps = Steps(len(old) + len(new), 2 * max_tables)
         self._long_vectors = LongVectors(old, new)
         self.unknowns = Unknowns(old, new, self._steps)

@@ -13,6 +13,7 @@ from fbsgen.support import VerificationError
 from fbsgen.support.descriptors import SINGLE, Field, StructType, TableType
 from fbsgen.support.paths import Path, path_text
 from fbsgen.support.pure import traversal
+from fbsgen.support.pure.bounds import table_limit
 from fbsgen.support.pure.traversal import Buffer, Layout, Part, Table, Vector
 from fbsgen.support.wire.reading import follow, prefix_size_of, read_int32
 
@@ -69,11 +70,12 @@ class Survey:
         table: TableType,
         buf: memoryview,
         size_prefixed: bool,
-        max_tables: int,
+        max_tables: int | None,
         faults: Faults | None = None,
     ) -> None:
         """If the verifier has refused the file, `faults` finds out where."""
         self.table, self.buf, self._faults = table, buf, faults
+        max_tables = table_limit(len(buf), max_tables)
         self._steps, self._seen = Steps(len(buf), max_tables), Seen()
         self._tables_left = max_tables
         self._claims: list[Range] = []

@@ -27,7 +27,7 @@ from .wire.builder import Builder
 
 F = TypeVar("F")
 # size_prefixed, check_identifier, check_alignment, max_depth, max_tables, check_utf8.
-Checks: TypeAlias = tuple[bool, bool, bool, int, int, bool]
+Checks: TypeAlias = tuple[bool, bool, bool, int, int | None, bool]
 # A `JsonOptions`, or a plain tuple of its first four items, which is quicker to make.
 JsonChoices: TypeAlias = tuple[Any, ...]
 
@@ -84,15 +84,31 @@ class TableCodec(Codec, Protocol):
         """The bytes of `to_bytes` in parts, with large vectors where they lie."""
 
     def from_bytes(
-        self, data: Any, offset: int, prefixed: bool, copy: bool, /
+        self,
+        data: Any,
+        offset: int,
+        prefixed: bool,
+        check_identifier: bool,
+        copy: bool,
+        /,
     ) -> Any: ...
 
-    def open(self, cls: type, data: Any, offset: int, size_prefixed: bool, /) -> Any:
+    def open(
+        self,
+        cls: type,
+        data: Any,
+        offset: int,
+        prefixed: bool,
+        check_identifier: bool,
+        /,
+    ) -> Any:
         """The root of a trusted buffer, as a reader of this class."""
 
     def verify(self, cls: type, data: Any, offset: int, checks: Checks, /) -> Any: ...
 
-    def known_end(self, reader: Any, max_depth: int, max_tables: int, /) -> int | None:
+    def known_end(
+        self, reader: Any, max_depth: int, max_tables: int | None, /
+    ) -> int | None:
         """Where a table's data ends, if it is sound and the schema knows all of it.
 
         This is a short cut, and None is always a right answer.

@@ -13,6 +13,7 @@ from .paths import Path, Step, path_text
 Code: TypeAlias = Literal[
     "damaged",
     "identifier",
+    "prefix",
     "alignment",
     "utf8",
     "max_depth",

@@ -92,14 +92,20 @@ def add_checks(parser: ArgumentParser) -> None:
         "--allow-non-utf8": "accept strings in any encoding",
     }
     add_switches(parser, switches)
-    for flag, default in (("--max-depth", 64), ("--max-tables", 1_000_000)):
-        parser.add_argument(
-            flag,
-            type=int,
-            default=default,
-            metavar="N",
-            help="a limit of the verifier (default: %(default)s)",
-        )
+    parser.add_argument(
+        "--max-depth",
+        type=int,
+        default=64,
+        metavar="N",
+        help="how deeply tables may nest (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--max-tables",
+        type=int,
+        metavar="N",
+        help="how many tables may be reached"
+        " (default: a million, or as many as the buffer can hold)",
+    )
 
 
 def add_stream(parser: ArgumentParser) -> None:

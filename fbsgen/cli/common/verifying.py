@@ -15,13 +15,15 @@ from fbsgen.project.loading import Loaded
 from fbsgen.support import VerificationError
 from fbsgen.support.api.streams import read_records
 from fbsgen.support.errors import Code
+from fbsgen.support.wire.reading import prefixed_length
 
-# For each check that can be relaxed: the flag to try. `{}` is "buffer" or "record".
+# For each fault that a flag may cure: the flag to try. `{}` is "buffer" or "record".
 HINTS: dict[Code, str] = {
     "max_size": "if this is a stream of such large records, raise --max-size",
     "max_depth": "if the {} is honest, raise --max-depth",
     "max_tables": "if the {} is honest, raise --max-tables",
     "identifier": "choose another table with --root-type, or add --ignore-identifier",
+    "prefix": "if this is one buffer with no size prefix, drop --stream",
     "utf8": "if the text is in another encoding, add --allow-non-utf8",
     "alignment": "if only the alignment is wrong, add --ignore-alignment",
 }
@@ -71,23 +73,25 @@ def verify_input(
     """The reader of a file's bytes, or an error that names the flag to try."""
     verify = partial(loaded.reader(table).verify, data, **verifier_options(options))
     try:
-        if not options.size_prefixed and is_size_prefixed(data, verify):
-            raise VerificationError("the buffer starts with its own size", offset=0)
         return verify()
     except VerificationError as error:
         message, code = str(error), error.code
+    if code == "prefix" and not options.size_prefixed:
+        # The library's message advises on arguments, where a command has flags.
+        message = "the buffer starts with its own size (at byte 0)"
+        raise file_error(input_name(path), message, _prefix_hint(data, options))
     hint = _hint(code, verify, loaded, data, options.size_prefixed)
     raise file_error(input_name(path), message, hint)
 
 
-def is_size_prefixed(data: bytes | mmap.mmap, verify: Callable[..., Any]) -> bool:
-    """Whether the data starts with its own size, and passes as size-prefixed.
-
-    Verifying it without the prefix would not always fail. Read as the root's offset,
-    the size leads to the last bytes, which look like an empty table if they are zero.
-    """
-    lengths = (int.from_bytes(data[:size], "little") + size for size in (4, 8))
-    return len(data) in lengths and _passes(verify, size_prefixed=True)
+def _prefix_hint(data: bytes | mmap.mmap, options: Namespace) -> str:
+    """The flag to add for data that starts with a size prefix."""
+    view = memoryview(data)
+    if not prefixed_length(view[prefixed_length(view) :]):
+        return "the buffer has a size prefix: add --size-prefixed"
+    if "stream" in options:
+        return "this is a stream of records, each with a size prefix: add --stream"
+    return "this is a stream: add --size-prefixed to read its first record"
 
 
 def _passes(verify: Callable[..., Any], **changes: bool) -> bool:

@@ -8,12 +8,12 @@ from __future__ import annotations
 from argparse import Namespace
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from fbsgen import ir
 from fbsgen.cli.common.files import read_input
-from fbsgen.cli.common.verifying import HINTS, is_size_prefixed
+from fbsgen.cli.common.verifying import HINTS
 from fbsgen.cli.flatc.inputs import DataFile, Job
 from fbsgen.cli.flatc.json_input import json_text
 from fbsgen.cli.flatc.outputs import Output, renamed
@@ -28,6 +28,7 @@ from fbsgen.support.pure.json.reading import Rules, read_text
 from fbsgen.support.pure.json.syntax import Blob
 from fbsgen.support.pure.json.writing import flexible_text
 from fbsgen.support.pure.pack_offset_values import RawString
+from fbsgen.support.wire.reading import prefixed_length
 
 # flatc has no limits on the buffers that it converts, and no flags for any.
 # These are generous, because a user could not raise them.
@@ -135,18 +136,17 @@ class _Converter:
         raise file_error(file.name, message, "add --raw-binary to read it anyway")
 
     def _verified(self, data: bytes) -> Any:
-        verify = partial(
-            self._reader_class.verify,
+        if not self._options.size_prefixed and prefixed_length(data):
+            raise ValueError("the buffer starts with its own size: add --size-prefixed")
+        return self._reader_class.verify(
             data,
+            size_prefixed=self._options.size_prefixed,
             check_identifier=False,
             check_alignment=False,
             check_utf8=not self._options.allow_non_utf8,
             max_depth=_MAX_DEPTH,
             max_tables=max(_MIN_MAX_TABLES, len(data)),
         )
-        if not self._options.size_prefixed and is_size_prefixed(data, verify):
-            raise ValueError("the buffer starts with its own size: add --size-prefixed")
-        return verify(size_prefixed=self._options.size_prefixed)
 
     @cached_property
     def _rules(self) -> Rules:

@@ -9,7 +9,7 @@ from .arguments import check_reader
 
 
 def lost_on_unpack(
-    reader: ReaderBase, /, *, max_depth: int = 64, max_tables: int = 1_000_000
+    reader: ReaderBase, /, *, max_depth: int = 64, max_tables: int | None = None
 ) -> list[str]:
     """A line for each thing that the buffer stores and `unpack()` would not keep.
 

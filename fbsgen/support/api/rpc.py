@@ -25,6 +25,7 @@ Context: TypeAlias = Any
 Server: TypeAlias = Any
 # Stubs annotate with this name, because a service may have a method called `int`.
 Limit: TypeAlias = int
+TableLimit: TypeAlias = int | None
 # A message to send: an object, or a finished buffer.
 One: TypeAlias = T | bytes | bytearray | memoryview
 Many: TypeAlias = Iterable[One[T]] | AsyncIterable[One[T]]
@@ -65,13 +66,18 @@ def _serialize(reader: Any, message: Any) -> bytes:
     return data
 
 
-def _verify(reader: Any, data: bytes, /, **limits: int) -> Any:
+def _verify(reader: Any, data: bytes, /, **limits: int | None) -> Any:
     # The method's path says what the message is, and few clients add an identifier.
     return reader.verify(data, check_identifier=False, **limits)
 
 
 def connect(
-    channel: Channel, kind: str, path: str, request: Any, response: Any, **limits: int
+    channel: Channel,
+    kind: str,
+    path: str,
+    request: Any,
+    response: Any,
+    **limits: int | None,
 ) -> Any:
     def method(serialize: Any, verify: Any) -> Any:
         return getattr(channel, kind)(
@@ -104,7 +110,7 @@ class _Refused:
         raise _BadRequest(self._problem)
 
 
-def _receive(reader: Any, data: bytes, /, **limits: int) -> Any:
+def _receive(reader: Any, data: bytes, /, **limits: int | None) -> Any:
     try:
         return _verify(reader, data, **limits)
     except VerificationError as error:
@@ -166,7 +172,11 @@ def _guarded(kind: str, method: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def handler(
-    kind: str, method: Callable[..., Any], request: Any, response: Any, **limits: int
+    kind: str,
+    method: Callable[..., Any],
+    request: Any,
+    response: Any,
+    **limits: int | None,
 ) -> Any:
     return getattr(_grpc(), f"{kind}_rpc_method_handler")(
         _guarded(kind, method),

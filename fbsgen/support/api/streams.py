@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..descriptors import Bytes, TableType
 from ..errors import VerificationError, release_frames
-from ..wire.reading import byte_view, prefix_size_of
+from ..wire.reading import byte_view, prefix_size_of, too_small_size
 
 if TYPE_CHECKING:
     from typing import Protocol
@@ -41,14 +41,36 @@ def file_identifier(cls: type[Table[Any] | TableObject], /) -> bytes | None:
 
 
 def read_stream(
-    cls: type[T], source: Any, /, *, verify: bool = True, max_size: int = MAX_SIZE
+    cls: type[T],
+    source: Any,
+    /,
+    *,
+    verify: bool = True,
+    max_size: int = MAX_SIZE,
+    check_identifier: bool = True,
+    check_alignment: bool = True,
+    check_utf8: bool = True,
+    max_depth: int = 64,
+    max_tables: int | None = None,
 ) -> Iterator[T]:
     """A reader for each record of a buffer, or of a binary file, pipe or socket file.
 
     A record that is faulty, cut short or larger than `max_size` bytes raises
     VerificationError. A file is never read past the record that is given.
+
+    The other options are those of the class's `verify`. With `verify=False`, only
+    `check_identifier` applies, as it does in `from_bytes`.
     """
-    return read_records(_opener(cls, verify), source, max_size)
+    open_record = _opener(
+        cls,
+        verify,
+        check_identifier,
+        check_alignment=check_alignment,
+        check_utf8=check_utf8,
+        max_depth=max_depth,
+        max_tables=max_tables,
+    )
+    return read_records(open_record, source, max_size)
 
 
 def read_stream_async(
@@ -58,9 +80,22 @@ def read_stream_async(
     *,
     verify: bool = True,
     max_size: int = MAX_SIZE,
+    check_identifier: bool = True,
+    check_alignment: bool = True,
+    check_utf8: bool = True,
+    max_depth: int = 64,
+    max_tables: int | None = None,
 ) -> AsyncIterator[T]:
     """As `read_stream`, from an `asyncio.StreamReader`. A wait may be cancelled."""
-    open_record = _opener(cls, verify)
+    open_record = _opener(
+        cls,
+        verify,
+        check_identifier,
+        check_alignment=check_alignment,
+        check_utf8=check_utf8,
+        max_depth=max_depth,
+        max_tables=max_tables,
+    )
     if isinstance(source, io.IOBase) or _is_buffer(source):
         raise TypeError(f"{_described(source)} is not asynchronous: use read_stream")
     if not hasattr(source, "read"):
@@ -85,10 +120,13 @@ def read_records(
     return _file_records(_Cursor(open_record, max_size), source)
 
 
-def _opener(cls: type[T], verify: bool) -> Callable[[Bytes], T]:
+def _opener(
+    cls: type[T], verify: bool, check_identifier: bool, **checks: Any
+) -> Callable[[Bytes], T]:
     if not isinstance(cls, type) or not hasattr(cls, "has_identifier"):
         raise TypeError(f"expected the reader class of a table, got {_described(cls)}")
-    return partial(cls.verify if verify else cls.from_bytes, size_prefixed=True)
+    method = partial(cls.verify, **checks) if verify else cls.from_bytes
+    return partial(method, size_prefixed=True, check_identifier=check_identifier)
 
 
 def _described(value: object) -> str:
@@ -144,8 +182,7 @@ class _Cursor:
             problem = f"the size prefix says {size} bytes, {limit}"
             raise self._placed(VerificationError(problem, code="max_size"))
         if size < _HEAD_SIZE:
-            problem = f"the size prefix says {size} bytes, which is too few"
-            raise self._placed(VerificationError(problem))
+            raise self._placed(too_small_size(size))
         return width + size
 
     def open(self, record: Bytes) -> Any:

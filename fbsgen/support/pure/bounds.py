@@ -13,7 +13,10 @@ from ..errors import VerificationError
 # A byte of text costs 1. A byte of a vector or a struct costs more, because unpacking
 # can turn it into a whole Python object.
 VISIT_COST, BYTE_COST = 16, 8
+# A table takes at least its offset to its vtable, and the offset that leads to it.
+MIN_TABLE_SIZE = 8
 
+_MIN_TABLE_LIMIT = 1_000_000
 _BUDGET_PER_BYTE = 32
 _BUDGET_PER_TABLE = 64
 _BASE_BUDGET = 2**20
@@ -21,8 +24,16 @@ _BASE_BUDGET = 2**20
 _SHORT_VECTOR = 4
 
 
-def budget_for(size: int, max_tables: int) -> int:
-    return _BASE_BUDGET + _BUDGET_PER_BYTE * size + _BUDGET_PER_TABLE * max_tables
+def table_limit(size: int, max_tables: int | None) -> int:
+    """The caller's limit, or a default that any buffer passes if it shares no table."""
+    if max_tables is None:
+        return max(_MIN_TABLE_LIMIT, size // MIN_TABLE_SIZE)
+    return max_tables
+
+
+def budget_for(size: int, max_tables: int | None) -> int:
+    tables = table_limit(size, max_tables)
+    return _BASE_BUDGET + _BUDGET_PER_BYTE * size + _BUDGET_PER_TABLE * tables
 
 
 class Tally:

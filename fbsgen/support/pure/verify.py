@@ -21,9 +21,8 @@ def verify(table: TableType, data: Any, offset: int, checks: Any) -> tuple[Any, 
     try:
         buf, root, start = reading.find_root(data, offset, size_prefixed)
         found = bytes(buf[start + 4 : start + 8])
-        if check_identifier and table.identifier not in (None, found):
-            problem = f"the file identifier is {found!r}, not {table.identifier!r}"
-            raise VerificationError(problem, (), start + 4, "identifier")
+        if check_identifier and table.identifier and table.identifier != found:
+            raise reading.wrong_identifier(found, table.identifier, start)
         _check(table, buf, settings, lambda walk: walk.root(start))
     except VerificationError as error:
         remark = ""
@@ -41,7 +40,7 @@ def verify(table: TableType, data: Any, offset: int, checks: Any) -> tuple[Any, 
 
 
 def check_reachable(
-    table: TableType, buf: memoryview, pos: int, max_depth: int, max_tables: int
+    table: TableType, buf: memoryview, pos: int, max_depth: int, max_tables: int | None
 ) -> None:
     """Verify a table anywhere in a buffer, allowing faults that do not stop a reader.
 
@@ -59,7 +58,7 @@ def check_reachable(
 def faulty_byte(table: TableType, buf: memoryview, pos: int) -> int | None:
     """The byte to blame when a table could not be read, if it is damaged."""
     try:
-        check_reachable(table, buf, pos, 64, max(len(buf), 1_000_000))
+        check_reachable(table, buf, pos, 64, None)
     except VerificationError as error:
         return error.offset
     return None

@@ -25,12 +25,18 @@ from ..errors import Code, VerificationError, past_end
 from ..wire import reading
 from ..wire.reading import READ_UNSIGNED, byte_run, read_int32, read_uint32
 from . import flex
-from .bounds import BYTE_COST, VISIT_COST, Memo, Tally, budget_for
+from .bounds import (
+    BYTE_COST,
+    MIN_TABLE_SIZE,
+    VISIT_COST,
+    Memo,
+    Tally,
+    budget_for,
+    table_limit,
+)
 from .utf8 import Texts
 
 _MIN_BUFFER_SIZE = 12
-# A table takes at least its offset to its vtable, and the offset that leads to it.
-_MIN_TABLE_SIZE = 8
 
 _Vtable = tuple[int, ...]
 # How a field behind an offset is checked. A number asks for a check in line, which the
@@ -84,10 +90,11 @@ class Limits(Tally):
         buf: memoryview,
         check_alignment: bool,
         max_depth: int,
-        max_tables: int,
+        max_tables: int | None,
         check_utf8: bool = True,
         check_lone_tags: bool = True,
     ) -> None:
+        max_tables = table_limit(len(buf), max_tables)
         super().__init__(max_tables, budget_for(len(buf), max_tables), max_depth)
         self.check_lone_tags = check_lone_tags
         self.check_alignment, self.max_tables = check_alignment, max_tables
@@ -184,7 +191,7 @@ class Walk:
         if limits.left < 0:
             problem = f"there are more tables than max_tables, {limits.max_tables}"
             raise VerificationError(problem, code="max_tables")
-        limits.allowance -= count * _MIN_TABLE_SIZE
+        limits.allowance -= count * MIN_TABLE_SIZE
         if limits.allowance < 0:
             raise SharesMuch
         plans = self._plans.setdefault(table, {})
@@ -387,6 +394,9 @@ class Walk:
         limits, base = self._limits, self._base + elements.start
         if field.nested:
             self._spend(_MIN_BUFFER_SIZE)
+            if reading.prefixed_length(data):
+                problem = "the nested buffer starts with a size prefix"
+                raise self._fault(problem, elements.start)
             budget = limits.budget
             type(self)(limits, field.nested, data, base).root(0, depth)
             # `unpack` copies the bytes and `to_json` expands the contents. No call does

@@ -95,10 +95,13 @@ class TableObject(Object):
         offset: int = 0,
         *,
         size_prefixed: bool = False,
+        check_identifier: bool = True,
         copy: bool = True,
     ) -> T:
         """A trusted buffer as objects. Without `copy`, numbers stay views of it."""
-        obj: T = cls._codec.from_bytes(data, offset, size_prefixed, copy)
+        obj: T = cls._codec.from_bytes(
+            data, offset, size_prefixed, check_identifier, copy
+        )
         return obj if type(obj) is cls else as_subclass(cls, obj)
 
     def pack(self, builder: Builder, /) -> int:

@@ -146,10 +146,19 @@ class Table(Reader[Object]):
     @classmethod
     @engine.shortcut("open")
     def from_bytes(
-        cls: type[T], data: Any, offset: int = 0, *, size_prefixed: bool = False
+        cls: type[T],
+        data: Any,
+        offset: int = 0,
+        *,
+        size_prefixed: bool = False,
+        check_identifier: bool = True,
     ) -> T:
-        """Read a trusted buffer in place. Its file identifier is not checked."""
-        reader: T = cls._codec.open(cls, data, offset, size_prefixed)
+        """Read a trusted buffer in place, with no scan.
+
+        VerificationError is raised if it clearly has another file identifier, or if
+        `size_prefixed` does not fit it.
+        """
+        reader: T = cls._codec.open(cls, data, offset, size_prefixed, check_identifier)
         return reader
 
     @classmethod
@@ -163,7 +172,7 @@ class Table(Reader[Object]):
         check_alignment: bool = True,
         check_utf8: bool = True,
         max_depth: int = 64,
-        max_tables: int = 1_000_000,
+        max_tables: int | None = None,
     ) -> T:
         """Check untrusted bytes and return their reader, or raise VerificationError."""
         checks = (

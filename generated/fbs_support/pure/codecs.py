@@ -115,7 +115,7 @@ class TableCodec(Codec, Steps):
     _compound: TableType
 
     def reader_of(self, obj: Any) -> Any:
-        return self.open(self._compound.reader_class, obj.to_bytes(), 0, False)
+        return self.open(self._compound.reader_class, obj.to_bytes(), 0, False, False)
 
     def finish(self, builder: Builder, root: int, size_prefixed: bool) -> bytes:
         self._write_header(builder, root, size_prefixed)
@@ -138,19 +138,34 @@ class TableCodec(Codec, Steps):
     def to_bytes(self, obj: Any, size_prefixed: bool, force_defaults: bool) -> bytes:
         return b"".join(self.pieces(obj, size_prefixed, force_defaults))
 
-    def open(self, cls: type, data: Any, offset: int, size_prefixed: bool) -> Any:
+    @cached_property
+    def _identifier(self) -> int:
+        """The file identifier as a number, which is quick to compare. 0 is none."""
+        return int.from_bytes(self._compound.identifier or b"", "little")
+
+    def open(
+        self, cls: type, data: Any, offset: int, prefixed: bool, check_identifier: bool
+    ) -> Any:
+        identifier = self._identifier if check_identifier else 0
         try:
-            return open_table(cls, *find_root(data, offset, size_prefixed))
+            return open_table(cls, *find_root(data, offset, prefixed, identifier))
         except ValueError as error:
             release_frames(error)
             raise
 
     def from_bytes(
-        self, data: Any, offset: int, size_prefixed: bool, copy: bool
+        self,
+        data: Any,
+        offset: int,
+        size_prefixed: bool,
+        check_identifier: bool,
+        copy: bool,
     ) -> Any:
         cls = self._compound.reader_class
         try:
-            return self.unpack(self.open(cls, data, offset, size_prefixed), copy)
+            return self.unpack(
+                self.open(cls, data, offset, size_prefixed, check_identifier), copy
+            )
         except ValueError as error:
             release_frames(error)
             raise
@@ -160,5 +175,7 @@ class TableCodec(Codec, Steps):
 
         return open_table(cls, *verify(self._compound, data, offset, checks))
 
-    def known_end(self, reader: Any, max_depth: int, max_tables: int) -> int | None:
+    def known_end(
+        self, reader: Any, max_depth: int, max_tables: int | None
+    ) -> int | None:
         return None

@@ -27,7 +27,7 @@ class Loss(NamedTuple):
     problems: Collection[str]
 
 
-def lost_lines(reader: Any, max_depth: int, max_tables: int) -> list[str]:
+def lost_lines(reader: Any, max_depth: int, max_tables: int | None) -> list[str]:
     lines: list[str] = []
     # Many tables can share one long vtable, so the lines have a budget too.
     tally = Tally(0, budget_for(len(reader._buf), max_tables), 0)
@@ -45,7 +45,7 @@ def lost_lines(reader: Any, max_depth: int, max_tables: int) -> list[str]:
 def find_losses(
     reader: Any,
     max_depth: int,
-    max_tables: int,
+    max_tables: int | None,
     report: Callable[[Loss], None],
     unpacking: bool = False,
 ) -> str | None:

@@ -23,6 +23,11 @@ read_int32, read_uint16, read_uint32 = INT32.read, UINT16.read, UINT32.read
 READ_UNSIGNED = {4: read_uint32, 8: UINT64.read}
 # A pass over a vector keeps the vtables that it has decoded, up to this many.
 MAX_VTABLES = 4096
+_NO_PREFIX = "; if the buffer has no prefix, open it as a plain one"
+
+_read_two_words = struct.Struct("<II").unpack_from
+_read_three_words = struct.Struct("<III").unpack_from
+_read_vtable_head = struct.Struct("<HH").unpack_from
 
 
 def value_at(scalar: Scalar[Any], buf: Bytes, pos: int) -> Any:
@@ -62,20 +67,107 @@ def prefix_size_of(view: Bytes) -> int:
     return 8 if len(view) >= 8 and (size >> 32 < 4 or size == len(view) - 8) else 4
 
 
-def find_root(data: Any, offset: int, prefixed: bool) -> tuple[memoryview, int, int]:
-    """A view of one buffer within `data`, its root's position, and its prefix's size."""
+def find_root(
+    data: Any, offset: int, prefixed: bool, identifier: int = 0
+) -> tuple[memoryview, int, int]:
+    """A view of one buffer within `data`, its root's position, and its prefix's size.
+
+    This refuses data that has a size prefix though `prefixed` is false, or the reverse.
+    Given a file identifier as a number, it also refuses one that is clearly another.
+    """
     is_whole = type(data) is bytes and not offset
     view = memoryview(data) if is_whole else byte_view(data, offset)
-    start = prefix_size_of(view) if prefixed else 0
-    if prefixed and len(view) >= 4:
-        size, rest = READ_UNSIGNED[start](view, 0)[0], len(view) - start
-        if size > rest:
-            problem = f"the size prefix says {size} bytes, but {rest} follow"
-            raise VerificationError(problem, offset=0)
-        view = view[: start + size]
-    if len(view) < start + 8:
-        raise VerificationError(f"{len(view)} bytes are too few for a buffer", offset=0)
-    return view, start + read_uint32(view, start)[0], start
+    if prefixed:
+        view, start = _cut_to_size(view)
+        root, second = _read_two_words(view, start)
+        if not 0 < root <= len(view) - start - 4:
+            problem = f"the root lies outside the {len(view) - start} bytes"
+            problem += f" that the size prefix gives{_NO_PREFIX}"
+            raise VerificationError(problem, (), start, "prefix")
+    else:
+        start = 0
+        try:
+            root, second, third = _read_three_words(view)
+        except struct.error:
+            if len(view) < 8:
+                raise _too_few(view) from None
+            (root, second), third = _read_two_words(view), 0
+        # This only saves a call. After a prefix, the root's offset is under the size.
+        if 0 < (second or third) < root and (end := prefixed_length(view)):
+            problem = "the buffer starts with a size prefix: pass size_prefixed=True"
+            if prefixed_length(view[end:]):
+                problem += " for its first record, or use read_stream for them all"
+            raise VerificationError(problem, (), 0, "prefix")
+    # The last test only saves a call: text is at least four spaces, as a number.
+    if identifier and second != identifier and second >= 0x20202020:
+        _refuse_other_identifier(view, start, identifier.to_bytes(4, "little"))
+    return view, start + root, start
+
+
+def _cut_to_size(view: memoryview) -> tuple[memoryview, int]:
+    """The size-prefixed buffer that the view starts with, and its prefix's size."""
+    if len(view) < 4:
+        raise _too_few(view)
+    start = prefix_size_of(view)
+    size, rest = READ_UNSIGNED[start](view, 0)[0], len(view) - start
+    if size > rest:
+        problem = f"the size prefix says {size} bytes, but {rest} follow"
+        raise VerificationError(problem, offset=0)
+    if size < 8:
+        raise too_small_size(size)
+    return view[: start + size], start
+
+
+def _too_few(view: memoryview) -> VerificationError:
+    return VerificationError(f"{len(view)} bytes are too few for a buffer", offset=0)
+
+
+def too_small_size(size: int) -> VerificationError:
+    problem = f"the size prefix says {size} bytes, which is too few{_NO_PREFIX}"
+    return VerificationError(problem, (), 0, "prefix")
+
+
+def prefixed_length(view: Bytes) -> int:
+    """The length of the size-prefixed buffer that the data clearly starts with, or 0.
+
+    If a size is read as the root's offset, it leads to the buffer's last bytes, which
+    often pass for an empty table. The size alone proves nothing, as a table that really
+    is empty lies there too. But offsets point forward, so a plain buffer has no table
+    ahead of its root. One that is there, just where the next offset leads, is proof.
+    """
+    if len(view) < 16:
+        return 0
+    start = prefix_size_of(view)
+    end = start + READ_UNSIGNED[start](view, 0)[0]
+    root = start + read_uint32(view, start)[0]
+    if end > len(view) or root % 4 or not start + 4 <= root <= end - 4:
+        return 0
+    vtable = root - read_int32(view, root)[0]
+    if vtable % 2 or not start + 4 <= vtable <= end - 4:
+        return 0
+    vtable_size, table_size = _read_vtable_head(view, vtable)
+    fits = 4 <= vtable_size <= end - vtable and 4 <= table_size <= end - root
+    return end if fits and vtable_size % 2 == 0 else 0
+
+
+def _refuse_other_identifier(view: memoryview, start: int, wanted: bytes) -> None:
+    """Raise if the identifier's place has printable text, ahead of all the data.
+
+    In a buffer with no identifier, that place has padding, the root or its vtable.
+    """
+    found = view[start + 4 : start + 8].tobytes()
+    if min(found) < 0x20 or max(found) > 0x7E:
+        return
+    root = start + read_uint32(view, start)[0]
+    if start + 8 <= root <= len(view) - 4:
+        vtable = root - read_int32(view, root)[0]
+        if vtable >= start + 8:
+            raise wrong_identifier(found, wanted, start)
+
+
+def wrong_identifier(found: bytes, wanted: bytes, start: int) -> VerificationError:
+    problem = f"the file identifier is {found!r}, not {wanted!r}"
+    return VerificationError(problem, (), start + 4, "identifier")
 
 
 @lru_cache(1024)

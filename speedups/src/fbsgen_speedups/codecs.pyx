@@ -95,17 +95,17 @@ cdef class Codec(Compound):
     @declinable
     def reader_of(self, obj):
         if not self.is_struct:
-            return self.open(self.reader_class, obj.to_bytes(), 0, False)
+            return self.open(self.reader_class, obj.to_bytes(), 0, False, False)
         stored = memoryview(bytes_of_struct(self, obj))
         return open_reader(self, source_of_view(stored), 0)
 
     @declinable
-    def open(self, cls, data, offset, size_prefixed):
-        return open_buffer(self, cls, data, offset, size_prefixed)
+    def open(self, cls, data, offset, size_prefixed, check_identifier):
+        return open_buffer(self, cls, data, offset, size_prefixed, check_identifier)
 
     @declinable
-    def from_bytes(self, data, offset, size_prefixed, copy):
-        return unpack_buffer(self, data, offset, size_prefixed, copy)
+    def from_bytes(self, data, offset, size_prefixed, check_identifier, copy):
+        return unpack_buffer(self, data, offset, size_prefixed, check_identifier, copy)
 
     @declinable
     def unpack(self, reader, copy):
@@ -168,16 +168,31 @@ cdef int64_t create_compound(Compound compound, builder, tuple values) except -1
     return offset
 
 
-cdef inline object open_buffer(Codec codec, cls, data, offset, bint size_prefixed):
-    cdef int prefix
-    source = open_source(data, offset, size_prefixed, &prefix)
-    return open_root(codec, cls, source, follow(source.span, prefix))
+cdef inline int64_t trusted_root(
+    Codec codec, Span span, int prefix, bint check_identifier
+) except -1:
+    if check_identifier:
+        planned(codec)
+        decline_other_identifier(codec, span, prefix)
+    return find_root(span, prefix)
 
 
-cdef inline object unpack_buffer(Codec codec, data, offset, bint prefixed, bint copy):
+cdef inline object open_buffer(
+    Codec codec, cls, data, offset, bint prefixed, bint check_identifier
+):
     cdef int prefix
     source = open_source(data, offset, prefixed, &prefix)
-    return unpack_root(codec, source, follow(source.span, prefix), copy)
+    root = trusted_root(codec, source.span, prefix, check_identifier)
+    return open_root(codec, cls, source, root)
+
+
+cdef inline object unpack_buffer(
+    Codec codec, data, offset, bint prefixed, bint check_identifier, bint copy
+):
+    cdef int prefix
+    source = open_source(data, offset, prefixed, &prefix)
+    root = trusted_root(codec, source.span, prefix, check_identifier)
+    return unpack_root(codec, source, root, copy)
 
 
 cdef object write_buffer(Codec codec, obj, bint prefixed, bint force, bint in_pieces):

@@ -46,10 +46,11 @@ cdef object call_shortcut(
             try:
                 if job == TO_BYTES:
                     return write_buffer(codec, first, False, False, False)
+                data = <object>arguments[1]
                 if job == OPEN:
-                    return open_buffer(codec, first, <object>arguments[1], 0, False)
+                    return open_buffer(codec, first, data, 0, False, True)
                 if first is codec.object_class:
-                    return unpack_buffer(codec, <object>arguments[1], 0, False, True)
+                    return unpack_buffer(codec, data, 0, False, True, True)
             except Declined:
                 pass  # The method will try once more, and then turn to Python.
     return PyObject_Vectorcall((<Shortcut>callee).method, arguments, count, names)

@@ -225,3 +225,32 @@ cdef inline Span one_buffer(
             decline()
         span.size = size + prefix_size[0]
     return span
+
+
+cdef inline int64_t find_root(Span span, int prefix_size) except -1:
+    """The root's position. This declines if the caller may be wrong about the prefix.
+
+    Python then looks more closely. No builder's ordinary output is declined.
+    """
+    cdef uint32_t following
+    if not prefix_size and span.size >= 12:
+        # After a size, of 4 bytes or 8, comes the root's offset, which is smaller.
+        following = load32(span.data + 4) or load32(span.data + 8)
+        if 0 < following < load32(span.data):
+            decline()
+    return follow_strictly(span, prefix_size, 4)
+
+
+cdef inline int decline_other_identifier(
+    Compound compound, Span span, int prefix_size
+) except -1:
+    """Decline if printable text has the place of the table's file identifier."""
+    if not compound.identifier:
+        return 0
+    cdef const uint8_t* found = bytes_at(span, prefix_size + 4, 4)
+    if not memcmp(found, <const char*>compound.identifier, 4):
+        return 0
+    for index in range(4):
+        if not 0x20 <= found[index] <= 0x7E:
+            return 0
+    return decline()

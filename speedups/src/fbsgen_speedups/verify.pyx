@@ -10,6 +10,8 @@ cdef enum:
     WORK_PER_BYTE = 128
     BASE_WORK = 1 << 20
     MIN_BUFFER_SIZE = 12
+    MIN_TABLE_SIZE = 8
+    MIN_TABLE_LIMIT = 1000000
     # A buffer below this size has few vtables and few long strings.
     FEW_PARTS_SIZE = 2048
     FEW_CACHE_SLOTS = 8
@@ -72,7 +74,10 @@ cdef int start_walk(Verifying* walk, Span span, max_depth, max_tables) except -1
     walk.alignment_mask = 0
     walk.wants_all_known = walk.tally.checks_utf8 = False
     walk.depth_left = capped(max_depth, MAX_DEPTH)
-    walk.tables_left = capped(max_tables, <int64_t>1 << 48)
+    if max_tables is None:
+        walk.tables_left = max(<int64_t>MIN_TABLE_LIMIT, span.size // MIN_TABLE_SIZE)
+    else:
+        walk.tables_left = capped(max_tables, <int64_t>1 << 48)
     walk.tally.budget = BASE_BUDGET + BUDGET_PER_BYTE * span.size
     walk.tally.budget += BUDGET_PER_TABLE * walk.tables_left
     walk.tally.work_left = BASE_WORK + WORK_PER_BYTE * span.size
@@ -105,7 +110,7 @@ cdef inline int64_t capped(limit, int64_t most) except -1:
 cdef int64_t check_root(Verifying* walk, Compound compound, int prefix) except -1:
     if walk.span.size < MIN_BUFFER_SIZE:
         decline()
-    cdef int64_t root = follow_strictly(walk.span, prefix, 4)
+    cdef int64_t root = find_root(walk.span, prefix)
     check_table(walk, compound, root)
     return root
 

@@ -21,8 +21,9 @@ from ...descriptors import (
 )
 from ...errors import unknown_member
 from ...wire import reading
+from ...wire.reading import follow
 from .. import flex
-from ..readers import open_member
+from ..readers import open_member, open_table
 from .floats import shortest_float32
 from .options import JsonOptions
 
@@ -79,7 +80,7 @@ class PlainWalk:
         """The function that makes a field's value plain, or None if it already is."""
         if field.nested:
             root = field.nested.reader_class
-            return lambda data: self.compound(root.from_bytes(data))
+            return lambda data: self.compound(open_table(root, data, follow(data, 0)))
         if field.flexbuffer:
             return self.flexbuffer
         element, is_single = field.element, field.shape is SINGLE
