@@ -158,8 +158,8 @@ def test_nested_buffers(load):
     inner = m.AT(hp=80, n="abcd")
     box = m.Box.verify(m.BoxT(a=with_identifier(inner.to_bytes(), b"BBBB")).to_bytes())
     with pytest.raises(ValueError, match="file identifier"):
-        _ = box.a_nested_root
-    assert m.A.from_bytes(box.a, check_identifier=False).hp == 80
+        m.A.from_bytes(box.a)
+    assert box.a_nested_root.hp == 80
     data = m.BoxT(a=inner.to_bytes(size_prefixed=True)).to_bytes()
     with pytest.raises(ValueError, match="Box.a: .* size prefix"):
         m.Box.verify(data)
