@@ -29,10 +29,12 @@ __all__ = [
     "file_identifier",
     "from_dict",
     "lost_on_unpack",
+    "raw_bytes",
     "raw_string",
     "read_stream",
     "read_stream_async",
     "to_dict",
+    "trailing_bytes",
 ]
 
 if TYPE_CHECKING:
@@ -41,10 +43,12 @@ if TYPE_CHECKING:
         file_identifier,
         from_dict,
         lost_on_unpack,
+        raw_bytes,
         raw_string,
         read_stream,
         read_stream_async,
         to_dict,
+        trailing_bytes,
     )
 else:
     # The functions load on first use, to keep importing quick. A type checker must

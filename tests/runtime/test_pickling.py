@@ -1,9 +1,12 @@
 """Readers and vectors in pickles and deep copies."""
 
 import copy
+import io
 import pickle
 import sys
+from importlib import import_module
 
+import flatbuffers
 import pytest
 
 import fbsgen
@@ -36,6 +39,10 @@ def versions(tmp_path_factory):
 @pytest.fixture
 def m(versions):
     return versions[0]
+
+
+def support(m):
+    return import_module(".fbs_support", m.__package__)
 
 
 def full(m, **changes):
@@ -82,22 +89,111 @@ def test_a_copy_is_writable_if_the_original_was(m, copier):
         copier(m.Node.verify(full(m))).leaf.size = 7
 
 
-def test_a_copy_keeps_the_fields_of_a_newer_writer(versions):
+@pytest.mark.parametrize("copier", COPIERS)
+def test_a_copy_of_a_root_keeps_its_whole_buffer(versions, copier):
     old, new = versions
-    data = full(new, leaf=new.LeafT(name="leaf", note="later"))
-    for copier in COPIERS:
-        leaf = copier(old.Node.verify(data).leaf)
-        assert new.Node.verify(leaf._buf).leaf.note == "later"
+    data = full(new, leaf=new.LeafT(name="leaf", note="later")) + b"weights"
+    assert support(old).raw_bytes(copier(old.Node.verify(data))) == data
 
 
-def test_readers_of_one_buffer_store_it_once_and_structs_only_themselves(m):
-    node = m.Node.verify(full(m, data=bytes(100_000)))
-    leaves = list(node.leaves)
-    for _ in range(2):
-        pickled = pickle.dumps(leaves)
-        assert 100_000 < len(pickled) < 110_000
-        leaves = pickle.loads(pickled)
-    assert len(pickle.dumps([node.at, node.points, node.colors, node.none])) < 1000
+def test_a_record_takes_none_of_its_neighbours_along(m):
+    record = m.LeafT(name="mine").to_bytes(size_prefixed=True)
+    other = m.LeafT(name="secret").to_bytes(size_prefixed=True)
+    data = other + record + other
+    streamed = list(support(m).read_stream(m.Leaf, data))[1]
+    for leaf in (streamed, m.Leaf.verify(data, len(other), size_prefixed=True)):
+        assert b"secret" not in pickle.dumps(leaf)
+        assert support(m).raw_bytes(pickle.loads(pickle.dumps(leaf))) == record
+
+
+@pytest.mark.parametrize("size_prefixed", [False, True])
+def test_a_part_takes_nothing_of_its_parent_along(m, size_prefixed):
+    secret = int.from_bytes(b"SECR", "little")
+    obj = m.NodeT.from_bytes(full(m, data=b"SECR" * 1000))
+    # An empty table that is written first lies where a size prefix seems to point.
+    obj.leaf = m.LeafT()
+    obj.leaves[1].name = obj.tags[1] = obj.parts[0].name = "SECR"
+    obj.leaves[3].size = obj.points[1].y = secret
+    data = obj.to_bytes(size_prefixed=size_prefixed) + b"SECR"
+    node = m.Node.verify(data, size_prefixed=size_prefixed)
+    parts = [node.leaf, node.leaves[2], node.leaves[::2], node.leaves[4:], node.at]
+    parts += [node.tags[::-2], node.parts[1:], node.points[::2], node.points[2]]
+    parts += [node.colors, node.none, m.NodeT(leaf=node.leaf, tags=node.tags[:1])]
+    parts.append(node.leaves[0].unpack(copy=False))
+    for part in parts:
+        pickled = pickle.dumps(part)
+        assert b"SECR" not in pickled and len(pickled) < 1500
+        assert pickle.loads(pickled) == part
+        assert b"SECR" not in bytes(getattr(copy.deepcopy(part), "_buf", b""))
+
+
+def test_a_copy_of_a_child_is_stored_as_the_original_was(load):
+    m = load("""
+        table Item { key:string (key); n:int = 5; wide:[double] (force_align: 16); }
+        table Box { items:[Item]; left:Box; right:Box; }
+    """)
+    b = flatbuffers.Builder()
+    b.ForceDefaults(True)
+    items = [m.ItemT(key=key, wide=[1.5]).pack(b) for key in "ba"]
+    box = m.BoxBuilder.create(
+        b, items=m.BoxBuilder.create_items_vector(b, items, sort=False)
+    )
+    # A copy that followed every path would have 2**100 tables.
+    for _ in range(100):
+        box = m.BoxBuilder.create(b, left=box, right=box)
+    box = copy.deepcopy(m.Box.from_bytes(m.BoxBuilder.finish(b, box)).left)
+    for _ in range(99):
+        box = box.right
+    assert [item.key for item in box.items] == ["b", "a"]
+    assert box.items[0].has_field("n") and box.items[1].wide.tolist() == [1.5]
+
+
+@pytest.mark.parametrize("copier", COPIERS)
+def test_a_copy_of_a_child_still_shows_what_the_schema_lacks(versions, copier):
+    old, new = versions
+    newer = new.LeafT(name="leaf", note="later")
+    node = old.Node.verify(full(new, leaf=newer, leaves=[newer]))
+    for leaf in (copier(node.leaf), copier(node.leaves)[0], copier(copier(node.leaf))):
+        assert leaf.name == "leaf"
+        lost = support(old).lost_on_unpack(leaf)
+        assert lost == ["Leaf: field 2 is not in the schema"]
+        with pytest.raises(ValueError, match="not the root"):
+            support(old).raw_bytes(leaf)
+
+
+def test_a_newer_schema_refuses_a_pickle_that_lacks_its_data(versions):
+    old, new = versions
+
+    class Upgraded(pickle.Unpickler):
+        """Opens a pickle as its program would after generating from the new schema."""
+
+        def find_class(self, module, name):
+            return super().find_class(module.replace(old.__name__, new.__name__), name)
+
+    def upgraded(value):
+        return Upgraded(io.BytesIO(pickle.dumps(value))).load()
+
+    newer = new.LeafT(name="leaf", note="later")
+    node = old.Node.verify(full(new, leaf=newer, parts=[newer]))
+    assert upgraded(node).leaf.note == "later"
+    assert upgraded(node.leaves)[1].note is None
+    for part in (node.leaf, node.parts):
+        with pytest.raises(support(new).DataLossError, match=r"Leaf\.note: .*root"):
+            upgraded(part)
+
+
+def test_the_released_state_of_a_child_with_its_whole_buffer_opens(m):
+    node = m.Node.verify(full(m))
+    leaf = m.Leaf()
+    leaf.__setstate__((memoryview(full(m)), node.leaf._pos, {}))
+    stored = memoryview(full(m)), node.leaves._positions, range(0)
+    assert (leaf, m.Node._restore_vector("leaves", *stored)) == (node.leaf, node.leaves)
+
+
+def test_a_damaged_child_is_refused(m):
+    node = m.Node.from_bytes(m.NodeT(leaf=m.LeafT(name="x" * 40)).to_bytes()[:-20])
+    with pytest.raises(support(m).VerificationError, match=r"Leaf\.name"):
+        pickle.dumps(node.leaf)
 
 
 @pytest.mark.parametrize("copier", COPIERS)

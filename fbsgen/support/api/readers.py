@@ -101,9 +101,12 @@ class Reader(ReaderBase, Generic[Object]):
 
     @classmethod
     def _restore_vector(
-        cls, name: str, buf: memoryview, positions: range, tags: range
+        cls, name: str, buf: memoryview, positions: range, tags: range, *unknown: Any
     ) -> Vector[Any]:
         """Stored pickles of vectors name this method."""
+        from .pickling import check_still_unknown
+
+        check_still_unknown(unknown)
         # The native engine learns of a type's fields when a reader of it is opened.
         open_struct(cls, buf, 0)
         field = cls._descriptor.by_name[name]

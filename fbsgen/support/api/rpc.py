@@ -1,6 +1,7 @@
 """Carries tables over gRPC. `grpcio` is imported when it is first needed."""
 
 import inspect
+import logging
 from collections.abc import (
     AsyncIterable,
     AsyncIterator,
@@ -9,12 +10,16 @@ from collections.abc import (
     Iterable,
     Iterator,
 )
+from contextvars import ContextVar
 from functools import partial
 from importlib import import_module
 from typing import Any, NoReturn, Protocol, TypeAlias, TypeVar
 
 from ..bad_values import wrong_type
-from ..errors import VerificationError
+from ..errors import DataLossError, VerificationError
+from ..pure.extents import has_unknown
+from ..wire.reading import follow, is_root
+from .roots import raw_bytes
 
 T = TypeVar("T")
 In_contra = TypeVar("In_contra", contravariant=True)
@@ -34,6 +39,9 @@ Reply: TypeAlias = One[T] | Awaitable[One[T]]
 Replies: TypeAlias = Many[T] | Awaitable[None]
 Pending: TypeAlias = Awaitable[T]
 Handlers: TypeAlias = dict[str, Any]
+
+# The context of the call that a plain handler in this thread is answering.
+_answering: ContextVar[Context] = ContextVar("answering", default=None)
 
 
 class Stream(Protocol[Out_co]):
@@ -62,8 +70,43 @@ def _serialize(reader: Any, message: Any) -> bytes:
     cls = reader._descriptor.object_class
     if not isinstance(message, cls | reader):
         raise wrong_type(reader._descriptor.label, f"{cls.__name__} or bytes", message)
-    data: bytes = message.to_bytes()
+    try:
+        data: bytes = message.to_bytes()
+    except DataLossError:
+        if isinstance(message, reader) and _is_whole_message(message):
+            return raw_bytes(message)
+        raise
     return data
+
+
+def _is_whole_message(reader: Any) -> bool:
+    """Whether a reader's bytes are one message and no more, as those received are.
+
+    Bytes after the known data may be those of newer fields. If there are no such fields
+    they are something else, which is only sent if the caller asks for `raw_bytes`.
+    """
+    buf, pos = reader._buf, reader._pos
+    is_whole = type(buf.obj) is bytes and len(buf.obj) == len(buf)
+    has_no_prefix = pos == follow(buf, 0) and is_root(buf, pos)
+    return is_whole and has_no_prefix and has_unknown(reader._descriptor, buf, pos)
+
+
+def _serialize_aloud(reader: Any, message: Any) -> bytes:
+    """Serialize, and make a refusal known: grpc only says that serializing failed."""
+    try:
+        return _serialize(reader, message)
+    except DataLossError as error:
+        logging.getLogger(__name__).error("a message was not sent: %s", str(error))
+        raise
+
+
+def _serialize_reply(reader: Any, message: Any) -> bytes:
+    try:
+        return _serialize_aloud(reader, message)
+    except DataLossError as error:
+        if context := _answering.get():
+            context.set_details(str(error))
+        raise
 
 
 def _verify(reader: Any, data: bytes, /, **limits: int | None) -> Any:
@@ -84,12 +127,13 @@ def connect(
             path, request_serializer=serialize, response_deserializer=verify
         )
 
-    converters = partial(_serialize, request), partial(_verify, response, **limits)
+    verify = partial(_verify, response, **limits)
     if isinstance(channel, _grpc().aio.Channel):
         from . import aio_calls  # Only here, as asyncio is slow to import.
 
-        return aio_calls.method(_grpc(), method, kind, *converters)
-    return method(*converters)
+        serialize = partial(_serialize, request)
+        return aio_calls.method(_grpc(), method, kind, serialize, verify)
+    return method(partial(_serialize_aloud, request), verify)
 
 
 class _BadRequest(Exception):
@@ -142,12 +186,14 @@ def _guarded(kind: str, method: Callable[..., Any]) -> Callable[..., Any]:
     invalid = _grpc().StatusCode.INVALID_ARGUMENT
 
     def plain(request: Any, context: Context) -> Any:
+        _answering.set(context)
         try:
             return method(check(request), context)
         except _BadRequest as error:
             return context.abort(invalid, str(error))
 
     def generator(request: Any, context: Context) -> Iterator[Any]:
+        _answering.set(context)
         try:
             yield from method(check(request), context)
         except _BadRequest as error:
@@ -181,7 +227,7 @@ def handler(
     return getattr(_grpc(), f"{kind}_rpc_method_handler")(
         _guarded(kind, method),
         request_deserializer=partial(_receive, request, **limits),
-        response_serializer=partial(_serialize, response),
+        response_serializer=partial(_serialize_reply, response),
     )
 
 

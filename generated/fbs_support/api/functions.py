@@ -10,4 +10,5 @@ from .dicts import from_dict, to_dict
 from .files import dump
 from .losses import lost_on_unpack
 from .raw_strings import raw_string
+from .roots import raw_bytes, trailing_bytes
 from .streams import file_identifier, read_stream, read_stream_async

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from ..errors import VerificationError
 from ..paths import Path, path_text
 from ..wire import reading
+from ..wire.reading import is_root
 from .bounds import VISIT_COST, Tally, budget_for
 from .traversal import Buffer, Layout, Opaque, Part, Table, Vector, is_padding, walk
 from .verify import check_reachable
@@ -118,16 +119,8 @@ def _union_problem(part: Opaque) -> str:
 def _describe_tail(reader: Any, end: int, has_losses: bool) -> str | None:
     """Describe the bytes after the `end` of a root's data, if they are not padding."""
     buf, alignment = reader._buf, reader._descriptor.buffer_alignment
-    if not _is_root(buf, reader._pos) or is_padding(buf, end, len(buf), alignment):
+    if is_padding(buf, end, len(buf), alignment) or not is_root(buf, reader._pos):
         return None
     size = "1 byte" if len(buf) - end == 1 else f"{len(buf) - end} bytes"
     text = f"{size} after the last that the root reaches, from byte {end}"
     return text + "; some may belong to what the schema lacks" * has_losses
-
-
-def _is_root(buf: memoryview, pos: int) -> bool:
-    """Whether the buffer's header, with or without a size prefix, leads to `pos`."""
-    prefix = reading.prefix_size_of(buf)
-    is_prefixed = int.from_bytes(buf[:prefix], "little") == len(buf) - prefix
-    starts = (0, prefix) if is_prefixed and len(buf) >= prefix + 4 else (0,)
-    return any(reading.follow(buf, start) == pos for start in starts)

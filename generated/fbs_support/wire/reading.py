@@ -170,6 +170,20 @@ def wrong_identifier(found: bytes, wanted: bytes, start: int) -> VerificationErr
     return VerificationError(problem, (), start + 4, "identifier")
 
 
+def is_root(buf: Bytes, pos: int) -> bool:
+    """Whether the buffer's header, with or without a size prefix, leads to `pos`.
+
+    The offset of an empty root can look like a size prefix, and a size prefix like the
+    offset of an empty child. But only a real prefix is followed by an offset that fits.
+    """
+    start = prefix_size_of(buf)
+    size = int.from_bytes(buf[:start], "little")
+    offset = int.from_bytes(buf[start : start + 4], "little")
+    if size == len(buf) - start and 4 <= offset <= size - 4:
+        return pos == start + offset
+    return pos == int.from_bytes(buf[:4], "little")
+
+
 @lru_cache(1024)
 def _vtable_layout(size: int, slot_count: int) -> tuple[Any, tuple[int, ...]]:
     """A function that reads a vtable's entries, and zeros for the slots it lacks."""
