@@ -34,7 +34,7 @@ def generate(
     `exclude` has globs for what to leave out when a folder is searched.
     `extern` maps folders of schemas to the packages that already hold their types.
     `support` names the package whose `fbs_support` is used instead of a copy.
-    What the command warns of, such as overwritten edits, is a `UserWarning`.
+    What the command warns of, such as edits kept in a `.orig` file, is a `UserWarning`.
     """
     from pathlib import Path
 

@@ -3,6 +3,7 @@
 Every new text goes to a temporary file before any file is replaced. So a failure
 leaves the folder as it was, and a killed run leaves every file whole. The manifests
 change last, so the next run still knows what a killed one had yet to remove.
+Backups are moved in first, so a person's text is on the disk at every moment.
 """
 
 import errno
@@ -22,8 +23,11 @@ def apply(*plans: Plan, also: Mapping[Path, bytes] | None = None) -> None:
     """Carry out the plans, and write the files of `also` in the same step."""
     changes = [change for plan in plans for change in plan.changes]
     manifests = [change for plan in plans for change in plan.manifests]
-    with _staged(_contents(manifests)):
-        write_files({**_contents(changes), **(also or {})})
+    backups = [backup for plan in plans for backup in plan.backups]
+    copies = {backup.path: backup.data for backup in backups}
+    originals = {backup.path: backup.original for backup in backups}
+    with _staged(_contents(manifests), {}):
+        write_files({**copies, **_contents(changes), **(also or {})}, originals)
         _remove(changes)
     _remove(manifests)
     for path in (path for plan in plans for path in plan.stale_temp_files):
@@ -69,14 +73,21 @@ def write_data(path: Path, data: Content) -> None:
         raise access_error("write", path, error) from None
 
 
-def write_files(contents: Mapping[Path, Content]) -> None:
-    """Replace each file in one step, once all of them have been written."""
-    with _staged(contents):
+def write_files(
+    contents: Mapping[Path, Content], originals: Mapping[Path, Path] | None = None
+) -> None:
+    """Replace each file in one step and in order, once all of them have been written.
+
+    A file keeps its mode, or takes that of the file which `originals` gives for it.
+    """
+    with _staged(contents, originals or {}):
         pass
 
 
 @contextmanager
-def _staged(contents: Mapping[Path, Content]) -> Iterator[None]:
+def _staged(
+    contents: Mapping[Path, Content], originals: Mapping[Path, Path]
+) -> Iterator[None]:
     """Write the files beside their places, and move them in when the block ends."""
     temp_files = {
         p: p.with_name(f".{p.name}.{os.getpid()}{TEMP_SUFFIX}") for p in contents
@@ -93,12 +104,12 @@ def _staged(contents: Mapping[Path, Content]) -> Iterator[None]:
                 if not parent.is_dir():
                     parent.mkdir(exist_ok=True)
                     new_folders.append(parent)
-            _write_like(path, temp_files[path], data)
+            _write_like(originals.get(path, path), temp_files[path], data)
         yield
         for path, data in contents.items():
             # Another run into this folder may have removed ours as stale.
             if isinstance(data, bytes) and not temp_files[path].exists():
-                _write_like(path, temp_files[path], data)
+                _write_like(originals.get(path, path), temp_files[path], data)
             temp_files[path].replace(path)
     except OSError as error:
         raise access_error("write", path, error) from None

@@ -10,6 +10,8 @@ from fbsgen.codegen.common import header
 from fbsgen.codegen.common.identifiers import SUPPORT_PACKAGE
 from fbsgen.diagnostics import SchemaError, file_error
 from fbsgen.frontend.paths import display_name
+from fbsgen.output import first_release
+from fbsgen.output.backups import is_backup, plan_backup
 from fbsgen.output.manifest import MANIFESTS, Claim, has_merge_conflict, read_manifests
 from fbsgen.output.ownership import Ownership, Run
 from fbsgen.output.plan import (
@@ -25,7 +27,8 @@ _INIT = "__init__.py"
 _SUBPACKAGE_INIT = f"{header.SUPPORT}\n"
 _CLASS = re.compile(r"^class (\w+)", re.MULTILINE)
 
-_OVERWRITTEN = "its edits by hand were overwritten"
+_EDITED = "its edits by hand are kept in {}"
+_UNRECORDED = "no record shows whether it was edited, so its old text is kept in {}"
 _KEPT = "edited by hand, so it stays, though no longer generated: delete or move it"
 _UNCLAIMED = "no run on record makes this module: delete it, or repeat the run that did"
 _SHARED = "another run includes a schema of this name, and its module was replaced"
@@ -41,8 +44,8 @@ class _Planner:
         self._run = run
         self._folder = folder = run.manifest.folder
         self._wanted = wanted = {folder / path: text for path, text in files.items()}
-        self._plan = plan_files(wanted, header.is_generated)
         self._ownership = Ownership(run)
+        self._plan = plan_files(wanted, self._may_replace)
         self._inits = {folder / up / _INIT for path in files for up in path.parents}
         self._needed = self._inits | wanted.keys()
         self._claimed_by_others = {
@@ -61,7 +64,11 @@ class _Planner:
                 for init in self._inits - self._wanted.keys()
             }
         )
-        leftovers = [path for path in self._package_files() if path not in self._needed]
+        leftovers = [
+            path
+            for path in self._package_files()
+            if path not in self._needed and not is_backup(path)
+        ]
         plan.stale_temp_files = [p for p in leftovers if p.name.endswith(TEMP_SUFFIX)]
         removed = self._plan_removals(leftovers)
         self._check_no_package_hides_a_module(removed)
@@ -70,8 +77,12 @@ class _Planner:
         self._warn_of_unclaimed_modules(set(leftovers) - removed - edited)
         return plan
 
+    def _may_replace(self, path: Path, text: str) -> bool:
+        was_written = path in self._ownership.written and header.is_on_any_line(text)
+        return was_written or header.is_generated(text)
+
     def _check_overwriting(self, change: Change) -> None:
-        """Refuse to replace another schema's module, and warn of what else is lost."""
+        """Refuse to replace another schema's module, and keep what a person wrote."""
         path, old, new = change.path, change.old or "", change.new or ""
         first, second = header.source_of(old), header.source_of(new)
         # If the file is not ours alone, its header may show that it has another schema.
@@ -93,8 +104,20 @@ class _Planner:
                     "rename one of them; if they are one schema, delete the module",
                 )
             self._plan.warnings[path] = _SHARED
-        if change.old is not None and self._ownership.is_edited(path, old):
-            self._plan.warnings[path] = _OVERWRITTEN
+        if change.old is not None:
+            self._back_up_unless_unedited(path, old)
+
+    def _back_up_unless_unedited(self, path: Path, text: str) -> None:
+        """Plan a backup of a file, unless its text is known to be one that we wrote."""
+        if self._ownership.is_edited(path, text):
+            warning = _EDITED
+        elif path in self._ownership.written or first_release.is_unedited_support(text):
+            return
+        else:
+            warning = _UNRECORDED
+        backup = plan_backup(path)
+        self._plan.backups.append(backup)
+        self._plan.warnings[path] = warning.format(display_name(backup.path))
 
     def _is_claimed_without_location(self, path: Path) -> bool:
         claims = (other.claims.get(path) for other in self._ownership.others.values())
@@ -125,12 +148,13 @@ class _Planner:
         removed = {}
         for path in sorted(known - self._ownership.held - self._needed):
             old = read_text(path) if os.path.isfile(path) else None
-            if not (old and header.is_generated(old)):
+            if not (old and self._may_replace(path, old)):
                 continue
             if self._ownership.is_edited(path, old):
                 self._plan.kept.append(Change(path, old, None))
                 self._plan.warnings[path] = _KEPT
             else:
+                self._back_up_unless_unedited(path, old)
                 removed[path] = old
         staying = {path for path in leftovers if path not in removed}
         removed |= dict.fromkeys(_inits_of_empty_packages(staying), _SUBPACKAGE_INIT)

@@ -20,9 +20,20 @@ class Change:
     new: str | None
 
 
+@dataclass(frozen=True)
+class Backup:
+    """A copy, at `path`, of the bytes that `original` has before the run."""
+
+    original: Path
+    path: Path
+    data: bytes
+
+
 @dataclass
 class Plan:
     changes: list[Change] = field(default_factory=list)
+    # The copies of edited files, which are in place before any change is made.
+    backups: list[Backup] = field(default_factory=list)
     # Changes to the folder's manifests, which are made after all others.
     manifests: list[Change] = field(default_factory=list)
     # This is false if no manifest has a file's digest, or one has a merge conflict.
@@ -35,12 +46,14 @@ class Plan:
     stale_temp_files: list[Path] = field(default_factory=list)
 
 
-def plan_files(wanted: Mapping[Path, str], may_replace: Callable[[str], bool]) -> Plan:
-    """Plan to write the files that differ. `may_replace` judges a file's old text."""
+def plan_files(
+    wanted: Mapping[Path, str], may_replace: Callable[[Path, str], bool]
+) -> Plan:
+    """Plan to write the files that differ. `may_replace` gets a path and its old text."""
     plan, in_the_way = Plan(), []
     for path, new in wanted.items():
         old = read_text(path)
-        if old is not None and not may_replace(old):
+        if old is not None and not may_replace(path, old):
             message = "fbsgen did not write this file, and will not overwrite it"
             hint = "move it away, or choose another output folder"
             in_the_way.append(Diagnostic(display_name(path), message, hint=hint))

@@ -3,17 +3,19 @@
 import glob
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from hatchling.builders.plugin.interface import IncludedFile
 from hatchling.plugin import hookimpl
 from pathspec import GitIgnoreSpec
 
 from fbsgen.codegen.common import header
 from fbsgen.diagnostics import SchemaError, file_error
 from fbsgen.frontend.paths import absolute, display_name
+from fbsgen.output.backups import is_backup
 from fbsgen.project import pipeline
 from fbsgen.project.config import FILE_NAME, read_config
 from fbsgen.project.target import Target
@@ -30,6 +32,7 @@ class GenerateHook(BuildHookInterface[Any]):
                 raise file_error(
                     FILE_NAME, "the build hook needs a [tool.fbsgen] table"
                 )
+            self._leave_out_backups([target.output for target in targets])
             # An editable wheel only points at the project's folders.
             outputs = [] if version == "editable" else self._to_pack(targets, root)
             if (root / "PKG-INFO").is_file():
@@ -40,6 +43,23 @@ class GenerateHook(BuildHookInterface[Any]):
                 self._pack(output, root, build_data)
         except SchemaError as error:
             raise SystemExit(str(error)) from None
+
+    def _leave_out_backups(self, outputs: Sequence[Path]) -> None:
+        """Keep the `.orig` files in these folders out of the wheel or the sdist.
+
+        Hatchling lets a hook add files but not exclude any, and it applies no `exclude`
+        to a folder in `force-include`. So we filter the builder's own list of files.
+        """
+        builder = self.build_config.builder
+        all_files = builder.recurse_included_files
+
+        def without_backups() -> Iterator[IncludedFile]:
+            for file in all_files():
+                path = absolute(file.path)
+                if not (is_backup(path) and any(map(path.is_relative_to, outputs))):
+                    yield file
+
+        builder.recurse_included_files = without_backups
 
     def _to_pack(self, targets: Sequence[Target], root: Path) -> list[Path]:
         """Return the outputs that we must add to the build.

@@ -233,7 +233,8 @@ def test_edited_module_is_regenerated_with_a_warning(project, generate):
     edit("gen/a.py")
     assert generate("s", "--check") == (1, "changed: gen/a.py\n", "")
     status, _, err = generate("s")
-    assert status == 0 and "gen/a.py: warning" in err and tree("gen") == before
+    assert status == 0 and "gen/a.py: warning" in err
+    assert tree("gen") == before | {"a.py.orig": before["a.py"] + b"mine = 1\n"}
 
 
 @pytest.mark.parametrize("name", ["b.py", "fbs_support/descriptors.py"])
@@ -301,6 +302,8 @@ def test_folder_that_two_runs_of_the_first_release_share(write, run, tmp_path_fa
         assert run("generate", root, "-o", "gen")[0] == 0
         assert modules() == ["a.py", "b.py"]
         fbsgen.generate(root, "fresh")
+    os.remove("gen/a.py.orig")
+    os.remove("gen/b.py.orig")
     assert tree("gen") == tree("fresh")
 
 

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 from pathlib import Path
 
@@ -93,8 +94,10 @@ class Life:
             module = Path(output, schema.relative_to(root)).with_suffix(".py")
             self.sources.setdefault(module, set()).add(schema)
         for module in list(self.personal):
-            if f"{module}: warning: its edits by hand were overwritten" in err:
-                del self.personal[module]
+            if kept := re.search(
+                f"^{module}: warning: .* kept in (.*)", err, re.MULTILINE
+            ):
+                self.personal[Path(kept[1])] = self.personal.pop(module)
         for module, text in self.personal.items():
             assert module.read_text() == text
         for module, schemas in self.sources.items():

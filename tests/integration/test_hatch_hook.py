@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from helpers.packages import tree
 from helpers.tools import check, need_module
 
 SCHEMA = "table A { x:int; }"
@@ -69,6 +70,21 @@ def test_overwritten_edit_is_reported(project):
     module.write_text(module.read_text() + "mine = 1\n")
     done = hatchling("wheel")
     assert done.returncode == 0 and "a.py: warning: its edits" in done.stderr
+
+
+@pytest.mark.parametrize("more", ["", WHEEL + 'force-include = { "app/wire" = "w" }'])
+def test_backups_are_not_packed(project, write, more):
+    project(more=more)
+    write({"p/.gitignore": "", "p/app/notes.orig": ""})
+    assert hatchling("wheel").returncode == 0
+    module = Path("p/app/wire/a.py")
+    module.write_text(module.read_text() + "mine = 1\n")
+    assert hatchling("wheel").returncode == 0
+    assert Path("p/app/wire/a.py.orig").read_text().endswith("mine = 1\n")
+    assert [name for name in wheel() if ".orig" in name] == ["app/notes.orig"]
+    assert [name for name in tree(unpacked_sdist()) if ".orig" in name] == [
+        "app/notes.orig"
+    ]
 
 
 def test_schemas_that_lie_beside_an_unpacked_sdist_are_not_its_own(project, write):

@@ -39,7 +39,7 @@ def write(
     texts = {folder / path: text for path, text in modules.items()}
     files = _distinct(folder, others)
     check_not_inputs([*texts, *(folder / other.name for other in others)], inputs)
-    plan = plan_files(texts, header.is_flatc_layout)
+    plan = plan_files(texts, lambda _, text: header.is_flatc_layout(text))
     inits = [folder / path for path in _inits(modules)]
     plan.changes += missing_files(dict.fromkeys(inits, ""))
     apply(plan, also=files)

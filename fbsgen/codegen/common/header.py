@@ -29,6 +29,11 @@ def is_generated(text: str) -> bool:
     return _HEADER.match(text) is not None
 
 
+def is_on_any_line(text: str) -> bool:
+    """Whether the header is there, even below lines that a person has added."""
+    return _HEADER.search(text) is not None
+
+
 def is_flatc_layout(text: str) -> bool:
     """Whether `fbsgen flatc` or flatc wrote a file; projects put licences on top."""
     preamble = match[0] if (match := _PREAMBLE.match(text)) else ""
