@@ -300,10 +300,9 @@ def test_folder_that_two_runs_of_the_first_release_share(write, run, tmp_path_fa
         release("generate", Path(root).absolute(), "-o", Path("gen").absolute())
     for root in "st":
         assert run("generate", root, "-o", "gen")[0] == 0
+        os.remove("gen/a.py.orig" if root == "s" else "gen/b.py.orig")
         assert modules() == ["a.py", "b.py"]
         fbsgen.generate(root, "fresh")
-    os.remove("gen/a.py.orig")
-    os.remove("gen/b.py.orig")
     assert tree("gen") == tree("fresh")
 
 

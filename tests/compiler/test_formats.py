@@ -82,7 +82,9 @@ def assert_as_listed(uses, name):
 
 def test_main_mode(write):
     write(SCHEMAS | {"schemas/all.fbs": COMMON})
+    write({"user/user.fbs": 'include "all.fbs"; table User { k:K; }'})
     fbsgen.generate("schemas", "out", support="elsewhere")
+    fbsgen.generate("user", "out/user", extern={"schemas": "lender"})
     assert_as_listed(set(uses_in("out", main_mode_name)), f"generate-{FORMAT}.txt")
 
 

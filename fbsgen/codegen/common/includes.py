@@ -1,22 +1,24 @@
 """Following includes from file to file."""
 
 from collections.abc import Callable, Iterable
-from pathlib import Path
+from typing import TypeVar
 
 from fbsgen import ir
 
+Node = TypeVar("Node")
+
 
 def reachable(
-    starts: Iterable[Path], neighbours: Callable[[Path], Iterable[Path]]
-) -> dict[Path, Path]:
+    starts: Iterable[Node], neighbours: Callable[[Node], Iterable[Node]]
+) -> dict[Node, Node]:
     """The starts and all that they lead to, each with a start that leads to it."""
-    origins = {path: path for path in starts}
+    origins = {node: node for node in starts}
     waiting = list(origins)
     while waiting:
-        path = waiting.pop()
-        for found in neighbours(path):
+        node = waiting.pop()
+        for found in neighbours(node):
             if found not in origins:
-                origins[found] = origins[path]
+                origins[found] = origins[node]
                 waiting.append(found)
     return origins
 

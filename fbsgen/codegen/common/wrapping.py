@@ -30,7 +30,7 @@ def wrap(text: str, width: int) -> str:
     for line in text.split("\n"):
         statement = line.lstrip()
         if in_docstring:
-            in_docstring = statement != '"""'
+            in_docstring = statement not in ('"""', '""",')
         elif statement.startswith('"""'):
             in_docstring = not statement[3:].endswith('"""')
         elif (len(line) > width or not line.isascii()) and statement[0] != "#":

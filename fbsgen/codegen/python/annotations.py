@@ -58,13 +58,16 @@ def _union_options(union: ir.UnionRef, scope: Scope, suffix: str) -> list[str]:
 
 
 def _aliased(member: ir.Element, scope: Scope, suffix: str) -> str:
-    """A member of an alias, in quotes if its module may be only half imported.
+    """A member of an alias, in quotes if its class may be missing on import.
 
-    Unlike an annotation, an alias is evaluated on import.
+    Unlike an annotation, an alias is evaluated on import. In a cycle, another module
+    may then be only half imported, and another package may lack an appended member.
     """
     module, name = scope.module, element_type(member, scope, suffix)
     in_cycle = module.file and module.package.may_import_in_a_cycle(module.file)
-    return literals.string(name) if in_cycle and scope.is_foreign(member) else name
+    is_extern = isinstance(member, ir.Ref) and member.file in module.package.foreign
+    may_be_missing = is_extern or (in_cycle and scope.is_foreign(member))
+    return literals.string(name) if may_be_missing else name
 
 
 def vector_class(element: ir.Element) -> str:

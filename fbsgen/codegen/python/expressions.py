@@ -41,10 +41,8 @@ def object_default(field: ir.Field, scope: Scope) -> str:
 
 def _enum_value(enum: ir.EnumRef, value: int, scope: Scope) -> str:
     """A member, flags joined by `|`, or else the look-up of a nameless number."""
-    members = scope.module.package.members(enum)
-    if value in members:
-        return f"{scope.type(enum)}.{members[value]}"
-    flags = sorted(flag for flag in members if flag & value)
-    if not flags or sum(flags) != value:
+    package = scope.module.package
+    members, numbers = package.members(enum), package.members_for(enum, value)
+    if not numbers:
         return f"{scope.description(enum)}[{value}]"
-    return " | ".join(f"{scope.type(enum)}.{members[flag]}" for flag in flags)
+    return " | ".join(f"{scope.type(enum)}.{members[number]}" for number in numbers)

@@ -7,6 +7,7 @@ from fbsgen import ir
 from fbsgen.codegen.common import header, literals
 from fbsgen.codegen.python import names
 from fbsgen.codegen.python.compound_view import CompoundView
+from fbsgen.codegen.python.outlines import outlines_for_types
 from fbsgen.codegen.python.package import Package
 from fbsgen.codegen.python.scope import (
     FORMAT_CHECK,
@@ -29,6 +30,7 @@ class ModuleView:
             [f"Builders and readers for {place.source.name}."]
         )
         self.format_check = FORMAT_CHECK
+        self.extern_outlines = outlines_for_types(file, package)
         self.enums = [EnumView(t, module) for t in types if isinstance(t, ir.Enum)]
         self.unions = [UnionView(t, module) for t in types if isinstance(t, ir.Union)]
         self.compounds = [

@@ -47,6 +47,14 @@ class Package:
             self._members[ref] = by_value
         return self._members[ref]
 
+    def members_for(self, ref: ir.EnumRef, value: int) -> list[int]:
+        """The numbers of the members that spell a value: one, several flags, or none."""
+        members = self.members(ref)
+        if value in members:
+            return [value]
+        flags = sorted(flag for flag in members if flag & value)
+        return flags if sum(flags) == value else []
+
     def may_import_in_a_cycle(self, file: ir.File) -> bool:
         return file.path in self._reaching_a_cycle
 

@@ -3,6 +3,7 @@
 from fbsgen import ir
 from fbsgen.codegen.common import header, literals
 from fbsgen.codegen.common.identifiers import Names, public
+from fbsgen.codegen.python.outlines import outlines_for_services
 from fbsgen.codegen.python.package import Package
 from fbsgen.codegen.python.placement import ModulePath
 from fbsgen.codegen.python.scope import FORMAT_CHECK, Module, Scope, import_lines
@@ -19,6 +20,7 @@ class ServiceModuleView:
         self.header = header.for_schema(source)
         self.doc = literals.docstring([f"gRPC clients and servers for {source.name}."])
         self.format_check = FORMAT_CHECK
+        self.extern_outlines = outlines_for_services(file, package)
         module = Module(package, service_module_path(file, package), None)
         taken, namespaces = Names(), dict[str, str]()
         self.services = []
