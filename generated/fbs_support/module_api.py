@@ -50,6 +50,14 @@ def check_format(module: str, wanted: int) -> None:
     )
 
 
+def check_externs(module: str, outlines: str) -> None:
+    """Refuse a module that was generated for other versions of its extern types."""
+    # Most packages have no extern, and so never load this.
+    from .api import externs
+
+    externs.check(module, outlines)
+
+
 def _rpc() -> object:
     from .api import rpc
 
