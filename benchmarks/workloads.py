@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from benchmarks import extremes, large_model, scaling, sharing, startup
+from benchmarks import extremes, large_model, scaling, searching, sharing, startup
 from benchmarks.contenders import Workshop
 from benchmarks.races import columns, flatc_mode, json_text, objects, scene, vectors
 from benchmarks.timing import Cost, Race, Trial
@@ -33,6 +33,7 @@ COSTS: dict[str, Callable[[Workshop, int], Iterator[Cost]]] = {
     "long names": extremes.long_name_costs,
     "first use": extremes.first_use_costs,
     "sharing": sharing.costs,
+    "find": searching.costs,
     "large model": large_model.costs,
 }
 # A cost is a ratio of two jobs, which stays the same if both get slower. So two
@@ -44,5 +45,6 @@ COST_TRIALS: dict[str, Callable[[Workshop], Iterator[Trial]]] = {
     "long names": extremes.long_name_trials,
     "first use": extremes.first_use_trials,
     "sharing": sharing.trials,
+    "find": searching.trials,
     "large model": large_model.trials,
 }

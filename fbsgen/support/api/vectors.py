@@ -89,10 +89,24 @@ class _CompoundVector(Vector[T]):
 
     __slots__ = ()
 
-    def find(self, key: Any) -> T | None:
-        """The element with this key, by binary search; the vector must be sorted."""
-        found: T | None = self._find(key)
+    def find(self, key: Any, *, assume_sorted: bool = False) -> T | None:
+        """The element with this key, or None. The elements may be in any order.
+
+        With `assume_sorted`, a binary search has the last word.
+        """
+        found: T | None = self._find(key, assume_sorted)
         return found
+
+    def __contains__(self, value: object) -> bool:
+        """Whether an element has this key, or equals this reader or object."""
+        compound: Any = self._field.element
+        classes = compound.reader_class, compound.object_class
+        if compound.key is not None and not isinstance(value, classes):
+            try:
+                return self._find(value, False) is not None
+            except TypeError:
+                pass  # It cannot be a key, so it is compared as a list would do.
+        return super().__contains__(value)
 
     def column(self, name: str) -> Any:
         """One field of every element, as a NumPy array; "pos.x" is a struct's."""

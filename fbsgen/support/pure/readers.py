@@ -102,10 +102,11 @@ class VectorBase:
             return map(partial(_load_union, self._field, buf), positions, self._tags)
         return map(partial(_loader(self._field), buf), positions)
 
-    def _find(self, key: Any) -> Any:
-        from .keys import find
+    def _find(self, key: Any, assume_sorted: bool) -> Any:
+        from .key_search import find
 
-        index = find(self._field.element, self._buf, self._positions, key)
+        compound = self._field.element
+        index = find(compound, self._buf, self._positions, key, assume_sorted)
         return None if index is None else self[index]
 
     # The native engine overrides these two. Here they decline, so NumPy does the work.

@@ -43,6 +43,25 @@ class Enum(enum.IntEnum):
 class Flags(enum.IntFlag):
     _descriptor: ClassVar[EnumType]
 
+    @classmethod
+    def _missing_(cls, value: object) -> Any:
+        """The flags with these bits. Every operator makes its result through this.
+
+        `~` gives a negative number, which `IntFlag` would cut down to the bits that the
+        schema lists. Here it keeps all the bits of the underlying type.
+        """
+        if not isinstance(value, int):
+            return None
+        number, scalar = int(value), cls._descriptor
+        if scalar.minimum == 0 and ~scalar.maximum <= number < 0:
+            number &= scalar.maximum
+        return scalar.members[number]
+
+    @classmethod
+    def _combination(cls, number: int) -> Any:
+        """Listed bits only, which `IntFlag` names after their members."""
+        return super()._missing_(number)
+
     def __reduce_ex__(self, protocol: object) -> Any:
         # The pickle names only the class, so it opens wherever the support lies.
         return type(self)._restore, (int(self),)
@@ -64,7 +83,7 @@ class _Members(dict[int, Any]):
         bits = self._known_bits
         if bits is None or number & ~bits or len(self) > _MAX_NAMED_COMBINATIONS:
             return _nameless(self._cls, number)
-        member = self[number] = self._cls(number)
+        member = self[number] = self._cls._combination(number)
         return member
 
 

@@ -8,7 +8,6 @@ NaN comes after every number.
 """
 
 import struct
-from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import cache
 from math import inf, isnan
@@ -24,7 +23,7 @@ from ..descriptors import (
     StructType,
     TableType,
 )
-from ..wire.reading import bytes_at, follow, follow_field, read_int32, read_uint16
+from ..wire.reading import bytes_at, follow_field, read_int32, read_uint16
 from .pack_structs import encode_inline
 
 # Takes a buffer and a position in it.
@@ -55,24 +54,16 @@ def key_reader(compound: CompoundType) -> KeyReader:
     return key_at
 
 
-def find(compound: Any, buf: Bytes, positions: range, key: Any) -> int | None:
-    """The index of the element with a caller's key, by binary search."""
-    field, read_key = _key_field(compound), key_reader(compound)
+def comparable_key(compound: CompoundType, key: Any) -> Any:
+    """A caller's key in the form that `key_reader` gives, or None if it does not fit."""
+    field = _key_field(compound)
     if not (field.is_inline or isinstance(key, str)):
         raise wrong_type(field.label, "a str", key)
     try:
         stored = encode_inline(field, key) if field.is_inline else key.encode()
     except ValueError:
         return None
-    wanted = _stored_key(field)(stored, 0) if field.is_inline else stored
-    is_table = isinstance(compound, TableType)
-
-    def key_at(pos: int) -> Any:
-        return read_key(buf, follow(buf, pos) if is_table else pos)
-
-    index = bisect_left(positions, wanted, key=key_at)
-    is_found = index < len(positions) and key_at(positions[index]) == wanted
-    return index if is_found else None
+    return _stored_key(field)(stored, 0) if field.is_inline else stored
 
 
 def key_order(

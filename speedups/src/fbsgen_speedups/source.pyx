@@ -152,6 +152,8 @@ cdef class Source:
     cdef Py_buffer export
     # The span as a memoryview. For `bytes` it is made when first needed.
     cdef object memory
+    # What `find` has learned of the buffer's vectors: see key_search.pyx.
+    cdef object known_orders
 
     def __dealloc__(self):
         PyBuffer_Release(&self.export)

@@ -67,8 +67,12 @@ cdef class VectorBase:
         return VectorIterator(opened(self))
 
     @declinable
-    def _find(self, key):
-        return find_by_key(opened(self), key)
+    def _find(self, key, assume_sorted):
+        if assume_sorted is not True and assume_sorted is not False:
+            decline()
+        rows = rows_of(self)
+        index = find_index(self.field.compound, self.source, rows, key, assume_sorted)
+        return None if index == NOT_FOUND else element_at(self, index)
 
     @declinable
     def _fill_column(self, field, offset, values, present):
@@ -182,41 +186,3 @@ cdef inline object element_at(VectorBase vector, int64_t index):
         return open_element(field, vector.source, pos)
     cdef int64_t tag_pos = vector.tag_start + index * vector.tag_step
     return open_member(field.union, vector.source, tag_pos, pos)
-
-
-cdef object find_by_key(VectorBase vector, wanted):
-    """The first element with a key, by binary search."""
-    cdef Compound compound = vector.field.compound
-    cdef Py_ssize_t size
-    cdef Key sought
-    if compound is None:
-        decline()
-    planned(compound)
-    cdef FieldPlan field = compound.key
-    if field is None:
-        decline()
-    if field.element == STRING:
-        sought.data = <const uint8_t*>utf8_of(wanted, &size)
-        sought.size = size
-    else:
-        stored = bytes_of_inline(field, wanted)
-        sought.data = <const uint8_t*>PyBytes_AS_STRING(stored)
-    cdef int64_t low = 0, high = vector.count, middle
-    while low < high:
-        middle = (low + high) // 2
-        if compare_element(vector, middle, &sought) < 0:
-            low = middle + 1
-        else:
-            high = middle
-    if low == vector.count or compare_element(vector, low, &sought):
-        return None
-    return element_at(vector, low)
-
-
-cdef int compare_element(VectorBase vector, int64_t index, Key* sought) except -2:
-    cdef Compound compound = vector.field.compound
-    cdef Span span = vector.source.span
-    cdef int64_t pos = vector.start + index * vector.step
-    cdef Key key
-    read_key(compound, span, pos if compound.is_struct else follow(span, pos), &key)
-    return compare_keys(compound.key, &key, sought)
