@@ -284,7 +284,7 @@ class Table(Reader[Object]):
     def _read_nested_root(self, slot: int, cls: type[T]) -> T | None:
         data = self._read_vector(slot, numbers)
         # `verify` passes any identifier here, as C++ does, so reading must do so too.
-        return cls.from_bytes(data, check_identifier=False) if self._at[slot] else None
+        return cls._codec.open(cls, data, 0, False, False) if self._at[slot] else None
 
     def _read_flexbuffer_root(self, slot: int) -> Any:
         from ..pure.flex import root_of

@@ -148,8 +148,11 @@ class TableCodec(Codec, Steps):
     ) -> Any:
         identifier = self._identifier if check_identifier else 0
         try:
-            return open_table(cls, *find_root(data, offset, prefixed, identifier))
+            buf, root, start = find_root(data, offset, prefixed, identifier)
+            return open_table(cls, buf, root, start)
         except ValueError as error:
+            # This frame is still running, so `release_frames` cannot clear it.
+            buf = memoryview(b"")
             release_frames(error)
             raise
 

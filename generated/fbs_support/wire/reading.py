@@ -25,6 +25,7 @@ READ_UNSIGNED = {4: read_uint32, 8: UINT64.read}
 MAX_VTABLES = 4096
 _NO_PREFIX = "; if the buffer has no prefix, open it as a plain one"
 
+_read_uint64 = UINT64.read
 _read_two_words = struct.Struct("<II").unpack_from
 _read_three_words = struct.Struct("<III").unpack_from
 _read_vtable_head = struct.Struct("<HH").unpack_from
@@ -63,8 +64,10 @@ def prefix_size_of(view: Bytes) -> int:
     Bytes 4 to 8 tell them apart: they hold the root's offset (4 or more) or the size's
     upper half (under 4, up to 16 GiB). A larger size must be exactly that of the data.
     """
-    size = int.from_bytes(view[:8], "little")
-    return 8 if len(view) >= 8 and (size >> 32 < 4 or size == len(view) - 8) else 4
+    if len(view) < 8:
+        return 4
+    size = _read_uint64(view, 0)[0]
+    return 8 if size >> 32 < 4 or size == len(view) - 8 else 4
 
 
 def find_root(
@@ -106,10 +109,11 @@ def find_root(
 
 def _cut_to_size(view: memoryview) -> tuple[memoryview, int]:
     """The size-prefixed buffer that the view starts with, and its prefix's size."""
-    if len(view) < 4:
+    length = len(view)
+    if length < 4:
         raise _too_few(view)
     start = prefix_size_of(view)
-    size, rest = READ_UNSIGNED[start](view, 0)[0], len(view) - start
+    size, rest = READ_UNSIGNED[start](view, 0)[0], length - start
     if size > rest:
         problem = f"the size prefix says {size} bytes, but {rest} follow"
         raise VerificationError(problem, offset=0)

@@ -1,4 +1,5 @@
-# Sends a call such as `obj.to_bytes()` straight to the codec, if it has no options.
+# Sends a call such as `obj.to_bytes()` straight to the codec, if it has no options
+# or only `size_prefixed`.
 #
 # For a small message, the method's Python frame would take a third of the time.
 
@@ -38,19 +39,22 @@ cdef object call_shortcut(
     PyObject* callee, PyObject* const* arguments, size_t count, PyObject* names
 ):
     job = (<Shortcut>callee).job
-    if names == NULL and PyVectorcall_NARGS(count) == (1 if job == TO_BYTES else 2):
+    cdef Py_ssize_t positional = 1 if job == TO_BYTES else 2
+    is_simple = names == NULL or <object>names == ("size_prefixed",)
+    if is_simple and PyVectorcall_NARGS(count) == positional:
+        prefixed = names != NULL and bool(<object>arguments[positional])
         first = <object>arguments[0]
         found = getattr(type(first) if job == TO_BYTES else first, "_codec", None)
         if type(found) is Codec:
             codec = <Codec>found
             try:
                 if job == TO_BYTES:
-                    return write_buffer(codec, first, False, False, False)
+                    return write_buffer(codec, first, prefixed, False, False)
                 data = <object>arguments[1]
                 if job == OPEN:
-                    return open_buffer(codec, first, data, 0, False, True)
+                    return open_buffer(codec, first, data, 0, prefixed, True)
                 if first is codec.object_class:
-                    return unpack_buffer(codec, data, 0, False, True, True)
+                    return unpack_buffer(codec, data, 0, prefixed, True, True)
             except Declined:
                 pass  # The method will try once more, and then turn to Python.
     return PyObject_Vectorcall((<Shortcut>callee).method, arguments, count, names)
