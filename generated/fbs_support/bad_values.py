@@ -10,6 +10,7 @@ adds a step to the fault's path, and the message is spelled anew.
 
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
+from .errors import DataLossError
 from .paths import Path, path_text
 
 Code: TypeAlias = Literal[
@@ -66,6 +67,8 @@ def fault_of(error: Exception) -> Fault:
 
 def inside(label: str, error: E) -> E:
     """Put the field that holds a table at the front of that table's error's path."""
+    if isinstance(error, DataLossError):
+        error.lead_to(*_steps(label), *error.steps[1:])
     fault = fault_of(error)
     return _with_fault(error, fault._replace(path=_steps(label)[1:] + fault.path))
 
@@ -80,6 +83,8 @@ def relabelled(label: str, error: Exception) -> Exception:
 
 def at_index(label: str, index: int, error: E) -> E:
     """Say which element of a vector, or row of a column, an error came from."""
+    if isinstance(error, DataLossError):
+        error.lead_to(*error.steps[:2], index, *error.steps[2:])
     fault = fault_of(error)
     field, *rest = fault.path or _steps(label)[-1:]
     return _with_fault(error, fault._replace(path=(field, index, *rest)))

@@ -45,9 +45,9 @@ class Codec(Protocol):
     def pack(self, builder: Builder, obj: Any, /) -> int: ...
 
     def reader_of(self, obj: Any, /) -> Any:
-        """A reader over the bytes of an object."""
+        """A reader over the bytes of an object, to show it. A mark does not stop this."""
 
-    def unpack(self, reader: Any, copy: bool, /) -> Any: ...
+    def unpack(self, reader: Any, copy: bool, ignore_unknown: bool, /) -> Any: ...
 
     def to_json(self, reader: Any, options: JsonChoices, /) -> str: ...
 
@@ -93,6 +93,7 @@ class TableCodec(Codec, Protocol):
         prefixed: bool,
         check_identifier: bool,
         copy: bool,
+        ignore_unknown: bool,
         /,
     ) -> Any: ...
 
@@ -168,6 +169,9 @@ class PythonEngine(Engine, Protocol):
 
     def encode_elements(self, field: Field, values: object, /) -> Bytes:
         """The stored bytes of scalars or structs, from an array or a range."""
+
+    def tail_size(self, buf: memoryview, end: int, opaque: list[int], /) -> int:
+        """How many of the bytes after a root's known data are data of their own."""
 
     def verify_nested(self, root: TableType, data: bytes, /) -> object: ...
 

@@ -147,12 +147,13 @@ class DataLossError(InputError):
         super()._spell()
         self.args = self.problem, self.path
 
+    def lead_to(self, *steps: Step) -> None:
+        """Replace the path. Its first step is the name of the outermost table."""
+        self.steps = steps
+        self._spell()
+
     def __str__(self) -> str:
         return f"{self.summary}, so writing would lose it. {self.remedy}"
-
-
-class UnknownMemberError(ValueError):
-    """A union holds a member of a newer schema."""
 
 
 def past_end(what: str, offset: int | None = None) -> VerificationError:
@@ -166,7 +167,7 @@ def not_utf8(label: str, error: UnicodeDecodeError) -> UnicodeDecodeError:
 
 def unknown_member(label: str, union: str, tag: int) -> ValueError:
     problem = f"the schema does not list member {int(tag)} of {union}"
-    return UnknownMemberError(f"{label}: {problem}, so its value cannot be kept")
+    return ValueError(f"{label}: {problem}, so its value cannot be kept")
 
 
 def too_deep(label: str) -> ValueError:

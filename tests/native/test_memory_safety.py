@@ -72,7 +72,7 @@ def test_bytes_and_lists_that_another_thread_changes(main):
             items.clear()
             items += saved
     user.result()
-    errors = {"VerificationError", "UnknownMemberError", "UnicodeDecodeError"}
+    errors = {"VerificationError", "DataLossError", "UnicodeDecodeError"}
     assert kinds <= {"returned", *errors}
 
 

@@ -160,6 +160,8 @@ def test_bytes_that_are_not_utf8(package, flatc):
 def test_unknown_members_count_as_none(package, load):
     newer = load(SCHEMA.replace("Text:string", "Text:string, Root"))
     data = newer.RootT(n=1, one=newer.RootT(), many=[newer.RootT(), "a"]).to_bytes()
-    text = privately(package, data, skip_unknown_members=True)
+    with pytest.raises(ValueError, match="the schema does not list member"):
+        privately(package, data, skip_unknown_members=False)
+    text = privately(package, data)
     wanted = {"n": 1, "many_type": ["NONE", "Text"], "many": [None, "a"]}
     assert json.loads(text) == wanted

@@ -33,11 +33,7 @@ def later_version(rng, schema):
 
 
 def survives(old_reader, written):
-    try:
-        rewritten = old_reader.unpack().to_bytes()
-    except ValueError as error:
-        assert "does not list member" in str(error)
-        return False
+    rewritten = old_reader.unpack(ignore_unknown=True).to_bytes()
     return type(written).from_bytes(rewritten) == written
 
 

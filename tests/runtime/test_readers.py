@@ -159,11 +159,7 @@ def test_data_from_a_newer_schema(load):
     assert old.F.X in r.f and old.F.Y not in r.f
     assert [pickle.loads(pickle.dumps(v)) for v in (r.e, r.f)] == [-7, -127]
     assert new.R.from_bytes(copy.deepcopy(old.RT(e=r.e, f=r.f)).to_bytes()).f == -127
-    for copy_out in (r.unpack, r.to_json):
-        with pytest.raises(
-            ValueError, match=r"R\.u: the schema does not list member 2"
-        ):
-            copy_out()
+    assert r.unpack().u is None and '"u' not in r.to_json()
 
 
 def test_repr_shows_fields_and_stays_short():

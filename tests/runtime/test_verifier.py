@@ -179,11 +179,8 @@ def test_flexbuffer_that_passes_reads_with_the_runtime(load):
 
 def reads_in_full(package, root, reader):
     values.read(package, root, reader)
-    for copy_out in (reader.unpack, reader.to_json):
-        try:
-            copy_out()
-        except ValueError as error:
-            assert "does not list member" in str(error)
+    reader.unpack()
+    reader.to_json()
 
 
 def test_never_more_lenient_than_cpp(corpus, flatc, tmp_path):

@@ -32,7 +32,6 @@ def run(options: Namespace) -> int:
         indent=None if options.compact or options.stream else 2,
         ascii=not options.utf8,
         quote_nan=options.quote_nan,
-        skip_unknown_members=True,
         allow_non_utf8=options.allow_non_utf8,
     )
     notes = Notes(options)

@@ -70,6 +70,7 @@ def _json_style(options: Namespace) -> JsonOptions:
     return JsonOptions(
         defaults=options.defaults_json,
         ascii=not options.natural_utf8,
+        skip_unknown_members=False,
         allow_non_utf8=options.allow_non_utf8,
         bare_keys=not options.strict_json,
     )

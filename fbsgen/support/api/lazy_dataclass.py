@@ -38,7 +38,10 @@ class _Deferred:
         declared, slotted = self._declared, self._slotted
         namespace = {"__module__": declared.__module__, "__doc__": declared.__name__}
         annotations = declared.__annotations__
-        twin: Any = type(declared.__name__, (), namespace)
+        # Only a table's fields are keyword-only, and only its object has a mark.
+        kw_only = self._kw_only
+        bases = (_mark_carrier(),) if kw_only else ()
+        twin: Any = type(declared.__name__, bases, namespace)
         twin.__annotations__ = annotations
         for name in annotations:
             default = vars(declared)[name]
@@ -46,7 +49,6 @@ class _Deferred:
                 zeros = functools.partial(_zeros, slotted._descriptor.by_name[name])
                 default = dataclasses.field(default_factory=zeros)
             setattr(twin, name, default)
-        kw_only = self._kw_only
         is_wide = kw_only and len(annotations) > _MAX_ORDINARY_FIELDS
         dataclasses.dataclass(
             twin, init=not is_wide, eq=False, repr=False, kw_only=kw_only
@@ -54,12 +56,64 @@ class _Deferred:
         if is_wide:
             twin.__init__ = _wide_init(declared)
             twin.__dataclass_params__.init = True
+        elif kw_only:
+            _hide_mark(twin.__init__)
+        if kw_only:
+            twin.__dataclass_fields__ = _TableFields(twin.__dataclass_fields__)
         for name in _MADE:
             setattr(slotted, name, vars(twin)[name])
         # The native engine may bypass this one, but none that a program supplies.
         slotted._generated_init = twin.__init__
         value = vars(twin)[self._name]
-        return value.__get__(instance, owner) if callable(value) else value
+        return value.__get__(instance, owner) if hasattr(value, "__get__") else value
+
+
+class _InitOnly:
+    """The kind of a pseudo-field that `__init__` stores and `replace` passes on.
+
+    `dataclasses` picks the parameters of `__init__` by comparing kinds with `==`, and
+    the real fields with `is`. An `InitVar` would not do: a subclass's `__init__` does
+    not store one, and hands it to a `__post_init__` that does not expect it.
+    """
+
+    def __eq__(self, other: object) -> bool:
+        return getattr(other, "name", None) == "_FIELD"
+
+
+@functools.cache
+def _mark_carrier() -> type:
+    """A dataclass whose only pseudo-field is the mark, for others to inherit."""
+    import dataclasses
+
+    mark = dataclasses.field(default=None, repr=False, compare=False, kw_only=True)
+    carrier = dataclasses.make_dataclass("Marked", [("_lost", object, mark)], eq=False)
+    mark._field_type = _InitOnly()
+    return carrier
+
+
+class _TableFields:
+    """A table's `__dataclass_fields__`, which lists the mark only where it is needed.
+
+    That is on the class, for subclasses to inherit, and on a marked object. So `replace`
+    passes no mark to a program's own `__init__` unless there is one.
+    """
+
+    def __init__(self, fields: dict[str, Any]) -> None:
+        self._real = {name: f for name, f in fields.items() if name != "_lost"}
+        self._all = self._real | {"_lost": fields["_lost"]}
+
+    def __get__(self, obj: object, owner: type | None = None) -> dict[str, Any]:
+        return self._all if obj is None or getattr(obj, "_lost", None) else self._real
+
+
+def _hide_mark(init: Any) -> None:
+    """Keep the mark's parameter out of what `help` and `inspect` show."""
+    import inspect
+
+    signature = inspect.signature(init)
+    shown = [p for p in signature.parameters.values() if p.name != "_lost"]
+    init.__signature__ = signature.replace(parameters=shown)
+    del init.__annotations__["_lost"]
 
 
 def _wide_init(declared: type) -> Any:
@@ -78,10 +132,11 @@ def _wide_init(declared: type) -> Any:
     init.__annotations__ = {**names, "return": None}
 
     @functools.wraps(init)
-    def interning(*args: Any, **values: Any) -> None:
+    def interning(*args: Any, _lost: Any = None, **values: Any) -> None:
         # Python finds an interned keyword by its identity. Any other is compared with
         # the text of every parameter, which is slow when there are thousands.
         init(*args, **{sys.intern(str(name)): value for name, value in values.items()})
+        args[0]._lost = _lost
 
     return interning
 

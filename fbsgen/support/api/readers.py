@@ -13,7 +13,6 @@ from typing import Any, ClassVar, Generic, NoReturn, TypeVar
 from ..descriptors import Field, N, Scalar, StructType, TableType
 from ..engine import Codec, ReaderBase, TableCodec, engine
 from ..errors import (
-    UnknownMemberError,
     VerificationError,
     not_utf8,
     release_frames,
@@ -38,10 +37,14 @@ class Reader(ReaderBase, Generic[Object]):
     # Every generated reader subscripts its base, and `Generic` is slow at that.
     __class_getitem__: Any = classmethod(GenericAlias)
 
-    def unpack(self, *, copy: bool = True) -> Object:
-        """The object with this data. Without `copy`, vectors of numbers stay views."""
+    def unpack(self, *, copy: bool = True, ignore_unknown: bool = False) -> Object:
+        """The object with this data. Without `copy`, vectors of numbers stay views.
+
+        If it lacks data that the bytes held, writing it raises DataLossError, unless
+        `ignore_unknown` is given here.
+        """
         try:
-            obj: Object = self._codec.unpack(self, copy)
+            obj: Object = self._codec.unpack(self, copy, ignore_unknown)
         except ValueError as error:
             # This frame is still running, so `release_frames` cannot clear it.
             del self
@@ -75,10 +78,9 @@ class Reader(ReaderBase, Generic[Object]):
             return NotImplemented
         if other._buf is self._buf and other._pos == self._pos:
             return True
-        try:
-            return bool(self.unpack() == other.unpack())
-        except UnknownMemberError:
-            return all(_same_field(self, other, f) for f in self._descriptor.fields)
+        from .equality import same_data
+
+        return same_data(self, other)
 
     def __copy__(self: R) -> R:
         is_table = isinstance(self, Table)
@@ -201,7 +203,10 @@ class Table(Reader[Object]):
     def to_bytes(
         self, *, size_prefixed: bool = False, force_defaults: bool = False
     ) -> bytes:
-        """A new buffer with this table as its root, just as its object would write."""
+        """A new buffer with this table as its root, just as its object would write.
+
+        Raises DataLossError if that would leave out data that the schema lacks.
+        """
         return self._codec.to_bytes(
             self.unpack(copy=False), size_prefixed, force_defaults
         )
@@ -301,15 +306,3 @@ class Table(Reader[Object]):
 
     def _field(self, slot: int) -> Field:
         return self._descriptor.by_slot[slot]
-
-
-def _same_field(one: Any, other: Any, field: Field) -> bool:
-    """Compare a field of two tables that an unknown member keeps from unpacking."""
-    left, right = getattr(one, field.name), getattr(other, field.name)
-    if not field.is_inline and bool(one._at[field.slot]) != bool(other._at[field.slot]):
-        return False
-    if not isinstance(left, memoryview):
-        left, right = [left], [right]
-    # NaN, which alone differs from itself, equals NaN here as it does in objects.
-    same = (a == b or (a != a and b != b) for a, b in zip(left, right))  # noqa: PLR0124
-    return len(left) == len(right) and all(same)

@@ -8,7 +8,13 @@ from functools import cached_property
 from typing import Any
 
 from ..descriptors import TableType
-from ..errors import VerificationError, past_end, release_frames, too_deep
+from ..errors import (
+    DataLossError,
+    VerificationError,
+    past_end,
+    release_frames,
+    too_deep,
+)
 from ..wire.builder import Builder, SparseBuilder, finish, idle_size, written_bytes
 from ..wire.inputs import checked_offset
 from ..wire.reading import find_root
@@ -24,16 +30,20 @@ class Codec:
         self._compound = compound
 
     @cached_property
-    def _unpack(self) -> Callable[[memoryview, int], Any]:
-        from .unpack import unpacker
-
-        return unpacker(self._compound, True)
+    def _unpack(self) -> Callable[[memoryview, int, bool], Any]:
+        return self._unpacker(copy=True)
 
     @cached_property
-    def _unpack_views(self) -> Callable[[memoryview, int], Any]:
-        from .unpack import unpacker
+    def _unpack_views(self) -> Callable[[memoryview, int, bool], Any]:
+        return self._unpacker(copy=False)
 
-        return unpacker(self._compound, False)
+    def _unpacker(self, copy: bool) -> Callable[[memoryview, int, bool], Any]:
+        from .unpack import root_unpacker, struct_unpacker
+
+        if isinstance(self._compound, TableType):
+            return root_unpacker(self._compound, copy)
+        unpack = struct_unpacker(self._compound)
+        return lambda buf, pos, _: unpack(buf, pos)
 
     @cached_property
     def create(self) -> Callable[..., int]:
@@ -53,10 +63,10 @@ class Codec:
         except RecursionError:
             raise too_deep(self._compound.label) from None
 
-    def unpack(self, reader: Any, copy: bool) -> Any:
+    def unpack(self, reader: Any, copy: bool, ignore_unknown: bool) -> Any:
         unpack = self._unpack if copy else self._unpack_views
         try:
-            return unpack(reader._buf, reader._pos)
+            return unpack(reader._buf, reader._pos, not ignore_unknown)
         except _READ_FAULTS as error:
             raise self._explained(error, reader) from None
 
@@ -112,7 +122,14 @@ class TableCodec(Codec, Steps):
     _compound: TableType
 
     def reader_of(self, obj: Any) -> Any:
-        return self.open(self._compound.reader_class, obj.to_bytes(), 0, False, False)
+        try:
+            data = obj.to_bytes()
+        except DataLossError:
+            from .marks import ignoring_marks
+
+            with ignoring_marks():
+                data = obj.to_bytes()
+        return self.open(self._compound.reader_class, data, 0, False, False)
 
     def finish(self, builder: Builder, root: int, size_prefixed: bool) -> bytes:
         self._write_header(builder, root, size_prefixed)
@@ -160,11 +177,14 @@ class TableCodec(Codec, Steps):
         size_prefixed: bool,
         check_identifier: bool,
         copy: bool,
+        ignore_unknown: bool,
     ) -> Any:
         cls = self._compound.reader_class
         try:
             return self.unpack(
-                self.open(cls, data, offset, size_prefixed, check_identifier), copy
+                self.open(cls, data, offset, size_prefixed, check_identifier),
+                copy,
+                ignore_unknown,
             )
         except ValueError as error:
             release_frames(error)

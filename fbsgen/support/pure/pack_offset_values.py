@@ -24,6 +24,7 @@ from ..wire.builder import Builder
 from ..wire.field_vectors import given_vector, is_ordinary, write_chunks, write_elements
 from ..wire.inputs import NO_OFFSETS, as_list, as_object, can_pack, checked_offset
 from .keys import sort_structs, sort_tables
+from .marks import refuse_member
 from .pack_scalars import encode_list, encode_scalars
 from .pack_structs import encode_struct, encode_structs
 
@@ -109,13 +110,27 @@ def offset_vector_writer(
     return write
 
 
+def own_tags(values: Any) -> list[int] | None:
+    """The stored tags, if `values` is a reader's vector of unions.
+
+    The values alone do not tell them where two members have the same type.
+    """
+    if not getattr(values, "_tags", None):
+        return None
+    return [values._field.union.tags.read(values._buf, at)[0] for at in values._tags]
+
+
 def listed(field: Field, b: Builder, values: Any, written: int) -> tuple[Any, int]:
     """The values as a list, and the new bound on their offsets.
 
     The bound moves if `values` is a generator that writes what it yields offsets of.
+    A reader's vector is refused if it would list an unknown union member as None.
     """
     if type(values) in (list, tuple):
         return values, written
+    for index, tag in enumerate(own_tags(values) or ()):
+        if tag and tag not in values._field.union.members:
+            refuse_member(field, tag, index)
     before = wire.size_of(b)
     values = as_list(field, values, ordered=field.tag_field is not None)
     after = wire.size_of(b)

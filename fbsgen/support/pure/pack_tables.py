@@ -17,6 +17,7 @@ from ..errors import too_deep
 from ..wire import builder as wire
 from ..wire.inputs import NO_OFFSETS
 from .function_source import Function, attribute, variable
+from .marks import refuse_marked
 from .pack_fields import FieldSource
 from .pack_structs import is_one_scalar, raise_misfit, struct_creator, struct_encoder
 
@@ -48,6 +49,9 @@ def packer(table: TableType | StructType) -> Callable[[wire.Builder, Any], int]:
         encode = struct_encoder(table)
         return lambda b, obj: wire.write_inline(b, encode(obj), table.alignment)
     function = Function(f"pack_{table.label}", ["builder", "obj"])
+    refuse = function.bind("refuse", partial(refuse_marked, table))
+    function.add("try: mark = obj._lost", "except AttributeError: mark = None")
+    function.add(f"if mark: {refuse}(mark)")
     held = set(table.object_fields)
     for field in table.fields:
         source = attribute("obj", field) if field in held else "None"

@@ -2,11 +2,15 @@
 
 Each type gets a compiled function. The `_add_*` functions write its source, which has
 the commonest fields in line, and calls the plain functions at the end for the others.
+
+A table's function also takes an `Unpacking`, which it tells of what the schema lacks.
+It keeps the end of the furthest data that it reads in `far`, and passes that on last.
 """
 
 import struct
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
+from operator import add
 from typing import Any
 
 from ..descriptors import (
@@ -19,16 +23,18 @@ from ..descriptors import (
     TableType,
     UnionType,
 )
-from ..errors import not_utf8, unknown_member
+from ..errors import VerificationError, not_utf8, past_end
 from ..wire import reading
-from ..wire.reading import elements, follow, text_at, value_at
+from ..wire.reading import elements, follow, read_uint32, text_at, value_at
 from .function_source import Function, attribute, variable
+from .unpack_notes import Unpacking
 
 # An unpacker takes a buffer and a position in it, and gives the value there.
 Unpacker = Callable[[memoryview, int], Any]
 
 # The source that reads the bytes of a string or a vector, for `_add_child`.
-_BYTES = "byte_run({count})(buf, {first})[0]"
+_BYTES = "byte_run(count)(buf, child)[0]"
+_PASS_ON_FAR = "if far > walk.end: walk.end = far"
 
 
 @cache
@@ -38,54 +44,131 @@ def _runs(code: str) -> Callable[[int], Any]:
 
 
 @cache
-def unpacker(compound: TableType | StructType, copy: bool = True) -> Unpacker:
-    """Compile a type's unpacker. Without `copy`, vectors of numbers stay views of the buffer."""
+def _vtable_formats(slot_count: int) -> Callable[[int], Any]:
+    """By a vtable's size: what reads the table's length and the slots, and the rest."""
+
+    @lru_cache(1024)
+    def format_for(size: int) -> tuple[Any, tuple[int, ...]]:
+        stored = min(max(size // 2 - 1, 0), 1 + slot_count)
+        read = struct.Struct(f"<2x{stored}H").unpack_from
+        return read, (0,) * (1 + slot_count - stored)
+
+    return format_for
+
+
+@cache
+def struct_unpacker(compound: StructType) -> Unpacker:
     function = _function(f"unpack_{compound.label}", compound, ["buf", "pos"])
-    if isinstance(compound, StructType):
-        _add_struct(function, compound, "pos", "own")
-        function.add("return inner")
-    else:
-        vtable = f"read_vtable(buf, pos - int32(buf, pos)[0], {compound.slot_count})"
-        function.add(f"{_slots(compound)} = {vtable}")
-        _add_table(function, compound, copy)
-        function.add("return obj")
+    _add_struct(function, compound, "pos", "own")
+    function.add("return inner")
     return function.build()
 
 
 @cache
-def _tables_unpacker(table: TableType, copy: bool) -> Any:
+def root_unpacker(table: TableType, copy: bool) -> Callable[..., Any]:
+    """Compile the function that starts an unpacking at a table, root or not.
+
+    Without `copy`, vectors of numbers stay views of the buffer.
+    """
+    function = _function(f"unpack_{table.label}", table, ["buf", "pos", "marks"])
+    function.add("walk = new(Unpacking)")
+    function.add("walk.end = 0", "walk.marks = marks", "walk.opaque = []")
+    _add_lone_table(function, table, copy)
+    # These tests are quick, and leave `note_tail` only the buffers that are in doubt.
+    # The first number in a buffer leads to its root, or else is its size.
+    function.add_block(
+        "if marks and (left := len(buf) - walk.end) > 0"
+        " and ((header := uint32(buf, 0)[0]) == pos or header + 8 >= len(buf))"
+        " and (left > 8 or any(buf[walk.end:])):",
+        "walk.note_tail(obj, buf, pos)",
+    )
+    function.add("return obj")
+    return function.build()
+
+
+@cache
+def _table_unpacker(table: TableType, copy: bool) -> Callable[..., Any]:
+    function = _function(f"unpack_{table.label}", table, ["buf", "pos", "walk"])
+    _add_lone_table(function, table, copy)
+    function.add("return obj")
+    return function.build()
+
+
+@cache
+def _tables_unpacker(table: TableType, copy: bool) -> Callable[..., Any]:
     """Compile a function for the tables that `count` offsets at `element` point to."""
-    name, parameters = f"unpack_{table.label}_vector", ["buf", "element", "count"]
-    function = _function(name, table, parameters)
-    function.add("result = []", "vtables = {}")
-    offsets = function.bind("offsets", _runs("I"))
+    name = f"unpack_{table.label}_vector"
+    function = _function(name, table, ["buf", "element", "count", "walk"])
+    function.add("result = []", "vtables = {}", "far = 0")
+    offsets, layout = function.bind("offsets", _runs("I")), f"size, {_layout(table)}"
     with function.block(f"for offset in {offsets}(count)(buf, element):"):
         function.add("pos = element + offset", "element += 4")
         function.add("vtable = pos - int32(buf, pos)[0]")
-        function.add_block(
-            "if vtable not in vtables:",
-            f"if len(vtables) == {reading.MAX_VTABLES}: vtables.clear()",
-            f"vtables[vtable] = read_vtable(buf, vtable, {table.slot_count})",
-        )
-        function.add(f"{_slots(table)} = vtables[vtable]")
+        function.add(f"if vtable in vtables: {layout} = vtables[vtable]")
+        with function.block("else:"):
+            function.add(f"if len(vtables) == {reading.MAX_VTABLES}: vtables.clear()")
+            _add_vtable(function, table)
+            function.add(f"vtables[vtable] = {layout}")
         _add_table(function, table, copy)
         function.add("result.append(obj)")
-    function.add("return result")
+    function.add(_PASS_ON_FAR, "return result")
     return function.build()
 
 
 def _function(name: str, compound: CompoundType, parameters: list[str]) -> Function:
     known = {"new": object.__new__, "cls": compound.object_class}
     known |= {"int32": reading.read_int32, "byte_run": reading.byte_run}
-    known |= {"unpacker": unpacker, "tables_unpacker": _tables_unpacker}
-    known |= {"elements": elements, "read_vtable": reading.read_vtable}
+    known |= {"uint16": reading.read_uint16, "uint32": read_uint32}
+    known |= {"table_unpacker": _table_unpacker, "tables_unpacker": _tables_unpacker}
+    known |= {"elements": elements, "Unpacking": Unpacking}
     return Function(name, parameters, **known)
 
 
-def _slots(table: TableType) -> str:
-    """The target that a vtable is assigned to, such as `[hp_at, _, name_at]`."""
-    fields = map(table.by_slot.get, range(table.slot_count))
-    return f"[{', '.join(variable(f, 'at') if f else '_' for f in fields)}]"
+def _layout(table: TableType) -> str:
+    """What a vtable is assigned to, such as `length, hp_at, retired1, name_at,`."""
+    names = (
+        (
+            variable(table.by_slot[slot], "at")
+            if slot in table.by_slot
+            else f"retired{slot}"
+        )
+        for slot in range(table.slot_count)
+    )
+    return f"{', '.join(('length', *names))},"
+
+
+def _reach(end: str) -> str:
+    """The statement which notes that some data extends to `end`."""
+    return f"if {end} > far: far = {end}"
+
+
+def _add_lone_table(function: Function, table: TableType, copy: bool) -> None:
+    function.add("far = 0", "vtable = pos - int32(buf, pos)[0]")
+    _add_vtable(function, table)
+    _add_table(function, table, copy)
+    function.add(_PASS_ON_FAR)
+
+
+def _add_vtable(function: Function, table: TableType) -> None:
+    """Read the vtable at `vtable`: its `size`, and the variables of `_layout`."""
+    formats = function.bind("formats", _vtable_formats(table.slot_count))
+    refuse = function.bind("bad_vtable", _bad_vtable)
+    function.add(f"if vtable < 0: raise {refuse}(vtable)")
+    function.add_block(
+        "try:",
+        "size = uint16(buf, vtable)[0]",
+        f"read, absent = {formats}(size)",
+        f"{_layout(table)} = read(buf, vtable) + absent",
+    )
+    error = function.bind("StructError", struct.error)
+    function.add(f"except {error}: raise {refuse}(vtable) from None")
+    function.add(_reach("vtable + size"))
+
+
+def _bad_vtable(pos: int) -> VerificationError:
+    if pos < 0:
+        return VerificationError("the vtable starts before the buffer")
+    return past_end("vtable")
 
 
 def _add_struct(
@@ -119,14 +202,17 @@ def _add_struct(
 def _inline_unpacker(field: Field) -> Unpacker:
     """The unpacker of a struct or an array within a struct."""
     if field.shape is SINGLE:
-        return unpacker(field.struct)
+        return struct_unpacker(field.struct)
     unpack = _list_unpacker(field)
     return lambda buf, pos: unpack(buf, reading.array_elements(buf, pos, field))
 
 
 def _add_table(function: Function, table: TableType, copy: bool) -> None:
     """Unpack the table at `pos` into `obj`."""
-    function.add("obj = new(cls)")
+    function.add("obj = new(cls)", "obj._lost = None", _reach("pos + length"))
+    retired = (f"retired{n}" for n in range(table.slot_count) if n not in table.by_slot)
+    has_more = " or ".join((f"size > {4 + 2 * table.slot_count}", *retired))
+    function.add(f"if {has_more}: walk.note_fields(obj, buf, pos, vtable)")
     held = set(table.object_fields)
     for field in table.fields:
         if field.is_tag:
@@ -160,8 +246,8 @@ def _add_single(function: Function, field: Field, copy: bool) -> None:
             named = bind("explain", partial(not_utf8, field.label))
             function.add(f"except UnicodeDecodeError as e: raise {named}(e) from None")
         case TableType():
-            unpack = f"unpacker({bind('descriptor', element)}, {copy})"
-            _add_child(function, field, unpack + "(buf, child)")
+            unpack = f"table_unpacker({bind('descriptor', element)}, {copy})"
+            _add_child(function, field, unpack + "(buf, child, walk)")
         case UnionType():
             raise TypeError(f"{field.label} is read with its tag")
 
@@ -172,36 +258,41 @@ def _add_vector(function: Function, field: Field, copy: bool) -> None:
     holds_numbers = isinstance(element, Scalar) and element.members is None
     if isinstance(element, TableType):
         unpack = f"tables_unpacker({bind('descriptor', element)}, {copy})"
-        _add_child(function, field, unpack + "(buf, {first}, {count})")
+        _add_child(function, field, unpack + "(buf, child, count, walk)")
     elif copy and field.is_bytes:
         _add_child(function, field, _BYTES)
     elif copy and holds_numbers:
         run = bind("numbers", _runs(field.scalar.code))
-        _add_child(function, field, "[*" + run + "({count})(buf, {first})]")
+        _add_child(function, field, f"[*{run}(count)(buf, child)]")
     else:
         view = partial(reading.numbers, field=field)
         read = view if holds_numbers else _list_unpacker(field)
         at = variable(field, "at")
         positions = f"elements(buf, pos + {at}, {bind('field', field)})"
-        value = f"{bind('read', read)}(buf, {positions})"
-        function.add(f"{attribute('obj', field)} = {value} if {at} else None")
+        target = attribute("obj", field)
+        with function.block(f"if {at}:"):
+            function.add(f"positions = {positions}", _reach("positions.stop"))
+            extra = ", walk" if isinstance(element, StringType) else ""
+            function.add(f"{target} = {bind('read', read)}(buf, positions{extra})")
+        function.add(f"else: {target} = None")
 
 
 def _add_child(function: Function, field: Field, expression: str) -> None:
     """Follow the field's offset to `child`, and assign the value of `expression`.
 
-    That may use `child` and, for a string or a vector, `{count}` and `{first}`.
+    For a string or a vector, `child` is the position of the first of `count` elements.
     """
     target, at = attribute("obj", field), variable(field, "at")
     read_offset, read_length, gap = reading.child_layout(field)
     offset = function.bind_for(field, "offset", read_offset)
-    count = function.bind_for(field, "length", read_length) + "(buf, child)[0]"
-    function.add_block(
-        f"if {at}:",
-        f"child = pos + {at}",
-        f"child += {offset}(buf, child)[0]",
-        f"{target} = {expression.format(count=count, first=f'child + {gap}')}",
-    )
+    with function.block(f"if {at}:"):
+        function.add(f"child = pos + {at}", f"child += {offset}(buf, child)[0]")
+        if field.shape is not SINGLE or isinstance(field.element, StringType):
+            length = function.bind_for(field, "length", read_length)
+            function.add(f"count = {length}(buf, child)[0]", f"child += {gap}")
+            step = 1 if field.shape is SINGLE else field.element_size
+            function.add(_reach("child + count" + f" * {step}" * (step > 1)))
+        function.add(f"{target} = {expression}")
     function.add(f"else: {target} = None")
 
 
@@ -213,16 +304,17 @@ def _add_union(function: Function, field: Field, holds_tag: bool, copy: bool) ->
     targets = f"{tag}, {attribute('obj', field)}"
     tag_at, at = variable(field.tag_field, "at"), variable(field, "at")
     read = function.bind_for(field, "read", partial(unpack, field, copy))
+    arguments = f"buf, pos, {tag_at}, {at}, walk, obj"
     function.add(
-        f"if {tag_at} or {at}: {targets} = {read}(buf, pos, {tag_at}, {at})",
+        f"if {tag_at} or {at}: {targets} = {read}({arguments})",
         f"else: {targets} = None, None",
     )
 
 
-def _list_unpacker(field: Field) -> Callable[[memoryview, range], list[Any]]:
+def _list_unpacker(field: Field) -> Callable[..., list[Any]]:
     """The function that lists a vector's or an array's scalars, structs or strings."""
     if isinstance(field.element, StructType):
-        unpack = unpacker(field.element)
+        unpack = struct_unpacker(field.element)
         return lambda buf, positions: list(map(partial(unpack, buf), positions))
     return partial(_scalars if isinstance(field.element, Scalar) else _strings, field)
 
@@ -233,43 +325,73 @@ def _scalars(field: Field, buf: memoryview, positions: range) -> list[Any]:
     return list(numbers if members is None else map(members.__getitem__, numbers))
 
 
-def _strings(field: Field, buf: memoryview, positions: range) -> list[str]:
-    pairs = zip(positions, _runs("I")(len(positions))(buf, positions.start))
+def _strings(
+    field: Field, buf: memoryview, positions: range, walk: Unpacking
+) -> list[str]:
+    offsets = _runs("I")(len(positions))(buf, positions.start)
+    starts = list(map(add, positions, offsets))
     try:
-        return [reading.bytes_at(buf, pos + offset).decode() for pos, offset in pairs]
+        texts = [reading.bytes_at(buf, start).decode() for start in starts]
     except UnicodeDecodeError as error:
         raise not_utf8(field.label, error) from None
+    if last := max(starts, default=0):
+        walk.end = max(walk.end, last + 4 + read_uint32(buf, last)[0])
+    return texts
 
 
 def _union(
-    field: Field, copy: bool, buf: memoryview, pos: int, tag_at: int, at: int
+    field: Field,
+    copy: bool,
+    buf: memoryview,
+    pos: int,
+    tag_at: int,
+    at: int,
+    walk: Unpacking,
+    obj: Any,
 ) -> Any:
-    """The tag and the value. If either is absent, both count as absent."""
+    """The tag and the value. If either is absent or unknown, both count as absent."""
     tag = value_at(field.union.tags, buf, pos + tag_at) if tag_at else 0
-    if not (tag and at):
-        return None, None
-    return tag, _member(field, copy, tag, buf, pos + at)
+    if at and tag in field.union.members:
+        return tag, _member(field, copy, tag, buf, pos + at, walk)
+    walk.note_members(obj, field, [tag], [at and pos + at])
+    return None, None
 
 
 def _unions(
-    field: Field, copy: bool, buf: memoryview, pos: int, tags_at: int, at: int
+    field: Field,
+    copy: bool,
+    buf: memoryview,
+    pos: int,
+    tags_at: int,
+    at: int,
+    walk: Unpacking,
+    obj: Any,
 ) -> Any:
-    """The tags and the values of a vector of unions."""
+    """The tags and the values of a vector of unions. An unknown tag counts as NONE."""
     assert field.tag_field
     stored = elements(buf, pos + tags_at, field.tag_field) if tags_at else range(0)
     positions = elements(buf, pos + at, field) if at else range(0)
     reading.check_tag_count(field, positions, stored)
-    tags = _scalars(field.tag_field, buf, stored)
+    walk.end = max(walk.end, stored.stop, positions.stop)
+    tags, members = _scalars(field.tag_field, buf, stored), field.union.members
+    if not members.keys() >= set(tags):
+        walk.note_members(obj, field, tags, positions)
+        tags = [tag if tag in members else field.union.tags.members[0] for tag in tags]
     pairs = zip(tags, positions, strict=True)
     return tags, [
-        _member(field, copy, tag, buf, at) if tag else None for tag, at in pairs
+        _member(field, copy, tag, buf, at, walk) if tag else None for tag, at in pairs
     ]
 
 
-def _member(field: Field, copy: bool, tag: int, buf: memoryview, pos: int) -> Any:
-    member = field.union.members.get(tag)
-    if member is None:
-        raise unknown_member(field.label, field.union.name, tag)
-    if isinstance(member, StringType):
-        return text_at(field, buf, pos)
-    return unpacker(member, copy)(buf, follow(buf, pos))
+def _member(
+    field: Field, copy: bool, tag: int, buf: memoryview, pos: int, walk: Unpacking
+) -> Any:
+    member, start = field.union.members[tag], follow(buf, pos)
+    if isinstance(member, TableType):
+        return _table_unpacker(member, copy)(buf, start, walk)
+    if isinstance(member, StructType):
+        value, size = struct_unpacker(member)(buf, start), member.size
+    else:
+        value, size = text_at(field, buf, pos), 4 + read_uint32(buf, start)[0]
+    walk.end = max(walk.end, start + size)
+    return value

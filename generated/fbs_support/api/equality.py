@@ -4,13 +4,14 @@
 """Compares objects by the values that they would store."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import zip_longest
 from typing import Any
 
-from ..descriptors import SINGLE, CompoundType, Field, Scalar
+from ..descriptors import SINGLE, CompoundType, Field, Scalar, TableType, UnionType
 from ..engine import ReaderBase
+from ..pure.marks import Lack, ignoring_marks
 from ..pure.pack_scalars import encode_scalars
 from ..pure.pack_unions import implied_tag
 from ..wire.builder import PACK_ERRORS
@@ -33,6 +34,29 @@ def same_object(compound: CompoundType, one: object, other: object) -> bool:
     return True
 
 
+def same_data(one: Any, other: Any) -> bool:
+    """Compare two readers as their objects, and by the tags of their unknown members."""
+    left, right = one.unpack(), other.unpack()
+    return left == right and [*_unknown_members(left)] == [*_unknown_members(right)]
+
+
+def _unknown_members(root: Any) -> Iterator[tuple[int, Lack]]:
+    """Each union member that the objects lack, with its object's place in the walk."""
+    tables = [root] if isinstance(root._descriptor, TableType) else []
+    for place, obj in enumerate(tables):
+        if obj._lost:
+            yield from ((place, lack) for lack in obj._lost if lack[0] == "member")
+        for field in _fields_with_tables(obj._descriptor):
+            value = getattr(obj, field.name)
+            values = value if type(value) is list else [value]
+            tables += (child for child in values if hasattr(child, "_lost"))
+
+
+@cache
+def _fields_with_tables(table: TableType) -> list[Field]:
+    return [f for f in table.fields if isinstance(f.element, TableType | UnionType)]
+
+
 @cache
 def _comparisons(compound: CompoundType) -> list[tuple[Field, _Comparison, bool]]:
     """Each field but the tags, what compares it, and whether the object has its tag."""
@@ -43,6 +67,8 @@ def _comparisons(compound: CompoundType) -> list[tuple[Field, _Comparison, bool]
 
 def _comparison(field: Field) -> _Comparison:
     is_scalar = isinstance(field.element, Scalar)
+    if field.nested:
+        return _same_nested
     if field.shape is not SINGLE:
         return _same_numbers if is_scalar else _same_elements
     if is_scalar:
@@ -84,6 +110,12 @@ def _same_numbers(field: Field, left: Any, right: Any) -> bool:
         len(left) == len(right)
         and all(_same_number(scalar, *pair) for pair in zip(left, right, strict=True))
     )
+
+
+def _same_nested(field: Field, left: Any, right: Any) -> bool:
+    """A nested buffer may be given as an object, which is compared by its bytes."""
+    with ignoring_marks():
+        return _same_numbers(field, left, right)
 
 
 def _same_elements(field: Field, left: Any, right: Any) -> bool:

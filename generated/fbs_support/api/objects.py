@@ -9,7 +9,7 @@
 from __future__ import annotations
 
 import reprlib
-from typing import Any, ClassVar, SupportsIndex, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeVar, cast
 
 from ..descriptors import Bytes
 from ..engine import Codec, TableCodec, engine
@@ -84,8 +84,18 @@ class StructObject(Object):
 
 
 class TableObject(Object):
-    __slots__ = ()
+    # This is the mark that `pure/marks.py` describes.
+    __slots__ = ("_lost",)
     _codec: ClassVar[TableCodec]
+    if TYPE_CHECKING:
+        _lost: Any
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # A program's subclass may be a dataclass of its own. Then `replace` reads the
+        # mark of every instance, and the slot is empty in one from an old pickle.
+        if hasattr(cls, "_descriptor"):
+            cls._lost = _MARK_OR_NONE
 
     @classmethod
     @engine.shortcut("from_bytes")
@@ -97,10 +107,15 @@ class TableObject(Object):
         size_prefixed: bool = False,
         check_identifier: bool = True,
         copy: bool = True,
+        ignore_unknown: bool = False,
     ) -> T:
-        """A trusted buffer as objects. Without `copy`, numbers stay views of it."""
+        """A trusted buffer as objects. Without `copy`, numbers stay views of it.
+
+        If an object lacks data that the bytes held, writing it raises DataLossError,
+        unless `ignore_unknown` is given here.
+        """
         obj: T = cls._codec.from_bytes(
-            data, offset, size_prefixed, check_identifier, copy
+            data, offset, size_prefixed, check_identifier, copy, ignore_unknown
         )
         return obj if type(obj) is cls else as_subclass(cls, obj)
 
@@ -126,6 +141,19 @@ class TableObject(Object):
         return reduced
 
 
+_MARK_SLOT = vars(TableObject)["_lost"]
+
+
+def _mark_or_none(obj: TableObject) -> Any:
+    try:
+        return _MARK_SLOT.__get__(obj)
+    except AttributeError:
+        return None
+
+
+_MARK_OR_NONE = property(_mark_or_none, _MARK_SLOT.__set__)
+
+
 def _shown(value: object) -> str:
     if type(value) is not memoryview:
         return repr(value)
@@ -142,6 +170,8 @@ def as_subclass(cls: type[P], obj: Any) -> P:
     import dataclasses
 
     copy: Any = object.__new__(cls)
+    if isinstance(obj, TableObject):
+        _MARK_SLOT.__set__(copy, obj._lost)
     for field in dataclasses.fields(copy):
         if field.name in obj.__slots__:
             setattr(copy, field.name, getattr(obj, field.name))

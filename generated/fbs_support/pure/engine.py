@@ -83,6 +83,12 @@ def encode_elements(field: Field, values: object) -> Any:
     return encode_scalars(field, values)
 
 
+def tail_size(buf: memoryview, end: int, opaque: list[int]) -> int:
+    from . import tails
+
+    return tails.tail_size(buf, end, opaque)
+
+
 @_borrowed
 def verify_nested(root: TableType, data: bytes) -> Any:
     return root.reader_class.verify(data, check_identifier=False)

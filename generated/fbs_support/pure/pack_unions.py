@@ -12,12 +12,14 @@ from ..wire.builder import Builder, bytes_of
 from ..wire.inputs import as_list, checked_offset
 from ..wire.reading import read_uint32
 from ..wire.scalars import checked
+from .marks import refuse_member
 from .pack_offset_values import (
     Packers,
     Writer,
     element_writer,
     listed,
     offset_vector_writer,
+    own_tags,
     writer_for,
 )
 from .pack_scalars import collect
@@ -32,16 +34,6 @@ def implied_tag(union: UnionType, value: object) -> int | None:
         if cls in union.first_tags:
             return union.first_tags[cls]
     return 0 if value is None else None
-
-
-def own_tags(values: Any) -> list[int] | None:
-    """The stored tags, if `values` is a reader's vector of unions.
-
-    The values alone do not tell them where two members have the same type.
-    """
-    if not getattr(values, "_tags", None):
-        return None
-    return [values._field.union.tags.read(values._buf, at)[0] for at in values._tags]
 
 
 class UnionWriter:
@@ -129,6 +121,9 @@ class UnionWriter:
         tag: int = checked(union.tags, given, self._tag_field.label)
         if implied is None and tag or tag == implied:
             return tag
+        if value is None and tag not in union.members:
+            refuse_member(self._field, tag)
+            return 0
         if not (implied and union.classes.get(tag) is union.classes[implied]):
             shown = "an offset" if implied is None else type(value).__name__
             problem = f"the tag {union.tags.members[tag]!r} contradicts the value"

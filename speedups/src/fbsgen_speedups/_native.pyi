@@ -40,9 +40,10 @@ class Codec:
         size_prefixed: bool,
         check_identifier: bool,
         copy: bool,
+        ignore_unknown: bool,
         /,
     ) -> Any: ...
-    def unpack(self, reader: Any, copy: bool, /) -> Any: ...
+    def unpack(self, reader: Any, copy: bool, ignore_unknown: bool, /) -> Any: ...
     def verify(
         self,
         cls: type,

@@ -40,7 +40,7 @@ from cpython.object cimport (
     PyObject_TypeCheck,
     PyTypeObject,
 )
-from cpython.ref cimport Py_XDECREF
+from cpython.ref cimport Py_INCREF, Py_XDECREF
 from cpython.sequence cimport PySequence_Fast_ITEMS
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.math cimport fabs, isinf, isnan
@@ -67,6 +67,7 @@ include "bounds.pyx"
 include "flex.pyx"
 include "verify.pyx"
 include "keys.pyx"
+include "marks.pyx"
 include "unpack.pyx"
 include "readers.pyx"
 include "columns.pyx"

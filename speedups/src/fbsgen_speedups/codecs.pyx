@@ -95,7 +95,14 @@ cdef class Codec(Compound):
     @declinable
     def reader_of(self, obj):
         if not self.is_struct:
-            return self.open(self.reader_class, obj.to_bytes(), 0, False, False)
+            try:
+                data = obj.to_bytes()
+            except ValueError as error:
+                # Only the Python engine can write an object in spite of its mark.
+                if getattr(error, "code", None) == "loss":
+                    decline()
+                raise
+            return self.open(self.reader_class, data, 0, False, False)
         stored = memoryview(bytes_of_struct(self, obj))
         return open_reader(self, source_of_view(stored), 0)
 
@@ -104,13 +111,17 @@ cdef class Codec(Compound):
         return open_buffer(self, cls, data, offset, size_prefixed, check_identifier)
 
     @declinable
-    def from_bytes(self, data, offset, size_prefixed, check_identifier, copy):
-        return unpack_buffer(self, data, offset, size_prefixed, check_identifier, copy)
+    def from_bytes(
+        self, data, offset, prefixed, check_identifier, copy, ignore_unknown
+    ):
+        return unpack_buffer(
+            self, data, offset, prefixed, check_identifier, copy, not ignore_unknown
+        )
 
     @declinable
-    def unpack(self, reader, copy):
-        source = source_of(reader)
-        return unpack_root(self, source, (<ReaderBase>reader).pos, copy)
+    def unpack(self, reader, copy, ignore_unknown):
+        source, marks = source_of(reader), not ignore_unknown
+        return unpack_root(self, source, (<ReaderBase>reader).pos, copy, marks)
 
     @declinable
     def verify(self, cls, data, offset, checks):
@@ -187,12 +198,12 @@ cdef inline object open_buffer(
 
 
 cdef inline object unpack_buffer(
-    Codec codec, data, offset, bint prefixed, bint check_identifier, bint copy
+    Codec codec, data, offset, bint prefixed, bint check_identifier, bint copy, bint marks
 ):
     cdef int prefix
     source = open_source(data, offset, prefixed, &prefix)
     root = trusted_root(codec, source.span, prefix, check_identifier)
-    return unpack_root(codec, source, root, copy)
+    return unpack_root(codec, source, root, copy, marks)
 
 
 cdef object write_buffer(Codec codec, obj, bint prefixed, bint force, bint in_pieces):

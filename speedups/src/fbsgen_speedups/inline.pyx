@@ -35,7 +35,8 @@ cdef uint64_t bits_of(Number number, value) except? 1:
 cdef object object_of_reader(Compound compound, reader):
     if type(reader) is not compound.reader_class:
         decline()
-    return unpack_root(compound, source_of(reader), (<ReaderBase>reader).pos, False)
+    source = source_of(reader)
+    return unpack_root(compound, source, (<ReaderBase>reader).pos, False, True)
 
 
 cdef inline object as_sequence(values):
@@ -43,6 +44,12 @@ cdef inline object as_sequence(values):
     if not isinstance(values, VectorBase):
         return values
     cdef VectorBase vector = opened(<VectorBase>values)
+    if vector.field.element == UNION:
+        for index in range(vector.count):
+            pos = vector.tag_start + index * vector.tag_step
+            # An unknown member would be listed as None, and so be lost.
+            if is_unknown_tag(vector.field.union, vector.source.span, pos):
+                decline()
     return [element_at(vector, index) for index in range(vector.count)]
 
 

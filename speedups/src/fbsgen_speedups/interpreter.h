@@ -62,6 +62,15 @@ static inline PyObject *get_slot(PyObject *object, Py_ssize_t offset) {
     return value;
 }
 
+/* Whether a slot holds something other than None. */
+static inline int is_slot_filled(PyObject *object, Py_ssize_t offset) {
+    PyObject *value;
+    LOCK(object);
+    value = SLOT(object, offset);
+    UNLOCK();
+    return value != NULL && value != Py_None;
+}
+
 static inline void set_slot(PyObject *object, Py_ssize_t offset, PyObject *value) {
     PyObject *old;
     Py_INCREF(value);

@@ -26,6 +26,8 @@ cdef class JsonOutput:
     cdef Span span
     cdef Nesting nesting
     cdef bint defaults
+    # Whether a union member that the schema lacks is an error, and not left out.
+    cdef bint refuses_unknown
 
 
 @cython.final
@@ -46,10 +48,11 @@ cdef class JsonText(JsonOutput):
     cdef int choose(self, options) except -1:
         self.options = options
         self.defaults, indent, self.ascii, self.quote_nan = options[:4]
-        # The command line's lenient options change nothing unless the buffer has an
-        # unknown member or bad text, and on those this engine declines anyway.
-        if len(options) > 4 and options.bare_keys:
-            decline()
+        # The command line's option for bad text needs no test, as such text is declined.
+        if len(options) > 4:
+            if options.bare_keys:
+                decline()
+            self.refuses_unknown = not options.skip_unknown_members
         self.has_lines = indent is not None
         if self.has_lines:
             if type(indent) is not int or not 0 <= indent <= MAX_INDENT:

@@ -68,4 +68,6 @@ cdef inline object blank_object(Compound compound):
     obj = allocate(compound.object_class)
     if not compound.shares_initials:
         obj.__init__()
+    elif not compound.is_struct:
+        set_slot(obj, compound.mark_offset, None)
     return obj

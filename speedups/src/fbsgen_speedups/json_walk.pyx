@@ -72,6 +72,8 @@ cdef object show_compound(Output out, Compound compound, int64_t pos):
         else:
             at = field_position(&table, field.slot)
             is_stored = at != 0 and not is_half_union(field, out.span, &table, at)
+            if is_stored and (field.is_tag or field.element == UNION):
+                is_stored = not has_unknown_member(out, compound, field, &table)
         if not is_stored and not shows_default(field, out.defaults):
             continue
         if Output is JsonText:
@@ -82,6 +84,8 @@ cdef object show_compound(Output out, Compound compound, int64_t pos):
             value = out.number(field, field.default_bits)
         elif field.element == UNION:
             value = show_union(out, field, &table, at)
+        elif field.is_tag and field.shape == VECTOR:
+            value = show_tags(out, <FieldPlan>compound.fields[index + 1], at)
         else:
             value = show_value(out, field, at)
         if Output is PlainValues:
@@ -117,6 +121,23 @@ cdef inline bint is_half_union(
         return not tag_pos or not bits_at(field.union.tags, span, tag_pos)
     find_union_vector(field, span, table, &tags, &values)
     return not tag_pos
+
+
+cdef inline bint has_unknown_member(
+    JsonOutput out, Compound compound, FieldPlan field, Table* table
+) except -1:
+    """Whether the field is either half of a single union whose tag the schema lacks."""
+    if field.is_tag:
+        field = <FieldPlan>compound.fields[field.index + 1]
+    tag_pos = field_position(table, field.slot - 1)
+    return field.shape == SINGLE and is_skipped(out, field.union, tag_pos)
+
+
+cdef inline bint is_skipped(JsonOutput out, UnionPlan union, int64_t tag_pos) except -1:
+    """Whether a tag is unknown, and so counts as NONE."""
+    if not is_unknown_tag(union, out.span, tag_pos):
+        return False
+    return decline() if out.refuses_unknown else True
 
 
 cdef inline object show_value(Output out, FieldPlan field, int64_t pos):
@@ -167,6 +188,27 @@ cdef object show_nested(Output out, Compound root, Run run):
     return value
 
 
+cdef object show_tags(Output out, FieldPlan field, int64_t pos):
+    """The tags of a vector of unions. `field` is that of the values."""
+    cdef Run tags
+    cdef uint64_t bits
+    find_vector(field.tag_field, out.span, pos, &tags)
+    items = open_array(out, tags.count)
+    for index in range(tags.count):
+        pos = tags.start + index * field.union.tags.size
+        bits = bits_at(field.union.tags, out.span, pos)
+        if Output is JsonText:
+            out.start_item()
+        item = out.number(
+            field.tag_field, 0 if is_skipped(out, field.union, pos) else bits
+        )
+        if Output is PlainValues:
+            append_item(<list>items, item)
+    if Output is JsonText:
+        out.close(c"]")
+    return items
+
+
 cdef object show_union(Output out, FieldPlan field, Table* table, int64_t pos):
     cdef int64_t tag_pos = field_position(table, field.slot - 1)
     cdef Run tags, values
@@ -189,7 +231,10 @@ cdef object show_union(Output out, FieldPlan field, Table* table, int64_t pos):
 
 cdef object show_member(Output out, UnionPlan union, int64_t tag_pos, int64_t pos):
     tag = tag_at(union, out.span, tag_pos)
-    if not tag:
+    member = union.members.get(tag, union)
+    if member is union:
         return show_null(out)
-    member, pos = member_of(union, tag), follow(out.span, pos)
-    return out.string(pos) if member is None else show_compound(out, member, pos)
+    pos = follow(out.span, pos)
+    if member is None:
+        return out.string(pos)
+    return show_compound(out, <Compound>member, pos)

@@ -36,6 +36,7 @@ cdef int64_t write_object(Writer writer, Compound compound, obj) except -1:
     cdef Py_ssize_t count = compound.field_count
     if <PyObject*>Py_TYPE(obj) != <PyObject*>compound.object_class:
         return write_other_object(writer, compound, obj)
+    decline_marked(compound, obj)
     values = <PyObject**>scratch(few, sizeof(few), count * sizeof(PyObject*))
     try:
         taken = take_slots(obj, compound.object_offsets, count, values)
@@ -52,6 +53,7 @@ cdef int64_t write_other_object(Writer writer, Compound compound, obj) except -1
     """An instance of a subclass, or a reader."""
     if not PyObject_TypeCheck(obj, <PyTypeObject*>compound.object_class):
         return write_object(writer, compound, object_of_reader(compound, obj))
+    decline_marked(compound, obj)
     values = field_values(compound, obj)
     return write_table(writer, compound, PySequence_Fast_ITEMS(values))
 

@@ -233,6 +233,8 @@ cdef class Compound:
     cdef bint has_gaps
     # The `object_offset` of each field.
     cdef Py_ssize_t* object_offsets
+    # The offset of the slot in which an object has its mark.
+    cdef Py_ssize_t mark_offset
 
     def __cinit__(self, Support support not None, descriptor):
         self.support, self.descriptor = support, descriptor
@@ -295,6 +297,9 @@ cdef int plan(Compound compound) except -1:
     if compound.is_struct:
         compound.size = descriptor.size
         return 0
+    compound.mark_offset = slot_offset(cls, cls._lost)
+    if not compound.mark_offset:
+        decline()
     compound.slot_count = descriptor.slot_count
     compound.prefix_size = descriptor.prefix_size
     compound.identifier = descriptor.identifier or b""

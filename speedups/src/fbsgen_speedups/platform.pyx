@@ -13,6 +13,7 @@ cdef extern from "interpreter.h":
     void set_flag(int* flag)
     Py_ssize_t slot_offset(object cls, object attribute)
     object get_slot(object obj, Py_ssize_t offset)
+    bint is_slot_filled(object obj, Py_ssize_t offset)
     void set_slot(object obj, Py_ssize_t offset, object value)
     object get_item(object sequence, Py_ssize_t index)
     bint small_int(object number, int64_t* value)

@@ -54,7 +54,7 @@ cdef object call_shortcut(
                 if job == OPEN:
                     return open_buffer(codec, first, data, 0, prefixed, True)
                 if first is codec.object_class:
-                    return unpack_buffer(codec, data, 0, prefixed, True, True)
+                    return unpack_buffer(codec, data, 0, prefixed, True, True, True)
             except Declined:
                 pass  # The method will try once more, and then turn to Python.
     return PyObject_Vectorcall((<Shortcut>callee).method, arguments, count, names)

@@ -14,6 +14,8 @@ cdef struct Table:
     # The entries of its vtable that the schema knows.
     const uint8_t* entries
     int entry_count
+    # The position of its vtable, and the size that the vtable gives for itself.
+    int64_t vtable, vtable_size
 
 
 cdef struct Run:
@@ -30,7 +32,8 @@ cdef inline const uint8_t* bytes_at(Span span, int64_t pos, int64_t size) except
 
 cdef inline int open_vtable(Span span, int64_t pos, int slots, Table* table) except -1:
     cdef int64_t vtable = pos - <int32_t>load32(bytes_at(span, pos, 4))
-    cdef int count = min(load16(bytes_at(span, vtable, 2)) // 2 - 2, slots)
+    table.vtable, table.vtable_size = vtable, load16(bytes_at(span, vtable, 2))
+    cdef int count = min(table.vtable_size // 2 - 2, slots)
     table.pos, table.entry_count = pos, count
     table.entries = bytes_at(span, vtable + 4, 2 * count) if count > 0 else NULL
     return 0
@@ -135,6 +138,11 @@ cdef inline uint64_t bits_at(Number number, Span span, int64_t pos) except? 1:
 cdef inline object tag_at(UnionPlan union, Span span, int64_t pos):
     """A union's tag as an int. It is NONE if `pos` is 0."""
     return tag_number(union, bits_at(union.tags, span, pos) if pos else 0)
+
+
+cdef inline bint is_unknown_tag(UnionPlan union, Span span, int64_t pos) except -1:
+    tag = tag_at(union, span, pos)
+    return tag not in union.members and tag != 0
 
 
 cdef inline bytes bytes_of_run(Span span, Run run):

@@ -15,15 +15,23 @@ cdef struct Unpacking:
     Nesting nesting
     # The Source that vectors of numbers stay views of, or NULL to copy them.
     PyObject* viewed
+    Notes notes
 
 
-cdef object unpack_root(Compound compound, Source source, int64_t pos, bint copy):
+cdef object unpack_root(
+    Compound compound, Source source, int64_t pos, bint copy, bint marks
+):
     cdef PyObject* viewed = <PyObject*>NULL if copy else <PyObject*>source
-    cdef Unpacking walk = Unpacking(source.span, Nesting(0, 0), viewed)
+    cdef Notes notes = Notes(marks, 0, NULL)
+    cdef Unpacking walk = Unpacking(source.span, Nesting(0, 0), viewed, notes)
     cdef bint is_paused = source.span.size > LARGE_BUFFER and pause_collector()
     try:
-        return unpack_compound(&walk, compound, pos)
+        obj = unpack_compound(&walk, compound, pos)
+        if marks and not compound.is_struct:
+            note_tail(&walk.notes, compound, source, pos, obj)
+        return obj
     finally:
+        Py_XDECREF(walk.notes.opaque)
         if is_paused:
             resume_collector()
 
@@ -31,6 +39,7 @@ cdef object unpack_root(Compound compound, Source source, int64_t pos, bint copy
 cdef inline object unpack_compound(Unpacking* walk, Compound compound, int64_t pos):
     planned(compound)
     if compound.is_struct:
+        note_end(&walk.notes, pos + compound.size)
         return unpack_struct(compound, bytes_at(walk.span, pos, compound.size))
     return unpack_table(walk, compound, pos)
 
@@ -74,13 +83,14 @@ cdef object unpack_table(Unpacking* walk, Compound compound, int64_t pos):
     open_vtable(walk.span, pos, compound.slot_count, &table)
     descend(&walk.nesting)
     obj = allocate(compound.object_class)
+    note_table(&walk.notes, compound, walk.span, &table, obj)
     for index in range(len(compound.fields)):
         field = <FieldPlan>compound.fields[index]
         pos = field_position(&table, field.slot)
         if field.is_tag:
             continue
         if field.element == UNION:
-            value = unpack_union(walk, field, &table, obj)
+            value = unpack_union(walk, compound, field, &table, obj)
         elif not pos:
             value = field.default_value if field.is_number else None
         elif field.is_inline:
@@ -98,13 +108,21 @@ cdef inline object unpack_child(Unpacking* walk, FieldPlan field, int64_t pos):
     """The string or the table whose offset is at `pos`."""
     pos = follow_element(field, walk.span, pos)
     if field.element == STRING:
-        return text_at(walk.span, pos)
+        return unpack_text(walk, pos)
     return unpack_compound(walk, field.compound, pos)
+
+
+cdef inline str unpack_text(Unpacking* walk, int64_t pos):
+    cdef Run run
+    find_text(walk.span, pos, &run)
+    note_end(&walk.notes, run.start + run.count)
+    return decode_utf8(walk.span.data + run.start, run.count)
 
 
 cdef object unpack_vector(Unpacking* walk, FieldPlan field, int64_t pos):
     cdef Run run
     find_vector(field, walk.span, pos, &run)
+    note_end(&walk.notes, run.start + run.count * field.element_size)
     if walk.viewed != NULL and field.element == SCALAR and field.number.members is None:
         return (<Source>walk.viewed).typed_view(field.number, run)
     if field.is_bytes:
@@ -117,33 +135,60 @@ cdef object unpack_vector(Unpacking* walk, FieldPlan field, int64_t pos):
     return items
 
 
-cdef object unpack_union(Unpacking* walk, FieldPlan field, Table* table, obj):
-    """The value, or the list of values. Also sets the tag, if the object has one."""
+cdef object unpack_union(
+    Unpacking* walk, Compound compound, FieldPlan field, Table* table, obj
+):
+    """The value, or the list of values. Also sets the tag, if the object has one.
+
+    A tag that the schema does not list counts as NONE.
+    """
     cdef FieldPlan tag_field = field.tag_field
     cdef int64_t tag_pos = field_position(table, tag_field.slot)
     cdef int64_t pos = field_position(table, field.slot)
     cdef Run tags, values
     tag = value = None
-    if field.shape == SINGLE and tag_pos:
-        tag = number_at(tag_field.number, bytes_at(walk.span, tag_pos, tag_field.size))
-        if tag and pos:
+    if field.shape == SINGLE and (tag_pos or pos):
+        if tag_pos:
+            at = bytes_at(walk.span, tag_pos, tag_field.size)
+            tag = number_at(tag_field.number, at)
+        if pos and tag in field.union.members:
             value = unpack_member(walk, field, tag, pos)
         else:
+            note_members(&walk.notes, compound, field, [tag], pos, obj)
             tag = None
-    elif field.shape == VECTOR and (tag_pos or pos):
+    elif tag_pos or pos:
         find_union_vector(field, walk.span, table, &tags, &values)
+        note_end(&walk.notes, tags.start + tags.count * tag_field.element_size)
+        note_end(&walk.notes, values.start + 4 * values.count)
         tag = unpack_inlines(tag_field, walk.span.data + tags.start, tags.count)
-        value, pos = [], values.start
-        for each in tag:
-            value.append(unpack_member(walk, field, each, pos) if each else None)
-            pos += 4
+        value = unpack_members(walk, compound, field, tag, values.start, obj)
     if tag_field.object_offset:
         set_slot(obj, tag_field.object_offset, tag)
     return value
 
 
+cdef list unpack_members(
+    Unpacking* walk, Compound compound, FieldPlan field, list tags, int64_t pos, obj
+):
+    """The values whose offsets start at `pos`. Turns unknown `tags` into NONE."""
+    cdef uint64_t none = 0
+    cdef list values = []
+    cdef bint is_noted = False
+    for index in range(len(tags)):
+        tag = tags[index]
+        if tag in field.union.members:
+            values.append(unpack_member(walk, field, tag, pos + 4 * index))
+            continue
+        if not is_noted:
+            note_members(&walk.notes, compound, field, tags, pos, obj)
+            is_noted = True
+        tags[index] = number_at(field.tag_field.number, <uint8_t*>&none)
+        values.append(None)
+    return values
+
+
 cdef object unpack_member(Unpacking* walk, FieldPlan field, tag, int64_t pos):
     member, pos = member_of(field.union, tag), follow(walk.span, pos)
     if member is None:
-        return text_at(walk.span, pos)
+        return unpack_text(walk, pos)
     return unpack_compound(walk, member, pos)

@@ -8,8 +8,9 @@ from typing import Any
 from ...descriptors import SINGLE, CompoundType, Field
 from ...errors import JsonError, VerificationError
 from .. import flex
+from ..pack_offset_values import own_tags
 from ..pack_scalars import encode_scalars
-from ..pack_unions import implied_tag, own_tags
+from ..pack_unions import implied_tag
 from .reading import Rules, check_nested
 from .syntax import Word
 
@@ -32,7 +33,11 @@ class _ValueRules(Rules):
 
     def compound(self, compound: CompoundType, given: Any) -> Any:
         if isinstance(given, (compound.object_class, compound.reader_class)):
-            given = _fields_of(compound, given)
+            fields, mark = _contents(compound, given)
+            copy = self.compound(compound, fields)
+            if mark:
+                copy._lost = mark
+            return copy
         if isinstance(given := _plain(given), dict):
             for key in given:
                 if not isinstance(key, str):
@@ -103,12 +108,13 @@ def _as_list(value: Any) -> Any:
     return list(value) if isinstance(value, Sequence) else value
 
 
-def _fields_of(compound: CompoundType, value: Any) -> dict[str, Any]:
-    """The fields of an object or a reader, by the schema's names."""
+def _contents(compound: CompoundType, value: Any) -> tuple[dict[str, Any], Any]:
+    """The fields of an object or a reader, by the schema's names, and its mark."""
     try:
         if isinstance(value, compound.reader_class):
             value = value.unpack(copy=False)
-        return {f.schema_name: _held(value, f) for f in compound.object_fields}
+        fields = {f.schema_name: _held(value, f) for f in compound.object_fields}
+        return fields, getattr(value, "_lost", None)
     except (TypeError, ValueError) as error:
         raise JsonError(str(error)) from None
 

@@ -12,8 +12,8 @@ class JsonOptions(NamedTuple):
     indent: int | None = 2
     ascii: bool = True
     quote_nan: bool = False
-    # A union member that the schema does not list counts as NONE.
-    skip_unknown_members: bool = False
+    # A union member that the schema does not list counts as NONE. flatc refuses it.
+    skip_unknown_members: bool = True
     # Bytes of a string that are not UTF-8 are written as `\xFF`.
     allow_non_utf8: bool = False
     # Keys have no quotes, as in flatc without --strict-json.

@@ -1,0 +1,64 @@
+"""What one unpacking notes about the data that its objects cannot hold."""
+
+import struct
+from collections.abc import Sequence
+from itertools import compress, count
+from typing import Any
+
+from ..descriptors import SINGLE, Field, TableType
+from ..wire.reading import is_root, read_uint16
+from .marks import Lack
+from .tails import MAX_UNKNOWN_SLOTS, possible_offsets, tail_size
+
+
+class Unpacking:
+    """Marks the objects that lack something, if `marks` is true.
+
+    The unpackers raise `end` to the end of the furthest data that they read. `opaque`
+    has the position of each field that they could not follow, and that may be an offset.
+    """
+
+    __slots__ = ("end", "marks", "opaque")
+    # The compiled source sets these, which is quicker than calling an `__init__`.
+    end: int
+    marks: bool
+    opaque: list[int]
+
+    def note_fields(self, obj: Any, buf: memoryview, pos: int, vtable: int) -> None:
+        """Look at the slots that are deprecated, or past the last in the schema."""
+        if not self.marks:
+            return
+        table: TableType = obj._descriptor
+        first, slot_count = table.slot_count, read_uint16(buf, vtable)[0] // 2 - 2
+        seen = min(slot_count, first + MAX_UNKNOWN_SLOTS)
+        length, *offsets = struct.unpack_from(f"<{1 + seen}H", buf, vtable + 2)
+        last = slot_count - 1 if seen < slot_count else None
+        if (slot := next(compress(count(first), offsets[first:]), last)) is not None:
+            obj._lost = (("field", slot, ()),)
+        if len(self.opaque) < len(buf):
+            retired = [offsets[slot] for slot in table.deprecated if slot < seen]
+            self.opaque += possible_offsets(pos, length, retired + offsets[first:])
+
+    def note_members(
+        self, obj: Any, field: Field, tags: Sequence[int], sources: Sequence[int]
+    ) -> None:
+        """Look at a union, or a vector of them, that could not be unpacked in full."""
+        if not self.marks:
+            return
+        lacks: list[Lack] = []
+        for index, (tag, source) in enumerate(zip(tags, sources, strict=True)):
+            if tag in field.union.members:
+                continue
+            if source:
+                self.opaque.append(source)
+            if tag:
+                steps = (field.schema_name, index)[: 1 if field.shape is SINGLE else 2]
+                lacks.append(("member", int(tag), steps))
+        if lacks:
+            obj._lost = (*(obj._lost or ()), *lacks)
+
+    def note_tail(self, obj: Any, buf: memoryview, pos: int) -> None:
+        """If the table at `pos` is the buffer's root, look at the bytes after its data."""
+        needs_look = obj._lost is None and is_root(buf, pos)
+        if needs_look and (size := tail_size(buf, self.end, self.opaque)):
+            obj._lost = (("tail", size, ()),)
