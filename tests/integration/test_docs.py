@@ -81,7 +81,8 @@ def run_page(page, folder):
     if "pre-commit install" in source:
         need_module("pre_commit")
     if "mindspore-lite" in source:
-        (folder / "mindspore-lite").symlink_to(find_corpus() / "mindspore-lite")
+        for project in ("mindspore-lite", "tflite"):
+            (folder / project).symlink_to(find_corpus() / project)
     shutil.copy(REPOSITORY / "tests/helpers/page_steps.py", folder)
     steps = ["import page_steps", *(step(*block) for block in blocks)]
     (folder / "page.py").write_text("\n".join(steps))
@@ -128,3 +129,23 @@ def test_flatc_sees_only_the_documented_edit(corpus, flatc, tmp_path):
     assert seen((tmp_path / "in_place.ms").read_bytes()) == wanted
     copy = seen((tmp_path / "copy.ms").read_bytes())
     assert copy == without_deprecated(package, package.root, wanted)
+
+
+def test_litert_runs_the_edited_model_with_weights_after_it(corpus, tmp_path):
+    np, litert = need_module("numpy"), need_module("ai_edge_litert.interpreter")
+    run_page(REPOSITORY / "docs/guides/editing.md", tmp_path)
+
+    def predict(path):
+        interpreter = litert.Interpreter(model_path=str(path))
+        interpreter.allocate_tensors()
+        (source,) = interpreter.get_input_details()
+        interpreter.set_tensor(source["index"], np.array([[1.0]], np.float32))
+        interpreter.invoke()
+        return interpreter.get_tensor(
+            interpreter.get_output_details()[0]["index"]
+        ).item()
+
+    wanted = predict(corpus / "tflite/data/hello_world_float.tflite")
+    assert predict(tmp_path / "split.tflite") == wanted
+    assert predict(tmp_path / "edited.tflite") == wanted
+    assert b"edited" in (tmp_path / "edited.tflite").read_bytes()
