@@ -36,14 +36,15 @@ def test_a_real_buffer_is_rewritten_whole_or_refused(item, tmp_path):
     results = set()
     for rewrite in rewrites(item, reader, tmp_path / "out"):
         if has_more:
-            with pytest.raises(support.DataLossError, match="bytes after"):
+            with pytest.raises(support.DataLossError, match="follows the buffer"):
                 rewrite()
         else:
             results.add(rewrite())
     assert len(results) == (not has_more)
     for data in results:
         twin = item.cls().verify(data, size_prefixed=item.size_prefixed)
-        assert unordered(support.to_dict(twin)) == unordered(support.to_dict(reader))
+        new, old = (support.to_dict(one, defaults=True) for one in (twin, reader))
+        assert unordered(new) == unordered(old)
 
 
 @each("item", [item for item in BUFFERS if not item.size_prefixed])
@@ -52,7 +53,7 @@ def test_a_real_buffer_with_weights_after_it_is_refused(item, tmp_path):
     reader = item.cls().from_bytes(item.data + b"weights")
     assert bytes(support.trailing_bytes(reader)).endswith(b"weights")
     for rewrite in rewrites(item, reader, tmp_path / "out"):
-        with pytest.raises(support.DataLossError, match="bytes after"):
+        with pytest.raises(support.DataLossError, match="follows the buffer"):
             rewrite()
     assert not list(tmp_path.iterdir())
 

@@ -103,7 +103,7 @@ def test_a_stub_sends_nothing_from_around_a_buffer(grpc, old, new, channel, capl
     plain = old.main.NodeT(n=ROOT).to_bytes()
     assert old.support.raw_bytes(stub.One(node.verify(newer))) == newer
     for reader, problem in [
-        (node.verify(plain + b"secret"), "6 bytes after"),
+        (node.verify(plain + b"secret"), "follows the buffer"),
         (node.verify(plain + newer + b"secret", len(plain)), LOSS),
     ]:
         caplog.clear()

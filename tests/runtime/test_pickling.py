@@ -157,6 +157,8 @@ def test_a_copy_of_a_child_still_shows_what_the_schema_lacks(versions, copier):
         assert leaf.name == "leaf"
         lost = support(old).lost_on_unpack(leaf)
         assert lost == ["Leaf: field 2 is not in the schema"]
+        with pytest.raises(support(old).DataLossError, match="field 2"):
+            leaf.to_bytes()
         with pytest.raises(ValueError, match="not the root"):
             support(old).raw_bytes(leaf)
 

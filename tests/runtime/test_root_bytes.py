@@ -85,6 +85,14 @@ def test_trailing_bytes_are_exactly_what_was_appended(m, support, tail):
         assert support.trailing_bytes(reader) == tail, obj
 
 
+@pytest.mark.parametrize("tail", [b"", b"weights", bytes(4) + b"weights"])
+def test_a_newer_string_is_not_among_the_trailing_bytes(versions, m, support, tail):
+    new = versions[1].main
+    for note in ("late", "later"):
+        data = new.TT(a=new.AT(note=note)).to_bytes()
+        assert support.trailing_bytes(m.T.verify(data + tail)) == tail
+
+
 def test_trailing_bytes_are_a_view_that_ends_with_the_size_prefix(m, support):
     data = bytearray(m.TT(name="m").to_bytes() + b"weights")
     support.trailing_bytes(m.T.verify(data))[0] = ord("W")

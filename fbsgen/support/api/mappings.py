@@ -57,9 +57,11 @@ def _lenders(value: object) -> Iterator[Any]:
     seen: set[int] = set()
     while waiting:
         items = waiting.pop()
-        classes = set(map(type, items))
+        classes: set[Any] = set(map(type, items))
         for cls in classes - _HOLD_NOTHING:
-            alike = items if len(classes) == 1 else [i for i in items if type(i) is cls]
+            alike: list[Any] = items
+            if len(classes) > 1:
+                alike = [item for item in items if type(item) is cls]
             if issubclass(cls, Object):
                 if names := _may_borrow(cls._descriptor):
                     alike = _unseen(alike, seen)

@@ -23,7 +23,7 @@ def raw_bytes(reader: ReaderBase, /) -> bytes:
 def trailing_bytes(reader: ReaderBase, /) -> memoryview:
     """A view of what follows a root's data, such as a model's weights.
 
-    It starts after the last part that the schema reaches, and that part's padding.
+    It starts after the last bytes that are certainly the buffer's, and their padding.
     """
     from ..pure.extents import data_end
 

@@ -8,6 +8,7 @@ from ..descriptors import Field, TableType
 from ..errors import past_end
 from ..wire import reading
 from .bounds import VISIT_COST, Tally, budget_for
+from .tails import certain_end, possible_offsets
 from .traversal import (
     Buffer,
     Layout,
@@ -67,18 +68,28 @@ def vector_excerpt(
 
 
 def data_end(table: TableType, buf: memoryview, root: int) -> int:
-    """Where the last part that the schema reaches ends, with the padding after it."""
+    """Where the bytes that are certainly a root's own end, with their padding."""
     end, alignment = 0, 4
+    # The positions of what may be offsets to data that the schema lacks.
+    opaque: list[int] = []
 
     def visit(part: Part) -> None:
         nonlocal end, alignment
         stop = part.end
         if type(part) is Table:
-            stop = max(stop, part.layout.vtable.stop)
+            layout = part.layout
+            stop = max(stop, layout.vtable.stop)
+            if layout.unknown and len(opaque) < len(buf):
+                fields = (entry.offset for entry in layout.unknown)
+                opaque.extend(possible_offsets(part.start, layout.size, fields))
+        elif type(part) is Opaque and part.source:
+            opaque.append(part.source)
         if stop > end:
             end, alignment = stop, _written_alignment(part)
 
     _visit_reachable([_table_at(table, buf, root)], visit)
+    if (further := certain_end(buf, end, opaque)) > end:
+        end, alignment = further, 4
     if is_padding(buf, end, len(buf), table.buffer_alignment):
         return len(buf)
     # What follows may itself begin with zeros, so only a builder's padding is skipped.

@@ -9,11 +9,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from ..descriptors import SINGLE, CompoundType, Scalar, StringType
 from ..engine import ReaderBase, VectorBase
 from .objects import Object
+
+_HOLD_NOTHING = {type(None), bytes, str, int, float}
 
 
 def may_overwrite_itself(value: object, file: Any) -> bool:
@@ -49,34 +52,49 @@ def may_overwrite_itself(value: object, file: Any) -> bool:
 
 
 def _lenders(value: object) -> Iterator[Any]:
-    """The objects whose memory the views, arrays and readers within a value borrow."""
-    waiting: list[Any] = [value]
+    """The objects whose memory the views, arrays and readers within a value borrow.
+
+    A value can hold a great many objects, so those of one class are handled together.
+    """
+    waiting: list[list[Any]] = [[value]]
     seen: set[int] = set()
     while waiting:
-        item = waiting.pop()
-        if item is None or type(item) in (bytes, str):
-            continue
-        if isinstance(item, memoryview):
-            # A released view has no owner, and is refused when it is packed.
-            with suppress(ValueError):
-                waiting.append(item.obj)
-        elif isinstance(item, Object | list | tuple):
-            # Objects may be shared, or even contain themselves.
-            if id(item) not in seen:
-                seen.add(id(item))
-                waiting += _members(item)
-        elif isinstance(item, ReaderBase | VectorBase):
-            waiting.append(item._buf)
-        elif hasattr(item, "__array_interface__") and hasattr(item, "base"):
-            waiting.append(item.base)
-        else:
-            yield item
+        items = waiting.pop()
+        classes: set[Any] = set(map(type, items))
+        for cls in classes - _HOLD_NOTHING:
+            alike: list[Any] = items
+            if len(classes) > 1:
+                alike = [item for item in items if type(item) is cls]
+            if issubclass(cls, Object):
+                if names := _may_borrow(cls._descriptor):
+                    alike = _unseen(alike, seen)
+                    waiting += ([getattr(i, n, None) for i in alike] for n in names)
+            elif issubclass(cls, list | tuple):
+                # A vector that starts with a number has only numbers.
+                mixed = (i for i in alike if i and type(i[0]) not in (int, float))
+                waiting.append(list(chain.from_iterable(_unseen(list(mixed), seen))))
+            elif cls is memoryview:
+                waiting.append(list(map(_owner, alike)))
+            elif issubclass(cls, ReaderBase | VectorBase):
+                waiting.append([item._buf for item in alike])
+            elif hasattr(cls, "__array_interface__") and hasattr(cls, "base"):
+                waiting.append([array.base for array in alike])
+            else:
+                yield from alike
 
 
-def _members(item: Any) -> Any:
-    if isinstance(item, Object):
-        return [getattr(item, name, None) for name in _may_borrow(item._descriptor)]
-    return () if not item or isinstance(item[0], int | float) else item
+def _unseen(items: list[Any], seen: set[int]) -> list[Any]:
+    """Objects may be shared, or even contain themselves, so each is looked at once."""
+    new = {id(item): item for item in items if id(item) not in seen}
+    seen.update(new)
+    return list(new.values())
+
+
+def _owner(view: memoryview) -> object:
+    # A released view has no owner, and is refused when it is packed.
+    with suppress(ValueError):
+        return view.obj
+    return None
 
 
 @cache

@@ -29,6 +29,8 @@ class _Guess(NamedTuple):
     start: int
     end: int
     sources: Sequence[int] = ()
+    # Tables and strings state their size. For the rest, `end` is only an upper bound.
+    is_exact: bool = False
 
 
 def tail_size(buf: memoryview, end: int, opaque: list[int]) -> int:
@@ -48,6 +50,11 @@ def tail_size(buf: memoryview, end: int, opaque: list[int]) -> int:
     return len(buf) - reached
 
 
+def certain_end(buf: memoryview, end: int, opaque: list[int]) -> int:
+    """Extend `end` over the opaque tables and strings that follow it, and no further."""
+    return _opaque_end(buf, end, _targets(buf, opaque), exact_only=True)
+
+
 def _is_zero(buf: memoryview, start: int, end: int) -> bool:
     step = len(_ZEROS)
     chunks = (buf[at : min(at + step, end)] for at in range(start, end, step))
@@ -61,7 +68,9 @@ def _targets(buf: memoryview, sources: Iterable[int]) -> list[int]:
     return [at + offset for at, offset in pairs if 4 <= offset < size - at]
 
 
-def _opaque_end(buf: memoryview, known_end: int, targets: list[int]) -> int:
+def _opaque_end(
+    buf: memoryview, known_end: int, targets: list[int], exact_only: bool = False
+) -> int:
     """How far the opaque values at `targets`, and their children, extend the data.
 
     A writer leaves only zeros between values. So a target that other bytes keep apart
@@ -77,7 +86,9 @@ def _opaque_end(buf: memoryview, known_end: int, targets: list[int]) -> int:
             continue
         previous, guess = target, _guess(buf, target)
         if target >= known_end:
-            if not _is_zero(buf, end, guess.start):
+            if not _is_zero(buf, end, guess.start) or (
+                exact_only and not guess.is_exact
+            ):
                 break
             end = max(end, guess.end)
         budget -= 1 + len(guess.sources)
@@ -95,7 +106,7 @@ def _guess(buf: memoryview, pos: int) -> _Guess:
     if not 0 < count <= len(buf) - first:
         return _Guess(pos, pos + _LARGEST_ELEMENT)
     if _is_text(buf, first, count):
-        return _Guess(pos, first + count)
+        return _Guess(pos, first + count + 1, is_exact=True)
     elements = range(first, first + 4 * count, 4)
     # In a vector of unions, an element that holds nothing has no offset.
     has_offsets = elements.stop <= len(buf) and _targets(buf, elements[:16])
@@ -118,7 +129,8 @@ def _as_table(buf: memoryview, pos: int) -> _Guess | None:
     ]
     if not all(4 <= offset < length for offset in offsets):
         return None
-    return _Guess(min(pos, vtable), end, possible_offsets(pos, length, offsets))
+    sources = possible_offsets(pos, length, offsets)
+    return _Guess(min(pos, vtable), end, sources, is_exact=True)
 
 
 def possible_offsets(pos: int, length: int, fields: Iterable[int]) -> list[int]:
