@@ -103,7 +103,7 @@ class _PartWalk(Walk):
     def _tables(self, *_: object) -> None:
         pass
 
-    def _runs(self, *_: object) -> Iterable[range]:
+    def _sources(self, *_: object) -> Iterable[int]:
         return ()
 
     def offset(self, part: Part) -> None:

@@ -76,7 +76,11 @@ cdef int check_utf8(const uint8_t* at, const uint8_t* end) except -1:
     while at < end:
         first = at[0]
         at += 1
-        code_point(first, &at, end)
+        # Most alphabets take two bytes a letter, which are checked without decoding.
+        if 0xC2 <= first < 0xE0 and at < end and at[0] & 0xC0 == 0x80:
+            at += 1
+        else:
+            code_point(first, &at, end)
     return 0
 
 
