@@ -15,8 +15,6 @@ if sys.byteorder != "little":
         " views of FlatBuffers data, which is little-endian"
     )
 
-from .api.vectors import EnumVector, StructVector, TableVector, Vector
-from .engine import ENGINE
 from .errors import DataLossError, JsonError, VerificationError
 
 __all__ = [
@@ -53,15 +51,22 @@ if TYPE_CHECKING:
         to_dict,
         trailing_bytes,
     )
+    from .api.vectors import EnumVector, StructVector, TableVector, Vector
+    from .engine import ENGINE
 else:
-    # The functions load on first use, to keep importing quick. A type checker must
-    # not see `__getattr__`, or it would accept every misspelt name.
+    # These names load on first use. Most programs need none of the functions, and the
+    # generator, which imports a few submodules, needs no engine and no NumPy. A type
+    # checker must not see `__getattr__`, or it would accept every misspelt name.
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from .api import functions
-
-        found = globals()[name] = getattr(functions, name)
+        if name == "ENGINE":
+            from . import engine as home
+        elif name.endswith("Vector"):
+            from .api import vectors as home
+        else:
+            from .api import functions as home
+        found = globals()[name] = getattr(home, name)
         return found
 
     def __dir__() -> list[str]:

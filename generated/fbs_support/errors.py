@@ -44,17 +44,21 @@ class InputError(ValueError):
         self.code, self.problem, self.offset = code, problem, offset
         # Pickles, and users who make an error themselves, give the path as text.
         self.steps = (path,) if isinstance(path, str) and path else tuple(path)
-        self._spell()
+        self.path = path_text(self.steps)
+        self._update_args()
 
     def within(self: E, *steps: Step) -> E:  # noqa: PYI019 (`Self` needs Python 3.11)
         """Put these steps at the front of the path, as the error travels outward."""
-        self.steps = (*steps, *self.steps)
-        self._spell()
+        # Only the new steps are spelled, as a deep error passes here at every level.
+        needs_dot = steps and self.steps and isinstance(self.steps[0], str)
+        self.path = path_text(steps) + ("." if needs_dot else "") + self.path
+        self.steps = steps + self.steps
+        self._update_args()
         return self
 
-    def _spell(self) -> None:
-        """Bring the public attributes that are text up to date with the data."""
-        self.path = path_text(self.steps)
+    def _update_args(self) -> None:
+        """Bring `args`, which `repr` and `pickle` use, up to date."""
+        raise NotImplementedError
 
     @property
     def summary(self) -> str:
@@ -77,8 +81,7 @@ class VerificationError(InputError):
     ) -> None:
         super().__init__(code, problem, path, offset)
 
-    def _spell(self) -> None:
-        super()._spell()
+    def _update_args(self) -> None:
         self.args = self.problem, self.path
 
     def __str__(self) -> str:
@@ -114,8 +117,7 @@ class JsonError(InputError):
         self.line, self.column = line, column
         super().__init__(code, problem, path, None)
 
-    def _spell(self) -> None:
-        super()._spell()
+    def _update_args(self) -> None:
         self.args = self.problem, self.line, self.column, self.path
 
     def __str__(self) -> str:
@@ -126,7 +128,7 @@ class JsonError(InputError):
         """Blame the character at this index of the text."""
         self.offset, self.line = offset, text.count("\n", 0, offset) + 1
         self.column = offset - text.rfind("\n", 0, offset)
-        self._spell()
+        self._update_args()
         return self
 
 
@@ -143,8 +145,7 @@ class DataLossError(InputError):
         self.remedy = remedy
         super().__init__("loss", problem, path, None)
 
-    def _spell(self) -> None:
-        super()._spell()
+    def _update_args(self) -> None:
         self.args = self.problem, self.path
 
     def lead_to(self, *steps: Step) -> None:

@@ -12,5 +12,5 @@ Path: TypeAlias = tuple[Step, ...]
 
 def path_text(path: Path) -> str:
     """Spell `("Monster", "weapons", 1)` as `Monster.weapons[1]`."""
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+    steps = [f"[{step}]" if isinstance(step, int) else f".{step}" for step in path]
     return "".join(steps).removeprefix(".")

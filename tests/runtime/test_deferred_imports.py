@@ -32,3 +32,11 @@ def test_functions_load_when_asked_for_and_are_listed_before():
     command = [sys.executable, "-c", PROGRAM]
     done = subprocess.run(command, cwd=REPOSITORY, capture_output=True, check=False)
     assert (done.stderr, done.stdout.strip()) == (b"", b"Orc")
+
+
+def test_the_generator_loads_no_engine():
+    program = "import sys, fbsgen.project.pipeline; print(*sys.modules)"
+    command = [sys.executable, "-c", program]
+    loaded = set(subprocess.check_output(command, cwd=REPOSITORY, text=True).split())
+    assert "fbsgen.codegen.python.generator" in loaded
+    assert not loaded & {"fbsgen.support.engine", "flatbuffers", "numpy"}

@@ -9,7 +9,7 @@ remembers what it has seen, so its time follows the buffer's size.
 
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
-from itertools import compress
+from itertools import chain, compress
 from operator import add
 from typing import Any, NamedTuple
 
@@ -351,29 +351,18 @@ class Walk:
             self._limits.charge(size * BYTE_COST)
         return range(first, first + size, field.element_size)
 
-    def _each(
-        self,
-        check: Callable[[int], None],
-        field: Field,
-        elements: range,
-        depth: int,
-        tags: bytes = b"",
-    ) -> None:
-        """Call `check` with the position of each offset in a vector."""
-        for run in self._runs(field, elements, tags, depth):
-            try:
-                for source in run:
-                    check(source)
-            except VerificationError as error:
-                error.at(self._base + source)
-                raise error.within(elements.index(source)) from None
+    def _in_element(
+        self, error: VerificationError, elements: range, source: int
+    ) -> VerificationError:
+        """Place an error at the vector's element whose offset lies at `source`."""
+        return error.at(self._base + source).within(elements.index(source))
 
-    def _runs(
+    def _sources(
         self, field: Field, elements: range, tags: bytes, depth: int
-    ) -> Iterable[range]:
-        """The runs of a vector's elements that need a visit."""
+    ) -> Iterable[int]:
+        """The positions of those offsets in a vector that need a visit."""
         self._spend(4 * len(elements))
-        return (elements,)
+        return elements
 
     def _table_elements(self, field: Field, elements: range, depth: int) -> None:
         self._limits.allowance -= 8  # The vector's length, and the offset to it.
@@ -411,8 +400,11 @@ class Walk:
 
     def strings(self, field: Field, pos: int, at: _Vtable, depth: int) -> None:
         elements = self._vector(field, pos + at[field.slot])
-        string, follow = self._string, self._follow
-        self._each(lambda source: string(follow(source)), field, elements, depth)
+        for source in self._sources(field, elements, b"", depth):
+            try:
+                self._string(self._follow(source))
+            except VerificationError as error:
+                raise self._in_element(error, elements, source) from None
 
     def tables(self, field: Field, pos: int, at: _Vtable, depth: int) -> None:
         self._table_elements(field, self._vector(field, pos + at[field.slot]), depth)
@@ -437,12 +429,12 @@ class Walk:
         tags = bytes(self._buf[stored.start : stored.stop])
         numbers = memoryview(tags).cast(field.union.tags.code)
         members, first = field.union.members, elements.start
-
-        def check(source: int) -> None:
-            if member := members.get(numbers[(source - first) // 4]):
-                self._member(member, self._follow(source), depth)
-
-        self._each(check, field, elements, depth, tags)
+        for source in self._sources(field, elements, tags, depth):
+            try:
+                if member := members.get(numbers[(source - first) // 4]):
+                    self._member(member, self._follow(source), depth)
+            except VerificationError as error:
+                raise self._in_element(error, elements, source) from None
 
 
 class MemoWalk(Walk):
@@ -476,16 +468,18 @@ class MemoWalk(Walk):
             self._memo.leave()
 
     def _table_elements(self, field: Field, elements: range, depth: int) -> None:
-        def check(source: int) -> None:
+        for source in self._sources(field, elements, b"", depth):
             pos = source + read_uint32(self._buf, source)[0]
-            self._tables(field.table, (pos,), None, depth)
+            try:
+                self._tables(field.table, (pos,), None, depth)
+            except VerificationError as error:
+                raise self._in_element(error, elements, source) from None
 
-        self._each(check, field, elements, depth)
-
-    def _runs(
+    def _sources(
         self, field: Field, elements: range, tags: bytes, depth: int
-    ) -> Iterable[range]:
-        return self._memo.unseen(field.element, elements, tags, depth)
+    ) -> Iterable[int]:
+        runs = self._memo.unseen(field.element, elements, tags, depth)
+        return chain.from_iterable(runs)
 
     def _range(
         self, what: str, pos: int, size: int, alignment: int, source: int | None = None

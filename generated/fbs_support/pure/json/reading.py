@@ -108,11 +108,11 @@ class Rules:
         try:
             return self.compound(compound, dict(zip(ordered, values, strict=True)))
         except JsonError as error:
-            if error.steps:
-                # The text has an index where the path has the field's name.
-                name, error.steps = error.steps[0], error.steps[1:]
-                error.within(ordered.index(str(name)))
-            raise
+            if not error.steps:
+                raise
+            # The text has an index where the path has the field's name.
+            path = ordered.index(str(error.steps[0])), *error.steps[1:]
+            raise JsonError(error.problem, path=path, code=error.code) from None
 
     def _check_may_be_skipped(self, compound: CompoundType, name: str) -> None:
         retired = compound.deprecated if isinstance(compound, TableType) else {}
