@@ -148,6 +148,8 @@ class Field(Descriptor):
     optional: bool = False
     required: bool = False
     key: bool = False
+    # For a key: whether it is left out at its default, as `fbsgen flatc` must do.
+    omits_default: bool = False
     shared: bool = False
     hash: str = ""
     force_align: int = 1
@@ -172,6 +174,17 @@ class Field(Descriptor):
     def is_bytes(self) -> bool:
         """Whether it is a `[ubyte]`, which users hold as bytes rather than numbers."""
         return self.shape is VECTOR and self.element is UINT8
+
+    @cached_property
+    def holds_buffer(self) -> bool:
+        """Whether its bytes are a nested buffer or a flexbuffer, so never empty."""
+        return self.flexbuffer or self.nested is not None
+
+    @cached_property
+    def stores_default(self) -> bool:
+        """Whether it is a numeric key, which Java's lookups expect to be stored."""
+        is_number = isinstance(self.element, Scalar) and self.shape is SINGLE
+        return self.key and is_number and not (self.optional or self.omits_default)
 
     @cached_property
     def element_size(self) -> int:

@@ -68,6 +68,8 @@ class TableCodec(Codec, Protocol):
     def add_offset(self) -> Callable[[Builder, int, int | None], None]:
         """Takes the builder, a field's slot, and an offset. None adds nothing."""
 
+    def add_key(self, builder: Builder, slot: int, value: Any, /) -> None: ...
+
     def add_struct(self, builder: Builder, slot: int, value: Any, /) -> None: ...
 
     def end(self, builder: Builder, /) -> int:

@@ -23,6 +23,7 @@ pytestmark = pytest.mark.any_engine
 COMMON = """
 enum E : byte { A } enum F : ubyte (bit_flags) { B }
 struct P { x:int (key); on:bool; }
+table Numbered { id:int (key); }
 struct Q { p:P; ps:[P:2]; ns:[int:2]; }
 table K { id:string (key); } table L (original_order) { p:P (key); }
 union U { K }

@@ -72,7 +72,7 @@ def test_a_columns_row_comes_before_the_element_within_it(package):
 def test_an_offset_too_small_for_a_vector64_is_refused(package, offset):
     builder = flatbuffers.Builder()
     builder.CreateString("some bytes")
-    with pytest.raises(ValueError, match="Long.data: a vector64 must come from"):
+    with pytest.raises(ValueError, match="Long.data: .* there is no vector"):
         package.main.LongBuilder.create(builder, data=offset)
 
 

@@ -6,7 +6,7 @@ These need the runtime, which is slow to import, so this module is loaded on dem
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -17,6 +17,7 @@ from fbsgen.cli.common.verifying import HINTS
 from fbsgen.cli.flatc.inputs import DataFile, Job
 from fbsgen.cli.flatc.json_input import json_text
 from fbsgen.cli.flatc.outputs import Output, renamed
+from fbsgen.codegen.python.compound_view import OMITS_DEFAULT
 from fbsgen.diagnostics import file_error
 from fbsgen.project.loading import Loaded, load_compiled
 from fbsgen.support import JsonError, VerificationError
@@ -179,7 +180,7 @@ class _Converter:
 
     def _load(self, schema: ir.Schema) -> Loaded:
         """As in flatc, only the entry file's identifier counts."""
-        entry = self._job.entry
+        entry, schema = self._job.entry, _with_fields(schema, _as_flatc_stores_keys)
         files = {
             path: file if path == entry.path else replace(file, root_type=None)
             for path, file in schema.files.items()
@@ -225,16 +226,28 @@ def _with_optional_scalars(schema: ir.Schema) -> ir.Schema:
     That flag stores each scalar that the JSON gives, and no other, which is how an
     optional scalar behaves. A key keeps its default, which vectors are sorted by.
     """
+    return _with_fields(
+        schema, lambda f: replace(f, default=None) if _is_scalar(f) and not f.key else f
+    )
 
-    def optional(table: ir.Table) -> ir.Table:
-        fields = (
-            replace(f, default=None) if _is_scalar(f) and not f.key else f
-            for f in table.fields
-        )
-        return replace(table, fields=tuple(fields))
+
+def _as_flatc_stores_keys(field: ir.Field) -> ir.Field:
+    """flatc leaves out a key that is at its default, like any other scalar."""
+    if not field.key:
+        return field
+    return replace(field, attributes={**field.attributes, OMITS_DEFAULT: ""})
+
+
+def _with_fields(
+    schema: ir.Schema, change: Callable[[ir.Field], ir.Field]
+) -> ir.Schema:
+    """The schema with a change made to each field of each table."""
+
+    def table(old: ir.Table) -> ir.Table:
+        return replace(old, fields=tuple(map(change, old.fields)))
 
     def changed(file: ir.File) -> ir.File:
-        types = (optional(t) if isinstance(t, ir.Table) else t for t in file.types)
+        types = (table(t) if isinstance(t, ir.Table) else t for t in file.types)
         return replace(file, types=tuple(types))
 
     return ir.Schema({path: changed(file) for path, file in schema.files.items()})

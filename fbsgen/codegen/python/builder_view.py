@@ -47,6 +47,8 @@ def _add(field: ir.Field, label: str, codec: str, scope: Scope) -> str:
     if not field.scalar:
         method = "add_struct" if field.is_struct else "add_offset"
         return f"{codec}.{method}(builder, {field.id}, value)"
+    if field.key and field.default is not None:
+        return f"{codec}.add_key(builder, {field.id}, value)"
     # Adding a scalar is the commonest step, so for speed its call spells it all out.
     if field.is_tag:
         # NONE is never stored, even where defaults are forced.

@@ -9,6 +9,9 @@ from fbsgen.codegen.python.scope import RUNTIME, Module, Scope, description_name
 
 Fields = dict[str, ir.Field]
 
+# `fbsgen flatc` gives this attribute to keys. It is not for schemas.
+OMITS_DEFAULT = "fbsgen: omits default"
+
 
 class CompoundView:
     def __init__(self, compound: ir.Compound, module: Module) -> None:
@@ -82,6 +85,7 @@ def _described(name: str, field: ir.Field, in_struct: bool, scope: Scope) -> str
         "optional": field.is_optional,
         "required": field.required,
         "key": field.key,
+        "omits_default": OMITS_DEFAULT in field.attributes,
         "shared": "shared" in field.attributes,
         "hash": hash_name and literals.string(hash_name),
         "flexbuffer": "flexbuffer" in field.attributes,

@@ -1,7 +1,7 @@
 """Compares objects by the values that they would store."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 from functools import cache
 from itertools import zip_longest
 from typing import Any
@@ -13,6 +13,7 @@ from ..pure.pack_scalars import encode_scalars
 from ..pure.pack_unions import implied_tag
 from ..wire.builder import PACK_ERRORS
 from ..wire.inputs import as_list
+from ..wire.iterators import lasting
 from ..wire.scalars import checked
 
 # Takes a field and two of its values, neither of them None.
@@ -22,6 +23,8 @@ _Comparison = Callable[[Field, Any, Any], Any]
 def same_object(compound: CompoundType, one: object, other: object) -> bool:
     for field, same, holds_tag in _comparisons(compound):
         left, right = getattr(one, field.name), getattr(other, field.name)
+        if field.shape is not SINGLE and left is not right:
+            left, right = _vector(one, field), _vector(other, field)
         if holds_tag and _tags(field, one) != _tags(field, other):
             return False
         if left is right:
@@ -71,6 +74,15 @@ def _comparison(field: Field) -> _Comparison:
     if is_scalar:
         return lambda field, left, right: _same_number(field.scalar, left, right)
     return lambda field, left, right: _owned(left) == _owned(right)
+
+
+def _vector(obj: object, field: Field) -> Any:
+    """A vector or an array, which can be read again, or None if none would be stored."""
+    values = getattr(obj, field.name)
+    if values is not None and type(values) is not list:
+        values = lasting(obj, field, values)
+    is_empty = field.holds_buffer and isinstance(values, Sized) and not len(values)
+    return None if is_empty else values
 
 
 def _owned(value: Any) -> Any:
@@ -126,8 +138,11 @@ def _same_elements(field: Field, left: Any, right: Any) -> bool:
 def _tags(field: Field, obj: object) -> list[int | None]:
     """A union's tags, with None replaced by the tag that the value implies."""
     assert field.tag_field
-    given, value = getattr(obj, field.tag_field.name), getattr(obj, field.name)
     is_vector = field.shape is not SINGLE
+    given, value = (
+        _vector(obj, half) if is_vector else getattr(obj, half.name)
+        for half in (field.tag_field, field)
+    )
     values = [] if value is None else as_list(field, value) if is_vector else [value]
     tags = [] if given is None else list(given) if is_vector else [given]
     pairs = zip_longest(tags, values)

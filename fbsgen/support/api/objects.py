@@ -8,6 +8,7 @@ from __future__ import annotations
 import reprlib
 from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeVar, cast
 
+from ..deferred import Deferred
 from ..descriptors import Bytes
 from ..engine import Codec, TableCodec, engine
 from ..errors import too_deep
@@ -15,6 +16,15 @@ from ..wire.builder import Builder
 
 P = TypeVar("P", bound="Object")
 T = TypeVar("T", bound="TableObject")
+
+
+def _iterators() -> object:
+    from ..wire import iterators
+
+    return iterators
+
+
+iterators = Deferred(_iterators)
 
 
 class Object:
@@ -65,6 +75,11 @@ class Object:
         except RecursionError:
             shown = "..."
         return f"{type(self).__name__}({shown})"
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """A copy must not share an iterator, as only one of the two would get values."""
+        iterators.keep_all(self, self._descriptor)
+        return super().__reduce_ex__(protocol)
 
     def __replace__(self: Any, /, **changes: Any) -> Any:
         import dataclasses

@@ -16,10 +16,16 @@ from ..descriptors import Field, Scalar, StructType, TableType
 from ..errors import too_deep
 from ..wire import builder as wire
 from ..wire.inputs import NO_OFFSETS
-from .function_source import Function, attribute, variable
+from .function_source import Function, variable
 from .marks import refuse_marked
 from .pack_fields import FieldSource
-from .pack_structs import is_one_scalar, raise_misfit, struct_creator, struct_encoder
+from .pack_structs import (
+    add_loading,
+    is_one_scalar,
+    raise_misfit,
+    struct_creator,
+    struct_encoder,
+)
 
 # A key's low bits hold the builder's size modulo the table's alignment. Each bit from
 # this one up stands for a field, in the order of writing.
@@ -54,8 +60,10 @@ def packer(table: TableType | StructType) -> Callable[[wire.Builder, Any], int]:
     function.add(f"if mark: {refuse}(mark)")
     held = set(table.object_fields)
     for field in table.fields:
-        source = attribute("obj", field) if field in held else "None"
-        function.add(f"{variable(field)} = {source}")
+        if field in held:
+            add_loading(function, field)
+        else:
+            function.add(f"{variable(field)} = None")
     _add_body(function, table, takes_offsets=False)
     return function.build()
 

@@ -5,16 +5,35 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import cache, cached_property
 from math import isnan
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..bad_values import bad_value, missing, wrong_type
+from ..deferred import Deferred
 from ..descriptors import SINGLE, UINT32, Field, Scalar, TableType
 from ..errors import too_deep
 from ..wire import builder as wire
 from ..wire.builder import AddNumber, Builder
-from ..wire.inputs import checked_offset
-from ..wire.reading import read_uint32
+from ..wire.inputs import can_pack, checked_offset
 from ..wire.scalars import checked
+
+
+def _offsets() -> object:
+    from ..wire import offsets
+
+    return offsets
+
+
+def _union_offsets() -> object:
+    from ..wire import union_offsets
+
+    return union_offsets
+
+
+# A program that only reads never needs these.
+if TYPE_CHECKING:
+    from ..wire import offsets, union_offsets
+else:
+    offsets, union_offsets = Deferred(_offsets), Deferred(_union_offsets)
 
 
 class Steps:
@@ -36,11 +55,31 @@ class Steps:
 
     def _refuse_offset(self, builder: Builder, slot: int, offset: Any, _: str) -> None:
         """Say why an offset cannot be added. None is no fault: it adds nothing."""
-        label = self._compound.by_slot[slot].label
-        wire.open_slots(builder, label)
+        field, written = self._compound.by_slot[slot], wire.size_of(builder)
+        wire.open_slots(builder, field.label)
         if offset is not None:
             expected = "the offset of something written before start()"
-            checked_offset(offset, wire.size_of(builder), label, expected)
+            checked_offset(offset, written, field.label, expected)
+            offsets.check_field(builder, field, offset, written)
+
+    def _check_root(self, builder: Builder, root: Any, written: int) -> None:
+        table = self._compound
+        if type(root) is not int or not 0 < root <= written:
+            checked_offset(root, written, table.label, "the offset of the root table")
+        if not offsets.is_table(builder, wire.bytes_of(builder), root, written):
+            raise offsets.nothing_at(root, table.name, table.label)
+
+    def add_key(self, builder: Builder, slot: int, value: Any) -> None:
+        """Add a numeric key, which is stored even at its default."""
+        field = self._compound.by_slot[slot]
+        if value is None:
+            checked(field.scalar, value, field.label)
+        self._add_key(builder, slot, value, None, field.label)
+
+    @cached_property
+    def _add_key(self) -> AddNumber:
+        assert self._compound.key
+        return scalar_adder(self._compound.key.scalar)
 
     def add_struct(self, builder: Builder, slot: int, value: Any) -> None:
         field = self._compound.by_slot[slot]
@@ -57,32 +96,64 @@ class Steps:
             slots[slot] = wire.write_inline(builder, data, field.alignment)
 
     @cached_property
-    def _checked_at_end(self) -> tuple[list[Field], list[Field]]:
-        """The unions, and the required fields. A union answers for its tag."""
+    def _checked_at_end(self) -> list[Field]:
+        """The unions and required fields, tags aside, and last a numeric key."""
         fields = [field for field in self._compound.fields if not field.is_tag]
-        return [f for f in fields if f.tag_field], [f for f in fields if f.required]
+        keys = [field for field in fields if field.stores_default]
+        return [field for field in fields if field.tag_field or field.required] + keys
 
-    def end(self, builder: Builder) -> int:
-        label, (unions, required) = self._compound.label, self._checked_at_end
-        if unions or required:
-            slots = wire.open_slots(builder, label)
-            for field in unions:
-                _check_halves(field, builder, slots)
-            for field in required:
-                if field.slot >= len(slots) or not slots[field.slot]:
-                    raise missing(field.label)
+    @cached_property
+    def end(self) -> Callable[[Builder], int]:
+        label = self._compound.label
+        return self._end if self._checked_at_end else lambda b: wire.end_table(b, label)
+
+    def _end(self, builder: Builder) -> int:
+        label = self._compound.label
+        slots = wire.open_slots(builder, label)
+        for field in self._checked_at_end:
+            if field.tag_field:
+                _check_union(field, builder, slots)
+            if field.slot < len(slots) and slots[field.slot]:
+                continue
+            if field.stores_default and field.slot < len(slots):
+                self.add_key(builder, field.slot, field.default)
+            elif field.required or field.stores_default:
+                raise missing(field.label)
         return wire.end_table(builder, label)
+
+    @cached_property
+    def _plain(self) -> dict[int, tuple[Scalar[Any], str, int, int] | None]:
+        """By slot: how to pack its numbers, if it is a plain vector of those."""
+        return {
+            f.slot: (
+                (f.element, f.element.code, f.element.size, f.vector_alignment)
+                if isinstance(f.element, Scalar)
+                and f.width.length == 4
+                and not f.is_tag
+                else None
+            )
+            for f in self._compound.fields
+        }
 
     def create_vector(
         self, builder: Builder, slot: int, values: Any, sort: bool = True
     ) -> int:
         written, table = wire.idle_size(builder), self._compound
+        # The commonest vector, a short list of numbers, skips the search for its writer.
+        if type(values) is list and len(values) < 16 and (found := self._plain[slot]):
+            scalar, code, size, alignment = found
+            if can_pack(scalar, values) and (
+                offset := wire.write_numbers(builder, values, code, size, alignment)
+            ):
+                return offset
         if type(values) is int:
             raise wrong_type(table.by_slot[slot].label, "an iterable", values)
         try:
-            return _vector_writer(table, slot, sort)(builder, values, written)
+            offset = _vector_writer(table, slot, sort)(builder, values, written)
         except RecursionError:
             raise too_deep(table.by_slot[slot].label) from None
+        # An empty nested buffer needs an offset too, which `add_<field>` leaves out.
+        return offset or _write_empty(builder, table.by_slot[slot])
 
     @cached_property
     def _open_vector(self) -> Callable[[Builder, Field, int], int]:
@@ -116,8 +187,14 @@ def scalar_adder(scalar: Scalar[Any]) -> AddNumber:
     return add
 
 
-def _check_halves(field: Field, builder: Builder, slots: list[int]) -> None:
-    """Refuse a union unless the open table has its tag and its value, or neither."""
+def _write_empty(builder: Builder, field: Field) -> int:
+    from ..wire.field_vectors import write_elements
+
+    return write_elements(builder, field, b"")
+
+
+def _check_union(field: Field, builder: Builder, slots: list[int]) -> None:
+    """The open table must have a tag and a value that agree, or have neither."""
     tag, value = (*slots[field.slot - 1 : field.slot + 1], 0, 0)[:2]
     buf = wire.bytes_of(builder)
     if tag and field.shape is SINGLE and not field.union.tags.read(buf, -tag)[0]:
@@ -127,16 +204,24 @@ def _check_halves(field: Field, builder: Builder, slots: list[int]) -> None:
         has, lacks = ("tag", "value") if tag else ("value", "tag")
         problem = f"the union has a {has}, but no {lacks}"
         raise bad_value("bad_tag", field.label, problem)
-    if tag and field.shape is not SINGLE:
-        tags, values = (_vector_length(buf, len(buf) - at) for at in (tag, value))
-        if tags != values:
-            problem = f"{values} values have {tags} tags"
-            raise bad_value("wrong_length", field.label, problem)
-
-
-def _vector_length(buf: bytearray, field_position: int) -> int:
-    start = field_position + read_uint32(buf, field_position)[0]
-    return int(read_uint32(buf, start)[0])
+    if not tag:
+        return
+    offset, written = offsets.followed(buf, value), wire.size_of(builder)
+    if field.shape is SINGLE:
+        number = field.union.tags.read(buf, -tag)[0]
+        union_offsets.check_member(builder, field, number, offset, written)
+        return
+    # The runtime's own calls may have added the two vectors, with no check.
+    assert field.tag_field
+    tags_offset = offsets.followed(buf, tag)
+    for half, vector in ((field.tag_field, tags_offset), (field, offset)):
+        checked_offset(vector, written, half.label, "an offset")
+        offsets.check_field(builder, half, vector, written)
+    tags = union_offsets.stored_tags(field, buf, tags_offset)
+    if (count := offsets.vector_length(buf, offset)) != len(tags):
+        problem = f"{count} values have {len(tags)} tags"
+        raise bad_value("wrong_length", field.label, problem)
+    union_offsets.check_members(builder, field, tags, offset)
 
 
 @cache

@@ -101,7 +101,8 @@ def _stored_columns(
         if field.is_tag:
             continue
         has_default = is_one_scalar(field) and not field.optional
-        if has_default and forces_defaults and field not in given:
+        stores_default = forces_defaults or field.stores_default
+        if has_default and stores_default and field not in given:
             given[field] = np.full(count, field.default, dtype_of(field.scalar))
         # In a column of strings or numbers, an int is a stray value, not an offset.
         has_offsets = not isinstance(field.element, Scalar | StringType)
@@ -112,7 +113,7 @@ def _stored_columns(
             columns |= _union_columns(field, tag, builder, given, count, written)
         elif field in given and field.is_inline:
             columns[field] = inline_column(field, given[field], count)
-            if has_default and not forces_defaults:
+            if has_default and not stores_default:
                 columns[field] = _hide_defaults(field, columns[field])
         elif field in given:
             columns[field] = _offsets(field, builder, given[field], written)

@@ -19,7 +19,6 @@ from ..errors import (
     too_deep,
 )
 from ..wire.builder import Builder, SparseBuilder, finish, idle_size, written_bytes
-from ..wire.inputs import checked_offset
 from ..wire.reading import find_root
 from .readers import open_struct, open_table
 from .steps import Steps
@@ -135,13 +134,14 @@ class TableCodec(Codec, Steps):
         return self.open(self._compound.reader_class, data, 0, False, False)
 
     def finish(self, builder: Builder, root: int, size_prefixed: bool) -> bytes:
+        self._check_root(builder, root, idle_size(builder))
         self._write_header(builder, root, size_prefixed)
         return written_bytes(builder)
 
     def _write_header(self, builder: Builder, root: int, size_prefixed: bool) -> None:
         table, written = self._compound, idle_size(builder)
         if type(root) is not int or not 0 < root <= written:
-            checked_offset(root, written, table.label, "the offset of the root table")
+            self._check_root(builder, root, written)
         prefix_size = table.prefix_size if size_prefixed else 0
         finish(builder, root, table.identifier or b"", prefix_size)
 

@@ -11,11 +11,12 @@ place, at a negative position, which `struct` counts from the end of the storage
 
 import math
 import struct
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
 
-from ..bad_values import inside, relabelled
+from ..bad_values import inside, missing, relabelled
 from ..descriptors import SINGLE, Field, Scalar, StringType, StructType, TableType
 from ..wire import builder as wire
 from ..wire.field_vectors import LARGE_VECTOR, is_ordinary
@@ -55,6 +56,8 @@ class FieldSource:
             return self._union(field, field.tag_field)
         if is_one_scalar(field):
             return self._scalar(field)
+        if field.holds_buffer:
+            return self._buffer(field)
         value, absent = variable(field), "b''" if field.is_inline else "0"
         self.function.add(f"if {value} is None: {value} = {absent}")
         with self.function.block("else:"):
@@ -93,6 +96,8 @@ class FieldSource:
         if field.optional:
             function.add(f"if {value} is None: {value} = b''")
             function.add_block("else:", convert, store)
+        elif field.stores_default:
+            function.add(convert, store)
         else:
             omit = f"if {self._is_default(field)} and not force: {value} = b''"
             function.add(convert, omit, f"else: {store}")
@@ -115,6 +120,16 @@ class FieldSource:
         high = bind("high", min(default + margin, FLOAT32_OVERFLOW))
         pack, stored = bind("pack", scalar.pack), bind("default", scalar.pack(default))
         return f"{value} < {high} and {value} > {low} and {pack}({value}) == {stored}"
+
+    def _buffer(self, field: Field) -> None:
+        """A nested buffer or a flexbuffer. Its writer gives 0 for an empty one."""
+        function, value = self.function, variable(field)
+        function.add(f"if {value} is None: {value} = 0")
+        self._any(field, value, "else: ")
+        function.add(f"if {value}: {self._mark(field)}")
+        if field.required:
+            error = function.bind_for(field, "missing", partial(missing, field.label))
+            function.add(f"else: raise {error}()")
 
     def _struct(self, field: Field, value: str) -> None:
         bind = partial(self.function.bind_for, field)
@@ -178,7 +193,12 @@ class FieldSource:
             f" and (end := used + count * {field.element_size}) + 12 <= top{check}:"
         ):
             function.add(f"padding = -end % {alignment}", "end += padding + 4")
-            function.add(f"try: {pack}(buf, -end, count, *{value})")
+            with function.block("try:"):
+                if not field.scalar.is_float:
+                    # This raises for a masked value, as `can_pack` explains.
+                    modules = function.bind("modules", sys.modules)
+                    function.add(f"if 'numpy.ma' in {modules}: hash((*{value},))")
+                function.add(f"{pack}(buf, -end, count, *{value})")
             self._any(field, value, "except PACK_ERRORS: ")
             function.add(f"else: {value} = used = end")
             if alignment > 4:

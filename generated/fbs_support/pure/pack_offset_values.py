@@ -4,7 +4,9 @@
 """Writes what a table holds by offset: strings, tables and vectors.
 
 A writer takes `(builder, value, written)` and returns an offset. An `int` value is
-itself an offset, which must lie within the first `written` bytes.
+itself an offset, which must lie within the first `written` bytes. The writer of a
+nested buffer or a flexbuffer returns 0 for an empty one, as that is how a reader gives
+one that is absent.
 """
 
 from collections.abc import Callable
@@ -14,6 +16,7 @@ from typing import Any
 from ..bad_values import at_index, bad_value, inside
 from ..descriptors import (
     SINGLE,
+    STRING,
     Field,
     Member,
     Scalar,
@@ -25,7 +28,9 @@ from ..descriptors import (
 from ..wire import builder as wire
 from ..wire.builder import Builder
 from ..wire.field_vectors import given_vector, is_ordinary, write_chunks, write_elements
-from ..wire.inputs import NO_OFFSETS, as_list, as_object, can_pack, checked_offset
+from ..wire.inputs import NO_OFFSETS, as_list, as_object, can_pack
+from ..wire.offsets import given_member
+from ..wire.reading import read_int32
 from .keys import sort_structs, sort_tables
 from .marks import refuse_member
 from .pack_scalars import encode_list, encode_scalars
@@ -93,13 +98,19 @@ def offset_vector_writer(
             if type(values) is int:
                 return given_vector(builder, field, values, written)
             values, written = listed(field, builder, values, written)
-        offsets = []
+        offsets, buf = [], wire.bytes_of(builder)
+        vtables: set[int] = set()
         try:
-            # The first two cases only save a call, for objects and for offsets.
+            # The first two cases only save time, for objects and for tables' offsets.
             for value in values:
                 if type(value) is cls:
                     offsets.append(packers(table)(builder, value))
-                elif type(value) is int and 0 < value <= written:
+                elif type(value) is int and cls and 4 <= value <= written:
+                    # Tables share few vtables, so each of those is looked at only once.
+                    vtable = value + read_int32(buf, -value)[0]
+                    if vtable >= value or vtable not in vtables or value & 3:
+                        vtables.add(vtable)
+                        write_element(builder, value, written)
                     offsets.append(value)
                 else:
                     offsets.append(write_element(builder, value, written))
@@ -142,7 +153,7 @@ def listed(field: Field, b: Builder, values: Any, written: int) -> tuple[Any, in
 
 def _write_string(label: str, builder: Builder, value: Any, written: int) -> int:
     if not isinstance(value, str):
-        return checked_offset(value, written, label, "a str")
+        return given_member(builder, STRING, value, written, label)
     try:
         data = str.encode(value)
     except UnicodeEncodeError as error:
@@ -166,7 +177,7 @@ def _write_table(
 ) -> int:
     value = as_object(table, value)
     if not isinstance(value, table.object_class):
-        return checked_offset(value, written, label, table.object_class.__name__)
+        return given_member(b, table, value, written, label)
     try:
         return packers(table)(b, value)
     except (TypeError, ValueError) as error:
@@ -177,20 +188,21 @@ def _write_scalars(
     field: Field, ordinary: bool, builder: Builder, values: Any, written: int
 ) -> int:
     scalar: Any = field.element
+    count = len(values) if type(values) is list else 0
+    if 0 < count <= _SHORT_LIST and ordinary and can_pack(scalar, values):
+        code, alignment = scalar.code, field.vector_alignment
+        if offset := wire.write_numbers(builder, values, code, scalar.size, alignment):
+            return offset
     if type(values) is int:
         return given_vector(builder, field, values, written)
-    if type(values) is list and (count := len(values)) > _CHUNK:
+    if count > _CHUNK:
         chunks = (
             encode_list(scalar, values[at : min(at + _CHUNK, count)], field.label, at)
             for at in range(0, count, _CHUNK)
         )
         return write_chunks(builder, field, count, chunks)
-    is_short = type(values) is list and count <= _SHORT_LIST
-    if is_short and ordinary and can_pack(scalar, values):
-        code, alignment = scalar.code, field.vector_alignment
-        if offset := wire.write_numbers(builder, values, code, scalar.size, alignment):
-            return offset
-    return write_elements(builder, field, encode_scalars(field, values))
+    data = encode_scalars(field, values)
+    return write_elements(builder, field, data) if data or not field.holds_buffer else 0
 
 
 def _write_structs(

@@ -12,6 +12,7 @@ from ..bad_values import at_index, bad_value, relabelled, wrong_type
 from ..descriptors import SINGLE, Field, Scalar, StructType
 from ..wire.builder import write_inline
 from ..wire.inputs import PLAIN_NUMBERS, as_list
+from ..wire.iterators import lasting
 from ..wire.scalars import checked
 from .function_source import Function, attribute, variable
 from .numpy_arrays import convert
@@ -29,7 +30,7 @@ def struct_creator(compound: StructType) -> Callable[..., int]:
     values = [variable(field) for field in compound.fields]
     name, parameters = f"create_{compound.label}", ["builder", *values]
     function = Function(name, parameters, write_inline=write_inline)
-    _add_packing(function, compound, values)
+    _add_packing(function, compound)
     function.add(f"return write_inline(builder, data, {compound.alignment})")
     return function.build()
 
@@ -42,9 +43,22 @@ def struct_encoder(compound: StructType) -> Callable[[Any], bytes]:
         "if type(obj) is not cls and not isinstance(obj, cls):",
         f"return {function.bind('copy', partial(_copy_reader, compound))}(obj)",
     )
-    _add_packing(function, compound, [attribute("obj", f) for f in compound.fields])
+    for field in compound.fields:
+        add_loading(function, field)
+    _add_packing(function, compound)
     function.add("return data")
     return function.build()
+
+
+def add_loading(function: Function, field: Field) -> None:
+    """Add the source that puts a field of `obj` into that field's variable."""
+    value = variable(field)
+    function.add(f"{value} = {attribute('obj', field)}")
+    if field.shape is not SINGLE:
+        function.bind("lasting", lasting)
+        keep = f"{value} = lasting(obj, {function.bind_for(field, 'field', field)}, {value})"
+        usual = "bytes" if field.is_bytes else "list"
+        function.add(f"if {value} is not None and type({value}) is not {usual}: {keep}")
 
 
 def encode_struct(compound: StructType, value: Any, label: str) -> bytes:
@@ -82,22 +96,21 @@ def encode_inline(field: Field, value: Any) -> bytes:
     return bytes(data)
 
 
-def _add_packing(function: Function, compound: StructType, values: list[str]) -> None:
-    """Add the source that packs these expressions, one for each field, into `data`."""
+def _add_packing(function: Function, compound: StructType) -> None:
+    """Add the source that packs the variables of the fields into `data`."""
+    values = [variable(field) for field in compound.fields]
     layout, end, arguments = "<", 0, []
     for field, value in zip(compound.fields, values, strict=True):
-        # `struct` checks an integer itself, but it accepts too much as a float or a
-        # bool, so those are checked first.
-        if is_one_scalar(field) and field.scalar.is_float:
+        # `struct` checks a plain number itself. Of other values it accepts too many,
+        # such as masked ones, so those are checked first.
+        if is_one_scalar(field) and not field.scalar.is_bool:
             check = partial(checked, field.scalar, label=field.label)
-            own, name = variable(field), function.bind_for(field, "check", check)
-            if own != value:
-                function.add(f"{own} = {value}")
+            name = function.bind_for(field, "check", check)
             function.bind("plain", PLAIN_NUMBERS)
-            unusual = f"type({own}) is not float and type({own}) not in plain"
-            function.add(f"if {unusual}: {own} = {name}({own})")
-            code, argument = field.scalar.code, own
-        elif is_one_scalar(field) and not field.scalar.is_bool:
+            unusual = f"not isinstance({value}, int)"
+            if field.scalar.is_float:
+                unusual = f"type({value}) is not float and type({value}) not in plain"
+            function.add(f"if {unusual}: {value} = {name}({value})")
             code, argument = field.scalar.code, value
         else:
             encode = function.bind_for(field, "encode", partial(encode_inline, field))

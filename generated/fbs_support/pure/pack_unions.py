@@ -9,9 +9,16 @@ from typing import Any
 from ..bad_values import bad_value, inside
 from ..descriptors import SINGLE, Field, TableType, UnionType
 from ..wire.builder import Builder, bytes_of
-from ..wire.inputs import as_list, checked_offset
-from ..wire.reading import read_uint32
+from ..wire.inputs import NO_OFFSETS, as_list, checked_offset
+from ..wire.offsets import check_field, vector_length
 from ..wire.scalars import checked
+from ..wire.union_offsets import (
+    check_member,
+    check_members,
+    contradiction,
+    note_classes,
+    stored_tags,
+)
 from .marks import refuse_member
 from .pack_offset_values import (
     Packers,
@@ -46,8 +53,7 @@ class UnionWriter:
         self._packers = packers
         self._write_tags = writer_for(field.tag_field, packers)
         self.write = self._one if field.shape is SINGLE else self._many
-        # Writes a vector of values, without their tags.
-        self.values = offset_vector_writer(field, self._write_value, packers)
+        self._write_values = offset_vector_writer(field, self._write_value, packers)
 
     @cached_property
     def _member_writers(self) -> dict[int, Writer]:
@@ -60,6 +66,8 @@ class UnionWriter:
             tag = self._union.first_tags[type(value)]
         else:
             tag = self._tag(value, tag, written)
+        if type(value) is int:
+            check_member(builder, self._field, tag, value, written)
         member = self._union.members.get(tag)
         if type(member) is not TableType or type(value) is not member.object_class:
             return self._write_value(builder, value, written), tag
@@ -80,25 +88,34 @@ class UnionWriter:
             offset = checked_offset(values, written, label, "an iterable")
             if tags is None:
                 raise self._needs_tag()
+            check_field(builder, self._field, offset, written)
             tags_offset = self._write_tags(builder, tags, written)
-        elif type(tags) is int:
+            tags = stored_tags(self._field, bytes_of(builder), tags_offset)
+            self._check_counts(vector_length(bytes_of(builder), offset), len(tags))
+            check_members(builder, self._field, tags, offset)
+            return offset, tags_offset
+        tags_offset = 0
+        if type(tags) is int:
             tags_offset = self._write_tags(builder, tags, written)
-            offset = self.values(builder, values, written)
-        else:
-            tags = own_tags(values) if tags is None else tags
-            values, written = listed(self._field, builder, values, written)
-            given = [None] * len(values) if tags is None else tags
-            given = as_list(self._tag_field, given, ordered=True)
-            self._check_counts(len(values), len(given))
-            tags = collect(label, (self._tag(*p, written) for p in zip(values, given)))
-            tags_offset = self._write_tags(builder, tags, written)
-            return self.values(builder, values, written), tags_offset
-        if min(offset, tags_offset) < 4:
-            raise bad_value("bad_offset", label, "the offset is not that of a vector")
-        buf = bytes_of(builder)
-        counts = (read_uint32(buf, len(buf) - at)[0] for at in (offset, tags_offset))
-        self._check_counts(*counts)
+            tags = stored_tags(self._field, bytes_of(builder), tags_offset)
+        tags = own_tags(values) if tags is None else tags
+        values, written = listed(self._field, builder, values, written)
+        given = [None] * len(values) if tags is None else tags
+        given = as_list(self._tag_field, given, ordered=True)
+        self._check_counts(len(values), len(given))
+        tags = collect(label, (self._tag(*p, written) for p in zip(values, given)))
+        tags_offset = tags_offset or self._write_tags(builder, tags, written)
+        offset = self._write_values(builder, values, written)
+        if written != NO_OFFSETS and int in map(type, values):
+            check_members(builder, self._field, tags, offset)
         return offset, tags_offset
+
+    def values(self, builder: Builder, values: Any, written: int) -> int:
+        """The offset of a vector of values, whose tags are written separately."""
+        values, written = listed(self._field, builder, values, written)
+        offset = self._write_values(builder, values, written)
+        note_classes(builder, offset, values)
+        return offset
 
     def tags(self, builder: Builder, values: Any, written: int) -> int:
         """The offset of a vector of tags, from tags or from the values themselves."""
@@ -126,8 +143,7 @@ class UnionWriter:
             return 0
         if not (implied and union.classes.get(tag) is union.classes[implied]):
             shown = "an offset" if implied is None else type(value).__name__
-            problem = f"the tag {union.tags.members[tag]!r} contradicts the value"
-            raise bad_value("bad_tag", self._label, f"{problem}, {shown}")
+            raise contradiction(self._field, tag, shown)
         return tag
 
     def _write_value(self, builder: Builder, value: Any, written: int) -> int:

@@ -28,6 +28,8 @@ __all__ = ["Builder"]
 AddNumber = Callable[[Builder, int, Any, Any, str], None]
 # Takes the builder, a slot, an offset and the field's label.
 AddOffset = Callable[[Builder, int, Any, str], None]
+# Takes the builder, its storage, an offset and the number of bytes written.
+OffsetTest = Callable[[Builder, bytearray, int, int], bool]
 
 # What `struct` raises for a value that does not fit its format.
 PACK_ERRORS = (struct.error, OverflowError, TypeError, ValueError)
@@ -128,6 +130,10 @@ def notes(builder: Builder, topic: str) -> dict[int, Any]:
     """A dict for facts about offsets. It lies in `vtables`, so `Clear()` drops it."""
     found: dict[int, Any] = builder.vtables.setdefault(topic, {})
     return found
+
+
+def has_vtable_at(builder: Builder, offset: int) -> bool:
+    return offset in builder.vtables.values()
 
 
 def grow(builder: Builder, needed: int) -> int:
@@ -234,14 +240,27 @@ def open_vector(builder: Builder, count: int, size: int, alignment: int) -> int:
     return start + padding
 
 
-def start_table(builder: Builder, slot_count: int, subclasses: bool = False) -> None:
-    """Open a table. Without `subclasses`, a subclass gets its `StartObject` called."""
-    if builder.nested or not (type(builder) is Builder or subclasses):
+def start_table(builder: Builder, slot_count: int) -> None:
+    """Open a table as flatc's code does: a subclass gets its `StartObject` called."""
+    if builder.nested or type(builder) is not Builder:
         builder.StartObject(slot_count)
         return
     builder.current_vtable = [0] * slot_count
     builder.objectEnd = len(builder.Bytes) - builder.head
     builder.nested = True
+
+
+def table_opener(slot_count: int) -> Callable[[Builder], None]:
+    """Make a function that opens a table with that many slots."""
+
+    def start(builder: Builder) -> None:
+        if builder.nested:
+            builder.assertNotNested()
+        builder.current_vtable = [0] * slot_count
+        builder.objectEnd = len(builder.Bytes) - builder.head
+        builder.nested = True
+
+    return start
 
 
 def open_slots(builder: Builder, label: str) -> list[int]:
@@ -282,16 +301,18 @@ def number_adder(
                     return otherwise(b, slot, value, default, label)
             elif value == default and not b.forceDefaults:
                 return
-            head = b.head if b.head >= 16 else grow(b, 16)
-            start = len(b.Bytes) - head
-            padding = -start % size
-            head -= padding + size
+            head, buf = b.head, b.Bytes
+            if head < 16:
+                head, buf = grow(b, 16), b.Bytes
+            start = len(buf) - head
+            taken = size + -start % size
+            head -= taken
             try:
-                packers[padding](b.Bytes, head, value)
+                packers[taken - size](buf, head, value)
             except PACK_ERRORS:
                 pass
             else:
-                slots[slot] = start + padding + size
+                slots[slot] = start + taken
                 b.head = head
                 if b.minalign < size:
                     b.minalign = size
@@ -311,17 +332,56 @@ def offset_adder(code: str, otherwise: AddOffset, subclasses: bool = True) -> Ad
         if not subclasses and type(builder) is not Builder:
             otherwise(builder, slot, offset, label)
             return
-        slots, head = builder.current_vtable, builder.head
-        start = len(builder.Bytes) - head
+        slots, head, buf = builder.current_vtable, builder.head, builder.Bytes
+        start = len(buf) - head
         if slots is None or type(offset) is not int or not 0 < offset <= start:
             otherwise(builder, slot, offset, label)
             return
+        if head < 16:
+            head, buf = grow(builder, 16), builder.Bytes
         padding = -start % size
         slots[slot] = end = start + padding + size
-        builder.head = head = (head if head >= 16 else grow(builder, 16)) + start - end
-        packers[padding](builder.Bytes, head, end - offset)
+        builder.head = head = head + start - end
+        packers[padding](buf, head, end - offset)
         if builder.minalign < size:
             builder.minalign = size
+
+    return add
+
+
+def run_adder(
+    runs: Sequence[int | None], otherwise: Callable[[Builder, int, Any], None]
+) -> Callable[[Builder, int, Any], None]:
+    """Make a function that adds the offset of what is plainly a string or a vector.
+
+    `runs` has, by slot, the size of a vector's element, 0 for a string, or None. This is
+    the usual case of the test in offsets.py, spelled out because a call is slow: the
+    length fits, a string ends in zero, and no vtable of that length lies in front.
+    Every other slot, and every doubt, is left to `otherwise`.
+    """
+    read, pack = struct.Struct("<I").unpack_from, number_packers("I")
+
+    def add(builder: Builder, slot: int, offset: Any) -> None:
+        slots, head, buf = builder.current_vtable, builder.head, builder.Bytes
+        start = len(buf) - head
+        size = runs[slot]
+        if size is not None and slots and head >= 8 and type(offset) is int:
+            at = head + start - offset
+            if offset > 0 and at >= head and not offset % 4:
+                (count,) = read(buf, at)
+                if (
+                    count * size + 4 <= offset
+                    if size
+                    else count + 4 < offset and not buf[at + 4 + count]
+                ) and (
+                    not count or at - count < head or buf[at - count] != count % 256
+                ):
+                    padding = -start % 4
+                    slots[slot] = end = start + padding + 4
+                    builder.head = head = head - padding - 4
+                    pack[padding](buf, head, end - offset)
+                    return
+        otherwise(builder, slot, offset)
 
     return add
 

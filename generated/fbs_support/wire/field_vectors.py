@@ -12,10 +12,20 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..bad_values import bad_value
-from ..descriptors import NARROW, VECTOR64, Field, Scalar, StructType, TableType
+from ..descriptors import (
+    NARROW,
+    SINGLE,
+    STRING,
+    VECTOR64,
+    Field,
+    Scalar,
+    StructType,
+    TableType,
+)
 from . import builder as wire
 from .builder import Builder
 from .inputs import checked_offset
+from .offsets import check_field, field_test, vector_length
 from .reading import read_uint32
 
 # From this size on, `to_bytes` and `dump` copy a vector only once, to its final place.
@@ -60,17 +70,24 @@ def write_chunks(
 
 
 def given_vector(builder: Builder, field: Field, offset: int, written: int) -> int:
-    """The offset of a vector that the caller wrote, or of a copy that suits `field`."""
+    """The offset of a vector that the caller wrote, or of a copy that suits `field`.
+
+    It is 0 for an empty nested buffer or flexbuffer, which stands for an absent one.
+    """
     checked_offset(offset, written, field.label, "an iterable")
+    check_field(builder, field, offset, written)
+    if _is_absent(builder, field, offset):
+        return 0
     if field.width == VECTOR64:
         return _widened(builder, offset, field)
     alignment = field.vector_alignment
     if alignment == 4 or _keep_aligned(builder, offset, alignment):
         return offset
-    if copy := _copy(builder, offset, field):
-        return copy
-    problem = f"there is no vector at the offset {offset}"
-    raise bad_value("bad_offset", field.label, problem)
+    return _copy(builder, offset, field)
+
+
+def _is_absent(builder: Builder, field: Field, offset: int) -> bool:
+    return field.holds_buffer and not vector_length(wire.bytes_of(builder), offset)
 
 
 def open_vector(builder: Builder, field: Field, count: int) -> int:
@@ -88,41 +105,55 @@ def table_starter(table: TableType) -> Callable[[Builder], None]:
 
     That cannot wait for `add_<field>`, as no vector can be written inside a table.
     """
-    slot_count = table.slot_count
-    has_vector64 = any(field.width == VECTOR64 for field in table.fields)
+    open_table = wire.table_opener(table.slot_count)
+    if not any(field.width == VECTOR64 for field in table.fields):
+        return open_table
 
     def start(builder: Builder) -> None:
-        if has_vector64:
-            written, started = wire.idle_size(builder), wire.notes(builder, _STARTED)
-            for offset in [offset for offset in started if offset <= written]:
-                _widened(builder, offset, started.pop(offset))
-        wire.start_table(builder, slot_count, subclasses=True)
+        written, started = wire.idle_size(builder), wire.notes(builder, _STARTED)
+        for offset in [offset for offset in started if offset <= written]:
+            _widened(builder, offset, started.pop(offset))
+        open_table(builder)
 
     return start
 
 
 def offset_adder(table: TableType, refuse: wire.AddOffset) -> Callable[..., None]:
-    """Adds the offset of any field to the open table. `refuse` gets what is not one."""
-    add_narrow = wire.offset_adder("I", refuse)
+    """Adds the offset of any field to the open table. `refuse` raises for a bad one."""
+    add_narrow, add_wide = wire.offset_adder("I", refuse), wire.offset_adder(
+        "Q", refuse
+    )
+    fields = [field for field in table.fields if not field.is_inline]
+    tests = {field.slot: field_test(field) for field in fields}
     special = {
-        f.slot: f for f in table.fields if f.width != NARROW or f.force_align > 4
+        f.slot: f
+        for f in fields
+        if f.width != NARROW or f.force_align > 4 or f.holds_buffer
     }
-    if not special:
-        return add_narrow
-    add_wide = wire.offset_adder("Q", refuse)
 
     def add(builder: Builder, slot: int, offset: Any) -> None:
-        field = special.get(slot)
+        field, buf = special.get(slot), wire.bytes_of(builder)
+        written = wire.size_of(builder)
+        is_offset = type(offset) is int and 0 < offset <= written
+        if field or not (is_offset and tests[slot](builder, buf, offset, written)):
+            refuse(builder, slot, offset, "")
         if field is None or offset is None:
             return add_narrow(builder, slot, offset, "")
-        refuse(builder, slot, offset, "")
+        if _is_absent(builder, field, offset):
+            return None
         if field.width == VECTOR64:
             offset = _known_offset(builder, offset, field)
         elif field.force_align > 4:
             _check_aligned(builder, offset, field)
         (add_narrow if field.width == NARROW else add_wide)(builder, slot, offset, "")
 
-    return add
+    runs: list[int | None] = [None] * table.slot_count
+    for field in (field for field in fields if field.slot not in special):
+        if isinstance(field.element, Scalar | StructType):
+            runs[field.slot] = field.element_size
+        elif field.element is STRING and field.shape is SINGLE:
+            runs[field.slot] = 0
+    return wire.run_adder(runs, add)
 
 
 def _widened(builder: Builder, offset: int, field: Field) -> int:
@@ -150,7 +181,7 @@ def _copy(builder: Builder, offset: int, field: Field) -> int:
 
 def _check_aligned(builder: Builder, offset: int, field: Field) -> None:
     """Refuse a misaligned vector, which cannot be copied once a table is open."""
-    if offset >= 4 and not _keep_aligned(builder, offset, field.force_align):
+    if not _keep_aligned(builder, offset, field.force_align):
         remedy = f"use create_{field.name}_vector, or give it to create"
         problem = f"the vector is not aligned to {field.force_align}: {remedy}"
         raise bad_value("bad_offset", field.label, problem)

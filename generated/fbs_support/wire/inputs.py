@@ -8,6 +8,7 @@ NumPy, pandas, polars and pyarrow are recognized by their methods, and never imp
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -23,13 +24,20 @@ PLAIN_NUMBERS = frozenset({float, int, bool})
 
 
 def can_pack(scalar: Scalar[Any], values: list[Any]) -> bool:
-    """Whether `struct` can be trusted to refuse the bad ones among these values.
-
-    For integers it always can, as it accepts just what has an `__index__`.
-    """
+    """Whether `struct` can be trusted to refuse the bad ones among these values."""
     if scalar.is_float:
         return PLAIN_NUMBERS.issuperset(map(type, values))
-    return not scalar.is_bool or {bool}.issuperset(map(type, values))
+    if scalar.is_bool:
+        return {bool}.issuperset(map(type, values))
+    # As an integer it accepts what has an `__index__`. The one bad value with that is a
+    # masked array of no dimensions, which gives the number behind its mask. Arrays
+    # have no hash, and hashing is the quickest way to look for one.
+    try:
+        if "numpy.ma" in sys.modules:
+            hash((*values,))
+    except TypeError:
+        return False
+    return True
 
 
 def numpy_kind(value: object) -> str:

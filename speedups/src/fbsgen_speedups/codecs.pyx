@@ -58,6 +58,10 @@ cdef class Codec(Compound):
         add_offset(field_in_slot(self, slot), builder, value)
 
     @declinable
+    def add_key(self, builder, slot, value):
+        add_key(field_in_slot(self, slot), builder, value)
+
+    @declinable
     def add_struct(self, builder, slot, value):
         add_struct(field_in_slot(self, slot), builder, value)
 
@@ -78,7 +82,9 @@ cdef class Codec(Compound):
     def finish(self, builder, root, size_prefixed):
         self.planned_table()
         cdef Writer writer = idle_writer(self.support, builder)
+        writer.offset_limit = writer.used
         root_offset = writer.checked_offset(root, writer.used)
+        check_given(writer, self, root_offset)
         write_header(writer, self, root_offset, size_prefixed)
         writer.commit()
         mark_finished(writer)

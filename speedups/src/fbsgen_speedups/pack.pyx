@@ -146,7 +146,7 @@ cdef int scalar_to_store(
         if value == <PyObject*>None and field.optional:
             return False
         bits[0] = bits_of(field.number, <object>value)
-    if field.optional or writer.force_defaults:
+    if field.optional or field.stores_default or writer.force_defaults:
         return True
     return not same_number(field.number.code, bits[0], field.default_bits)
 
@@ -176,16 +176,29 @@ cdef inline int64_t write_child(Writer writer, FieldPlan field, value) except -1
     """A string, a table or a vector. An int is the offset of one written before."""
     if field.shape == SINGLE:
         return write_element(writer, field, value)
+    if field.holds_buffer:
+        return write_inner_buffer(writer, field, value)
     if type(value) is not int:
         return write_vector(writer, field, value, True)
-    offset = writer.checked_offset(value, writer.offset_limit)
-    return writer.given_vector(field, offset, field.vector_alignment)
+    return given_vector(writer, field, value, field.vector_alignment)
+
+
+cdef int64_t write_inner_buffer(Writer writer, FieldPlan field, value) except -1:
+    """A nested buffer or a flexbuffer. An empty one is absent, and gives 0."""
+    cdef int64_t used = writer.used, alignment = writer.alignment, offset
+    if type(value) is int:
+        offset = given_vector(writer, field, value, field.vector_alignment)
+    else:
+        offset = write_vector(writer, field, value, False)
+        if not length_at(writer, offset):
+            writer.used, writer.alignment, offset = used, alignment, 0
+    return decline() if field.required and not offset else offset
 
 
 cdef inline int64_t write_element(Writer writer, FieldPlan field, value) except -1:
     """A string, a table or a union's value, alone or in a vector."""
     if type(value) is int:
-        return writer.checked_offset(value, writer.offset_limit)
+        return given_element(writer, field, value)
     if field.element == TABLE:
         return write_object(writer, field.compound, value)
     if field.element == STRING:

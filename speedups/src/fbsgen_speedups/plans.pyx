@@ -117,6 +117,7 @@ cdef class FieldPlan:
     cdef int slot, length, alignment, vector_alignment, force_align
     cdef int64_t offset, size, element_size
     cdef bint is_inline, is_tag, is_bytes, optional, required, key, shared, flexbuffer
+    cdef bint holds_buffer, stores_default
     # Whether it is a single scalar, which may be a union's tag.
     cdef bint is_number
     # Its place among the compound's fields, and so among the arguments of `create`.
@@ -158,6 +159,8 @@ cdef class FieldPlan:
         self.optional, self.required = field.optional, field.required
         self.key, self.shared = field.key, field.shared
         self.flexbuffer, self.default_value = field.flexbuffer, field.default
+        self.holds_buffer = field.holds_buffer
+        self.stores_default = field.stores_default
         if field.nested:
             self.nested = compound_of(field.nested)
         if self.element == STRUCT or self.element == TABLE:
@@ -225,7 +228,7 @@ cdef class Compound:
     cdef tuple children
     # By slot: its field, or None if it is deprecated.
     cdef tuple by_slot
-    # The unions and the required fields, which the step `end` has to check.
+    # The unions, the required fields and last a numeric key, for the step `end`.
     cdef tuple checked_at_end
     # Whether it has a vector64. Python's `start` widens those from `start_vector`.
     cdef bint starts_in_python
@@ -306,7 +309,8 @@ cdef int plan(Compound compound) except -1:
     children = [field for field in fields if not field.is_tag]
     compound.children = tuple([field for field in children if not field.is_inline])
     checked = [field for field in fields if field.required or field.element == UNION]
-    compound.checked_at_end = tuple(checked)
+    keys = [field for field in fields if field.stores_default]
+    compound.checked_at_end = tuple(checked + keys)
     by_slot = {field.slot: field for field in fields}
     compound.by_slot = tuple([by_slot.get(slot) for slot in range(compound.slot_count)])
     compound.starts_in_python = any([field.length_size == 8 for field in fields])
@@ -336,7 +340,7 @@ cdef Step step_for(FieldPlan field) noexcept:
     step.object_offset = field.object_offset
     step.shift = 0 if step.action == PUT_OTHER else 64 - 8 * field.size
     step.default_bits = field.default_bits << step.shift
-    step.is_always_stored = field.optional != 0
+    step.is_always_stored = field.optional or field.stores_default
     step.minimum = step.span = 0
     if step.action == PUT_INT:
         step.minimum = <uint64_t>max(field.number.minimum, -(<int64_t>1 << 62))

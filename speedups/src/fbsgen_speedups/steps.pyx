@@ -25,6 +25,13 @@ cdef int add_scalar(Number number, builder, slot, value, default_value) except -
     return note_field(writer, slots, exact_int(slot))
 
 
+cdef int add_key(FieldPlan field, builder, value) except -1:
+    """A numeric key, which is stored even at its default."""
+    if value is None or not field.is_number:
+        decline()
+    return add_scalar(field.number, builder, field.slot, value, None)
+
+
 cdef int add_offset(FieldPlan field, builder, value) except -1:
     slots = open_slots(builder)
     if value is None:
@@ -32,8 +39,14 @@ cdef int add_offset(FieldPlan field, builder, value) except -1:
     if field.is_inline:
         raise TypeError(f"{field.descriptor.label} is not stored as an offset")
     cdef Writer writer = builder_writer(field.support, builder)
-    cdef int64_t offset = writer.checked_offset(value, writer.used)
-    offset = writer.given_vector(field, offset, field.force_align)
+    cdef int64_t offset
+    writer.offset_limit = writer.used
+    if field.shape == SINGLE:
+        offset = given_element(writer, field, value)
+    else:
+        offset = given_vector(writer, field, value, field.force_align)
+    if not offset:
+        return 0
     front = writer.take(field.size, field.size, 0)
     store_bits(front, field.size, writer.used - offset)
     return note_field(writer, slots, field.slot)
@@ -56,23 +69,32 @@ cdef int add_struct(FieldPlan field, builder, value) except -1:
 
 cdef int64_t end_open_table(Compound compound, builder) except -1:
     cdef uint16_t few[FEW + 2]
-    cdef int64_t index, distance, table
+    cdef int64_t index, distance, table, key_slot = -1, key_offset = 0
     cdef FieldPlan field
     slots = open_slots(builder)
     cdef Writer writer = builder_writer(compound.support, builder)
     cdef int64_t start = table_start(builder), count = len(slots)
+    writer.offset_limit = writer.used
     if count > 0x7FFD or not 0 <= start <= writer.used:
         decline()
     for index in range(len(compound.checked_at_end)):
         field = <FieldPlan>compound.checked_at_end[index]
         if field.element == UNION:
             check_halves(writer, field, slots)
-        if field.required and not exact_int(get_item(slots, field.slot)):
+        if exact_int(get_item(slots, field.slot)):
+            continue
+        if field.required:
             decline()
+        if field.stores_default:
+            front = writer.take(field.size, field.size, 0)
+            store_bits(front, field.size, field.default_bits)
+            key_slot, key_offset = field.slot, writer.used
     cdef uint16_t* vtable = <uint16_t*>scratch(few, sizeof(few), 2 * count + 4)
     try:
         for index in range(count):
             distance = exact_int(get_item(slots, index))
+            if index == key_slot:
+                distance = key_offset
             if distance:
                 distance = writer.checked_offset(distance, writer.used) - start
                 if distance <= 0:
@@ -87,26 +109,16 @@ cdef int64_t end_open_table(Compound compound, builder) except -1:
 
 
 cdef int check_halves(Writer writer, FieldPlan field, list slots) except -1:
-    """Decline unless the open table has a union's tag and its value, or neither."""
+    """The open table must have a tag and a value that agree, or have neither."""
     cdef int64_t tag = exact_int(get_item(slots, field.slot - 1))
     cdef int64_t value = exact_int(get_item(slots, field.slot))
     if not tag or not value:
         return decline() if tag or value else 0
-    if field.shape == SINGLE:
-        return 0 if added_bits(writer, tag, field.tag_field.size) else decline()
-    return 0 if added_length(writer, tag) == added_length(writer, value) else decline()
-
-
-cdef uint64_t added_bits(Writer writer, int64_t offset, int size) except? 1:
-    """What a field of the open table holds."""
-    if not size <= offset <= writer.used:
-        decline()
-    return load_bits(writer.end - offset, size)
-
-
-cdef int64_t added_length(Writer writer, int64_t offset) except -1:
-    """The length of the vector that a field of the open table points to."""
-    return length_at(writer, offset - <int64_t>added_bits(writer, offset, 4))
+    value = followed(writer, value)
+    if field.shape == VECTOR:
+        return check_tagged_vector(writer, field, followed(writer, tag), value)
+    number = tag_number(field.union, stored_bits(writer, tag, field.tag_field.size))
+    return check_tagged(writer, field.union, number, value) if number else decline()
 
 
 cdef int64_t create_vector(
@@ -121,7 +133,10 @@ cdef int64_t create_vector(
     if field.is_tag:
         offset = write_tags(writer, field_in_slot(compound, field.slot + 1), values)
     else:
+        values = as_sequence(values)
         offset = write_vector(writer, field, values, sort)
     writer.note_vector(field, offset)
     writer.commit()
+    if field.element == UNION:
+        writer.union_classes()[offset] = [type(value) for value in values]
     return offset

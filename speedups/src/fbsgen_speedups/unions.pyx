@@ -56,6 +56,7 @@ cdef int write_union(
     convert(field.union.tags, tag, &pair[0])
     if type(value) is int:
         pair[1] = writer.checked_offset(value, writer.offset_limit)
+        check_tagged(writer, field.union, tag, pair[1])
     elif value is not None:
         pair[1] = write_member(writer, field.union, tag, value)
     return 0
@@ -69,8 +70,7 @@ cdef int write_unions(
     elif type(values) is int and type(tags) is int:
         pair[0] = writer.checked_offset(tags, writer.offset_limit)
         pair[1] = writer.checked_offset(values, writer.offset_limit)
-        if length_at(writer, pair[0]) != length_at(writer, pair[1]):
-            decline()
+        check_tagged_vector(writer, field, pair[0], pair[1])
     elif isinstance(values, VectorBase):
         tags = own_tags(values) if tags is None else tags
         write_unions(writer, field, as_sequence(values), tags, pair)
@@ -84,6 +84,10 @@ cdef int write_unions(
         tags = [agreed_tag(field, value, tag) for value, tag in zip(values, tags)]
         pair[0] = write_vector(writer, field.tag_field, tags, False)
         pair[1] = write_vector(writer, field, values, False)
+        if writer.offset_limit:
+            for tag, value in zip(tags, values):
+                if type(value) is int:
+                    check_tagged(writer, field.union, tag, value)
     else:
         decline()
     return 0
@@ -116,5 +120,32 @@ cdef int64_t write_tags(Writer writer, FieldPlan field, values) except -1:
     return write_vector(writer, field.tag_field, values, False)
 
 
-cdef int64_t length_at(Writer writer, int64_t offset) except -1:
-    return load32(bytes_at(Span(writer.front(), writer.used), writer.used - offset, 4))
+cdef int check_tagged(Writer writer, UnionPlan union, tag, int64_t offset) except -1:
+    """Decline an offset that cannot be of the tag's member. That of NONE must be 0."""
+    if offset <= 0 if tag else offset != 0:
+        decline()
+    if tag in union.members:
+        check_given(writer, member_of(union, tag), offset)
+    return 0
+
+
+cdef int check_tagged_vector(
+    Writer writer, FieldPlan field, int64_t tags, int64_t values
+) except -1:
+    """As `check_tagged`, given the offsets of a union's two vectors."""
+    cdef UnionPlan union = field.union
+    cdef int64_t index, offset, count = checked_length(writer, values, 4, False)
+    cdef int size = union.tags.size
+    if checked_length(writer, tags, size, False) != count:
+        decline()
+    classes = writer.union_classes().get(values)
+    for index in range(count):
+        tag = tag_number(union, stored_bits(writer, tags - 4 - index * size, size))
+        offset = followed(writer, values - 4 - 4 * index)
+        check_tagged(writer, union, tag, offset)
+        if offset and classes and (cls := get_item(classes, index)) is not int:
+            member = member_of(union, tag)
+            held = str if member is None else (member.object_class, member.reader_class)
+            if not issubclass(cls, held):
+                decline()
+    return 0

@@ -310,6 +310,17 @@ cdef class Writer:
         self.strings[text] = offset
         return 0
 
+    cdef bint has_vtable_at(self, int64_t offset) except -1:
+        """Whether the builder has a vtable there."""
+        return offset in (<dict?>get_slot(self.builder, VTABLES)).values()
+
+    cdef dict union_classes(self):
+        """By the offset of a vector of unions: the classes of its values.
+
+        The Python engine's union_offsets.py keeps the same note in the builder.
+        """
+        return (<dict?>get_slot(self.builder, VTABLES)).setdefault("union classes", {})
+
     cdef dict long_vectors(self):
         """By the offset of a vector: that of its form with a 64-bit length.
 
@@ -323,7 +334,7 @@ cdef class Writer:
             self.long_vectors()[offset] = offset
         return 0
 
-    cdef inline int64_t given_vector(
+    cdef inline int64_t suited_vector(
         self, FieldPlan field, int64_t offset, int alignment
     ) except -1:
         """The offset to store for a vector that was written before.
