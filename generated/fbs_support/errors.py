@@ -150,8 +150,8 @@ class DataLossError(InputError):
 
     def lead_to(self, *steps: Step) -> None:
         """Replace the path. Its first step is the name of the outermost table."""
-        self.steps = steps
-        self._spell()
+        self.steps, self.path = steps, path_text(steps)
+        self._update_args()
 
     def __str__(self) -> str:
         return f"{self.summary}, so writing would lose it. {self.remedy}"
