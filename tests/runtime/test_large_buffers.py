@@ -130,7 +130,7 @@ def test_readers_of_other_types_and_newer_members_are_refused(m, load):
         m.MT(one=reader).to_bytes()
     older = load(MODEL.replace(", S:string", ""))
     unknown = older.M.from_bytes(model(m).to_bytes()).us
-    with pytest.raises(ValueError, match=r"M\.us: the tag U\(4\)"):
+    with pytest.raises(ValueError, match=r"M\.us\[3\]: member 4 of U is not in"):
         older.MT(us=unknown).to_bytes()
 
 
