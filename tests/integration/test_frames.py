@@ -296,7 +296,7 @@ def test_a_newer_member_shows_its_tag_and_is_not_written_back(pa, m, load):
     assert table.select(["any_type", "any"]).to_pylist() == [
         {"any_type": "3", "any": None}
     ]
-    with pytest.raises(ValueError, match="Row.any.*schema lacks"):
+    with pytest.raises(ValueError, match="Row.any: member 3 of Any is not in the"):
         written(older, table)
 
 

@@ -152,6 +152,9 @@ def test_what_pandas_marks_as_missing_is_absent_in_every_field(m, np, pd, b):
     gaps = [None, np.nan, pd.NA, pd.NaT]
     columns = {n: pd.Series([getattr(row, n), *gaps], dtype=object) for n in names}
     columns["any_type"] = pd.Series([m.Any.Text, *[np.nan] * 4])
+    with pytest.raises(ValueError, match=r"Row\.id: a value is null"):
+        rows(m, b, columns)
+    columns["id"] = columns["id"].fillna(0)
     assert [r.unpack() for r in rows(m, b, columns)] == [row, *[m.RowT()] * 4]
 
 

@@ -78,10 +78,14 @@ class EnumVector(Vector[T]):
 
 
 @cache
-def _prepare_polars() -> None:
+def _prepare_polars() -> object:
     from ..columns.polars_hook import register
 
-    register()
+    return register()
+
+
+class _NotAnArrayError(TypeError, AttributeError):
+    """It is also an AttributeError, so that `hasattr` still answers False."""
 
 
 class _CompoundVector(Vector[T]):
@@ -116,16 +120,29 @@ class _CompoundVector(Vector[T]):
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """A copy for pyarrow, polars, pandas or DuckDB, with a column for each field."""
-        from ..columns.to_arrow import record_batch
+        from ..columns.to_arrow import record_batches
 
-        return record_batch(self).__arrow_c_stream__(requested_schema)
+        return record_batches(self).__arrow_c_stream__(requested_schema)
 
     def __bool__(self) -> bool:
         # polars tests a sequence for truth before anything else, so this is the last
         # chance to register the hook that hands it whole columns.
-        if "polars" in sys.modules:
-            _prepare_polars()
-        return len(self) > 0
+        asker = _prepare_polars() if "polars" in sys.modules else None
+        if len(self) or not asker:
+            return len(self) > 0
+        # An empty vector must pass that test too, or its frame would have no columns.
+        return getattr(sys._getframe().f_back, "f_code", None) is asker
+
+    if not TYPE_CHECKING:
+
+        @property
+        def ndim(self):
+            # pandas takes any sequence for a list of rows, and has no hook for others.
+            # This is the first thing that it asks of the vector and a list would lack.
+            raise _NotAnArrayError(
+                "a vector has no ndim, as it is not an array. For a pandas frame, use"
+                " pyarrow.table(vector).to_pandas()"
+            )
 
 
 class StructVector(_CompoundVector[T]):

@@ -8,13 +8,22 @@ from ..bad_values import bad_value
 from ..deferred import Deferred
 from ..descriptors import Field, TableType, UnionType
 
+# Older versions cannot cast the string views that polars gives to plain strings.
+OLDEST_PYARROW = 18
+
 
 def _import_pyarrow() -> Any:
     try:
         import_module("pyarrow.compute")
-        return import_module("pyarrow")
+        pyarrow = import_module("pyarrow")
     except ImportError:
         raise ImportError("Arrow frames need pyarrow: pip install pyarrow") from None
+    if int(pyarrow.__version__.partition(".")[0]) < OLDEST_PYARROW:
+        raise ImportError(
+            f"Arrow frames need pyarrow {OLDEST_PYARROW} or later, but this is"
+            f" {pyarrow.__version__}: pip install --upgrade pyarrow"
+        )
+    return pyarrow
 
 
 # Stands for the module `pyarrow`, which is imported when it is first used.
@@ -22,7 +31,7 @@ pa: Any = Deferred(_import_pyarrow)
 
 
 def has_names(element: object) -> bool:
-    """Whether this is an enum that shows as names. Flags stay numbers, for `&`."""
+    """Whether this is an enum that shows as names. Flags stay numbers, so `&` works."""
     return not getattr(element, "is_flags", True)
 
 
@@ -54,6 +63,10 @@ def member_fields(field: Field) -> dict[str, tuple[int, Field]]:
         names[tag]: (tag, Field(element=member, label=f"{field.label}.{names[tag]}"))
         for tag, member in field.union.members.items()
     }
+
+
+def member_problem(field: Field, tag: int) -> str:
+    return f"member {tag} of {field.union.name} is not in the schema"
 
 
 def member_named(field: Field, name: str) -> tuple[int, Field]:

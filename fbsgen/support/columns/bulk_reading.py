@@ -41,19 +41,43 @@ def scalars_at(buf: memoryview, positions: Any, present: Any, field: Field) -> A
     return bits.view(dtype)
 
 
+def vtable_positions(buf: memoryview, tables: Any) -> Any:
+    vtables = tables.copy()
+    return np.subtract(tables, gather(buf, vtables, np.dtype("<i4")), out=vtables)
+
+
+def extra_entries(
+    buf: memoryview, vtables: Any, slot_count: int
+) -> Iterator[tuple[int, Any]]:
+    """For each vtable with more slots than this: its first row, and the extra entries."""
+    uint16, known_size = np.dtype("<u2"), 4 + 2 * slot_count
+    sizes = gather(buf, vtables.copy(), uint16)
+    if sizes.max(initial=0) <= known_size:
+        return
+    rows = np.flatnonzero(sizes >= known_size + 2)
+    _, firsts = np.unique(vtables[rows], return_index=True)
+    for row in np.sort(rows[firsts]):
+        start, end = int(vtables[row]), int(vtables[row]) + int(sizes[row])
+        if start < 0 or end > len(buf):
+            raise IndexError
+        yield int(row), strided_view(buf, range(start + known_size, end - 1, 2), uint16)
+
+
 def field_offsets(
-    buf: memoryview, tables: Any, fields: Iterable[Field]
+    buf: memoryview, vtables: Any, fields: Iterable[Field]
 ) -> Iterator[Any]:
-    """For each field, yield its offset in each table, which is 0 where it is absent."""
-    uint16, vtables = np.dtype("<u2"), tables.copy()
-    np.subtract(tables, gather(buf, vtables, np.dtype("<i4")), out=vtables)
+    """For each field, yield its offset in each table, which is 0 where it is absent.
+
+    The positions of the `vtables` are overwritten, to save an allocation.
+    """
+    uint16 = np.dtype("<u2")
     low, high = int(vtables.min(initial=len(buf))), int(vtables.max(initial=0))
     if low < 0:
         raise IndexError
     vtables -= low
     for field in fields:
         entry = 4 + 2 * field.slot
-        if 0 <= high - low < 8 * len(tables) and high + entry + 2 <= len(buf):
+        if 0 <= high - low < 8 * len(vtables) and high + entry + 2 <= len(buf):
             # The vtables lie close together, so it is quicker to work out the entry of
             # a vtable at every byte among them, and then look each table's up.
             sizes = strided_view(buf, range(low, high + 1), uint16)

@@ -5,11 +5,13 @@ and guess wrong for the largest integers, so the schema gives them.
 """
 
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
 from ..bad_values import wrong_type
 from ..descriptors import SINGLE, CompoundType, Field, Scalar, StringType
 from ..pure.numpy_arrays import np
+from ..pure.pack_structs import is_one_scalar
 from ..wire.inputs import is_missing
 from .arrow import element_field, has_names, member_named, pa
 from .bulk_reading import bounds_of
@@ -22,24 +24,29 @@ def series_to_arrow(field: Field, series: Any) -> Any:
     dtype = series.dtype
     is_scalar = isinstance(field.element, Scalar) and field.shape is SINGLE
     is_number = is_scalar and dtype.kind in "biuf"
-    if is_number or (isinstance(dtype, np.dtype) and dtype.kind != "O"):
+    # Of NumPy's types, only objects and bools can stand for more than a number. A table
+    # with no fields shows as a bool.
+    if is_number or (isinstance(dtype, np.dtype) and dtype.kind not in "Ob"):
         return None
     categories = getattr(getattr(dtype, "categories", None), "inferred_type", None)
     if categories == "string" or hasattr(series.array, "__arrow_array__"):
         return pa.array(series)
     pairs = zip(series.tolist(), series.isna().tolist())
     rows = [None if is_gap else row for row, is_gap in pairs]
-    marks = _arrow_types(field)
-    if marks and all(isinstance(leaf, marks) for leaf in _leaves(rows)):
+    classes = _arrow_types(field)
+    if classes and all(isinstance(leaf, classes) for leaf in _leaves(rows)):
         return _array(field, rows)
     return None
 
 
 def _arrow_types(field: Field) -> tuple[type, ...]:
     """The classes that show that a value came from Arrow, as `create` takes none."""
-    if isinstance(field.element, Scalar):
-        return (str,) if has_names(field.element) else ()
-    return () if isinstance(field.element, StringType) else (dict, bytes, bool)
+    element = field.element
+    if isinstance(element, StringType) or getattr(element, "is_float", False):
+        return ()
+    if isinstance(element, Scalar):
+        return (str, Decimal) if has_names(element) else (Decimal,)
+    return dict, bytes, bool, np.bool_
 
 
 def _is_list(value: object) -> bool:
@@ -77,15 +84,25 @@ def _array(field: Field, rows: list[Any]) -> Any:
     if isinstance(element, StringType):
         _expect(field, stored, (str,), "a str")
         return pa.array(rows, pa.large_string())
-    if all(isinstance(row, bool) for row in stored):
+    if all(isinstance(row, bool | np.bool_) for row in stored):
         return pa.array(rows, pa.bool_())
     _expect(field, stored, (dict,), "a dict")
     names = list(dict.fromkeys(name for row in stored for name in row))
-    columns = [
-        _array(_child(field, name), [(row or {}).get(name) for row in rows])
-        for name in names
-    ]
+    if not names:
+        return pa.array(rows, pa.struct([]))
+    columns = [_child_array(field, name, rows) for name in names]
     return pa.StructArray.from_arrays(columns, names, mask=pa.array(gaps))
+
+
+def _child_array(field: Field, name: str, rows: list[Any]) -> Any:
+    """One key of every dict. A table's scalar that a dict leaves out has its default."""
+    if isinstance(field.element, CompoundType):
+        child = field.element.field(name)
+    else:
+        _, child = member_named(field, name)
+    default = child.default if child.slot >= 0 and is_one_scalar(child) else None
+    cells = [None if row is None else row.get(name, default) for row in rows]
+    return _array(child, cells)
 
 
 def _is_gap(value: Any, keeps_nan: bool) -> bool:
@@ -99,9 +116,3 @@ def _expect(
     for row in rows:
         if not isinstance(row, classes):
             raise wrong_type(field.label, what, row)
-
-
-def _child(field: Field, name: str) -> Field:
-    if isinstance(field.element, CompoundType):
-        return field.element.field(name)
-    return member_named(field, name)[1]

@@ -96,6 +96,7 @@ def _objects(vector: VectorBase, field: Field) -> list[Any]:
 def _field_positions(vector: VectorBase, field: Field) -> tuple[Any, Any]:
     """The field's position in each table (its start, if absent), and which have it."""
     positions = bulk.table_positions(vector)
-    (at,) = bulk.field_offsets(vector._buf, positions, [field])
+    vtables = bulk.vtable_positions(vector._buf, positions)
+    (at,) = bulk.field_offsets(vector._buf, vtables, [field])
     positions += at
     return positions, at != 0

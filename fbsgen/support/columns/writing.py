@@ -7,7 +7,7 @@ array is written in bulk, and any other column a row at a time, by the Python en
 from functools import partial
 from typing import Any
 
-from ..bad_values import bad_value, missing
+from ..bad_values import bad_value, inside, missing
 from ..descriptors import (
     SINGLE,
     CompoundType,
@@ -17,7 +17,7 @@ from ..descriptors import (
     StructType,
     TableType,
 )
-from ..errors import VerificationError
+from ..errors import DataLossError, VerificationError
 from ..pure.keys import key_order, sort_structs
 from ..pure.numpy_arrays import dtype_of, import_numpy, np
 from ..pure.pack_offset_values import writer_for
@@ -29,13 +29,26 @@ from ..wire import builder as wire
 from ..wire.builder import Builder, size_of, write_inline, write_vector
 from ..wire.inputs import NO_OFFSETS
 from . import from_arrow
-from .arrow import element_field, member_named, pa
+from .arrow import element_field, member_named, member_problem, pa
 from .bulk_writing import write_offset_runs, write_rows, write_runs
 from .frames import arrange
-from .from_numpy import Column, Members, inline_column, is_arrow, spread, with_nones
+from .from_numpy import (
+    Column,
+    Members,
+    inline_column,
+    is_arrow,
+    null_error,
+    spread,
+    with_nones,
+)
 
 # This is deeper than `unpack` can go, so any table that went into a frame verifies.
 _MAX_DEPTH = 1024
+_MEMBER_REMEDY = (
+    "To keep it, generate from the newer schema, or forward the buffer with"
+    " fbs_support.raw_bytes(reader). To drop it, leave out the rows that have this tag,"
+    " or set it to NONE."
+)
 
 
 def write_columns(
@@ -63,8 +76,8 @@ def _write_structs(
     if given or count:
         values, gaps = inline_column(Field(element=compound), given, count)
         if gaps is not None:
-            problem = "a vector of structs cannot have gaps"
-            raise bad_value("missing", compound.label, problem)
+            problem = "a row is null, but a vector of structs cannot have gaps"
+            raise null_error(compound.fields[0].label, problem)
         data = values.tobytes()
     if sort and compound.key:
         data = sort_structs(compound, data)
@@ -110,6 +123,9 @@ def _stored_columns(
             columns |= _union_columns(field, tag, builder, given, count, written)
         elif field in given and field.is_inline:
             columns[field] = inline_column(field, given[field], count)
+            if has_default and columns[field].gaps is not None:
+                problem = "a value is null, but the field is not optional"
+                raise null_error(field.label, problem)
             if has_default and not stores_default:
                 columns[field] = _hide_defaults(field, columns[field])
         elif field in given:
@@ -122,6 +138,8 @@ def _stored_columns(
 
 def _offsets(field: Field, builder: Builder, given: Any, written: int) -> Column:
     if is_arrow(given):
+        if field.holds_buffer:
+            given = from_arrow.null_where_empty(given)
         values, gaps = from_arrow.without_nulls(given)
         return spread(_write_array(field, builder, values), gaps)
     write, rows = writer_for(field, packer), with_nones(field, given)
@@ -157,8 +175,6 @@ def _hide_defaults(field: Field, column: Column) -> Column:
         # Comparing the bits keeps -0.0 apart from 0.0.
         bits = f"u{values.itemsize}"
         gaps = values.view(bits) == default.view(bits)
-    if column.gaps is not None:
-        gaps |= column.gaps
     return Column(values, gaps if gaps.any() else None)
 
 
@@ -176,10 +192,7 @@ def _key_order(
         return pa.compute.sort_indices(given[key].fill_null("")).to_numpy()
     if not is_one_scalar(key):
         return _written_key_order(table, builder, tables)
-    values, gaps = columns[key]
-    if gaps is not None:
-        values = np.where(gaps, np.array(key.default, values.dtype), values)
-    return np.argsort(values, kind="stable")
+    return np.argsort(columns[key].values, kind="stable")
 
 
 def _written_key_order(table: TableType, builder: Builder, tables: Any) -> Any:
@@ -245,8 +258,11 @@ def _write_arrow_tables(field: Field, builder: Builder, array: Any, counts: Any)
         raise bad_value("out_of_range", field.label, problem)
     if not pa.types.is_large_binary(array.type):
         is_struct = pa.types.is_struct(array.type)
-        given = from_arrow.members_of(table, array) if is_struct else Members()
-        return _write_tables(table, builder, given, len(array), NO_OFFSETS, counts)
+        try:
+            given = from_arrow.members_of(table, array) if is_struct else Members()
+            return _write_tables(table, builder, given, len(array), NO_OFFSETS, counts)
+        except (TypeError, ValueError) as error:
+            raise inside(field.label, error) from None
     # The type is recursive, so the frame holds each table as a buffer of its own.
     verify = partial(table.reader_class.verify, max_depth=_MAX_DEPTH)
     try:
@@ -267,8 +283,9 @@ def _arrow_union_columns(
         offsets, tags = _write_members(field, builder, given[field])
         if tag in given:
             claimed, gaps = inline_column(tag, given[tag], count)
-            agree = (claimed == tags) | (False if gaps is None else gaps)
-            _check_tags(field, agree.all())
+            if gaps is not None:
+                claimed = np.where(gaps, tags, claimed)
+            _check_tags(field, claimed, tags)
         column = _offset_column(offsets)
         return {tag: Column(tags, column.gaps), field: column}
     lists, gaps = from_arrow.without_nulls(given[field])
@@ -280,7 +297,7 @@ def _arrow_union_columns(
         tag_offsets = write_runs(builder, tag, tags, counts)
     if tag in given:
         row_counts = spread(counts, gaps).values
-        _check_tags(field, _tag_vectors_agree(tag, given[tag], tags, row_counts))
+        _check_tag_vectors(field, tag, given[tag], tags, row_counts)
     return {tag: spread(tag_offsets, gaps), field: spread(offsets, gaps)}
 
 
@@ -299,21 +316,33 @@ def _write_members(field: Field, builder: Builder, array: Any) -> tuple[Any, Any
     return offsets, tags
 
 
-def _tag_vectors_agree(tag: Field, claimed: Any, tags: Any, counts: Any) -> bool:
-    """Whether each claimed vector that is not null has its row's part of `tags`."""
+def _check_tag_vectors(
+    field: Field, tag: Field, claimed: Any, tags: Any, counts: Any
+) -> None:
+    """Each claimed vector that is not null must have its row's part of `tags`."""
     if not is_arrow(claimed):
         claimed = pa.array(with_nones(tag, claimed), pa.large_list(pa.int64()))
     lists, gaps = from_arrow.without_nulls(claimed)
     if not len(lists):
-        return True
+        return
     if gaps is not None:
         tags, counts = tags[np.repeat(~gaps, counts)], counts[~gaps]
     elements, own_counts = from_arrow.elements_of(lists)
     numbers = from_arrow.inline_values(element_field(tag), elements)
-    return bool(np.array_equal(own_counts, counts) and np.array_equal(numbers, tags))
-
-
-def _check_tags(field: Field, agree: bool) -> None:
-    if not agree:
-        problem = "a tag contradicts its value, or is of a member that the schema lacks"
+    if not np.array_equal(own_counts, counts):
+        problem = "a row's tags and values differ in number"
         raise bad_value("bad_tag", field.label, problem)
+    _check_tags(field, numbers, tags)
+
+
+def _check_tags(field: Field, claimed: Any, implied: Any) -> None:
+    """Refuse any claimed tag that is not the one that its value implies."""
+    differ = claimed != implied
+    if not differ.any():
+        return
+    # A frame shows a member that the schema lacks as its tag, with no value.
+    for tag in np.unique(claimed[differ & (implied == 0)]).tolist():
+        if tag not in field.union.members:
+            path = tuple(field.label.split("."))
+            raise DataLossError(member_problem(field, tag), path, _MEMBER_REMEDY)
+    raise bad_value("bad_tag", field.label, "a tag contradicts its value")

@@ -3,27 +3,46 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """Finds the columns of a caller's frame, and the field that each is for."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from ..bad_values import bad_value, wrong_type
-from ..descriptors import CompoundType, Field
+from ..descriptors import CompoundType, Field, TableType
 from ..engine import VectorBase
 from ..pure.numpy_arrays import np
 from ..wire.inputs import as_list, check_container
+from . import indexes
 from .arrow import pa
-from .from_arrow import as_given, children, plain
+from .frame_marks import (
+    FrameMark,
+    marks_of_fields,
+    marks_of_pandas,
+    marks_of_schema,
+    refuse_marked_frame,
+)
+from .from_arrow import as_given, plain
 from .from_numpy import Members
 from .from_pandas import series_to_arrow
 from .to_numpy import resolve
 
 
+class _Frame(NamedTuple):
+    # Each column, after its name.
+    columns: list[tuple[Any, Any]]
+    # The number of rows, if the frame knows it.
+    rows: int | None = None
+    marks: Sequence[FrameMark] = ()
+
+
 def arrange(compound: CompoundType, columns: Any) -> tuple[Members, int]:
     """The columns by field, and their common length."""
-    given, (named, count) = Members(), _named(compound, columns)
-    for name, values in named:
+    frame = _frame_of(compound, columns)
+    given, count = Members(), frame.rows
+    for name, values in frame.columns:
         if not isinstance(name, str):
             raise wrong_type(compound.label, "a str as a column's name", name)
+        if indexes.is_placeholder(compound, name):
+            continue
         *outer, leaf = resolve(compound, name)
         label = f"{compound.label}.{name}"
         values, length = _column(leaf, values)
@@ -37,33 +56,62 @@ def arrange(compound: CompoundType, columns: Any) -> tuple[Members, int]:
         if not isinstance(node, Members) or leaf in node:
             raise bad_value("bad_column", label, "the field is given twice")
         node[leaf] = values
+    if count:
+        refuse_marked_frame(compound, given, frame.marks)
     return given, count or 0
 
 
-def _named(
-    compound: CompoundType, columns: Any
-) -> tuple[Iterable[tuple[Any, Any]], int | None]:
-    """Each column with its name, and the number of rows if the frame knows it."""
+def _frame_of(compound: CompoundType, columns: Any) -> _Frame:
     # Ask the class, because some frames have an attribute for each of their columns,
     # and a column may be called "items".
     cls = type(columns)
+    if _is_pandas(columns) and hasattr(cls, "columns"):
+        named = indexes.columns_of_pandas(compound, columns)
+        return _Frame(named, len(columns), marks_of_pandas(columns))
     if hasattr(cls, "items"):
-        return list(columns.items()), len(columns) if hasattr(cls, "iloc") else None
+        return _frame_of_mapping(compound, list(columns.items()))
     if hasattr(cls, "get_columns"):
         # A polars frame may hold Python objects, which Arrow cannot.
-        return zip(columns.columns, columns.get_columns(), strict=True), len(columns)
-    if (rows := _imported(columns)) is not None:
-        if not pa.types.is_struct(rows.type):
-            problem = f"expected columns, got one of {rows.type}"
-            raise bad_value("wrong_type", compound.label, problem)
-        if rows.null_count:
-            raise bad_value("missing", compound.label, "a row is null")
-        return children(rows), len(rows)
+        named = list(zip(columns.columns, columns.get_columns(), strict=True))
+        return _Frame(named, len(columns))
+    if (table := _arrow_table(compound, columns)) is not None:
+        named = indexes.columns_of_arrow(compound, table)
+        return _Frame(named, len(table), list(marks_of_schema(table.schema)))
     if hasattr(columns, "items"):
-        return list(columns.items()), None
+        return _frame_of_mapping(compound, list(columns.items()))
     if not hasattr(columns, "columns"):
         raise wrong_type(compound.label, "a mapping of columns or a DataFrame", columns)
-    return [(name, columns[name]) for name in columns.columns], None
+    return _Frame([(name, columns[name]) for name in columns.columns])
+
+
+def _is_pandas(values: Any) -> bool:
+    """Whether this is a frame or a series of pandas."""
+    return hasattr(type(values), "iloc") and hasattr(type(values), "attrs")
+
+
+def _frame_of_mapping(compound: CompoundType, named: list[tuple[Any, Any]]) -> _Frame:
+    series = [(name, values) for name, values in named if _is_pandas(values)]
+    marks = [mark for _, values in series for mark in marks_of_pandas(values)]
+    from_index = indexes.columns_of_shared_index(compound, series, named)
+    return _Frame(named + from_index, None, marks)
+
+
+def _arrow_table(compound: CompoundType, columns: Any) -> Any:
+    """A pyarrow table for anything with the Arrow interface, or else None."""
+    cls = type(columns)
+    is_one_column = hasattr(cls, "is_null")
+    if hasattr(cls, "__arrow_c_stream__") and not is_one_column:
+        # Only this way of importing keeps the schema's metadata.
+        return pa.RecordBatchReader.from_stream(columns).read_all()
+    if (rows := _imported(columns)) is None:
+        return None
+    if not pa.types.is_struct(rows.type):
+        problem = f"expected columns, got one of {rows.type}"
+        raise bad_value("wrong_type", compound.label, problem)
+    if rows.null_count:
+        raise bad_value("missing", compound.label, "a row is null")
+    batches = map(pa.RecordBatch.from_struct_array, getattr(rows, "chunks", [rows]))
+    return pa.Table.from_batches(batches, pa.schema(rows.type))
 
 
 def _imported(values: Any) -> Any:
@@ -86,7 +134,17 @@ def _column(field: Field, values: Any) -> tuple[Any, int]:
         array.validate(full=True)
     except pa.ArrowInvalid as error:
         raise bad_value("bad_column", field.label, str(error)) from None
+    _refuse_marked_cells(field, array)
     return as_given(field, plain(array)), len(array)
+
+
+def _refuse_marked_cells(field: Field, array: Any) -> None:
+    """A marked frame keeps its fields' marks when it is made a column of structs."""
+    type_ = getattr(array.type, "value_type", array.type)
+    has_tables = isinstance(field.element, TableType) and array.null_count < len(array)
+    if has_tables and pa.types.is_struct(type_):
+        fields = [field.table.field(child.name) for child in type_]
+        refuse_marked_frame(field.table, fields, marks_of_fields(type_))
 
 
 def _as_arrow(field: Field, values: Any) -> Any:

@@ -7,6 +7,7 @@ Arrow has several layouts for most types. A *plain* array has the one `plain` pi
 """
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from ..bad_values import bad_value
@@ -23,7 +24,7 @@ from ..pure.numpy_arrays import dtype_of, np
 from ..wire.scalars import checked
 from .arrow import element_field, has_names, is_recursive, pa
 from .bulk_reading import bounds_of
-from .from_numpy import Column, Members, inline_column, spread
+from .from_numpy import Column, Members, inline_column, null_error, spread
 
 
 def plain(array: Any) -> Any:
@@ -77,6 +78,18 @@ def without_nulls(array: Any) -> Column:
     return Column(array.drop_null(), array.is_null().to_numpy(zero_copy_only=False))
 
 
+def null_where_empty(array: Any) -> Any:
+    """For a column of nested buffers, in which no bytes can only mean no buffer."""
+    if array.null_count == len(array):
+        return array
+    is_list = pa.types.is_large_list(array.type)
+    sizes = array.value_lengths() if is_list else pa.compute.binary_length(array)
+    is_empty = sizes.fill_null(1).to_numpy() == 0
+    if not is_empty.any():
+        return array
+    return array.take(pa.array(np.arange(len(array)), mask=is_empty))
+
+
 def children(array: Any) -> list[tuple[str, Any]]:
     return list(zip([child.name for child in array.type], array.flatten(), strict=True))
 
@@ -96,7 +109,11 @@ def members_of(compound: CompoundType, array: Any) -> Members:
 
 
 def as_given(field: Field, array: Any) -> Any:
-    """Make a Column of inline values, and a list of an array that does not fit."""
+    """Put a plain array into the form that the writer takes for this field.
+
+    Inline values become a Column. An array whose type does not fit becomes a list, so
+    that its values are converted or refused one by one. Any other array stays as it is.
+    """
     if not fits(field, array.type):
         return array.to_pylist()
     if not field.is_inline:
@@ -112,8 +129,7 @@ def elements_of(lists: Any) -> tuple[Any, Any]:
 
 def refuse_nulls(field: Field, elements: Any) -> None:
     if elements.null_count:
-        problem = "an element or a struct's member is null"
-        raise bad_value("missing", field.label, problem)
+        raise null_error(field.label, "an element or a struct's member is null")
 
 
 def inline_values(field: Field, array: Any) -> Any:
@@ -137,6 +153,10 @@ def inline_values(field: Field, array: Any) -> Any:
         names = array.dictionary_encode()
         numbers = [number_of(field, name) for name in names.dictionary.to_pylist()]
         return np.array(numbers, dtype_of(field.element))[names.indices.to_numpy()]
+    if types.is_decimal(array.type) and not field.scalar.is_float:
+        # If a value has a fraction or is too large, the loop below deals with each.
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            array = array.cast(pa.int64() if field.scalar.minimum else pa.uint64())
     tests = types.is_integer, types.is_floating, types.is_boolean
     is_number = any(test(array.type) for test in tests)
     values = array.to_numpy(zero_copy_only=False) if is_number else array.to_pylist()

@@ -7,6 +7,8 @@ A *gap* is a row that has no value.
 """
 
 from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any, NamedTuple
 
 from ..bad_values import bad_value
@@ -15,6 +17,9 @@ from ..pure.numpy_arrays import convert, dtype_of, mask_cells, np
 from ..pure.pack_scalars import collect, encode_list
 from ..pure.pack_structs import encode_inline, encode_structs, is_one_scalar
 from ..wire.inputs import can_be_missing, is_missing, nan_is_missing
+
+# A decimal's exponent can be so large that making an int of it would take minutes.
+_LARGEST_DECIMAL = Decimal("1e100")
 
 
 class Column(NamedTuple):
@@ -29,6 +34,15 @@ class Members(dict[Field, Any]):
 
 def is_arrow(given: Any) -> bool:
     return hasattr(type(given), "to_pylist")
+
+
+def null_error(label: str, problem: str) -> Exception:
+    """The error for a gap where there must be a value. No default is put in its place."""
+    remedy = (
+        "fill the gaps first, with fill_null (fillna in pandas, filled in NumPy),"
+        " or make a table's scalar optional with `= null` in the schema"
+    )
+    return bad_value("missing", label, f"{problem}; {remedy}")
 
 
 def spread(values: Any, gaps: Any) -> Column:
@@ -48,10 +62,12 @@ def _struct_column(compound: StructType, members: Members, count: int) -> Column
             raise bad_value("missing", field.label, problem)
         values[field.name], own_gaps = inline_column(field, members[field], count)
         gaps.append(np.zeros(count, bool) if own_gaps is None else own_gaps)
-    if any((other != gaps[0]).any() for other in gaps[1:]):
-        problem = "a row has some of its members, but not all"
-        raise bad_value("missing", compound.label, problem)
-    return Column(values, gaps[0] if gaps[0].any() else None)
+    absent = np.logical_and.reduce(gaps)
+    for field, own_gaps in zip(compound.fields, gaps):
+        if (own_gaps != absent).any():
+            problem = "a row has some of the struct's members, but this one is null"
+            raise null_error(field.label, problem)
+    return Column(values, absent if absent.any() else None)
 
 
 def inline_column(field: Field, given: Any, count: int) -> Column:
@@ -114,10 +130,11 @@ def without_gaps(field: Field, given: Any) -> Column:
         cells = mask_cells(given)
         gaps = cells.any(axis=1)
         if not cells[gaps].all():
-            raise bad_value("missing", field.label, "a row is masked in part")
+            raise null_error(field.label, "a row is masked in part")
         given = given.data[~gaps]
     elif hasattr(given, "isna"):
-        if nan_is_missing(field, given):
+        # Where each row is a vector, a NaN in place of one cannot be a value.
+        if field.shape is not SINGLE or nan_is_missing(field, given):
             gaps = np.array(given.isna())
             given = given[~gaps]
         array = given.to_numpy()
@@ -132,19 +149,30 @@ def without_gaps(field: Field, given: Any) -> Column:
         given = [value for value, is_gap in zip(given, absent) if not is_gap]
     is_scalar = isinstance(field.element, Scalar) and field.shape is SINGLE
     takes_integers = is_scalar and not field.scalar.is_float
-    if takes_integers and any(issubclass(cls, float | np.floating) for cls in types):
-        given = _integers_again(given)
+    others = float, np.floating, Decimal, Fraction
+    if takes_integers and any(issubclass(cls, others) for cls in types):
+        given = _whole_numbers(given)
     return Column(given, gaps if gaps.any() else None)
 
 
-def _integers_again(given: Any) -> Any:
-    """Turn whole floats back into integers: pandas makes floats of those with gaps.
+def _whole_numbers(given: Any) -> Any:
+    """Turn whole numbers of other types into integers. All else stays, to be refused.
 
-    A float too large to be exact may have lost digits, so it stays, and is refused.
+    pandas makes floats of integers with gaps, and DuckDB makes decimals of their sums.
+    A float too large to be exact may have lost digits, so it does not count as whole.
     """
     if isinstance(given, list):
-        return [int(v) if isinstance(v, float) and _are_whole(v) else v for v in given]
+        return [int(value) if _is_whole(value) else value for value in given]
     return given.astype("i8") if _are_whole(given) else given
+
+
+def _is_whole(value: object) -> bool:
+    if isinstance(value, Decimal):
+        is_in_reach = value.is_finite() and value.copy_abs() < _LARGEST_DECIMAL
+        return is_in_reach and value == value.to_integral_value()
+    if isinstance(value, Fraction):
+        return value.denominator == 1
+    return isinstance(value, float | np.floating) and _are_whole(value)
 
 
 def _are_whole(floats: Any) -> bool:

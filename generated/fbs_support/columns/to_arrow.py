@@ -10,6 +10,7 @@ It holds 0 for a row that has no value.
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import Any
 
 from ..descriptors import (
@@ -23,11 +24,20 @@ from ..descriptors import (
     UnionType,
 )
 from ..engine import engine
-from ..errors import VerificationError, not_utf8
+from ..errors import DataLossError, VerificationError, not_utf8
+from ..paths import Path
 from ..pure.numpy_arrays import dtype_of, np, strided_view
 from ..pure.readers import VectorBase, open_table
 from . import bulk_reading as bulk
-from .arrow import element_field, has_names, is_recursive, member_fields, pa
+from .arrow import (
+    element_field,
+    has_names,
+    is_recursive,
+    member_fields,
+    member_problem,
+    pa,
+)
+from .frame_marks import FrameMark, marked_schema
 
 # Rows may share their data, so a small buffer can stand for a frame of any size. A
 # frame may therefore take only this many bytes, plus this many times the buffer's size.
@@ -38,8 +48,23 @@ _CELL_COST, _COLUMN_COST = 8, 16384
 _LARGEST_OFFSET = 2**31 - 1
 
 
-def record_batch(vector: VectorBase) -> Any:
-    compound = vector._field.element
+@dataclass
+class _Loss:
+    """Data that the schema lacks, at the end of `steps` from a `row` of some column.
+
+    As it passes outward, from a column to the one that holds that, it gains steps.
+    """
+
+    row: int
+    steps: Path
+    problem: str
+    # Whether it is a union's member, rather than a table's field.
+    is_member: bool = False
+
+
+def record_batches(vector: VectorBase) -> Any:
+    """A pyarrow reader with one batch, marked if it lacks any of the vector's data."""
+    compound, reader = vector._field.element, _Reader(vector._buf)
     assert isinstance(compound, CompoundType)
     with _blaming(vector._field):
         if isinstance(compound, StructType):
@@ -48,10 +73,31 @@ def record_batch(vector: VectorBase) -> Any:
         else:
             assert isinstance(compound, TableType)
             tables = bulk.table_positions(vector)
-            columns = _Reader(vector._buf).columns(compound, tables)
-    if not columns:
-        return pa.RecordBatch.from_struct_array(pa.repeat(pa.scalar({}), len(vector)))
-    return pa.RecordBatch.from_pydict(columns)
+            columns = reader.columns(compound, tables)
+    if columns:
+        batch = pa.RecordBatch.from_pydict(columns)
+    else:
+        batch = pa.RecordBatch.from_struct_array(pa.repeat(pa.scalar({}), len(vector)))
+    marks = _marks(vector._field, reader.losses)
+    schema = marked_schema(batch.schema, marks) if marks else batch.schema
+    return pa.RecordBatchReader.from_batches(schema, [batch])
+
+
+def _marks(vector_field: Field, losses: list[_Loss]) -> list[FrameMark]:
+    """Turn the losses of a whole vector into marks: one of a kind for each column."""
+    marks: dict[tuple[str, str], FrameMark] = {}
+    for loss in sorted(losses, key=lambda loss: loss.row):
+        path = (*vector_field.label.split("."), loss.row, *loss.steps)
+        mark = FrameMark(path, loss.problem, vector_field.table.name)
+        if names := [step for step in loss.steps if isinstance(step, str)]:
+            field = vector_field.table.field(names[0])
+            if loss.is_member and len(names) > 1:
+                # The tags lie within the column too, and the writer checks those.
+                continue
+            tag = field.tag_field.name if loss.is_member and field.tag_field else ""
+            mark = FrameMark(path, loss.problem, field.element.name, field.name, tag)
+        marks.setdefault((mark.column, mark.tag_column), mark)
+    return list(marks.values())
 
 
 @contextmanager
@@ -63,34 +109,54 @@ def _blaming(field: Field) -> Iterator[None]:
 
 
 class _Reader:
-    """Makes the columns of one buffer, and keeps count of the memory that they take."""
+    """Makes the columns of one buffer, and keeps count of the memory that they take.
+
+    `losses` gets the first place in each column where the schema lacks stored data.
+    """
 
     def __init__(self, buf: memoryview) -> None:
         self._buf = buf
         self._budget = _ALLOWANCE + _EXPANSION * len(buf)
+        self.losses: list[_Loss] = []
 
     def columns(self, table: TableType, tables: Any) -> dict[str, Any]:
         rows = None if tables.all() else np.flatnonzero(tables)
         stored = tables if rows is None else tables[rows]
         columns, previous = {}, None
-        offsets = bulk.field_offsets(self._buf, stored, table.fields)
+        vtables = bulk.vtable_positions(self._buf, stored)
+        self._note_unknown_field(table, vtables, rows)
+        offsets = bulk.field_offsets(self._buf, vtables, table.fields)
         for field, at in zip(table.fields, offsets):
             positions = stored + at
             positions *= at != 0
             if rows is not None:
                 positions, found = np.zeros_like(tables), positions
                 positions[rows] = found
+            earlier = len(self.losses)
             with _blaming(field):
                 columns[field.name] = self._column(field, positions, previous)
+            for loss in self.losses[earlier:]:
+                loss.steps = (field.name, *loss.steps)
             # A union needs the positions of its tags, which are the field before it.
             previous = positions
         return columns
 
-    def _charge(self, field: Field, cost: float) -> None:
+    def _note_unknown_field(self, table: TableType, vtables: Any, rows: Any) -> None:
+        """`rows` has the row of each vtable, or is None if every row has a table."""
+        for index, entries in bulk.extra_entries(self._buf, vtables, table.slot_count):
+            self._charge(table, entries.nbytes)
+            # A long vtable is no loss in itself, as its extra entries may all be 0.
+            if entries.any():
+                slot = table.slot_count + int(np.flatnonzero(entries)[0])
+                row = index if rows is None else int(rows[index])
+                self.losses.append(_Loss(row, (), f"field {slot} is not in the schema"))
+                return
+
+    def _charge(self, owner: Field | TableType, cost: float) -> None:
         self._budget -= int(cost)
         if self._budget < 0:
             problem = "the frame would expand past the limit for a buffer of this size"
-            raise VerificationError(problem, field.label)
+            raise VerificationError(problem, owner.label)
 
     def _column(self, field: Field, positions: Any, tag_positions: Any = None) -> Any:
         present = positions != 0
@@ -121,12 +187,17 @@ class _Reader:
         starts, counts, sizes = bulk.find_runs(self._buf, field, positions)
         self._charge(field, sizes.sum(dtype=float) * (1 + _CELL_COST))
         each, elements = element_field(field), bulk.steps_from(starts, counts, 4)
+        earlier = len(self.losses)
         if field.tag_field is None:
-            return _lists(counts, self._column(each, elements), positions != 0)
-        tags, tag_counts = self._inline_elements(field.tag_field, tag_positions)
-        if (counts != tag_counts).any():
-            raise VerificationError("the values and tags differ in number", field.label)
-        return _lists(counts, self._union(each, elements, tags), positions != 0)
+            column = self._column(each, elements)
+        else:
+            tags, tag_counts = self._inline_elements(field.tag_field, tag_positions)
+            if (counts != tag_counts).any():
+                problem = "the values and tags differ in number"
+                raise VerificationError(problem, field.label)
+            column = self._union(each, elements, tags)
+        _move_into_lists(self.losses[earlier:], counts)
+        return _lists(counts, column, positions != 0)
 
     def _load(self, positions: Any, element: Any) -> Any:
         """The scalars or structs at these positions, and zeros for absent ones."""
@@ -164,9 +235,16 @@ class _Reader:
             return _struct(self.columns(field.table, tables), tables != 0)
         # No Arrow type can contain itself, so each row becomes a buffer of its own.
         buffers: list[bytes | None] = [None] * len(tables)
+        loss = None
         for row in np.flatnonzero(tables).tolist():
             reader = open_table(field.table.reader_class, self._buf, int(tables[row]))
-            buffers[row] = data = reader.unpack().to_bytes()
+            try:
+                data = reader.unpack(ignore_unknown=loss is not None).to_bytes()
+            except DataLossError as error:
+                loss = _Loss(row, error.steps[1:], error.problem)
+                self.losses.append(loss)
+                data = reader.unpack(ignore_unknown=True).to_bytes()
+            buffers[row] = data
             self._charge(field, len(data))
         is_large = sum(map(len, filter(None, buffers))) >= _LARGEST_OFFSET
         return pa.array(buffers, "large_binary" if is_large else "binary")
@@ -180,7 +258,19 @@ class _Reader:
                 # Unlike a table, a union holds a struct by offset.
                 own = bulk.follow_all(self._buf, field, own)
             columns[name] = self._column(member, own)
+        unknown = (tags != 0) & (positions != 0) & ~present
+        if unknown.any():
+            row = int(unknown.argmax())
+            self.losses.append(_Loss(row, (), member_problem(field, tags[row]), True))
         return _struct(columns, present)
+
+
+def _move_into_lists(losses: list[_Loss], counts: Any) -> None:
+    """Turn each loss's row among all elements into its list's row, and an index."""
+    for loss in losses:
+        bounds = bulk.bounds_of(counts)
+        row = int(np.searchsorted(bounds, loss.row, "right")) - 1
+        loss.row, loss.steps = row, (loss.row - int(bounds[row]), *loss.steps)
 
 
 def _check_utf8(field: Field, array: Any) -> None:
