@@ -1,12 +1,15 @@
 """What is written is what the caller meant, every time, or it is refused."""
 
 import copy
+import dataclasses
 import pickle
 
 import flatbuffers
 import pytest
 from helpers.packages import Generated
 from helpers.tools import need_module
+
+from fbsgen.cli.main import main
 
 SCHEMA = """
 struct S { n:int; pair:[int:2]; }
@@ -116,6 +119,21 @@ def test_a_copy_does_not_share_an_iterator(m, clone):
     for make in (lambda v: m.TT(ints=v), lambda v: m.ST(0, v)):
         obj = make(n for n in (1, 2))
         assert clone(obj) == make([1, 2]) == obj
+
+
+def test_replace_does_not_share_an_iterator(m):
+    obj = m.TT(ints=iter([1, 2]))
+    assert dataclasses.replace(obj, n=1) == m.TT(n=1, ints=[1, 2])
+    assert obj == m.TT(ints=[1, 2])
+
+
+def test_flatc_mode_leaves_out_a_key_at_its_default(m, tmp_path):
+    (tmp_path / "main.fbs").write_text(SCHEMA + "root_type T;")
+    (tmp_path / "in.json").write_text("{keys: [{id: 1}, {id: 0}]}")
+    files = [str(tmp_path / name) for name in ("main.fbs", "in.json")]
+    assert not main(["flatc", "-b", "-o", str(tmp_path), *files])
+    keys = m.T.verify((tmp_path / "in.bin").read_bytes()).keys
+    assert [key.has_field("id") for key in keys] == [False, True]
 
 
 def test_a_container_that_can_be_read_again_stays_in_its_object(m):

@@ -105,7 +105,10 @@ class _TableFields:
         self._real = {name: f for name, f in fields.items() if name != "_lost"}
         self._all = self._real | {"_lost": fields["_lost"]}
 
-    def __get__(self, obj: object, owner: type | None = None) -> dict[str, Any]:
+    def __get__(self, obj: Any, owner: type | None = None) -> dict[str, Any]:
+        if obj is not None:
+            # `replace` is about to copy the fields, and must not share an iterator.
+            obj._keep_iterators()
         return self._all if obj is None or getattr(obj, "_lost", None) else self._real
 
 

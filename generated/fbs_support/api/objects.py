@@ -79,9 +79,12 @@ class Object:
             shown = "..."
         return f"{type(self).__name__}({shown})"
 
-    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+    def _keep_iterators(self) -> None:
         """A copy must not share an iterator, as only one of the two would get values."""
         iterators.keep_all(self, self._descriptor)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        self._keep_iterators()
         return super().__reduce_ex__(protocol)
 
     def __replace__(self: Any, /, **changes: Any) -> Any:
