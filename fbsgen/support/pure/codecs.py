@@ -22,6 +22,7 @@ from .steps import Steps
 
 # What a walk raises on a damaged buffer that was not verified.
 _READ_FAULTS = struct.error, OverflowError, RecursionError, VerificationError
+_UNPACK_FAULTS = *_READ_FAULTS, IndexError
 
 
 class Codec:
@@ -66,7 +67,7 @@ class Codec:
         unpack = self._unpack if copy else self._unpack_views
         try:
             return unpack(reader._buf, reader._pos, not ignore_unknown)
-        except _READ_FAULTS as error:
+        except _UNPACK_FAULTS as error:
             raise self._explained(error, reader) from None
 
     def to_json(self, reader: Any, options: tuple[Any, ...]) -> str:
@@ -179,6 +180,14 @@ class TableCodec(Codec, Steps):
         copy: bool,
         ignore_unknown: bool,
     ) -> Any:
+        identifier = self._identifier if check_identifier else 0
+        unpack = self._unpack if copy else self._unpack_views
+        try:
+            buf, root, _ = find_root(data, offset, size_prefixed, identifier)
+            return unpack(buf, root, not ignore_unknown)
+        except (ValueError, *_UNPACK_FAULTS):
+            # Going by way of a reader is slower, but finds the byte at fault.
+            buf = memoryview(b"")
         cls = self._compound.reader_class
         try:
             return self.unpack(

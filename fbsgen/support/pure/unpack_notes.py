@@ -19,10 +19,10 @@ class Unpacking:
     """
 
     __slots__ = ("end", "marks", "opaque")
-    # The compiled source sets these, which is quicker than calling an `__init__`.
-    end: int
-    marks: bool
-    opaque: list[int]
+
+    def __init__(self, marks: bool) -> None:
+        self.end, self.marks = 0, marks
+        self.opaque: list[int] = []
 
     def note_fields(self, obj: Any, buf: memoryview, pos: int, vtable: int) -> None:
         """Look at the slots that are deprecated, or past the last in the schema."""
@@ -57,8 +57,8 @@ class Unpacking:
         if lacks:
             obj._lost = (*(obj._lost or ()), *lacks)
 
-    def note_tail(self, obj: Any, buf: memoryview, pos: int) -> None:
-        """If the table at `pos` is the buffer's root, look at the bytes after its data."""
-        needs_look = obj._lost is None and is_root(buf, pos)
-        if needs_look and (size := tail_size(buf, self.end, self.opaque)):
+    def note_tail(self, obj: Any, buf: memoryview, pos: int, end: int) -> None:
+        """If the table at `pos` is the buffer's root, look at the bytes from `end` on."""
+        needs_look = self.marks and obj._lost is None and is_root(buf, pos)
+        if needs_look and (size := tail_size(buf, end, self.opaque)):
             obj._lost = (("tail", size, ()),)

@@ -88,7 +88,7 @@ def _mark_carrier() -> type:
     """A dataclass whose only pseudo-field is the mark, for others to inherit."""
     import dataclasses
 
-    mark = dataclasses.field(default=None, repr=False, compare=False, kw_only=True)
+    mark: Any = dataclasses.field(default=None, compare=False, kw_only=True)
     carrier = dataclasses.make_dataclass("Marked", [("_lost", object, mark)], eq=False)
     mark._field_type = _InitOnly()
     return carrier

@@ -113,7 +113,7 @@ class TableObject(Object):
         # A program's subclass may be a dataclass of its own. Then `replace` reads the
         # mark of every instance, and the slot is empty in one from an old pickle.
         if hasattr(cls, "_descriptor"):
-            cls._lost = _MARK_OR_NONE
+            cls._lost = _MARK_OR_NONE  # type: ignore[misc]
 
     @classmethod
     @engine.shortcut("from_bytes")

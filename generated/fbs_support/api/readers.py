@@ -40,6 +40,7 @@ class Reader(ReaderBase, Generic[Object]):
     # Every generated reader subscripts its base, and `Generic` is slow at that.
     __class_getitem__: Any = classmethod(GenericAlias)
 
+    @engine.shortcut("unpack")
     def unpack(self, *, copy: bool = True, ignore_unknown: bool = False) -> Object:
         """The object with this data. Without `copy`, vectors of numbers stay views.
 

@@ -18,6 +18,7 @@ from typing import Any
 
 from ..descriptors import (
     SINGLE,
+    UINT64,
     CompoundType,
     Field,
     Scalar,
@@ -38,6 +39,7 @@ Unpacker = Callable[[memoryview, int], Any]
 # The source that reads the bytes of a string or a vector, for `_add_child`.
 _BYTES = "byte_run(count)(buf, child)[0]"
 _PASS_ON_FAR = "if far > walk.end: walk.end = far"
+_MAX_FORMATS = 1024
 
 
 @cache
@@ -46,17 +48,17 @@ def _runs(code: str) -> Callable[[int], Any]:
     return lru_cache(1024)(lambda count: struct.Struct(f"<{count}{code}").unpack_from)
 
 
-@cache
-def _vtable_formats(slot_count: int) -> Callable[[int], Any]:
-    """By a vtable's size: what reads the table's length and the slots, and the rest."""
+def _vtable_format(slot_count: int, known: dict[int, Any], size: int) -> Any:
+    """What reads a table's length and slots from a vtable, and zeros for those it lacks.
 
-    @lru_cache(1024)
-    def format_for(size: int) -> tuple[Any, tuple[int, ...]]:
-        stored = min(max(size // 2 - 1, 0), 1 + slot_count)
-        read = struct.Struct(f"<2x{stored}H").unpack_from
-        return read, (0,) * (1 + slot_count - stored)
-
-    return format_for
+    The result is kept in `known`, by the vtable's size.
+    """
+    stored = min(max(size // 2 - 1, 0), 1 + slot_count)
+    read = struct.Struct(f"<2x{stored}H").unpack_from
+    if len(known) == _MAX_FORMATS:
+        known.clear()
+    found = known[size] = read, (0,) * (1 + slot_count - stored)
+    return found
 
 
 @cache
@@ -74,16 +76,24 @@ def root_unpacker(table: TableType, copy: bool) -> Callable[..., Any]:
     Without `copy`, vectors of numbers stay views of the buffer.
     """
     function = _function(f"unpack_{table.label}", table, ["buf", "pos", "marks"])
-    function.add("walk = new(Unpacking)")
-    function.add("walk.end = 0", "walk.marks = marks", "walk.opaque = []")
-    _add_lone_table(function, table, copy)
-    # These tests are quick, and leave `note_tail` only the buffers that are in doubt.
-    # The first number in a buffer leads to its root, or else is its size.
-    function.add_block(
-        "if marks and (left := len(buf) - walk.end) > 0"
-        " and ((header := uint32(buf, 0)[0]) == pos or header + 8 >= len(buf))"
-        " and (left > 8 or any(buf[walk.end:])):",
-        "walk.note_tail(obj, buf, pos)",
+    # Making the `Unpacking` is a good part of the work for a small table, so that is put
+    # off unless a field needs it.
+    is_needed = any(map(_takes_walk, table.fields))
+    walk = "(walk := walk or Unpacking(marks))"
+    function.add("walk = Unpacking(marks)" if is_needed else "walk = None")
+    _add_lone_table(function, table, copy, walk)
+    if is_needed:
+        function.add("if walk.end > far: far = walk.end")
+    # Two quick tests leave `note_tail` only the buffers that are in doubt. A short tail
+    # is the top of the last eight bytes. A long one matters only to a root, and the first
+    # number in a buffer leads to its root, or else is its size.
+    function.add(
+        "size = len(buf)",
+        "left = size - far",
+        "if left <= 0: return obj",
+        "if left <= 8 <= size: in_doubt = uint64(buf, -8)[0] >> 64 - 8 * left",
+        "else: in_doubt = (header := uint32(buf, 0)[0]) == pos or header + 8 >= size",
+        f"if in_doubt: {walk}.note_tail(obj, buf, pos, far)",
     )
     function.add("return obj")
     return function.build()
@@ -93,7 +103,7 @@ def root_unpacker(table: TableType, copy: bool) -> Callable[..., Any]:
 def _table_unpacker(table: TableType, copy: bool) -> Callable[..., Any]:
     function = _function(f"unpack_{table.label}", table, ["buf", "pos", "walk"])
     _add_lone_table(function, table, copy)
-    function.add("return obj")
+    function.add(_PASS_ON_FAR, "return obj")
     return function.build()
 
 
@@ -123,7 +133,7 @@ def _function(name: str, compound: CompoundType, parameters: list[str]) -> Funct
     known |= {"int32": reading.read_int32, "byte_run": reading.byte_run}
     known |= {"uint16": reading.read_uint16, "uint32": read_uint32}
     known |= {"table_unpacker": _table_unpacker, "tables_unpacker": _tables_unpacker}
-    known |= {"elements": elements, "Unpacking": Unpacking}
+    known |= {"elements": elements, "Unpacking": Unpacking, "uint64": UINT64.read}
     return Function(name, parameters, **known)
 
 
@@ -142,25 +152,34 @@ def _layout(table: TableType) -> str:
 
 def _reach(end: str) -> str:
     """The statement which notes that some data extends to `end`."""
-    return f"if {end} > far: far = {end}"
+    return f"if (end := {end}) > far: far = end"
 
 
-def _add_lone_table(function: Function, table: TableType, copy: bool) -> None:
+def _takes_walk(field: Field) -> bool:
+    """Whether a field is unpacked by a function that takes the `Unpacking`."""
+    if isinstance(field.element, StringType):
+        return field.shape is not SINGLE
+    return isinstance(field.element, TableType | UnionType)
+
+
+def _add_lone_table(
+    function: Function, table: TableType, copy: bool, walk: str = "walk"
+) -> None:
     function.add("far = 0", "vtable = pos - int32(buf, pos)[0]")
     _add_vtable(function, table)
-    _add_table(function, table, copy)
-    function.add(_PASS_ON_FAR)
+    _add_table(function, table, copy, walk)
 
 
 def _add_vtable(function: Function, table: TableType) -> None:
     """Read the vtable at `vtable`: its `size`, and the variables of `_layout`."""
-    formats = function.bind("formats", _vtable_formats(table.slot_count))
+    formats = function.bind("formats", {})
+    add_format = function.bind("add_format", partial(_vtable_format, table.slot_count))
     refuse = function.bind("bad_vtable", _bad_vtable)
     function.add(f"if vtable < 0: raise {refuse}(vtable)")
     function.add_block(
         "try:",
         "size = uint16(buf, vtable)[0]",
-        f"read, absent = {formats}(size)",
+        f"read, absent = {formats}.get(size) or {add_format}({formats}, size)",
         f"{_layout(table)} = read(buf, vtable) + absent",
     )
     error = function.bind("StructError", struct.error)
@@ -210,12 +229,14 @@ def _inline_unpacker(field: Field) -> Unpacker:
     return lambda buf, pos: unpack(buf, reading.array_elements(buf, pos, field))
 
 
-def _add_table(function: Function, table: TableType, copy: bool) -> None:
-    """Unpack the table at `pos` into `obj`."""
+def _add_table(
+    function: Function, table: TableType, copy: bool, walk: str = "walk"
+) -> None:
+    """Unpack the table at `pos` into `obj`. `walk` is the source for the `Unpacking`."""
     function.add("obj = new(cls)", "obj._lost = None", _reach("pos + length"))
     retired = (f"retired{n}" for n in range(table.slot_count) if n not in table.by_slot)
     has_more = " or ".join((f"size > {4 + 2 * table.slot_count}", *retired))
-    function.add(f"if {has_more}: walk.note_fields(obj, buf, pos, vtable)")
+    function.add(f"if {has_more}: {walk}.note_fields(obj, buf, pos, vtable)")
     held = set(table.object_fields)
     for field in table.fields:
         if field.is_tag:
@@ -234,8 +255,11 @@ def _add_single(function: Function, field: Field, copy: bool) -> None:
     match element := field.element:
         case Scalar():
             value = f"{bind('read', element.read)}(buf, pos + {at})[0]"
+            if element.code in "B?":
+                # Indexing is the quickest way to read one byte.
+                value = f"buf[pos + {at}]" + " != 0" * element.is_bool
             if element.members is not None:
-                value = f"{bind('members', element.members.__getitem__)}({value})"
+                value = f"{bind('members', element.members)}[{value}]"
             default = bind("default", field.default)
             function.add(f"{target} = {value} if {at} else {default}")
         case StructType():
@@ -275,7 +299,7 @@ def _add_vector(function: Function, field: Field, copy: bool) -> None:
         target = attribute("obj", field)
         with function.block(f"if {at}:"):
             function.add(f"positions = {positions}", _reach("positions.stop"))
-            extra = ", walk" if isinstance(element, StringType) else ""
+            extra = ", walk" if _takes_walk(field) else ""
             function.add(f"{target} = {bind('read', read)}(buf, positions{extra})")
         function.add(f"else: {target} = None")
 

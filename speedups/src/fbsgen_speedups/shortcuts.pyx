@@ -8,6 +8,15 @@ cdef enum Job:
     TO_BYTES
     FROM_BYTES
     OPEN
+    UNPACK
+
+
+cdef dict JOBS = {
+    "to_bytes": TO_BYTES,
+    "from_bytes": FROM_BYTES,
+    "open": OPEN,
+    "unpack": UNPACK,
+}
 
 
 @cython.final
@@ -21,7 +30,7 @@ cdef class Shortcut:
     cdef object __weakref__
 
     def __cinit__(self, str job, method):
-        self.job = {"to_bytes": TO_BYTES, "from_bytes": FROM_BYTES, "open": OPEN}[job]
+        self.job = JOBS[job]
         self.method, self.call = method, call_shortcut
         call_as_method(self, &self.call)
 
@@ -39,17 +48,22 @@ cdef object call_shortcut(
     PyObject* callee, PyObject* const* arguments, size_t count, PyObject* names
 ):
     job = (<Shortcut>callee).job
-    cdef Py_ssize_t positional = 1 if job == TO_BYTES else 2
-    is_simple = names == NULL or <object>names == ("size_prefixed",)
+    cdef bint is_on_instance = job == TO_BYTES or job == UNPACK
+    cdef Py_ssize_t positional = 1 if is_on_instance else 2
+    is_simple = names == NULL or job != UNPACK and <object>names == ("size_prefixed",)
     if is_simple and PyVectorcall_NARGS(count) == positional:
         prefixed = names != NULL and bool(<object>arguments[positional])
         first = <object>arguments[0]
-        found = getattr(type(first) if job == TO_BYTES else first, "_codec", None)
+        found = getattr(type(first) if is_on_instance else first, "_codec", None)
         if type(found) is Codec:
             codec = <Codec>found
             try:
                 if job == TO_BYTES:
                     return write_buffer(codec, first, prefixed, False, False)
+                if job == UNPACK:
+                    source = source_of(first)
+                    pos = (<ReaderBase>first).pos
+                    return unpack_root(codec, source, pos, True, True)
                 data = <object>arguments[1]
                 if job == OPEN:
                     return open_buffer(codec, first, data, 0, prefixed, True)
