@@ -1,11 +1,15 @@
 """Newer data reads into a frame, and is refused when that frame is written back."""
 
 import io
+import random
+import re
 from importlib import import_module
 
 import flatbuffers
 import pytest
+from helpers import random_values
 from helpers.packages import Generated
+from helpers.random_schemas import RandomSchema
 from helpers.tools import need_module
 
 np, pa, pd, pl = map(need_module, ["numpy", "pyarrow", "pandas", "polars"])
@@ -82,6 +86,7 @@ MARKED = {
     "structs": lambda v: pa.chunked_array(v),
     "parquet": lambda v: parquet.read_table(arrow_file(v)),
     "pandas": lambda v: to_pandas(v).assign(id=5).iloc[::-1],
+    "pandas-arrow": lambda v: pa.table(v).to_pandas(types_mapper=pd.ArrowDtype),
     "series": lambda v: dict(to_pandas(v)),
     "pandas-pyarrow": lambda v: pa.table(to_pandas(v)),
     "parquet-pandas": lambda v: pd.read_parquet(arrow_file(v)),
@@ -191,3 +196,54 @@ def test_a_table_of_another_type_or_with_no_rows_loses_nothing(old, new):
     table = pa.table(read(old, new, extra=1))
     assert len(written(old, table.select(["id"]), "totals", "TotalBuilder")) == 2
     assert len(written(old, table[:0])) == 0
+
+
+def evolved(rng, text):
+    """The schema with a member appended to some unions, and a field to some tables."""
+
+    def grow(declaration):
+        start = declaration[0][:-1]
+        if rng.random() < 0.4:
+            return declaration[0]
+        if start.startswith("union"):
+            return f"{start}, Added:string }}"
+        ids = [int(number) for number in re.findall(r"id: (\d+)", start)]
+        type_ = rng.choice(["int = null", "string", "[double]"])
+        return f"{start} added:{type_} {f'(id: {max(ids) + 1})' if ids else ''}; }}"
+
+    return re.sub(r"(?m)^(table|union) [^}]*}", grow, text)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
+def test_random_newer_rows_are_written_back_whole_or_refused(seed, tmp_path):
+    rng = random.Random(seed)
+    schema = RandomSchema(rng, "space")
+    holder = f"table Root {{ rows:[{schema.tables[0]}]; }}"
+    (tmp_path / "old.fbs").write_text(schema.text + holder)
+    (tmp_path / "new.fbs").write_text(evolved(rng, schema.text) + holder)
+    older, newer = (Generated(tmp_path / f"{n}.fbs", tmp_path) for n in ("old", "new"))
+    old, new, outcomes = older.main, newer.main, set()
+
+    def rewritten(columns):
+        b, helpers = flatbuffers.Builder(), older.cls(older.root, "Builder")
+        vector = helpers.create_vector_from_columns(b, columns)
+        return old.RootBuilder.finish(b, old.RootBuilder.create(b, rows=vector))
+
+    # Rows from the older schema have nothing unknown, whichever schema writes them.
+    for package in [older] * 2 + [newer] * 6:
+        values = [random_values.random_record(rng, package, package.root) for _ in "ab"]
+        rows = [random_values.to_object(newer, newer.root, value) for value in values]
+        data = new.RootT(rows=rows).to_bytes()
+        known = old.RootT.from_bytes(data, ignore_unknown=True).to_bytes()
+        is_whole = new.RootT.from_bytes(known) == new.RootT.from_bytes(data)
+        outcomes.add(is_whole)
+        for route in ("itself", "pyarrow", "parquet", "pandas-arrow"):
+            frame = MARKED[route](old.Root.verify(data).rows)
+            if is_whole:
+                result = new.Root.verify(rewritten(frame))
+                assert result.unpack() == new.RootT.from_bytes(data), route
+            else:
+                with pytest.raises(older.support.DataLossError):
+                    rewritten(frame)
+    assert outcomes == {True, False}
