@@ -162,7 +162,9 @@ def test_any_whole_number_that_fits_converts(m):
     query = "select sum(n) id, sum(n) * 2 + 1 big, [sum(n)] longs from numbers"
     numbers = pa.table({"n": [2**62, 2**62 - 1]})
     table = pa.table(need_module("duckdb").connect().sql(query))
-    for columns in (table, table.to_pandas(), pl.from_arrow(table)):
+    types = {"id": pl.Int128, "big": pl.Int128, "longs": pl.List(pl.Int128)}
+    frame = pl.from_arrow(table)
+    for columns in (table, table.to_pandas(), frame, frame.cast(types)):
         (row,) = written(m, columns)
         assert (row.id, row.big, list(row.longs)) == (2**63 - 1, 2**64 - 1, [row.id])
     numbers = [Decimal("-3.00"), Fraction(4, 2), np.float32(5), 6.0, 7]

@@ -150,7 +150,7 @@ def _as_arrow(field: Field, values: Any) -> Any:
         return None
     is_pandas = hasattr(values, "isna") and hasattr(values, "array")
     is_polars = hasattr(values, "to_arrow") and hasattr(values, "dtype")
-    if is_polars and str(values.dtype) in ("Object", "Int128", "UInt128"):
+    if is_polars and _is_only_in_polars(values.dtype):
         return None
     try:
         return series_to_arrow(field, values) if is_pandas else _imported(values)
@@ -159,6 +159,11 @@ def _as_arrow(field: Field, values: Any) -> Any:
         if is_pandas or is_polars:
             return None
         raise
+
+
+def _is_only_in_polars(dtype: Any) -> bool:
+    """Whether neither Arrow nor NumPy has a type for these values, or lists of them."""
+    return str(getattr(dtype, "inner", dtype)) in ("Object", "Int128", "UInt128")
 
 
 def _rows(field: Field, values: Any) -> Any:
@@ -170,6 +175,8 @@ def _rows(field: Field, values: Any) -> Any:
     if hasattr(values, "__array__") and not hasattr(values, "columns"):
         if not hasattr(values, "is_null"):
             return np.asarray(values) if hasattr(values, "dtype") else list(values)
+        if _is_only_in_polars(getattr(values, "dtype", None)):
+            return list(values.to_list())
         # polars hands NumPy its nulls as NaN or as objects.
         array = np.asarray(values)
         if array.ndim == 1 and array.dtype.kind in "biuf" and not np.isnan(array).any():
