@@ -47,7 +47,8 @@ def refuse_marked(table: TableType, mark: Mark) -> None:
     kind, number, steps = mark[0]
     path = (table.label, *steps)
     if kind == "tail":
-        size = "1 byte" if number == 1 else f"{number} bytes"
+        # The number includes the buffer's own padding, which cannot be told apart.
+        size = "1 byte" if number == 1 else f"up to {number} bytes"
         raise DataLossError(f"data of {size} follows the buffer", path, _KEEP_TAIL)
     if kind == "field":
         raise DataLossError(f"field {number} is not in the schema", path)

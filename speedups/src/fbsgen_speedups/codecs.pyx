@@ -204,7 +204,13 @@ cdef inline object open_buffer(
 
 
 cdef inline object unpack_buffer(
-    Codec codec, data, offset, bint prefixed, bint check_identifier, bint copy, bint marks
+    Codec codec,
+    data,
+    offset,
+    bint prefixed,
+    bint check_identifier,
+    bint copy,
+    bint marks,
 ):
     cdef int prefix
     source = open_source(data, offset, prefixed, &prefix)

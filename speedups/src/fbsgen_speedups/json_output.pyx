@@ -48,7 +48,7 @@ cdef class JsonText(JsonOutput):
     cdef int choose(self, options) except -1:
         self.options = options
         self.defaults, indent, self.ascii, self.quote_nan = options[:4]
-        # The command line's option for bad text needs no test, as such text is declined.
+        # The option for bad text needs no test here, as such text is declined anyway.
         if len(options) > 4:
             if options.bare_keys:
                 decline()
