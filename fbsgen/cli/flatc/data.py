@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -21,14 +22,15 @@ from fbsgen.codegen.python.compound_view import OMITS_DEFAULT
 from fbsgen.diagnostics import file_error
 from fbsgen.project.loading import Loaded, load_compiled
 from fbsgen.support import JsonError, VerificationError
-from fbsgen.support.descriptors import TableType
+from fbsgen.support.descriptors import SINGLE, CompoundType, Field, TableType
 from fbsgen.support.pure import flex
 from fbsgen.support.pure.json import flexible, syntax
 from fbsgen.support.pure.json.options import JsonOptions
 from fbsgen.support.pure.json.reading import Rules, read_text
 from fbsgen.support.pure.json.syntax import Blob
-from fbsgen.support.pure.json.writing import flexible_text
+from fbsgen.support.pure.json.writing import Writer, flexible_text
 from fbsgen.support.pure.pack_offset_values import RawString
+from fbsgen.support.pure.pack_unions import LoneTag
 from fbsgen.support.wire.reading import prefixed_length
 
 # flatc has no limits on the buffers that it converts, and no flags for any.
@@ -74,11 +76,12 @@ def _json_style(options: Namespace) -> JsonOptions:
         skip_unknown_members=False,
         allow_non_utf8=options.allow_non_utf8,
         bare_keys=not options.strict_json,
+        lone_tags=True,
     )
 
 
 class _FlatcRules(Rules):
-    """What --allow-non-utf8 and --force-defaults change in reading JSON."""
+    """Reads a union's tag that has no value, and what the flags allow or change."""
 
     def __init__(self, options: Namespace, nested: Mapping[str, TableType]) -> None:
         super().__init__(options.unknown_json)
@@ -92,6 +95,41 @@ class _FlatcRules(Rules):
         if self._allow_non_utf8 and isinstance(given, Blob):
             return RawString(given, "utf-8", "surrogateescape")
         return super().string(given)
+
+    def check_tags(
+        self, table: Any, tag_field: Field, obj: Any, tags: Any, fields: dict[str, Any]
+    ) -> None:
+        union = table.by_slot[tag_field.slot + 1]
+        if tags and union.shape is SINGLE and fields.get(union.schema_name) is None:
+            setattr(obj, union.name, LoneTag(tags))
+        else:
+            super().check_tags(table, tag_field, obj, tags, fields)
+
+
+class _DefaultsWriter(Writer):
+    """Under --defaults-json, flatc shows a deprecated field only if it is stored."""
+
+    def __init__(self, style: JsonOptions, deprecated: Mapping[str, set[str]]) -> None:
+        super().__init__(style)
+        self._deprecated = deprecated
+
+    def compound(self, reader: Any) -> dict[str, Any]:
+        values = super().compound(reader)
+        table: CompoundType = reader._descriptor
+        for name in self._deprecated.get(table.name, ()):
+            if not reader._at[table.by_schema_name[name].slot]:
+                values.pop(name, None)
+        return values
+
+
+def _deprecated(schema: ir.Schema) -> dict[str, set[str]]:
+    """The names of the deprecated fields, for each table that has any."""
+    return {
+        table.full_name: names
+        for table in schema.types()
+        if isinstance(table, ir.Table)
+        and (names := {f.name for f in table.stored_fields if f.deprecated})
+    }
 
 
 class _Converter:
@@ -108,18 +146,25 @@ class _Converter:
             self._check_identifier(file, data)
             return data
         with json_text(file, options) as text:
-            cls = self._object_class
-            if options.allow_non_utf8 or self._unforced_roots:
-                value = read_text(self._rules, cls._descriptor, text)
-            else:
-                value = cls.from_json(text, ignore_unknown=options.unknown_json)
+            value = self._object(text)
             return bytes(value.to_bytes(size_prefixed=options.size_prefixed))
+
+    def _object(self, text: str) -> Any:
+        """`from_json` is quicker, so flatc's rules get only what it cannot read."""
+        cls, options = self._object_class, self._options
+        if not (options.allow_non_utf8 or self._unforced_roots):
+            with suppress(JsonError):
+                return cls.from_json(text, ignore_unknown=options.unknown_json)
+        return read_text(self._rules, cls._descriptor, text)
 
     def json(self, file: DataFile, data: bytes) -> bytes:
         style = _json_style(self._options)
         try:
             reader = self._verified(data)
-            text: str = reader._codec.to_json(reader, style)
+            if style.defaults and (deprecated := _deprecated(self._job.schema)):
+                text = _DefaultsWriter(style, deprecated).text(reader)
+            else:
+                text = reader._codec.to_json(reader, style)
         except ValueError as error:
             is_text = isinstance(error, VerificationError) and error.code == "utf8"
             hint = HINTS["utf8"] if is_text else None
@@ -181,6 +226,7 @@ class _Converter:
     def _load(self, schema: ir.Schema) -> Loaded:
         """As in flatc, only the entry file's identifier counts."""
         entry, schema = self._job.entry, _with_fields(schema, _as_flatc_stores_keys)
+        schema = _with_fields(schema, _revived)
         files = {
             path: file if path == entry.path else replace(file, root_type=None)
             for path, file in schema.files.items()
@@ -236,6 +282,14 @@ def _as_flatc_stores_keys(field: ir.Field) -> ir.Field:
     if not field.key:
         return field
     return replace(field, attributes={**field.attributes, OMITS_DEFAULT: ""})
+
+
+def _revived(field: ir.Field) -> ir.Field:
+    """flatc stores and prints a deprecated field like any other."""
+    if not field.deprecated:
+        return field
+    tag = field.tag_field and _revived(field.tag_field)
+    return replace(field, deprecated=False, required=False, key=False, tag_field=tag)
 
 
 def _with_fields(

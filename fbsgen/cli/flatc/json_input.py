@@ -1,5 +1,6 @@
 """Reads a JSON file, and points at its faults."""
 
+import codecs
 import re
 from argparse import Namespace
 from collections.abc import Iterator
@@ -20,9 +21,7 @@ _NOT_STRICT = re.compile(r"(?P<key>\b\w++)\s*+:|,(?=\s*+[\]}])")
 @contextmanager
 def json_text(file: DataFile, options: Namespace) -> Iterator[str]:
     """The file's text. A `ValueError` within the block is reported as its fault."""
-    text = file.text or bytes(read_input(file.name)).decode(
-        "utf-8-sig", "surrogateescape"
-    )
+    text = file.text or _read(file.name)
     if options.allow_non_utf8:
         text = _STRAY_BYTE.sub(lambda byte: f"\\x{ord(byte[0]) & 0xFF:02X}", text)
     if "\0" in text:
@@ -40,6 +39,20 @@ def json_text(file: DataFile, options: Namespace) -> Iterator[str]:
         start, end = found.span("key" if found["key"] else 0)
         message = f"--strict-json does not allow {fault}"
         raise json_error(file.name, text, message, start, end - start)
+
+
+def _read(name: str) -> str:
+    """A file is UTF-8, unless its byte order mark says that it is UTF-16."""
+    data = bytes(read_input(name))
+    if not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-8-sig", "surrogateescape")
+    try:
+        return data.decode("utf-16")
+    except UnicodeDecodeError as error:
+        message = (
+            f"the file starts as UTF-16, but byte {error.start} is not valid in it"
+        )
+        raise file_error(name, message) from None
 
 
 def _masked(found: re.Match[str]) -> str:

@@ -28,6 +28,8 @@ cdef class JsonOutput:
     cdef bint defaults
     # Whether a union member that the schema lacks is an error, and not left out.
     cdef bint refuses_unknown
+    # Whether a tag with no value is to be shown, which is left to the Python engine.
+    cdef bint lone_tags
 
 
 @cython.final
@@ -53,6 +55,7 @@ cdef class JsonText(JsonOutput):
             if options.bare_keys:
                 decline()
             self.refuses_unknown = not options.skip_unknown_members
+            self.lone_tags = options.lone_tags
         self.has_lines = indent is not None
         if self.has_lines:
             if type(indent) is not int or not 0 <= indent <= MAX_INDENT:

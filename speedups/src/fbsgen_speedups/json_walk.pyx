@@ -72,6 +72,8 @@ cdef object show_compound(Output out, Compound compound, int64_t pos):
         else:
             at = field_position(&table, field.slot)
             is_stored = at != 0 and not is_half_union(field, out.span, &table, at)
+            if at and not is_stored and out.lone_tags:
+                decline()
             if is_stored and (field.is_tag or field.element == UNION):
                 is_stored = not has_unknown_member(out, compound, field, &table)
         if not is_stored and not shows_default(field, out.defaults):
