@@ -132,7 +132,7 @@ def test_support_in_one_file_takes_no_public_name(write, tmp_path):
     generate(tmp_path, "--gen-onefile", "a.fbs")
     with imported(tmp_path) as module:
         names = {name for name in vars(module("a_generated")) if name[0] != "_"}
-    assert names == {"annotations", "E"}
+    assert names == {"flatbuffers", "E"}
 
 
 @pytest.mark.slow

@@ -65,7 +65,7 @@ def flatc_mode_name(node):
     if not isinstance(node, ast.Attribute | ast.Name):
         return None
     text = re.sub(r"^_(U?INT\d+|FLOAT\d+|BOOL)\b", "_<number>", ast.unparse(node))
-    is_modules_own = re.match(r"__|_imported|_\w+_(shape|layout)\b", text)
+    is_modules_own = re.match(r"__|_imported|_own_|_\w+_(shape|layout)\b", text)
     return text if text.startswith("_") and not is_modules_own else None
 
 

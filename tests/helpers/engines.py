@@ -69,7 +69,8 @@ class Engines:
 
 
 def _first_difference(native, python):
-    start = max(len(os.path.commonprefix([native, python])) - 150, 0)
+    differences = (i for i, (a, b) in enumerate(zip(native, python)) if a != b)
+    start = max(next(differences, min(len(native), len(python))) - 150, 0)
     return f"\nnative: {native[start:][:450]}\npython: {python[start:][:450]}"
 
 

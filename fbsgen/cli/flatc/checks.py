@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from fbsgen import ir
 from fbsgen.cli.flatc.conform import check_conforms
 from fbsgen.cli.flatc.inputs import Job
+from fbsgen.cli.flatc.members import with_short_members
 from fbsgen.diagnostics import Report
 from fbsgen.frontend import syntax
 from fbsgen.frontend.compiler import compile_files
@@ -34,6 +35,8 @@ def check_schemas(jobs: Sequence[Job], options: Namespace) -> None:
                 _check_leaks(item, schema, report)
     if options.conform:
         base = compile_files([absolute(options.conform)], options.conform_includes)
+        if options.short_members:
+            base = with_short_members(base)
         for job in jobs:
             check_conforms(job.schema, base, report)
     report.raise_if_any()

@@ -25,6 +25,8 @@ _SWITCHES = (
     ("--gen-onefile", "onefile", "write one module per schema file"),
     ("--gen-all", "gen_all", "also write the types of included files"),
     ("--ts-flat-files --ts-entry-points", "gen_all", SUPPRESS),
+    ("--no-includes", "no_includes", "the modules may be joined into one file"),
+    ("--no-union-value-namespacing", "short_members", "a.B in a union is B, not a_B"),
     ("--gen-compare", "compare", "give plain objects equality"),
     ("--python-typing", "typing", "add .pyi stubs"),
     ("--python-decode-obj-api-strings", "decode_strings", "unpack strings as str"),
@@ -51,8 +53,6 @@ _SWITCHES = (
 _TOGGLES = (
     ("python-gen-numpy", "numpy", True, "use NumPy where it is installed (default)"),
     ("grpc-python-typed-handlers", "typed_handlers", False, "pass readers, not bytes"),
-    ("grpc-use-system-headers", "unused", False, SUPPRESS),
-    ("grpc-callback-api", "unused", False, SUPPRESS),
 )
 # Each is the flag, what it takes, its default, and the help.
 _SETTINGS = (
@@ -63,25 +63,28 @@ _SETTINGS = (
     ("--object-prefix", "TEXT", "", "before the names of plain objects"),
     ("--object-suffix", "TEXT", "T", "after the names of plain objects"),
     ("--filename-suffix", "TEXT", "_generated", "ends the name, with --gen-onefile"),
+    ("--include-prefix", "DIR", "", "with --gen-onefile: the includes' package"),
     ("--grpc-filename-suffix", "TEXT", ".fb", "ends the name of a gRPC module"),
 )
-# These are accepted, but have no effect on Python.
-_IDLE_SWITCHES = """
+# These are accepted and ignored. A test checks that they change none of the outputs
+# that flatc has in common with us.
+IDLE_TOGGLES = ("grpc-use-system-headers", "grpc-callback-api")
+IDLE_SWITCHES = """
     --annotate-sparse-vectors --bfbs-gen-embed --cpp-minify-enums
     --cpp-static-reflection --cpp-str-flex-ctor --cs-gen-json-serializer
     --cs-global-alias --force-empty --force-empty-vectors --gen-absl-hash
     --gen-generated --gen-includes --gen-json-emit --gen-jvmstatic --gen-mutable
     --gen-name-strings --gen-nullable --java-checkerframework
     --java-primitive-has-method --json-nested-bytes --keep-prefix --keep-proto-id
-    --no-cpp-direct-copy --no-emit-min-max-enum-values --no-includes --no-prefix
-    --no-union-value-namespacing --oneof-union --reflect-names --reflect-types
+    --no-cpp-direct-copy --no-emit-min-max-enum-values --no-prefix
+    --oneof-union --reflect-names --reflect-types
     --rust-module-root-file --rust-serialize --scoped-enums
     --swift-implementation-only --ts-no-import-ext --ts-omit-entrypoint
 """
-_IDLE_SETTINGS = """
+IDLE_SETTINGS = """
     --cpp-field-case-style --cpp-include --cpp-ptr-type --cpp-std --cpp-str-type
     --filename-ext --go-import --go-module-name --go-namespace
-    --grpc-additional-header --grpc-search-path --include-prefix
+    --grpc-additional-header --grpc-search-path
     --java-package-prefix --proto-id-gap --proto-namespace-suffix
 """
 _OTHER_LANGUAGES = """
@@ -102,7 +105,7 @@ _TAKE_A_VALUE = {
     "-I",
     "--conform-includes",
     *(flag for flag, *_ in _SETTINGS),
-    *_IDLE_SETTINGS.split(),
+    *IDLE_SETTINGS.split(),
 }
 
 
@@ -129,7 +132,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("-o", dest="output", default=".", metavar="DIR", help="where to write")
     for flags, name, effect in _SWITCHES:
         add(*flags.split(), dest=name, action="store_true", help=effect)
-    for flag, name, is_on, effect in _TOGGLES:
+    idle_toggles = ((flag, "unused", False, SUPPRESS) for flag in IDLE_TOGGLES)
+    for flag, name, is_on, effect in (*_TOGGLES, *idle_toggles):
         add(f"--{flag}", dest=name, action="store_true", default=is_on, help=effect)
         add(f"--{flag}=true", dest=name, action="store_true", help=SUPPRESS)
         negations = f"--no-{flag}", f"--{flag}=false"
@@ -145,9 +149,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="DIR",
         help="as -I, for the schema of --conform",
     )
-    add(*_IDLE_SWITCHES.split(), dest="unused", action="store_true", help=SUPPRESS)
+    add(*IDLE_SWITCHES.split(), dest="unused", action="store_true", help=SUPPRESS)
     # These are added one by one, so that an error names only the flag at fault.
-    for flag in _IDLE_SETTINGS.split():
+    for flag in IDLE_SETTINGS.split():
         add(flag, dest="unused", help=SUPPRESS)
     for flag in _REFUSALS:
         add(flag, dest="unused", action=_Refuse, nargs=0, help=SUPPRESS)

@@ -9,6 +9,7 @@ from pathlib import Path, PurePath
 from fbsgen import ir
 from fbsgen.cli.common.root_table import declared_root, named_table
 from fbsgen.cli.flatc.flags import BUFFERS_FOLLOW
+from fbsgen.cli.flatc.members import with_short_members
 from fbsgen.diagnostics import Span, file_error
 from fbsgen.frontend import syntax
 from fbsgen.frontend.compiler import Compiled, compile_apart
@@ -78,7 +79,10 @@ def _grouped(options: Namespace) -> list[tuple[str, list[DataFile]]]:
 def _job(
     name: str, path: Path, compiled: Compiled, data: list[DataFile], options: Namespace
 ) -> Job:
-    schema, entry = compiled.schema, compiled.schema.files[path]
+    schema = compiled.schema
+    if options.short_members:
+        schema = with_short_members(schema)
+    entry = schema.files[path]
     if options.root_type:
         entry = replace(entry, root_type=_root(options.root_type, schema, entry))
         schema = ir.Schema({**schema.files, path: entry})

@@ -102,11 +102,15 @@ def _needed(definitions: list[_Definition], wanted: set[str]) -> list[_Definitio
 
 
 def _import_lines(imports: dict[str, str]) -> str:
+    """Build scripts delete each line with `import flatbuffers`, and add one of their own.
+
+    So the code takes that module from the plain name, which the file's head binds.
+    """
     standard, others = "", ""
-    lines = (f"{statement} as _{name}" for name, statement in imports.items())
+    lines = (f"{s} as _{name}" for name, s in imports.items() if name != "flatbuffers")
     for line in sorted(lines, key=lambda line: (line.startswith("from"), line)):
         if line.split()[1].partition(".")[0] in sys.stdlib_module_names:
             standard += f"{line}\n"
         else:
             others += f"{line}{_UNTYPED}\n"
-    return f"\n{standard}\n{others}"
+    return f"\n{standard}\n{others}\n_flatbuffers = flatbuffers\n"

@@ -7,7 +7,7 @@ imports them.
 from fbsgen import ir
 from fbsgen.codegen.common import literals
 from fbsgen.codegen.common.identifiers import Names
-from fbsgen.codegen.flatc import names, structs, tables
+from fbsgen.codegen.flatc import names, packing, structs, tables
 from fbsgen.codegen.flatc.fields import Named, accessor_names, named_fields
 from fbsgen.codegen.flatc.hints import Hints
 from fbsgen.codegen.flatc.layout import creator_name
@@ -62,6 +62,12 @@ class CompoundView:
             scope.use("_open", "_follow")
         if scope.options.object_api:
             self.object_class = ObjectView(compound, fields, scope)
+        # The functions whose replacement an alias or `Pack` must notice.
+        called = self.object_class.pack_calls if scope.options.object_api else []
+        if self.is_struct and scope.options.object_api:
+            called = [self.functions[0].name]
+        aliased = [function.name for function in self.functions if function.alias]
+        self.replaceable = list(dict.fromkeys([*aliased, *called]))
         accessors = structs.accessors if self.is_struct else tables.accessors
         hints = Hints(scope, accessor_names(fields))
         self.methods = [m for named in fields for m in accessors(named, scope, hints)]
@@ -76,14 +82,23 @@ class ObjectView:
         self.argument = Names({"self", "cls"}).claim(names.variable(compound.name))
         hints = Hints(scope, {named.variable for named in fields})
         scope.use("_open", "_follow")
+        # The builder functions that a table's `Pack` calls if one has been replaced.
+        self.pack_calls: list[str] = []
         if isinstance(compound, ir.Struct):
             self.attributes = list(structs.attributes(fields, scope, hints))
             self.packed_values = [structs.packed_value(f, scope) for f in fields]
-            scope.use("_pack_struct")
+            scope.use("_pack_struct", "_leaves")
         else:
             self.attributes = list(tables.attributes(fields, scope, hints))
             if self.attributes:
                 scope.use("_vtable")
+            self.shortcut = packing.shortcut(len(compound.stored_fields), fields, scope)
+            options = scope.options
+            prefix = "" if options.no_type_prefix else scope.layout.home(compound)[1]
+            # Where tables share a file, a function with no prefix may be another's.
+            if prefix or not (options.onefile or options.no_includes):
+                self.pack_calls = packing.called_functions(prefix, fields)
+                self.by_calls = packing.by_calls(prefix, fields, scope)
         if scope.options.compare and any(a.is_sequence for a in self.attributes):
             scope.use("_same")
 

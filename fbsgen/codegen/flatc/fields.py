@@ -37,10 +37,6 @@ class Attribute(Parameter):
 
     unpacked: str = ""
     is_sequence: bool = False
-    # What writes it ahead of its table, and the call that then adds it.
-    written: str = ""
-    added: str = ""
-    may_be_absent: bool = False
 
 
 BUILDER = Parameter("builder", "flatbuffers.Builder")

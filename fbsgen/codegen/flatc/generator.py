@@ -10,7 +10,7 @@ from fbsgen.codegen.common.rendering import render
 from fbsgen.codegen.flatc.bundle import support_code
 from fbsgen.codegen.flatc.declarations import CompoundView, EnumView, ServiceView
 from fbsgen.codegen.flatc.layout import Contents, Layout, Options
-from fbsgen.codegen.flatc.limits import check_supported
+from fbsgen.codegen.flatc.limits import check_expansion, check_supported
 from fbsgen.codegen.flatc.scope import Scope
 
 _SUPPORT_MODULE = "_fbsgen_support"
@@ -32,6 +32,12 @@ def python_files(
         for layout in layouts
         for contents in layout.modules()
     }
+    check_expansion(
+        (item, layout.schema)
+        for contents, layout in modules.values()
+        for item in contents.types
+        if isinstance(item, ir.Struct)
+    )
     files: dict[PurePosixPath, str] = {}
     for contents, layout in modules.values():
         files |= _type_files(contents, layout)

@@ -1,7 +1,8 @@
 """Which module each type goes to, and under what name."""
 
+import os
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from fbsgen import ir
 from fbsgen.codegen.common.identifiers import KEYWORDS, Names
@@ -18,6 +19,8 @@ class Options:
     object_api: bool
     onefile: bool
     gen_all: bool
+    no_includes: bool
+    include_prefix: str
     compare: bool
     typing: bool
     decode_strings: bool
@@ -62,6 +65,22 @@ class Layout:
 
     def object_name(self, item: ir.Ref | ir.Declaration) -> str:
         return self._object_names[self.home(item)]
+
+    def prefixed(self, module: ModulePath) -> ModulePath | None:
+        """The name by which --include-prefix has a module imported, if it applies.
+
+        As in flatc, that is the prefix and then the path of the module's schema.
+        """
+        if not (self.options.onefile and self.options.include_prefix):
+            return None
+        file = next(
+            f for f in self.schema.files.values() if self._single_file(f) == module
+        )
+        folder = PurePath(os.path.relpath(file.path)).parent
+        # flatc's name for a file outside the working folder cannot be imported.
+        folders = () if ".." in folder.parts else folder.parts
+        prefix = self.options.include_prefix.replace("/", ".").split(".")
+        return (*filter(None, prefix), *folders, *module)
 
     def modules(self) -> list[Contents]:
         """What is written. One file needs the modules of its includes beside it."""

@@ -1,6 +1,6 @@
 """How one module's code spells what it does not define."""
 
-from os.path import commonprefix
+from itertools import takewhile
 
 from fbsgen import ir
 from fbsgen.codegen.common.identifiers import Names, is_importable, public
@@ -23,7 +23,8 @@ class Import:
 
     def __init__(self, own: ModulePath, other: ModulePath, name: str, alias: str):
         self.name, self.alias = name, alias
-        shared = len(commonprefix([own[:-1], other[:-1]]))
+        folders = zip(own[:-1], other[:-1], strict=False)
+        shared = len(list(takewhile(lambda pair: pair[0] == pair[1], folders)))
         self.in_package = Source(other[shared:], dots=len(own) - shared)
         self.on_path = Source(other)
         # Within one top-level namespace, the relative name works on sys.path too.
@@ -39,6 +40,8 @@ class Scope:
         self.schema = layout.schema
         self.options = layout.options
         self.path = path
+        # Under --no-includes, build scripts join all the modules into one file.
+        self.may_be_joined = self.options.no_includes and not self.options.onefile
         self.helpers: set[str] = set()
         self._imports: dict[tuple[ModulePath, str], Import] = {}
         self._stub_aliases: dict[ModulePath, str] = {}
@@ -75,6 +78,8 @@ class Scope:
         if (path, name) not in self._imports:
             alias = self._aliases.claim(public(name))
             new = self._imports[path, name] = Import(self.path, path, name, alias)
+            if prefixed := self.layout.prefixed(path):
+                new.on_path = new.in_package = Source(prefixed)
             self.use("_Imports")
             if not (new.on_path.is_importable and new.in_package.is_importable):
                 self.use("_import_module")
@@ -95,4 +100,7 @@ class Scope:
 
     def stub_imports(self) -> dict[str, Source]:
         """The modules that the stub names, by their aliases."""
-        return {alias: Source(p) for p, alias in sorted(self._stub_aliases.items())}
+        return {
+            alias: Source(self.layout.prefixed(path) or path)
+            for path, alias in sorted(self._stub_aliases.items())
+        }

@@ -1,7 +1,6 @@
 """The accessors, the Create function and the object attributes of a struct."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from fbsgen import ir
 from fbsgen.codegen.common.identifiers import Names
@@ -17,10 +16,8 @@ from fbsgen.codegen.flatc.fields import (
 )
 from fbsgen.codegen.flatc.hints import ARRAY, Hints
 from fbsgen.codegen.flatc.scope import Scope
-from fbsgen.diagnostics import SchemaError, diagnose
 
 _CODES = dict(zip(ir.Scalar, "?bBhHiIqQfd", strict=True))
-_MAX_PARAMETERS = 10_000
 
 
 def _size(field: ir.Field, scope: Scope) -> int:
@@ -92,13 +89,9 @@ def _leaves(
 
 def create_function(struct: ir.Struct, name: str, scope: Scope) -> Function:
     """It takes every number as a parameter, those of inner structs included."""
-    leaves = list(islice(_leaves(struct, scope), _MAX_PARAMETERS + 1))
-    if len(leaves) > _MAX_PARAMETERS:
-        message = f"this struct's Create function is past the limit of {_MAX_PARAMETERS} parameters"
-        raise SchemaError([diagnose(struct.span, message, "use `fbsgen generate`")])
     taken, hints = Names({BUILDER.name}), Hints(scope)
     parameters = []
-    for leaf_name, scalar, depth in leaves:
+    for leaf_name, scalar, depth in _leaves(struct, scope):
         hint = "_Sequence[" * depth + hints.number(scalar) + "]" * depth
         parameters.append(Parameter(taken.claim(leaf_name), hint))
     values = (parameter.name for parameter in parameters)

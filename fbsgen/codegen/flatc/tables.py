@@ -91,7 +91,7 @@ def builder_functions(
 def _field_functions(named: Named, scope: Scope) -> Iterator[Function]:
     field, name, hints = named.field, named.method, Hints(scope)
     hint = hints.attribute(field) if field.scalar else "int"
-    add = _add(field, named.variable, scope)
+    add = add_call(field, named.variable, scope)
     yield Function(f"Add{name}", [BUILDER, Parameter(named.variable, hint)], None, add)
     if not field.is_vector:
         return
@@ -104,7 +104,7 @@ def _field_functions(named: Named, scope: Scope) -> Iterator[Function]:
         of_strings = isinstance(field.element, ir.String)
         write = scope.call("_create_offsets", "builder", "data", of_strings)
     else:
-        write = _write(field, "data", scope)
+        write = write_call(field, "data", scope)
     yield Function(f"Create{name}Vector", [BUILDER, data], "int", write)
 
 
@@ -124,7 +124,7 @@ def _item_hint(element: ir.Element, scope: Scope) -> str:
     return hint if isinstance(element, ir.StructRef) else f"int | {hint}"
 
 
-def _add(field: ir.Field, value: str, scope: Scope) -> str:
+def add_call(field: ir.Field, value: str, scope: Scope) -> str:
     """The call that puts a number, or the offset of a written value, in its slot."""
     if scalar := field.scalar:
         number, unset = scope.number(scalar), default(field, scope)
@@ -133,7 +133,7 @@ def _add(field: ir.Field, value: str, scope: Scope) -> str:
     return scope.call(helper, "builder", field.id, value)
 
 
-def _write(field: ir.Field, value: str, scope: Scope) -> str:
+def write_call(field: ir.Field, value: str, scope: Scope) -> str:
     """The call that writes a value ahead of its table; none if it lies within it."""
     if field.scalar or field.is_struct:
         return ""
@@ -156,18 +156,13 @@ def _write(field: ir.Field, value: str, scope: Scope) -> str:
 def attributes(fields: list[Named], scope: Scope, hints: Hints) -> Iterator[Attribute]:
     variables = {named.field.id: named.variable for named in fields}
     for named in fields:
-        field, own = named.field, f"self.{named.variable}"
-        written, unset = _write(field, own, scope), default(field, scope)
-        inline = f"{own}.Pack(builder)" if field.is_struct else own
+        field, unset = named.field, default(named.field, scope)
         yield Attribute(
             named.variable,
             hints.attribute(field),
             unset,
             f"{_unpack(field, variables, scope)} if at[{field.id}] else {unset}",
             is_sequence=field.is_vector,
-            written=written,
-            added=_add(field, named.variable if written else inline, scope),
-            may_be_absent=not field.scalar,
         )
 
 

@@ -213,7 +213,8 @@ class FieldSource:
         self._call("else: ", f"{value}, {tag} = {call}")
         function.add(f"if {value}: {self._mark(field, tag_field)}")
         if field.shape is SINGLE:
-            function.add(f"else: {tag} = b''")
+            # Only a `LoneTag` gives a tag and no value.
+            function.add(f"elif {tag}: {self._mark(tag_field)}", f"else: {tag} = b''")
 
 
 @cache

@@ -35,6 +35,13 @@ from .pack_scalars import collect
 _Stored = tuple[int, int]
 
 
+class LoneTag:
+    """Stands for a union's value, to store the tag without one, as flatc can."""
+
+    def __init__(self, tag: int) -> None:
+        self.tag = tag
+
+
 def implied_tag(union: UnionType, value: object) -> int | None:
     """The tag of the first member that can hold a value, if any can. None has tag 0."""
     for cls in type(value).__mro__:
@@ -64,6 +71,8 @@ class UnionWriter:
         """The offset and the tag of a value, which are both 0 for None."""
         if tag is None and type(value) in self._union.first_tags:
             tag = self._union.first_tags[type(value)]
+        elif type(value) is LoneTag:
+            return 0, value.tag
         else:
             tag = self._tag(value, tag, written)
         if type(value) is int:

@@ -19,6 +19,8 @@ _INF = float("inf")
 class _Number:
     """A scalar type. `add` takes the builder, a slot, a value and the default."""
 
+    is_struct = False
+
     def __init__(self, code: str, flags: str) -> None:
         self.code = code
         self.size = struct.calcsize(f"<{code}")

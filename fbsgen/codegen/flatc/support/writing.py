@@ -140,6 +140,10 @@ def _readable_as(kind: _Number, array: Any) -> Any:
 
 def _prepend_numbers(builder: Any, values: Any, kind: _Number) -> Any:
     builder.StartVector(kind.size, len(values), kind.size)
+    return _fill_with_numbers(builder, values, kind)
+
+
+def _fill_with_numbers(builder: Any, values: Any, kind: _Number) -> Any:
     for index in reversed(range(len(values))):
         value, method = values[index], kind.method
         # flatc's code takes a [byte] as unsigned, and so refuses a negative number.
@@ -202,6 +206,35 @@ def _offset_vector(builder: Any, offsets: list[Any]) -> Any:
     return builder.EndVector()
 
 
+# The next three write a vector as flatc's `Pack` does, after a call of `start`, which is
+# the module's function for that vector, or what a program has put in its place.
+def _numbers_after(start: Any, builder: Any, values: Any, kind: _Number) -> Any:
+    if _numpy and type(values) is _numpy.ndarray:
+        return _put_numbers(builder, values, kind)
+    values = _items(values)
+    start(builder, len(values))
+    return _fill_with_numbers(builder, values, kind)
+
+
+def _structs_after(start: Any, builder: Any, values: Any) -> Any:
+    values = _items(values)
+    start(builder, len(values))
+    for value in reversed(values):
+        value.Pack(builder)
+    return builder.EndVector()
+
+
+def _offsets_after(start: Any, builder: Any, values: Any, of_strings: bool) -> Any:
+    offsets = [
+        _put_string(builder, value) if of_strings else value.Pack(builder)
+        for value in _items(values)
+    ]
+    start(builder, len(offsets))
+    for offset in reversed(offsets):
+        builder.PrependUOffsetTRelative(offset)
+    return builder.EndVector()
+
+
 # Looking a value up refuses what is not a bool, which `struct` would pack as one.
 _BOOLS = {False: False, True: True}
 _NOT_PLAIN = (*PACK_ERRORS, LookupError, AttributeError)
@@ -215,6 +248,9 @@ class _Shape:
     of one within; its value is nested in a list for each array around it.
     """
 
+    # `isinstance` would not do, as a joined file may define these classes twice.
+    is_struct = True
+
     def __init__(
         self, alignment: int, size: int, *members: tuple[str, Any, int, int]
     ) -> None:
@@ -222,10 +258,9 @@ class _Shape:
         self.kinds: list[_Number] = []
         self.code, self.has_arrays = "", False
         for _, kind, length, padding in members:
-            is_struct = isinstance(kind, _Shape)
-            self.kinds += kind.kinds if is_struct else [kind]
+            self.kinds += kind.kinds if kind.is_struct else [kind]
             self.code += f"{kind.code}{padding}x"
-            self.has_arrays |= bool(length or (is_struct and kind.has_arrays))
+            self.has_arrays |= bool(length or (kind.is_struct and kind.has_arrays))
         self.bools = [index for index, kind in enumerate(self.kinds) if kind is _BOOL]
         # Takes every leaf, if there are no arrays.
         self.pack = struct.Struct(f"<{self.code}").pack
@@ -277,7 +312,7 @@ def _leaves(shape: _Shape, value: Any) -> list[Any]:
     leaves = []
     for name, kind, length, _ in shape.members:
         member = getattr(value, name)
-        if isinstance(kind, _Number):
+        if not kind.is_struct:
             # As in flatc's code, the elements past an array's end are left out.
             if length and len(member) < length:
                 raise _wrong_length(member, length)
@@ -299,7 +334,7 @@ def _prepend_struct(builder: Any, shape: _Shape, leaves: list[Any]) -> None:
     for _, kind, length, padding in reversed(shape.members):
         if padding:
             builder.Pad(padding)
-        if isinstance(kind, _Number):
+        if not kind.is_struct:
             value = leaves.pop()
             for index in reversed(range(length or 1)):
                 getattr(builder, kind.method)(value[index] if length else value)

@@ -21,6 +21,8 @@ class JsonOptions(NamedTuple):
     allow_non_utf8: bool = False
     # Keys have no quotes, as in flatc without --strict-json.
     bare_keys: bool = False
+    # A union's tag is shown even if there is no value, as in flatc.
+    lone_tags: bool = False
 
 
 def checked_options(label: str, given: tuple[Any, ...]) -> JsonOptions:

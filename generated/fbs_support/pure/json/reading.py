@@ -86,7 +86,7 @@ class Rules:
                     if field.tag_field:
                         self._set_union(compound, field, obj, value, given)
                     elif field.is_tag:
-                        self._check_tags(compound, field, obj, convert(value), given)
+                        self.check_tags(compound, field, obj, convert(value), given)
                     else:
                         setattr(obj, field.name, convert(value))
             except JsonError as error:
@@ -184,7 +184,7 @@ class Rules:
             raise JsonError(f"the tag {member} names no member of {field.element.name}")
         return None
 
-    def _check_tags(
+    def check_tags(
         self, table: Any, tag_field: Field, obj: Any, tags: Any, fields: dict[str, Any]
     ) -> None:
         """Check a union's tag, which `_set_union` sets. Only NONE may lack its value."""

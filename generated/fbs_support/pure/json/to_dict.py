@@ -145,6 +145,8 @@ def _union(reader: Any, field: Field, options: JsonOptions) -> Iterator[Any]:
             yield field, _lenient_value(reader, field, tags)
         else:
             yield field, getattr(reader, field.name)
+    elif options.lone_tags and has_tag and not has_value:
+        yield tag_field, tags
     elif options.defaults or (has_tag and not tags):
         yield tag_field, 0
 

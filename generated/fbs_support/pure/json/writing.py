@@ -34,7 +34,7 @@ class _Verbatim(str):
     __slots__ = ()
 
 
-class _Writer(PlainWalk):
+class Writer(PlainWalk):
     def __init__(self, options: JsonOptions) -> None:
         super().__init__(options)
         self._line_end = "" if options.indent is None else "\n"
@@ -101,7 +101,7 @@ class _Writer(PlainWalk):
         return self._spellers.get(types.pop()) if len(types) == 1 else None
 
 
-_writer_for = lru_cache(16)(_Writer)
+_writer_for = lru_cache(16)(Writer)
 
 
 def _quoted_unless_finite(number: float) -> str:
