@@ -29,10 +29,12 @@ ANY_ENGINE = {
     "test_hatch_hook.py",
     "test_json_schema.py",
     "test_layers.py",
+    "test_linked_folders.py",
     "test_make_native.py",
     "test_ownership.py",
     "test_ownership_property.py",
     "test_readable_schema.py",
+    "test_signals_and_locks.py",
     "test_speedups_installed.py",
     "test_splitting.py",
 }

@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fbsgen.output.plan import TEMP_SUFFIX, Change, Plan, access_error
+from fbsgen.output.termination import unwinding_on_termination
 
 # A file's bytes: whole, or in pieces that are made while it is written.
 Content = bytes | Iterator[bytes]
@@ -26,7 +27,7 @@ def apply(*plans: Plan, also: Mapping[Path, bytes] | None = None) -> None:
     backups = [backup for plan in plans for backup in plan.backups]
     copies = {backup.path: backup.data for backup in backups}
     originals = {backup.path: backup.original for backup in backups}
-    with _staged(_contents(manifests), {}):
+    with unwinding_on_termination(), _staged(_contents(manifests), {}):
         write_files({**copies, **_contents(changes), **(also or {})}, originals)
         _remove(changes)
     _remove(manifests)
@@ -80,7 +81,7 @@ def write_files(
 
     A file keeps its mode, or takes that of the file which `originals` gives for it.
     """
-    with _staged(contents, originals or {}):
+    with unwinding_on_termination(), _staged(contents, originals or {}):
         pass
 
 
@@ -102,8 +103,8 @@ def _staged(
                     problem = f"'{parent.name}' is not a folder"
                     raise NotADirectoryError(errno.ENOTDIR, problem)
                 if not parent.is_dir():
-                    parent.mkdir(exist_ok=True)
                     new_folders.append(parent)
+                    parent.mkdir(exist_ok=True)
             _write_like(originals.get(path, path), temp_files[path], data)
         yield
         for path, data in contents.items():

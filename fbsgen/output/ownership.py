@@ -53,11 +53,18 @@ class Ownership:
         # The files that we may not remove. These are more than `others` claim:
         # see `_without_moved`.
         self.held: set[Path] = set()
+        # For each file, the digests with which our own run last wrote it.
+        self._ours_before: dict[Path, frozenset[str]] = {}
+        of_others = {}
         for path, manifest in self.stored.items():
             for file, claim in manifest.claims.items():
                 self.written[file] |= claim.digests
-            if path != run.manifest.path and not self._is_our_earlier_run(manifest):
-                self._settle_with(path, manifest)
+            if path == run.manifest.path or self._is_our_earlier_run(manifest):
+                self._ours_before |= {f: c.digests for f, c in manifest.claims.items()}
+            else:
+                of_others[path] = manifest
+        for path, manifest in of_others.items():
+            self._settle_with(path, manifest)
 
     def imports(self) -> list[str]:
         """Return the extern packages that any run into the folder imports."""
@@ -100,8 +107,13 @@ class Ownership:
         self._check_same_settings(path, manifest)
         self._check_no_rival_schema(path, remaining)
         # A file that both runs need gets our text, so its digest changes for them too.
+        # An include without a location keeps its digest, by which alone it is known.
         claims = {
-            file: replace(claim, digests=self._claims.get(file, claim).digests)
+            file: (
+                replace(claim, digests=self._claims.get(file, claim).digests)
+                if claim.schema or file not in self._run.schemas
+                else claim
+            )
             for file, claim in remaining.items()
         }
         self.others[path] = replace(manifest, claims=claims)
@@ -188,14 +200,31 @@ class Ownership:
         """Two schemas may share a module only if they give it the same text."""
         for file in sorted(claims.keys() & self._run.schemas.keys()):
             ours, theirs = self._claims[file], claims[file]
-            differs = ours.digests.isdisjoint(theirs.digests)
-            if differs and self._is_for_another_schema(file, theirs):
+            if not ours.digests.isdisjoint(theirs.digests):
+                continue
+            second = display_name(self._run.schemas[file])
+            retire = f"is no longer generated here, delete {display_name(path)}"
+            if self._is_for_another_schema(file, theirs):
                 schema = self._find(theirs.schema)
                 first = display_name(schema) if schema else theirs.schema
-                second = display_name(self._run.schemas[file])
                 raise file_error(
                     display_name(file),
                     f"'{first}' and '{second}' both become this module",
-                    f"rename one of them; if the first is no longer generated here,"
-                    f" delete {display_name(path)}",
+                    f"rename one of them; if the first {retire}",
                 )
+            if theirs.schema is None and not self._has_changed_since_our_run(file):
+                raise file_error(
+                    display_name(file),
+                    f"another run's include and '{second}' both become this module",
+                    "rename one of them; if they are one schema, repeat the other run"
+                    f" first; if that {retire}",
+                )
+
+    def _has_changed_since_our_run(self, file: Path) -> bool:
+        """Whether our run made this module before, with another text.
+
+        Runs only come to share a module while they agree on its text. So if ours has
+        changed since, an edit of the schema explains why they no longer agree.
+        """
+        digests = self._claims[file].digests
+        return self._ours_before.get(file, digests) != digests

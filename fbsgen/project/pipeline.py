@@ -1,8 +1,10 @@
 """The main job, from schema files to an output folder."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import TypeVar
 
 from fbsgen.codegen.common import header
 from fbsgen.codegen.common.wrapping import DEFAULT_LINE_LENGTH
@@ -14,6 +16,7 @@ from fbsgen.diagnostics import Report, SchemaError
 from fbsgen.frontend.compiler import compile_files
 from fbsgen.frontend.paths import display_name
 from fbsgen.output.apply import apply
+from fbsgen.output.locking import locked
 from fbsgen.output.manifest import Claim, Locations, Manifest, digest
 from fbsgen.output.ownership import Ownership, Run
 from fbsgen.output.package import plan_package, shared_file_error
@@ -21,6 +24,21 @@ from fbsgen.output.plan import Plan
 from fbsgen.project.config import black_line_length, named_project
 from fbsgen.project.sharing import check_not_generated_twice, check_sharing
 from fbsgen.project.target import Target
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class _Draft:
+    """A target's texts, which are made without a look at its output folder."""
+
+    target: Target
+    # The schemas that were asked for, as opposed to those that are only included.
+    entries: list[Path]
+    package: Package
+    line_length: int
+    files: Mapping[PurePosixPath, str]
 
 
 @dataclass(frozen=True)
@@ -39,8 +57,8 @@ class Build:
 
 
 def generate(targets: Iterable[Target]) -> list[Build]:
-    builds = prepare(targets)
-    apply(*(build.plan for build in builds))
+    with prepared(targets) as builds:
+        apply(*(build.plan for build in builds))
     return builds
 
 
@@ -53,17 +71,29 @@ def warnings_of(builds: Iterable[Build]) -> list[str]:
     ]
 
 
-def prepare(targets: Iterable[Target]) -> list[Build]:
-    """Plan every target without writing, and report all their faults together."""
-    builds, report = [], Report()
-    for target in targets:
+@contextmanager
+def prepared(targets: Iterable[Target], to_write: bool = True) -> Iterator[list[Build]]:
+    """Plan every target. With `to_write`, no other run can outdate the plans in the block.
+
+    The slow part comes before the lock, so that parallel runs hardly wait.
+    """
+    drafts = _for_each(targets, _draft)
+    with locked(draft.target.output for draft in drafts) if to_write else nullcontext():
+        builds = _for_each(drafts, _plan)
+        _check_no_shared_file(builds)
+        yield builds
+
+
+def _for_each(items: Iterable[T], step: Callable[[T], R]) -> list[R]:
+    """Take a step for every item, and report all their faults together."""
+    results, report = [], Report()
+    for item in items:
         try:
-            builds.append(_prepare(target))
+            results.append(step(item))
         except SchemaError as error:
             report.diagnostics += error.diagnostics
     report.raise_if_any()
-    _check_no_shared_file(builds)
-    return builds
+    return results
 
 
 def _check_no_shared_file(builds: list[Build]) -> None:
@@ -75,7 +105,7 @@ def _check_no_shared_file(builds: list[Build]) -> None:
                 raise shared_file_error(path, outputs[path], output)
 
 
-def _prepare(target: Target) -> Build:
+def _draft(target: Target) -> _Draft:
     check_sharing(target)
     entries = target.own_schemas()
     schema = compile_files(entries, target.search_path, last_dirs=target.folders)
@@ -84,29 +114,31 @@ def _prepare(target: Target) -> Build:
     check_not_generated_twice(entries, package)
     line_length = black_line_length(target.output) or DEFAULT_LINE_LENGTH
     files = package_files(package, line_length, target.lender)
-    run = _describe_run(target, entries, package, files)
+    return _Draft(target, entries, package, line_length, files)
+
+
+def _plan(draft: _Draft) -> Build:
+    target, files = draft.target, draft.files
+    run = _describe_run(draft, files)
     if target.lender:
         # A borrowed support checks the extern packages. All runs into a folder share
         # it, so it lists the packages of the others too.
         imports = Ownership(run).imports()
-        files |= borrowed_support(target.lender, imports, line_length)
-        run = _describe_run(target, entries, package, files)
-    return Build(target, sorted(schema.files), run, plan_package(run, files))
+        files = {**files, **borrowed_support(target.lender, imports, draft.line_length)}
+        run = _describe_run(draft, files)
+    schemas = sorted(draft.package.schema.files)
+    return Build(target, schemas, run, plan_package(run, files))
 
 
-def _describe_run(
-    target: Target,
-    entries: Iterable[Path],
-    package: Package,
-    files: Mapping[PurePosixPath, str],
-) -> Run:
-    """`entries` are the schemas that were asked for, and `files` what will be written."""
+def _describe_run(draft: _Draft, files: Mapping[PurePosixPath, str]) -> Run:
+    """`files` are what will be written."""
+    target, package = draft.target, draft.package
     roots = target.root_folders()
     folders = sorted({*roots, *(file.path.parent for file in package.files)})
     # The output comes last, so that its project wins if two have the same name.
     projects = filter(None, map(named_project, [*folders, target.output]))
     locations = Locations(target.output, dict(projects))
-    requested = set(entries)
+    requested = set(draft.entries)
     by_source = {package.places[f.path].source: f.path for f in package.files}
     texts = {target.output / file: text for file, text in files.items()}
     schemas = {
@@ -114,7 +146,7 @@ def _describe_run(
         for file, text in texts.items()
         if (source := header.source_of(text))
     }
-    around_roots = {root.parent for root in roots}
+    around_roots = {f for root in roots for f in _surroundings(root, target.output)}
 
     def is_near(schema: Path) -> bool:
         """A far or installed include may be elsewhere on the next machine."""
@@ -138,3 +170,13 @@ def _describe_run(
         claims={file: claim(file, text) for file, text in texts.items()},
     )
     return Run(manifest, locations, roots, schemas, is_complete=bool(target.config))
+
+
+def _surroundings(root: Path, output: Path) -> Iterator[Path]:
+    """Yield the folders around a root that are laid out alike on every machine."""
+    yield root.parent
+    if project := named_project(root):
+        yield project[1]
+    else:
+        # The root's own location is counted from the output, by way of this folder.
+        yield from [f for f in root.parents[:-1] if f in output.parents][:1]

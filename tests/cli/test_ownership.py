@@ -137,18 +137,37 @@ def test_config_lists_a_module_that_is_on_no_manifest(project, write, run, gener
     assert run("generate") == run("generate", "--check") == OK
 
 
-def test_two_far_includes_of_one_name(write, generate):
+@pytest.mark.parametrize("is_far", [False, True])
+@pytest.mark.parametrize("other", ["table Y {}", "table X { n:int; }"])
+def test_two_includes_of_one_name(write, generate, other, is_far):
     write({f"p/{root}/{root}.fbs": 'include "x.fbs";' for root in "st"})
-    write({"far/x.fbs": "table X {}", "other/x.fbs": "table Y {}"})
+    write({"far/x.fbs": "table X {}", "other/x.fbs": other})
+    if is_far:
+        write({"p/pyproject.toml": NAMED("app")})
     assert generate("p/s", "-I", "far") == OK
     before = tree("gen")
     status, _, err = generate("p/t", "-I", "other")
     assert status == 1 and "both become this module" in err and tree("gen") == before
     assert generate("p/t", "-I", "far") == OK
-    write({"far/x.fbs": "table X { n:int; }"})
-    status, _, err = generate("p/t", "-I", "far")
-    assert status == 0 and err.startswith("gen/x.py: warning: another run")
+    for fields in ("a:int;", "a:int; b:int;"):
+        write({"far/x.fbs": f"table X {{ {fields} }}"})
+        status, _, err = generate("p/t", "-I", "far")
+        assert status == 0 and err.startswith("gen/x.py: warning: another") == is_far
     assert generate("p/s", "-I", "far") == OK
+
+
+@pytest.mark.parametrize("is_far", [False, True])
+def test_copies_of_an_include_that_drift_apart(write, generate, is_far):
+    write({f"p/{root}/{root}.fbs": 'include "x.fbs";' for root in "st"})
+    write({"one/x.fbs": "table X {}", "two/x.fbs": "table X {}"})
+    if is_far:
+        write({"p/pyproject.toml": NAMED("app")})
+    assert generate("p/s", "-I", "one") == generate("p/t", "-I", "two") == OK
+    write({"two/x.fbs": "table X { n:int; }"})
+    status, _, err = generate("p/t", "-I", "two")
+    if is_far:
+        status, _, err = generate("p/s", "-I", "one")
+    assert status == 1 and "both become this module" in err
 
 
 def test_borrowed_support_suits_every_run(write, generate):

@@ -44,22 +44,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from fbsgen.cli.common.targets import chosen_targets
-    from fbsgen.output.apply import apply
     from fbsgen.project import pipeline
-    from fbsgen.project.depfile import depfile_of
 
     checking = options.check or options.diff
-    builds = pipeline.prepare(chosen_targets(options, options.output, options.support))
-    plans = [build.plan for build in builds]
-    changes = [c for plan in plans for c in _listed_changes(plan, checking)]
+    targets = chosen_targets(options, options.output, options.support)
+    with pipeline.prepared(targets, to_write=not checking) as builds:
+        if not checking:
+            _write(builds, options.depfile)
+    changes = [c for build in builds for c in _listed_changes(build.plan, checking)]
     changes.sort(key=lambda change: change.path)
     if not checking:
-        also = {}
-        if options.depfile:
-            depfile = absolute(options.depfile)
-            _check_depfile(depfile, builds)
-            also[depfile] = os.fsencode(depfile_of(builds))
-        apply(*plans, also=also)
         for warning in pipeline.warnings_of(builds):
             print(warning, file=sys.stderr)
     for change in changes:
@@ -71,6 +65,18 @@ def run(options: Namespace) -> int:
             print(f"not added to git: {display_name(path)}")
             failed = True
     return int(failed)
+
+
+def _write(builds: list[Build], depfile_name: str | None) -> None:
+    from fbsgen.output.apply import apply
+    from fbsgen.project.depfile import depfile_of
+
+    also = {}
+    if depfile_name:
+        depfile = absolute(depfile_name)
+        _check_depfile(depfile, builds)
+        also[depfile] = os.fsencode(depfile_of(builds))
+    apply(*(build.plan for build in builds), also=also)
 
 
 def _listed_changes(plan: Plan, checking: bool) -> list[Change]:
