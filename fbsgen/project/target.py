@@ -1,8 +1,10 @@
 """What to generate: which schemas, into which folder."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from fbsgen.codegen.python.externs import Extern
@@ -88,14 +90,23 @@ class Target:
 
     def own_schemas(self) -> list[Path]:
         """Return the files to generate, in one order on every system."""
-        files: set[Path] = set()
+        found: list[tuple[bool, Path]] = []
+        real_path = cache(self.provider.real_path)
         for path in self.schemas:
-            if not (found := self.schemas_at(path)):
+            if not (files := self.schemas_at(path)):
                 which = " that is not excluded" if self.exclude else ""
                 message = f"this folder holds no .fbs file{which}"
                 raise file_error(self.provider.name_of(path), message)
-            files.update(file for file in found if not self.extern_source(file))
-        return sorted(files, key=lambda file: file.parts)
+            for file in (file for file in files if not self.extern_source(file)):
+                is_linked = file != path and real_path(file.parent) != (
+                    real_path(path) / file.parent.relative_to(path)
+                )
+                found.append((is_linked, file))
+        # A folder that one PATH links to may lie below another, which then names it.
+        chosen: dict[Path, Path] = {}
+        for _, file in sorted(found, key=lambda item: (item[0], item[1].parts)):
+            chosen.setdefault(real_path(file.parent) / file.name, file)
+        return sorted(chosen.values(), key=lambda file: file.parts)
 
     def schemas_at(self, path: Path) -> list[Path]:
         """Return the schemas below a folder. Any other path stands for itself."""
@@ -104,12 +115,32 @@ class Target:
         return [file for _, files in self.search(path, ".fbs") for file in files]
 
     def search(self, root: Path, suffix: str) -> Iterator[tuple[Path, list[Path]]]:
-        """Yield each folder that is searched, with its files that have the suffix."""
-        for parent, folders, names in self.provider.walk(root):
-            here = Path(parent)
-            folders[:] = [f for f in folders if self.is_searched(here / f, root)]
-            files = (here / name for name in names if name.endswith(suffix))
-            yield here, [file for file in files if self.is_searched(file, root)]
+        """Yield each folder that is searched, with its files that have the suffix.
+
+        A folder that several paths lead to comes once, by the one with the fewest
+        links. A link to a folder above itself is a loop, and is not followed.
+        """
+        real_path = self.provider.real_path
+        real_root, seen = real_path(root), set()
+        # The walk does not enter a link, so each one gets a walk of its own, later.
+        starts = deque([root])
+        while starts:
+            for parent, folders, names in self.provider.walk(starts.popleft()):
+                here = Path(parent)
+                if (real := real_path(here)) in seen:
+                    folders.clear()
+                    continue
+                seen.add(real)
+                folders[:] = sorted(
+                    f for f in folders if self.is_searched(here / f, root)
+                )
+                above = {*real.parents, *real_root.parents}
+                for name in folders:
+                    target = real_path(real / name)
+                    if target != real / name and target not in above:
+                        starts.append(here / name)
+                files = (here / name for name in names if name.endswith(suffix))
+                yield here, [file for file in files if self.is_searched(file, root)]
 
     def is_searched(self, path: Path, root: Path) -> bool:
         """Hidden files and folders are left out, as other tools keep copies in them."""

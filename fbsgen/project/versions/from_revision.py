@@ -119,11 +119,19 @@ def _check_roots(target: Target, files: RevisionFiles) -> None:
         if not (real.is_relative_to(files.top) or files.has(real)):
             message = "this is outside the repository, so it cannot be compared"
             raise file_error(files.name_of(root), message)
-        for submodule in files.missing_submodules:
-            if submodule.is_relative_to(real):
-                schema = root / submodule.relative_to(real) / "any.fbs"
-                if target.is_searched(schema, root):
-                    files.check_available(submodule)
+        if files.missing_submodules and files.is_folder(root):
+            _check_submodules_below(root, target, files)
+
+
+def _check_submodules_below(root: Path, target: Target, files: RevisionFiles) -> None:
+    """Refuse a missing submodule that the search would enter, even through a link."""
+    for folder, _ in target.search(root, ".fbs"):
+        for path in (folder / name for name in files.names_in(folder)):
+            real = files.real_path(path)
+            # Only its name can tell whether a link into a submodule leads to a folder.
+            may_be_folder = real in files.missing_submodules or not real.suffix
+            if may_be_folder and target.is_searched(path / "any.fbs", root):
+                files.check_available(path)
 
 
 def _moved_schemas(

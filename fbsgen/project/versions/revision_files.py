@@ -141,16 +141,19 @@ class RevisionFiles:
         return is_listed or self.is_folder(path)
 
     def walk(self, folder: Path) -> Iterator[tuple[str, list[str], list[str]]]:
-        real, folders, files = self.real_path(folder), [], []
-        for name in dict.fromkeys(self.names_in(real)):
-            if (path := real / name) in self._folders:
-                folders.append(name)
-            # As on disk, a link to a folder is not entered, and is no file either.
-            elif path not in self._links or not self.is_folder(path):
-                files.append(name)
+        real = self.real_path(folder)
+        names = dict.fromkeys(self.names_in(real))
+        folders = [name for name in names if self._leads_to_a_folder(real / name)]
+        files = [name for name in names if not self._leads_to_a_folder(real / name)]
         yield str(folder), folders, files
         for name in folders:
-            yield from self.walk(folder / name)
+            # As on disk, a link to a folder is listed, but not entered.
+            if real / name in self._folders:
+                yield from self.walk(folder / name)
+
+    def _leads_to_a_folder(self, path: Path) -> bool:
+        """As `is_folder`, but quicker, for a path whose own folder is a real one."""
+        return self.is_folder(path) if path in self._links else path in self._folders
 
     def place_of(self, path: Path) -> Path:
         """Where the revision has what lies at this path today.
