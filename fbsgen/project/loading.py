@@ -74,7 +74,8 @@ def load_schema(path: AnyPath, include: Paths) -> Loaded:
 def load_compiled(
     schema: ir.Schema, entry: Path, include_dirs: Sequence[Path]
 ) -> Loaded:
-    package = Package(schema, Roots([entry.parent], include_dirs))
+    roots = Roots([entry.parent], include_dirs)
+    package = Package(schema, roots, entry=schema.files[entry])
     with next_package(schema_name(package, schema.files[entry])) as top:
         modules = _import_package(package, top)
         # The first release numbered its packages in the order of all loads, and

@@ -173,7 +173,8 @@ def test_file_identifier_comes_from_the_file_that_names_the_root(write, run):
     status, _, err = run("generate", "s")
     assert status == 1 and "one.fbs" in err and "two.fbs" in err
     write({"s/t.fbs": 'table T {} root_type T; file_identifier "OWN\\"";'})
-    fbsgen.generate(["s"], "own")
+    assert "another file identifier" in run("generate", "s")[2]
+    fbsgen.generate(["s/t.fbs"], "own")
     assert import_package("own")("t").TT().to_bytes()[4:8] == b'OWN"'
 
 

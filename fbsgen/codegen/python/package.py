@@ -15,8 +15,13 @@ from fbsgen.diagnostics import Report, Span
 
 class Package:
     def __init__(
-        self, schema: ir.Schema, roots: Roots, externs: Sequence[Extern] = ()
+        self,
+        schema: ir.Schema,
+        roots: Roots,
+        externs: Sequence[Extern] = (),
+        entry: ir.File | None = None,
     ) -> None:
+        """`entry` is the one file that the package is loaded for, if there is one."""
         self.schema = schema
         extern_places = place_externs(schema.files, externs)
         # The files that other packages have generated, each with the name of one.
@@ -29,7 +34,7 @@ class Package:
         self.places = place_modules(own, roots) | extern_places
         self.imported_packages = self._imported_packages()
         self._check_extern_identifiers()
-        self.identifiers = file_identifiers(schema)
+        self.identifiers = file_identifiers(schema, entry)
         self.long_prefixed = widths.long_prefixed_tables(schema)
         self._type_names = {p: names.type_names(f) for p, f in schema.files.items()}
         self._members: dict[ir.Ref, dict[int, str]] = {}
@@ -100,32 +105,39 @@ class Package:
         report.raise_if_any()
 
 
-def file_identifiers(schema: ir.Schema) -> dict[ir.TableRef, bytes | None]:
-    """The file identifier of each root table.
+def file_identifiers(
+    schema: ir.Schema, entry: ir.File | None = None
+) -> dict[ir.TableRef, bytes | None]:
+    """The file identifier of each root table that has one.
 
-    If the file that declares a table names it as its root, that file decides.
-    Otherwise all the files that name it must agree.
+    A class has one identifier, so the files that give it one must agree. But a package
+    that is loaded for `entry` serves no other file. There the entry decides, as in
+    flatc, and after it the file that declares the table.
     """
+    giving = [
+        (f.root_type, f) for f in schema.files.values() if f.root_type and f.identifier
+    ]
+    deciding = {root: f for root, f in giving if entry and root.file == f.path}
+    deciding |= {root: file for root, file in giving if file is entry}
     report = Report()
-    files = schema.files.values()
-    own = {
-        file.root_type: file.identifier
-        for file in files
-        if file.root_type and file.root_type.file == file.path
-    }
     naming: dict[ir.TableRef, ir.File] = {}
-    for file in files:
-        if file.root_type and file.identifier and file.root_type not in own:
-            first = naming.setdefault(file.root_type, file)
-            if first.identifier != file.identifier:
-                report.error(
-                    file.identifier_span,
-                    f"'{file.root_type.name}' has another file identifier"
-                    f" at {first.identifier_span}",
-                    "name it root_type, with one identifier, in the file that declares it",
-                )
+    for root, file in giving:
+        first = naming.setdefault(root, file)
+        if first.identifier != file.identifier and root not in deciding:
+            report.error(
+                file.identifier_span,
+                f"'{root.name}' has another file identifier at {first.identifier_span}",
+                "its class can have only one: give both files the same,"
+                " or give each a root table of its own",
+            )
     report.raise_if_any()
-    return own | {root: file.identifier for root, file in naming.items()}
+    return {root: file.identifier for root, file in (naming | deciding).items()}
+
+
+def files_used_by(file: ir.File, schema: ir.Schema) -> set[Path]:
+    """The files that declare a file's root, its messages and the types of its fields."""
+    refs = [ref for _, ref in (*_references(file, schema), *_messages(file))]
+    return {ref.file for ref in (*refs, file.root_type) if ref}
 
 
 def _files_reaching_a_cycle(files: Iterable[ir.File], schema: ir.Schema) -> set[Path]:
