@@ -25,18 +25,25 @@ T = TypeVar("T")
 def compare(old: Version, new: Version) -> list[Diagnostic]:
     context = Context(old, new)
     files = _match_files(old, new)
-    for was, now in files:
-        _compare_roots(was, now, context)
-    compare_services(context)
     successors = {was.path: now.path for was, now in files}
+    # The files whose root, if they had one, must now be that of another file.
+    rootless = [f for f in old.schema.files.values() if f.path not in successors]
+    rootless = [file for file in rootless if file.path not in old.extern]
+    root_names = {f.root_type.name for f in new.schema.files.values() if f.root_type}
+    for was, now in files:
+        if was.root_type and not now.root_type and was.root_type.name in root_names:
+            rootless.append(was)
+        else:
+            _compare_roots(was, now, context)
+    _match_services(context, successors)
     _match_types(context, successors)
     for item in old.types.values():
         _check_survives(item, context, successors)
+    for file in rootless:
+        _check_root_survives(file, context)
     for file in old.schema.files.values():
-        if file.path not in successors and file.path not in old.extern:
-            _check_root_survives(file, context)
         if file.path in old.stand_ins:
-            message = "the old version does not hold this file"
+            message = "the old version has no copy of its own of this file"
             context.report("not-compared", file.span, message)
     findings = dict.fromkeys(context.findings)
     return sorted(findings, key=lambda f: (f.position, f.rule and f.rule.id))
@@ -69,13 +76,22 @@ def _match_files(old: Version, new: Version) -> list[tuple[ir.File, ir.File]]:
     def source(file: ir.File, is_new: bool) -> Hashable:
         return (new if is_new else old).sources[file.path]
 
+    def ending(length: int, with_source: bool) -> Callable[[ir.File, bool], Hashable]:
+        return lambda file, is_new: (
+            with_source and source(file, is_new),
+            file.path.parts[-length:],
+        )
+
+    paths = [*old.sources, *new.sources]
+    lengths = range(max((len(path.parts) for path in paths), default=0), 1, -1)
     pairs = _pair_up(
         old.schema.files.values(),
         new.schema.files.values(),
         source,
-        # Several targets may hold a file at the same path below their roots.
-        lambda file, is_new: (source(file, is_new), file.path.parts[-3:]),
-        lambda file, is_new: (source(file, is_new), file.path.parts[-2:]),
+        # Several roots may hold a file at the same path. Then those two belong
+        # together whose whole paths have the longest ending in common.
+        *(ending(length, with_source=True) for length in lengths),
+        *(ending(length, with_source=False) for length in lengths),
         lambda file, is_new: file.root_type.name if file.root_type else file.path,
         lambda file, is_new: bool(file.root_type),
         lambda file, is_new: None,
@@ -95,17 +111,13 @@ def _match_files(old: Version, new: Version) -> list[tuple[ir.File, ir.File]]:
 def _names_in(file: ir.File) -> set[str]:
     return {
         name for item in file.types for name in (folded(item.name), *_inner_names(item))
-    }
+    } | {folded(service.name) for service in file.services}
 
 
 def _compare_roots(old: ir.File, new: ir.File, context: Context) -> None:
     was, now = old.root_type, new.root_type
-    roots = (file.root_type for file in context.new.schema.files.values())
     if was and now and not context.is_another_type(was, now):
         context.pair(was, now)
-    elif was and not now and any(root and root.name == was.name for root in roots):
-        _check_root_survives(old, context)
-        return
     elif was:
         change = f"from '{was.name}' to " + (f"'{now.name}'" if now else "none")
         message = f"the root type changes {change}"
@@ -133,14 +145,32 @@ def _check_root_survives(old: ir.File, context: Context) -> None:
     new_files = [
         file
         for file in context.new.schema.files.values()
-        if (root := file.root_type)
-        and (key_of(root) in successors or root.name == old.root_type.name)
+        if file.root_type and key_of(file.root_type) in successors
     ]
     if new_files and all(file.identifier != old.identifier for file in new_files):
         _compare_identifiers(old, new_files[0], context)
     elif successors and not new_files:
         message = f"'{old.root_type.name}' is no longer a root type"
         context.report("root-type-changed", old.root_span, message)
+
+
+def _match_services(context: Context, files: dict[Path, Path]) -> None:
+    """A service keeps its name, which is on the wire, but several files may use that."""
+    old, new = context.old.services, context.new.services
+    pairs = _pair_up(
+        old,
+        new,
+        lambda s, is_new: (s.file if is_new else files.get(s.file), s.full_name),
+        lambda s, is_new: (s.full_name, frozenset(call.name for call in s.calls)),
+        lambda s, is_new: s.full_name,
+    )
+    for was, now in pairs:
+        compare_services(was, now, context)
+    kept = {(was.file, was.full_name) for was, _ in pairs}
+    for was in old:
+        if (was.file, was.full_name) not in kept and was.file not in context.old.extern:
+            message = f"the service '{was.full_name}' is removed"
+            context.report("rpc-removed", was.span, message)
 
 
 def _match_types(context: Context, files: dict[Path, Path]) -> None:

@@ -80,6 +80,9 @@ def _compare_fields(was: ir.Field, now: ir.Field, label: str, context: Context) 
     if was.deprecated and folded(was.name) != folded(now.name):
         report("field-slot-reused", f"takes the slot of the deprecated '{was.name}'")
         return
+    if was.deprecated:
+        # Its type may have changed while it was deprecated, which no check reports.
+        report("field-revived", "is no longer deprecated")
     if now.deprecated and not was.deprecated:
         report("field-deprecated", "is deprecated")
     elif was.name != now.name and not now.deprecated:
@@ -192,22 +195,15 @@ def _same_member(old: ir.Element, new: ir.Element, context: Context) -> bool:
     return not context.is_another_type(old, new) and context.same_storage(old, new)
 
 
-def compare_services(context: Context) -> None:
-    """Services are matched by name only, as names are on the wire in method paths."""
-    for name, old in context.old.services.items():
-        new = context.new.services.get(name)
-        if new is None:
-            if old.file not in context.old.extern:
-                message = f"the service '{name}' is removed"
-                context.report("rpc-removed", old.span, message)
-            continue
-        calls = {call.name: call for call in new.calls}
-        for was in old.calls:
-            label = f"'{new.name}.{was.name}'"
-            if was.name in calls:
-                _compare_calls(was, calls[was.name], label, context)
-            else:
-                context.report("rpc-removed", new.span, f"{label} is removed")
+def compare_services(old: ir.Service, new: ir.Service, context: Context) -> None:
+    """Calls are matched by name only, as names are on the wire in method paths."""
+    calls = {call.name: call for call in new.calls}
+    for was in old.calls:
+        label = f"'{new.name}.{was.name}'"
+        if was.name in calls:
+            _compare_calls(was, calls[was.name], label, context)
+        else:
+            context.report("rpc-removed", new.span, f"{label} is removed")
 
 
 def _compare_calls(old: ir.Call, new: ir.Call, label: str, context: Context) -> None:

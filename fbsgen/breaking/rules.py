@@ -7,6 +7,7 @@ _WIRE = {
     "field-removed": "the next field added takes its slot, and reads its old data; mark it deprecated instead",
     "field-moved": "old data holds it at the old place, where something else is now read",
     "field-slot-reused": "old data may hold the retired field's values in this slot",
+    "field-revived": "old data may hold it with any type or default that it ever had; add a new field instead",
     "field-type-changed": "the same bytes are read as another type",
     "field-default-changed": "a default is not stored, so data that omits the field changes its value",
     "field-optionality-changed": "data that omits the field reads as null with one version, and as a number with the other",

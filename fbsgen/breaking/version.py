@@ -29,7 +29,7 @@ class Version:
         # The files that were read as they are today, for lack of an older copy.
         self.stand_ins = stand_ins
         self.types = {(t.file, t.full_name): t for t in self.schema.types()}
-        self.services = {s.full_name: s for f in files.values() for s in f.services}
+        self.services = [s for file in files.values() for s in file.services]
         self.python_names = {path: type_names(file) for path, file in files.items()}
         self.by_name: dict[str, list[ir.Declaration]] = {}
         for item in self.types.values():

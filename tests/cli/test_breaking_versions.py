@@ -371,10 +371,56 @@ def test_include_folder_within_the_old_folder(put, rules):
     assert rules("s", "-I", "third", against="v1") == REMOVED
 
 
-def test_include_that_the_old_folder_lacks(put, rules, run):
+def test_include_that_the_old_folder_lacks(put, rules):
     put({"old/a.fbs": MAIN, "s/a.fbs": MAIN, "s/inc/c.fbs": OLD, "third/c.fbs": OLD})
     assert rules("s", "-I", "s/inc", against="old") == ["not-compared"]
-    note = "note: both versions read third/c.fbs\n"
-    assert run("breaking", "s", "-I", "third", "--against", "old") == (0, "", note)
+    assert rules("s", "-I", "third", against="old") == ["not-compared"]
     Path("old/third").mkdir()
-    assert run("breaking", "s", "-I", "third", "--against", "old") == (0, "", note)
+    assert rules("s", "-I", "third", against="old") == ["not-compared"]
+    assert rules("s", "--extern", "third=other", against="old") == ["not-compared"]
+
+
+def test_nothing_is_compared_with_itself(put, rules):
+    put({"s/c.fbs": OLD})
+    Path("link").symlink_to("s")
+    Path("old").mkdir()
+    Path("old/c.fbs").symlink_to("../s/c.fbs")
+    for old in ("s", "s/c.fbs", "link", "old", "."):
+        assert rules("s", against=old) == ["not-compared"]
+
+
+def test_linked_folder_in_the_revision(put, rules):
+    put({"s/a.fbs": "table A {}", "lib/c.fbs": OLD})
+    for link, target in {"s/x": "../lib", "s/y": "x", "lib/back": "../s"}.items():
+        Path(link).symlink_to(target)
+    commit_all()
+    assert rules("s") == []
+    put({"lib/c.fbs": NEW})
+    assert rules("s") == REMOVED
+
+
+def test_linked_folder_outside_the_repository(put, rules):
+    put({"s/a.fbs": "table A {}", "../lib/c.fbs": OLD})
+    Path("s/x").symlink_to("../../lib")
+    commit_all()
+    assert rules("s") == ["not-compared"]
+
+
+@pytest.mark.parametrize("loser", "ab")
+@pytest.mark.parametrize(
+    ("lost", "rule"),
+    [
+        ("Put(M):M;", "rpc-removed"),
+        ("rpc_service S { Get(M):M; Put(M):M; }", "rpc-removed"),
+        ("root_type M;", "root-type-changed"),
+        ("n:int;", "field-removed"),
+    ],
+)
+def test_one_name_in_two_files(put, rules, loser, lost, rule):
+    text = "table M { n:int; } rpc_service S { Get(M):M; Put(M):M; } root_type M;"
+    put({f"s/{name}/p/q/s.fbs": f"{text} // {name}" for name in "ab"})
+    shutil.copytree("s", "../old")
+    commit_all()
+    put({f"s/{loser}/p/q/s.fbs": text.replace(lost, "")})
+    for paths in (["s"], ["s/a", "s/b"], ["s/a/p/q", "s/b/p/q"]):
+        assert rules(*paths) == rules(*paths, against="../old") == [rule]

@@ -36,7 +36,7 @@ EDITS = [
     ("last:long;", "last:long; more:[Cat];", ""),
     ("Blue }", "Blue, Pink }", ""),
     ("Cat, Dog }", "Cat, Dog, Spare }", ""),
-    ("old:int (deprecated)", "old:int", ""),
+    ("old:int (deprecated)", "old:int", "field-revived"),
     ("old:int", "retired:int", ""),
     (" last:long;", "", "field-removed"),
     (

@@ -92,9 +92,9 @@ def test_case_and_underscores_make_no_other_name(rules, old, new, expected):
         (f"x:int {D};", f"x:Pet {D};", ""),
         (f"x:int {D};", "", "field-removed"),
         (f"x:int {D};", f"y:int; x:int {D};", "field-slot-reused"),
-        (f"x:int {D};", "x:long;", "field-type-changed"),
-        (f"x:int {D};", "x:int = 1;", "field-default-changed"),
-        (f"oldX:int {D};", "old_x:int;", "field-renamed"),
+        (f"x:int {D};", "x:long;", "field-revived field-type-changed"),
+        (f"x:int {D};", "x:int = 1;", "field-revived field-default-changed"),
+        (f"oldX:int {D};", "old_x:int;", "field-revived field-renamed"),
         ("z:int;", f"x:int {D}; z:int;", "field-moved"),
     ],
 )

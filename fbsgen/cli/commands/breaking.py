@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from fbsgen.cli.common import arguments
 from fbsgen.diagnostics import PRINTERS
-from fbsgen.frontend.paths import absolute, display_name
+from fbsgen.frontend.paths import absolute
 
 if TYPE_CHECKING:
     from fbsgen.breaking.version import Version
@@ -57,12 +57,7 @@ def _versions(against: str, targets: list[Target]) -> tuple[Version, Version]:
 
     new = today = version_of(targets)
     if os.path.exists(against):
-        old = version_in(absolute(against), targets)
-        for path in sorted(old.sources.keys() & new.sources.keys()):
-            is_named = path.is_relative_to(absolute(against))
-            if not (is_named or path in old.extern or path in old.stand_ins):
-                _note(f"both versions read {display_name(path)}")
-        return old, new
+        return version_in(absolute(against), targets, today), new
     # pre-commit sets these for a push, and for `run --from-ref A --to-ref B`.
     start, end = map(os.environ.get, ("PRE_COMMIT_FROM_REF", "PRE_COMMIT_TO_REF"))
     if start and end:

@@ -6,18 +6,25 @@ from dataclasses import replace
 from pathlib import Path
 
 from fbsgen.breaking.version import Version
+from fbsgen.codegen.common.includes import reachable
+from fbsgen.codegen.python.package import files_used_by
 from fbsgen.frontend.paths import absolute
 from fbsgen.project.config import read_config
 from fbsgen.project.target import Target
 from fbsgen.project.versions.compiling import version_of, with_settings_of
 
 
-def version_in(path: Path, targets: Sequence[Target]) -> Version:
-    """The same targets as a file or a folder has them."""
+def version_in(path: Path, targets: Sequence[Target], today: Version) -> Version:
+    """The same targets as a file or a folder has them.
+
+    A file that today's version reads too would be compared with itself, so it is
+    marked as a stand-in. An extern file whose types are not used holds none of our data.
+    """
     old = version_of(_project_in(path, targets) or [_schemas_in(path, targets)])
-    today = {file.resolve() for target in targets for file in target.own_schemas()}
-    outside = {file for file in today if not file.is_relative_to(path.resolve())}
-    return old.with_stand_ins({f for f in old.sources if f.resolve() in outside})
+    todays = {file.resolve() for file in today.sources}
+    schema, own = old.schema, [file for file in old.sources if file not in old.extern]
+    used = reachable(own, lambda file: files_used_by(schema.files[file], schema))
+    return old.with_stand_ins({f for f in used if f.resolve() in todays})
 
 
 def _project_in(path: Path, targets: Sequence[Target]) -> list[Target]:
