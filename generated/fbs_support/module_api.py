@@ -50,6 +50,23 @@ def check_format(module: str, wanted: int) -> None:
     )
 
 
+class ExternImports:
+    """Surrounds a module's imports from another package, to explain their failure."""
+
+    def __init__(self, module: str, package: str) -> None:
+        self._problem = f"{module} is out of step with {package}"
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if isinstance(error, ImportError):
+            raise ImportError(  # noqa: TRY004
+                f"{self._problem} ({error})."
+                " Run `fbsgen generate` for both packages, from the same schemas"
+            ) from error
+
+
 def check_externs(module: str, outlines: str) -> None:
     """Refuse a module that was generated for other versions of its extern types."""
     # Most packages have no extern, and so never load this.

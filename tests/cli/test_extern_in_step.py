@@ -1,6 +1,7 @@
 """Importing a package whose extern was generated from other schemas."""
 
 import importlib
+import pickle
 import sys
 from pathlib import Path
 
@@ -173,3 +174,26 @@ def test_every_kind_of_field_is_in_step_with_itself(write, load):
     assert any("check_externs" in module.read_text() for module in modules)
     for module in modules:
         load(f"shop.{module.stem}")
+
+
+@pytest.mark.parametrize("module", ["shop.order", "shop.order_grpc"])
+def test_extern_module_that_is_missing(write, load, module):
+    write({"a/units.fbs": UNITS, "a/money.fbs": MONEY, "b/order.fbs": ORDER})
+    generate_common("a/units.fbs")
+    fbsgen.generate("b", "shop", extern={"a": "common"})
+    with pytest.raises(
+        ImportError, match=f"{module} is out of step with common .*money"
+    ):
+        load(module)
+
+
+def test_pickle_of_a_type_that_has_become_extern(write, load):
+    write({"a/x.fbs": "table X { n:int; }", "b/y.fbs": 'include "x.fbs";'})
+    fbsgen.generate("b", "shop", include="a", support="generated")
+    stored = pickle.dumps(load("shop.x").XT(n=7))
+    del sys.modules["shop"], sys.modules["shop.x"]
+    generate_common()
+    fbsgen.generate("b", "shop", extern={"a": "common"})
+    alias = 'import sys; from common import x; sys.modules["shop.x"] = x'
+    write({"shop/__init__.py": alias})
+    assert pickle.loads(stored) == load("common.x").XT(n=7)

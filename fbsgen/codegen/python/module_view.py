@@ -41,8 +41,11 @@ class ModuleView:
         are_late = self.enums and package.may_import_in_a_cycle(file)
         self.imports = import_lines(support if are_late else support + others)
         self.late_imports = import_lines(others if are_late else [])
+        self.extern_imports = module.extern_imports()
         # The objects with which the imported modules describe their types.
-        self.imported_types = sorted(f"{other.alias}.{TYPES}" for other in others)
+        self.imported_types = sorted(
+            f"{name}.{TYPES}" for name in module.imported_names()
+        )
 
 
 class EnumView:

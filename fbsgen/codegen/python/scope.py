@@ -7,7 +7,7 @@ all do. Where a type or field hides a name that the code needs, it gets an alias
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from itertools import groupby, takewhile
+from itertools import takewhile
 
 from fbsgen import ir
 from fbsgen.codegen.common.identifiers import SUPPORT_PACKAGE, Names
@@ -64,15 +64,25 @@ class Module:
         return self._import((SUPPORT_PACKAGE, SUPPORT_MODULE), RUNTIME)
 
     def imports(self) -> list["Import"]:
-        imports = []
+        """The imports of this package's own modules."""
+        places = self._imports.items()
+        return [self._import(p.module, alias) for p, alias in places if not p.package]
+
+    def extern_imports(self) -> dict[str, list["Import"]]:
+        """The imports from each of the other packages."""
+        imports: dict[str, list[Import]] = {}
         for place, alias in self._imports.items():
             if place.package:
                 *folders, name = place.module
-                package = ".".join((place.package, *folders))
-                imports.append(Import(0, package, name, alias))
-            else:
-                imports.append(self._import(place.module, alias))
-        return imports
+                item = Import(0, ".".join((place.package, *folders)), name, alias)
+                imports.setdefault(place.package, []).append(item)
+        return {
+            name: sorted(imports[name], key=Import.order) for name in sorted(imports)
+        }
+
+    def imported_names(self) -> list[str]:
+        """The names by which all the imported modules are known here."""
+        return list(self._imports.values())
 
     def _import(self, target: ModulePath, alias: str) -> "Import":
         folders = zip(self.path[:-1], target[:-1], strict=False)
@@ -98,23 +108,9 @@ class Import:
         package = _natural(self.package.lower())
         return -self.level, package, _natural(self.name)
 
-    def section(self) -> str:
-        """The top-level package of an absolute import; empty for a relative one."""
-        return "" if self.level else self.package.partition(".")[0]
-
 
 def import_lines(imports: Iterable[Import]) -> list[str]:
-    """The import statements, with those of other packages last.
-
-    Our support must be imported first, as it reports a package that is missing or
-    does not fit. `isort: split` stops import sorters from changing that order.
-    """
-    lines: list[str] = []
-    for _, group in groupby(sorted(imports, key=Import.order), Import.section):
-        if lines:
-            lines += ["", "# isort: split"]
-        lines += map(str, group)
-    return lines
+    return [str(item) for item in sorted(imports, key=Import.order)]
 
 
 def _natural(text: str) -> str:

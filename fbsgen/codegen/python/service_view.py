@@ -31,6 +31,7 @@ class ServiceModuleView:
             name = taken.claim(wanted, ("Stub", "AsyncStub", "Servicer"))
             self.services.append(ServiceView(name, service, Scope(module)))
         self.imports = import_lines([module.support_import(), *module.imports()])
+        self.extern_imports = module.extern_imports()
 
 
 class ServiceView:
