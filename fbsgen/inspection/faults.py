@@ -127,11 +127,11 @@ class _PartWalk(Walk):
         That is whether a union agrees with its tags, and a nested buffer's size.
         """
         pos = part.start - self._base
-        plan = self._plan(table, pos)
-        for at, step, field in plan.children:
+        _, _, children, slots = self._plan(table, pos)
+        for at, step, field in children:
             if callable(step) and (field.nested or self._has_sound_tags(part, field)):
                 try:
-                    step(self, field, pos, plan.slots, 0)
+                    step(self, field, pos, slots, 0)
                 except VerificationError as error:
                     raise error.at(part.start + at).within(field.schema_name) from None
 
