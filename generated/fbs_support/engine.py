@@ -70,7 +70,9 @@ class TableCodec(Codec, Protocol):
 
     def add_key(self, builder: Builder, slot: int, value: Any, /) -> None: ...
 
-    def add_struct(self, builder: Builder, slot: int, value: Any, /) -> None: ...
+    @property
+    def add_struct(self) -> Callable[[Builder, int, Any], None]:
+        """Takes the builder, a field's slot, and a struct or its offset."""
 
     def end(self, builder: Builder, /) -> int:
         """Refuses a table that lacks a required field, or one half of a union."""

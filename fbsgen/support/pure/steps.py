@@ -1,5 +1,7 @@
 """Builds a table step by step: `start`, `add_<field>`, `end` and the vector helpers."""
 
+# mypy: implicit-reexport
+
 from __future__ import annotations
 
 from collections.abc import Callable
@@ -7,14 +9,29 @@ from functools import cache, cached_property
 from math import isnan
 from typing import TYPE_CHECKING, Any
 
-from ..bad_values import bad_value, missing, wrong_type
 from ..deferred import Deferred
 from ..descriptors import SINGLE, UINT32, Field, Scalar, TableType
 from ..errors import too_deep
 from ..wire import builder as wire
 from ..wire.builder import AddNumber, Builder
-from ..wire.inputs import can_pack, checked_offset
-from ..wire.scalars import checked
+
+
+def _bad_values() -> object:
+    from .. import bad_values
+
+    return bad_values
+
+
+def _inputs() -> object:
+    from ..wire import inputs
+
+    return inputs
+
+
+def _scalars() -> object:
+    from ..wire import scalars
+
+    return scalars
 
 
 def _offsets() -> object:
@@ -31,8 +48,11 @@ def _union_offsets() -> object:
 
 # A program that only reads never needs these.
 if TYPE_CHECKING:
-    from ..wire import offsets, union_offsets
+    from .. import bad_values
+    from ..wire import inputs, offsets, scalars, union_offsets
 else:
+    bad_values = Deferred(_bad_values)
+    inputs, scalars = Deferred(_inputs), Deferred(_scalars)
     offsets, union_offsets = Deferred(_offsets), Deferred(_union_offsets)
 
 
@@ -59,13 +79,15 @@ class Steps:
         wire.open_slots(builder, field.label)
         if offset is not None:
             expected = "the offset of something written before start()"
-            checked_offset(offset, written, field.label, expected)
+            inputs.checked_offset(offset, written, field.label, expected)
             offsets.check_field(builder, field, offset, written)
 
     def _check_root(self, builder: Builder, root: Any, written: int) -> None:
         table = self._compound
         if type(root) is not int or not 0 < root <= written:
-            checked_offset(root, written, table.label, "the offset of the root table")
+            inputs.checked_offset(
+                root, written, table.label, "the offset of the root table"
+            )
         if not offsets.is_table(builder, wire.bytes_of(builder), root, written):
             raise offsets.nothing_at(root, table.name, table.label)
 
@@ -73,7 +95,7 @@ class Steps:
         """Add a numeric key, which is stored even at its default."""
         field = self._compound.by_slot[slot]
         if value is None:
-            checked(field.scalar, value, field.label)
+            scalars.checked(field.scalar, value, field.label)
         self._add_key(builder, slot, value, None, field.label)
 
     @cached_property
@@ -81,14 +103,17 @@ class Steps:
         assert self._compound.key
         return scalar_adder(self._compound.key.scalar)
 
-    def add_struct(self, builder: Builder, slot: int, value: Any) -> None:
+    @cached_property
+    def add_struct(self) -> Callable[[Builder, int, Any], None]:
+        sizes = {field.slot: field.size for field in self._compound.fields}
+        return wire.struct_adder(sizes, self._write_struct)
+
+    def _write_struct(self, builder: Builder, slot: int, value: Any) -> None:
         field = self._compound.by_slot[slot]
-        if wire.add_last_struct(builder, slot, value, field.size):
-            return
         slots = wire.open_slots(builder, field.label)
         if type(value) is int:
             problem = "a struct must be created right before it is added"
-            raise bad_value("bad_offset", field.label, problem)
+            raise bad_values.bad_value("bad_offset", field.label, problem)
         if value is not None:
             from .pack_structs import encode_struct
 
@@ -104,12 +129,14 @@ class Steps:
 
     @cached_property
     def end(self) -> Callable[[Builder], int]:
-        label = self._compound.label
-        return self._end if self._checked_at_end else lambda b: wire.end_table(b, label)
+        return self._check_and_end if self._checked_at_end else self._end
 
-    def _end(self, builder: Builder) -> int:
-        label = self._compound.label
-        slots = wire.open_slots(builder, label)
+    @cached_property
+    def _end(self) -> Callable[[Builder], int]:
+        return wire.table_ender(self._compound.label)
+
+    def _check_and_end(self, builder: Builder) -> int:
+        slots = wire.open_slots(builder, self._compound.label)
         for field in self._checked_at_end:
             if field.tag_field:
                 _check_union(field, builder, slots)
@@ -118,8 +145,8 @@ class Steps:
             if field.stores_default and field.slot < len(slots):
                 self.add_key(builder, field.slot, field.default)
             elif field.required or field.stores_default:
-                raise missing(field.label)
-        return wire.end_table(builder, label)
+                raise bad_values.missing(field.label)
+        return self._end(builder)
 
     @cached_property
     def _plain(self) -> dict[int, tuple[Scalar[Any], str, int, int] | None]:
@@ -142,12 +169,14 @@ class Steps:
         # The commonest vector, a short list of numbers, skips the search for its writer.
         if type(values) is list and len(values) < 16 and (found := self._plain[slot]):
             scalar, code, size, alignment = found
-            if can_pack(scalar, values) and (
+            if inputs.can_pack(scalar, values) and (
                 offset := wire.write_numbers(builder, values, code, size, alignment)
             ):
                 return offset
         if type(values) is int:
-            raise wrong_type(table.by_slot[slot].label, "an iterable", values)
+            raise bad_values.wrong_type(
+                table.by_slot[slot].label, "an iterable", values
+            )
         try:
             offset = _vector_writer(table, slot, sort)(builder, values, written)
         except RecursionError:
@@ -164,7 +193,7 @@ class Steps:
     def start_vector(self, builder: Builder, slot: int, count: int) -> int:
         field = self._compound.by_slot[slot]
         if type(count) is not int or count < 0:
-            count = checked(UINT32, count, field.label)
+            count = scalars.checked(UINT32, count, field.label)
         return self._open_vector(builder, field, count)
 
 
@@ -175,7 +204,7 @@ def scalar_adder(scalar: Scalar[Any]) -> AddNumber:
         wire.open_slots(b, label)
         if value is None and default is None:
             return
-        value = checked(scalar, value, label)
+        value = scalars.checked(scalar, value, label)
         # The bytes are compared, as -0.0 == 0.0 and many doubles round to one float.
         is_default = default is not None and scalar.pack(value) == scalar.pack(default)
         is_default = is_default or isnan(value) and default and isnan(default)
@@ -203,7 +232,7 @@ def _check_union(field: Field, builder: Builder, slots: list[int]) -> None:
     if bool(tag) != bool(value):
         has, lacks = ("tag", "value") if tag else ("value", "tag")
         problem = f"the union has a {has}, but no {lacks}"
-        raise bad_value("bad_tag", field.label, problem)
+        raise bad_values.bad_value("bad_tag", field.label, problem)
     if not tag:
         return
     offset, written = offsets.followed(buf, value), wire.size_of(builder)
@@ -215,12 +244,12 @@ def _check_union(field: Field, builder: Builder, slots: list[int]) -> None:
     assert field.tag_field
     tags_offset = offsets.followed(buf, tag)
     for half, vector in ((field.tag_field, tags_offset), (field, offset)):
-        checked_offset(vector, written, half.label, "an offset")
+        inputs.checked_offset(vector, written, half.label, "an offset")
         offsets.check_field(builder, half, vector, written)
     tags = union_offsets.stored_tags(field, buf, tags_offset)
     if (count := offsets.vector_length(buf, offset)) != len(tags):
         problem = f"{count} values have {len(tags)} tags"
-        raise bad_value("wrong_length", field.label, problem)
+        raise bad_values.bad_value("wrong_length", field.label, problem)
     union_offsets.check_members(builder, field, tags, offset)
 
 

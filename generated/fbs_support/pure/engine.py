@@ -13,14 +13,12 @@ import struct
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar
 
-from ..bad_values import fault_of
 from ..descriptors import CompoundType, Field, Scalar, StructType, TableType
 from ..errors import InputError
 from ..wire.builder import SHARES_VTABLES
-from ..wire.scalars import checked
 from .codecs import Codec, TableCodec
 from .readers import ReaderBase, VectorBase, open_table
-from .steps import scalar_adder
+from .steps import scalar_adder, scalars
 
 F = TypeVar("F")
 P = ParamSpec("P")
@@ -60,6 +58,8 @@ def _borrowed(convert: Callable[P, Any]) -> Callable[P, Any]:
         except (InputError, UnicodeError, RecursionError, struct.error):
             return NotImplemented
         except (TypeError, ValueError) as error:
+            from ..bad_values import fault_of
+
             if fault_of(error).code == "other":
                 raise
             return NotImplemented
@@ -69,7 +69,7 @@ def _borrowed(convert: Callable[P, Any]) -> Callable[P, Any]:
 
 @_borrowed
 def plain_scalar(scalar: Scalar[Any], value: object) -> Any:
-    return checked(scalar, value, "")
+    return scalars.checked(scalar, value, "")
 
 
 @_borrowed

@@ -50,6 +50,10 @@ _Step = int | Callable[["Walk", Field, int, _Vtable, int], None]
 # A field's slot, size, alignment, cost and step, and the field itself. This is a plain
 # tuple because those are the quickest to take apart.
 _Check = tuple[int, int, int, int, _Step | None, Field]
+# What holds for all tables with one vtable and one alignment, also as a plain tuple:
+# the bytes from a table's start to the end of its last field, its cost, its children,
+# and its vtable. A child is a field behind an offset, with its place and its step.
+_Plan = tuple[int, int, list[tuple[int, _Step, Field]], _Vtable]
 
 
 class SharesMuch(Exception):
@@ -118,17 +122,6 @@ class _Unaligned(NamedTuple):
 
     def __getitem__(self, pos: Any) -> Any:
         return self.read(self.buf, pos)[0]
-
-
-class _Plan(NamedTuple):
-    """What holds for all tables with one vtable and one alignment."""
-
-    # The bytes from the table's start to the end of its last field.
-    extent: int
-    cost: int
-    # The fields behind an offset: where that lies in the table, and how to check it.
-    children: list[tuple[int, _Step, Field]]
-    slots: _Vtable
 
 
 class Walk:
@@ -285,7 +278,7 @@ class Walk:
                 value = table.by_slot[slot + 1]
                 children.append((0, _step(value, False), value))
         self._range("table", pos, extent, 1, pos)
-        return _Plan(extent, cost, children, slots)
+        return extent, cost, children, slots
 
     def _range(
         self, what: str, pos: int, size: int, alignment: int, source: int | None = None

@@ -14,7 +14,7 @@ The support of `fbsgen flatc` is made from this file too, so it imports no sibli
 import contextlib
 import functools
 import struct
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from flatbuffers.builder import (  # type: ignore[import-untyped, unused-ignore]
@@ -386,14 +386,23 @@ def run_adder(
     return add
 
 
-def add_last_struct(builder: Builder, slot: int, offset: Any, size: int) -> bool:
-    """Add the struct at `offset`, if it is the last thing in the open table."""
-    slots = builder.current_vtable
-    is_last = type(offset) is int and offset == len(builder.Bytes) - builder.head
-    if slots is None or not is_last or offset - size < builder.objectEnd:
-        return False
-    slots[slot] = offset
-    return True
+def struct_adder(
+    sizes: Mapping[int, int], otherwise: Callable[[Builder, int, Any], None]
+) -> Callable[[Builder, int, Any], None]:
+    """Make a function that adds a struct which is the last thing in the open table.
+
+    `sizes` has the size of the struct in each slot. All else is left to `otherwise`.
+    """
+
+    def add(builder: Builder, slot: int, offset: Any) -> None:
+        slots = builder.current_vtable
+        is_last = type(offset) is int and offset == len(builder.Bytes) - builder.head
+        if slots and is_last and offset - sizes[slot] >= builder.objectEnd:
+            slots[slot] = offset
+        else:
+            otherwise(builder, slot, offset)
+
+    return add
 
 
 @functools.lru_cache(maxsize=512)
@@ -428,25 +437,31 @@ def add_vtable(builder: Builder, vtable: bytes, key: tuple[int, ...] | None) -> 
     vtables[vtable] = vtables[key or vtable] = table + size
 
 
-def end_table(builder: Builder, label: str) -> int:
-    slots, head = builder.current_vtable or open_slots(builder, label), builder.head
-    start: int = len(builder.Bytes) - head
-    end = (start + 7) & -4
-    builder.head = head = (head if head >= 8 else grow(builder, 8)) + start - end
-    size = end - builder.objectEnd
-    if size > 0xFFFF:
-        raise too_large(label, size)
-    entries = [size]
-    for offset in slots:
-        entries.append(offset and end - offset)
-    vtable, key = vtable_for(*entries)
-    shared = builder.vtables.get(vtable, 0)
-    SOFFSET_PACKERS[end - start - 4](builder.Bytes, head, shared - end)
-    if not shared:
-        builder.minalign = max(builder.minalign, 4)
-        add_vtable(builder, vtable, key)
-    builder.current_vtable, builder.nested = None, False
-    return end
+def table_ender(label: str) -> Callable[[Builder], int]:
+    """Make a function that ends the open table, and returns its offset."""
+
+    def end_table(builder: Builder) -> int:
+        slots = builder.current_vtable or open_slots(builder, label)
+        head = builder.head
+        start: int = len(builder.Bytes) - head
+        end = (start + 7) & -4
+        builder.head = head = (head if head >= 8 else grow(builder, 8)) + start - end
+        size = end - builder.objectEnd
+        if size > 0xFFFF:
+            raise too_large(label, size)
+        entries = [size]
+        for offset in slots:
+            entries.append(offset and end - offset)
+        vtable, key = vtable_for(*entries)
+        shared = builder.vtables.get(vtable, 0)
+        SOFFSET_PACKERS[end - start - 4](builder.Bytes, head, shared - end)
+        if not shared:
+            builder.minalign = max(builder.minalign, 4)
+            add_vtable(builder, vtable, key)
+        builder.current_vtable, builder.nested = None, False
+        return end
+
+    return end_table
 
 
 def finish(builder: Builder, root: int, identifier: bytes, prefix_size: int) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import struct
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,12 +18,12 @@ from fbsgen.support.wire.builder import (
     PACK_ERRORS,
     SHARES_VTABLES,
     Builder,
-    add_last_struct,
-    end_table,
     idle_size,
     offset_adder,
     size_of,
     start_table,
+    struct_adder,
+    table_ender,
     write_inline,
     write_numbers,
     write_offsets,
@@ -39,16 +40,27 @@ def _prepend_offset(builder: Any, slot: int, offset: Any, _: str) -> None:
 _add_offset = offset_adder("I", _prepend_offset, subclasses=False)
 
 
+def _prepend_struct_slot(builder: Any, slot: int, offset: Any) -> None:
+    builder.PrependStructSlot(slot, int(offset), 0)
+
+
+# The struct's size is not known here, but each takes at least a byte.
+_add_last_struct = struct_adder(defaultdict(lambda: 1), _prepend_struct_slot)
+
+
 def _add_struct(builder: Any, slot: int, offset: Any) -> None:
-    if type(builder) is not Builder or not add_last_struct(builder, slot, offset, 1):
-        builder.PrependStructSlot(slot, int(offset), 0)
+    add = _add_last_struct if type(builder) is Builder else _prepend_struct_slot
+    add(builder, slot, offset)
+
+
+_end_table = table_ender("")
 
 
 def _end(builder: Any) -> Any:
     """The runtime is left to raise any error, and an older one to share vtables."""
     if SHARES_VTABLES and type(builder) is Builder:
         try:
-            return end_table(builder, "")
+            return _end_table(builder)
         except ValueError:
             pass
     return builder.EndObject()
