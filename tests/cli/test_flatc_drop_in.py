@@ -201,3 +201,10 @@ def test_structs_that_expand_too_far(schema, write, capsys):
     write({"a.fbs": schema})
     assert main(["flatc", *OBJECTS, "a.fbs"]) == 1
     assert "past the limit" in capsys.readouterr().err
+
+
+def test_short_json_for_a_huge_struct(write, capsys):
+    schema = doubling(28) + "table T { s:[S28]; } root_type T;"
+    write({"a.fbs": schema, "d.json": "{ s: [{ a: {}, b: {} }] }"})
+    assert main(["flatc", "-b", "a.fbs", "d.json"]) == 1
+    assert "the required field 'a' is missing" in capsys.readouterr().err

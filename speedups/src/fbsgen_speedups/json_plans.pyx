@@ -38,7 +38,7 @@ cdef int plan_json_once(Compound compound) except -1:
 
 cdef int plan_json(Compound compound) except -1:
     cdef FieldPlan field
-    indexes, new_object = {}, compound.object_class()
+    indexes, new_object = {}, None if compound.is_struct else compound.object_class()
     compound.shares_initials = True
     for field in compound.fields:
         described = field.descriptor

@@ -76,7 +76,9 @@ class Rules:
         if not isinstance(given, dict):
             raise expected("an object", given)
         is_struct = isinstance(compound, StructType)
-        obj, converters = compound.object_class(), self._converters(compound)
+        cls, converters = compound.object_class, self._converters(compound)
+        # A struct is given every field, and making its zeros first could take very long.
+        obj = cls.__new__(cls) if is_struct else cls()
         for name, value in given.items():
             try:
                 if name not in converters:
