@@ -75,6 +75,10 @@ class Ownership:
         """Whether a run wrote this file, and it has changed since."""
         return file in self.written and digest(text) not in self.written[file]
 
+    def is_new_to_us(self, file: Path) -> bool:
+        """Whether our run has not written this file before."""
+        return file not in self._ours_before
+
     def lists_our_files(self) -> bool:
         """Whether the stored manifests already have the digest of each of our files."""
         claims = self._claims.items()

@@ -26,6 +26,7 @@ from fbsgen.output.plan import (
 _INIT = "__init__.py"
 _SUBPACKAGE_INIT = f"{header.SUPPORT}\n"
 _CLASS = re.compile(r"^class (\w+)", re.MULTILINE)
+_FILE_IDENTIFIER = re.compile(r"""\bidentifier=(b(["']).*?\2)""")
 
 _EDITED = "its edits by hand are kept in {}"
 _UNRECORDED = "no record shows whether it was edited, so its old text is kept in {}"
@@ -104,8 +105,24 @@ class _Planner:
                     "rename one of them; if they are one schema, delete the module",
                 )
             self._plan.warnings[path] = _SHARED
+        if first and path in self._claimed_by_others:
+            self._check_same_identifiers(path, old, new)
         if change.old is not None:
             self._back_up_unless_unedited(path, old)
+
+    def _check_same_identifiers(self, path: Path, old: str, new: str) -> None:
+        """Refuse to start sharing a module whose tables we give other identifiers.
+
+        A table may get its identifier from a file that only one of the runs reads.
+        """
+        differ = _FILE_IDENTIFIER.findall(old) != _FILE_IDENTIFIER.findall(new)
+        if differ and self._ownership.is_new_to_us(path):
+            raise file_error(
+                display_name(path),
+                "another run gives a table of this module another file identifier",
+                "generate both in one run, or into different folders;"
+                " if a schema was edited, repeat the other run first",
+            )
 
     def _back_up_unless_unedited(self, path: Path, text: str) -> None:
         """Plan a backup of a file, unless its text is known to be one that we wrote."""

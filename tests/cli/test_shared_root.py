@@ -30,3 +30,12 @@ def test_a_generated_class_has_one_identifier(write, run):
     write({"base.fbs": BASE})
     fbsgen.generate("other.fbs", "out")
     assert import_package("out")("base").MT().to_bytes()[4:8] == b"BBBB"
+
+
+@pytest.mark.parametrize("second", ["third.fbs", "base.fbs"])
+def test_two_runs_cannot_give_a_class_two_identifiers(write, run, second):
+    write({"base.fbs": BASE, "other.fbs": OTHER, "alike.fbs": OTHER})
+    write({"third.fbs": OTHER.replace("BBBB", "CCCC")})
+    assert run("generate", "other.fbs") == run("generate", "alike.fbs") == (0, "", "")
+    status, _, err = run("generate", second)
+    assert status == 1 and "another file identifier" in err
