@@ -5,6 +5,7 @@ import difflib
 import json
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -14,6 +15,18 @@ LINE_END = re.compile(r"\r\n?|\n")
 _EXCERPT_WIDTH = 120
 # Each suggestion scans every known name, so only the first errors get one.
 _MAX_SUGGESTIONS = 50
+
+
+def saved_text(data: bytes) -> str:
+    """A file's text, with its byte order mark. Only that mark selects UTF-16 or UTF-32.
+
+    Invalid bytes become surrogates. A comment may hold them, and anywhere else the
+    parser reports them at their place.
+    """
+    if (encoding := json.detect_encoding(data)) in ("utf-16", "utf-32"):
+        with suppress(UnicodeError):
+            return BYTE_ORDER_MARK + data.decode(encoding)
+    return data.decode(errors="surrogateescape")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +45,7 @@ class Source:
     @classmethod
     def decode(cls, name: str, data: bytes) -> "Source":
         """A schema's text, with no byte order mark and with "\\n" ending each line."""
-        # Comments may hold any bytes. Anywhere else, the parser reports invalid ones.
-        saved = data.decode(errors="surrogateescape")
+        saved = saved_text(data)
         text = saved.removeprefix(BYTE_ORDER_MARK)
         text = LINE_END.sub("\n", text) if "\r" in text else text
         return cls(name, text, saved_text=saved)
@@ -74,11 +86,11 @@ class Span:
         line_start = self.start - self.column + 1
         first = max(line_start, self.start - _EXCERPT_WIDTH * 2 // 3)
         shown = text[first : first + _EXCERPT_WIDTH].partition("\n")[0]
-        before = _printable(shown[: self.start - first])
-        marked = _printable(shown[self.start - first : self.end - first])
+        before = printable(shown[: self.start - first])
+        marked = printable(shown[self.start - first : self.end - first])
         gutter = f" {self.line:>4} | "
         return (
-            f"{gutter}{_printable(shown)}".rstrip()
+            f"{gutter}{printable(shown)}".rstrip()
             + f"\n{'| ':>{len(gutter)}}{' ' * len(before)}{'^' * max(len(marked), 1)}"
         )
 
@@ -114,11 +126,11 @@ class Diagnostic:
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}:{self.column}" if self.line else self.file
         rule = f" [{self.rule.id}]" if self.rule else ""
-        lines = [_printable(f"{place}: {self.severity}: {self.message}{rule}")]
+        lines = [printable(f"{place}: {self.severity}: {self.message}{rule}")]
         if self.span:
             lines.append(self.span.excerpt())
         if self.hint:
-            lines.append(_printable(f"      = hint: {self.hint}"))
+            lines.append(printable(f"      = hint: {self.hint}"))
         return "\n".join(lines)
 
     @property
@@ -230,7 +242,8 @@ def did_you_mean(word: str, known: Iterable[str]) -> str | None:
     return f"did you mean '{by_lower_case[close[0]]}'?" if close else None
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
+    """Text for one line of a terminal: no line end or escape code is left in it."""
     text = text.replace("\t", "    ")
     if text.isprintable():
         return text

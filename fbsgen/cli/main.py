@@ -65,6 +65,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             # The system failed us, as when the working folder has been removed.
             name = error.filename or "fbsgen"
             print(file_error(name, reason(error)), file=sys.stderr)
+        except MemoryError:
+            message = "there is not enough memory for input of this size"
+            print(file_error("fbsgen", message), file=sys.stderr)
         except KeyboardInterrupt:
             return 130
         return 1

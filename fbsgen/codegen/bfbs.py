@@ -12,7 +12,7 @@ from fbsgen import ir
 from fbsgen.codegen.common.includes import files_of
 from fbsgen.diagnostics import fault
 from fbsgen.frontend.attributes import BUILT_IN_ATTRIBUTES
-from fbsgen.frontend.binary.storage import BASE_TYPES
+from fbsgen.frontend.binary.storage import BASE_TYPES, STRING_DEFAULT
 from fbsgen.ir import facts
 from fbsgen.reflection import reflection
 from fbsgen.reflection.reflection import Features, Storage
@@ -35,15 +35,23 @@ def binary_schema(
     builtins: bool = True,
     filenames_root: str | os.PathLike[str] | None = None,
     absolute_paths: bool = False,
+    string_defaults: bool = False,
 ) -> bytes:
     """The `.bfbs` of a file and all that it includes.
 
     `builtins` keeps the attributes that need no declaration. With `filenames_root`,
     each declaration names its file, by its path from that folder, or under
-    `absolute_paths` by its whole path.
+    `absolute_paths` by its whole path. `string_defaults` keeps the defaults of strings,
+    which flatc drops, as attributes.
     """
     return _Writer(
-        schema, entry, comments, builtins, filenames_root, absolute_paths
+        schema,
+        entry,
+        comments,
+        builtins,
+        filenames_root,
+        absolute_paths,
+        string_defaults,
     ).write()
 
 
@@ -58,6 +66,7 @@ class _Writer:
         builtins: bool,
         filenames_root: str | os.PathLike[str] | None,
         absolute_paths: bool,
+        string_defaults: bool,
     ) -> None:
         self._schema = schema
         self._entry = entry
@@ -65,6 +74,7 @@ class _Writer:
         self._left_out = frozenset() if builtins else BUILT_IN_ATTRIBUTES
         self._root = filenames_root
         self._absolute_paths = absolute_paths
+        self._string_defaults = string_defaults
         self._builder = Builder()
         self._files = files_of(schema, entry)
         types = [item for file in self._files for item in file.types]
@@ -110,6 +120,10 @@ class _Writer:
             message = f"a binary schema cannot hold a field past byte {_MAX_OFFSET}"
             raise fault(field.span, f"{message} of its struct")
         default = field.default
+        if self._string_defaults and isinstance(default, str):
+            field = replace(
+                field, attributes={**field.attributes, STRING_DEFAULT: default}
+            )
         return reflection.FieldBuilder.create(
             self._builder,
             **self._node_parts(field),

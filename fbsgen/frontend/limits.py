@@ -1,7 +1,11 @@
-"""The limits that docs/reference/schema-language.md states."""
+"""The limits that commands.md and schema-language.md in docs/reference state."""
 
 MAX_FILE_BYTES = 8 * 1024 * 1024
 MAX_BINARY_FILE_BYTES = 32 * 1024 * 1024
+MAX_JSON_BYTES = 2048 * 1024 * 1024
+# A pipe or a device may never end, and all that it gives has to be held in memory.
+MAX_PIPED_BYTES = 256 * 1024 * 1024
+MAX_OUTPUT_FILE_BYTES = 256 * 1024 * 1024
 MAX_INCLUDE_DEPTH = 256
 MAX_NAME_LENGTH = 1024
 MAX_NESTING = 64

@@ -1,13 +1,16 @@
 """Where the frontend gets its files from. Nothing else in it touches the disk."""
 
+import io
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sized
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn, Protocol
 
 from fbsgen.diagnostics import file_error, reason
 from fbsgen.frontend.paths import display_name
+
+_PIECE_SIZE = 2**20
 
 
 class FileProvider(Protocol):
@@ -40,7 +43,7 @@ class Disk:
 
     def read(self, path: Path, limit: int) -> bytes:
         with path.open("rb") as file:
-            return file.read(limit)
+            return read_at_most(file, limit)
 
     def is_file(self, path: Path) -> bool:
         return os.path.isfile(path)
@@ -85,6 +88,14 @@ class Unsaved(Disk):
         return path in self._files or super().is_file(path)
 
 
+def read_at_most(file: io.BufferedIOBase, limit: int) -> bytes:
+    """As `file.read(limit)`, which would allocate all of `limit` even for a small file."""
+    data = io.BytesIO()
+    while piece := file.read1(min(_PIECE_SIZE, limit - data.tell())):
+        data.write(piece)
+    return data.getvalue()
+
+
 def read_file(provider: FileProvider, path: Path, limit: int) -> bytes:
     """A whole file. Raises `SchemaError` if it is unreadable or past the limit."""
     try:
@@ -96,6 +107,6 @@ def read_file(provider: FileProvider, path: Path, limit: int) -> bytes:
     return data
 
 
-def check_size(name: str, data: bytes, limit: int) -> None:
+def check_size(name: str, data: Sized, limit: int) -> None:
     if len(data) > limit:
         raise file_error(name, f"the file is past the size limit of {limit >> 20} MiB")

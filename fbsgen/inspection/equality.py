@@ -1,4 +1,4 @@
-"""Compares numbers, structs and long runs of them. Two NaNs count as equal."""
+"""Compares numbers, structs and long runs of them. Floats are equal if they print alike."""
 
 import struct
 from collections.abc import Hashable, Sequence
@@ -28,8 +28,8 @@ def first_difference(old: memoryview, new: memoryview) -> int | None:
 
 
 def comparable(number: Any) -> Hashable:
-    """A form of a number in which two NaNs are equal."""
-    return "nan" if number != number else number  # noqa: PLR0124
+    """A form of a number in which two NaNs are equal, and 0.0 and -0.0 are not."""
+    return number.hex() if type(number) is float else number
 
 
 def number(field: Field, buf: memoryview, pos: int) -> Any:

@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from operator import attrgetter
+from typing import NamedTuple
 
 from fbsgen.inspection import survey
 from fbsgen.inspection.equality import first_difference
 from fbsgen.inspection.survey import identifier_of, is_gap_padding
 from fbsgen.inspection.text import counted, quoted, without_indices
 from fbsgen.inspection.visits import Seen, Steps
+from fbsgen.support.descriptors import SINGLE, STRING, Field
 from fbsgen.support.pure.traversal import (
     Layout,
     Opaque,
@@ -18,6 +21,7 @@ from fbsgen.support.pure.traversal import (
     Vector,
     walk,
 )
+from fbsgen.support.wire.reading import follow, read_uint32
 
 # The ways in which one place can differ.
 _ONLY_OLD = "only the old buffer stores it"
@@ -27,6 +31,8 @@ _OTHER_BYTES = "its bytes differ"
 _Views = list[memoryview]
 # The name of a table's field, or "" for a union, and the reason why it is unknown.
 _Unknown = tuple[str, str]
+
+_place = lru_cache(256)(without_indices)
 
 
 class Unknowns:
@@ -44,7 +50,9 @@ class Unknowns:
         before, after = self._unknown_bytes(old), self._unknown_bytes(new)
         part = old or new
         assert part
-        place = without_indices(part.path)
+        # The elements of a vector are one place, which is then spelled only once.
+        path = part.path
+        place = _place((*path[:-1], 0) if path and type(path[-1]) is int else path)
         for unknown in before | after:
             if unknown in before and unknown in after:
                 outcome = None if before[unknown] == after[unknown] else _OTHER_BYTES
@@ -132,7 +140,9 @@ def _unreached(root: Table, file: memoryview, steps: Steps) -> tuple[_Views, _Vi
     tail: _Views = []
     pos, size, alignment = 0, len(file), root.layout.table.buffer_alignment
     for start, end in (*sorted(_reached(root, steps)), (size, size)):
-        if pos < start and not is_gap_padding(file, pos, start, alignment):
+        # Most gaps are a few zeros, and are passed over without a call.
+        is_gap = pos < start and (start - pos > 3 or any(file[pos:start]))
+        if is_gap and not is_gap_padding(file, pos, start, alignment):
             (gaps if start < size else tail).append(file[pos:start])
         pos = end if end > pos else pos  # noqa: FURB136 (`max` is slower)
     return gaps, tail
@@ -157,7 +167,7 @@ def _reached(root: Table, steps: Steps) -> list[tuple[int, int]]:
     A `Survey` finds them too, but makes a range for each field, which is much slower.
     """
     reached, seen = [(0, root.source)], Seen()
-    runs: dict[Layout, list[tuple[int, int]]] = {}
+    shapes: dict[Layout, _Shape] = {}
 
     def visit(part: Part) -> Iterable[Part]:
         start = part.start
@@ -167,13 +177,18 @@ def _reached(root: Table, steps: Steps) -> list[tuple[int, int]]:
                 reached.append((part.source, part.source + header))
             if not seen.is_new(part):
                 return ()
-            if (layout := part.layout) not in runs:
-                runs[layout] = _runs(layout)
+            if (layout := part.layout) not in shapes:
+                shapes[layout] = _shape(layout)
                 reached.append((layout.vtable.start, layout.vtable.stop))
-            steps.spend(len(runs[layout]))
-            for first, stop in runs[layout]:
+            runs, strings, links = shapes[layout]
+            steps.spend(len(runs))
+            for first, stop in runs:
                 reached.append((start + first, start + stop))
-            return part.children()
+            # Strings are the commonest parts, and are measured without making one.
+            for offset, size in strings:
+                at = follow(part.buffer.data, start + offset, size)
+                reached.append((at, at + read_uint32(part.buffer.data, at)[0] + 5))
+            return filter(None, map(part.child, links)) if links else ()
         # The bytes of a nested buffer are reached only through its own root.
         if type(part) is Vector and part.field.nested:
             reached.append((start, part.elements.start))
@@ -187,6 +202,26 @@ def _reached(root: Table, steps: Steps) -> list[tuple[int, int]]:
 
     walk([root], visit)
     return reached
+
+
+class _Shape(NamedTuple):
+    """What all tables of one layout reach. Positions count from the table's start."""
+
+    runs: list[tuple[int, int]]
+    # The position and the size of each offset to a string.
+    strings: list[tuple[int, int]]
+    # The fields that lead to any other part.
+    links: list[Field]
+
+
+def _shape(layout: Layout) -> _Shape:
+    shape = _Shape(_runs(layout), [], [])
+    for field in layout.links:
+        if field.element is STRING and field.shape is SINGLE:
+            shape.strings.append((layout.offsets[field.slot], field.size))
+        else:
+            shape.links.append(field)
+    return shape
 
 
 def _runs(layout: Layout) -> list[tuple[int, int]]:

@@ -8,6 +8,7 @@ Backups are moved in first, so a person's text is on the disk at every moment.
 
 import errno
 import os
+import re
 import stat
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -19,6 +20,8 @@ from fbsgen.output.termination import unwinding_on_termination
 # A file's bytes: whole, or in pieces that are made while it is written.
 Content = bytes | Iterator[bytes]
 
+_MAX_LINKS = 40
+
 
 def apply(*plans: Plan, also: Mapping[Path, bytes] | None = None) -> None:
     """Carry out the plans, and write the files of `also` in the same step."""
@@ -27,8 +30,12 @@ def apply(*plans: Plan, also: Mapping[Path, bytes] | None = None) -> None:
     backups = [backup for plan in plans for backup in plan.backups]
     copies = {backup.path: backup.data for backup in backups}
     originals = {backup.path: backup.original for backup in backups}
+    files = dict(also or {})
+    streams = {path: files.pop(path) for path in list(files) if _is_stream(path)}
     with unwinding_on_termination(), _staged(_contents(manifests), {}):
-        write_files({**copies, **_contents(changes), **(also or {})}, originals)
+        for path, data in streams.items():
+            write_data(path, data)
+        write_files({**copies, **_contents(changes), **files}, originals)
         _remove(changes)
     _remove(manifests)
     for path in (path for plan in plans for path in plan.stale_temp_files):
@@ -65,13 +72,38 @@ def _remove_bytecode(module: Path) -> None:
 
 def write_data(path: Path, data: Content) -> None:
     """Write one file of the user's choosing, which may be a link or a device."""
-    if not os.path.exists(path) or os.path.isfile(path):
+    if not _is_stream(path):
         write_files({Path(os.path.realpath(path)): data})
         return
+    descriptor = _descriptor_of(path)
     try:
-        _write(path, data)
+        # Opening /dev/stdout anew would empty a file that the shell appends to.
+        with open(path if descriptor is None else os.dup(descriptor), "wb") as file:
+            for piece in [data] if isinstance(data, bytes) else data:
+                file.write(piece)
+                file.flush()
     except OSError as error:
         raise access_error("write", path, error) from None
+
+
+def _is_stream(path: Path) -> bool:
+    """Whether a path is written through, as it names no file that can be replaced."""
+    is_special = os.path.exists(path) and not (path.is_file() or path.is_dir())
+    return is_special or _descriptor_of(path) is not None
+
+
+def _descriptor_of(path: Path) -> int | None:
+    """The number of the open file that a path such as /dev/stdout or /dev/fd/3 names."""
+    folders = {os.path.realpath(name) for name in ("/dev/fd", "/proc/self/fd")}
+    for _ in range(_MAX_LINKS):
+        if os.path.realpath(path.parent) in folders and re.fullmatch(
+            r"\d{1,9}", path.name
+        ):
+            return int(path.name)
+        if not os.path.islink(path):
+            break
+        path = path.parent / path.readlink()
+    return None
 
 
 def write_files(

@@ -1,12 +1,15 @@
 """A plan says what must change in an output folder. Making one only reads files."""
 
+import io
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from fbsgen.diagnostics import Diagnostic, SchemaError, file_error, reason
+from fbsgen.frontend.limits import MAX_OUTPUT_FILE_BYTES
 from fbsgen.frontend.paths import display_name
+from fbsgen.frontend.provider import DISK, check_size
 
 TEMP_SUFFIX = ".fbsgen-staged"
 
@@ -72,11 +75,13 @@ def missing_files(texts: Mapping[Path, str]) -> list[Change]:
 def read_text(path: Path) -> str | None:
     """Return the text with plain line endings, or None if there is no such file."""
     try:
-        return path.read_text(encoding="utf-8-sig", errors="replace")
+        data = DISK.read(path, MAX_OUTPUT_FILE_BYTES + 1)
     except FileNotFoundError:
         return None
     except OSError as error:
         raise access_error("write", path, error) from None
+    check_size(display_name(path), data, MAX_OUTPUT_FILE_BYTES)
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()
 
 
 def check_not_inputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

@@ -31,6 +31,7 @@ FILE_NAME = "pyproject.toml"
 _TARGET_KEYS = ("schemas", "output", "include", "exclude", "extern", "support")
 _TOP_KEYS = (*_TARGET_KEYS, "targets", "breaking")
 _BREAKING_KEYS = ("ignore",)
+_NOT_TEXT = re.compile(r"[\0\udc80-\udcff]")
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)")
 
 
@@ -71,9 +72,8 @@ def named_project(folder: Path) -> tuple[str, Path] | None:
     """Return the name and top folder of the project around a folder, if it is named."""
     for parent in (folder, *folder.parents):
         # A file that cannot be read is reported where its settings are needed.
-        with suppress(OSError, ValueError):
-            text = (parent / FILE_NAME).read_text(encoding="utf-8-sig")
-            match tomllib.loads(text):
+        with suppress(SchemaError):
+            match _Reader(parent / FILE_NAME).document:
                 case {"project": {"name": str(name)}} if re.fullmatch(r"[\w.-]+", name):
                     return name, parent
                 case _:
@@ -88,12 +88,14 @@ class _Reader:
         self._path = path
         self._report = Report()
         name, data = provider.name_of(path), read_file(provider, path, MAX_FILE_BYTES)
-        try:
-            data.decode("utf-8-sig")  # Unlike a schema, all of it must be UTF-8.
-        except UnicodeError as error:
-            raise file_error(name, f"cannot read the file: {reason(error)}") from None
         self._source = Source.decode(name, data)
-        tools = self._parse().get("tool")
+        # Unlike in a schema, even the comments must be valid text.
+        if found := _NOT_TEXT.search(self._source.text):
+            span = Span(self._source, *found.span())
+            hint = "save the file as UTF-8"
+            raise SchemaError([diagnose(span, "this is not UTF-8 text", hint)])
+        self.document = self._parse()
+        tools = self.document.get("tool")
         self.tools: dict[str, Any] = tools if isinstance(tools, dict) else {}
 
     def line_length(self) -> int | None:
@@ -137,6 +139,12 @@ class _Reader:
             message = f"invalid TOML: {_TOML_PLACE.sub('', reason(error))}"
             fault = diagnose(Span(self._source, start, start), message)
             raise SchemaError([fault]) from None
+        except RecursionError:
+            raise file_error(self._source.name, "the TOML nests too deeply") from None
+        except ValueError:
+            raise file_error(
+                self._source.name, "a number has too many digits"
+            ) from None
 
     def _target(self, table: dict[str, Any]) -> Target:
         output = table.get("output")

@@ -70,7 +70,7 @@ def test_corpus_schemas_print_back(corpus):
         b"\xef\xbb\xbftable A {}\r\n/* a\r\nb\rc\n*/ // \xff\r\n\ttable B {}\r",
         b"\xef\xbb\xbf",
         b"",
-        "table A {}\r\n".encode("utf-16"),
+        "table A {}\r\n".encode("utf-16-le"),
     ],
 )
 def test_file_prints_back_as_it_was_saved(data):

@@ -26,7 +26,7 @@ def facts_of_binary(data):
 
 
 def facts_of_text(path, include=()):
-    """Without the defaults of strings, which no binary schema holds."""
+    """Without the defaults of strings, which flatc's binary schemas lack."""
     schema = compile_files([path], include)
     facts = _comparable(schema_facts(schema, schema.files[path]))
     for record in facts["objects"].values():

@@ -1,5 +1,6 @@
 """The command `diff`."""
 
+import gc
 import sys
 from argparse import ArgumentParser, Namespace
 
@@ -38,11 +39,16 @@ def run(options: Namespace) -> int:
     comparison = Comparison(old, new, options.size_prefixed, options.max_tables)
     changes = comparison.changes(loaded.reader(table)._descriptor)
     paint, name = stdout_paint(), input_name(options.new)
+    # The comparison keeps millions of small objects, among which the collector would
+    # search in vain for cycles.
+    gc.disable()
     try:
         if print_lines(change.line(paint) for change in changes):
             return 1
     except RecursionError:
         raise file_error(name, "tables nest too deeply to compare") from None
+    finally:
+        gc.enable()
     if note := comparison.unknowns.caveat:
         print(Diagnostic(name, note, severity="note"), file=sys.stderr)
     return 0

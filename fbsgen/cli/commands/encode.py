@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from fbsgen.cli.common import arguments, files
+from fbsgen.cli.common import arguments, files, json_files
 from fbsgen.diagnostics import Diagnostic, SchemaError
 from fbsgen.frontend.paths import absolute
 
@@ -44,13 +44,13 @@ def run(options: Namespace) -> int:
 
 def _buffers(cls: Any, options: Namespace) -> Iterator[bytes]:
     if options.stream:
-        for line, text in files.read_lines(options.json):
+        for line, text in json_files.read_json_lines(options.json):
             yield _encoded(cls, text, line, options)
     else:
-        yield _encoded(cls, bytes(files.read_input(options.json)), None, options)
+        yield _encoded(cls, json_files.read_json(options.json), None, options)
 
 
-def _encoded(cls: Any, text: bytes, line: int | None, options: Namespace) -> bytes:
+def _encoded(cls: Any, text: str, line: int | None, options: Namespace) -> bytes:
     """The buffer for a whole file, or for one line of it."""
     from fbsgen.support import JsonError
 
@@ -62,9 +62,8 @@ def _encoded(cls: Any, text: bytes, line: int | None, options: Namespace) -> byt
             size_prefixed=size_prefixed, force_defaults=options.force_defaults
         )
     except JsonError as error:
-        shown, start = text.decode("utf-8-sig", "replace"), error.offset or 0
-        raise files.json_error(
-            name, shown, error.summary, start, first_line=line or 1
+        raise json_files.json_error(
+            name, text, error.summary, error.offset or 0, first_line=line or 1
         ) from None
     except ValueError as error:
         column = 1 if line else None

@@ -5,6 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from fbsgen.cli.common.files import STANDARD_STREAM, write_output
+from fbsgen.diagnostics import Diagnostic
 from fbsgen.frontend.paths import absolute
 
 SUMMARY = "write a schema, with its includes, as one file"
@@ -28,25 +29,37 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    from fbsgen.cli.common.includes import include_dirs
     from fbsgen.codegen.bfbs import binary_schema
     from fbsgen.codegen.fbs.generator import readable_schema
     from fbsgen.codegen.json_schema import json_schema
     from fbsgen.frontend.compiler import compile_files
 
     path = absolute(options.schema)
-    schema = compile_files([path], options.include)
+    schema = compile_files([path], include_dirs(options.schema, options.include))
     entry = schema.files[path]
     if options.to == "bfbs":
-        data = binary_schema(schema, entry)
+        data = binary_schema(
+            schema, entry, filenames_root=path.parent, string_defaults=True
+        )
     elif options.to == "fbs":
         data = readable_schema(schema, entry).encode()
     else:
         data = f"{json.dumps(json_schema(schema, entry), indent=2)}\n".encode()
     if options.to == "jsonschema" and entry.root_type is None:
-        print(
-            f"{entry.span.source.name}: warning: the schema has no root_type, so this"
-            " accepts any JSON: refer to one of its $defs",
-            file=sys.stderr,
+        message = (
+            "the schema has no root_type, so this accepts any JSON:"
+            " refer to one of its $defs"
         )
-    write_output(options.output, data, schema.files)
+        name = entry.span.source.name
+        print(Diagnostic(name, message, severity="warning"), file=sys.stderr)
+    if (
+        options.to == "fbs"
+        and options.output == STANDARD_STREAM
+        and sys.stdout.isatty()
+    ):
+        # A doc comment may hold escape codes, which stdout shows as text.
+        print(data.decode(), end="")
+    else:
+        write_output(options.output, data, schema.files)
     return 0

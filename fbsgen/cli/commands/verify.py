@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from fbsgen.cli.common import arguments
 from fbsgen.cli.common.files import input_name
+from fbsgen.diagnostics import printable
 
 SUMMARY = "check that a buffer is safe to read"
 
@@ -20,6 +21,6 @@ def run(options: Namespace) -> int:
     notes = Notes(options)
     count = sum(1 for _ in verified_readers(options, notes))
     result = f"ok, {count} record{'s' * (count != 1)}" if options.stream else "ok"
-    print(f"{input_name(options.buffer)}: {result}")
+    print(f"{printable(input_name(options.buffer))}: {result}")
     notes.show()
     return 0

@@ -1,16 +1,18 @@
 """Reads and writes the files that a command line names, or stdin and stdout."""
 
-import codecs
+import io
 import mmap
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import cast
 
-from fbsgen.diagnostics import SchemaError, Source, Span, diagnose, file_error, reason
+from fbsgen.diagnostics import file_error, reason
+from fbsgen.frontend.limits import MAX_PIPED_BYTES
 from fbsgen.frontend.paths import absolute
+from fbsgen.frontend.provider import read_at_most
 
 STANDARD_STREAM = "-"
 
@@ -20,7 +22,7 @@ def input_name(path: str) -> str:
 
 
 @contextmanager
-def open_input(path: str) -> Iterator[BinaryIO]:
+def open_input(path: str) -> Iterator[io.BufferedIOBase]:
     """An `OSError` within the block is reported as a failure to read the file."""
     try:
         if path != STANDARD_STREAM:
@@ -29,7 +31,7 @@ def open_input(path: str) -> Iterator[BinaryIO]:
         elif sys.stdin is None:
             raise OSError("it is closed")
         else:
-            yield sys.stdin.buffer
+            yield cast(io.BufferedIOBase, sys.stdin.buffer)
     except OSError as error:
         raise file_error(
             input_name(path), f"cannot read the file: {reason(error)}"
@@ -37,27 +39,23 @@ def open_input(path: str) -> Iterator[BinaryIO]:
 
 
 def read_input(path: str) -> bytes | mmap.mmap:
+    """All of a file. One that cannot be mapped is read into memory, up to a limit."""
     with open_input(path) as file:
-        # A pipe or an empty file has no size, and cannot be mapped.
-        if path != STANDARD_STREAM and os.fstat(file.fileno()).st_size:
+        if _can_be_mapped(file):
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        return file.read()
+        data = read_at_most(file, MAX_PIPED_BYTES + 1)
+    if len(data) > MAX_PIPED_BYTES:
+        limit = f"the size limit of {MAX_PIPED_BYTES >> 20} MiB for a pipe or a device"
+        hint = "save it to a file, and name that"
+        raise file_error(input_name(path), f"the input is past {limit}", hint)
+    return data
 
 
-def read_lines(path: str) -> Iterator[tuple[int, bytes]]:
-    """Yield the number and text of each line that is not blank, as it arrives."""
-    with open_input(path) as file:
-        for number, line in enumerate(file, 1):
-            if line.removeprefix(codecs.BOM_UTF8).strip():
-                yield number, line.rstrip(b"\r\n")
-
-
-def json_error(
-    name: str, text: str, message: str, start: int, length: int = 1, first_line: int = 1
-) -> SchemaError:
-    """An error that points into JSON text, which begins at `first_line` of its file."""
-    source = Source(name, text.replace("\r", " "), lines_before=first_line - 1)
-    return SchemaError([diagnose(Span(source, start, start + length), message)])
+def _can_be_mapped(file: io.BufferedIOBase) -> bool:
+    """A pipe or an empty file has no size, and stdin may have been read in part."""
+    with suppress(OSError):
+        return os.fstat(file.fileno()).st_size > 0 and file.tell() == 0
+    return False
 
 
 def write_output(

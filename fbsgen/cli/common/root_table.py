@@ -14,10 +14,11 @@ if TYPE_CHECKING:
 
 def load_root(options: Namespace) -> tuple[Loaded, ir.TableRef]:
     """Load the command's schema, and find its `--root-type` or its `root_type`."""
-    # This import is slow, and flatc mode needs only the other functions here.
+    # These imports are slow, and flatc mode needs only the other functions here.
+    from fbsgen.cli.common.includes import include_dirs
     from fbsgen.project.loading import load_schema
 
-    loaded = load_schema(options.schema, options.include)
+    loaded = load_schema(options.schema, include_dirs(options.schema, options.include))
     file = loaded.entry.span.source.name
     if options.root_type:
         return loaded, named_table(loaded.package.schema, file, options.root_type)

@@ -7,10 +7,14 @@ stdout has no buffer, and what a partial write leaves over is lost without an er
 import errno
 import io
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Literal, TextIO
+
+# The characters that a terminal acts on, apart from the tab and the line feed.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 class OutputError(Exception):
@@ -30,13 +34,25 @@ def guarded(name: Literal["stdout", "stderr"]) -> Iterator[None]:
     original = getattr(sys, name)
     encoding = "utf-8" if name == "stdout" else getattr(original, "encoding", None)
     buffer = io.BufferedWriter(_Relay(original, quiet=name == "stderr"))
-    stream = io.TextIOWrapper(buffer, encoding, "backslashreplace", line_buffering=True)
+    stream = _PlainText(buffer, encoding, "backslashreplace", line_buffering=True)
     setattr(sys, name, stream)
     try:
         yield
     finally:
         setattr(sys, name, original)
         stream.flush()
+
+
+class _PlainText(io.TextIOWrapper):
+    """Spells out control characters, so that no user's text can steer a terminal.
+
+    The spelling is JSON's, so printed JSON keeps its meaning. Buffers and colours are
+    written to the stream's `buffer` instead.
+    """
+
+    def write(self, text: str) -> int:
+        super().write(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04X}", text))
+        return len(text)
 
 
 class _Relay(io.RawIOBase):

@@ -1,10 +1,13 @@
 """The targets that a command line stands for."""
 
 from argparse import Namespace
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from fbsgen.frontend.paths import absolute
+from fbsgen.diagnostics import SchemaError
+from fbsgen.frontend.loader import Loader
+from fbsgen.frontend.paths import absolute, is_binary_schema
 from fbsgen.project.config import Config, nearest_config, read_config
 from fbsgen.project.target import Target
 
@@ -27,10 +30,8 @@ def chosen_targets(
 
 def _targets(options: Namespace, output: str | None) -> list[Target]:
     if options.paths:
-        if options.config is not None:
-            # The config's targets go unused, but a faulty --config is still an error.
-            chosen_config(options)
-        return [Target.of(options.paths, output or "generated", options.include)]
+        target = Target.of(options.paths, output or "generated", options.include)
+        return [_with_needed_includes(target, options)]
     targets = chosen_config(options).targets
     if not targets:
         config = options.config or "the nearest pyproject.toml"
@@ -45,3 +46,29 @@ def _targets(options: Namespace, output: str | None) -> list[Target]:
         )
         for target in targets
     ]
+
+
+def _with_needed_includes(target: Target, options: Namespace) -> Target:
+    """Add the config's `include` to a target of PATHs, if it cannot do without.
+
+    Include folders also decide where modules are placed, so they are not always added.
+    """
+    # A faulty --config is an error even if it is not needed.
+    configured = None if options.config is None else chosen_config(options).targets
+    chosen = target.sharing(options.extern, None).excluding(options.exclude, Path.cwd())
+    if configured is None:
+        with suppress(SchemaError):
+            configured = nearest_config(Path.cwd()).targets
+    folders = [folder for other in configured or () for folder in other.include]
+    if folders and _lacks_includes(chosen):
+        return replace(target, include=(*target.include, *folders))
+    return target
+
+
+def _lacks_includes(target: Target) -> bool:
+    loader = Loader(target.provider, target.search_path, target.folders)
+    # Any other fault is reported when the target is compiled.
+    with suppress(SchemaError):
+        texts = (path for path in target.own_schemas() if not is_binary_schema(path))
+        return any(loader.load(loader.parse(path)).incomplete for path in texts)
+    return False

@@ -22,10 +22,13 @@ def _paint(text: str, colour: Colour) -> str:
 
 
 def print_lines(lines: Iterable[str]) -> int:
-    """Print the lines, and return how many there were."""
-    # Stdout may flush at each write, so the lines go in batches.
+    """Print lines whose quoted text is escaped already, and return their number."""
+    # Each write is flushed, so the lines go in batches.
     remaining, count = iter(lines), 0
     while batch := list(islice(remaining, _LINES_PER_WRITE)):
-        sys.stdout.write("\n".join(batch) + "\n")
+        # Written as text, the codes for colours would be spelled out.
+        text = os.linesep.join(batch) + os.linesep
+        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+        sys.stdout.buffer.flush()
         count += len(batch)
     return count

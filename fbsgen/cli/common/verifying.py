@@ -1,5 +1,6 @@
 """Verifies the buffer or stream that a command is given, and suggests flags to try."""
 
+import io
 import mmap
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -8,11 +9,12 @@ from typing import Any
 
 from fbsgen import ir
 from fbsgen.cli.common.files import input_name, open_input, read_input
+from fbsgen.cli.common.formats import HEAD_SIZE, not_a_buffer_error
 from fbsgen.cli.common.notes import Notes
 from fbsgen.cli.common.root_table import load_root
 from fbsgen.diagnostics import file_error
 from fbsgen.project.loading import Loaded
-from fbsgen.support import VerificationError
+from fbsgen.support import VerificationError, file_identifier
 from fbsgen.support.api.streams import read_records
 from fbsgen.support.errors import Code
 from fbsgen.support.wire.reading import prefixed_length
@@ -54,11 +56,17 @@ def verified_readers(options: Namespace, notes: Notes) -> Iterator[Any]:
     verify = partial(loaded.reader(table).verify, **checks)
     try:
         with open_input(options.buffer) as file:
+            # A pipe cannot be read again, so its start is kept for an error's sake.
+            head = (
+                file.peek()[:HEAD_SIZE] if isinstance(file, io.BufferedReader) else b""
+            )
             records = read_records(verify, file, options.max_size)
             for number, reader in enumerate(records, 1):
+                head = b""
                 notes.add(reader, number)
                 yield reader
     except VerificationError as error:
+        _refuse_other_format(loaded.reader(table), options.buffer, head)
         hint = HINTS.get(error.code, "").format("record") or None
         raise file_error(input_name(options.buffer), str(error), hint) from None
 
@@ -76,12 +84,18 @@ def verify_input(
         return verify()
     except VerificationError as error:
         message, code = str(error), error.code
+    _refuse_other_format(loaded.reader(table), path, data[:HEAD_SIZE])
     if code == "prefix" and not options.size_prefixed:
         # The library's message advises on arguments, where a command has flags.
         message = "the buffer starts with its own size (at byte 0)"
         raise file_error(input_name(path), message, _prefix_hint(data, options))
     hint = _hint(code, verify, loaded, data, options.size_prefixed)
     raise file_error(input_name(path), message, hint)
+
+
+def _refuse_other_format(cls: Any, path: str, head: bytes) -> None:
+    if error := not_a_buffer_error(input_name(path), head, file_identifier(cls)):
+        raise error from None
 
 
 def _prefix_hint(data: bytes | mmap.mmap, options: Namespace) -> str:

@@ -1,12 +1,12 @@
 """Reads a JSON file, and points at its faults."""
 
-import codecs
+import json
 import re
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from fbsgen.cli.common.files import json_error, read_input
+from fbsgen.cli.common.json_files import json_error, read_json_bytes
 from fbsgen.cli.flatc.inputs import DataFile
 from fbsgen.diagnostics import file_error
 from fbsgen.support import JsonError
@@ -42,16 +42,15 @@ def json_text(file: DataFile, options: Namespace) -> Iterator[str]:
 
 
 def _read(name: str) -> str:
-    """A file is UTF-8, unless its byte order mark says that it is UTF-16."""
-    data = bytes(read_input(name))
-    if not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    """A file is UTF-8, unless its byte order mark says that it is UTF-16 or UTF-32."""
+    data = read_json_bytes(name)
+    if (encoding := json.detect_encoding(data)) not in ("utf-16", "utf-32"):
         return data.decode("utf-8-sig", "surrogateescape")
     try:
-        return data.decode("utf-16")
+        return data.decode(encoding)
     except UnicodeDecodeError as error:
-        message = (
-            f"the file starts as UTF-16, but byte {error.start} is not valid in it"
-        )
+        fault = f"byte {error.start} is not valid in it"
+        message = f"the file starts as {encoding.upper()}, but {fault}"
         raise file_error(name, message) from None
 
 

@@ -17,6 +17,8 @@ BASE_TYPES = {scalar.word: storage for storage, scalar in SCALARS.items()} | {
 }
 VECTORS = (Storage.VECTOR, Storage.VECTOR64)
 CONTAINERS = (*VECTORS, Storage.ARRAY)
+# The format has no place for a string's default, so it is stored as this attribute.
+STRING_DEFAULT = "fbsgen.default"
 
 
 def element_storage(type_: reflection.Type) -> Storage:

@@ -133,8 +133,16 @@ class Translation:
         span = name.span
         attributes = storage.implied_attributes(field)
         attributes |= self._texts.attributes(field, span)
+        default = None
+        if (
+            field.type.storage == Storage.STRING
+            and storage.STRING_DEFAULT in attributes
+        ):
+            default = _string(attributes.pop(storage.STRING_DEFAULT), span)
         item, type_ = self._item(field, name, attributes), self._type(field.type, span)
-        node = syntax.Field(*item, type_, self._default(field, in_struct, span))
+        node = syntax.Field(
+            *item, type_, default or self._default(field, in_struct, span)
+        )
         if (root := attributes.get("nested_flatbuffer")) is not None:
             self._symbols.nested_roots[node] = self._nested_root(root, namespace, span)
         return node
