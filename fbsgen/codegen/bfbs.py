@@ -35,14 +35,14 @@ def binary_schema(
     builtins: bool = True,
     filenames_root: str | os.PathLike[str] | None = None,
     absolute_paths: bool = False,
-    string_defaults: bool = False,
+    extras: bool = False,
 ) -> bytes:
     """The `.bfbs` of a file and all that it includes.
 
     `builtins` keeps the attributes that need no declaration. With `filenames_root`,
     each declaration names its file, by its path from that folder, or under
-    `absolute_paths` by its whole path. `string_defaults` keeps the defaults of strings,
-    which flatc drops, as attributes.
+    `absolute_paths` by its whole path. `extras` keeps, as attributes, what flatc drops:
+    the defaults of strings, and the file identifiers of included root tables.
     """
     return _Writer(
         schema,
@@ -51,7 +51,7 @@ def binary_schema(
         builtins,
         filenames_root,
         absolute_paths,
-        string_defaults,
+        extras,
     ).write()
 
 
@@ -66,7 +66,7 @@ class _Writer:
         builtins: bool,
         filenames_root: str | os.PathLike[str] | None,
         absolute_paths: bool,
-        string_defaults: bool,
+        extras: bool,
     ) -> None:
         self._schema = schema
         self._entry = entry
@@ -74,9 +74,10 @@ class _Writer:
         self._left_out = frozenset() if builtins else BUILT_IN_ATTRIBUTES
         self._root = filenames_root
         self._absolute_paths = absolute_paths
-        self._string_defaults = string_defaults
+        self._extras = extras
         self._builder = Builder()
         self._files = files_of(schema, entry)
+        self._included_roots = _included_roots(self._files, entry)
         types = [item for file in self._files for item in file.types]
         self._compounds = _by_name(t for t in types if isinstance(t, ir.Compound))
         self._enums = _by_name(t for t in types if isinstance(t, ir.Enum))
@@ -104,6 +105,11 @@ class _Writer:
         return reflection.SchemaBuilder.finish(self._builder, root)
 
     def _compound(self, compound: ir.Compound) -> int:
+        if self._extras and (
+            identifier := self._included_roots.get(compound.full_name)
+        ):
+            kept = {ir.IDENTIFIER_ATTRIBUTE: identifier.decode()}
+            compound = replace(compound, attributes={**compound.attributes, **kept})
         struct = compound if isinstance(compound, ir.Struct) else None
         fields = sorted(_stored_fields(compound), key=lambda field: field.name)
         return reflection.CompoundBuilder.create(
@@ -120,7 +126,7 @@ class _Writer:
             message = f"a binary schema cannot hold a field past byte {_MAX_OFFSET}"
             raise fault(field.span, f"{message} of its struct")
         default = field.default
-        if self._string_defaults and isinstance(default, str):
+        if self._extras and isinstance(default, str):
             field = replace(
                 field, attributes={**field.attributes, STRING_DEFAULT: default}
             )
@@ -237,6 +243,25 @@ class _Writer:
         ]
         doc = node.doc if self._comments else ()
         return {"name": node.name, "attributes": attributes or None, "doc": doc or None}
+
+
+def _included_roots(files: Iterable[ir.File], entry: ir.File) -> dict[str, bytes]:
+    """The identifier of each root table, unless the entry gives it one.
+
+    If several files give one, the file that declares the table decides.
+    """
+    found: dict[str, bytes] = {}
+    for file in files:
+        root = file.root_type
+        if (
+            root
+            and file.identifier
+            and (root.name not in found or root.file == file.path)
+        ):
+            found[root.name] = file.identifier
+    if entry.root_type and entry.identifier:
+        del found[entry.root_type.name]
+    return found
 
 
 def _by_name(items: Iterable[_Declaration]) -> list[_Declaration]:

@@ -91,6 +91,8 @@ class Width(enum.Enum):
 
 
 WIDTH_ATTRIBUTES = tuple(width.value for width in Width if width.value)
+# A binary schema has one file identifier. Its other root tables keep theirs in this.
+IDENTIFIER_ATTRIBUTE = "fbsgen.file_identifier"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

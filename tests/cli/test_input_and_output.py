@@ -167,14 +167,31 @@ def test_a_binary_schema_keeps_defaults_and_names_its_files(write, run):
     )
     write({"own/b.fbs": f'include "../a.fbs"; table B {{ {fields} }} root_type B;'})
     assert run("export", "own/b.fbs", "--to", "bfbs", "-o", "b.bfbs")[0] == 0
-    obj = fbsgen.load("b.bfbs").BT()
-    assert (obj.a, obj.b, obj.c, repr(obj.d), obj.e) == ("é\n", "", None, "-0.0", [])
+    module = fbsgen.load("b.bfbs")
+    obj = module.B.verify(module.BT().to_bytes())
+    assert (obj.a, obj.b, obj.c, repr(obj.d), list(obj.e)) == (
+        "é\n",
+        "",
+        None,
+        "-0.0",
+        [],
+    )
     assert run("export", "b.bfbs", "--to", "fbs") == run(
         "export", "own/b.fbs", "--to", "fbs"
     )
     stored = reflection.Schema.verify(Path("b.bfbs").read_bytes())
     assert [item.file for item in stored.compounds] == ["//../a.fbs", "//b.fbs"]
     assert [file.name for file in stored.files] == ["//../a.fbs", "//b.fbs"]
+
+
+def test_a_binary_schema_keeps_the_identifiers_of_included_roots(write, run):
+    write({"i.fbs": f'{SCHEMA} file_identifier "INNR";'})
+    write({"b.fbs": 'include "i.fbs"; table B {} root_type B; file_identifier "OUTR";'})
+    run("export", "b.fbs", "--to", "bfbs", "-o", "b.bfbs")
+    assert run("export", "b.bfbs", "--to", "fbs", "-o", "back.fbs")[0] == 0
+    for schema in ("b.fbs", "b.bfbs", "back.fbs"):
+        module = fbsgen.load(schema)
+        assert module.AT().to_bytes()[4:8] + module.BT().to_bytes()[4:8] == b"INNROUTR"
 
 
 @pytest.mark.slow
@@ -201,12 +218,15 @@ def test_an_open_file_is_appended_to(write, line, start):
         ("yes | fbsgen decode a.fbs -", "limit of 256 MiB"),
         ("fbsgen diff a.fbs a.bin /dev/zero", "limit of 256 MiB"),
         ("fbsgen encode a.fbs - -o x </dev/zero", "limit of 256 MiB"),
-        ("yes | tr -d '\\n' | fbsgen encode a.fbs - --stream -o x", "limit of 256 MiB"),
+        (
+            "tr '\\0' a </dev/zero | fbsgen encode a.fbs - --stream -o x",
+            "limit of 256 MiB",
+        ),
         ("fbsgen ir /dev/zero", "limit of 8 MiB"),
         ("truncate -s 4G x.bfbs; fbsgen ir x.bfbs", "limit of 32 MiB"),
         ("truncate -s 4G pyproject.toml; fbsgen generate", "limit of 8 MiB"),
         (
-            "fbsgen generate a.fbs; truncate -s 4G generated/.fbsgen/*; fbsgen generate a.fbs",
+            "fbsgen generate a.fbs; truncate -s 4G generated/*/records/*; fbsgen generate a.fbs",
             "limit of 256 MiB",
         ),
         ("truncate -s 600M big; fbsgen encode a.fbs big -o x", "not enough memory"),

@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from fbsgen.cli.common import arguments
-from fbsgen.diagnostics import PRINTERS
+from fbsgen.diagnostics import PRINTERS, printable
 from fbsgen.frontend.paths import absolute
 
 if TYPE_CHECKING:
@@ -71,4 +71,4 @@ def _versions(against: str, targets: list[Target]) -> tuple[Version, Version]:
 
 
 def _note(text: str) -> None:
-    print(f"note: {text}", file=sys.stderr)
+    print(f"note: {printable(text)}", file=sys.stderr)

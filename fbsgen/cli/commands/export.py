@@ -39,9 +39,7 @@ def run(options: Namespace) -> int:
     schema = compile_files([path], include_dirs(options.schema, options.include))
     entry = schema.files[path]
     if options.to == "bfbs":
-        data = binary_schema(
-            schema, entry, filenames_root=path.parent, string_defaults=True
-        )
+        data = binary_schema(schema, entry, filenames_root=path.parent, extras=True)
     elif options.to == "fbs":
         data = readable_schema(schema, entry).encode()
     else:

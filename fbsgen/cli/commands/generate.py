@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fbsgen.cli.common import arguments
-from fbsgen.diagnostics import file_error
+from fbsgen.diagnostics import file_error, printable
 from fbsgen.frontend.paths import absolute, display_name
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def run(options: Namespace) -> int:
     failed = bool(changes) and (checking or options.hook)
     if options.hook and not failed:
         for path in _untracked(builds):
-            print(f"not added to git: {display_name(path)}")
+            print(f"not added to git: {printable(display_name(path))}")
             failed = True
     return int(failed)
 
@@ -105,7 +105,7 @@ def _show(change: Change, checking: bool, with_diff: bool) -> None:
         word = "extra" if checking else "removed"
     else:
         word = "changed" if checking else "updated"
-    name = display_name(change.path)
+    name = printable(display_name(change.path))
     print(f"{word}: {name}")
     if with_diff:
         old, new = ((text or "").splitlines() for text in (change.old, change.new))

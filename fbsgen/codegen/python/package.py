@@ -131,7 +131,12 @@ def file_identifiers(
                 " or give each a root table of its own",
             )
     report.raise_if_any()
-    return {root: file.identifier for root, file in (naming | deciding).items()}
+    found = {root: file.identifier for root, file in (naming | deciding).items()}
+    for table in schema.types():
+        kept = table.attributes.get(ir.IDENTIFIER_ATTRIBUTE, "").encode()
+        if isinstance(table, ir.Table) and len(kept) == 4:
+            found.setdefault(ir.TableRef(table.file, table.full_name), kept)
+    return found
 
 
 def files_used_by(file: ir.File, schema: ir.Schema) -> set[Path]:
