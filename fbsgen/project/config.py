@@ -137,7 +137,10 @@ class _Reader:
             if place and place[1]:
                 start = self._source.line_starts[int(place[1]) - 1] + int(place[2]) - 1
             message = f"invalid TOML: {_TOML_PLACE.sub('', reason(error))}"
-            fault = diagnose(Span(self._source, start, start), message)
+            char = self._source.text[start : start + 1]
+            is_hidden = not (char.isascii() or char.isprintable())
+            hint = f"remove the invisible U+{ord(char):04X}" if is_hidden else None
+            fault = diagnose(Span(self._source, start, start), message, hint)
             raise SchemaError([fault]) from None
         except RecursionError:
             raise file_error(self._source.name, "the TOML nests too deeply") from None

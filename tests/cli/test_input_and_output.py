@@ -133,12 +133,35 @@ def test_another_kind_of_file_is_named(write, run, data, kind):
     ]:
         status, _, err = run(command, "a.fbs", "x", *rest)
         assert status == 1 and f"x: error: this looks like {kind}, not a buffer" in err
+    assert f"looks like {kind}" in run("flatc", "-t", "a.fbs", "--", "x")[2]
 
 
 @pytest.mark.parametrize("flags", [(), ("--stream",)])
 def test_compressed_json_is_named(write, run, flags):
     write({"x": gzip.compress(JSON.encode())})
     assert "looks like gzip data" in run("encode", "a.fbs", "x", "-o", "y", *flags)[2]
+
+
+def test_json_of_many_lines_is_no_stream(write, run):
+    write({"b.json": "[\n{}\n]"})
+    err = run("encode", "a.fbs", "b.json", "--stream", "-o", "b.bin")[2]
+    assert "each line must hold one whole JSON object" in err
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"),
+    [
+        ("a =\xa01", "invisible U+00A0"),
+        ("a = 1".encode("utf-16-le"), "not UTF-8"),
+        ("a = " + "[" * 5000, "nests too deeply"),
+        ("a = " + "1" * 5000, "too many digits"),
+    ],
+    ids=range(4),
+)
+def test_an_unreadable_config_names_the_cause(write, run, config, cause):
+    write({"pyproject.toml": config})
+    status, _, err = run("generate")
+    assert status == 1 and cause in err
 
 
 def test_escape_codes_are_shown_as_text(write, run):

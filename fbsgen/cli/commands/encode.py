@@ -62,8 +62,11 @@ def _encoded(cls: Any, text: str, line: int | None, options: Namespace) -> bytes
             size_prefixed=size_prefixed, force_defaults=options.force_defaults
         )
     except JsonError as error:
+        message = error.summary
+        if line and error.code == "syntax" and error.offset == len(text):
+            message += "; with --stream, each line must hold one whole JSON object"
         raise json_files.json_error(
-            name, text, error.summary, error.offset or 0, first_line=line or 1
+            name, text, message, error.offset or 0, first_line=line or 1
         ) from None
     except ValueError as error:
         column = 1 if line else None

@@ -14,12 +14,13 @@ from typing import Any
 
 from fbsgen import ir
 from fbsgen.cli.common.files import read_input
+from fbsgen.cli.common.formats import HEAD_SIZE, not_a_buffer_error
 from fbsgen.cli.common.verifying import HINTS
 from fbsgen.cli.flatc.inputs import DataFile, Job
 from fbsgen.cli.flatc.json_input import json_text
 from fbsgen.cli.flatc.outputs import Output, renamed
 from fbsgen.codegen.python.compound_view import OMITS_DEFAULT
-from fbsgen.diagnostics import file_error
+from fbsgen.diagnostics import SchemaError, file_error
 from fbsgen.project.loading import Loaded, load_compiled
 from fbsgen.support import JsonError, VerificationError
 from fbsgen.support.descriptors import SINGLE, CompoundType, Field, TableType
@@ -168,7 +169,7 @@ class _Converter:
         except ValueError as error:
             is_text = isinstance(error, VerificationError) and error.code == "utf8"
             hint = HINTS["utf8"] if is_text else None
-            raise file_error(file.name, str(error), hint) from None
+            raise self._refusal(file, data, str(error), hint) from None
         return text.encode()
 
     def _check_identifier(self, file: DataFile, data: bytes) -> None:
@@ -180,7 +181,15 @@ class _Converter:
             message = f"the file identifier is not '{identifier.decode()}'"
         else:
             message = "the schema has no file_identifier to know this buffer by"
-        raise file_error(file.name, message, "add --raw-binary to read it anyway")
+        raise self._refusal(file, data, message, "add --raw-binary to read it anyway")
+
+    def _refusal(
+        self, file: DataFile, data: bytes, message: str, hint: str | None
+    ) -> SchemaError:
+        """The error for a buffer, unless the file turns out to be of another kind."""
+        head, identifier = data[:HEAD_SIZE], self._job.entry.identifier
+        other = not_a_buffer_error(file.name, head, identifier)
+        return other or file_error(file.name, message, hint)
 
     def _verified(self, data: bytes) -> Any:
         if not self._options.size_prefixed and prefixed_length(data):
