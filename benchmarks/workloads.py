@@ -3,7 +3,15 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from benchmarks import extremes, large_model, scaling, searching, sharing, startup
+from benchmarks import (
+    extremes,
+    inputs,
+    large_model,
+    scaling,
+    searching,
+    sharing,
+    startup,
+)
 from benchmarks.contenders import Workshop
 from benchmarks.races import columns, flatc_mode, json_text, objects, scene, vectors
 from benchmarks.timing import Cost, Race, Trial
@@ -34,6 +42,7 @@ COSTS: dict[str, Callable[[Workshop, int], Iterator[Cost]]] = {
     "first use": extremes.first_use_costs,
     "sharing": sharing.costs,
     "find": searching.costs,
+    "inputs": inputs.costs,
     "large model": large_model.costs,
 }
 # A cost is a ratio of two jobs, which stays the same if both get slower. So two
@@ -46,5 +55,6 @@ COST_TRIALS: dict[str, Callable[[Workshop], Iterator[Trial]]] = {
     "first use": extremes.first_use_trials,
     "sharing": sharing.trials,
     "find": searching.trials,
+    "inputs": inputs.trials,
     "large model": large_model.trials,
 }

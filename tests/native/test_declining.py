@@ -5,6 +5,7 @@ import io
 import random
 import signal
 from collections import OrderedDict, UserDict, UserList
+from fractions import Fraction
 
 import flatbuffers
 import pytest
@@ -87,7 +88,7 @@ def test_a_descriptor_that_the_engine_misreads_raises(fresh):
 def test_a_wrong_call_of_python_raises(fresh):
     fresh.native.module("fbs_support.pure.engine").encode_elements = lambda: b""
     with fresh.staying_native(), pytest.raises(TypeError, match="0 positional"):
-        fresh.native.main.RootT(numbers=range(3)).to_bytes()
+        fresh.native.main.RootT(numbers=memoryview(b"12").cast("h")).to_bytes()
 
 
 @pytest.mark.parametrize("error", [TypeError, ValueError, KeyError])
@@ -96,9 +97,9 @@ def test_a_bug_in_a_borrowed_conversion_raises(error, fresh):
         raise error("a bug")
 
     fresh.native.module("fbs_support.pure.engine").checked = broken
-    number = need_module("numpy").int8(1)
+    number = Fraction(1, 2)
     with fresh.staying_native(), pytest.raises(error, match="a bug"):
-        fresh.native.main.RootT(small=number).to_bytes()
+        fresh.native.main.RootT(real=number).to_bytes()
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")

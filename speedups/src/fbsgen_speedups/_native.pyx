@@ -23,6 +23,7 @@ from cpython.bytes cimport (
 )
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_CheckExact
+from cpython.iterator cimport PyIter_Check
 from cpython.long cimport (
     PyLong_AsDouble,
     PyLong_AsLongLongAndOverflow,
@@ -32,6 +33,7 @@ from cpython.long cimport (
 )
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.memoryview cimport PyMemoryView_FromObject, PyMemoryView_GET_BUFFER
+from cpython.number cimport PyIndex_Check, PyNumber_Index
 from cpython.object cimport (
     Py_SIZE,
     Py_TYPE,
@@ -58,6 +60,7 @@ from libc.stdlib cimport free, malloc, realloc
 from libc.string cimport memcmp, memcpy, memmove, memset, strcmp, strncmp
 
 include "platform.pyx"
+include "lookalikes.pyx"
 include "declining.pyx"
 include "scalars.pyx"
 include "plans.pyx"

@@ -3,6 +3,8 @@
 cdef enum:
     # A buffer starts in this much of the stack.
     SMALL_BUFFER = 2048
+    # Iterators may yield objects that hold iterators. Each such level takes a pass.
+    MAX_PASSES = 6
 
 
 @cython.final
@@ -159,6 +161,11 @@ cdef class Codec(Compound):
 
     @declinable
     def from_dict(self, mapping, ignore_unknown):
+        mapping = plain_dict(mapping)
+        if type(mapping) is not dict and isinstance(mapping, Mapping):
+            # This runs the caller's code. The inner call has a fallback of its own,
+            # which gets the dict, so the code does not run again.
+            return self.from_dict(dict(mapping), ignore_unknown)
         return object_of_dict(self, mapping, ignore_unknown)
 
 
@@ -180,6 +187,7 @@ cdef int64_t create_compound(Compound compound, builder, tuple values) except -1
     else:
         writer = idle_writer(compound.support, builder)
         writer.offset_limit = writer.used
+        writer.arguments_depth = 1
         offset = write_table(writer, compound, PySequence_Fast_ITEMS(values))
     writer.commit()
     return offset
@@ -219,16 +227,41 @@ cdef inline object unpack_buffer(
 
 
 cdef object write_buffer(Codec codec, obj, bint prefixed, bint force, bint in_pieces):
+    """Write a whole buffer, in more than one pass if its objects hold iterators.
+
+    A pass reads no iterator, so it may decline. If it met some, its bytes are dropped,
+    and the objects get lists in their place, as they would from the Python engine.
+    Whichever engine goes on from there finds all the values, and reads none twice.
+    """
     cdef uint8_t memory[SMALL_BUFFER]
     codec.planned_table()
     cls, base = type(obj), codec.object_class
     # A subclass may have its own `pack`, which the Python engine calls.
     if cls is not base and cls.pack is not base.pack:
         decline()
-    cdef Writer writer = new_writer(memory, SMALL_BUFFER)
-    writer.force_defaults = force
-    write_header(writer, codec, write_object(writer, codec, obj), prefixed)
-    return writer.pieces() if in_pieces else writer.take_bytes()
+    cdef Writer writer
+    for _ in range(MAX_PASSES):
+        writer = new_writer(memory, SMALL_BUFFER)
+        writer.force_defaults, writer.skips_iterators = force, True
+        write_header(writer, codec, write_object(writer, codec, obj), prefixed)
+        if writer.holders is None:
+            return writer.pieces() if in_pieces else writer.take_bytes()
+        # Dropping the writer releases the buffers that the caller's code may resize.
+        holders, writer = writer.holders, None
+        for compound, holder in holders:
+            list_iterators(compound, holder)
+    decline()
+
+
+cdef int list_iterators(Compound compound, obj) except -1:
+    cdef FieldPlan field
+    for field in compound.fields:
+        if field.shape == VECTOR and field.object_offset:
+            values = getattr(obj, field.name, None)
+            if PyIter_Check(values):
+                keep = compound.support.python_engine.keep
+                accepted(keep(obj, field.descriptor, values))
+    return 0
 
 
 cdef bytes bytes_of_struct(Compound compound, obj):

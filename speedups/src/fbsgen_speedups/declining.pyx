@@ -89,7 +89,7 @@ cdef inline object accepted(result):
 
 # The packages whose values Python may convert in the middle of a native call.
 cdef frozenset KNOWN_PACKAGES = frozenset(
-    ["builtins", "array", "numpy", "pandas", "polars", "pyarrow"]
+    "builtins array decimal fractions numpy pandas polars pyarrow".split()
 )
 
 
@@ -102,13 +102,17 @@ cdef int decline_foreign_code(value, int depth) except -1:
     cls = type(value)
     if depth > MAX_DEPTH:
         decline()
-    if cls is int or cls is float or cls is str or isinstance(value, Enum):
+    if cls is int or cls is float or cls is str or cls is bool or value is None:
+        return 0
+    if cls is list or cls is tuple or cls is dict:
+        for part in list(value.values()) if cls is dict else value:
+            decline_foreign_code(part, depth + 1)
+        return 0
+    if numpy_number_kind(value) or isinstance(value, Enum):
         return 0
     descriptor = getattr(cls, "_descriptor", None)
     package = cls.__module__.partition(".")[0]
-    if cls is list or cls is tuple:
-        parts = value
-    elif isinstance(value, dict) and package in ("builtins", "collections"):
+    if isinstance(value, dict) and package in ("builtins", "collections"):
         parts = list(dict.values(value))
     elif cls is getattr(descriptor, "object_class", None):
         parts = [getattr(value, name, None) for name in cls.__slots__]
@@ -141,7 +145,6 @@ cdef inline int64_t exact_int(object value) except? -1:
 
 
 cdef bytes utf8_bytes(text):
-    """Unlike `utf8_of`, this leaves no copy of the UTF-8 behind in the string."""
     if not isinstance(text, str):
         decline()
     try:

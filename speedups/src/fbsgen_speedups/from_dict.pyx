@@ -1,7 +1,7 @@
 # Makes objects from dicts, checking them against the schema.
 #
-# The built-in types are read here. The Python engine converts most other values one
-# at a time, so that a single NumPy array does not slow down the whole call.
+# The built-in types and their lookalikes are read here. The Python engine converts most
+# other values one at a time, so that one of them does not slow down the whole call.
 
 cdef object ABSENT = object()
 
@@ -20,6 +20,8 @@ cdef class DictReader:
 
     cdef object compound(self, Compound compound, given):
         planned_for_json(compound)
+        if type(given) is not dict:
+            given = plain_dict(given)
         if type(given) is not dict or has_unusual_union(compound, <dict>given):
             decline_foreign_code(given, 0)
             from_dict = compound.support.python_engine.compound_from_dict
@@ -93,6 +95,9 @@ cdef class DictReader:
         is_opaque = field.nested is not None or field.flexbuffer
         if field.is_bytes and type(given) is bytes and not is_opaque:
             return given
+        if not is_opaque and not is_sequence(given):
+            is_array = is_number_array(given)
+            given = given.tolist() if is_array else plain_list(given, False)
         if is_opaque or not is_sequence(given):
             decline_foreign_code(given, 0)
             given = field.support.python_engine.vector_from_dict(
@@ -137,6 +142,8 @@ cdef inline str valid_text(given):
 cdef inline object scalar_of_value(FieldPlan field, given):
     cdef Number number = field.number
     cdef uint64_t bits
+    if type(given) is not int and type(given) is not float:
+        given = exact_str(given) if isinstance(given, str) else plain_number(given)
     if number.code >= FLOAT32:
         if type(given) is float:
             convert(number, given, &bits)

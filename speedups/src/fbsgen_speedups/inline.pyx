@@ -1,13 +1,9 @@
 # Encodes what is stored side by side: scalars, structs, and runs of them.
 #
-# NumPy's values and other containers that can be read twice are converted by the
-# Python engine, one at a time. An iterator cannot be, so it is declined untouched.
+# What lookalikes.pyx leaves as it is, such as a pandas column or a `Decimal`, is
+# converted by the Python engine, provided that none of the caller's code runs.
 
 from types import MemberDescriptorType
-
-
-cdef bint is_from_numpy(value) noexcept:
-    return strncmp(Py_TYPE(value).tp_name, "numpy.", 6) == 0
 
 
 cdef bint has_plain_dtype(value) except -1:
@@ -18,15 +14,21 @@ cdef bint is_buffer(value) except -1:
     cls = type(value)
     if cls is bytes or cls is memoryview or cls is bytearray:
         return True
-    return strcmp(Py_TYPE(value).tp_name, "array.array") == 0 or is_from_numpy(value)
+    if is_named(value, "array.array") or is_from_numpy(value):
+        return True
+    return iterates_like(value, bytes) or iterates_like(value, bytearray)
 
 
 cdef uint64_t bits_of(Number number, value) except? 1:
     cdef uint64_t bits = 0
     if convert_quickly(number, value, &bits) or convert(number, value, &bits):
         return bits
-    if not is_from_numpy(value):
+    plain = plain_number(value)
+    # Unlike Python's bool, NumPy's is not an integer.
+    if type(plain) is bool and BOOL < number.code < FLOAT32:
         decline()
+    if convert_quickly(number, plain, &bits) or convert(number, plain, &bits):
+        return bits
     decline_foreign_code(value, 0)
     value = number.support.python_engine.plain_scalar(number.descriptor, value)
     return bits if convert(number, accepted(value), &bits) else decline()
@@ -39,10 +41,16 @@ cdef object object_of_reader(Compound compound, reader):
     return unpack_root(compound, source, (<ReaderBase>reader).pos, False, True)
 
 
-cdef inline object as_sequence(values):
-    """A reader's vector as a list; anything else as it is."""
+cdef object as_sequence(FieldPlan field, values):
+    """A field's values as a list or a tuple, if that is the quickest way to write them.
+
+    Anything else, such as an array whose bytes can be copied, is returned as it is.
+    """
+    if field.number is not None and is_number_array(values):
+        return values if values.itemsize == field.number.size else values.tolist()
     if not isinstance(values, VectorBase):
-        return values
+        is_ordered = field.is_inline or field.is_tag or field.element == UNION
+        return plain_list(values, not is_ordered)
     cdef VectorBase vector = opened(<VectorBase>values)
     if vector.field.element == UNION:
         for index in range(vector.count):
@@ -127,7 +135,7 @@ cdef int encode_inline(FieldPlan field, value, uint8_t* out) except -1:
 
 cdef int encode_array(FieldPlan field, values, uint8_t* out) except -1:
     cdef Py_buffer view
-    values = as_sequence(values)
+    values = as_sequence(field, values)
     if is_sequence(values):
         if Py_SIZE(values) != field.length:
             decline()
@@ -173,7 +181,7 @@ cdef int borrow_encoded(FieldPlan field, values, Py_buffer* view) except -1:
     if is_buffer(values):
         if field.number is not None and borrow_as_it_is(field.number, values, view):
             return 0
-    elif type(values) is not range and not hasattr(type(values), "__array__"):
+    elif not hasattr(type(values), "__array__"):
         decline()
     decline_foreign_code(values, 0)
     encoded = field.support.python_engine.encode_elements(field.descriptor, values)
@@ -192,7 +200,16 @@ cdef bint borrow_as_it_is(Number number, values, Py_buffer* view) except -1:
     except (BufferError, TypeError, ValueError):
         return False
     if view.ndim == 1 and view.format != NULL and PyBuffer_IsContiguous(view, b"C"):
-        if strcmp(view.format, format_of(number)) == 0 and view.itemsize == number.size:
+        if view.itemsize == number.size and is_format_of(number, view.format):
             return True
     PyBuffer_Release(view)
     return False
+
+
+cdef inline bint is_format_of(Number number, const char* format) noexcept:
+    """The caller compares the sizes, as that of a C `long` depends on the platform."""
+    if not strcmp(format, "l"):
+        return number.code == INT32 or number.code == INT64
+    if not strcmp(format, "L"):
+        return number.code == UINT32 or number.code == UINT64
+    return not strcmp(format, format_of(number))

@@ -188,17 +188,23 @@ static inline Py_ssize_t take_slots(PyObject *object, const Py_ssize_t *offsets,
     return index;
 }
 
-/* Declines what is not a string, and a string with a lone surrogate. */
-static inline const char *utf8_of(PyObject *text, Py_ssize_t *size) {
+/* Gives a string's UTF-8, which ends in a zero, and returns the object that holds it.
+ * `PyUnicode_AsUTF8` would leave a copy in the string for as long as that lives.
+ * Declines what is not a string, and a string with a lone surrogate. */
+static inline PyObject *utf8_of(PyObject *text, const char **utf8, Py_ssize_t *size) {
     if (PyUnicode_CheckExact(text) && PyUnicode_IS_COMPACT_ASCII(text)) {
+        *utf8 = (const char *)PyUnicode_DATA(text);
         *size = PyUnicode_GET_LENGTH(text);
-        return (const char *)PyUnicode_DATA(text);
+        return Py_NewRef(text);
     }
-    const char *utf8 = PyUnicode_AsUTF8AndSize(text, size);
-    if (utf8 == NULL) {
+    PyObject *encoded = PyUnicode_AsUTF8String(text);
+    if (encoded == NULL) {
         decline_instead_of(PyUnicode_Check(text) ? PyExc_UnicodeError : PyExc_TypeError);
+        return NULL;
     }
-    return utf8;
+    *utf8 = PyBytes_AS_STRING(encoded);
+    *size = PyBytes_GET_SIZE(encoded);
+    return encoded;
 }
 
 /* Declines bytes that are not UTF-8. */

@@ -171,7 +171,8 @@ cdef class JsonText(JsonOutput):
 
     cdef int put_quoted(self, str word) except -1:
         cdef Py_ssize_t size
-        text = utf8_of(word, &size)
+        cdef const char* text
+        _owner = utf8_of(word, &text, &size)
         self.put(c'"')
         self.put_text(text, size)
         return self.put(c'"')

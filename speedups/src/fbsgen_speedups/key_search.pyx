@@ -20,7 +20,7 @@ cdef int64_t find_index(
     if field is None:
         decline()
     if field.element == STRING:
-        sought.data = <const uint8_t*>utf8_of(wanted, &size)
+        stored = utf8_of(wanted, <const char**>&sought.data, &size)
         sought.size = size
     else:
         stored = bytes_of_inline(field, wanted)

@@ -28,7 +28,17 @@ cdef int64_t write_table(Writer writer, Compound compound, PyObject** values) ex
         drop_scratch(cells, few_cells)
 
 
-cdef int64_t write_object(Writer writer, Compound compound, obj) except -1:
+cdef inline int64_t write_object(Writer writer, Compound compound, obj) except -1:
+    cdef int64_t skipped = writer.skipped_iterators, place = writer.holder_count
+    cdef int64_t offset = write_object_fields(writer, compound, obj)
+    if writer.skipped_iterators != skipped:
+        # It goes before its children, as the Python engine reads its iterators first.
+        writer.holders.insert(place, (compound, obj))
+        writer.holder_count += 1
+    return offset
+
+
+cdef int64_t write_object_fields(Writer writer, Compound compound, obj) except -1:
     cdef PyObject* few[FEW]
     cdef PyObject** values = few
     cdef Py_ssize_t index, taken = 0
@@ -73,6 +83,8 @@ cdef inline int write_children(
             cells[field.slot] = offset
             continue
         tag = <object>values[field.index - 1]
+        if tag is not None and writer.depth != writer.arguments_depth:
+            tag = held_tag(field, value, tag)
         if field.shape == VECTOR:
             write_unions(writer, field, value, tag, cells + field.slot - 1)
         else:
@@ -212,7 +224,8 @@ cdef inline int64_t write_element(Writer writer, FieldPlan field, value) except 
 
 cdef inline int64_t write_text(Writer writer, value) except -1:
     cdef Py_ssize_t size
-    cdef const char* text = utf8_of(value, &size)
+    cdef const char* text
+    _owner = utf8_of(value, &text, &size)
     cdef uint8_t* front = writer.take(size + 1, 4, 4)
     store32(front, size)
     memcpy(front + 4, text, size + 1)
@@ -230,7 +243,9 @@ cdef int64_t write_shared(Writer writer, value) except -1:
 
 cdef int64_t write_vector(Writer writer, FieldPlan field, values, bint sort) except -1:
     if type(values) is not list:
-        values = as_sequence(values)
+        values = as_sequence(field, values)
+        if writer.skips_iterators and PyIter_Check(values) and not field.holds_buffer:
+            values = skip_iterator(writer)
     if sort and field.compound is not None:
         planned(field.compound)
     sort = sort and field.compound is not None and field.compound.key is not None
@@ -239,6 +254,14 @@ cdef int64_t write_vector(Writer writer, FieldPlan field, values, bint sort) exc
     else:
         write_offset_vector(writer, field, values, sort)
     return writer.used
+
+
+cdef tuple skip_iterator(Writer writer):
+    """Note an iterator, and return what is written in its place for now."""
+    if writer.holders is None:
+        writer.holders = []
+    writer.skipped_iterators += 1
+    return ()
 
 
 cdef inline int write_inline_vector(
@@ -279,7 +302,11 @@ cdef int write_offset_vector(
     cdef uint32_t few[FEW]
     cdef int64_t index
     if not is_sequence(values):
-        decline()
+        if not hasattr(type(values), "__array__") or field.element == UNION:
+            decline()
+        decline_foreign_code(values, 0)
+        python_engine = field.support.python_engine
+        values = accepted(python_engine.listed_elements(field.descriptor, values))
     cdef int64_t count = Py_SIZE(values)
     cdef uint32_t* offsets = <uint32_t*>scratch(few, sizeof(few), 4 * count)
     try:

@@ -31,7 +31,7 @@ cdef extern from "interpreter.h":
     Py_ssize_t take_slots(
         object obj, const Py_ssize_t* offsets, Py_ssize_t count, PyObject** values
     )
-    const char* utf8_of(object text, Py_ssize_t* size) except NULL
+    object utf8_of(object text, const char** utf8, Py_ssize_t* size)
     str decode_utf8(const void* utf8, Py_ssize_t size)
     object allocate(object cls)
     object instantiate(object base, object cls, tuple empty)

@@ -204,16 +204,17 @@ cdef Source open_source(data, offset, bint size_prefixed, int* prefix_size):
     cdef Source source
     cdef Span span
     cdef Py_buffer* view
+    cdef int64_t start = exact_int(plain_int(offset))
     if type(data) is bytes:
         span = Span(<const uint8_t*>PyBytes_AS_STRING(data), PyBytes_GET_SIZE(data))
         source = Source.__new__(Source)
-        source.span = one_buffer(span, exact_int(offset), size_prefixed, prefix_size)
+        source.span = one_buffer(span, start, size_prefixed, prefix_size)
         source.owner = data
         return source
     memory = byte_view(data)
     view = PyMemoryView_GET_BUFFER(memory)
     span = Span(<const uint8_t*>view.buf, view.len)
-    span = one_buffer(span, exact_int(offset), size_prefixed, prefix_size)
+    span = one_buffer(span, start, size_prefixed, prefix_size)
     narrow_view(memory, span.data, span.size, 1, "B")
     return source_of_view(memory)
 

@@ -133,7 +133,7 @@ cdef int64_t create_vector(
     if field.is_tag:
         offset = write_tags(writer, field_in_slot(compound, field.slot + 1), values)
     else:
-        values = as_sequence(values)
+        values = as_sequence(field, values)
         offset = write_vector(writer, field, values, sort)
     writer.note_vector(field, offset)
     writer.commit()

@@ -28,6 +28,38 @@ cdef object agreed_tag(FieldPlan field, value, given):
     return given if member_of(union, given) is member_of(union, tag) else decline()
 
 
+cdef bint suits(UnionPlan union, value, tag) except -1:
+    """Whether a tag names a member of the value's class. Declines an unknown tag."""
+    tag = tag_number(union, bits_of(union.tags, tag))
+    if not tag:
+        return value is None
+    member = member_of(union, tag)
+    return value is not None and member is member_of(union, implied_tag(union, value))
+
+
+cdef object held_tag(FieldPlan field, value, tag):
+    """An object's tag or tags, without those that are left from an earlier value.
+
+    The Python engine's `current_tags` has the rules.
+    """
+    cdef UnionPlan union = field.union
+    if field.shape == SINGLE:
+        return tag if suits(union, value, tag) else None
+    values, tags = plain_list(value, False), plain_list(tag, False)
+    if not is_sequence(tags) or not (values is None or is_sequence(values)):
+        return tag
+    is_current = values is not None and len(values) == len(tags)
+    for one in tags:
+        if one is not None and not PyLong_Check(plain_int(one)):
+            decline()
+    if is_current:
+        for value, one in zip(values, tags):
+            is_current = is_current and (one is None or suits(union, value, one))
+    if is_current:
+        return tags
+    return field.support.python_engine.current_tags(field.descriptor, values, tags)
+
+
 cdef int64_t write_member(Writer writer, UnionPlan union, tag, value) except -1:
     cdef Compound member = member_of(union, tag)
     if member is None:
@@ -65,7 +97,13 @@ cdef int write_union(
 cdef int write_unions(
     Writer writer, FieldPlan field, values, tags, uint64_t* pair
 ) except -1:
+    values, tags = plain_list(values, False), plain_list(tags, False)
+    if is_number_array(tags):
+        tags = tags.tolist()
     if values is None and tags is None:
+        pair[0] = pair[1] = 0
+    elif writer.skips_iterators and PyIter_Check(values):
+        skip_iterator(writer)
         pair[0] = pair[1] = 0
     elif type(values) is int and type(tags) is int:
         pair[0] = writer.checked_offset(tags, writer.offset_limit)
@@ -73,9 +111,9 @@ cdef int write_unions(
         check_tagged_vector(writer, field, pair[0], pair[1])
     elif isinstance(values, VectorBase):
         tags = own_tags(values) if tags is None else tags
-        write_unions(writer, field, as_sequence(values), tags, pair)
+        write_unions(writer, field, as_sequence(field, values), tags, pair)
     elif isinstance(tags, VectorBase):
-        write_unions(writer, field, values, as_sequence(tags), pair)
+        write_unions(writer, field, values, as_sequence(field, tags), pair)
     elif is_sequence(values) and (tags is None or is_sequence(tags)):
         values = tuple(values)
         tags = [None] * len(values) if tags is None else tuple(tags)
@@ -109,7 +147,8 @@ cdef list own_tags(VectorBase values):
 cdef int64_t write_tags(Writer writer, FieldPlan field, values) except -1:
     """A union's vector of tags, from tags or from the values themselves."""
     if isinstance(values, VectorBase):
-        values = own_tags(values) or as_sequence(values)
+        values = own_tags(values) or values
+    values = as_sequence(field.tag_field, values)
     if is_sequence(values):
         values = [
             0 if value is None

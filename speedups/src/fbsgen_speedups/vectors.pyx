@@ -1,6 +1,5 @@
 # The base of the sequences that readers give for vectors and arrays.
 
-from cpython.number cimport PyIndex_Check, PyNumber_Index
 from cpython.slice cimport PySlice_GetIndicesEx
 
 

@@ -99,6 +99,7 @@ cdef inline void reach(Verifying* walk, int64_t end) noexcept:
 cdef inline int64_t capped(limit, int64_t most) except -1:
     """A user's limit, cut down to `most`. Python takes over if that is too little."""
     cdef int overflow = 0
+    limit = plain_int(limit)
     if type(limit) is not int:
         decline()
     cdef int64_t number = PyLong_AsLongLongAndOverflow(limit, &overflow)

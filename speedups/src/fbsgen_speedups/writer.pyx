@@ -75,6 +75,13 @@ cdef class Writer:
     cdef uint32_t vtable_room, vtable_count
     # The shared strings that this writer wrote.
     cdef dict strings
+    # The depth of the table whose values are the arguments of `create`, or else 0.
+    cdef int arguments_depth
+    # Whether an iterator is noted and passed over, which `write_buffer` explains.
+    cdef bint skips_iterators
+    cdef int64_t skipped_iterators, holder_count
+    # The objects that hold those iterators or lead to them, each with its plan.
+    cdef list holders
     # The rest is for a builder. The export keeps its storage from being resized.
     cdef object builder, storage
     cdef Py_buffer export
