@@ -96,7 +96,7 @@ def test_a_bug_in_a_borrowed_conversion_raises(error, fresh):
     def broken(*arguments):
         raise error("a bug")
 
-    fresh.native.module("fbs_support.pure.engine").checked = broken
+    fresh.native.module("fbs_support.wire.scalars").checked = broken
     number = Fraction(1, 2)
     with fresh.staying_native(), pytest.raises(error, match="a bug"):
         fresh.native.main.RootT(real=number).to_bytes()

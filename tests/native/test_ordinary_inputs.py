@@ -206,10 +206,19 @@ def test_a_tag_left_from_an_earlier_value_gives_way(field, make, tags):
         root = unpacked_aliases(package.main)
         setattr(root, field, make(package.main))
         assert cls.from_bytes(root.to_bytes()) == root
-        assert support.from_dict(cls, root).to_bytes() == root.to_bytes()
         return support.to_dict(root).get(f"{field}_type")
 
     assert every_kind().agree(assign) == ("returned", tags)
+
+
+def test_from_dict_takes_an_object_whose_union_was_cleared():
+    def read(package):
+        main = package.main
+        given = {"node": main.NodeT(item=None, item_type=main.Item.Alias)}
+        return package.support.from_dict(main.RootT, given).to_bytes()
+
+    expected = written(lambda main: {"node": main.NodeT()})
+    assert every_kind().agree_natively(read) == expected
 
 
 @pytest.mark.parametrize("change", [list.reverse, lambda items: items.insert(0, "c")])

@@ -9,7 +9,7 @@ from typing import Any
 from ..bad_values import bad_value, inside
 from ..descriptors import SINGLE, Field, TableType, UnionType
 from ..wire.builder import Builder, bytes_of
-from ..wire.inputs import NO_OFFSETS, as_list, checked_offset
+from ..wire.inputs import NO_OFFSETS, as_list, checked_offset, numpy_kind
 from ..wire.offsets import check_field, vector_length
 from ..wire.scalars import checked
 from ..wire.union_offsets import (
@@ -69,24 +69,31 @@ def current_tags(field: Field, value: Any, tags: Any) -> Any:
         kept = [None if is_stale else tag for tag, is_stale in zip(tags, stale)]
     else:
         dropped, untagged, kept = list(tags), list(values), None
+    if dropped and own_tags(value):
+        return None  # A reader's vector brings its own tags.
     # Only the tag of a later member says more than the class of its value does.
     later = {
         tag: first
         for tag, cls in union.classes.items()
         if (first := union.first_tags[cls]) != tag
     }
-    at_risk = {later[tag] for tag in dropped if tag in later}
+    at_risk = {later[tag] for tag in filter(_is_integer, dropped) if tag in later}
     if at_risk and any(implied_tag(union, one) in at_risk for one in untagged):
         return tags
     return None if value is None else kept
 
 
+def _is_integer(tag: object) -> bool:
+    # NumPy counts its durations as integers.
+    return isinstance(tag, Integral) and numpy_kind(tag) != "m"
+
+
 def _is_stale(union: UnionType, value: object, tag: Any) -> bool:
     """Whether a tag of the schema is for another class than that of a valid value."""
-    if not isinstance(tag, Integral) or tag and int(tag) not in union.members:
+    if not _is_integer(tag) or tag and tag not in union.members:
         return False
     implied = implied_tag(union, value)
-    held = union.classes.get(int(tag))
+    held = union.classes.get(tag)
     return implied is not None and held is not union.classes.get(implied)
 
 

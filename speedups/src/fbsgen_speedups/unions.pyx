@@ -44,7 +44,10 @@ cdef object held_tag(FieldPlan field, value, tag):
     """
     cdef UnionPlan union = field.union
     if field.shape == SINGLE:
-        return tag if suits(union, value, tag) else None
+        is_integer = PyLong_Check(plain_int(tag))
+        return None if is_integer and not suits(union, value, tag) else tag
+    if is_from_numpy(value) or is_from_numpy(tag):
+        return tag
     values, tags = plain_list(value, False), plain_list(tag, False)
     if not is_sequence(tags) or not (values is None or is_sequence(values)):
         return tag
