@@ -169,10 +169,19 @@ class PythonEngine(Engine, Protocol):
         """Raises the error that says what is wrong with a table's vtable."""
 
     def plain_scalar(self, scalar: Scalar[Any], value: object, /) -> Any:
-        """A NumPy scalar as a bool, an int or a float."""
+        """A number of another class as a bool, an int or a float."""
 
     def encode_elements(self, field: Field, values: object, /) -> Bytes:
-        """The stored bytes of scalars or structs, from an array or a range."""
+        """The stored bytes of scalars or structs, from an array."""
+
+    def listed_elements(self, field: Field, values: object, /) -> list[Any]:
+        """The strings or tables in an array."""
+
+    def keep(self, obj: object, field: Field, values: object, /) -> object:
+        """Give an object a list in place of the iterator that it holds."""
+
+    def current_tags(self, field: Field, value: object, tags: object, /) -> Any:
+        """An object's union tags, without those left from an earlier value."""
 
     def tail_size(self, buf: memoryview, end: int, opaque: list[int], /) -> int:
         """How many of the bytes after a root's known data are data of their own."""

@@ -13,7 +13,7 @@ import pytest
 from helpers.engine_cases import every_kind, full_buffer
 from helpers.tools import need_module
 
-NUMPY_INTS = "i1 i2 i4 i8 u1 u2 u4 u8 q Q".split()
+NUMPY_INTS = ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "q", "Q"]
 
 
 def subclass(base):
@@ -31,7 +31,7 @@ def written(make):
 def test_numpy_ints_go_anywhere(dtype):
     def fields(main, one):
         single = dict.fromkeys(["small", "large", "real", "maybe", "flag", "bits"], one)
-        vectors = dict.fromkeys(["raw", "numbers", "reals", "flags", "colors"], [one])
+        vectors = dict.fromkeys(["raw", "numbers", "reals", "flags", "colors"], (one,))
         item = {"item": main.NamedT(name="a"), "item_type": one}
         return single | vectors | item | {"points": [main.PointT(one, one, one)]}
 
@@ -101,6 +101,16 @@ def test_other_containers_of_numbers_are_vectors(field):
     expected = written(lambda _: {field: [0, 1]})
     for values in (*arrays, *others):
         assert written(lambda _, values=values: {field: values}) == expected
+
+
+@pytest.mark.parametrize("last", [255, 256, -1])
+def test_a_long_array_of_wider_integers_is_never_wrapped(last):
+    values = need_module("numpy").array([1] * 300 + [last])
+    found = every_kind().agree(lambda p: p.main.RootT(raw=values).to_bytes())
+    if last == 255:
+        assert found[1] == written(lambda _: {"raw": values.tolist()})
+    else:
+        assert found[0] == "ValueError"
 
 
 def test_subclasses_are_written_like_their_bases():

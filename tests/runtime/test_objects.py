@@ -108,9 +108,11 @@ def test_union_members_that_share_a_class(load):
         m.RT.from_bytes(second.to_bytes()) == second == m.RT.from_json(second.to_json())
     )
     assert dataclasses.replace(second, u_type=None) != second
-    for change in ({"u_type": m.U.B}, {"us_type": [m.U.Two]}, {"u": None}):
-        with pytest.raises(ValueError, match=r"R\.u"):
-            dataclasses.replace(second, **change).to_bytes()
+    for change, tag in (({"u_type": m.U.B}, m.U.One), ({"u": None}, m.U.NONE)):
+        data = dataclasses.replace(second, **change).to_bytes()
+        assert m.R.from_bytes(data).u_type == tag
+    with pytest.raises(ValueError, match=r"R\.us: 2 values have 1 tags"):
+        dataclasses.replace(second, us_type=[m.U.Two]).to_bytes()
 
 
 def test_deep_or_circular_objects_give_a_clear_error(load):

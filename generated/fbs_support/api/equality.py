@@ -13,7 +13,7 @@ from ..descriptors import SINGLE, CompoundType, Field, Scalar, TableType, UnionT
 from ..engine import ReaderBase
 from ..pure.marks import Lack, ignoring_marks
 from ..pure.pack_scalars import encode_scalars
-from ..pure.pack_unions import implied_tag
+from ..pure.pack_unions import current_tags, implied_tag
 from ..wire.builder import PACK_ERRORS
 from ..wire.inputs import as_list
 from ..wire.iterators import lasting
@@ -146,6 +146,7 @@ def _tags(field: Field, obj: object) -> list[int | None]:
         _vector(obj, half) if is_vector else getattr(obj, half.name)
         for half in (field.tag_field, field)
     )
+    given = current_tags(field, value, given)
     values = [] if value is None else as_list(field, value) if is_vector else [value]
     tags = [] if given is None else list(given) if is_vector else [given]
     pairs = zip_longest(tags, values)

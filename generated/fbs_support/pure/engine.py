@@ -83,6 +83,30 @@ def encode_elements(field: Field, values: object) -> Any:
     return encode_scalars(field, values)
 
 
+@_borrowed
+def listed_elements(field: Field, values: object) -> list[Any]:
+    from ..wire.inputs import as_list
+
+    return as_list(field, values)
+
+
+def keep(obj: object, field: Field, values: object) -> Any:
+    from ..wire.iterators import failing, lasting
+
+    try:
+        return lasting(obj, field, values)
+    except (TypeError, ValueError) as error:
+        # The Python engine meets this error in the iterator's place, and adds the path.
+        object.__setattr__(obj, field.name, failing(error))
+        return NotImplemented
+
+
+def current_tags(field: Field, value: object, tags: object) -> Any:
+    from . import pack_unions
+
+    return pack_unions.current_tags(field, value, tags)
+
+
 def tail_size(buf: memoryview, end: int, opaque: list[int]) -> int:
     from . import tails
 

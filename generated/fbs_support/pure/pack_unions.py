@@ -3,13 +3,16 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """Writes unions, alone and in vectors, and works out their tags."""
 
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
+from numbers import Integral
 from typing import Any
 
 from ..bad_values import bad_value, inside
 from ..descriptors import SINGLE, Field, TableType, UnionType
 from ..wire.builder import Builder, bytes_of
-from ..wire.inputs import NO_OFFSETS, as_list, checked_offset
+from ..wire.inputs import NO_OFFSETS, as_list, checked_offset, numpy_kind
 from ..wire.offsets import check_field, vector_length
 from ..wire.scalars import checked
 from ..wire.union_offsets import (
@@ -50,6 +53,53 @@ def implied_tag(union: UnionType, value: object) -> int | None:
     return 0 if value is None else None
 
 
+def current_tags(field: Field, value: Any, tags: Any) -> Any:
+    """An object's tag or tags, with None for those left from an earlier value.
+
+    An object's tag only chooses among the members that share its value's class, so
+    assigning another value needs no new tag. Tags that might belong to values which
+    have moved within a vector are returned unchanged, for the writer to refuse.
+    """
+    union = field.union
+    if field.shape is SINGLE:
+        return None if _is_stale(union, value, tags) else tags
+    if not isinstance(tags, Sequence) or not isinstance(value, Sequence | None):
+        return tags
+    values = value or ()
+    if len(values) == len(tags):
+        stale = [_is_stale(union, *pair) for pair in zip(values, tags)]
+        dropped, untagged = list(compress(tags, stale)), list(compress(values, stale))
+        kept = [None if is_stale else tag for tag, is_stale in zip(tags, stale)]
+    else:
+        dropped, untagged, kept = list(tags), list(values), None
+    if dropped and own_tags(value):
+        return None  # A reader's vector brings its own tags.
+    # Only the tag of a later member says more than the class of its value does.
+    later = {
+        tag: first
+        for tag, cls in union.classes.items()
+        if (first := union.first_tags[cls]) != tag
+    }
+    at_risk = {later[tag] for tag in filter(_is_integer, dropped) if tag in later}
+    if at_risk and any(implied_tag(union, one) in at_risk for one in untagged):
+        return tags
+    return None if value is None else kept
+
+
+def _is_integer(tag: object) -> bool:
+    # NumPy counts its durations as integers.
+    return isinstance(tag, Integral) and numpy_kind(tag) != "m"
+
+
+def _is_stale(union: UnionType, value: object, tag: Any) -> bool:
+    """Whether a tag of the schema is for another class than that of a valid value."""
+    if not _is_integer(tag) or tag and tag not in union.members:
+        return False
+    implied = implied_tag(union, value)
+    held = union.classes.get(tag)
+    return implied is not None and held is not union.classes.get(implied)
+
+
 class UnionWriter:
     """Writes the values of one union field. A tag of None is taken from the value."""
 
@@ -69,6 +119,8 @@ class UnionWriter:
 
     def _one(self, builder: Builder, value: Any, tag: Any, written: int) -> _Stored:
         """The offset and the tag of a value, which are both 0 for None."""
+        if tag is not None and written == NO_OFFSETS:
+            tag = current_tags(self._field, value, tag)
         if tag is None and type(value) in self._union.first_tags:
             tag = self._union.first_tags[type(value)]
         elif type(value) is LoneTag:
@@ -89,6 +141,8 @@ class UnionWriter:
     def _many(self, builder: Builder, values: Any, tags: Any, written: int) -> _Stored:
         """Write the vectors of values and of tags, either of which may be an offset."""
         label = self._label
+        if tags is not None and written == NO_OFFSETS:
+            tags = current_tags(self._field, values, tags)
         if values is None:
             if tags is not None:
                 raise bad_value("bad_tag", label, "there are tags, but no values")

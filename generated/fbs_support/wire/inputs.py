@@ -21,12 +21,16 @@ NO_OFFSETS = -1
 # The types that `struct` gets as floats with no check of ours. It would accept anything
 # with a `__float__`, such as a masked value, a date or a NumPy complex number.
 PLAIN_NUMBERS = frozenset({float, int, bool})
+# How the names of NumPy's scalar classes start, if `float` takes all of their values.
+_NUMPY_REALS = ("float16", "float32", "float64", "int", "uint")
 
 
 def can_pack(scalar: Scalar[Any], values: list[Any]) -> bool:
     """Whether `struct` can be trusted to refuse the bad ones among these values."""
     if scalar.is_float:
-        return PLAIN_NUMBERS.issuperset(map(type, values))
+        return PLAIN_NUMBERS.issuperset(map(type, values)) or all(
+            map(_packs_as_float, set(map(type, values)))
+        )
     if scalar.is_bool:
         return {bool}.issuperset(map(type, values))
     # As an integer it accepts what has an `__index__`. The one bad value with that is a
@@ -38,6 +42,14 @@ def can_pack(scalar: Scalar[Any], values: list[Any]) -> bool:
     except TypeError:
         return False
     return True
+
+
+def _packs_as_float(cls: type) -> bool:
+    """Whether `struct` converts a class's values just as `checked` would."""
+    if cls.__module__ == "numpy":
+        return cls.__name__.startswith(_NUMPY_REALS)
+    is_float = issubclass(cls, float) and cls.__float__ is float.__float__
+    return is_float or cls in PLAIN_NUMBERS
 
 
 def numpy_kind(value: object) -> str:

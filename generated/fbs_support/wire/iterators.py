@@ -26,6 +26,12 @@ class _UsedUp:
         raise bad_value("missing", self._label, problem)
 
 
+def failing(error: Exception) -> Iterator[Any]:
+    """An iterator that raises this error when it is first read."""
+    yield from ()
+    raise error
+
+
 def keep_all(obj: object, compound: CompoundType) -> None:
     """Make all of an object's own vectors and arrays last."""
     for field in compound.object_fields:

@@ -41,13 +41,26 @@ cdef object object_of_reader(Compound compound, reader):
     return unpack_root(compound, source, (<ReaderBase>reader).pos, False, True)
 
 
+cdef object fitted_array(Number number, values):
+    """An array of numbers with items of this number's size, or else a list."""
+    if values.itemsize == number.size:
+        return values
+    # NumPy converts many integers more quickly, but would wrap those that do not fit.
+    if is_from_numpy(values) and len(values) > 256 and values.dtype.kind in "iu":
+        low, high = int(values.min()), int(values.max())
+        fits = number.minimum <= low and high <= number.maximum
+        if fits and BOOL < number.code < FLOAT32:
+            return values.astype(number.descriptor.code)
+    return values.tolist()
+
+
 cdef object as_sequence(FieldPlan field, values):
     """A field's values as a list or a tuple, if that is the quickest way to write them.
 
     Anything else, such as an array whose bytes can be copied, is returned as it is.
     """
     if field.number is not None and is_number_array(values):
-        return values if values.itemsize == field.number.size else values.tolist()
+        return fitted_array(field.number, values)
     if not isinstance(values, VectorBase):
         is_ordered = field.is_inline or field.is_tag or field.element == UNION
         return plain_list(values, not is_ordered)
@@ -59,6 +72,23 @@ cdef object as_sequence(FieldPlan field, values):
             if is_unknown_tag(vector.field.union, vector.source.span, pos):
                 decline()
     return [element_at(vector, index) for index in range(vector.count)]
+
+
+cdef inline bint has_plain_slots(Compound compound, obj) noexcept:
+    """Whether a value is an object whose fields can be read straight from slots."""
+    if <PyObject*>Py_TYPE(obj) == <PyObject*>compound.object_class:
+        return True
+    return is_plain_subclass(compound, obj)
+
+
+cdef bint is_plain_subclass(Compound compound, obj) noexcept:
+    cls, base = type(obj), compound.object_class
+    if not PyObject_TypeCheck(obj, <PyTypeObject*>base):
+        return False
+    for index in range(compound.field_count):
+        if not inherits_attribute(cls, base, (<FieldPlan>compound.fields[index]).name):
+            return False
+    return True
 
 
 cdef tuple field_values(Compound compound, obj):
@@ -101,7 +131,7 @@ cdef int encode_struct(Compound compound, value, uint8_t* out) except -1:
     """`out` has the struct's size, and is full of zeros."""
     cdef uint64_t bits = 0
     planned(compound)
-    if <PyObject*>Py_TYPE(value) != <PyObject*>compound.object_class:
+    if not has_plain_slots(compound, value):
         return encode_other_struct(compound, value, out)
     cdef const Step* step = compound.steps
     for _ in range(compound.field_count):
@@ -168,9 +198,20 @@ cdef int encode_items(FieldPlan field, values, int64_t count, uint8_t* out) exce
     cdef int64_t stored = 0, maximum = min(number.maximum, <uint64_t>1 << 62)
     if number.code < FLOAT32:
         stored = store_small_ints(values, count, out, size, number.minimum, maximum)
+    # Telling a value's kind is slow, and the next value is likely to have its class.
+    integer_class = real_class = None
     for index in range(stored, count):
         value = get_item(values, index)
+        if type(value) is integer_class:
+            value = PyNumber_Index(value)
+        elif type(value) is real_class:
+            value = float(value)
         if not convert_quickly(number, value, &bits):
+            if numpy_number_kind(value) == c"i":
+                integer_class = type(value)
+            elif number.code >= FLOAT32 and not PyLong_Check(value):
+                if type(plain_number(value)) is float:
+                    real_class = type(value)
             bits = bits_of(number, value)
         store_bits(out + index * size, size, bits)
     return 0

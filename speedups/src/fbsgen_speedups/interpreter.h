@@ -214,6 +214,13 @@ static inline PyObject *decode_utf8(const void *utf8, Py_ssize_t size) {
     return text;
 }
 
+/* Whether instances of a subclass find the very attribute that those of its base do. */
+static inline int inherits_attribute(PyObject *cls, PyObject *base, PyObject *name) {
+    PyTypeObject *own = (PyTypeObject *)cls, *other = (PyTypeObject *)base;
+    return own->tp_getattro == other->tp_getattro &&
+           _PyType_Lookup(own, name) == _PyType_Lookup(other, name);
+}
+
 /* An instance whose slots are all empty. */
 static inline PyObject *allocate(PyObject *cls) {
     return ((PyTypeObject *)cls)->tp_alloc((PyTypeObject *)cls, 0);

@@ -44,7 +44,7 @@ cdef int64_t write_object_fields(Writer writer, Compound compound, obj) except -
     cdef Py_ssize_t index, taken = 0
     planned(compound)
     cdef Py_ssize_t count = compound.field_count
-    if <PyObject*>Py_TYPE(obj) != <PyObject*>compound.object_class:
+    if not has_plain_slots(compound, obj):
         return write_other_object(writer, compound, obj)
     decline_marked(compound, obj)
     values = <PyObject**>scratch(few, sizeof(few), count * sizeof(PyObject*))

@@ -33,6 +33,7 @@ cdef extern from "interpreter.h":
     )
     object utf8_of(object text, const char** utf8, Py_ssize_t* size)
     str decode_utf8(const void* utf8, Py_ssize_t size)
+    bint inherits_attribute(object cls, object base, object name)
     object allocate(object cls)
     object instantiate(object base, object cls, tuple empty)
     void call_as_method(object instance, vectorcallfunc* call)

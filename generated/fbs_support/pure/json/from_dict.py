@@ -13,7 +13,7 @@ from ...errors import JsonError, VerificationError
 from .. import flex
 from ..pack_offset_values import own_tags
 from ..pack_scalars import encode_scalars
-from ..pack_unions import implied_tag
+from ..pack_unions import current_tags, implied_tag
 from .reading import Rules, check_nested
 from .syntax import Word
 
@@ -117,9 +117,21 @@ def _contents(compound: CompoundType, value: Any) -> tuple[dict[str, Any], Any]:
         if isinstance(value, compound.reader_class):
             value = value.unpack(copy=False)
         fields = {f.schema_name: _held(value, f) for f in compound.object_fields}
+        for tag_name, field in _unions(compound):
+            if (tags := fields.get(tag_name)) is not None:
+                fields[tag_name] = _full_tags(field, fields[field.schema_name], tags)
         return fields, getattr(value, "_lost", None)
     except (TypeError, ValueError) as error:
         raise JsonError(str(error)) from None
+
+
+def _full_tags(field: Field, value: Any, tags: Any) -> Any:
+    """An object's current tags, with one for each element if a vector has any."""
+    tags = current_tags(field, value, tags)
+    if type(tags) is not list or type(value) is not list or len(tags) != len(value):
+        return tags
+    pairs = zip(value, tags)
+    return [implied_tag(field.union, one) if tag is None else tag for one, tag in pairs]
 
 
 def _held(obj: object, field: Field) -> Any:
