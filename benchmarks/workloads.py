@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from benchmarks import (
+    bad_input,
     extremes,
     inputs,
     large_model,
@@ -38,6 +39,7 @@ COSTS: dict[str, Callable[[Workshop, int], Iterator[Cost]]] = {
     "import": startup.import_costs,
     "generate": startup.generating_costs,
     "scaling": scaling.costs,
+    "bad input": bad_input.costs,
     "long names": extremes.long_name_costs,
     "first use": extremes.first_use_costs,
     "sharing": sharing.costs,
@@ -51,6 +53,7 @@ COST_TRIALS: dict[str, Callable[[Workshop], Iterator[Trial]]] = {
     "import": startup.import_trials,
     "generate": startup.generating_trials,
     "scaling": scaling.trials,
+    "bad input": bad_input.trials,
     "long names": extremes.long_name_trials,
     "first use": extremes.first_use_trials,
     "sharing": sharing.trials,

@@ -31,7 +31,7 @@ table Root {
 root_type Root;
 """
 ACCEPTED = [
-    {"small": -128, "large": 2**64 - 1, "flag": True, "maybe": None, "old": 1},
+    {"small": -128, "large": 2**64 - 1, "flag": True, "maybe": None},
     {"single": 3.4028235e38, "wide": 1e308},
     {"single": "-inf", "wide": "nan"},
     {"single": math.inf, "wide": math.nan},

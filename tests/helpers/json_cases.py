@@ -36,7 +36,7 @@ DIALECT = [
     "{one_type: NONE, one: null, many_type: [NONE, 0]}",
     "{many: [{}, null, 'x', {x: 1, colors: [0, 1]}], many_type: [5, NONE, Text, 3]}",
     "{many_type: [], many: []}",
-    '{"$schema": "x", old: {a: [1.5, 0xF, b, "c"], b: {}}, n: 1}',
+    '{"$schema": {a: [1.5, 0xF, b, "c"], b: {}}, n: 1}',
     "{letter: {n: 1, letter: {text: 'x'}}}",
     "{flex: {a: [1, -0, 2.5, nan, null, true], 'é': '\\xFF'} /* c */, n: 1}",
     "{flex: 'x', letter: {flex: -1.5}}",

@@ -2,8 +2,9 @@
 
 import asyncio
 import gc
+import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 from types import SimpleNamespace
 
 import pytest
@@ -217,3 +218,72 @@ def test_aio_server_s_reply_that_cannot_be_built(grpc, tree, aio_stub):
             await server.stop(None)
 
     run(session)
+
+
+@pytest.mark.parametrize("n", [MALFORMED, UNBUILDABLE])
+def test_aio_replies_that_failed_do_not_end(grpc, tree, serve, aio_stub, n):
+    async def session():
+        async with aio_stub(serve()) as stub:
+            call = stub.Out(tree.node(n=n))
+            replies = aiter(call)
+            for source in (replies, replies, call):
+                with pytest.raises(grpc.RpcError):
+                    [reply async for reply in source]
+
+    run(session)
+
+
+@pytest.mark.parametrize("style", ["plain", "async", "read"])
+@pytest.mark.parametrize("fault", ["malformed", "cancelled"])
+def test_a_handler_takes_no_fault_for_an_end(grpc, tree, style, fault):
+    seen, started, finished = [], threading.Event(), threading.Event()
+
+    @contextmanager
+    def attempt():
+        try:
+            yield
+        except BaseException:  # noqa: BLE001
+            seen.append("fault")
+        if len(seen) == 3:
+            finished.set()
+        started.set()
+
+    class Plain(tree.rpc.TreeServicer):
+        def In(self, requests, context):
+            for _ in range(3):
+                with attempt():
+                    seen.append("message" if next(requests, None) else "end")
+            return tree.node()
+
+    class Async(tree.rpc.TreeServicer):
+        async def In(self, requests, context):
+            for _ in range(3):
+                with attempt():
+                    wait = context.read() if style == "read" else anext(requests, None)
+                    seen.append("message" if await wait else "end")
+            return tree.node()
+
+    def requests():
+        yield tree.node(n=GOOD)
+        started.wait(10)
+        # A request that cannot be built makes the client cancel.
+        yield b"\xff" * 16 if fault == "malformed" else tree.node(n="x")
+
+    def client(port):
+        with grpc.insecure_channel(f"127.0.0.1:{port}", DIRECT) as channel:
+            tree.rpc.TreeStub(channel).In.future(requests()).exception()
+            assert finished.wait(10)
+
+    async def session():
+        is_plain = style == "plain"
+        server = grpc.server(ThreadPoolExecutor(1)) if is_plain else grpc.aio.server()
+        tree.rpc.add_TreeServicer_to_server(Plain() if is_plain else Async(), server)
+        port = server.add_insecure_port("127.0.0.1:0")
+        server.start() if is_plain else await server.start()
+        try:
+            await asyncio.to_thread(client, port)
+        finally:
+            server.stop(None).wait() if is_plain else await server.stop(None)
+
+    run(session)
+    assert seen == ["message", "fault", "fault"]

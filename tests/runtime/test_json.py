@@ -117,8 +117,12 @@ def test_required_field_must_be_given():
         MonsterT.from_json("{name: 'x', weapons: [{}]}")
 
 
-def test_deprecated_field_is_accepted_and_left_out(package):
-    assert package.main.RT.from_json("{old: 1}") == package.main.RT()
+def test_deprecated_field_is_dropped_only_on_request(package):
+    cls = package.main.RT
+    with pytest.raises(ValueError, match=r"R\.old: .*deprecated.*ignore_unknown"):
+        cls.from_json("{old: 1}")
+    assert cls.from_json("{old: 1}", ignore_unknown=True) == cls()
+    assert cls.from_json("{old: null}") == cls()
 
 
 def test_no_float_digit_is_lost(package):

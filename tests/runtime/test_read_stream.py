@@ -267,3 +267,75 @@ def test_the_features_of_flatgeobuf_files(corpus):
             assert features[item.end] == schema.Feature.verify(
                 item.data, size_prefixed=True
             )
+
+
+class Faltering(io.RawIOBase):
+    """Gives a byte at a time, and fails once, or has nothing ready, at one position."""
+
+    def __init__(self, data, position, error):
+        self.data, self.position, self.error = io.BytesIO(data), position, error
+
+    def readable(self):
+        return True
+
+    def readinto(self, buffer):
+        if self.data.tell() != self.position:
+            return self.data.readinto(memoryview(buffer)[:1])
+        self.position = None
+        if self.error:
+            raise self.error
+        return None
+
+
+@pytest.mark.parametrize("position", [0, 3, 11])
+@pytest.mark.parametrize("error", [None, BlockingIOError, TimeoutError])
+def test_a_stream_goes_on_after_a_wait(m, position, error):
+    file = Faltering(b"".join(records(m.EntryT)), position, error)
+    stream = read_stream(m.Entry, file)
+    with pytest.raises(error or BlockingIOError):
+        next(stream)
+    assert [entry.name for entry in stream] == NAMES
+
+
+@pytest.mark.parametrize("error", [TimeoutError, ConnectionResetError])
+def test_a_stream_that_may_have_lost_bytes_keeps_raising(m, error):
+    file = io.BufferedReader(Faltering(b"".join(records(m.EntryT)), 11, error))
+    stream = read_stream(m.Entry, file)
+    with pytest.raises(error):
+        next(stream)
+    with pytest.raises(OSError, match=f"after {error.__name__} in record 1"):
+        next(stream)
+
+
+@pytest.mark.parametrize("wrap", [bytes, io.BytesIO])
+def test_a_faulty_record_is_raised_again(m, wrap):
+    stream = read_stream(m.Entry, wrap(records(m.EntryT)[0][:-1]))
+    for _ in range(2):
+        with pytest.raises(VerificationError, match="ends after .* in record 1"):
+            next(stream)
+
+
+def test_an_async_source_with_nothing_ready_or_cut_short(m):
+    file = Faltering(b"".join(records(m.EntryT))[:-1], 11, None)
+
+    class Source:
+        async def read(self, size):
+            return file.read(size)
+
+    async def session():
+        stream = read_stream_async(m.Entry, Source())
+        with pytest.raises(BlockingIOError):
+            await anext(stream)
+        assert [(await anext(stream)).name for _ in range(2)] == NAMES[:2]
+        for _ in range(2):
+            with pytest.raises(VerificationError, match="in record 3"):
+                await anext(stream)
+
+    asyncio.run(session())
+
+
+@pytest.mark.parametrize("fields", [{}, {"name": "a"}, {"name": "abc", "size": 9}])
+def test_a_buffer_with_no_prefix_gets_a_hint(m, fields):
+    for cls in (m.Entry, m.Other):
+        with pytest.raises(VerificationError, match="no prefix"):
+            list(read_stream(cls, m.EntryT(**fields).to_bytes()))

@@ -5,11 +5,22 @@
 
 cdef object ABSENT = object()
 
+cdef enum:
+    # If the Python engine takes over, it reads again any vector with fewer values in it.
+    MANY_VALUES = 128
+
 
 cdef object object_of_dict(Compound compound, given, bint ignore_unknown):
     cdef DictReader reader = DictReader.__new__(DictReader)
     reader.ignore_unknown = ignore_unknown
-    return reader.compound(compound, given)
+    reader.parts = []
+    try:
+        return reader.compound(compound, given)
+    except Declined:
+        if not reader.parts:
+            raise
+    resume = compound.support.python_engine.resume_dict
+    return resume(compound.descriptor, given, ignore_unknown, reader.parts)
 
 
 @cython.final
@@ -17,6 +28,9 @@ cdef object object_of_dict(Compound compound, given, bint ignore_unknown):
 cdef class DictReader:
     cdef bint ignore_unknown
     cdef Nesting nesting
+    # How many elements are read so far, and a `ReadVector` for each large vector.
+    cdef Py_ssize_t elements_read
+    cdef list parts
 
     cdef object compound(self, Compound compound, given):
         planned_for_json(compound)
@@ -77,7 +91,26 @@ cdef class DictReader:
         values = [None] * len(tags) if given is None else given
         if len(values) != len(tags):
             decline()
-        return [self.member(field.union, tag, v) for tag, v in zip(tags, values)]
+        return self.elements(field, values, tags)
+
+    cdef list elements(self, FieldPlan field, given, tags):
+        """Read a vector, and note how far that got in case Python must take over."""
+        cdef Py_ssize_t before = self.elements_read
+        cdef Py_ssize_t first = len(self.parts), last = first
+        cdef list items = []
+        try:
+            for item in given:
+                if tags is None:
+                    items.append(self.element(field, item))
+                else:
+                    items.append(self.member(field.union, tags[len(items)], item))
+                self.elements_read += 1
+                last = len(self.parts)
+        finally:
+            if self.elements_read - before >= MANY_VALUES:
+                # This replaces the parts within its items, so no object is used twice.
+                self.parts[first:last] = [(field.descriptor, given, items)]
+        return items
 
     cdef object member(self, UnionPlan union, tag, given):
         if given is None:
@@ -104,7 +137,7 @@ cdef class DictReader:
                 field.owner, field.descriptor, given, self.ignore_unknown
             )
             return accepted(given)
-        items = [self.element(field, item) for item in given]
+        items = self.elements(field, given, None)
         if field.length and len(items) != field.length:
             decline()
         return bytes(items) if field.is_bytes else items

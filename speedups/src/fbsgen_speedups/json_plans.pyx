@@ -56,9 +56,7 @@ cdef int plan_json(Compound compound) except -1:
             field.initial = getattr(new_object, field.name)
             if not isinstance(field.initial, (type(None), int, float, str, bytes)):
                 compound.shares_initials = False
-    deprecated = {} if compound.is_struct else compound.descriptor.deprecated
-    for name in ["$schema", *deprecated.values()]:
-        indexes.setdefault(name.encode(), len(indexes))
+    indexes[b"$schema"] = len(indexes)
     compound.json_indexes = indexes
     return 0
 

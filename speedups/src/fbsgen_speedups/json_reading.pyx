@@ -24,16 +24,21 @@ cdef object object_of_json(Compound compound, given, bint ignore_unknown):
         start = PyUnicode_AsUTF8AndSize(text, &size)
     else:
         start, size = PyBytes_AS_STRING(text), PyBytes_GET_SIZE(text)
-    scanner.move_to(start if strncmp(start, b"\xEF\xBB\xBF", 3) else start + 3)
+    scanner.text = start if strncmp(start, b"\xEF\xBB\xBF", 3) else start + 3
+    scanner.parts = []
+    scanner.move_to(scanner.text)
     cdef bint is_paused = size > LARGE_BUFFER and pause_collector()
     try:
         obj = read_compound(scanner, compound)
+        return obj if scanner.at == start + size else decline()
+    except Declined:
+        if not scanner.parts:
+            raise
     finally:
         if is_paused:
             resume_collector()
-    if scanner.at != start + size:
-        decline()
-    return obj
+    resume = compound.support.python_engine.resume_json
+    return resume(compound.descriptor, given, ignore_unknown, scanner.parts)
 
 
 cdef object fixed_text(given):
@@ -44,6 +49,13 @@ cdef object fixed_text(given):
     if type(given) not in (bytes, bytearray, memoryview):
         decline()
     data = bytes(given)
+    # JSON starts with an ASCII character, which in UTF-16 and UTF-32 has a zero byte.
+    if 0 in data[:4]:
+        from json import detect_encoding
+        try:
+            return utf8_bytes(data.decode(detect_encoding(data)))
+        except UnicodeDecodeError:
+            decline()
     if not data.isascii():
         decode_utf8(PyBytes_AS_STRING(data), len(data))
     return data
@@ -51,6 +63,7 @@ cdef object fixed_text(given):
 
 cdef object read_compound(Scanner scanner, Compound compound):
     planned_for_json(compound)
+    cdef const char* start = scanner.at
     cdef Given[FEW_KEYS] few
     cdef size_t size = len(compound.json_indexes) * sizeof(Given)
     cdef Given* given = <Given*>scratch(few, sizeof(few), size)
@@ -59,6 +72,7 @@ cdef object read_compound(Scanner scanner, Compound compound):
         obj = blank_object(compound)
         read_members(scanner, compound, obj, given)
         complete(scanner, compound, obj, given)
+        scanner.keep(start, scanner.at, obj, -1)
         return obj
     finally:
         drop_scratch(given, few)
@@ -178,12 +192,19 @@ cdef int read_union(Scanner scanner, FieldPlan field, obj, Given* given) except 
 
 
 cdef list read_union_members(Scanner scanner, UnionPlan union, list tags):
+    cdef const char* start = scanner.at
+    cdef const char* last = start
+    cdef Py_ssize_t count = 0
     values, more = [], scanner.open(c"[", c"]")
-    for tag in tags:
-        if not more:
-            decline()
-        values.append(read_union_member(scanner, union, tag))
-        more = scanner.has_more(c"]")
+    try:
+        for tag in tags:
+            if not more:
+                decline()
+            last, count = scanner.at, len(values)
+            values.append(read_union_member(scanner, union, tag))
+            more = scanner.has_more(c"]")
+    finally:
+        scanner.keep(start, last, values, count)
     if more:
         decline()
     return values
@@ -215,10 +236,17 @@ cdef inline object read_element(Scanner scanner, FieldPlan field):
 
 
 cdef list read_elements(Scanner scanner, FieldPlan field):
+    cdef const char* start = scanner.at
+    cdef const char* last = start
+    cdef Py_ssize_t count = 0
     values, more = [], scanner.open(c"[", c"]")
-    while more:
-        values.append(read_element(scanner, field))
-        more = scanner.has_more(c"]")
+    try:
+        while more:
+            last, count = scanner.at, len(values)
+            values.append(read_element(scanner, field))
+            more = scanner.has_more(c"]")
+    finally:
+        scanner.keep(start, last, values, count)
     if field.length and len(values) != field.length:
         decline()
     return values
@@ -243,10 +271,17 @@ cdef object read_bytes(Scanner scanner, FieldPlan field):
     if nested is not None and scanner.at[0] != c"[":
         return nested_buffer(nested, read_compound(scanner, nested), 0)
     cdef bytearray values = bytearray()
+    cdef const char* start = scanner.at
+    cdef const char* last = start
+    cdef Py_ssize_t count = 0
     more = scanner.open(c"[", c"]")
-    while more:
-        values.append(<uint8_t>read_integer(scanner, field))
-        more = scanner.has_more(c"]")
+    try:
+        while more:
+            last, count = scanner.at, len(values)
+            values.append(<uint8_t>read_integer(scanner, field))
+            more = scanner.has_more(c"]")
+    finally:
+        scanner.keep(start, last, values, count)
     data = bytes(values)
     if nested is not None:
         accepted(field.support.python_engine.verify_nested(nested.descriptor, data))

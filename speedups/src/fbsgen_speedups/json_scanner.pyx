@@ -16,6 +16,8 @@ cdef enum:
     MAX_BRACKETS = 2 * MAX_DEPTH
     # An object or an array that is shorter is skipped again rather than remembered.
     WORTH_REMEMBERING = 128
+    # If the Python engine takes over, it reads again any part with fewer bytes.
+    WORTH_HANDING_OVER = 1024
 
 
 cdef struct Token:
@@ -37,6 +39,9 @@ cdef class Scanner:
     cdef bytes unescaped
     # By address: where each object or array that was skipped ends.
     cdef dict skipped
+    # The start of the text, and each `Part` of it that is read, as a plain tuple.
+    cdef const char* text
+    cdef list parts
 
     cdef inline int move_to(self, const char* at) except -1:
         while at[0] == c" " or at[0] == c"\n" or at[0] == c"\t" or at[0] == c"\r":
@@ -45,6 +50,17 @@ cdef class Scanner:
                 at += 1
         self.at = at
         return self.skip_comments() if at[0] == c"/" else 0
+
+    cdef inline int keep(
+        self, const char* start, const char* end, value, Py_ssize_t count
+    ) except -1:
+        """Note a part that is read, in case the Python engine must take over."""
+        if end - start >= WORTH_HANDING_OVER:
+            parts, first, last = self.parts, start - self.text, end - self.text
+            while parts and first <= parts[-1][0] < last:
+                parts.pop()
+            parts.append((first, last, value, count))
+        return 0
 
     cdef int skip_comments(self) except -1:
         cdef const char* at = self.at

@@ -207,8 +207,8 @@ cdef class Compound:
     # The reader class's attributes as they were generated, by name.
     cdef dict generated
     cdef int is_planned, has_json_plan
-    # By JSON key: its field's index. Keys that are read and dropped, such as those of
-    # deprecated fields, have the indexes after the fields'.
+    # By JSON key: its field's index. `$schema`, which is read and dropped, has
+    # the index after the fields'.
     cdef dict json_indexes
     # Whether all initial values are immutable, so that objects may share them.
     cdef bint shares_initials
