@@ -222,13 +222,16 @@ class _AsyncContext:
 
 class _AsyncRequests(AsyncIterator[Any]):
     def __init__(self, requests: AsyncIterable[Any], context: _AsyncContext) -> None:
-        self._context = context
-        self._step = partial(anext, aiter(requests), context._end)
+        self._requests, self._context = requests, context
+        self._iterator: AsyncIterator[Any] | None = None
         # An interceptor's iterator may end while the client still has requests to send.
         self._is_grpc_s = type(requests).__module__.startswith("grpc.")
 
     async def __anext__(self) -> Any:
-        request = await self._context._receive(self._step, self._is_grpc_s)
+        # A handler that only uses `read` must not leave a generator unstarted.
+        self._iterator = self._iterator or aiter(self._requests)
+        step = partial(anext, self._iterator, self._context._end)
+        request = await self._context._receive(step, self._is_grpc_s)
         if request is self._context._end:
             raise StopAsyncIteration
         return request

@@ -91,7 +91,7 @@ cdef class DictReader:
         values = [None] * len(tags) if given is None else given
         if len(values) != len(tags):
             decline()
-        return self.elements(field, values, tags)
+        return self.elements(field, values, iter(tags))
 
     cdef list elements(self, FieldPlan field, given, tags):
         """Read a vector, and note how far that got in case Python must take over."""
@@ -103,7 +103,7 @@ cdef class DictReader:
                 if tags is None:
                     items.append(self.element(field, item))
                 else:
-                    items.append(self.member(field.union, tags[len(items)], item))
+                    items.append(self.member(field.union, next(tags, 0), item))
                 self.elements_read += 1
                 last = len(self.parts)
         finally:

@@ -57,7 +57,7 @@ cdef class Scanner:
         """Note a part that is read, in case the Python engine must take over."""
         if end - start >= WORTH_HANDING_OVER:
             parts, first, last = self.parts, start - self.text, end - self.text
-            while parts and first <= parts[-1][0] < last:
+            while parts and first <= parts[len(parts) - 1][0] < last:
                 parts.pop()
             parts.append((first, last, value, count))
         return 0

@@ -231,11 +231,11 @@ class _Parser:
 
     def _member(self, step: Step, start: int) -> Any:
         self._steps.append(step)
+        # Passing over `_value` saves a frame for each level of a deep text.
+        value = self._container() if self._token in ("{", "[") else self._value()
         if self._steps == self._wanted:
             self.found = start
             raise _Found
-        # Passing over `_value` saves a frame for each level of a deep text.
-        value = self._container() if self._token in ("{", "[") else self._value()
         self._steps.pop()
         return value
 
