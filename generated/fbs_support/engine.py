@@ -192,6 +192,15 @@ class PythonEngine(Engine, Protocol):
 
     def flexbuffer_from_json(self, text: str, /) -> bytes: ...
 
+    def resume_json(
+        self, root: CompoundType, given: object, lenient: bool, parts: list[Any], /
+    ) -> Any:
+        """Finish a `from_json`, or raise its error. The `parts` are read already."""
+
+    def resume_dict(
+        self, root: CompoundType, given: object, lenient: bool, parts: list[Any], /
+    ) -> Any: ...
+
     def flexbuffer_to_dict(self, data: bytes, /) -> Any: ...
 
     def scalar_from_json(self, owner: CompoundType, field: Field, text: str, /) -> Any:

@@ -100,10 +100,31 @@ class _UnaryCall(_Call):
 
 
 class _StreamCall(_Call):
-    async def __aiter__(self) -> AsyncIterator[Any]:
-        replies = aiter(self._call)
-        while (reply := await self._run(anext, replies, _END)) is not _END:
-            yield reply
+    """Its iterator is no generator, as one that has raised then seems to have ended."""
+
+    _failure: BaseException | None = None
+
+    def __aiter__(self) -> AsyncIterator[Any]:
+        return _Replies(self, aiter(self._call))
+
+
+class _Replies(AsyncIterator[Any]):
+    def __init__(self, call: _StreamCall, replies: AsyncIterator[Any]) -> None:
+        self._call, self._replies = call, replies
+
+    async def __anext__(self) -> Any:
+        call = self._call
+        try:
+            reply = await call._run(anext, self._replies, _END)
+        except (call._guard.grpc.RpcError, asyncio.CancelledError) as error:
+            call._failure = error
+            raise
+        if reply is not _END:
+            return reply
+        raise call._failure or StopAsyncIteration
+
+    async def aclose(self) -> None:
+        """Do nothing, as the call owns the stream. `contextlib.aclosing` needs this."""
 
 
 def method(grpc: Any, connect: Any, kind: str, serialize: Any, verify: Any) -> Any:

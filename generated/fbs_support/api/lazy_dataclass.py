@@ -64,7 +64,9 @@ class _Deferred:
         if kw_only:
             twin.__dataclass_fields__ = _TableFields(twin.__dataclass_fields__)
         for name in _MADE:
-            setattr(slotted, name, vars(twin)[name])
+            # A program may have assigned its own, such as an `__init__`, by now.
+            if isinstance(vars(slotted).get(name), _Deferred):
+                setattr(slotted, name, vars(twin)[name])
         # The native engine may bypass this one, but none that a program supplies.
         slotted._generated_init = twin.__init__
         value = vars(twin)[self._name]

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeVar, cast
 from ..deferred import Deferred
 from ..descriptors import Bytes
 from ..engine import Codec, TableCodec, engine
-from ..errors import too_deep
+from ..errors import DataLossError, too_deep
 from ..wire.builder import Builder
 
 P = TypeVar("P", bound="Object")
@@ -86,6 +86,24 @@ class Object:
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
         self._keep_iterators()
         return super().__reduce_ex__(protocol)
+
+    def __setstate__(self, state: Any) -> None:
+        """Fill in a copy, or an object that another version of the schema pickled."""
+        if inherited := getattr(super(), "__setstate__", None):
+            inherited(state)
+            return
+        attributes, slots = state if type(state) is tuple else (state, {})
+        if attributes:
+            vars(self).update(attributes)
+        cls = type(self)
+        for name, value in slots.items():
+            if hasattr(cls, name):
+                setattr(self, name, value)
+            elif value is not None:
+                _check_deprecated(self._descriptor, name)
+        is_generated = cls is self._descriptor.object_class
+        if not (is_generated and all(map(slots.__contains__, cls.__slots__))):
+            _fill_defaults(self)
 
     def __replace__(self: Any, /, **changes: Any) -> Any:
         import dataclasses
@@ -185,16 +203,36 @@ def as_subclass(cls: type[P], obj: Any) -> P:
 
     Like unpickling, this calls no `__init__`.
     """
-    import dataclasses
-
     copy: Any = object.__new__(cls)
     if isinstance(obj, TableObject):
         _MARK_SLOT.__set__(copy, obj._lost)
-    for field in dataclasses.fields(copy):
-        if field.name in obj.__slots__:
-            setattr(copy, field.name, getattr(obj, field.name))
-        elif field.default_factory is not dataclasses.MISSING:
-            setattr(copy, field.name, field.default_factory())
-        elif field.default is not dataclasses.MISSING:
-            setattr(copy, field.name, field.default)
+    for name in obj.__slots__:
+        setattr(copy, name, getattr(obj, name))
+    _fill_defaults(copy)
     return cast("P", copy)
+
+
+def _fill_defaults(obj: Any) -> None:
+    """Give each field that has no value its default."""
+    import dataclasses
+
+    for field in dataclasses.fields(type(obj)):
+        if hasattr(obj, field.name):
+            continue
+        if field.default_factory is not dataclasses.MISSING:
+            setattr(obj, field.name, field.default_factory())
+        elif field.default is not dataclasses.MISSING:
+            setattr(obj, field.name, field.default)
+
+
+def _check_deprecated(compound: Any, name: str) -> None:
+    """Refuse a pickled field that the object lacks, unless the schema has retired it."""
+
+    def letters(spelling: str) -> str:
+        # The pickle has Python's spelling of the name, and `deprecated` the schema's.
+        return spelling.replace("_", "").lower()
+
+    if letters(name) not in map(letters, getattr(compound, "deprecated", {}).values()):
+        problem = f"the pickle has the field {name!r}, which is not in the schema"
+        remedy = "Generate from the schema of the program that pickled it."
+        raise DataLossError(problem, compound.label, remedy)

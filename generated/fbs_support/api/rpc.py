@@ -170,9 +170,74 @@ def _checked(request: Any) -> Any:
     return request
 
 
-async def _checked_async(requests: AsyncIterable[Any]) -> AsyncIterator[Any]:
-    async for request in requests:
-        yield _checked(request)
+# When a client cancels or is cut off, grpc first reports an ordinary end of its
+# requests, and learns the cause just after. So the classes below read an end twice, which
+# lets that news arrive. They are no generators, which seem to end once they have raised.
+
+
+class _Requests(Iterator[Any]):
+    """A plain handler's requests. After one that did not verify, it only raises."""
+
+    def __init__(self, requests: Iterable[Any]) -> None:
+        self._requests = iter(requests)
+        self._last: Any = None
+
+    def __next__(self) -> Any:
+        _checked(self._last)
+        try:
+            self._last = next(self._requests)
+        except StopIteration:
+            self._last = next(self._requests)
+        return _checked(self._last)
+
+
+class _AsyncContext:
+    """The context of an async handler, which may `read` its requests from it."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._end = context, _grpc().aio.EOF
+        self._failure: BaseException | None = None
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        return type(self._context)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    async def read(self) -> Any:
+        return await self._receive(self._context.read, reads_end_twice=True)
+
+    async def _receive(
+        self, step: Callable[[], Awaitable[Any]], reads_end_twice: bool
+    ) -> Any:
+        if self._failure:
+            raise self._failure
+        try:
+            request = await step()
+            if request is self._end and reads_end_twice:
+                request = await self._context.read()
+            return _checked(request)
+        except BaseException as error:
+            self._failure = error
+            raise
+
+
+class _AsyncRequests(AsyncIterator[Any]):
+    def __init__(self, requests: AsyncIterable[Any], context: _AsyncContext) -> None:
+        self._requests, self._context = requests, context
+        self._iterator: AsyncIterator[Any] | None = None
+        # An interceptor's iterator may end while the client still has requests to send.
+        self._is_grpc_s = type(requests).__module__.startswith("grpc.")
+
+    async def __anext__(self) -> Any:
+        # A handler that only uses `read` must not leave a generator unstarted.
+        self._iterator = self._iterator or aiter(self._requests)
+        step = partial(anext, self._iterator, self._context._end)
+        request = await self._context._receive(step, self._is_grpc_s)
+        if request is self._context._end:
+            raise StopAsyncIteration
+        return request
 
 
 def _guarded(kind: str, method: Callable[..., Any]) -> Callable[..., Any]:
@@ -183,34 +248,39 @@ def _guarded(kind: str, method: Callable[..., Any]) -> Callable[..., Any]:
     """
     is_generator = inspect.isasyncgenfunction(method)
     is_async = is_generator or inspect.iscoroutinefunction(method)
-    check: Callable[[Any], Any] = _checked
-    if kind.startswith("stream"):
-        check = _checked_async if is_async else partial(map, _checked)
     invalid = _grpc().StatusCode.INVALID_ARGUMENT
+
+    def call(request: Any, context: Context) -> Any:
+        if kind.startswith("unary"):
+            return method(_checked(request), context)
+        if not is_async:
+            return method(_Requests(request), context)
+        context = _AsyncContext(context)
+        return method(_AsyncRequests(request, context), context)
 
     def plain(request: Any, context: Context) -> Any:
         _answering.set(context)
         try:
-            return method(check(request), context)
+            return call(request, context)
         except _BadRequest as error:
             return context.abort(invalid, str(error))
 
     def generator(request: Any, context: Context) -> Iterator[Any]:
         _answering.set(context)
         try:
-            yield from method(check(request), context)
+            yield from call(request, context)
         except _BadRequest as error:
             context.abort(invalid, str(error))
 
     async def coroutine(request: Any, context: Context) -> Any:
         try:
-            return await method(check(request), context)
+            return await call(request, context)
         except _BadRequest as error:
             return await context.abort(invalid, str(error))
 
     async def async_generator(request: Any, context: Context) -> AsyncIterator[Any]:
         try:
-            async for response in method(check(request), context):
+            async for response in call(request, context):
                 yield response
         except _BadRequest as error:
             await context.abort(invalid, str(error))

@@ -6,13 +6,19 @@
 from __future__ import annotations
 
 import io
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Generator, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..descriptors import Bytes, TableType
 from ..errors import VerificationError, release_frames
-from ..wire.reading import byte_view, prefix_size_of, too_small_size
+from ..wire.reading import (
+    NO_PREFIX,
+    byte_view,
+    prefix_size_of,
+    prefixed_length,
+    too_small_size,
+)
 
 if TYPE_CHECKING:
     from typing import Protocol
@@ -33,6 +39,8 @@ _HEAD_SIZE = 8
 # is read in pieces of this size.
 _MAX_READ = 2**20
 _TEXT_MODE = 'the file is in text mode: open it with "rb", or pass its buffer'
+# These errors only say that no bytes have come yet.
+_WAITS = BlockingIOError, TimeoutError
 
 
 def file_identifier(cls: type[Table[Any] | TableObject], /) -> bytes | None:
@@ -59,7 +67,8 @@ def read_stream(
     """A reader for each record of a buffer, or of a binary file, pipe or socket file.
 
     A record that is faulty, cut short or larger than `max_size` bytes raises
-    VerificationError. A file is never read past the record that is given.
+    VerificationError. A file is never read past the record that is given. Asked again
+    after any error, the stream goes on where it was or raises, and never just ends.
 
     The other options are those of the class's `verify`. With `verify=False`, only
     `check_identifier` applies, as it does in `from_bytes`.
@@ -111,7 +120,7 @@ def read_records(
 ) -> Iterator[T]:
     """As `read_stream`, with a function that is given each record and its prefix."""
     if _is_buffer(source):
-        return _buffer_records(_Cursor(open_record, max_size), source)
+        return _BufferRecords(_Cursor(open_record, max_size), source)
     if isinstance(source, io.TextIOBase) or getattr(source, "encoding", None):
         raise TypeError(_TEXT_MODE)
     if hasattr(source, "readexactly"):
@@ -120,7 +129,7 @@ def read_records(
         advice = ': pass its makefile("rb")' if hasattr(source, "makefile") else ""
         got = _described(source)
         raise TypeError(f"expected a buffer or a binary file, got {got}{advice}")
-    return _file_records(_Cursor(open_record, max_size), source)
+    return _FileRecords(_Cursor(open_record, max_size), source)
 
 
 def _opener(
@@ -156,6 +165,22 @@ class _Cursor:
         self._record = io.BytesIO()
         self._length: int | None = None
         self.wanted = _HEAD_SIZE
+        self._failure: Callable[[], Exception] | None = None
+
+    def fail(self, error: BaseException) -> None:
+        """Give no more records. The error is not kept, as its frames hold the source."""
+        self.wanted = 0
+        if isinstance(error, VerificationError):
+            self._failure = partial(error.relocated(0).relocated, 0)
+        else:
+            cause = f"{type(error).__name__} in record {self._number}"
+            problem = f"the stream cannot go on after {cause}, as bytes may be lost"
+            self._failure = partial(OSError, problem)
+
+    def check_ended(self) -> None:
+        """Raise if the records have stopped because of a failure."""
+        if self._failure:
+            raise self._failure()
 
     def feed(self, piece: bytes) -> Any:
         """The reader of the record that this piece completes, or else None."""
@@ -194,7 +219,10 @@ class _Cursor:
             reader = self._open_record(record)
         except VerificationError as error:
             release_frames(error)
-            raise self._placed(error) from None
+            placed = self._placed(error)
+            if self._number == 1 and _lacks_prefix(error, record):
+                placed = placed.relocated(0, NO_PREFIX)
+            raise placed from None
         self._number += 1
         self.start += len(record)
         return reader
@@ -208,7 +236,13 @@ class _Cursor:
         return error.at(0).relocated(self.start, f", in record {self._number}")
 
 
-def _buffer_records(cursor: _Cursor, source: Any) -> Iterator[Any]:
+def _lacks_prefix(error: VerificationError, record: Bytes) -> bool:
+    """Whether a faulty record has no root table where one with a prefix would."""
+    is_unexplained = error.code in ("damaged", "alignment", "identifier")
+    return is_unexplained and not prefixed_length(record)
+
+
+def _buffer_records(cursor: _Cursor, source: Any) -> Generator[Any, None, None]:
     # The views are released, or a traceback would keep an mmap from closing.
     with byte_view(source) as view:
         while rest := len(view) - cursor.start:
@@ -222,30 +256,83 @@ def _buffer_records(cursor: _Cursor, source: Any) -> Iterator[Any]:
                 yield cursor.open(record)
 
 
-def _file_records(cursor: _Cursor, file: Any) -> Iterator[Any]:
-    while cursor.wanted:
-        piece = file.read(cursor.wanted)
-        if piece is None:
-            raise BlockingIOError(
-                "the file is non-blocking, and has no bytes ready:"
-                " make it blocking, or use read_stream_async"
-            )
-        if (reader := cursor.feed(piece)) is not None:
-            yield reader
+def _not_ready() -> BlockingIOError:
+    return BlockingIOError(
+        "the file is non-blocking, and has no bytes ready:"
+        " ask again later, make it blocking, or use read_stream_async"
+    )
+
+
+# The streams are no generators, as one that has raised an error then seems to have ended.
+
+
+class _BufferRecords(Iterator[Any]):
+    def __init__(self, cursor: _Cursor, source: Any) -> None:
+        self._cursor, self._records = cursor, _buffer_records(cursor, source)
+
+    def __next__(self) -> Any:
+        try:
+            reader = next(self._records, None)
+        except BaseException as error:
+            self._cursor.fail(error)
+            raise
+        if reader is None:
+            self._cursor.check_ended()
+            raise StopIteration
+        return reader
+
+    def close(self) -> None:
+        """Give no more records, and let go of the buffer."""
+        self._records.close()
+
+
+class _FileRecords(Iterator[Any]):
+    def __init__(self, cursor: _Cursor, file: Any) -> None:
+        self._cursor, self._file = cursor, file
+
+    def __next__(self) -> Any:
+        cursor, file = self._cursor, self._file
+        while cursor.wanted:
+            try:
+                piece = file.read(cursor.wanted)
+                if piece is not None and (reader := cursor.feed(piece)) is not None:
+                    return reader
+            except BaseException as error:
+                # A buffered file drops the bytes that it had gathered for a failed read.
+                if not (isinstance(error, _WAITS) and isinstance(file, io.RawIOBase)):
+                    cursor.fail(error)
+                raise
+            if piece is None:
+                raise _not_ready()
+        cursor.check_ended()
+        raise StopIteration
+
+    def close(self) -> None:
+        """Give no more records. The file stays open."""
+        self._cursor.wanted = 0
 
 
 class _AsyncRecords(AsyncIterator[Any]):
-    """This is no generator, as a cancelled wait would end one and lose the rest."""
-
     def __init__(self, cursor: _Cursor, source: AsyncSource) -> None:
         self._cursor, self._source = cursor, source
 
     async def __anext__(self) -> Any:
-        cursor = self._cursor
+        cursor, source = self._cursor, self._source
         while cursor.wanted:
-            piece = await self._source.read(cursor.wanted)
-            if (reader := cursor.feed(piece)) is not None:
-                return reader
+            piece = None
+            try:
+                piece = await source.read(cursor.wanted)
+                if piece is not None and (reader := cursor.feed(piece)) is not None:
+                    return reader
+            except BaseException as error:
+                # A StreamReader takes no bytes until its wait is over. Another source,
+                # such as a file that a thread reads, may have taken some.
+                if piece is not None or not hasattr(source, "readexactly"):
+                    cursor.fail(error)
+                raise
+            if piece is None:
+                raise _not_ready()
+        cursor.check_ended()
         raise StopAsyncIteration
 
     async def aclose(self) -> None:

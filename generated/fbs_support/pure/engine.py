@@ -141,6 +141,22 @@ def scalar_from_json(compound: CompoundType, field: Field, text: str) -> Any:
     return scalar_value(compound, field, text)
 
 
+def resume_json(
+    compound: CompoundType, given: object, lenient: bool, parts: list[Any]
+) -> Any:
+    from .json.reading import from_json
+
+    return from_json(compound, given, lenient, parts)
+
+
+def resume_dict(
+    compound: CompoundType, given: object, lenient: bool, parts: list[Any]
+) -> Any:
+    from .json.from_dict import from_dict
+
+    return from_dict(compound, given, lenient, parts)
+
+
 @_borrowed
 def flexbuffer_to_dict(data: bytes) -> Any:
     from .json.to_dict import flexbuffer_value

@@ -23,7 +23,7 @@ read_int32, read_uint16, read_uint32 = INT32.read, UINT16.read, UINT32.read
 READ_UNSIGNED = {4: read_uint32, 8: UINT64.read}
 # A pass over a vector keeps the vtables that it has decoded, up to this many.
 MAX_VTABLES = 4096
-_NO_PREFIX = "; if the buffer has no prefix, open it as a plain one"
+NO_PREFIX = "; if the buffer has no prefix, open it as a plain one"
 
 _read_uint64 = UINT64.read
 _read_two_words = struct.Struct("<II").unpack_from
@@ -85,7 +85,7 @@ def find_root(
         root, second = _read_two_words(view, start)
         if not 0 < root <= len(view) - start - 4:
             problem = f"the root lies outside the {len(view) - start} bytes"
-            problem += f" that the size prefix gives{_NO_PREFIX}"
+            problem += f" that the size prefix gives{NO_PREFIX}"
             raise VerificationError(problem, (), start, "prefix")
     else:
         start = 0
@@ -127,7 +127,7 @@ def _too_few(view: memoryview) -> VerificationError:
 
 
 def too_small_size(size: int) -> VerificationError:
-    problem = f"the size prefix says {size} bytes, which is too few{_NO_PREFIX}"
+    problem = f"the size prefix says {size} bytes, which is too few{NO_PREFIX}"
     return VerificationError(problem, (), 0, "prefix")
 
 

@@ -6,7 +6,7 @@
 cdef object ABSENT = object()
 
 cdef enum:
-    # If the Python engine takes over, it reads again any vector with fewer values in it.
+    # If the Python engine takes over, it reads again any vector with fewer values.
     MANY_VALUES = 128
 
 

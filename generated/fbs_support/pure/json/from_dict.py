@@ -14,6 +14,7 @@ from .. import flex
 from ..pack_offset_values import own_tags
 from ..pack_scalars import encode_scalars
 from ..pack_unions import current_tags, implied_tag
+from .parts import ReadVector, Resumed
 from .reading import Rules, check_nested
 from .syntax import Word
 
@@ -21,9 +22,16 @@ _BYTES = bytes, bytearray, memoryview
 _PLAIN = {dict, list, str, int, float, bool, type(None), *_BYTES}
 
 
-def from_dict(compound: CompoundType, given: object, ignore_unknown: bool) -> Any:
+def from_dict(
+    compound: CompoundType,
+    given: object,
+    ignore_unknown: bool,
+    parts: Sequence[ReadVector] = (),
+) -> Any:
+    lenient = bool(ignore_unknown)
+    rules = _ResumingRules(lenient, parts) if parts else value_rules(lenient)
     try:
-        return value_rules(bool(ignore_unknown)).compound(compound, given)
+        return rules.compound(compound, given)
     except JsonError as error:
         raise error.within(compound.label) from None
     except RecursionError:
@@ -81,6 +89,20 @@ class _ValueRules(Rules):
 
 
 value_rules = cache(_ValueRules)
+
+
+class _ResumingRules(_ValueRules):
+    """Passes over the elements that the native engine has read."""
+
+    def __init__(self, ignore_unknown: bool, parts: Sequence[ReadVector]) -> None:
+        super().__init__(ignore_unknown)
+        self._heads = {(field, id(given)): head for field, given, head in parts}
+
+    def elements(self, field: Field, given: Any) -> Any:
+        # A head is used once, so that a list which is given twice shares no objects.
+        head = self._heads.pop((field, id(given)), None)
+        items = super().elements(field, given)
+        return Resumed(head, items[len(head) :]) if head else items
 
 
 def _is_raw(value: Any) -> bool:

@@ -3,10 +3,11 @@
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 """Turns parsed JSON into objects, checking it against the schema."""
 
+import json
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
-from itertools import repeat
+from itertools import islice, repeat
 from typing import Any
 
 from ...bad_values import wrong_type
@@ -23,6 +24,7 @@ from ...errors import JsonError, VerificationError
 from ..pack_scalars import encode_list
 from . import flexible
 from .floats import may_be_halfway
+from .parts import Part, Resumed, by_start
 from .syntax import locate, parse
 from .values import NeedsDigits, checked_text, expected, hint, scalar_value
 
@@ -30,20 +32,28 @@ from .values import NeedsDigits, checked_text, expected, hint, scalar_value
 _Convert = Callable[[Any], Any]
 
 
-def from_json(compound: CompoundType, given: object, ignore_unknown: bool) -> Any:
+def from_json(
+    compound: CompoundType,
+    given: object,
+    ignore_unknown: bool,
+    parts: Sequence[Any] = (),
+) -> Any:
     rules = _text_rules(bool(ignore_unknown))
-    return read_text(rules, compound, _text(compound, given))
+    return read_text(rules, compound, _text(compound, given), parts)
 
 
-def read_text(rules: "Rules", compound: CompoundType, text: str) -> Any:
+def read_text(
+    rules: "Rules", compound: CompoundType, text: str, parts: Sequence[Any] = ()
+) -> Any:
+    read = by_start(text, parts)
     try:
         try:
-            return rules.compound(compound, parse(text))
+            return rules.compound(compound, parse(text, parts=read))
         except NeedsDigits:
-            return rules.compound(compound, parse(text, marks_halfway=True))
+            return rules.compound(compound, parse(text, marks_halfway=True, parts=read))
     except JsonError as error:
         if error.code == "mismatch":
-            error.at(text, locate(text, error.steps)).within(compound.label)
+            error.at(text, locate(text, error.steps, read)).within(compound.label)
         raise error.with_traceback(None) from None
     except RecursionError:
         too_deep = JsonError("the text nests too deeply", code="syntax")
@@ -55,11 +65,13 @@ def _text(compound: CompoundType, given: object) -> str:
         return given.removeprefix("\ufeff")
     if not isinstance(given, bytes | bytearray | memoryview):
         raise wrong_type(compound.label, "JSON text, as str or bytes", given)
+    data = bytes(given)
     try:
-        return bytes(given).decode("utf-8-sig")
+        return data.decode(encoding := json.detect_encoding(data))
     except UnicodeDecodeError as error:
-        before = error.object[: error.start].decode()
-        fault = JsonError("this is not UTF-8 text", code="utf8")
+        before = error.object[: error.start].decode(encoding)
+        name = encoding.removesuffix("-sig").upper()
+        fault = JsonError(f"this is not {name} text", code="utf8")
         raise fault.at(before, len(before)) from None
 
 
@@ -74,6 +86,8 @@ class Rules:
         if isinstance(given, list):
             return self._positional(compound, given)
         if not isinstance(given, dict):
+            if type(given) is Part:
+                return given.value
             raise expected("an object", given)
         is_struct = isinstance(compound, StructType)
         cls, converters = compound.object_class, self._converters(compound)
@@ -82,7 +96,7 @@ class Rules:
         for name, value in given.items():
             try:
                 if name not in converters:
-                    self._check_may_be_skipped(compound, name)
+                    self._check_may_be_skipped(compound, name, value)
                 elif value is not None or is_struct:
                     field, convert = converters[name]
                     if field.tag_field:
@@ -116,10 +130,19 @@ class Rules:
             path = ordered.index(str(error.steps[0])), *error.steps[1:]
             raise JsonError(error.problem, path=path, code=error.code) from None
 
-    def _check_may_be_skipped(self, compound: CompoundType, name: str) -> None:
+    def _check_may_be_skipped(
+        self, compound: CompoundType, name: str, value: Any
+    ) -> None:
+        if self._ignore_unknown or name == "$schema":
+            return
         retired = compound.deprecated if isinstance(compound, TableType) else {}
-        if not (self._ignore_unknown or name == "$schema" or name in retired.values()):
+        if name not in retired.values():
             raise JsonError("unknown field" + hint(name, compound.by_schema_name))
+        if value is not None:
+            raise JsonError(
+                "the field is deprecated, so its value would be lost: remove it, or"
+                " drop it with ignore_unknown=True (--ignore-unknown in a command)"
+            )
 
     def _new_converters(self, compound: CompoundType) -> dict[str, Any]:
         """By its name in JSON: each field and its converter, unused for a union."""
@@ -235,7 +258,7 @@ def check_nested(root: TableType, data: bytes) -> None:
 
 def _are_ordinary(field: Field, numbers: list[Any]) -> bool:
     """Whether a list can be kept as it is. That saves converting each number."""
-    if set(map(type, numbers)) != {type(field.scalar.zero)}:
+    if type(numbers) is Resumed or set(map(type, numbers)) != {type(field.scalar.zero)}:
         return False
     try:
         encode_list(field.scalar, numbers, "")
@@ -248,6 +271,9 @@ def _are_ordinary(field: Field, numbers: list[Any]) -> bool:
 
 def _elements(converters: Iterable[_Convert], given: list[Any]) -> list[Any]:
     values: list[Any] = []
+    if type(given) is Resumed:
+        values += given.head
+        converters, given = islice(converters, len(values), None), given[len(values) :]
     try:
         for convert, item in zip(converters, given, strict=False):
             values.append(convert(item))

@@ -10,12 +10,14 @@ the place of a fault, takes the slower parser here.
 import json
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from ...errors import JsonError
 from ...paths import Path, Step
 from .floats import break_tie, is_halfway
+from .parts import Part, Resumed
 
 _SPACE = re.compile(r"(?:[ \t\r\n]+|//[^\r\n]*|/\*.*?\*/)*", re.DOTALL)
 _TOKEN = re.compile(
@@ -65,28 +67,34 @@ class Halfway(float):
     for_float32: float
 
 
-def parse(text: str, marks_halfway: bool = False) -> Any:
-    """The plain value of a text.
+def parse(
+    text: str, marks_halfway: bool = False, parts: Mapping[int, Part] | None = None
+) -> Any:
+    """The plain value of a text, in which the `parts` stand for what they cover.
 
     With `marks_halfway`, a number that needs it is sure to become a `Halfway`. That is
     not the default, because it costs a Python call for every float in strict JSON.
     """
+    strict = json.JSONDecoder(
+        object_pairs_hook=_unique,
+        parse_constant=Word,
+        parse_int=number if _NEGATIVE_ZERO.search(text) else int,
+        parse_float=_decimal if marks_halfway else float,
+    )
+    if parts:
+        return _Parser(text, None, parts, strict).document()
     try:
-        return json.loads(
-            text,
-            object_pairs_hook=_unique,
-            parse_constant=Word,
-            parse_int=number if _NEGATIVE_ZERO.search(text) else int,
-            parse_float=_decimal if marks_halfway else float,
-        )
+        return strict.decode(text)
     except (ValueError, RecursionError):
-        return _Parser(text, None).document()
+        return _Parser(text, None, {}, None).document()
 
 
-def locate(text: str, path: Path) -> int:
+def locate(text: str, path: Path, parts: Mapping[int, Part]) -> int:
     """The index in the text of the member or element that the path leads to."""
-    parser = _Parser(text, list(path))
-    parser.document()
+    parser = _Parser(text, list(path), parts, json.JSONDecoder())
+    with suppress(_Found):
+        if path:
+            parser.document()
     return parser.found
 
 
@@ -127,12 +135,27 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-class _Parser:
-    """Parses the whole dialect, and notes in `found` where the `wanted` path leads."""
+class _Found(Exception):
+    """The parser has reached the wanted place, and need not go on."""
 
-    def __init__(self, text: str, wanted: list[Step] | None) -> None:
-        self._text = text
-        self._wanted = wanted
+
+class _Parser:
+    """Parses the whole dialect, and notes in `found` where the `wanted` path leads.
+
+    The `strict` decoder is quicker. Until it first fails, it is given each object and
+    array that holds neither that place nor any of the `parts`.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        wanted: list[Step] | None,
+        parts: Mapping[int, Part],
+        strict: json.JSONDecoder | None,
+    ) -> None:
+        self._text, self._wanted = text, wanted
+        self._parts, self._strict = parts, strict
+        self._last_part = max(parts, default=-1)
         self._steps: list[Step] = []
         self._end = 0
         self._advance()
@@ -172,10 +195,8 @@ class _Parser:
         self._fail(f"expected {what}, found {found}")
 
     def _value(self) -> Any:
-        if self._take("{"):
-            return self._object()
-        if self._take("["):
-            return self._array()
+        if self._token in ("{", "["):
+            return self._container()
         value: Any
         if self._kind == "string":
             value = self._string()
@@ -188,11 +209,36 @@ class _Parser:
         self._advance()
         return value
 
+    def _container(self) -> Any:
+        if part := self._parts.get(self._start):
+            self._go_to(part.end)
+            if part.length < 0:
+                return part
+            return self._array(Resumed(part.value[: part.length]))
+        is_on_path = self._wanted and self._steps == self._wanted[: len(self._steps)]
+        if self._strict and self._start > self._last_part and not is_on_path:
+            try:
+                value, end = self._strict.raw_decode(self._text, self._start)
+            except (ValueError, RecursionError):
+                self._strict = None
+            else:
+                self._go_to(end)
+                return value
+        is_object = self._token == "{"
+        self._advance()
+        return self._object() if is_object else self._array([])
+
+    def _go_to(self, index: int) -> None:
+        self._end = index
+        self._advance()
+
     def _member(self, step: Step, start: int) -> Any:
         self._steps.append(step)
+        # Passing over `_value` saves a frame for each level of a deep text.
+        value = self._container() if self._token in ("{", "[") else self._value()
         if self._steps == self._wanted:
             self.found = start
-        value = self._value()
+            raise _Found
         self._steps.pop()
         return value
 
@@ -215,8 +261,7 @@ class _Parser:
                 self._expected("',' or '}'")
         return members
 
-    def _array(self) -> list[Any]:
-        items: list[Any] = []
+    def _array(self, items: list[Any]) -> list[Any]:
         while not self._take("]"):
             items.append(self._member(len(items), self._start))
             if not self._take(",") and self._token != "]":
