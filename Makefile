@@ -10,7 +10,7 @@ NATIVE_SOURCES := $(wildcard speedups/*.* speedups/src/fbsgen_speedups/*.*)
 PYTEST := $(BIN)/pytest -q -n auto --dist loadfile
 CONDA := micromamba create --yes --quiet --channel conda-forge --prefix
 
-.PHONY: demo generate native quick test sanitize fuzz lint format bench flatc environments clean
+.PHONY: demo generate native quick test other-pythons sanitize fuzz lint format bench flatc environments clean
 
 demo: generate native
 	$(BIN)/python -m examples.monster
@@ -27,6 +27,10 @@ quick: native
 
 test: native
 	$(PYTEST) $(TEST_FLAGS)
+
+# Installs the native engine on each Python of `environments`, and runs its tests there.
+other-pythons: native environments
+	$(PYTEST) --dist loadgroup tests/integration/test_speedups_installed.py
 
 # Needs GCC on Linux. Python's own allocator would hide overflows, and it leaks by design.
 # pytest must leave stderr alone, or a report is lost with the process.

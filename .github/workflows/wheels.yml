@@ -32,7 +32,7 @@ jobs:
       - run: python -m pip install "cibuildwheel~=4.4"
       # speedups/pyproject.toml says which wheels are built, and how each is tested.
       - run: python -m cibuildwheel speedups --output-dir wheelhouse
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: wheels-${{ matrix.os }}
           path: wheelhouse/*.whl
@@ -50,7 +50,7 @@ jobs:
       - run: python -m build --outdir dist .
       - run: python -m build --outdir dist runtime
       - run: python -m build --sdist --outdir dist speedups
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: sdists-and-pure-wheels
           path: dist/*

@@ -6,11 +6,10 @@ import itertools
 import sys
 from pathlib import Path
 
-import fbsgen
 from fbsgen import ir
 from fbsgen.codegen.python.package import Package
 from fbsgen.codegen.python.placement import Roots
-from fbsgen.frontend.compiler import compile_files
+from helpers.generating import generate
 
 _numbers = itertools.count()
 
@@ -30,8 +29,7 @@ class Generated:
     def __init__(self, path, scratch, include=()):
         self.path, self.include = path, list(include)
         self.folder = scratch / f"out{next(_numbers)}"
-        fbsgen.generate([path], self.folder, include=include)
-        self.schema = compile_files([path], include)
+        self.schema = generate(path, self.folder, include)
         self.root = self.schema.files[path].root_type
         self._package = Package(self.schema, Roots([path.parent], include))
         self.import_afresh()

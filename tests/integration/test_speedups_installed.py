@@ -1,5 +1,5 @@
 """The native engine as users install it. Builds are slow, so each covers a way to
-install it and a Python at once."""
+install it and a Python at once, and then serves the engine's own tests there."""
 
 import os
 import shutil
@@ -67,6 +67,16 @@ def wheel(sdist, tmp_path_factory):
     return path
 
 
+def run_the_engines_tests(python):
+    """Those of `tests/native`, but for the ones that need the corpus."""
+    pip = python, "-m", "pip", "install", "--quiet"
+    check(*pip, "pytest", "numpy", "jinja2", "lark")
+    environment = os.environ | {"FBSGEN_TOOL_PYTHON": sys.executable}
+    chosen = "tests/native", "-k", "not real_ and not corpus", "-p", "no:cacheprovider"
+    check(python, "-m", "pytest", "-q", *chosen, cwd=REPOSITORY, env=environment)
+
+
+@pytest.mark.xdist_group("wheel")
 def test_distributions_hold_nothing_that_cython_wrote(sdist, wheel):
     with tarfile.open(sdist) as archive:
         assert not [
@@ -77,12 +87,14 @@ def test_distributions_hold_nothing_that_cython_wrote(sdist, wheel):
     assert {file.suffix for file in files} == {".py", ".pyi", ".so", ".typed"}
 
 
+@pytest.mark.xdist_group("wheel")
 def test_wheel_on_the_oldest_python_and_runtime(wheel, assert_native, tmp_path):
     oldest = other_python("oldest")
     python = make_environment(oldest, tmp_path, wheel, "flatbuffers==23.5.26")
     assert_native(python)
     check(python, "-m", "pip", "install", "--quiet", "--upgrade", "flatbuffers")
     assert_native(python)
+    run_the_engines_tests(python)
 
 
 def test_git_url_on_the_newest_python(assert_native, tmp_path):
@@ -91,6 +103,7 @@ def test_git_url_on_the_newest_python(assert_native, tmp_path):
     python = make_environment(other_python("newest"), tmp_path / "environment", url)
     shutil.rmtree(checkout)
     assert_native(python)
+    run_the_engines_tests(python)
 
 
 def test_threads_without_the_gil(sdist, assert_native, project, tmp_path):
@@ -99,3 +112,4 @@ def test_threads_without_the_gil(sdist, assert_native, project, tmp_path):
     shutil.copy(REPOSITORY / "tests" / "helpers" / "threads.py", project)
     data = threads.orc().to_bytes()
     check(python, "-W", "error", "threads.py", data.hex(), cwd=project)
+    run_the_engines_tests(python)

@@ -1,5 +1,6 @@
 """Memory and reference counts stay flat over many calls, failing ones too."""
 
+import ctypes
 import gc
 import sys
 import tracemalloc
@@ -14,6 +15,7 @@ from helpers.observations import Walk
 pytestmark = pytest.mark.slow
 
 CALLS = 50
+ROUNDS = 8
 
 
 def steps(given):
@@ -79,30 +81,63 @@ def watched(given):
     return [*values, every_kind().native.support.TableVector]
 
 
+def leaks(call, objects):
+    """Whether memory, or the references to one of these objects, grow with each call.
+
+    A leak shows in every round of calls. What else grows, such as one of Python's caches
+    or another thread's memory, does so only now and then. So one flat round is enough.
+    """
+
+    def measure():
+        gc.collect()
+        clear_caches()
+        return tracemalloc.get_traced_memory()[0], list(map(sys.getrefcount, objects))
+
+    def grows():
+        size_before, counts_before = measure()
+        for _ in range(CALLS):
+            call()
+        size, counts = measure()
+        # The smallest object takes 16 bytes. Measuring takes a little more.
+        return size - size_before >= 16 * CALLS or counts != counts_before
+
+    clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
+    # The first call imports and compiles, which is slow while memory is traced.
+    call()
+    # Collections pass over what is frozen, which makes them quick.
+    gc.freeze()
+    tracemalloc.start()
+    try:
+        return all(grows() for _ in range(ROUNDS))
+    finally:
+        tracemalloc.stop()
+        gc.unfreeze()
+
+
 @pytest.mark.parametrize("is_faulty", [False, True], ids=["valid", "faulty"])
 @pytest.mark.parametrize("job", JOBS)
 def test_nothing_is_left_behind(job, is_faulty):
     given = inputs(is_faulty)
-    objects = watched(given)
 
-    def measure(calls):
-        for _ in range(calls):
-            is_done = outcome(JOBS[job], given)[0] == "returned"
-            assert is_done or is_faulty
-        gc.collect()
-        sys._clear_type_cache()
-        return tracemalloc.get_traced_memory()[0], list(map(sys.getrefcount, objects))
+    def call():
+        assert outcome(JOBS[job], given)[0] == "returned" or is_faulty
 
-    # Collections pass over what is frozen, which makes them quick.
-    gc.freeze()
-    measure(3)
-    tracemalloc.start()
-    try:
-        before, after = measure(5), measure(CALLS)
-    finally:
-        tracemalloc.stop()
-        gc.unfreeze()
-    assert after[1] == before[1]
-    # The smallest object takes 16 bytes, and the measurements themselves a little.
-    assert after[0] - before[0] < 16 * CALLS
+    assert not leaks(call, watched(given))
+    # This fails if the bytes are still borrowed.
     given.data.clear()
+
+
+@pytest.mark.parametrize("leaked", [object, None], ids=["an object", "a reference"])
+def test_the_smallest_leak_is_caught(leaked):
+    given = inputs(is_faulty=False)
+
+    def call():
+        JOBS["from_json"](given)
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(leaked() if leaked else given.obj))
+
+    assert leaks(call, watched(given))
+
+
+def test_a_cache_that_fills_up_is_no_leak():
+    cache = []
+    assert not leaks(lambda: len(cache) > 3 * CALLS or cache.append(object()), [])

@@ -176,6 +176,19 @@ def test_an_object_that_holds_itself(link, main):
         last.to_bytes()
 
 
+def test_deep_writes_leave_the_recursion_limit_alone(main):
+    def frames_left():
+        try:
+            return frames_left() + 1
+        except RecursionError:
+            return 0
+
+    obj, before = chain(main, "table", 135), frames_left()
+    for _ in range(50):
+        obj.to_bytes()
+    assert frames_left() == before
+
+
 def test_a_property_that_packs_again_from_deep_down(main):
     class Again(main.NodeT):
         n = property(lambda self: len(root.to_bytes()), lambda self, value: None)

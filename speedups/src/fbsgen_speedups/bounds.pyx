@@ -57,21 +57,6 @@ cdef inline int check_text(
     return 0 if is_all_ascii(text, size) else check_utf8(text, text + size)
 
 
-cdef inline bint is_all_ascii(const uint8_t* text, int64_t size) noexcept:
-    cdef uint64_t bits = 0
-    cdef int64_t pos = 0
-    if size >= 8:
-        bits = load64(text + size - 8)
-        while pos < size - 8:
-            bits |= load64(text + pos)
-            pos += 8
-    elif size >= 4:
-        bits = load32(text) | load32(text + size - 4)
-    elif size:
-        bits = text[0] | text[size >> 1] | text[size - 1]
-    return not bits & 0x8080808080808080ULL
-
-
 cdef int check_utf8(const uint8_t* at, const uint8_t* end) except -1:
     while at < end:
         first = at[0]

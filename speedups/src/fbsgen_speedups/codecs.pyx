@@ -197,7 +197,7 @@ cdef inline int64_t trusted_root(
     Codec codec, Span span, int prefix, bint check_identifier
 ) except -1:
     if check_identifier:
-        planned(codec)
+        planned_for_bytes(codec)
         decline_other_identifier(codec, span, prefix)
     return find_root(span, prefix)
 

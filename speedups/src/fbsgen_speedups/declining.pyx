@@ -20,10 +20,19 @@ declined_class = <PyObject*>Declined
 cdef enum:
     # Deeper tables go to the Python engine, which has the recursion limit to go by.
     MAX_DEPTH = 128
+    # Any stack has room for this many levels, so most calls never need to measure it.
+    SAFE_DEPTH = 3
 
 
 cdef int decline() except -1:
     raise Declined
+
+
+cdef inline int check_depth(int depth) except -1:
+    """Every recursive walk calls this, or at least `check_stack`, at each level."""
+    if depth <= SAFE_DEPTH:
+        return 0
+    return decline() if depth > MAX_DEPTH else check_stack()
 
 
 cdef struct Nesting:
@@ -34,8 +43,7 @@ cdef struct Nesting:
 cdef inline int descend(Nesting* nesting) except -1:
     """Enter a table or a struct. The caller lowers `depth` again when it leaves."""
     nesting.depth += 1
-    if nesting.depth > MAX_DEPTH:
-        decline()
+    check_depth(nesting.depth)
     # A small input that shares its parts can expand to a huge result, so let Ctrl-C
     # through whenever this 16-bit counter wraps.
     nesting.compounds_seen += 1
@@ -100,8 +108,7 @@ cdef int decline_foreign_code(value, int depth) except -1:
     iterator is declined too, as it would be empty the second time.
     """
     cls = type(value)
-    if depth > MAX_DEPTH:
-        decline()
+    check_depth(depth)
     if cls is int or cls is float or cls is str or cls is bool or value is None:
         return 0
     if cls is list or cls is tuple or cls is dict:

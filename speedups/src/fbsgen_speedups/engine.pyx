@@ -19,10 +19,12 @@ cdef class Engine(Support):
     def use_vectors(self, *classes):
         if len(classes) != 4 or not all([issubclass(c, VectorBase) for c in classes]):
             raise TypeError("expected the four classes of vectors")
-        with self.planning_lock:
+        # An import calls this. Waiting for the planning lock could deadlock with a
+        # thread that holds that lock, and waits for the import.
+        with cython.critical_section(self):
             if self.vector_classes is None:
                 self.vector_classes = classes
-                classes[0]._engine = self
+        classes[0]._engine = self
 
     def shortcut(self, job):
         return lambda method: Shortcut(job, method)

@@ -115,6 +115,7 @@ cdef int check_flex_sized(
         return check_flex_typed(walk, pos, width, FLEX_BOOL, count)
     if kind != FLEX_MAP and kind != FLEX_VECTOR:
         decline()
+    check_stack()
     cdef const uint8_t* types = bytes_at(walk.span, pos + count * width, count)
     charge(walk.tally, count * BYTE_COST)
     for index in range(count):

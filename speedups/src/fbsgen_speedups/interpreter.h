@@ -2,6 +2,7 @@
  *
  * Every read gives a strong reference, so that neither another thread nor a
  * finalizer can free what the engine is looking at. */
+#pragma once
 #include <Python.h>
 #include <structmember.h>
 #if PY_VERSION_HEX < 0x030B0000
@@ -207,7 +208,7 @@ static inline PyObject *utf8_of(PyObject *text, const char **utf8, Py_ssize_t *s
     return encoded;
 }
 
-/* Declines bytes that are not UTF-8. */
+/* Declines bytes that are not UTF-8. They must not change: see shared_memory.h. */
 static inline PyObject *decode_utf8(const void *utf8, Py_ssize_t size) {
     PyObject *text = PyUnicode_DecodeUTF8((const char *)utf8, size, NULL);
     if (text == NULL) decline_instead_of(PyExc_UnicodeError);
@@ -281,10 +282,33 @@ static inline void narrow_view(PyObject *memory, const void *start, Py_ssize_t c
     view->format = (char *)format;
 }
 
+/* A number that Python changes whenever an attribute of the class is set or deleted.
+ * It is 0 from then until the next lookup, and for good after very many changes. */
+static inline unsigned int class_version(PyObject *cls) {
+    return ((PyTypeObject *)cls)->tp_version_tag;
+}
+
+/* As `class_version`, but has Python pick a number if the class has none. */
+static unsigned int renewed_class_version(PyObject *cls) {
+#if PY_VERSION_HEX >= 0x030C0000
+    PyUnstable_Type_AssignVersionTag((PyTypeObject *)cls);
+#else
+    static PyObject *any_name = PyUnicode_InternFromString("__doc__");
+    _PyType_Lookup((PyTypeObject *)cls, any_name);
+#endif
+    return class_version(cls);
+}
+
+static int is_collector_paused;
+
 /* Before 3.12, allocating starts collections, which would walk a growing result
  * again and again. Returns whether `resume_collector` must be called. */
 static inline int pause_collector(void) {
-    return PY_VERSION_HEX < 0x030C0000 && PyGC_Disable();
+    if (PY_VERSION_HEX >= 0x030C0000 || !PyGC_Disable()) return 0;
+    return is_collector_paused = 1;
 }
 
-static inline void resume_collector(void) { PyGC_Enable(); }
+static inline void resume_collector(void) {
+    if (is_collector_paused) PyGC_Enable();
+    is_collector_paused = 0;
+}

@@ -24,11 +24,11 @@ cdef class EnumNames:
 
 
 cdef inline int planned_for_json(Compound compound) except -1:
+    planned(compound)
     return 0 if flag_is_set(&compound.has_json_plan) else plan_json_once(compound)
 
 
 cdef int plan_json_once(Compound compound) except -1:
-    planned(compound)
     with compound.support.planning_lock:
         if not compound.has_json_plan:
             plan_json(compound)

@@ -91,6 +91,8 @@ cdef class Scanner:
         self.depth += 1
         if self.depth > MAX_BRACKETS:
             decline()
+        if self.depth > SAFE_DEPTH:
+            check_stack()
         self.expect(opening)
         return not self.closes(closing)
 

@@ -15,8 +15,7 @@ cdef int64_t write_table(Writer writer, Compound compound, PyObject** values) ex
     cdef uint64_t* cells = few_cells
     cdef uint16_t* vtable = few_entries
     writer.depth += 1
-    if writer.depth > MAX_DEPTH:
-        decline()
+    check_depth(writer.depth)
     try:
         if compound.slot_count > FEW:
             cells = <uint64_t*>scratch(NULL, 0, 10 * compound.slot_count + 4)

@@ -1,5 +1,6 @@
 # Descriptors in the form that the walks need. A type is planned on first use.
 
+import os
 from _thread import RLock
 
 
@@ -60,6 +61,16 @@ cdef class Support:
         self.planning_lock = RLock()
         self.shares_vtables = python_engine.SHARES_VTABLES
         self.plans = {}
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._forget_other_threads)
+
+    def _forget_other_threads(self):
+        """A forked child has none of the threads that were in the middle of a call.
+
+        A plan that one of them left unfinished is simply made again.
+        """
+        self.planning_lock = RLock()
+        resume_collector()
 
     cdef Number number(self, descriptor):
         found = self.plans.get(descriptor)
@@ -204,8 +215,10 @@ cdef class Compound:
 
     cdef Support support
     cdef object descriptor, reader_class, object_class
-    # The reader class's attributes as they were generated, by name.
-    cdef dict generated
+    # The attributes of the two classes as they were generated, by name.
+    cdef dict generated, generated_for_objects
+    # The versions that the two classes had when they were last found unchanged.
+    cdef uint64_t checked_versions
     cdef int is_planned, has_json_plan
     # By JSON key: its field's index. `$schema`, which is read and dropped, has
     # the index after the fields'.
@@ -213,6 +226,8 @@ cdef class Compound:
     # Whether all initial values are immutable, so that objects may share them.
     cdef bint shares_initials
     cdef bint is_struct
+    # Whether it is a struct that holds structs, which makes a walk of it recursive.
+    cdef bint nests_structs
     cdef tuple fields, unions
     cdef FieldPlan key
     cdef int alignment
@@ -245,6 +260,8 @@ cdef class Compound:
         self.object_class = descriptor.object_class
         self.is_struct = element_of(descriptor) == STRUCT
         self.generated = vars(self.reader_class).copy()
+        self.generated_for_objects = vars(self.object_class).copy()
+        self.checked_versions = NEVER_CHECKED
 
     def __dealloc__(self):
         PyMem_Free(self.object_offsets)
@@ -256,7 +273,18 @@ cdef Compound compound_of(descriptor):
 
 
 cdef inline int planned(Compound compound) except -1:
-    """Call this before using a compound's plan."""
+    """Call this before using a compound's plan, at each level of a walk.
+
+    It declines while a program has replaced a member that the engine would bypass.
+    """
+    planned_for_bytes(compound)
+    if not is_as_generated(compound):
+        decline()
+    return check_stack() if compound.nests_structs else 0
+
+
+cdef inline int planned_for_bytes(Compound compound) except -1:
+    """As `planned`, for a job that no member of the compound's classes has a say in."""
     if not flag_is_set(&compound.is_planned):
         plan_once(compound)
     return 0
@@ -278,13 +306,12 @@ cdef int plan(Compound compound) except -1:
     descriptor, cls, fields = compound.descriptor, compound.object_class, []
     if not issubclass(compound.reader_class, ReaderBase):
         raise TypeError(f"{descriptor.label} was not made for this engine")
-    held = set(descriptor.object_fields)
+    held, slots = set(descriptor.object_fields), compound.generated_for_objects
     for described in descriptor.fields:
         field = compound.support.field(described)
         field.index, field.owner = len(fields), descriptor
         if described in held:
-            field.object_offset = slot_offset(cls, getattr(cls, field.name))
-            # A program has put something else, such as a mock, in the slot's place.
+            field.object_offset = slot_offset(cls, slots.get(field.name))
             if not field.object_offset:
                 decline()
         if field.key:
@@ -299,6 +326,7 @@ cdef int plan(Compound compound) except -1:
         compound.steps[index] = step_for(compound.support.field(described))
     if compound.is_struct:
         compound.size = descriptor.size
+        compound.nests_structs = any([field.element == STRUCT for field in fields])
         return 0
     compound.mark_offset = slot_offset(cls, cls._lost)
     if not compound.mark_offset:

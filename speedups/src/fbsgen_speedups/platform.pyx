@@ -1,9 +1,19 @@
-# The helpers of interpreter.h, where each is explained, and scratch memory.
+# The helpers of the C headers, where each is explained, and scratch memory.
 
 cdef extern from "Python.h":
     ctypedef object (*vectorcallfunc)(PyObject*, PyObject* const*, size_t, PyObject*)
     Py_ssize_t PyVectorcall_NARGS(size_t count)
     object PyObject_Vectorcall(object, PyObject* const*, size_t, PyObject*)
+
+
+cdef extern from "stack.h":
+    int check_stack() except -1
+
+
+cdef extern from "shared_memory.h":
+    uint64_t loaded_once(uint64_t value)
+    bint is_all_ascii(const uint8_t* text, int64_t size)
+    str decode_shared_utf8(const uint8_t* utf8, Py_ssize_t size)
 
 
 cdef extern from "interpreter.h":
@@ -49,6 +59,8 @@ cdef extern from "interpreter.h":
     )
     bint pause_collector()
     void resume_collector()
+    unsigned int class_version(object cls)
+    unsigned int renewed_class_version(object cls)
 
 
 cdef inline bint is_sequence(object value) noexcept:

@@ -24,7 +24,7 @@ cdef class ReaderBase:
     @_buf.setter
     def _buf(self, memory):
         try:
-            planned(<Compound?>type(self)._codec)
+            planned_for_bytes(<Compound?>type(self)._codec)
         except Declined:
             pass  # The reader keeps its generated properties, which need no plan.
         source = source_of_view(memory)
@@ -84,7 +84,7 @@ cdef inline Source source_of(reader):
 
 cdef inline object open_reader(Compound compound, Source source, int64_t pos):
     cdef Table table
-    planned(compound)
+    planned_for_bytes(compound)
     if not compound.is_struct:
         open_vtable(source.span, pos, compound.slot_count, &table)
     reader = <ReaderBase>instantiate(ReaderBase, compound.reader_class, ())

@@ -53,26 +53,26 @@ cdef inline const char* format_of(Number number) noexcept:
 cdef inline uint16_t load16(const uint8_t* at) noexcept:
     cdef uint16_t bits
     memcpy(&bits, at, 2)
-    return bits
+    return loaded_once(bits)
 
 
 cdef inline uint32_t load32(const uint8_t* at) noexcept:
     cdef uint32_t bits
     memcpy(&bits, at, 4)
-    return bits
+    return loaded_once(bits)
 
 
 cdef inline uint64_t load64(const uint8_t* at) noexcept:
     cdef uint64_t bits
     memcpy(&bits, at, 8)
-    return bits
+    return loaded_once(bits)
 
 
 cdef inline uint64_t load_bits(const uint8_t* at, int size) noexcept:
     if size == 4:
         return load32(at)
     if size == 1:
-        return at[0]
+        return loaded_once(at[0])
     return load64(at) if size == 8 else load16(at)
 
 

@@ -1,8 +1,8 @@
 # A borrowed buffer, and finding things in it. Of the code that reads, only this file
 # knows how wide a field's offset and length are.
 #
-# Another thread may change the bytes at any time. So each value is loaded only once,
-# and checked before it is used.
+# Another thread or process may change the bytes at any time. So each value is loaded
+# only once, and checked before it is used. Text is copied before it is decoded.
 
 cdef struct Span:
     const uint8_t* data
@@ -128,7 +128,7 @@ cdef inline int find_text(Span span, int64_t pos, Run* run) except -1:
 cdef inline str text_at(Span span, int64_t pos):
     cdef Run run
     find_text(span, pos, &run)
-    return decode_utf8(span.data + run.start, run.count)
+    return decode_shared_utf8(span.data + run.start, run.count)
 
 
 cdef inline uint64_t bits_at(Number number, Span span, int64_t pos) except? 1:

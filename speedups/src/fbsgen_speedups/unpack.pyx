@@ -116,7 +116,7 @@ cdef inline str unpack_text(Unpacking* walk, int64_t pos):
     cdef Run run
     find_text(walk.span, pos, &run)
     note_end(&walk.notes, run.start + run.count)
-    return decode_utf8(walk.span.data + run.start, run.count)
+    return decode_shared_utf8(walk.span.data + run.start, run.count)
 
 
 cdef object unpack_vector(Unpacking* walk, FieldPlan field, int64_t pos):

@@ -32,7 +32,7 @@ cdef struct Verifying:
     Span span
     # All ones if alignment is checked, or else zero.
     int64_t alignment_mask
-    int64_t tables_left, depth_left
+    int64_t tables_left, depth, max_depth
     # Whether to decline whatever the schema lacks.
     bint wants_all_known
     # The end of the furthest part.
@@ -73,7 +73,7 @@ cdef int start_walk(Verifying* walk, Span span, max_depth, max_tables) except -1
     walk.span, walk.reached = span, span.data
     walk.alignment_mask = 0
     walk.wants_all_known = walk.tally.checks_utf8 = False
-    walk.depth_left = capped(max_depth, MAX_DEPTH)
+    walk.depth, walk.max_depth = 0, capped(max_depth, MAX_DEPTH)
     if max_tables is None:
         walk.tables_left = max(<int64_t>MIN_TABLE_LIMIT, span.size // MIN_TABLE_SIZE)
     else:
@@ -128,11 +128,12 @@ cdef int check_table(Verifying* walk, Compound compound, int64_t pos) except -1:
     cdef FieldPlan field
     cdef Table table
     cdef int64_t at
-    planned(compound)
+    planned_for_bytes(compound)
     walk.tables_left -= 1
-    walk.depth_left -= 1
-    if compound.is_struct or walk.tables_left < 0 or walk.depth_left < 0:
+    walk.depth += 1
+    if compound.is_struct or walk.tables_left < 0 or walk.depth > walk.max_depth:
         decline()
+    check_depth(walk.depth)
     check_inline_part(walk, compound, pos, &table)
     for index in range(len(compound.children)):
         field = <FieldPlan>compound.children[index]
@@ -147,7 +148,7 @@ cdef int check_table(Verifying* walk, Compound compound, int64_t pos) except -1:
             check_vector(walk, field, at)
         elif at:
             check_element(walk, field, at)
-    walk.depth_left += 1
+    walk.depth -= 1
     return 0
 
 
@@ -331,7 +332,7 @@ cdef int check_union_vector(
 cdef int check_member(Verifying* walk, Compound compound, int64_t pos) except -1:
     if compound is None:
         return check_string(walk, pos)
-    planned(compound)
+    planned_for_bytes(compound)
     if not compound.is_struct:
         return check_table(walk, compound, pos)
     aligned_at(walk, pos, compound.size, compound.alignment)
