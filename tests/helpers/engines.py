@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import os
+import re
 from pathlib import Path
 from unittest import mock
 
@@ -79,4 +80,5 @@ def outcome(job, *arguments):
     try:
         return "returned", job(*arguments)
     except Exception as error:  # noqa: BLE001
-        return type(error).__name__, str(error)
+        # Newer Pythons name a class's package, and each import of one has its own name.
+        return type(error).__name__, re.sub(r"\bpackage\d+\.", "package.", str(error))

@@ -7,6 +7,7 @@ import io
 import mmap
 import os
 import random
+import re
 import signal
 import sys
 import threading
@@ -112,8 +113,8 @@ def test_every_walk_works_or_raises_on_a_small_stack(link, deep):
                 continue
             with ThreadPoolExecutor(1) as pool:
                 found = list(pool.map(outcome, jobs))
-            for (kind, result), wanted in zip(found, expected, strict=True):
-                assert result == wanted or "deep" in result or kind == "RecursionError"
+            for (_, result), wanted in zip(found, expected, strict=True):
+                assert result == wanted or re.search("(?i)deep|stack|recursion", result)
         assert found[0][0] == "returned"
 
     run_in_child(walk)

@@ -45,6 +45,7 @@ from cpython.object cimport (
 from cpython.ref cimport Py_INCREF, Py_XDECREF
 from cpython.sequence cimport PySequence_Fast_ITEMS
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
+from cpython.version cimport PY_VERSION_HEX
 from libc.math cimport fabs, isinf, isnan
 from libc.stdint cimport (
     int8_t,

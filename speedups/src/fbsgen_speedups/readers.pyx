@@ -65,7 +65,11 @@ cdef class ReaderBase:
 
 cdef object unset(obj, str name):
     """What Python raises for an empty slot."""
-    return AttributeError(f"{type(obj).__name__!r} object has no attribute {name!r}")
+    cls = type(obj)
+    owner = cls.__name__
+    if PY_VERSION_HEX >= 0x030D0000:
+        owner = f"{cls.__module__}.{cls.__qualname__}"
+    return AttributeError(f"{owner!r} object has no attribute {name!r}")
 
 
 cdef tuple field_offsets(Compound compound, Span span, int64_t pos):

@@ -3,6 +3,8 @@
 #
 # For a small message, the method's Python frame would take a third of the time.
 
+from operator import itemgetter
+
 
 cdef enum Job:
     TO_BYTES
@@ -41,6 +43,10 @@ cdef class Shortcut:
         return self.method(*arguments, **options)
 
     def __getattribute__(self, name):
+        if name == "__reduce_ex__":
+            # From Python 3.15 on, `cls.to_bytes` may give this object without asking
+            # `__get__`. It then pickles and copies as the method that it stands for.
+            return lambda protocol: (itemgetter(0), ((self.method,),))
         return getattr(self.method, name)
 
 
