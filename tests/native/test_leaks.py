@@ -88,18 +88,20 @@ def leaks(call, objects):
     or another thread's memory, does so only now and then. So one flat round is enough.
     """
 
-    def measure():
+    def memory():
         gc.collect()
         clear_caches()
-        return tracemalloc.get_traced_memory()[0], list(map(sys.getrefcount, objects))
+        return tracemalloc.get_traced_memory()[0]
 
     def grows():
-        size_before, counts_before = measure()
+        gc.collect()
+        counts_before = list(map(sys.getrefcount, objects))
+        size_before = memory()
         for _ in range(CALLS):
             call()
-        size, counts = measure()
-        # The smallest object takes 16 bytes. Measuring takes a little more.
-        return size - size_before >= 16 * CALLS or counts != counts_before
+        # The smallest object takes 16 bytes.
+        has_grown = memory() - size_before > 8 * CALLS
+        return has_grown or list(map(sys.getrefcount, objects)) != counts_before
 
     clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
     # The first call imports and compiles, which is slow while memory is traced.

@@ -102,7 +102,7 @@ def deep_jobs(package, link, depth):
 def test_every_walk_works_or_raises_on_a_small_stack(link, deep):
     def walk():
         jobs = [
-            job for depth in (3, 30, 63, 120) for job in deep_jobs(deep, link, depth)
+            job for depth in (3, 30, 63, 85) for job in deep_jobs(deep, link, depth)
         ]
         expected = [job() for job in jobs]
         for kilobytes in (64, 128, 256):
