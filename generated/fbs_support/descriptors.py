@@ -12,10 +12,11 @@ from __future__ import annotations
 import enum
 import struct
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
 from operator import attrgetter
 from types import MappingProxyType
 from typing import Any, Generic, NamedTuple, NoReturn, TypeAlias, TypeVar, cast
+
+from .first_use import cached_property
 
 # A generated module, its support and the native engine must all have the same format.
 # It changes with anything that the other two rely on, here or in `module_api.py`.

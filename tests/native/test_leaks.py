@@ -91,16 +91,20 @@ def leaks(call, objects):
     def memory():
         gc.collect()
         clear_caches()
-        return tracemalloc.get_traced_memory()[0]
+        return tracemalloc.get_traced_memory()[0], len(
+            tracemalloc.take_snapshot().traces
+        )
 
     def grows():
         gc.collect()
         counts_before = list(map(sys.getrefcount, objects))
-        size_before = memory()
+        size_before, blocks_before = memory()
         for _ in range(CALLS):
             call()
-        # The smallest object takes 16 bytes.
-        has_grown = memory() - size_before > 8 * CALLS
+        size, blocks = memory()
+        # A leaked object is a block for each call, and a growing buffer is only bytes.
+        # Free-threaded Python takes a few kilobytes for itself in many rounds.
+        has_grown = blocks - blocks_before > CALLS // 2 or size - size_before > 5000
         return has_grown or list(map(sys.getrefcount, objects)) != counts_before
 
     clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache

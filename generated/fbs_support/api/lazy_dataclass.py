@@ -63,12 +63,13 @@ class _Deferred:
             _hide_mark(twin.__init__)
         if kw_only:
             twin.__dataclass_fields__ = _TableFields(twin.__dataclass_fields__)
+        # The native engine may bypass this one, but none that a program supplies. It
+        # points to itself, as a wrapper may copy its attributes.
+        twin.__init__._generated = twin.__init__
         for name in _MADE:
             # A program may have assigned its own, such as an `__init__`, by now.
             if isinstance(vars(slotted).get(name), _Deferred):
                 setattr(slotted, name, vars(twin)[name])
-        # The native engine may bypass this one, but none that a program supplies.
-        slotted._generated_init = twin.__init__
         value = vars(twin)[self._name]
         return value.__get__(instance, owner) if hasattr(value, "__get__") else value
 

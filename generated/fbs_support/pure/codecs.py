@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 from ..descriptors import TableType
@@ -18,6 +17,7 @@ from ..errors import (
     release_frames,
     too_deep,
 )
+from ..first_use import cached_property
 from ..wire.builder import Builder, SparseBuilder, finish, idle_size, written_bytes
 from ..wire.reading import find_root
 from .readers import open_struct, open_table

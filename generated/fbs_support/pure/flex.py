@@ -39,8 +39,10 @@ def root_of(data: memoryview) -> Any:
 
 def decode(data: memoryview, check_utf8: bool = True) -> Any:
     """The plain value of a flexbuffer."""
-    Checker(Texts(data, check_utf8)).cost(data, 0, sys.maxsize)
-    return _decoded(bytes(data), len(data) - 2 - data[-1], data[-1], data[-2])
+    # Shared memory could change after the check, so both steps work on one copy.
+    copy = bytes(data)
+    Checker(Texts(memoryview(copy), check_utf8)).cost(memoryview(copy), 0, sys.maxsize)
+    return _decoded(copy, len(copy) - 2 - copy[-1], copy[-1], copy[-2])
 
 
 def _damaged(problem: str, offset: int | None = None) -> VerificationError:

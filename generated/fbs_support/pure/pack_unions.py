@@ -4,13 +4,13 @@
 """Writes unions, alone and in vectors, and works out their tags."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import compress
 from numbers import Integral
 from typing import Any
 
 from ..bad_values import bad_value, inside
 from ..descriptors import SINGLE, Field, TableType, UnionType
+from ..first_use import cached_property
 from ..wire.builder import Builder, bytes_of
 from ..wire.inputs import NO_OFFSETS, as_list, checked_offset, numpy_kind
 from ..wire.offsets import check_field, vector_length

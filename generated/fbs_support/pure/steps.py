@@ -8,13 +8,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache
 from math import isnan
 from typing import TYPE_CHECKING, Any
 
 from ..deferred import Deferred
 from ..descriptors import SINGLE, UINT32, Field, Scalar, TableType
 from ..errors import too_deep
+from ..first_use import cached_property
 from ..wire import builder as wire
 from ..wire.builder import AddNumber, Builder
 

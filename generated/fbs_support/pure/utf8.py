@@ -5,11 +5,11 @@
 
 from array import array
 from bisect import bisect_left
-from functools import cached_property
 from itertools import compress, count
 from operator import ne
 
 from ..errors import VerificationError
+from ..first_use import cached_property
 
 _SHORT_TEXT = 256
 
@@ -19,6 +19,9 @@ class Texts:
 
     Each is simply decoded, until long ones have added up to many times the buffer's
     size. Then the whole buffer is decoded once, and its faults are looked up.
+
+    Only copies are decoded. Python's decoder reads its input twice, and can crash if
+    another process changes the bytes in between.
     """
 
     def __init__(self, buf: memoryview, check_utf8: bool = True) -> None:
@@ -37,7 +40,7 @@ class Texts:
                 if faults[bisect_left(faults, start)] >= end:
                     return
         try:
-            str(self._buf[start:end], "utf-8")
+            bytes(self._buf[start:end]).decode()
         except UnicodeDecodeError as error:
             raise VerificationError(problem, (), start + error.start, "utf8") from None
 
@@ -45,7 +48,8 @@ class Texts:
     def _faults(self) -> "array[int]":
         """The positions of the bytes that are part of no character, then the end."""
         # This changes each faulty byte to "?", and leaves all others as they are.
-        marked = str(self._buf, "utf-8", "surrogateescape").encode(errors="replace")
-        faults = array("Q", compress(count(), map(ne, self._buf, marked)))
+        data = bytes(self._buf)
+        marked = data.decode(errors="surrogateescape").encode(errors="replace")
+        faults = array("Q", compress(count(), map(ne, data, marked)))
         faults.append(len(marked))
         return faults

@@ -8,7 +8,7 @@ remembers what it has seen, so its time follows the buffer's size.
 """
 
 from collections.abc import Callable, Iterable
-from functools import cache, cached_property
+from functools import cache
 from itertools import chain, compress
 from operator import add
 from typing import Any, NamedTuple
@@ -25,6 +25,7 @@ from ..descriptors import (
     UnionType,
 )
 from ..errors import Code, VerificationError, past_end
+from ..first_use import cached_property
 from ..wire import reading
 from ..wire.reading import READ_UNSIGNED, byte_run, read_int32, read_uint32
 from . import flex

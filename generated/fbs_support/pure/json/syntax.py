@@ -85,8 +85,14 @@ def parse(
         return _Parser(text, None, parts, strict).document()
     try:
         return strict.decode(text)
-    except (ValueError, RecursionError):
-        return _Parser(text, None, {}, None).document()
+    except (json.JSONDecodeError, RecursionError):
+        pass
+    except ValueError as error:
+        # `int` refuses thousands of digits. Any other such error is not about the text:
+        # it may be a signal handler's.
+        if "integer string conversion" not in str(error):
+            raise
+    return _Parser(text, None, {}, None).document()
 
 
 def locate(text: str, path: Path, parts: Mapping[int, Part]) -> int:
@@ -131,7 +137,7 @@ def marked(value: float, text: str) -> float:
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members = dict(pairs)
     if len(members) != len(pairs):
-        raise ValueError("a key is repeated")
+        raise json.JSONDecodeError("a key is repeated", "", 0)
     return members
 
 
