@@ -2,12 +2,12 @@
 
 import io
 import random
-import re
 from importlib import import_module
 
 import flatbuffers
 import pytest
 from helpers import random_values
+from helpers.evolution import with_field, with_member
 from helpers.packages import Generated
 from helpers.random_schemas import RandomSchema
 from helpers.tools import need_module
@@ -198,20 +198,14 @@ def test_a_table_of_another_type_or_with_no_rows_loses_nothing(old, new):
     assert len(written(old, table[:0])) == 0
 
 
-def evolved(rng, text):
-    """The schema with a member appended to some unions, and a field to some tables."""
-
-    def grow(declaration):
-        start = declaration[0][:-1]
-        if rng.random() < 0.4:
-            return declaration[0]
-        if start.startswith("union"):
-            return f"{start}, Added:string }}"
-        ids = [int(number) for number in re.findall(r"id: (\d+)", start)]
-        type_ = rng.choice(["int = null", "string", "[double]"])
-        return f"{start} added:{type_} {f'(id: {max(ids) + 1})' if ids else ''}; }}"
-
-    return re.sub(r"(?m)^(table|union) [^}]*}", grow, text)
+def evolved(rng, schema):
+    """The schema's text with a member appended to unions, and a field to some tables."""
+    text = schema.text
+    for union in schema.unions:
+        text = with_member(text, union, "string")
+    for table in [schema.tables[0], rng.choice(schema.tables[1:])]:
+        text = with_field(text, table, rng.choice(["int = null", "string", "[double]"]))
+    return text
 
 
 @pytest.mark.slow
@@ -221,7 +215,7 @@ def test_random_newer_rows_are_written_back_whole_or_refused(seed, tmp_path):
     schema = RandomSchema(rng, "space")
     holder = f"table Root {{ rows:[{schema.tables[0]}]; }}"
     (tmp_path / "old.fbs").write_text(schema.text + holder)
-    (tmp_path / "new.fbs").write_text(evolved(rng, schema.text) + holder)
+    (tmp_path / "new.fbs").write_text(evolved(rng, schema) + holder)
     older, newer = (Generated(tmp_path / f"{n}.fbs", tmp_path) for n in ("old", "new"))
     old, new, outcomes = older.main, newer.main, set()
 

@@ -195,6 +195,17 @@ def test_leaving_out_the_marked_object_clears_the_way(old, new, refusal):
     assert refusal(obj.to_bytes)[0] == "Root"
 
 
+def test_a_newer_vector_hides_no_tail_that_is_too_short_to_be_its_own(load):
+    text = "table Leaf {{ {} }} table Root {{ leaf:Leaf; }}"
+    old, new = (load(text.format(more)) for more in ("", "more:[ubyte];"))
+    data = new.RootT(leaf=new.LeafT(more=WEIGHTS)).to_bytes()
+    alone, followed = (old.RootT.from_bytes(data + tail) for tail in (b"", b"weights"))
+    alone.leaf = followed.leaf = None
+    assert alone.to_bytes() == old.RootT().to_bytes()
+    with pytest.raises(ValueError, match="follows the buffer"):
+        followed.to_bytes()
+
+
 @pytest.mark.parametrize("tail", [b"\1", WEIGHTS, bytes(70_000) + b"\1"])
 def test_bytes_after_the_buffer_mark_the_root(old, refusal, tail):
     data = old.RootT(first=old.LeafT(n=1), name="abc").to_bytes() + tail
@@ -232,6 +243,45 @@ def test_deprecated_fields_are_dropped_but_hide_no_tail(old, new, refusal):
         data = new.RootT(name="a", **values).to_bytes()
         assert old.RootT.from_bytes(data).to_bytes() == old.RootT(name="a").to_bytes()
         assert refusal(old.RootT.from_bytes(data + WEIGHTS).to_bytes)[0] == "Root"
+
+
+RETIRED = {
+    "text": ("string", lambda m: "x"),
+    "numbers": ("[ubyte]", lambda m: bytes(range(1, 90))),
+    "far": ("[ubyte] (vector64)", lambda m: b"\1\2\3"),
+    "texts": ("[string]", lambda m: ["a", "", "\1"]),
+    "wide": ("[Wide]", lambda m: [m.WideT([7] * 100)]),
+    "inner": ("Inner", lambda m: m.InnerT(numbers=[1, 2])),
+    "one": ("Any", lambda m: m.WideT([7] * 100)),
+    "many": ("[Any]", lambda m: [m.InnerT(numbers=[1]), m.WideT([7] * 100)]),
+}
+
+
+def test_deprecated_data_is_told_exactly_from_what_follows_the_buffer(tmp_path):
+    fields = " ".join(f"{name}:{type_} (MARK);" for name, (type_, _) in RETIRED.items())
+    text = f"""
+        attribute live;
+        struct Wide {{ a:[int:100]; }}
+        table Inner {{ numbers:[short] (MARK); }}
+        union Any {{ Inner, Wide }}
+        table Root {{ {fields.replace(") (", ", ")} n:int; }}
+    """
+    for mark in "live", "deprecated":
+        (tmp_path / f"{mark}.fbs").write_text(text.replace("MARK", mark))
+    new = Generated(tmp_path / "live.fbs", tmp_path).main
+    older = Generated(tmp_path / "deprecated.fbs", tmp_path)
+    old, support = older.main, older.support
+    for name, (_, value) in RETIRED.items():
+        data = new.RootT(n=1, **{name: value(new)}).to_bytes()
+        reader = old.Root.verify(data)
+        assert reader.to_bytes() == old.RootT(n=1).to_bytes(), name
+        assert support.trailing_bytes(reader) == b"", name
+        assert all("deprecated" in line for line in support.lost_on_unpack(reader))
+        reader = old.Root.verify(data + b"weights")
+        assert support.trailing_bytes(reader) == b"weights", name
+        assert support.lost_on_unpack(reader)[-1].startswith("Root: 7 bytes after")
+        with pytest.raises(support.DataLossError, match="follows the buffer"):
+            reader.to_bytes()
 
 
 def copies(obj):
@@ -288,9 +338,13 @@ def test_subclasses_keep_the_mark(old, new, refusal, slots):
         assert {e.to_bytes() for e in copies(unpickled)} == {old.LeafT(n=5).to_bytes()}
 
 
-def test_a_subclass_may_have_its_own_init(old):
+@pytest.mark.parametrize("decorate", [lambda c: c, dataclasses.dataclass(init=False)])
+def test_a_subclass_may_have_its_own_init(old, new, refusal, decorate):
+    @decorate
     class Own(old.LeafT):
         def __init__(self, n):
             self.n = n
 
+    marked = Own.from_bytes(new.LeafT(extra=1).to_bytes())
+    assert refusal(dataclasses.replace(marked, n=2).to_bytes) == ("Leaf", FIELD)
     assert dataclasses.replace(Own(1), n=2).to_bytes() == old.LeafT(n=2).to_bytes()

@@ -1,10 +1,10 @@
 """A seeded property: nothing is listed exactly when a round trip keeps every value."""
 
 import random
-import re
 
 import pytest
 from helpers import random_values
+from helpers.evolution import with_field, with_member
 from helpers.packages import Generated
 from helpers.random_schemas import RandomSchema
 
@@ -20,15 +20,10 @@ def later_version(rng, schema):
     changes = rng.choice([["field"], ["member"], ["field", "member"]])
     if "field" in changes:
         kinds = ["int", "bool", "string", "[short]", *schema.tables, *schema.structs]
-        table = rng.choice(schema.tables)
-        body = re.search(rf"table {table} [^}}]*", text)[0]
-        ids = [int(number) for number in re.findall(r"id: (\d+)", body)]
-        attribute = f"(id: {max(ids) + 1})" if ids else ""
-        text = text.replace(body, f"{body} added:{rng.choice(kinds)} {attribute};\n")
+        text = with_field(text, rng.choice(schema.tables), rng.choice(kinds))
     if "member" in changes:
         member = rng.choice([*schema.tables, *schema.structs, "string"])
-        pattern = rf"(union {rng.choice(schema.unions)} [^}}]*)"
-        text = re.sub(pattern, rf"\1, Added:{member} ", text)
+        text = with_member(text, rng.choice(schema.unions), member)
     return text.replace("(deprecated)", "").replace("deprecated, ", "")
 
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import flatbuffers
 import pytest
 from helpers import random_values
+from helpers.evolution import with_field, with_member
 from helpers.packages import Generated
 from helpers.random_schemas import RandomSchema
 from helpers.values import live_fields
@@ -122,18 +123,14 @@ def evolved(rng, schema, text):
     """Append some fields, union members, and members of enums and flags."""
     types = [*schema.tables, *schema.structs, "string"]
     for table in rng.sample(schema.tables, 2):
-        body = re.search(rf"table {table} [^}}]*", text)[0]
         type_ = rng.choice([*types, "int", "bool", "double"])
         type_ = f"[{type_}]" if rng.random() < 0.3 else type_
-        ids = [int(number) for number in re.findall(r"id: (\d+)", body)]
-        attribute = f"(id: {max(ids) + 1})" if ids else ""
-        text = text.replace(body, f"{body} added:{type_} {attribute};\n")
-    union = rf"(union {rng.choice(schema.unions)} [^}}]*)"
-    text = re.sub(union, rf"\1, Added:{rng.choice(types)} ", text)
-    return re.sub(r"(?m)^enum [^}]*", _with_member, text)
+        text = with_field(text, table, type_)
+    text = with_member(text, rng.choice(schema.unions), rng.choice(types))
+    return re.sub(r"(?m)^enum [^}]*", _with_value, text)
 
 
-def _with_member(enum):
+def _with_value(enum):
     taken = [int(number) for number in re.findall(r"= (\d+)", enum[0])]
     if "bit_flags" not in enum[0]:
         return f"{enum[0]}, Added = 101 "

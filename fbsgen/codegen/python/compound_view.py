@@ -71,7 +71,17 @@ def _compound_options(compound: ir.Compound, module: Module) -> list[str]:
     if retired:
         pairs = (f"{field.id}: {literals.string(field.name)}" for field in retired)
         options.append(f"deprecated={{{', '.join(pairs)}}}")
+    # The runtime follows these only to tell their data from what follows a buffer.
+    if links := [field for field in retired if _leads_to_data(field)]:
+        calls = (_described(f.name, f, False, Scope(module)) for f in links)
+        options.append(f"deprecated_types=lambda: [{', '.join(calls)}]")
     return options
+
+
+def _leads_to_data(field: ir.Field) -> bool:
+    """Whether a table's field is an offset, or the tag that says what one leads to."""
+    is_inline = isinstance(field.element, ir.Scalar | ir.EnumRef | ir.StructRef)
+    return field.is_sequence or field.is_tag or not is_inline
 
 
 def _described(name: str, field: ir.Field, in_struct: bool, scope: Scope) -> str:

@@ -1,14 +1,15 @@
-"""Finds which bytes of a buffer belong to a table, and copies only those."""
+"""Finds which bytes belong to a table: where a root's end, and a copy of a child's."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ..descriptors import Field, TableType
-from ..errors import past_end
+from ..errors import VerificationError, past_end
 from ..wire import reading
+from . import tails
 from .bounds import VISIT_COST, Tally, budget_for
-from .tails import certain_end, possible_offsets
 from .traversal import (
     Buffer,
     Layout,
@@ -67,34 +68,79 @@ def vector_excerpt(
     return excerpt, offsets, new_tags
 
 
-def data_end(table: TableType, buf: memoryview, root: int) -> int:
-    """Where the bytes that are certainly a root's own end, with their padding."""
-    end, alignment = 0, 4
+class _Reach(NamedTuple):
+    """How far the data extends that a schema describes, deprecated fields included."""
+
+    end: int
+    # The alignment for which a builder may have padded after `end`.
+    alignment: int
     # The positions of what may be offsets to data that the schema lacks.
+    opaque: list[int]
+
+
+def _reach(table: TableType, buf: memoryview, root: int) -> _Reach:
+    end, alignment = 0, 4
     opaque: list[int] = []
+    deprecated: list[Part] = []
+    tally = Tally(0, len(buf), 0)
 
     def visit(part: Part) -> None:
         nonlocal end, alignment
         stop = part.end
         if type(part) is Table:
-            layout = part.layout
+            layout, own = part.layout, part.layout.table
             stop = max(stop, layout.vtable.stop)
-            if layout.unknown and len(opaque) < len(buf):
-                fields = (entry.offset for entry in layout.unknown)
-                opaque.extend(possible_offsets(part.start, layout.size, fields))
+            if layout.unknown and len(opaque) + len(deprecated) < len(buf):
+                newer = (e.offset for e in layout.unknown if e.slot >= own.slot_count)
+                opaque.extend(tails.possible_offsets(part.start, layout.size, newer))
+                deprecated.extend(filter(None, map(part.child, own.deprecated_links)))
         elif type(part) is Opaque and part.source:
             opaque.append(part.source)
         if stop > end:
             end, alignment = stop, _written_alignment(part)
 
+    def visit_deprecated(part: Part) -> None:
+        tally.charge(1)
+        visit(part)
+
     _visit_reachable([_table_at(table, buf, root)], visit)
-    if (further := certain_end(buf, end, opaque)) > end:
+    # No verifier looks at deprecated data. So the work on it has a bound of its own, and
+    # damage only ends the search. The list grows while it is walked.
+    with suppress(VerificationError):
+        _visit_reachable(deprecated, visit_deprecated)
+    return _Reach(end, alignment, opaque)
+
+
+def data_end(table: TableType, buf: memoryview, root: int) -> int:
+    """Where the bytes that are certainly a root's own end, with their padding."""
+    end, alignment, opaque = _reach(table, buf, root)
+    if (further := tails.certain_end(buf, end, opaque)) > end:
         end, alignment = further, 4
     if is_padding(buf, end, len(buf), table.buffer_alignment):
         return len(buf)
     # What follows may itself begin with zeros, so only a builder's padding is skipped.
     padded = (end + -end % size for size in (alignment, 4))
     return next((stop for stop in padded if not any(buf[end:stop])), end)
+
+
+def tail_size(
+    table: TableType, buf: memoryview, root: int, end: int, opaque: list[int]
+) -> int:
+    """How many bytes certainly follow a root's data, or 0 if they are all zeros.
+
+    Unpacking has read as far as `end`, and passed over the fields at `opaque`. That
+    mostly settles it, with no second walk of the buffer.
+    """
+    if tails.is_explained(buf, end, opaque, exact_only=True):
+        return 0
+    if opaque and table.reaches_deprecated:
+        # Some of those fields may be deprecated, and then their types are known.
+        with suppress(VerificationError):
+            end, _, opaque = _reach(table, buf, root)
+    if tails.is_explained(buf, end, opaque):
+        return 0
+    end = tails.possible_end(buf, end, opaque)
+    return 0 if tails.is_zero(buf, end, len(buf)) else len(buf) - end
 
 
 def has_unknown(table: TableType, buf: memoryview, pos: int) -> bool:

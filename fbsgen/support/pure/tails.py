@@ -1,8 +1,7 @@
-"""Decides whether the bytes after a root's known data are data of their own.
+"""Judges how far the values that a schema lacks extend past a root's known data.
 
-They may instead belong to an *opaque* field: one that is deprecated, or that the schema
-does not list. Such a field is dropped or marked where it lies, and must not count
-against the root as well. Its type is not known, so its extent is judged from its bytes.
+Such a value is *opaque*: its type is not known, so its extent is judged from its bytes.
+It is marked where it lies, and must not count as data after the buffer as well.
 """
 
 import struct
@@ -30,21 +29,21 @@ class _Guess(NamedTuple):
     is_exact: bool = False
 
 
-def tail_size(buf: memoryview, end: int, opaque: list[int]) -> int:
-    """How many bytes follow the buffer, or 0 if they are all zeros.
+def is_explained(
+    buf: memoryview, end: int, opaque: list[int], exact_only: bool = False
+) -> bool:
+    """Whether the opaque values that start past `end` leave nothing but zeros.
 
-    The known data stops at `end`. `opaque` has the positions of the opaque fields that
-    could be offsets.
+    `opaque` has the positions of the fields that could be offsets to such values. Few of
+    them point that far, so this is quick.
     """
-    if _is_zero(buf, end, len(buf)):
-        return 0
-    targets = _targets(buf, opaque)
-    # Those that point straight into the tail are few, and usually explain all of it.
-    for tried in ([target for target in targets if target >= end], targets):
-        reached = _opaque_end(buf, end, tried)
-        if _is_zero(buf, reached, len(buf)):
-            return 0
-    return len(buf) - reached
+    targets = [target for target in _targets(buf, opaque) if target >= end]
+    return is_zero(buf, _opaque_end(buf, end, targets, exact_only), len(buf))
+
+
+def possible_end(buf: memoryview, end: int, opaque: list[int]) -> int:
+    """Extend `end` over all that the opaque values may take."""
+    return _opaque_end(buf, end, _targets(buf, opaque))
 
 
 def certain_end(buf: memoryview, end: int, opaque: list[int]) -> int:
@@ -52,7 +51,7 @@ def certain_end(buf: memoryview, end: int, opaque: list[int]) -> int:
     return _opaque_end(buf, end, _targets(buf, opaque), exact_only=True)
 
 
-def _is_zero(buf: memoryview, start: int, end: int) -> bool:
+def is_zero(buf: memoryview, start: int, end: int) -> bool:
     step = len(_ZEROS)
     chunks = (buf[at : min(at + step, end)] for at in range(start, end, step))
     return all(map(_ZEROS.startswith, chunks))
@@ -83,7 +82,7 @@ def _opaque_end(
             continue
         previous, guess = target, _guess(buf, target)
         if target >= known_end:
-            if not _is_zero(buf, end, guess.start) or (
+            if not is_zero(buf, end, guess.start) or (
                 exact_only and not guess.is_exact
             ):
                 break
@@ -107,8 +106,14 @@ def _guess(buf: memoryview, pos: int) -> _Guess:
     elements = range(first, first + 4 * count, 4)
     # In a vector of unions, an element that holds nothing has no offset.
     has_offsets = elements.stop <= len(buf) and _targets(buf, elements[:16])
+    # The elements are all of one size, and all lie within the buffer.
+    element_size = min(_LARGEST_ELEMENT, (len(buf) - first) // count)
+    end = first + count * element_size
+    if not any(buf[first : first + 4]):
+        end += 4  # These zeros may be the upper half of a 64-bit length.
+    # A struct may begin with a number that only looks like a length.
     return _Guess(
-        pos, first + count * _LARGEST_ELEMENT, elements if has_offsets else ()
+        pos, max(end, pos + _LARGEST_ELEMENT), elements if has_offsets else ()
     )
 
 

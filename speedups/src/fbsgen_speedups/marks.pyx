@@ -113,7 +113,8 @@ cdef inline int note_tail(
         at += 1
     if at < span.size:
         tail_size = compound.support.python_engine.tail_size
-        size = tail_size(source.whole_view(), notes.end, opaque_fields(notes))
+        buf, opaque = source.whole_view(), opaque_fields(notes)
+        size = tail_size(compound.descriptor, buf, pos, notes.end, opaque)
         if size:
             set_slot(obj, compound.mark_offset, (("tail", size, ()),))
     return 0
