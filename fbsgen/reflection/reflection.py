@@ -1133,7 +1133,13 @@ class Member(_fbs.Table[MemberT]):
         return self._read_vector(5, _fbs.TableVector)
 
 
-@_types.table("fbsgen.reflection.Member", Member, MemberT, deprecated={2: "compound"})
+@_types.table(
+    "fbsgen.reflection.Member",
+    Member,
+    MemberT,
+    deprecated={2: "compound"},
+    deprecated_types=lambda: [_fbs.field(2, "compound", Compound)],
+)
 def _Member() -> _fbs.Fields:
     yield _fbs.field(0, "name", _fbs.STRING, required=True)
     yield _fbs.field(1, "value", _fbs.INT64)

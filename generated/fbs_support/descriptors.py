@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import enum
 import struct
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import attrgetter
 from types import MappingProxyType
 from typing import Any, Generic, NamedTuple, NoReturn, TypeAlias, TypeVar, cast
@@ -279,6 +279,12 @@ class TableType(CompoundType):
     prefix_size: int = 4
     original_order: bool = False
     deprecated: Mapping[int, str] = MappingProxyType({})
+    list_deprecated: Callable[[], Iterable[Field]]
+
+    @cached_property
+    def deprecated_links(self) -> tuple[Field, ...]:
+        """The deprecated fields that are offsets, for finding where a buffer ends."""
+        return tuple(field for field in self.list_deprecated() if not field.is_inline)
 
     @cached_property
     def by_slot(self) -> Mapping[int, Field]:
@@ -304,21 +310,36 @@ class TableType(CompoundType):
     @cached_property
     def buffer_alignment(self) -> int:
         """The largest alignment of anything that a buffer with this root can hold."""
-        widest, seen, waiting = 4, {self}, [self]
+        widest = 4
+        for field in self._reachable_fields():
+            content = 8 if field.flexbuffer else 1
+            widest = max(widest, field.alignment, field.force_align, content)
+            for other in _types_in(field):
+                if isinstance(other, Scalar | StructType):
+                    widest = max(widest, other.alignment)
+        return widest
+
+    @cached_property
+    def reaches_deprecated(self) -> bool:
+        """Whether a buffer with this root can hold a deprecated field."""
+        reached = (t for field in self._reachable_fields() for t in _types_in(field))
+        return any(isinstance(t, TableType) and t.deprecated for t in (self, *reached))
+
+    def _reachable_fields(self) -> Iterator[Field]:
+        seen, waiting = {self}, [self]
         while waiting:
             for field in waiting.pop().fields:
-                content = 8 if field.flexbuffer else 1
-                widest = max(widest, field.alignment, field.force_align, content)
-                reached: Iterable[object] = (field.element, field.nested)
-                if isinstance(field.element, UnionType):
-                    reached = field.element.members.values()
-                for other in reached:
-                    if isinstance(other, Scalar | StructType):
-                        widest = max(widest, other.alignment)
-                    elif isinstance(other, TableType) and other not in seen:
+                yield field
+                for other in _types_in(field):
+                    if isinstance(other, TableType) and other not in seen:
                         seen.add(other)
                         waiting.append(other)
-        return widest
+
+
+def _types_in(field: Field) -> Iterable[object]:
+    if isinstance(field.element, UnionType):
+        return field.element.members.values()
+    return field.element, field.nested
 
 
 def _size_for_sorting(field: Field) -> int:

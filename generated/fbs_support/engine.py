@@ -183,7 +183,15 @@ class PythonEngine(Engine, Protocol):
     def current_tags(self, field: Field, value: object, tags: object, /) -> Any:
         """An object's union tags, without those left from an earlier value."""
 
-    def tail_size(self, buf: memoryview, end: int, opaque: list[int], /) -> int:
+    def tail_size(
+        self,
+        table: TableType,
+        buf: memoryview,
+        root: int,
+        end: int,
+        opaque: list[int],
+        /,
+    ) -> int:
         """How many of the bytes after a root's known data are data of their own."""
 
     def verify_nested(self, root: TableType, data: bytes, /) -> object: ...

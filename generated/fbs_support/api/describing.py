@@ -103,6 +103,8 @@ class Types:
         name, reader, obj = bound
         facts |= {"reader_class": reader, "object_class": obj, "label": reader.__name__}
         facts["list_fields"] = partial(_completed, reader, fields)
+        deprecated = facts.pop("deprecated_types", tuple)
+        facts["list_deprecated"] = partial(_completed, reader, deprecated)
         compound = describe(name=name, list_enums=self._visible_enums, **facts)
         reader._descriptor = obj._descriptor = compound
         reader._codec = obj._codec = codec_for(compound)

@@ -8,6 +8,7 @@
 
 from __future__ import annotations
 
+import functools
 import reprlib
 from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeVar, cast
 
@@ -132,6 +133,8 @@ class TableObject(Object):
         # mark of every instance, and the slot is empty in one from an old pickle.
         if hasattr(cls, "_descriptor"):
             cls._lost = _MARK_OR_NONE  # type: ignore[misc]
+            if "__init__" in vars(cls):
+                cls.__init__ = _taking_mark(cls.__init__)  # type: ignore[method-assign]
 
     @classmethod
     @engine.shortcut("from_bytes")
@@ -188,6 +191,18 @@ def _mark_or_none(obj: TableObject) -> Any:
 
 
 _MARK_OR_NONE = property(_mark_or_none, _MARK_SLOT.__set__)
+
+
+def _taking_mark(init: Any) -> Any:
+    """Wrap a program's own `__init__`, to take the mark that `replace` passes on."""
+
+    @functools.wraps(init)
+    def taking(self: Any, /, *args: Any, _lost: Any = None, **values: Any) -> None:
+        init(self, *args, **values)
+        if _lost:
+            self._lost = _lost
+
+    return taking
 
 
 def _shown(value: object) -> str:

@@ -107,10 +107,12 @@ def current_tags(field: Field, value: object, tags: object) -> Any:
     return pack_unions.current_tags(field, value, tags)
 
 
-def tail_size(buf: memoryview, end: int, opaque: list[int]) -> int:
-    from . import tails
+def tail_size(
+    table: TableType, buf: memoryview, root: int, end: int, opaque: list[int]
+) -> int:
+    from . import extents
 
-    return tails.tail_size(buf, end, opaque)
+    return extents.tail_size(table, buf, root, end, opaque)
 
 
 @_borrowed

@@ -16,6 +16,7 @@ from ..paths import Path, path_text
 from ..wire import reading
 from ..wire.reading import is_root
 from .bounds import VISIT_COST, Tally, budget_for
+from .extents import data_end
 from .traversal import Buffer, Layout, Opaque, Part, Table, Vector, is_padding, walk
 from .verify import check_reachable
 
@@ -121,6 +122,11 @@ def _describe_tail(reader: Any, end: int, has_losses: bool) -> str | None:
     buf, alignment = reader._buf, reader._descriptor.buffer_alignment
     if is_padding(buf, end, len(buf), alignment) or not is_root(buf, reader._pos):
         return None
+    if has_losses:
+        # What has been reported where it lies must not count as a tail too.
+        end = data_end(reader._descriptor, buf, reader._pos)
+        if end == len(buf):
+            return None
     size = "1 byte" if len(buf) - end == 1 else f"{len(buf) - end} bytes"
     text = f"{size} after the last that the root reaches, from byte {end}"
     return text + "; some may belong to what the schema lacks" * has_losses

@@ -11,7 +11,7 @@ from typing import Any
 from ..descriptors import SINGLE, Field, TableType
 from ..wire.reading import is_root, read_uint16
 from .marks import Lack
-from .tails import MAX_UNKNOWN_SLOTS, possible_offsets, tail_size
+from .tails import MAX_UNKNOWN_SLOTS, is_zero, possible_offsets
 
 
 class Unpacking:
@@ -63,5 +63,9 @@ class Unpacking:
     def note_tail(self, obj: Any, buf: memoryview, pos: int, end: int) -> None:
         """If the table at `pos` is the buffer's root, look at the bytes from `end` on."""
         needs_look = self.marks and obj._lost is None and is_root(buf, pos)
-        if needs_look and (size := tail_size(buf, end, self.opaque)):
+        if not needs_look or is_zero(buf, end, len(buf)):
+            return
+        from .extents import tail_size
+
+        if size := tail_size(obj._descriptor, buf, pos, end, self.opaque):
             obj._lost = (("tail", size, ()),)
