@@ -125,6 +125,16 @@ def test_a_signal_handlers_error_reaches_the_caller(job):
         signal.signal(signal.SIGVTALRM, previous)
 
 
+def test_an_error_in_the_middle_of_parsing_json_reaches_the_caller(fresh):
+    def interrupted(pairs):
+        raise ValueError("time is up")
+
+    for package in (fresh.native, fresh.python):
+        package.module("fbs_support.pure.json.syntax")._unique = interrupted
+        with pytest.raises(ValueError, match="time is up"):
+            package.main.RootT.from_json('{"flex": {"a": 1}}')
+
+
 def calls_with_code(package, run):
     """Each reaches `run`, and later meets an iterator or a fault, which is declined."""
     main, numpy = package.main, need_module("numpy")

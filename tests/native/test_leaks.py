@@ -89,14 +89,16 @@ def leaks(call, objects):
     """
 
     def memory():
-        gc.collect()
-        clear_caches()
+        # Free-threaded Python frees some of an error's memory only the second time.
+        for _ in range(2):
+            gc.collect()
+            clear_caches()
         return tracemalloc.get_traced_memory()[0], len(
             tracemalloc.take_snapshot().traces
         )
 
     def grows():
-        gc.collect()
+        memory()
         counts_before = list(map(sys.getrefcount, objects))
         size_before, blocks_before = memory()
         for _ in range(CALLS):

@@ -85,14 +85,17 @@ def parse(
         return _Parser(text, None, parts, strict).document()
     try:
         return strict.decode(text)
-    except (json.JSONDecodeError, RecursionError):
-        pass
-    except ValueError as error:
-        # `int` refuses thousands of digits. Any other such error is not about the text:
-        # it may be a signal handler's.
-        if "integer string conversion" not in str(error):
+    except (ValueError, RecursionError) as error:
+        if not _is_about_the_text(error):
             raise
     return _Parser(text, None, {}, None).document()
+
+
+def _is_about_the_text(error: Exception) -> bool:
+    """Tells the strict parser's errors from others, such as a signal handler's."""
+    # `int` refuses thousands of digits with a plain ValueError.
+    is_long_int = "integer string conversion" in str(error)
+    return is_long_int or isinstance(error, (json.JSONDecodeError, RecursionError))
 
 
 def locate(text: str, path: Path, parts: Mapping[int, Part]) -> int:
@@ -225,7 +228,9 @@ class _Parser:
         if self._strict and self._start > self._last_part and not is_on_path:
             try:
                 value, end = self._strict.raw_decode(self._text, self._start)
-            except (ValueError, RecursionError):
+            except (ValueError, RecursionError) as error:
+                if not _is_about_the_text(error):
+                    raise
                 self._strict = None
             else:
                 self._go_to(end)
