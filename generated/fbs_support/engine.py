@@ -180,9 +180,6 @@ class PythonEngine(Engine, Protocol):
     def keep(self, obj: object, field: Field, values: object, /) -> object:
         """Give an object a list in place of the iterator that it holds."""
 
-    def current_tags(self, field: Field, value: object, tags: object, /) -> Any:
-        """An object's union tags, without those left from an earlier value."""
-
     def tail_size(
         self,
         table: TableType,

@@ -202,15 +202,13 @@ def unpacked_aliases(main):
     ("field", "make", "tags"),
     [
         ("item", lambda main: None, None),
-        ("item", lambda main: main.NodeT(), "Node"),
         ("item", lambda main: main.NamedT(name="c"), "Alias"),
         ("items", lambda main: None, None),
-        ("items", lambda main: ["c"], ["Text"]),
         ("items", lambda main: [None, None], ["NONE"] * 2),
-        ("items", lambda main: [main.NamedT(name="c")] * 2, ["Alias", "Named"]),
+        ("items", lambda main: [main.NamedT(name="c"), None], ["Alias", "NONE"]),
     ],
 )
-def test_a_tag_left_from_an_earlier_value_gives_way(field, make, tags):
+def test_a_tag_stays_with_its_class_and_gives_way_to_none(field, make, tags):
     def assign(package):
         cls, support = package.main.RootT, package.support
         root = unpacked_aliases(package.main)

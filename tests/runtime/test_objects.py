@@ -108,11 +108,11 @@ def test_union_members_that_share_a_class(load):
         m.RT.from_bytes(second.to_bytes()) == second == m.RT.from_json(second.to_json())
     )
     assert dataclasses.replace(second, u_type=None) != second
-    for change, tag in (({"u_type": m.U.B}, m.U.One), ({"u": None}, m.U.NONE)):
-        data = dataclasses.replace(second, **change).to_bytes()
-        assert m.R.from_bytes(data).u_type == tag
-    with pytest.raises(ValueError, match=r"R\.us: 2 values have 1 tags"):
-        dataclasses.replace(second, us_type=[m.U.Two]).to_bytes()
+    for change in ({"u_type": m.U.B}, {"us_type": [m.U.Two]}, {"u": m.BT()}):
+        with pytest.raises(ValueError, match=r"R\.u"):
+            dataclasses.replace(second, **change).to_bytes()
+    cleared = m.R.from_bytes(dataclasses.replace(second, u=None, us=None).to_bytes())
+    assert (cleared.u_type, cleared.u, len(cleared.us)) == (m.U.NONE, None, 0)
 
 
 def test_deep_or_circular_objects_give_a_clear_error(load):

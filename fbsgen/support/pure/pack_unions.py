@@ -1,15 +1,13 @@
 """Writes unions, alone and in vectors, and works out their tags."""
 
 from collections.abc import Sequence
-from itertools import compress
-from numbers import Integral
 from typing import Any
 
 from ..bad_values import bad_value, inside
 from ..descriptors import SINGLE, Field, TableType, UnionType
 from ..first_use import cached_property
 from ..wire.builder import Builder, bytes_of
-from ..wire.inputs import NO_OFFSETS, as_list, checked_offset, numpy_kind
+from ..wire.inputs import NO_OFFSETS, as_list, checked_offset
 from ..wire.offsets import check_field, vector_length
 from ..wire.scalars import checked
 from ..wire.union_offsets import (
@@ -51,50 +49,16 @@ def implied_tag(union: UnionType, value: object) -> int | None:
 
 
 def current_tags(field: Field, value: Any, tags: Any) -> Any:
-    """An object's tag or tags, with None for those left from an earlier value.
+    """An object's tag or tags, with None wherever the value is None.
 
-    An object's tag only chooses among the members that share its value's class, so
-    assigning another value needs no new tag. Tags that might belong to values which
-    have moved within a vector are returned unchanged, for the writer to refuse.
+    Assigning None thus clears a union, although its old tag stays on the object.
     """
-    union = field.union
-    if field.shape is SINGLE:
-        return None if _is_stale(union, value, tags) else tags
-    if not isinstance(tags, Sequence) or not isinstance(value, Sequence | None):
+    if value is None:
+        return None
+    are_lists = isinstance(value, Sequence) and isinstance(tags, Sequence)
+    if field.shape is SINGLE or not are_lists or len(value) != len(tags):
         return tags
-    values = value or ()
-    if len(values) == len(tags):
-        stale = [_is_stale(union, *pair) for pair in zip(values, tags)]
-        dropped, untagged = list(compress(tags, stale)), list(compress(values, stale))
-        kept = [None if is_stale else tag for tag, is_stale in zip(tags, stale)]
-    else:
-        dropped, untagged, kept = list(tags), list(values), None
-    if dropped and own_tags(value):
-        return None  # A reader's vector brings its own tags.
-    # Only the tag of a later member says more than the class of its value does.
-    later = {
-        tag: first
-        for tag, cls in union.classes.items()
-        if (first := union.first_tags[cls]) != tag
-    }
-    at_risk = {later[tag] for tag in filter(_is_integer, dropped) if tag in later}
-    if at_risk and any(implied_tag(union, one) in at_risk for one in untagged):
-        return tags
-    return None if value is None else kept
-
-
-def _is_integer(tag: object) -> bool:
-    # NumPy counts its durations as integers.
-    return isinstance(tag, Integral) and numpy_kind(tag) != "m"
-
-
-def _is_stale(union: UnionType, value: object, tag: Any) -> bool:
-    """Whether a tag of the schema is for another class than that of a valid value."""
-    if not _is_integer(tag) or tag and tag not in union.members:
-        return False
-    implied = implied_tag(union, value)
-    held = union.classes.get(tag)
-    return implied is not None and held is not union.classes.get(implied)
+    return [None if one is None else tag for one, tag in zip(value, tags)]
 
 
 class UnionWriter:

@@ -101,12 +101,6 @@ def keep(obj: object, field: Field, values: object) -> Any:
         return NotImplemented
 
 
-def current_tags(field: Field, value: object, tags: object) -> Any:
-    from . import pack_unions
-
-    return pack_unions.current_tags(field, value, tags)
-
-
 def tail_size(
     table: TableType, buf: memoryview, root: int, end: int, opaque: list[int]
 ) -> int:

@@ -28,39 +28,16 @@ cdef object agreed_tag(FieldPlan field, value, given):
     return given if member_of(union, given) is member_of(union, tag) else decline()
 
 
-cdef bint suits(UnionPlan union, value, tag) except -1:
-    """Whether a tag names a member of the value's class. Declines an unknown tag."""
-    tag = tag_number(union, bits_of(union.tags, tag))
-    if not tag:
-        return value is None
-    member = member_of(union, tag)
-    return value is not None and member is member_of(union, implied_tag(union, value))
-
-
 cdef object held_tag(FieldPlan field, value, tag):
-    """An object's tag or tags, without those that are left from an earlier value.
-
-    The Python engine's `current_tags` has the rules.
-    """
-    cdef UnionPlan union = field.union
-    if field.shape == SINGLE:
-        is_integer = PyLong_Check(plain_int(tag))
-        return None if is_integer and not suits(union, value, tag) else tag
-    if is_from_numpy(value) or is_from_numpy(tag):
+    """An object's tag or tags, with None wherever the value is None."""
+    if value is None:
+        return None
+    if field.shape == SINGLE or is_from_numpy(value) or is_from_numpy(tag):
         return tag
     values, tags = plain_list(value, False), plain_list(tag, False)
-    if not is_sequence(tags) or not (values is None or is_sequence(values)):
+    if not (is_sequence(values) and is_sequence(tags)) or len(values) != len(tags):
         return tag
-    is_current = values is not None and len(values) == len(tags)
-    for one in tags:
-        if one is not None and not PyLong_Check(plain_int(one)):
-            decline()
-    if is_current:
-        for value, one in zip(values, tags):
-            is_current = is_current and (one is None or suits(union, value, one))
-    if is_current:
-        return tags
-    return field.support.python_engine.current_tags(field.descriptor, values, tags)
+    return [None if one is None else own for one, own in zip(values, tags)]
 
 
 cdef int64_t write_member(Writer writer, UnionPlan union, tag, value) except -1:
