@@ -116,32 +116,16 @@ class IdUidBuilder(_fbs.CompoundBuilder, reader=IdUid):
 class ModelPropertyT(_fbs.TableObject):
     """One column of an entity."""
 
-    id: IdUidT | None = None
+    id: _fbs.Holds[IdUidT | None, IdUid] = _fbs.ABSENT
     name: str | None = None
     type: PropertyType = PropertyType.Unknown
     flags: PropertyFlags = _PropertyFlags[0]
-    index_id: IdUidT | None = None
+    index_id: _fbs.Holds[IdUidT | None, IdUid] = _fbs.ABSENT
     target_entity: str | None = None
+    """For a Relation, the name of the entity that it points to."""
     virtual_target: str | None = None
     name_secondary: str | None = None
     max_index_value_length: int = 0
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            id: IdUidT | IdUid | None = ...,
-            name: str | None = ...,
-            type: PropertyType = ...,
-            flags: PropertyFlags = ...,
-            index_id: IdUidT | IdUid | None = ...,
-            target_entity: str | None = ...,
-            virtual_target: str | None = ...,
-            name_secondary: str | None = ...,
-            max_index_value_length: int = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
 
 
 class ModelProperty(_fbs.Table[ModelPropertyT]):
@@ -302,20 +286,9 @@ class ModelPropertyBuilder(_fbs.TableBuilder, reader=ModelProperty):
 class ModelRelationT(_fbs.TableObject):
     """A many-to-many link to another entity."""
 
-    id: IdUidT | None = None
+    id: _fbs.Holds[IdUidT | None, IdUid] = _fbs.ABSENT
     name: str | None = None
-    target_entity_id: IdUidT | None = None
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            id: IdUidT | IdUid | None = ...,
-            name: str | None = ...,
-            target_entity_id: IdUidT | IdUid | None = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
+    target_entity_id: _fbs.Holds[IdUidT | None, IdUid] = _fbs.ABSENT
 
 
 class ModelRelation(_fbs.Table[ModelRelationT]):
@@ -384,28 +357,17 @@ class ModelRelationBuilder(_fbs.TableBuilder, reader=ModelRelation):
 class ModelEntityT(_fbs.TableObject):
     """One kind of stored object."""
 
-    id: IdUidT | None = None
+    id: _fbs.Holds[IdUidT | None, IdUid] = _fbs.ABSENT
     name: str | None = None
-    properties: list[ModelPropertyT] | None = None
-    last_property_id: IdUidT | None = None
-    relations: list[ModelRelationT] | None = None
+    properties: _fbs.Holds[
+        list[ModelPropertyT] | None, _fbs.Iterable[ModelPropertyT | ModelProperty]
+    ] = _fbs.ABSENT
+    last_property_id: _fbs.Holds[IdUidT | None, IdUid] = _fbs.ABSENT
+    relations: _fbs.Holds[
+        list[ModelRelationT] | None, _fbs.Iterable[ModelRelationT | ModelRelation]
+    ] = _fbs.ABSENT
     flags: EntityFlags = _EntityFlags[0]
     name_secondary: str | None = None
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            id: IdUidT | IdUid | None = ...,
-            name: str | None = ...,
-            properties: _fbs.Iterable[ModelPropertyT | ModelProperty] | None = ...,
-            last_property_id: IdUidT | IdUid | None = ...,
-            relations: _fbs.Iterable[ModelRelationT | ModelRelation] | None = ...,
-            flags: EntityFlags = ...,
-            name_secondary: str | None = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
 
 
 class ModelEntity(_fbs.Table[ModelEntityT]):
@@ -553,27 +515,13 @@ class ModelT(_fbs.TableObject):
     model_version: int = 0
     name: str | None = None
     version: int = 0
-    entities: list[ModelEntityT] | None = None
-    last_entity_id: IdUidT | None = None
-    last_index_id: IdUidT | None = None
-    last_sequence_id: IdUidT | None = None
-    last_relation_id: IdUidT | None = None
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            model_version: int = ...,
-            name: str | None = ...,
-            version: int = ...,
-            entities: _fbs.Iterable[ModelEntityT | ModelEntity] | None = ...,
-            last_entity_id: IdUidT | IdUid | None = ...,
-            last_index_id: IdUidT | IdUid | None = ...,
-            last_sequence_id: IdUidT | IdUid | None = ...,
-            last_relation_id: IdUidT | IdUid | None = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
+    entities: _fbs.Holds[
+        list[ModelEntityT] | None, _fbs.Iterable[ModelEntityT | ModelEntity]
+    ] = _fbs.ABSENT
+    last_entity_id: _fbs.Holds[IdUidT | None, IdUid] = _fbs.ABSENT
+    last_index_id: _fbs.Holds[IdUidT | None, IdUid] = _fbs.ABSENT
+    last_sequence_id: _fbs.Holds[IdUidT | None, IdUid] = _fbs.ABSENT
+    last_relation_id: _fbs.Holds[IdUidT | None, IdUid] = _fbs.ABSENT
 
 
 class Model(_fbs.Table[ModelT]):

@@ -92,7 +92,8 @@ class Vec3Builder(_fbs.CompoundBuilder, reader=Vec3):
 class WeaponT(_fbs.TableObject):
     """Weapon as an object."""
 
-    name: str | None = None
+    name: str = _fbs.required()
+    """A vector of weapons is sorted by this, and can be searched by it."""
     damage: int = 0
 
 
@@ -100,6 +101,7 @@ class Weapon(_fbs.Table[WeaponT]):
     """Reads Weapon in place."""
 
     __slots__ = ()
+    __key__: str
 
     @property
     def name(self) -> str:
@@ -201,34 +203,21 @@ class ShieldBuilder(_fbs.TableBuilder, reader=Shield):
 class MonsterT(_fbs.TableObject):
     """Something to meet in a dungeon."""
 
-    pos: Vec3T | None = None
+    pos: _fbs.Holds[Vec3T | None, Vec3] = _fbs.ABSENT
     hp: int = 100
-    name: str | None = None
-    inventory: bytes | None = None
+    """Hit points."""
+    name: str = _fbs.required()
+    inventory: _fbs.Holds[bytes | None, _fbs.Ints] = _fbs.ABSENT
     color: Color = Color.Blue
-    weapons: list[WeaponT] | None = None
-    equipped: WeaponT | ShieldT | None = None
-    path: list[Vec3T] | None = None
-    tags: list[str] | None = None
+    weapons: _fbs.Holds[list[WeaponT] | None, _fbs.Iterable[WeaponT | Weapon]] = (
+        _fbs.ABSENT
+    )
+    equipped: _fbs.Holds[EquipmentT | None, Weapon | Shield] = _fbs.ABSENT
+    path: _fbs.Holds[list[Vec3T] | None, _fbs.Structs[Vec3T | Vec3]] = _fbs.ABSENT
+    """The route that it patrols."""
+    tags: _fbs.Holds[list[str] | None, _fbs.Iterable[str]] = _fbs.ABSENT
     level: int | None = None
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            pos: Vec3T | Vec3 | None = ...,
-            hp: int = ...,
-            name: str | None = ...,
-            inventory: _fbs.Iterable[int] | None = ...,
-            color: Color = ...,
-            weapons: _fbs.Iterable[WeaponT | Weapon] | None = ...,
-            equipped: WeaponT | ShieldT | Weapon | Shield | None = ...,
-            path: _fbs.Iterable[Vec3T | Vec3] | None = ...,
-            tags: _fbs.Iterable[str] | None = ...,
-            level: int | None = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
+    """Absent until the monster has been ranked."""
 
 
 class Monster(_fbs.Table[MonsterT]):
@@ -331,11 +320,11 @@ class MonsterBuilder(_fbs.TableBuilder, reader=Monster):
         pos: Vec3T | Vec3 | None = None,
         hp: int = 100,
         name: str | int | None = None,
-        inventory: _fbs.Iterable[int] | int | None = None,
+        inventory: _fbs.Ints | int | None = None,
         color: Color = Color.Blue,
         weapons: _WeaponValues | int | None = None,
         equipped_type: Equipment | None = None,
-        equipped: WeaponT | ShieldT | Weapon | Shield | int | None = None,
+        equipped: EquipmentT | Weapon | Shield | int | None = None,
         path: _Vec3Values | int | None = None,
         tags: _fbs.Iterable[str | int] | int | None = None,
         level: int | None = None,
@@ -411,9 +400,7 @@ class MonsterBuilder(_fbs.TableBuilder, reader=Monster):
         return _Monster.end(builder)
 
     @staticmethod
-    def create_inventory_vector(
-        builder: _fbs.Builder, /, values: _fbs.Iterable[int]
-    ) -> int:
+    def create_inventory_vector(builder: _fbs.Builder, /, values: _fbs.Ints) -> int:
         return _Monster.create_vector(builder, 3, values)
 
     @staticmethod
@@ -454,4 +441,6 @@ class MonsterBuilder(_fbs.TableBuilder, reader=Monster):
 
 
 _WeaponValues = _fbs.Iterable[WeaponT | Weapon | int]
-_Vec3Values = _fbs.Iterable[Vec3T | Vec3]
+_Vec3Values = _fbs.Structs[Vec3T | Vec3]
+
+EquipmentT = WeaponT | ShieldT

@@ -59,6 +59,7 @@ class ActivationT(_fbs.TableObject):
 
     type: ActivationType = ActivationType.NONE
     alpha: float = 0.0
+    """The slope below zero, for a leaky RELU."""
 
 
 class Activation(_fbs.Table[ActivationT]):
@@ -129,28 +130,13 @@ class ActivationBuilder(_fbs.TableBuilder, reader=Activation):
 class Conv2DFusionT(_fbs.TableObject):
     """A convolution, with its activation folded in."""
 
-    kernel_size: list[int] | None = None
-    stride: list[int] | None = None
+    kernel_size: _fbs.Holds[list[int] | None, _fbs.Ints] = _fbs.ABSENT
+    stride: _fbs.Holds[list[int] | None, _fbs.Ints] = _fbs.ABSENT
     pad_mode: PadMode = PadMode.EXPLICIT
     group: int = 1
     in_channel: int = 0
     out_channel: int = 0
     activation: ActivationType = ActivationType.NONE
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            kernel_size: _fbs.Iterable[int] | None = ...,
-            stride: _fbs.Iterable[int] | None = ...,
-            pad_mode: PadMode = ...,
-            group: int = ...,
-            in_channel: int = ...,
-            out_channel: int = ...,
-            activation: ActivationType = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
 
 
 class Conv2DFusion(_fbs.Table[Conv2DFusionT]):
@@ -235,8 +221,8 @@ class Conv2DFusionBuilder(_fbs.TableBuilder, reader=Conv2DFusion):
         builder: _fbs.Builder,
         /,
         *,
-        kernel_size: _fbs.Iterable[int] | int | None = None,
-        stride: _fbs.Iterable[int] | int | None = None,
+        kernel_size: _fbs.Ints | int | None = None,
+        stride: _fbs.Ints | int | None = None,
         pad_mode: PadMode = PadMode.EXPLICIT,
         group: int = 1,
         in_channel: int = 0,
@@ -291,9 +277,7 @@ class Conv2DFusionBuilder(_fbs.TableBuilder, reader=Conv2DFusion):
         return _Conv2DFusion.end(builder)
 
     @staticmethod
-    def create_kernel_size_vector(
-        builder: _fbs.Builder, /, values: _fbs.Iterable[int]
-    ) -> int:
+    def create_kernel_size_vector(builder: _fbs.Builder, /, values: _fbs.Ints) -> int:
         return _Conv2DFusion.create_vector(builder, 0, values)
 
     @staticmethod
@@ -301,9 +285,7 @@ class Conv2DFusionBuilder(_fbs.TableBuilder, reader=Conv2DFusion):
         return _Conv2DFusion.start_vector(builder, 0, count)
 
     @staticmethod
-    def create_stride_vector(
-        builder: _fbs.Builder, /, values: _fbs.Iterable[int]
-    ) -> int:
+    def create_stride_vector(builder: _fbs.Builder, /, values: _fbs.Ints) -> int:
         return _Conv2DFusion.create_vector(builder, 1, values)
 
     @staticmethod
@@ -315,20 +297,9 @@ class Conv2DFusionBuilder(_fbs.TableBuilder, reader=Conv2DFusion):
 class MaxPoolFusionT(_fbs.TableObject):
     """MaxPoolFusion as an object."""
 
-    kernel_size: list[int] | None = None
-    stride: list[int] | None = None
+    kernel_size: _fbs.Holds[list[int] | None, _fbs.Ints] = _fbs.ABSENT
+    stride: _fbs.Holds[list[int] | None, _fbs.Ints] = _fbs.ABSENT
     pad_mode: PadMode = PadMode.EXPLICIT
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            kernel_size: _fbs.Iterable[int] | None = ...,
-            stride: _fbs.Iterable[int] | None = ...,
-            pad_mode: PadMode = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
 
 
 class MaxPoolFusion(_fbs.Table[MaxPoolFusionT]):
@@ -371,8 +342,8 @@ class MaxPoolFusionBuilder(_fbs.TableBuilder, reader=MaxPoolFusion):
         builder: _fbs.Builder,
         /,
         *,
-        kernel_size: _fbs.Iterable[int] | int | None = None,
-        stride: _fbs.Iterable[int] | int | None = None,
+        kernel_size: _fbs.Ints | int | None = None,
+        stride: _fbs.Ints | int | None = None,
         pad_mode: PadMode = PadMode.EXPLICIT,
     ) -> int:
         return _MaxPoolFusion.create(builder, kernel_size, stride, pad_mode)
@@ -398,9 +369,7 @@ class MaxPoolFusionBuilder(_fbs.TableBuilder, reader=MaxPoolFusion):
         return _MaxPoolFusion.end(builder)
 
     @staticmethod
-    def create_kernel_size_vector(
-        builder: _fbs.Builder, /, values: _fbs.Iterable[int]
-    ) -> int:
+    def create_kernel_size_vector(builder: _fbs.Builder, /, values: _fbs.Ints) -> int:
         return _MaxPoolFusion.create_vector(builder, 0, values)
 
     @staticmethod
@@ -408,9 +377,7 @@ class MaxPoolFusionBuilder(_fbs.TableBuilder, reader=MaxPoolFusion):
         return _MaxPoolFusion.start_vector(builder, 0, count)
 
     @staticmethod
-    def create_stride_vector(
-        builder: _fbs.Builder, /, values: _fbs.Iterable[int]
-    ) -> int:
+    def create_stride_vector(builder: _fbs.Builder, /, values: _fbs.Ints) -> int:
         return _MaxPoolFusion.create_vector(builder, 1, values)
 
     @staticmethod
@@ -572,19 +539,9 @@ class TensorT(_fbs.TableObject):
     """Tensor as an object."""
 
     name: str | None = None
-    dims: list[int] | None = None
-    data: list[float] | None = None
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            name: str | None = ...,
-            dims: _fbs.Iterable[int] | None = ...,
-            data: _fbs.Iterable[float] | None = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
+    dims: _fbs.Holds[list[int] | None, _fbs.Ints] = _fbs.ABSENT
+    data: _fbs.Holds[list[float] | None, _fbs.Floats] = _fbs.ABSENT
+    """Absent for a tensor that is computed."""
 
 
 class Tensor(_fbs.Table[TensorT]):
@@ -622,8 +579,8 @@ class TensorBuilder(_fbs.TableBuilder, reader=Tensor):
         /,
         *,
         name: str | int | None = None,
-        dims: _fbs.Iterable[int] | int | None = None,
-        data: _fbs.Iterable[float] | int | None = None,
+        dims: _fbs.Ints | int | None = None,
+        data: _fbs.Floats | int | None = None,
     ) -> int:
         return _Tensor.create(builder, name, dims, data)
 
@@ -649,7 +606,7 @@ class TensorBuilder(_fbs.TableBuilder, reader=Tensor):
         return _Tensor.end(builder)
 
     @staticmethod
-    def create_dims_vector(builder: _fbs.Builder, /, values: _fbs.Iterable[int]) -> int:
+    def create_dims_vector(builder: _fbs.Builder, /, values: _fbs.Ints) -> int:
         return _Tensor.create_vector(builder, 1, values)
 
     @staticmethod
@@ -657,9 +614,7 @@ class TensorBuilder(_fbs.TableBuilder, reader=Tensor):
         return _Tensor.start_vector(builder, 1, count)
 
     @staticmethod
-    def create_data_vector(
-        builder: _fbs.Builder, /, values: _fbs.Iterable[float]
-    ) -> int:
+    def create_data_vector(builder: _fbs.Builder, /, values: _fbs.Floats) -> int:
         """Absent for a tensor that is computed."""
         return _Tensor.create_vector(builder, 2, values)
 
@@ -674,21 +629,9 @@ class NodeT(_fbs.TableObject):
     """One operator. Its inputs and outputs are indexes into `Network.tensors`."""
 
     name: str | None = None
-    primitive: _AnyPrimitiveT | None = None
-    inputs: list[int] | None = None
-    outputs: list[int] | None = None
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            name: str | None = ...,
-            primitive: _AnyPrimitiveT | _AnyPrimitive | None = ...,
-            inputs: _fbs.Iterable[int] | None = ...,
-            outputs: _fbs.Iterable[int] | None = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
+    primitive: _fbs.Holds[PrimitiveT | None, _AnyPrimitive] = _fbs.ABSENT
+    inputs: _fbs.Holds[list[int] | None, _fbs.Ints] = _fbs.ABSENT
+    outputs: _fbs.Holds[list[int] | None, _fbs.Ints] = _fbs.ABSENT
 
 
 class Node(_fbs.Table[NodeT]):
@@ -739,9 +682,9 @@ class NodeBuilder(_fbs.TableBuilder, reader=Node):
         *,
         name: str | int | None = None,
         primitive_type: Primitive | None = None,
-        primitive: _AnyPrimitiveT | _AnyPrimitive | int | None = None,
-        inputs: _fbs.Iterable[int] | int | None = None,
-        outputs: _fbs.Iterable[int] | int | None = None,
+        primitive: PrimitiveT | _AnyPrimitive | int | None = None,
+        inputs: _fbs.Ints | int | None = None,
+        outputs: _fbs.Ints | int | None = None,
     ) -> int:
         return _Node.create(builder, name, primitive_type, primitive, inputs, outputs)
 
@@ -774,9 +717,7 @@ class NodeBuilder(_fbs.TableBuilder, reader=Node):
         return _Node.end(builder)
 
     @staticmethod
-    def create_inputs_vector(
-        builder: _fbs.Builder, /, values: _fbs.Iterable[int]
-    ) -> int:
+    def create_inputs_vector(builder: _fbs.Builder, /, values: _fbs.Ints) -> int:
         return _Node.create_vector(builder, 3, values)
 
     @staticmethod
@@ -784,9 +725,7 @@ class NodeBuilder(_fbs.TableBuilder, reader=Node):
         return _Node.start_vector(builder, 3, count)
 
     @staticmethod
-    def create_outputs_vector(
-        builder: _fbs.Builder, /, values: _fbs.Iterable[int]
-    ) -> int:
+    def create_outputs_vector(builder: _fbs.Builder, /, values: _fbs.Ints) -> int:
         return _Node.create_vector(builder, 4, values)
 
     @staticmethod
@@ -799,19 +738,10 @@ class NetworkT(_fbs.TableObject):
     """Network as an object."""
 
     name: str | None = None
-    tensors: list[TensorT] | None = None
-    nodes: list[NodeT] | None = None
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            name: str | None = ...,
-            tensors: _fbs.Iterable[TensorT | Tensor] | None = ...,
-            nodes: _fbs.Iterable[NodeT | Node] | None = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
+    tensors: _fbs.Holds[list[TensorT] | None, _fbs.Iterable[TensorT | Tensor]] = (
+        _fbs.ABSENT
+    )
+    nodes: _fbs.Holds[list[NodeT] | None, _fbs.Iterable[NodeT | Node]] = _fbs.ABSENT
 
 
 class Network(_fbs.Table[NetworkT]):
@@ -894,11 +824,12 @@ class NetworkBuilder(_fbs.TableBuilder, reader=Network):
         return _Network.start_vector(builder, 2, count)
 
 
-_AnyPrimitiveT = _fbs.Union[
-    ActivationT, Conv2DFusionT, MaxPoolFusionT, FullConnectionT, ReshapeT, SoftmaxT
-]
 _AnyPrimitive = _fbs.Union[
     Activation, Conv2DFusion, MaxPoolFusion, FullConnection, Reshape, Softmax
 ]
 _TensorValues = _fbs.Iterable[TensorT | Tensor | int]
 _NodeValues = _fbs.Iterable[NodeT | Node | int]
+
+PrimitiveT = _fbs.Union[
+    ActivationT, Conv2DFusionT, MaxPoolFusionT, FullConnectionT, ReshapeT, SoftmaxT
+]

@@ -118,6 +118,8 @@ def _offer_included_types(module: ModuleType, modules: list[ModuleType]) -> None
         if name == SUPPORT_PACKAGE:
             return support
         found = [vars(other)[name] for other in modules if name in vars(other)]
+        # A union's alias gives way to a class of that name.
+        found = [c for c in found if getattr(c, "__name__", "") == name] or found
         if len(found) == 1 and not name.startswith("_"):
             return found[0]
         problem = "several included types" if found else "no type"

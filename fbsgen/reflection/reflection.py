@@ -53,30 +53,22 @@ _Features = _types.enum("fbsgen.reflection.Features", Features, _fbs.UINT64)
 class SchemaT(_fbs.TableObject):
     """Schema as an object."""
 
-    compounds: list[CompoundT] | None = None
-    enums: list[EnumT] | None = None
+    compounds: _fbs.Holds[list[CompoundT], _fbs.Iterable[CompoundT | Compound]] = (
+        _fbs.required()
+    )
+    """Tables and structs, sorted by full name."""
+    enums: _fbs.Holds[list[EnumT], _fbs.Iterable[EnumT | Enum]] = _fbs.required()
+    """Enums and unions, sorted by full name."""
     identifier: str | None = None
     extension: str | None = None
-    root: CompoundT | None = None
-    services: list[ServiceT] | None = None
+    root: _fbs.Holds[CompoundT | None, Compound] = _fbs.ABSENT
+    services: _fbs.Holds[list[ServiceT] | None, _fbs.Iterable[ServiceT | Service]] = (
+        _fbs.ABSENT
+    )
+    """Sorted by full name."""
     features: Features = _Features[0]
-    files: list[FileT] | None = None
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            compounds: _fbs.Iterable[CompoundT | Compound] | None = ...,
-            enums: _fbs.Iterable[EnumT | Enum] | None = ...,
-            identifier: str | None = ...,
-            extension: str | None = ...,
-            root: CompoundT | Compound | None = ...,
-            services: _fbs.Iterable[ServiceT | Service] | None = ...,
-            features: Features = ...,
-            files: _fbs.Iterable[FileT | File] | None = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
+    files: _fbs.Holds[list[FileT] | None, _fbs.Iterable[FileT | File]] = _fbs.ABSENT
+    """Sorted by name."""
 
 
 class Schema(_fbs.Table[SchemaT]):
@@ -266,30 +258,17 @@ class SchemaBuilder(_fbs.TableBuilder, reader=Schema):
 class CompoundT(_fbs.TableObject):
     """Compound as an object."""
 
-    name: str | None = None
-    fields: list[FieldT] | None = None
+    name: str = _fbs.required()
+    fields: _fbs.Holds[list[FieldT], _fbs.Iterable[FieldT | Field]] = _fbs.required()
+    """Sorted by name. A union's tag is a field of its own."""
     is_struct: bool = False
     alignment: int = 0
     size: int = 0
-    attributes: list[AttributeT] | None = None
-    doc: list[str] | None = None
+    attributes: _fbs.Holds[
+        list[AttributeT] | None, _fbs.Iterable[AttributeT | Attribute]
+    ] = _fbs.ABSENT
+    doc: _fbs.Holds[list[str] | None, _fbs.Iterable[str]] = _fbs.ABSENT
     file: str | None = None
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            name: str | None = ...,
-            fields: _fbs.Iterable[FieldT | Field] | None = ...,
-            is_struct: bool = ...,
-            alignment: int = ...,
-            size: int = ...,
-            attributes: _fbs.Iterable[AttributeT | Attribute] | None = ...,
-            doc: _fbs.Iterable[str] | None = ...,
-            file: str | None = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
 
 
 class Compound(_fbs.Table[CompoundT]):
@@ -458,42 +437,26 @@ class CompoundBuilder(_fbs.TableBuilder, reader=Compound):
 class FieldT(_fbs.TableObject):
     """Field as an object."""
 
-    name: str | None = None
-    type: TypeT | None = None
+    name: str = _fbs.required()
+    type: _fbs.Holds[TypeT, Type] = _fbs.required()
     id: int = 0
     offset: int = 0
+    """From the start of a struct, or of a table's vtable."""
     integer_default: int = 0
+    """A `uint64` that is too large for this is stored as a negative number."""
     float_default: float = 0.0
     deprecated: bool = False
     required: bool = False
     key: bool = False
-    attributes: list[AttributeT] | None = None
-    doc: list[str] | None = None
+    attributes: _fbs.Holds[
+        list[AttributeT] | None, _fbs.Iterable[AttributeT | Attribute]
+    ] = _fbs.ABSENT
+    doc: _fbs.Holds[list[str] | None, _fbs.Iterable[str]] = _fbs.ABSENT
     optional: bool = False
+    """Neither required nor given a default."""
     padding: int = 0
+    """The unused bytes after a struct's field."""
     offset64: bool = False
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            name: str | None = ...,
-            type: TypeT | Type | None = ...,
-            id: int = ...,
-            offset: int = ...,
-            integer_default: int = ...,
-            float_default: float = ...,
-            deprecated: bool = ...,
-            required: bool = ...,
-            key: bool = ...,
-            attributes: _fbs.Iterable[AttributeT | Attribute] | None = ...,
-            doc: _fbs.Iterable[str] | None = ...,
-            optional: bool = ...,
-            padding: int = ...,
-            offset64: bool = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
 
 
 class Field(_fbs.Table[FieldT]):
@@ -768,7 +731,9 @@ class TypeT(_fbs.TableObject):
 
     storage: Storage = Storage.NOTHING
     element: Storage = Storage.NOTHING
+    """What a vector or an array holds."""
     index: int = -1
+    """A position in `Schema.compounds` for a table or struct, and otherwise in `Schema.enums`."""
     array_length: int = 0
     size: int = 4
     element_size: int = 0
@@ -908,28 +873,18 @@ class TypeBuilder(_fbs.TableBuilder, reader=Type):
 class EnumT(_fbs.TableObject):
     """Enum as an object."""
 
-    name: str | None = None
-    members: list[MemberT] | None = None
+    name: str = _fbs.required()
+    members: _fbs.Holds[list[MemberT], _fbs.Iterable[MemberT | Member]] = (
+        _fbs.required()
+    )
+    """Sorted by value."""
     is_union: bool = False
-    underlying: TypeT | None = None
-    attributes: list[AttributeT] | None = None
-    doc: list[str] | None = None
+    underlying: _fbs.Holds[TypeT, Type] = _fbs.required()
+    attributes: _fbs.Holds[
+        list[AttributeT] | None, _fbs.Iterable[AttributeT | Attribute]
+    ] = _fbs.ABSENT
+    doc: _fbs.Holds[list[str] | None, _fbs.Iterable[str]] = _fbs.ABSENT
     file: str | None = None
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            name: str | None = ...,
-            members: _fbs.Iterable[MemberT | Member] | None = ...,
-            is_union: bool = ...,
-            underlying: TypeT | Type | None = ...,
-            attributes: _fbs.Iterable[AttributeT | Attribute] | None = ...,
-            doc: _fbs.Iterable[str] | None = ...,
-            file: str | None = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
 
 
 class Enum(_fbs.Table[EnumT]):
@@ -1079,24 +1034,15 @@ class EnumBuilder(_fbs.TableBuilder, reader=Enum):
 class MemberT(_fbs.TableObject):
     """Member as an object."""
 
-    name: str | None = None
+    name: str = _fbs.required()
     value: int = 0
-    type: TypeT | None = None
-    doc: list[str] | None = None
-    attributes: list[AttributeT] | None = None
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            name: str | None = ...,
-            value: int = ...,
-            type: TypeT | Type | None = ...,
-            doc: _fbs.Iterable[str] | None = ...,
-            attributes: _fbs.Iterable[AttributeT | Attribute] | None = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
+    """A `uint64` that is too large for this is stored as a negative number."""
+    type: _fbs.Holds[TypeT | None, Type] = _fbs.ABSENT
+    """What a union's member holds."""
+    doc: _fbs.Holds[list[str] | None, _fbs.Iterable[str]] = _fbs.ABSENT
+    attributes: _fbs.Holds[
+        list[AttributeT] | None, _fbs.Iterable[AttributeT | Attribute]
+    ] = _fbs.ABSENT
 
 
 class Member(_fbs.Table[MemberT]):
@@ -1219,24 +1165,14 @@ class MemberBuilder(_fbs.TableBuilder, reader=Member):
 class ServiceT(_fbs.TableObject):
     """Service as an object."""
 
-    name: str | None = None
-    calls: list[CallT] | None = None
-    attributes: list[AttributeT] | None = None
-    doc: list[str] | None = None
+    name: str = _fbs.required()
+    calls: _fbs.Holds[list[CallT] | None, _fbs.Iterable[CallT | Call]] = _fbs.ABSENT
+    """In the order of their declaration."""
+    attributes: _fbs.Holds[
+        list[AttributeT] | None, _fbs.Iterable[AttributeT | Attribute]
+    ] = _fbs.ABSENT
+    doc: _fbs.Holds[list[str] | None, _fbs.Iterable[str]] = _fbs.ABSENT
     file: str | None = None
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            name: str | None = ...,
-            calls: _fbs.Iterable[CallT | Call] | None = ...,
-            attributes: _fbs.Iterable[AttributeT | Attribute] | None = ...,
-            doc: _fbs.Iterable[str] | None = ...,
-            file: str | None = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
 
 
 class Service(_fbs.Table[ServiceT]):
@@ -1358,24 +1294,13 @@ class ServiceBuilder(_fbs.TableBuilder, reader=Service):
 class CallT(_fbs.TableObject):
     """Call as an object."""
 
-    name: str | None = None
-    request: CompoundT | None = None
-    response: CompoundT | None = None
-    attributes: list[AttributeT] | None = None
-    doc: list[str] | None = None
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            name: str | None = ...,
-            request: CompoundT | Compound | None = ...,
-            response: CompoundT | Compound | None = ...,
-            attributes: _fbs.Iterable[AttributeT | Attribute] | None = ...,
-            doc: _fbs.Iterable[str] | None = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
+    name: str = _fbs.required()
+    request: _fbs.Holds[CompoundT, Compound] = _fbs.required()
+    response: _fbs.Holds[CompoundT, Compound] = _fbs.required()
+    attributes: _fbs.Holds[
+        list[AttributeT] | None, _fbs.Iterable[AttributeT | Attribute]
+    ] = _fbs.ABSENT
+    doc: _fbs.Holds[list[str] | None, _fbs.Iterable[str]] = _fbs.ABSENT
 
 
 class Call(_fbs.Table[CallT]):
@@ -1485,7 +1410,7 @@ class CallBuilder(_fbs.TableBuilder, reader=Call):
 class AttributeT(_fbs.TableObject):
     """Each list of these is in order of name."""
 
-    name: str | None = None
+    name: str = _fbs.required()
     value: str | None = None
 
 
@@ -1544,15 +1469,8 @@ class AttributeBuilder(_fbs.TableBuilder, reader=Attribute):
 class FileT(_fbs.TableObject):
     """File as an object."""
 
-    name: str | None = None
-    includes: list[str] | None = None
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self, *, name: str | None = ..., includes: _fbs.Iterable[str] | None = ...
-        ) -> None:
-            """Readers and their vectors will do as values."""
+    name: str = _fbs.required()
+    includes: _fbs.Holds[list[str] | None, _fbs.Iterable[str]] = _fbs.ABSENT
 
 
 class File(_fbs.Table[FileT]):

@@ -156,6 +156,8 @@ class Field(Descriptor):
     force_align: int = 1
     nested: TableType | None = None
     flexbuffer: bool = False
+    # The attributes that the schema's author declared, without the built-in ones.
+    attributes: Mapping[str, str] = MappingProxyType({})
     # For a union or a vector of them: the field in the slot below.
     tag_field: Field | None = None
 

@@ -10,9 +10,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from math import inf, nan
-from typing import TYPE_CHECKING, Any, Union
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from . import descriptors
+from .api.annotations import (
+    ABSENT,
+    Bools,
+    Enums,
+    Floats,
+    Holds,
+    Ints,
+    Structs,
+    anchor_alias,
+    required,
+)
 from .api.builders import CompoundBuilder, TableBuilder
 from .api.describing import Fields, Members, Types, array, field, struct_field, vector
 from .api.enums import Enum, Flags

@@ -60,6 +60,7 @@ class FlatConfigurationT(_fbs.TableObject):
     profiling_mode: ProfilingMode = ProfilingMode.NONE
     output_mode: OutputMode = OutputMode.IMPLICIT
     timestats: bool = False
+    """Whether a run reports a FlatTiming for each node."""
     footprint_forward: int = 0
     footprint_backward: int = 0
     direction: Direction = Direction.FORWARD_ONLY
@@ -243,18 +244,9 @@ class FlatTimingT(_fbs.TableObject):
 
     id: int = 0
     name: str | None = None
-    timing: _graph_tuples.LongPairT | None = None
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            id: int = ...,
-            name: str | None = ...,
-            timing: _graph_tuples.LongPairT | _graph_tuples.LongPair | None = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
+    timing: _fbs.Holds[_graph_tuples.LongPairT | None, _graph_tuples.LongPair] = (
+        _fbs.ABSENT
+    )
 
 
 class FlatTiming(_fbs.Table[FlatTimingT]):
@@ -327,28 +319,15 @@ class FlatResultT(_fbs.TableObject):
     """FlatResult as an object."""
 
     id: int = 0
-    variables: list[_graph_tensors.FlatVariableT] | None = None
-    timing: list[FlatTimingT] | None = None
+    variables: _fbs.Holds[
+        list[_graph_tensors.FlatVariableT] | None,
+        _fbs.Iterable[_graph_tensors.FlatVariableT | _graph_tensors.FlatVariable],
+    ] = _fbs.ABSENT
+    timing: _fbs.Holds[
+        list[FlatTimingT] | None, _fbs.Iterable[FlatTimingT | FlatTiming]
+    ] = _fbs.ABSENT
     footprint_forward: int = 0
     footprint_backward: int = 0
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            id: int = ...,
-            variables: (
-                _fbs.Iterable[
-                    _graph_tensors.FlatVariableT | _graph_tensors.FlatVariable
-                ]
-                | None
-            ) = ...,
-            timing: _fbs.Iterable[FlatTimingT | FlatTiming] | None = ...,
-            footprint_forward: int = ...,
-            footprint_backward: int = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
 
 
 class FlatResult(_fbs.Table[FlatResultT]):

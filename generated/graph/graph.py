@@ -26,36 +26,21 @@ class FlatGraphT(_fbs.TableObject):
     """FlatGraph as an object."""
 
     id: int = 0
-    variables: list[_graph_tensors.FlatVariableT] | None = None
-    nodes: list[_graph_nodes.FlatNodeT] | None = None
-    outputs: list[_graph_tuples.IntPairT] | None = None
-    configuration: _graph_execution.FlatConfigurationT | None = None
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            id: int = ...,
-            variables: (
-                _fbs.Iterable[
-                    _graph_tensors.FlatVariableT | _graph_tensors.FlatVariable
-                ]
-                | None
-            ) = ...,
-            nodes: (
-                _fbs.Iterable[_graph_nodes.FlatNodeT | _graph_nodes.FlatNode] | None
-            ) = ...,
-            outputs: (
-                _fbs.Iterable[_graph_tuples.IntPairT | _graph_tuples.IntPair] | None
-            ) = ...,
-            configuration: (
-                _graph_execution.FlatConfigurationT
-                | _graph_execution.FlatConfiguration
-                | None
-            ) = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
+    variables: _fbs.Holds[
+        list[_graph_tensors.FlatVariableT] | None,
+        _fbs.Iterable[_graph_tensors.FlatVariableT | _graph_tensors.FlatVariable],
+    ] = _fbs.ABSENT
+    nodes: _fbs.Holds[
+        list[_graph_nodes.FlatNodeT] | None,
+        _fbs.Iterable[_graph_nodes.FlatNodeT | _graph_nodes.FlatNode],
+    ] = _fbs.ABSENT
+    outputs: _fbs.Holds[
+        list[_graph_tuples.IntPairT] | None,
+        _fbs.Iterable[_graph_tuples.IntPairT | _graph_tuples.IntPair],
+    ] = _fbs.ABSENT
+    configuration: _fbs.Holds[
+        _graph_execution.FlatConfigurationT | None, _graph_execution.FlatConfiguration
+    ] = _fbs.ABSENT
 
 
 class FlatGraph(_fbs.Table[FlatGraphT]):

@@ -41,26 +41,13 @@ class FlatPropertiesT(_fbs.TableObject):
     """A named setting of a node, with one vector for each kind of value."""
 
     name: str | None = None
-    i: list[int] | None = None
-    l: list[int] | None = None
-    d: list[float] | None = None
-    a: list[_graph_tensors.FlatArrayT] | None = None
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            name: str | None = ...,
-            i: _fbs.Iterable[int] | None = ...,
-            l: _fbs.Iterable[int] | None = ...,
-            d: _fbs.Iterable[float] | None = ...,
-            a: (
-                _fbs.Iterable[_graph_tensors.FlatArrayT | _graph_tensors.FlatArray]
-                | None
-            ) = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
+    i: _fbs.Holds[list[int] | None, _fbs.Ints] = _fbs.ABSENT
+    l: _fbs.Holds[list[int] | None, _fbs.Ints] = _fbs.ABSENT
+    d: _fbs.Holds[list[float] | None, _fbs.Floats] = _fbs.ABSENT
+    a: _fbs.Holds[
+        list[_graph_tensors.FlatArrayT] | None,
+        _fbs.Iterable[_graph_tensors.FlatArrayT | _graph_tensors.FlatArray],
+    ] = _fbs.ABSENT
 
 
 class FlatProperties(_fbs.Table[FlatPropertiesT]):
@@ -107,9 +94,9 @@ class FlatPropertiesBuilder(_fbs.TableBuilder, reader=FlatProperties):
         /,
         *,
         name: str | int | None = None,
-        i: _fbs.Iterable[int] | int | None = None,
-        l: _fbs.Iterable[int] | int | None = None,
-        d: _fbs.Iterable[float] | int | None = None,
+        i: _fbs.Ints | int | None = None,
+        l: _fbs.Ints | int | None = None,
+        d: _fbs.Floats | int | None = None,
         a: (
             _fbs.Iterable[_graph_tensors.FlatArrayT | _graph_tensors.FlatArray | int]
             | int
@@ -147,7 +134,7 @@ class FlatPropertiesBuilder(_fbs.TableBuilder, reader=FlatProperties):
         return _FlatProperties.end(builder)
 
     @staticmethod
-    def create_i_vector(builder: _fbs.Builder, /, values: _fbs.Iterable[int]) -> int:
+    def create_i_vector(builder: _fbs.Builder, /, values: _fbs.Ints) -> int:
         return _FlatProperties.create_vector(builder, 1, values)
 
     @staticmethod
@@ -155,7 +142,7 @@ class FlatPropertiesBuilder(_fbs.TableBuilder, reader=FlatProperties):
         return _FlatProperties.start_vector(builder, 1, count)
 
     @staticmethod
-    def create_l_vector(builder: _fbs.Builder, /, values: _fbs.Iterable[int]) -> int:
+    def create_l_vector(builder: _fbs.Builder, /, values: _fbs.Ints) -> int:
         return _FlatProperties.create_vector(builder, 2, values)
 
     @staticmethod
@@ -163,7 +150,7 @@ class FlatPropertiesBuilder(_fbs.TableBuilder, reader=FlatProperties):
         return _FlatProperties.start_vector(builder, 2, count)
 
     @staticmethod
-    def create_d_vector(builder: _fbs.Builder, /, values: _fbs.Iterable[float]) -> int:
+    def create_d_vector(builder: _fbs.Builder, /, values: _fbs.Floats) -> int:
         return _FlatProperties.create_vector(builder, 3, values)
 
     @staticmethod
@@ -195,44 +182,23 @@ class FlatNodeT(_fbs.TableObject):
     name: str | None = None
     op_type: OpType = OpType.TRANSFORM
     op_num: int = 0
-    properties: list[FlatPropertiesT] | None = None
-    input: list[int] | None = None
-    input_paired: list[_graph_tuples.IntPairT] | None = None
+    properties: _fbs.Holds[
+        list[FlatPropertiesT] | None, _fbs.Iterable[FlatPropertiesT | FlatProperties]
+    ] = _fbs.ABSENT
+    input: _fbs.Holds[list[int] | None, _fbs.Ints] = _fbs.ABSENT
+    input_paired: _fbs.Holds[
+        list[_graph_tuples.IntPairT] | None,
+        _fbs.Iterable[_graph_tuples.IntPairT | _graph_tuples.IntPair],
+    ] = _fbs.ABSENT
     data_type: _graph_tensors.DataType = _graph_tensors.DataType.INHERIT
-    output: list[int] | None = None
-    extra_params: list[float] | None = None
-    extra_integer: list[int] | None = None
-    dimensions: list[int] | None = None
+    output: _fbs.Holds[list[int] | None, _fbs.Ints] = _fbs.ABSENT
+    extra_params: _fbs.Holds[list[float] | None, _fbs.Floats] = _fbs.ABSENT
+    extra_integer: _fbs.Holds[list[int] | None, _fbs.Ints] = _fbs.ABSENT
+    dimensions: _fbs.Holds[list[int] | None, _fbs.Ints] = _fbs.ABSENT
     device: int = 0
     scalar: float = 0.0
     scope_id: int = 0
     scope_name: str | None = None
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            id: int = ...,
-            name: str | None = ...,
-            op_type: OpType = ...,
-            op_num: int = ...,
-            properties: _fbs.Iterable[FlatPropertiesT | FlatProperties] | None = ...,
-            input: _fbs.Iterable[int] | None = ...,
-            input_paired: (
-                _fbs.Iterable[_graph_tuples.IntPairT | _graph_tuples.IntPair] | None
-            ) = ...,
-            data_type: _graph_tensors.DataType = ...,
-            output: _fbs.Iterable[int] | None = ...,
-            extra_params: _fbs.Iterable[float] | None = ...,
-            extra_integer: _fbs.Iterable[int] | None = ...,
-            dimensions: _fbs.Iterable[int] | None = ...,
-            device: int = ...,
-            scalar: float = ...,
-            scope_id: int = ...,
-            scope_name: str | None = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
 
 
 class FlatNode(_fbs.Table[FlatNodeT]):
@@ -379,17 +345,17 @@ class FlatNodeBuilder(_fbs.TableBuilder, reader=FlatNode):
         op_type: OpType = OpType.TRANSFORM,
         op_num: int = 0,
         properties: _FlatPropertiesValues | int | None = None,
-        input: _fbs.Iterable[int] | int | None = None,
+        input: _fbs.Ints | int | None = None,
         input_paired: (
             _fbs.Iterable[_graph_tuples.IntPairT | _graph_tuples.IntPair | int]
             | int
             | None
         ) = None,
         data_type: _graph_tensors.DataType = _graph_tensors.DataType.INHERIT,
-        output: _fbs.Iterable[int] | int | None = None,
-        extra_params: _fbs.Iterable[float] | int | None = None,
-        extra_integer: _fbs.Iterable[int] | int | None = None,
-        dimensions: _fbs.Iterable[int] | int | None = None,
+        output: _fbs.Ints | int | None = None,
+        extra_params: _fbs.Floats | int | None = None,
+        extra_integer: _fbs.Ints | int | None = None,
+        dimensions: _fbs.Ints | int | None = None,
         device: int = 0,
         scalar: float = 0.0,
         scope_id: int = 0,
@@ -498,9 +464,7 @@ class FlatNodeBuilder(_fbs.TableBuilder, reader=FlatNode):
         return _FlatNode.start_vector(builder, 4, count)
 
     @staticmethod
-    def create_input_vector(
-        builder: _fbs.Builder, /, values: _fbs.Iterable[int]
-    ) -> int:
+    def create_input_vector(builder: _fbs.Builder, /, values: _fbs.Ints) -> int:
         return _FlatNode.create_vector(builder, 5, values)
 
     @staticmethod
@@ -522,9 +486,7 @@ class FlatNodeBuilder(_fbs.TableBuilder, reader=FlatNode):
         return _FlatNode.start_vector(builder, 6, count)
 
     @staticmethod
-    def create_output_vector(
-        builder: _fbs.Builder, /, values: _fbs.Iterable[int]
-    ) -> int:
+    def create_output_vector(builder: _fbs.Builder, /, values: _fbs.Ints) -> int:
         return _FlatNode.create_vector(builder, 8, values)
 
     @staticmethod
@@ -533,7 +495,7 @@ class FlatNodeBuilder(_fbs.TableBuilder, reader=FlatNode):
 
     @staticmethod
     def create_extra_params_vector(
-        builder: _fbs.Builder, /, values: _fbs.Iterable[float]
+        builder: _fbs.Builder, /, values: _fbs.Floats
     ) -> int:
         return _FlatNode.create_vector(builder, 9, values)
 
@@ -542,9 +504,7 @@ class FlatNodeBuilder(_fbs.TableBuilder, reader=FlatNode):
         return _FlatNode.start_vector(builder, 9, count)
 
     @staticmethod
-    def create_extra_integer_vector(
-        builder: _fbs.Builder, /, values: _fbs.Iterable[int]
-    ) -> int:
+    def create_extra_integer_vector(builder: _fbs.Builder, /, values: _fbs.Ints) -> int:
         return _FlatNode.create_vector(builder, 10, values)
 
     @staticmethod
@@ -552,9 +512,7 @@ class FlatNodeBuilder(_fbs.TableBuilder, reader=FlatNode):
         return _FlatNode.start_vector(builder, 10, count)
 
     @staticmethod
-    def create_dimensions_vector(
-        builder: _fbs.Builder, /, values: _fbs.Iterable[int]
-    ) -> int:
+    def create_dimensions_vector(builder: _fbs.Builder, /, values: _fbs.Ints) -> int:
         return _FlatNode.create_vector(builder, 11, values)
 
     @staticmethod

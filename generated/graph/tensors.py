@@ -46,22 +46,11 @@ _DataType = _types.enum("nd4j.graph.DataType", DataType, _fbs.INT8)
 class FlatArrayT(_fbs.TableObject):
     """An n-dimensional array."""
 
-    shape: list[int] | None = None
-    buffer: list[int] | None = None
+    shape: _fbs.Holds[list[int] | None, _fbs.Ints] = _fbs.ABSENT
+    buffer: _fbs.Holds[list[int] | None, _fbs.Ints] = _fbs.ABSENT
+    """The elements, of type `dtype`, in `byteOrder`."""
     dtype: DataType = DataType.INHERIT
     byte_order: ByteOrder = ByteOrder.LE
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            shape: _fbs.Iterable[int] | None = ...,
-            buffer: _fbs.Iterable[int] | None = ...,
-            dtype: DataType = ...,
-            byte_order: ByteOrder = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
 
 
 class FlatArray(_fbs.Table[FlatArrayT]):
@@ -117,8 +106,8 @@ class FlatArrayBuilder(_fbs.TableBuilder, reader=FlatArray):
         builder: _fbs.Builder,
         /,
         *,
-        shape: _fbs.Iterable[int] | int | None = None,
-        buffer: _fbs.Iterable[int] | int | None = None,
+        shape: _fbs.Ints | int | None = None,
+        buffer: _fbs.Ints | int | None = None,
         dtype: DataType = DataType.INHERIT,
         byte_order: ByteOrder = ByteOrder.LE,
     ) -> int:
@@ -150,9 +139,7 @@ class FlatArrayBuilder(_fbs.TableBuilder, reader=FlatArray):
         return _FlatArray.end(builder)
 
     @staticmethod
-    def create_shape_vector(
-        builder: _fbs.Builder, /, values: _fbs.Iterable[int]
-    ) -> int:
+    def create_shape_vector(builder: _fbs.Builder, /, values: _fbs.Ints) -> int:
         return _FlatArray.create_vector(builder, 0, values)
 
     @staticmethod
@@ -160,9 +147,7 @@ class FlatArrayBuilder(_fbs.TableBuilder, reader=FlatArray):
         return _FlatArray.start_vector(builder, 0, count)
 
     @staticmethod
-    def create_buffer_vector(
-        builder: _fbs.Builder, /, values: _fbs.Iterable[int]
-    ) -> int:
+    def create_buffer_vector(builder: _fbs.Builder, /, values: _fbs.Ints) -> int:
         """The elements, of type `dtype`, in `byteOrder`."""
         return _FlatArray.create_vector(builder, 1, values)
 
@@ -176,24 +161,12 @@ class FlatArrayBuilder(_fbs.TableBuilder, reader=FlatArray):
 class FlatVariableT(_fbs.TableObject):
     """A named input, weight or result."""
 
-    id: _graph_tuples.IntPairT | None = None
+    id: _fbs.Holds[_graph_tuples.IntPairT | None, _graph_tuples.IntPair] = _fbs.ABSENT
     name: str | None = None
-    shape: list[int] | None = None
-    ndarray: FlatArrayT | None = None
+    shape: _fbs.Holds[list[int] | None, _fbs.Ints] = _fbs.ABSENT
+    ndarray: _fbs.Holds[FlatArrayT | None, FlatArray] = _fbs.ABSENT
+    """Absent until the variable has a value."""
     device: int = 0
-
-    if _fbs.TYPE_CHECKING:
-
-        def __init__(
-            self,
-            *,
-            id: _graph_tuples.IntPairT | _graph_tuples.IntPair | None = ...,
-            name: str | None = ...,
-            shape: _fbs.Iterable[int] | None = ...,
-            ndarray: FlatArrayT | FlatArray | None = ...,
-            device: int = ...,
-        ) -> None:
-            """Readers and their vectors will do as values."""
 
 
 class FlatVariable(_fbs.Table[FlatVariableT]):
@@ -247,7 +220,7 @@ class FlatVariableBuilder(_fbs.TableBuilder, reader=FlatVariable):
         *,
         id: _graph_tuples.IntPairT | _graph_tuples.IntPair | int | None = None,
         name: str | int | None = None,
-        shape: _fbs.Iterable[int] | int | None = None,
+        shape: _fbs.Ints | int | None = None,
         ndarray: FlatArrayT | FlatArray | int | None = None,
         device: int = 0,
     ) -> int:
@@ -283,9 +256,7 @@ class FlatVariableBuilder(_fbs.TableBuilder, reader=FlatVariable):
         return _FlatVariable.end(builder)
 
     @staticmethod
-    def create_shape_vector(
-        builder: _fbs.Builder, /, values: _fbs.Iterable[int]
-    ) -> int:
+    def create_shape_vector(builder: _fbs.Builder, /, values: _fbs.Ints) -> int:
         return _FlatVariable.create_vector(builder, 2, values)
 
     @staticmethod

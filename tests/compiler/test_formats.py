@@ -27,6 +27,7 @@ table Numbered { id:int (key); }
 struct Q { p:P; ps:[P:2]; ns:[int:2]; }
 table K { id:string (key); } table L (original_order) { p:P (key); }
 union U { K }
+attribute "unit"; table Noted { n:int (unit: "m"); bs:[bool]; fs:[float]; }
 table All {
   a:bool; b:byte; c:ubyte; d:short; e:ushort; f:int = null; g:uint (hash: "fnv1_32");
   h:long; i:ulong; j:float = nan; k:double = inf; En:E; q:Q; s:string (shared);

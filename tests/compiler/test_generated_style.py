@@ -2,6 +2,7 @@
 
 import ast
 import random
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -124,7 +125,10 @@ def test_long_names_break_as_black_breaks_them(seed, tmp_path):
     text = unprotected((tmp_path / "out" / "long.py").read_text())
     assert black.format_str(text, mode=black.Mode()) == text
     # Without its trailing commas to go by, black still arrives at the same layout.
-    assert black.format_str(text, mode=black.Mode(magic_trailing_comma=False)) == text
+    # Only for a default after an annotation in parentheses do its two modes disagree.
+    other = black.format_str(text, mode=black.Mode(magic_trailing_comma=False))
+    default = re.compile(r"\) = \(\s*(_fbs\.\S+)\s*\)$", re.MULTILINE)
+    assert default.sub(r"\1", other) == default.sub(r"\1", text)
 
 
 def test_tflite_takes_fewer_lines_than_with_flatc(corpus, flatc, tmp_path):
@@ -148,6 +152,8 @@ def test_imports_only_the_standard_library_and_the_runtime():
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 imported.add(node.module)
     packages = {name.partition(".")[0] for name in imported}
+    # Only type checkers import this one, and they bring their own.
+    packages.discard("typing_extensions")
     assert packages - sys.stdlib_module_names == {"flatbuffers", "fbsgen_speedups"}
 
 
@@ -167,10 +173,10 @@ assert_type(m.name, str)
 assert_type(m.level, int | None)
 assert_type(m.weapons[1:].find("axe"), Weapon | None)
 assert_type(m.equipped, Weapon | Shield | None)
-MonsterT(weapons=[m.weapons[0]], path=m.path, equipped=m.equipped, tags=m.tags)
-MonsterT(weapons=m.path)  # type: ignore[arg-type]
-MonsterT(hp="many")  # type: ignore[arg-type]
-MonsterT(None)  # type: ignore[call-arg, misc, unused-ignore]
+MonsterT(name="", weapons=[m.weapons[0]], path=m.path, equipped=m.equipped, tags=m.tags)
+MonsterT(name="", weapons=m.path)  # type: ignore[arg-type]
+MonsterT(name="", hp="many")  # type: ignore[arg-type]
+MonsterT(None)  # type: ignore[call-arg, arg-type, misc, unused-ignore]
 m.name = "Elf"  # type: ignore[misc]
 """)
     check(sys.executable, "-m", "mypy", "--strict", "use.py", cwd=tmp_path)

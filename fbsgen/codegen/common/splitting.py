@@ -87,7 +87,11 @@ def split(statement: str, width: int) -> list[str]:
 
 @functools.lru_cache(maxsize=4096)
 def _layout(statement: str, width: int) -> str:
-    return "\n".join(_Splitter(width).lines(_Line(_tokenize(statement))))
+    lines = _Splitter(width).lines(_Line(_tokenize(statement)))
+    # Black formats twice, and its second pass changes a value that is left like this.
+    if lines[-1].startswith(") = ("):
+        raise UnknownShape
+    return "\n".join(lines)
 
 
 @dataclass

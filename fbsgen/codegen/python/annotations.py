@@ -11,6 +11,7 @@ from fbsgen.codegen.python.scope import RUNTIME, Scope
 # A union with more classes than this is spelled out once, as an alias.
 _MAX_INLINE_MEMBERS = 3
 _OBJECT = "T"
+_CONTAINERS: dict[type, str] = {ir.EnumRef: "Enums", ir.StructRef: "Structs"}
 
 
 def either(*options: str) -> str:
@@ -47,14 +48,38 @@ def member_types(union: ir.UnionRef, scope: Scope) -> list[ir.Element]:
 def _union_options(union: ir.UnionRef, scope: Scope, suffix: str) -> list[str]:
     module = scope.module
     members = list(dict.fromkeys(member_types(union, scope)))
+    # Another package's alias is not used: that package may know more or fewer members.
+    has_alias = (union.file, union.name) in module.package.union_aliases
+    if suffix and has_alias and len(members) > 1:
+        return [scope.type(union, suffix)]
     if len(members) <= _MAX_INLINE_MEMBERS:
         return [element_type(member, scope, suffix) for member in members]
     name = module.package.type_name(union.file, union.name)
     alias = module.private_name(f"{union.file} {suffix}", f"Any{name}{suffix}")
     if alias not in module.type_aliases:
-        options = (_aliased(m, Scope(module), suffix) for m in members)
+        options = [_aliased(m, Scope(module), suffix) for m in members]
         module.type_aliases[alias] = f"{RUNTIME}.Union[{', '.join(options)}]"
     return [alias]
+
+
+def alias_value(union: ir.UnionRef, scope: Scope) -> tuple[str, bool]:
+    """What a union's public alias stands for, and whether it has a class in quotes."""
+    members = list(dict.fromkeys(member_types(union, scope)))
+    classes = [element_type(member, scope, _OBJECT) for member in members]
+    late = [_is_half_imported(member, scope) for member in members]
+    classes = [literals.string(c) if q else c for c, q in zip(classes, late)]
+    # `|` takes no quotes, and a long chain of it would be slow to import.
+    if len(classes) > (1 if any(late) else _MAX_INLINE_MEMBERS):
+        return f"{RUNTIME}.Union[{', '.join(classes)}]", any(late)
+    return either(*classes), any(late)
+
+
+def _is_half_imported(member: ir.Element, scope: Scope) -> bool:
+    """Whether an import cycle may leave the class undefined when this module ends."""
+    file, package = scope.module.file, scope.module.package
+    return bool(file and package.may_import_in_a_cycle(file)) and scope.is_foreign(
+        member
+    )
 
 
 def _aliased(member: ir.Element, scope: Scope, suffix: str) -> str:
@@ -64,9 +89,8 @@ def _aliased(member: ir.Element, scope: Scope, suffix: str) -> str:
     may then be only half imported, and another package may lack an appended member.
     """
     module, name = scope.module, element_type(member, scope, suffix)
-    in_cycle = module.file and module.package.may_import_in_a_cycle(module.file)
     is_extern = isinstance(member, ir.Ref) and member.file in module.package.foreign
-    may_be_missing = is_extern or (in_cycle and scope.is_foreign(member))
+    may_be_missing = is_extern or _is_half_imported(member, scope)
     return literals.string(name) if may_be_missing else name
 
 
@@ -97,18 +121,42 @@ def reader_type(field: ir.Field, scope: Scope, in_struct: bool) -> str:
     return f"{RUNTIME + '.Vector' if field.is_tag else vector_class(element)}[{name}]"
 
 
+def is_required_argument(field: ir.Field) -> bool:
+    """Whether type checkers insist on the field when an object is made."""
+    return (field.required or field.key) and not field.is_tag
+
+
 def object_type(field: ir.Field, scope: Scope, in_struct: bool) -> str:
-    """The type of an object's attribute."""
-    if field.is_bytes:
-        return either(scope.builtin("bytes"), "None")
+    """The type that an object's attribute reads as."""
     options = _options(field.element, scope, _OBJECT)
     if field.is_tag:
         # A tag that is None is worked out from the class of its value.
         options.append("None")
-    if field.is_sequence:
+    if field.is_bytes:
+        options = [scope.builtin("bytes")]
+    elif field.is_sequence:
         options = [f"{scope.builtin('list')}[{either(*options)}]"]
-    always = in_struct or (field.scalar and not field.is_optional)
-    return either(*options) if always else either(*options, "None")
+    if field.is_optional or not (in_struct or field.scalar):
+        options.append("None")
+    if is_required_argument(field) and not field.is_optional:
+        # Only a union with no members is left with nothing.
+        options = [option for option in options if option != "None"] or ["None"]
+    return either(*options)
+
+
+def also_taken(field: ir.Field, scope: Scope) -> str:
+    """What packing takes for an object's attribute besides its own type, if anything."""
+    if field.is_sequence:
+        return either(*_sequence_options(field, scope, offsets=False))
+    own = _options(field.element, scope, _OBJECT)
+    return either(*(o for o in _options(field.element, scope, "") if o not in own))
+
+
+def key_type(key: ir.Field, scope: Scope) -> str:
+    """What `find` takes to search by this field."""
+    if key.is_sequence:
+        return _iterable(key.element, scope, offsets=False)
+    return either(*_value_options(key.element, scope))
 
 
 def values_type(field: ir.Field, scope: Scope) -> str:
@@ -139,29 +187,35 @@ def _values_options(field: ir.Field, scope: Scope, offsets: bool = True) -> list
 
 
 def _iterable(element: ir.Element, scope: Scope, offsets: bool) -> str:
+    """What packs as a vector of these. The support's aliases take in NumPy's arrays."""
+    if isinstance(element, ir.Scalar):
+        whole = "Ints" if element.is_integer else "Bools"
+        return f"{RUNTIME}.{'Floats' if element.is_float else whole}"
     options = _value_options(element, scope)
     if offsets and isinstance(element, ir.String | ir.TableRef | ir.UnionRef):
         options.append(scope.builtin("int"))
-    return f"{RUNTIME}.Iterable[{either(*options)}]"
+    container = _CONTAINERS.get(type(element), "Iterable")
+    return f"{RUNTIME}.{container}[{either(*options)}]"
 
 
-def argument_type(
-    field: ir.Field, scope: Scope, in_struct: bool, offsets: bool = True
-) -> str:
-    """What `create` takes or, without `offsets`, an object's constructor."""
-    element = field.element
+def _sequence_options(field: ir.Field, scope: Scope, offsets: bool) -> list[str]:
+    if field.is_tag:
+        return [f"{RUNTIME}.Iterable[{element_type(field.element, scope)} | None]"]
+    return _values_options(field, scope, offsets)
+
+
+def argument_type(field: ir.Field, scope: Scope, in_struct: bool) -> str:
+    """What `create` takes."""
     if field.scalar:
         return object_type(field, scope, in_struct)
-    if not field.is_sequence:
-        options = _value_options(element, scope)
-    elif field.is_tag:
-        options = [f"{RUNTIME}.Iterable[{element_type(element, scope)} | None]"]
+    if field.is_sequence:
+        options = _sequence_options(field, scope, offsets=True)
     else:
-        options = _values_options(field, scope, offsets)
+        options = _value_options(field.element, scope)
     if in_struct:
         return either(*options)
     # A struct is written inside its table, so it has no offset to pass.
-    if offsets and not field.is_struct:
+    if not field.is_struct:
         options.append(scope.builtin("int"))
     return either(*options, "None")
 

@@ -1,11 +1,14 @@
 """The view of a table or a struct: its object, reader, builder and description."""
 
+from itertools import takewhile
+
 from fbsgen import ir
 from fbsgen.codegen.common import literals
 from fbsgen.codegen.python import annotations, expressions, names, widths
 from fbsgen.codegen.python.builder_view import BuilderView
 from fbsgen.codegen.python.reader_view import ReaderView
 from fbsgen.codegen.python.scope import RUNTIME, Module, Scope, description_name
+from fbsgen.frontend.attributes import BUILT_IN_ATTRIBUTES
 
 Fields = dict[str, ir.Field]
 
@@ -41,19 +44,31 @@ class ObjectView:
             if f.tag_field and f.union and not _shares_a_class(f.union, scope)
         }
         held = {name: f for name, f in fields.items() if f.id not in implied}
-        self.attributes = []
-        for name, field in held.items():
-            default = expressions.object_default(field, scope)
-            if in_struct and not field.scalar:
-                default = f"{RUNTIME}.ZEROED"
-            annotation = annotations.object_type(field, scope, in_struct)
-            self.attributes.append(expressions.variable(name, annotation, default))
-        # The constructor is declared only if it takes more than the attributes hold.
-        self.parameters = []
-        if not all(map(_takes_only_its_own_type, fields.values())):
-            for name, field in held.items():
-                taken = annotations.argument_type(field, scope, in_struct, False)
-                self.parameters.append(expressions.variable(name, taken, "..."))
+        required = {n for n, f in held.items() if annotations.is_required_argument(f)}
+        if in_struct and required:
+            # A positional argument with a default cannot come before one without.
+            required |= set(takewhile(lambda name: name not in required, held))
+        # The declaration and the docstring of each attribute.
+        self.attributes = [
+            (
+                _attribute(n, f, n in required, in_struct, scope),
+                literals.docstring(f.doc),
+            )
+            for n, f in held.items()
+        ]
+
+
+def _attribute(
+    name: str, field: ir.Field, is_required: bool, in_struct: bool, scope: Scope
+) -> str:
+    annotation = annotations.object_type(field, scope, in_struct)
+    default = expressions.object_default(field, scope)
+    if taken := annotations.also_taken(field, scope):
+        annotation = f"{RUNTIME}.Holds[{annotation}, {taken}]"
+        default = f"{RUNTIME}.{'ZEROED' if in_struct else 'ABSENT'}"
+    if is_required:
+        default = f"{RUNTIME}.required()"
+    return expressions.variable(name, annotation, default)
 
 
 def _compound_options(compound: ir.Compound, module: Module) -> list[str]:
@@ -101,6 +116,7 @@ def _described(name: str, field: ir.Field, in_struct: bool, scope: Scope) -> str
         "flexbuffer": "flexbuffer" in field.attributes,
         "force_align": field.force_align > 1 and field.force_align,
         "nested": field.nested_root and scope.type(field.nested_root),
+        "attributes": _own_attributes(field),
     }
     arguments = [
         str(field.offset if in_struct else field.id),
@@ -125,9 +141,14 @@ def _described_default(field: ir.Field, scope: Scope) -> str:
     return expressions.default_value(field, scope)
 
 
-def _takes_only_its_own_type(field: ir.Field) -> bool:
-    is_plain = isinstance(field.element, ir.Scalar | ir.EnumRef | ir.String)
-    return is_plain and not field.is_sequence
+def _own_attributes(field: ir.Field) -> str:
+    """The attributes that the schema's author declared, as a dict, if there are any."""
+    pairs = [
+        f"{literals.string(name)}: {literals.string(value)}"
+        for name, value in field.attributes.items()
+        if name not in BUILT_IN_ATTRIBUTES and name != OMITS_DEFAULT
+    ]
+    return f"{{{', '.join(pairs)}}}" if pairs else ""
 
 
 def _shares_a_class(union: ir.UnionRef, scope: Scope) -> bool:

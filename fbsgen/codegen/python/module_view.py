@@ -5,7 +5,7 @@ A view holds what a template lays out. Every string in one is finished Python so
 
 from fbsgen import ir
 from fbsgen.codegen.common import header, literals
-from fbsgen.codegen.python import names
+from fbsgen.codegen.python import annotations, names
 from fbsgen.codegen.python.compound_view import CompoundView
 from fbsgen.codegen.python.outlines import outlines_for_types
 from fbsgen.codegen.python.package import Package
@@ -84,3 +84,7 @@ class UnionView:
             if member.type
         }
         self.description = module.private_name("union", f"{self.tags}_members")
+        ref = ir.UnionRef(union.file, union.full_name, union.underlying)
+        # The public name for the members' objects, if it has one, and what it names.
+        self.alias = module.package.union_aliases.get((union.file, union.full_name))
+        self.aliased, self.is_late = annotations.alias_value(ref, scope)

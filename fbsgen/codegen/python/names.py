@@ -1,5 +1,9 @@
 """The Python name of every type, field and enum member."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
 from fbsgen import ir
 from fbsgen.codegen.common.identifiers import (
     RESERVED_FOR_FIELDS,
@@ -8,6 +12,7 @@ from fbsgen.codegen.common.identifiers import (
     public,
     snake_case,
 )
+from fbsgen.codegen.common.includes import files_of
 
 COMPOUND_SUFFIXES = ("T", "Builder")
 
@@ -31,6 +36,31 @@ def type_names(file: ir.File) -> dict[str, str]:
         for claimed in (wanted, *(name + suffix for suffix in ("", *suffixes))):
             namespaces.setdefault(claimed, item.namespace)
     return names
+
+
+def union_aliases(
+    files: Iterable[ir.File], schema: ir.Schema, spelled: Mapping[Path, dict[str, str]]
+) -> dict[tuple[Path, str], str]:
+    """The alias of each union's objects, such as `EquipmentT`, by file and full name.
+
+    `spelled` has the `type_names` of each file. An alias claims no name, as that would
+    rename a class that stored pickles refer to. It is left out where its file, or one
+    that the file includes, has a class of that name.
+    """
+    holders = defaultdict(set)
+    for item in schema.types():
+        suffixes = COMPOUND_SUFFIXES if isinstance(item, ir.Compound) else ()
+        for suffix in ("", *suffixes):
+            holders[spelled[item.file][item.full_name] + suffix].add(item.file)
+    aliases = {}
+    for file in files:
+        for item in file.types:
+            if isinstance(item, ir.Union) and any(m.type for m in item.members):
+                alias = spelled[file.path][item.full_name] + "T"
+                visible = files_of(schema, file) if alias in holders else []
+                if not any(other.path in holders[alias] for other in visible):
+                    aliases[file.path, item.full_name] = alias
+    return aliases
 
 
 def field_names(compound: ir.Compound) -> dict[str, str]:

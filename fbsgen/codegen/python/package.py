@@ -37,6 +37,7 @@ class Package:
         self.identifiers = file_identifiers(schema, entry)
         self.long_prefixed = widths.long_prefixed_tables(schema)
         self._type_names = {p: names.type_names(f) for p, f in schema.files.items()}
+        self.union_aliases = names.union_aliases(self.files, schema, self._type_names)
         self._members: dict[ir.Ref, dict[int, str]] = {}
         self._reaching_a_cycle = _files_reaching_a_cycle(self.files, schema)
 

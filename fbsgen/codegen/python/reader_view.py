@@ -40,6 +40,8 @@ class ReaderView:
         derived = (name + ending for name in fields for ending in _ENDINGS)
         scope = Scope(module, {*_LOCAL_NAMES, *derived})
         self.property = scope.builtin("property") if fields else ""
+        key = next((field for field in fields.values() if field.key), None)
+        self.key_type = annotations.key_type(key, scope) if key else ""
         self.accessors: list[Accessor] = []
         for name, field in fields.items():
             position = field.offset if in_struct else field.id

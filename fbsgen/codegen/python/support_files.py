@@ -13,6 +13,17 @@ from fbsgen.codegen.python.scope import SUPPORT_MODULE
 
 # In a project for a newer Python, ruff would rewrite what Python 3.10 needs.
 _KEEP_OLD_SYNTAX = "# ruff: noqa: UP035, UP040, UP046, UP047, RUF100"
+# mypy checks the support strictly. pyright infers otherwise in places, and must not
+# report those in a copy that its user cannot edit.
+_PYRIGHT_RULES = (
+    "ArgumentType AttributeAccessIssue IncompatibleMethodOverride"
+    " IncompatibleVariableOverride InvalidTypeForm MissingImports MissingModuleSource"
+    " OperatorIssue OptionalCall OptionalIterable OptionalMemberAccess"
+    " PossiblyUnboundVariable ReturnType"
+)
+_QUIET_PYRIGHT = "# pyright: " + ", ".join(
+    f"report{rule}=false" for rule in _PYRIGHT_RULES.split()
+)
 # Code review on GitHub folds the files that are marked so.
 _ATTRIBUTES = {
     PurePosixPath(SUPPORT_PACKAGE, ".gitattributes"): (
@@ -24,7 +35,7 @@ _RUNTIME_PACKAGE = "fbsgen_runtime"
 
 
 def copied_support() -> dict[PurePosixPath, str]:
-    top = f"{header.SUPPORT}\n# fmt: off\n{_KEEP_OLD_SYNTAX}\n"
+    top = f"{header.SUPPORT}\n# fmt: off\n{_KEEP_OLD_SYNTAX}\n{_QUIET_PYRIGHT}\n"
     sources = _sources(resources.files("fbsgen") / "support", SUPPORT_PACKAGE)
     return {PurePosixPath(path): top + text for path, text in sources} | _ATTRIBUTES
 

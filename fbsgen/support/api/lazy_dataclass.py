@@ -10,7 +10,8 @@ import functools
 import sys
 from typing import TYPE_CHECKING, Any
 
-from ..descriptors import SINGLE, Field, StructType
+from ..descriptors import SINGLE, Field, Scalar, StructType
+from .annotations import held_type, required
 
 # The attributes that the standard decorator makes.
 _MADE = "__init__", "__dataclass_fields__", "__dataclass_params__", "__match_args__"
@@ -37,24 +38,22 @@ class _Deferred:
 
         declared, slotted = self._declared, self._slotted
         namespace = {"__module__": declared.__module__, "__doc__": declared.__name__}
-        annotations = declared.__annotations__
+        annotations = {n: held_type(a) for n, a in declared.__annotations__.items()}
         # Only a table's fields are keyword-only, and only its object has a mark.
         kw_only = self._kw_only
         bases = (_mark_carrier(),) if kw_only else ()
         twin: Any = type(declared.__name__, bases, namespace)
         twin.__annotations__ = annotations
-        for name in annotations:
-            default = vars(declared)[name]
-            if default is ZEROED:
-                zeros = functools.partial(_zeros, slotted._descriptor.by_name[name])
-                default = dataclasses.field(default_factory=zeros)
-            setattr(twin, name, default)
+        fields = slotted._descriptor.object_fields
+        for index, field in enumerate(fields):
+            declaration = _dataclass_field(field, index, vars(declared)[field.name])
+            setattr(twin, field.name, declaration)
         is_wide = kw_only and len(annotations) > _MAX_ORDINARY_FIELDS
         dataclasses.dataclass(
             twin, init=not is_wide, eq=False, repr=False, kw_only=kw_only
         )
         if is_wide:
-            twin.__init__ = _wide_init(declared)
+            twin.__init__ = _wide_init(twin)
             twin.__dataclass_params__.init = True
         elif kw_only:
             _hide_mark(twin.__init__)
@@ -147,6 +146,25 @@ def _wide_init(declared: type) -> Any:
     return interning
 
 
+def _dataclass_field(field: Field, index: int, default: Any) -> Any:
+    """A field with its metadata. `default` is what the generated class gave it."""
+    import dataclasses
+
+    is_in_struct = field.slot < 0
+    metadata = {
+        "name": field.schema_name,
+        "id": index if is_in_struct else field.slot,
+        "attributes": dict(field.attributes),
+    }
+    if default is required:
+        is_number = isinstance(field.element, Scalar) and field.shape is SINGLE
+        default = field.default if is_number else ZEROED if is_in_struct else None
+    if default is ZEROED:
+        zeros = functools.partial(_zeros, field)
+        return dataclasses.field(default_factory=zeros, metadata=metadata)
+    return dataclasses.field(default=default, metadata=metadata)
+
+
 def _zeros(field: Field) -> Any:
     if not isinstance(field.element, StructType):
         return [field.scalar.zero] * field.length
@@ -165,9 +183,18 @@ def _slotted_dataclass(declared: type, kw_only: bool) -> Any:
     return slotted
 
 
-# Type checkers see the standard decorator, whose effect this one has, slots aside.
 if TYPE_CHECKING:
-    from dataclasses import dataclass
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    from typing_extensions import dataclass_transform
+
+    C = TypeVar("C", bound=type)
+
+    # With the standard decorator, mypy would not see through a required `Holds`.
+    @dataclass_transform(field_specifiers=(required,))
+    def dataclass(*, kw_only: bool) -> Callable[[C], C]: ...
+
 else:
 
     def dataclass(*, kw_only: bool) -> Any:

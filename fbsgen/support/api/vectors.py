@@ -26,6 +26,26 @@ scalars = Deferred(_scalars)
 
 T = TypeVar("T")
 V = TypeVar("V", bound="Vector[Any]")
+Key = TypeVar("Key")
+
+if TYPE_CHECKING:
+    from typing import Protocol
+
+    Key_co = TypeVar("Key_co", covariant=True)
+
+    class _Keyed(Protocol[Key_co]):
+        """A reader with a key field. Its class declares the key's type as `__key__`."""
+
+        @property
+        def __key__(self) -> Key_co: ...
+
+    class _KeyedVector(Protocol[Key_co]):
+        def __iter__(self) -> Iterator[_Keyed[Key_co]]: ...
+
+        def _find(self, key: Any, assume_sorted: bool, /) -> Any: ...
+
+else:
+    _KeyedVector = Sequence
 
 
 class Vector(VectorBase, Sequence[T]):
@@ -93,7 +113,9 @@ class _CompoundVector(Vector[T]):
 
     __slots__ = ()
 
-    def find(self, key: Any, *, assume_sorted: bool = False) -> T | None:
+    def find(
+        self: _KeyedVector[Key], key: Key, *, assume_sorted: bool = False
+    ) -> T | None:
         """The element with this key, or None. The elements may be in any order.
 
         With `assume_sorted`, a binary search has the last word.
