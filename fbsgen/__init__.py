@@ -1,6 +1,9 @@
 """Typed, fast Python builders and readers from FlatBuffers schemas.
 
-The names listed here are public. Every submodule is internal.
+The names listed here are public. Every submodule but `testing` is internal.
+
+PYTEST_DONT_REWRITE: without this mark, pytest warns if a program has imported this
+package before it starts pytest, because the package holds a plugin.
 """
 
 import os

@@ -11,7 +11,7 @@ import tomllib
 from helpers.packages import import_package
 from helpers.tools import REPOSITORY, need_module
 
-import fbsgen
+import fbsgen.testing
 from fbsgen.cli.main import _parser
 from fbsgen.project import config
 
@@ -128,6 +128,10 @@ def test_names_of_fbsgen():
     fields = {field.name for field in dataclasses.fields(fbsgen.Diagnostic)} - INTERNAL
     wanted = exported(fbsgen) | fields | set(vars(fbsgen.SchemaError([])))
     assert wanted - quoted(section("functions", "fbsgen")) == set()
+
+
+def test_names_of_fbsgen_testing():
+    assert exported(fbsgen.testing) <= quoted(section("functions", "fbsgen.testing"))
 
 
 def test_names_of_fbs_support(package):
