@@ -5,7 +5,8 @@ import random
 from contextlib import suppress
 
 import pytest
-from helpers import corpus, random_values
+from helpers import corpus
+from helpers.drawing import random_object
 from helpers.listings import check_tiling, ranges
 from helpers.packages import Generated
 from helpers.random_schemas import RandomSchema
@@ -32,8 +33,7 @@ def case(request, tmp_path_factory):
     path.write_text(RandomSchema(rng, f"inside{seed}", offset64=seed % 3 == 2).text)
     package = Generated(path, folder)
     root = package.root
-    samples = [random_values.random_record(rng, package, root) for _ in range(4)]
-    buffers = [random_values.to_object(package, root, s).to_bytes() for s in samples]
+    buffers = [random_object(rng, package).to_bytes() for _ in range(4)]
     return load_schema(path, ()).reader(root), buffers, rng
 
 

@@ -5,9 +5,9 @@ import random
 import re
 
 import pytest
+from helpers.drawing import random_object
 from helpers.packages import Generated
 from helpers.random_schemas import SCALARS, RandomSchema
-from helpers.random_values import random_record, to_object
 from helpers.values import live_fields, member_type
 
 import fbsgen
@@ -146,9 +146,7 @@ def test_safe_edits_keep_data_readable(tmp_path):
             safe += new_text != text
             new = Generated(new_path, tmp_path)
             for writer in (old, new) * 3:
-                data = to_object(
-                    writer, writer.root, random_record(rng, writer, writer.root)
-                ).to_bytes()
+                data = random_object(rng, writer).to_bytes()
                 assert_reads_alike(
                     *((p, p.root, p.cls(p.root).verify(data)) for p in (old, new))
                 )

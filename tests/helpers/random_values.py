@@ -1,4 +1,8 @@
-"""Seeded random values in flatc's JSON form, and three ways to write them."""
+"""Seeded random values in flatc's JSON form, and three ways to write them.
+
+They come from the IR, so they can judge the descriptors, and they include enum numbers
+that no member names. A test that needs only valid objects uses `drawing.py`.
+"""
 
 import math
 

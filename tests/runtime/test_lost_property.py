@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from helpers import random_values
+from helpers.drawing import random_object
 from helpers.evolution import with_field, with_member
 from helpers.packages import Generated
 from helpers.random_schemas import RandomSchema
@@ -43,15 +43,14 @@ def outcomes(seed, folder):
     old, new = packages
     for _ in range(VALUES_PER_SCHEMA):
         name = f"evolving.{rng.choice(schema.tables)}"
-        data = random_values.random_record(rng, new, new.table(name))
-        written = random_values.to_object(new, new.table(name), data)
+        written = random_object(rng, new, new.table(name))
         prefixed = rng.random() < 0.3
         buffer = written.to_bytes(size_prefixed=prefixed)
         own = new.cls(new.table(name)).verify(buffer, size_prefixed=prefixed)
         assert new.support.lost_on_unpack(own) == []
         reader = old.cls(old.table(name)).verify(buffer, size_prefixed=prefixed)
         lines = old.support.lost_on_unpack(reader)
-        assert (not lines) == survives(reader, own.unpack()), (seed, lines, data)
+        assert (not lines) == survives(reader, own.unpack()), (seed, lines, written)
         yield bool(lines)
 
 

@@ -4,7 +4,7 @@ import pickle
 import random
 
 import pytest
-from helpers import random_values
+from helpers.drawing import random_object
 from helpers.packages import Generated
 from helpers.random_schemas import RandomSchema
 
@@ -33,8 +33,7 @@ def test_parts_and_trailing_bytes_of_random_buffers(seed, tmp_path):
     support, count = package.support, 0
     for _ in range(25):
         ref = package.table(f"parts.{rng.choice(schema.tables)}")
-        values = random_values.random_record(rng, package, ref)
-        data = random_values.to_object(package, ref, values).to_bytes()
+        data = random_object(rng, package, ref).to_bytes()
         root = package.cls(ref).verify(data + b"\0\0\0\0tail")
         assert support.trailing_bytes(root) == b"\0\0\0\0tail"
         for part in parts_of(root, support):

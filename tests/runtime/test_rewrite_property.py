@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import flatbuffers
 import pytest
-from helpers import random_values
+from helpers.drawing import random_object
 from helpers.evolution import with_field, with_member
 from helpers.packages import Generated
 from helpers.random_schemas import RandomSchema
@@ -155,13 +155,13 @@ def outcomes(seed, folder):
     for _ in range(VALUES_PER_SCHEMA):
         name = f"evolving.{rng.choice(schema.tables)}"
         old, ref = Older(older, older.table(name)), newer.table(name)
-        values = random_values.random_record(rng, newer, ref)
-        data = random_values.to_object(newer, ref, values).to_bytes()
+        written = random_object(rng, newer, ref)
+        data = written.to_bytes()
         read = newer.cls(ref, "T").from_bytes
         known_part = old.cls("T").from_bytes(data, ignore_unknown=True).to_bytes()
         has_unknown = read(known_part) != read(data)
         for route in ROUTES:
-            result, case = rewritten(route, old, data), (seed, route.__name__, values)
+            result, case = rewritten(route, old, data), (seed, route.__name__, written)
             assert read(result) == read(data) if result else has_unknown, case
             assert read(route(old, known_part)) == read(known_part), case
         assert rewritten(by_object, old, known_part + b"\1") is None

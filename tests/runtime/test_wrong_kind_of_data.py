@@ -8,8 +8,8 @@ import struct
 
 import flatbuffers
 import pytest
-from helpers import random_values
 from helpers.corpus import BUFFERS, each
+from helpers.drawing import random_object
 from helpers.packages import Generated
 from helpers.random_schemas import RandomSchema
 
@@ -87,8 +87,7 @@ def test_random_buffers_with_and_without_a_prefix(seed, tmp_path):
     package = Generated(path, tmp_path)
     root, support = package.root, support_of(package.main)
     for _ in range(10):
-        data = random_values.random_record(rng, package, root)
-        value = random_values.to_object(package, root, data)
+        value = random_object(rng, package)
         plain, classes = value.to_bytes(), (package.cls(root), type(value))
         check_prefix_is_told_apart(
             support, *classes, plain, value.to_bytes(size_prefixed=True)

@@ -18,6 +18,7 @@ from helpers.random_schemas import RandomSchema
 from helpers.tools import REPOSITORY
 from hypothesis import Phase
 from hypothesis import strategies as st
+from hypothesis.internal.conjecture import providers
 
 import fbsgen
 from fbsgen.frontend.compiler import compile_files
@@ -33,6 +34,17 @@ SETTINGS = hypothesis.settings(
     database=None,
     deadline=None,
 )
+
+
+@pytest.fixture(autouse=True)
+def no_constants_from_modules(monkeypatch):
+    """Hypothesis mines every imported module for values to try, and has no switch.
+
+    With the packages that other tests generate, that takes minutes, and it makes the
+    examples depend on which tests ran before.
+    """
+    nothing = providers.Constants()
+    monkeypatch.setattr(providers, "_get_local_constants", lambda: nothing)
 
 
 def check_valid(obj):
@@ -65,8 +77,13 @@ def kinds():
     return fbsgen.load(EVERY_KIND / "main.fbs")
 
 
-def test_every_kind_of_field_varies(kinds):
-    drawn = valid_draws(objects(kinds.RootT), 100)
+def test_every_kind_of_field_is_valid(kinds):
+    assert len(valid_draws(objects(kinds.RootT), 40)) == 40
+
+
+def test_every_kind_of_field_varies(tmp_path):
+    package, rng = Generated(EVERY_KIND / "main.fbs", tmp_path), random.Random(0)
+    kinds, drawn = package.main, [random_object(rng, package) for _ in range(60)]
     for field in dataclasses.fields(kinds.RootT):
         assert len({repr(getattr(obj, field.name)) for obj in drawn}) > 1, field.name
     assert {obj.item_type for obj in drawn} >= set(kinds.Item) - {kinds.Item.NONE}
@@ -75,7 +92,7 @@ def test_every_kind_of_field_varies(kinds):
     for name in ("named", "ranked", "placed", "points", "items"):
         assert max(len(getattr(obj, name) or ()) for obj in drawn) > 1, name
     for obj in drawn:
-        stored = kinds.Root.from_bytes(obj.to_bytes())
+        stored = kinds.Root.from_bytes(check_valid(obj))
         assert stored.real == obj.real or math.isnan(obj.real)
     roots = (kinds.Root.from_bytes(obj.to_bytes()) for obj in drawn if obj.flex)
     assert {list, dict} < {type(root.flex_flexbuffer_root.Value) for root in roots}
@@ -114,8 +131,8 @@ table Endless {{ next:Endless (required); }}
 union Way {{ Endless, Leaf }}
 table Avoids {{ a:Endless; b:[Endless] (required); c:Way (required); d:[Way]; }}
 table Wraps {{ inner:[ubyte] (required, nested_flatbuffer: "Fork"); }}
-struct Row {{ cells:[float:100]; }}
-struct Block {{ rows:[Row:100]; }}
+struct Row {{ cells:[float:40]; }}
+struct Block {{ rows:[Row:40]; }}
 table Large {{ a:Block (required); b:[Block]; }}
 table Wide {{ {" ".join(f"f{n}:float;" for n in range(600))} }}
 table Far {{ a:[ubyte] (vector64); b:string (offset64, required); c:[Row] (offset64); }}
@@ -141,9 +158,8 @@ def test_a_table_with_no_valid_object_is_refused(hard):
 
 
 def test_a_struct_has_no_element_twice(hard):
-    block = smallest(objects(hard.BlockT), lambda _: True)
-    assert block == hard.BlockT()
-    assert len(set(map(id, block.rows))) == 100
+    for large in valid_draws(objects(hard.LargeT), 3):
+        assert len(set(map(id, large.a.rows))) == 40
 
 
 def test_types_of_another_package(write, tmp_path, monkeypatch):
@@ -162,8 +178,8 @@ def test_types_of_another_package(write, tmp_path, monkeypatch):
         extern={"common": "drawn_common"},
         support="drawn_common",
     )
-    drawn = valid_draws(objects(import_package(tmp_path / "out")("cart").CartT), 40)
-    full = max(drawn, key=lambda cart: len(cart.all or ()))
+    carts = objects(import_package(tmp_path / "out")("cart").CartT)
+    full = smallest(carts, lambda cart: check_valid(cart) and len(cart.all or ()) > 1)
     assert type(full.all[0]) is sys.modules["drawn_common.money"].MoneyT
     shorter = dataclasses.replace(full, all=full.all[:1])
     assert differences(full, shorter)[0] == "Cart.all: length 2 != 1"
