@@ -1,31 +1,31 @@
-"""A JSON Schema for the JSON that `to_json` writes."""
+"""A JSON Schema document for the JSON that `to_json` writes.
 
-import re
-import sys
+The rules are in `support/json_schema.py`, since pydantic needs them at run time too.
+They are written for descriptors, so this module describes the IR's types as such.
+"""
+
 from typing import Any
 
 from fbsgen import ir
 from fbsgen.codegen.common.includes import files_of
-
-Json = dict[str, Any]
+from fbsgen.support import descriptors
+from fbsgen.support.descriptors import ARRAY, FLOAT32, SINGLE, STRING, VECTOR, Field
+from fbsgen.support.json_schema import Defined, Definitions, Json, definition_name
 
 _DIALECT = "https://json-schema.org/draft/2019-09/schema"
-# Halfway from the largest float to the next power of two, so it rounds to infinity.
-_FLOAT_LIMIT = 2.0**128 - 2.0**103
-_NOT_FINITE = ("nan", "inf", "-inf")
-# The hyphen keeps this definition's name apart from those of the schema's types.
-_FLOAT = "float-32"
 
 
 def json_schema(schema: ir.Schema, entry: ir.File) -> Json:
     """Every type is in `$defs`, by its full name. The root type, if any, is `$ref`."""
+    writer = _IrDefinitions(schema)
     definitions = {
-        item.full_name: _description(item) | _definition(item, schema)
+        item.full_name: writer.of(item)
         for file in files_of(schema, entry)
         for item in file.types
     }
+    definitions[definition_name(FLOAT32)] = writer.definition(FLOAT32)
     root = _reference(entry.root_type.name) if entry.root_type else {}
-    return {"$schema": _DIALECT, **root, "$defs": definitions | {_FLOAT: _float32()}}
+    return {"$schema": _DIALECT, **root, "$defs": definitions}
 
 
 def _reference(name: str) -> Json:
@@ -37,111 +37,74 @@ def _description(node: ir.Node) -> Json:
     return {"description": text} if text else {}
 
 
-def _definition(item: ir.Enum | ir.Compound, schema: ir.Schema) -> Json:
-    if isinstance(item, ir.Compound):
-        return _compound(item, schema)
-    names = [member.name for member in item.members]
-    if isinstance(item, ir.Union):
-        return {"enum": [*names, *sorted({member.value for member in item.members})]}
-    named: Json = {"enum": names}
-    if item.bit_flags:
-        flag = f"({'|'.join(map(re.escape, names))})"
-        named = {"type": "string", "pattern": f"^{flag}( {flag})*$"}
-    # A value without a name is written as its number.
-    return {"anyOf": [named, _scalar(item.underlying)]}
+class _IrDefinitions(Definitions):
+    """Its descriptors have no classes, and only the facts that the rules ask for."""
 
+    def __init__(self, schema: ir.Schema) -> None:
+        self._schema = schema
+        self._annotations: dict[Field, Json] = {}
 
-def _compound(compound: ir.Compound, schema: ir.Schema) -> Json:
-    is_struct = isinstance(compound, ir.Struct)
-    properties = {f.name: _property(f, schema) for f in compound.stored_fields}
-    in_use = [field for field in compound.fields if not field.deprecated]
-    optional_parts = {
-        "required": [field.name for field in in_use if is_struct or field.required],
-        "allOf": [rule for field in in_use for rule in _union_rules(field, schema)],
-    }
-    return {
-        "type": "object",
-        "properties": properties | {"$schema": {"type": "string"}},
-        "additionalProperties": False,
-        **{keyword: part for keyword, part in optional_parts.items() if part},
-    }
+    def reference(self, type_: Defined) -> Json:
+        return _reference(definition_name(type_))
 
+    def annotations(self, field: Field) -> Json:
+        return self._annotations[field]
 
-def _property(field: ir.Field, schema: ir.Schema) -> Json:
-    deprecated = {"deprecated": True} if field.deprecated else {}
-    return _description(field) | _value(field, schema) | deprecated
+    def of(self, item: ir.Enum | ir.Compound) -> Json:
+        if isinstance(item, ir.Enum):
+            return _description(item) | self.definition(self._enum(item))
+        is_struct = isinstance(item, ir.Struct)
+        cls = descriptors.StructType if is_struct else descriptors.TableType
+        rules = self.definition(cls(fields=self._fields(item)))
+        # A file may name its JSON Schema, so that an editor finds it.
+        rules["properties"]["$schema"] = {"type": "string"}
+        return _description(item) | rules
 
+    def _fields(self, compound: ir.Compound) -> list[Field]:
+        fields: list[Field] = []
+        for field in compound.stored_fields:
+            in_use = not field.deprecated
+            shape = ARRAY if field.is_array else VECTOR if field.is_vector else SINGLE
+            described = Field(
+                schema_name=field.name,
+                element=self._element_of(field.element),
+                shape=shape,
+                length=field.length,
+                optional=field.is_optional,
+                required=field.required and in_use,
+                hash=field.attributes.get("hash", ""),
+                flexbuffer="flexbuffer" in field.attributes,
+                nested=field.nested_root and self._element_of(field.nested_root),
+                tag_field=fields[-1] if field.union and in_use else None,
+            )
+            deprecated = {} if in_use else {"deprecated": True}
+            self._annotations[described] = _description(field) | deprecated
+            fields.append(described)
+        return fields
 
-def _value(field: ir.Field, schema: ir.Schema) -> Json:
-    if "flexbuffer" in field.attributes:
-        return {}
-    element = _element(field.element, schema)
-    if "hash" in field.attributes:
-        element = {"anyOf": [element, {"type": "string"}]}
-    if field.is_optional or (field.union and field.is_vector):
-        element = {"anyOf": [element, {"type": "null"}]}
-    array = {"type": "array", "items": element}
-    if field.is_array:
-        return array | {"minItems": field.length, "maxItems": field.length}
-    if field.nested_root:
-        return {"anyOf": [_reference(field.nested_root.name), array]}
-    return array if field.is_vector else element
+    def _element_of(self, element: ir.Element) -> Any:
+        match element:
+            case ir.Scalar():
+                return getattr(descriptors, element.name)
+            case ir.String():
+                return STRING
+            case ir.UnionRef():
+                return self._enum(self._schema.enum(element))
+            case ir.Ref():
+                # The rules only refer to this type, for which its name is enough.
+                return descriptors.CompoundType(name=element.name)
 
-
-def _element(element: ir.Element, schema: ir.Schema) -> Json:
-    match element:
-        case ir.Scalar():
-            return _scalar(element)
-        case ir.String():
-            return {"type": "string"}
-        case ir.UnionRef():
-            types = dict.fromkeys(m.type for m in schema.enum(element).members)
-            choices = [_element(type_, schema) for type_ in types if type_]
-            return {"anyOf": choices or [False]}
-        case ir.Ref():
-            return _reference(element.name)
-
-
-def _scalar(scalar: ir.Scalar) -> Json:
-    if scalar.is_integer:
-        return {"type": "integer", "minimum": scalar.minimum, "maximum": scalar.maximum}
-    if scalar is ir.Scalar.FLOAT32:
-        return _reference(_FLOAT)
-    if scalar is ir.Scalar.FLOAT64:
-        return {"anyOf": [{"type": "number"}, {"enum": list(_NOT_FINITE)}]}
-    return {"type": "boolean"}
-
-
-def _float32() -> Json:
-    """Any number that a 32-bit float can hold.
-
-    A dict or a lenient parser can also give an infinity. JSON Schema cannot spell
-    one, so the last two ranges admit whatever lies past the largest double.
-    """
-    ranges = (
-        {"exclusiveMinimum": -_FLOAT_LIMIT, "exclusiveMaximum": _FLOAT_LIMIT},
-        {"exclusiveMinimum": sys.float_info.max},
-        {"exclusiveMaximum": -sys.float_info.max},
-    )
-    numbers = [{"type": "number", **limits} for limits in ranges]
-    return {"anyOf": [*numbers, {"enum": list(_NOT_FINITE)}]}
-
-
-def _union_rules(field: ir.Field, schema: ir.Schema) -> list[Json]:
-    """A value needs its tag, and a single tag decides the value's type."""
-    if not (field.union and field.tag_field):
-        return []
-    name, tag = field.name, field.tag_field.name
-    if field.is_vector:
-        return [{"dependentRequired": {name: [tag], tag: [name]}}]
-    rules: list[Json] = [{"dependentRequired": {name: [tag]}}]
-    for member in schema.enum(field.union).members:
-        tags = {"enum": [member.name, member.value]}
-        then: Json = {"not": {"required": [name]}}
-        if member.type:
-            value = _element(member.type, schema)
-            then = {"properties": {name: value}, "required": [name]}
-        rules.append(
-            {"if": {"properties": {tag: tags}, "required": [tag]}, "then": then}
+    def _enum(self, enum: ir.Enum) -> Defined:
+        described = descriptors.EnumType(
+            **vars(self._element_of(enum.underlying)),
+            full_name=enum.full_name,
+            is_flags=enum.bit_flags,
+            numbers={member.name: member.value for member in enum.members},
         )
-    return rules
+        if not isinstance(enum, ir.Union):
+            return described
+        types = {m.type: self._element_of(m.type) for m in enum.members if m.type}
+        members = {m.value: types[m.type] for m in enum.members if m.type}
+        return descriptors.UnionType(
+            name=enum.full_name, tags=described, members=members
+        )

@@ -156,8 +156,8 @@ cdef class Codec(Compound):
         return object_of_json(self, text, ignore_unknown)
 
     @declinable
-    def to_dict(self, reader, defaults):
-        return dict_of_reader(self, reader, defaults)
+    def to_dict(self, reader, defaults, keep_bytes):
+        return dict_of_reader(self, reader, defaults, keep_bytes)
 
     @declinable
     def from_dict(self, mapping, ignore_unknown):

@@ -206,6 +206,9 @@ cdef class JsonText(JsonOutput):
 @cython.final
 @cython.no_gc
 cdef class PlainValues(JsonOutput):
+    # Whether a `[ubyte]` is given as bytes, and not as a list of numbers.
+    cdef bint keep_bytes
+
     cdef inline object string(self, int64_t pos):
         return text_at(self.span, pos)
 

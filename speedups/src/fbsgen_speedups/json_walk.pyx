@@ -17,10 +17,10 @@ cdef str json_of_reader(Compound compound, reader, options):
     return text.finish()
 
 
-cdef dict dict_of_reader(Compound compound, reader, bint defaults):
+cdef dict dict_of_reader(Compound compound, reader, bint defaults, bint keep_bytes):
     cdef PlainValues values = PlainValues.__new__(PlainValues)
     source = source_to_show(compound, reader)
-    values.span, values.defaults = source.span, defaults
+    values.span, values.defaults, values.keep_bytes = source.span, defaults, keep_bytes
     cdef bint is_paused = source.span.size > LARGE_BUFFER and pause_collector()
     try:
         return show_compound(values, compound, (<ReaderBase>reader).pos)
@@ -154,6 +154,9 @@ cdef inline object show_value(Output out, FieldPlan field, int64_t pos):
         return show_nested(out, field.nested, run)
     if field.flexbuffer:
         return out.flexbuffer(field.support.python_engine, bytes_of_run(out.span, run))
+    if Output is PlainValues:
+        if out.keep_bytes and field.is_bytes:
+            return bytes_of_run(out.span, run)
     return show_elements(out, field, run)
 
 
