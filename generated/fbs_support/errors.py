@@ -107,6 +107,9 @@ class JsonError(InputError):
     `line` and `column` are 0 for a dict, which has no text.
     """
 
+    # If the problem is that the compound at `path` lacks a required field, its name.
+    _missing_field: str | None = None
+
     def __init__(
         self,
         problem: str,

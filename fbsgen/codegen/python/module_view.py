@@ -42,6 +42,11 @@ class ModuleView:
         self.imports = import_lines(support if are_late else support + others)
         self.late_imports = import_lines(others if are_late else [])
         self.extern_imports = module.extern_imports()
+        # Only `fbs_support.lookup` needs these, so they are imported in a function.
+        unused = module.unused_includes()
+        self.unused_imports = import_lines(unused)
+        self.unused_names = sorted(item.alias for item in unused)
+        self.any_type = Scope(module).builtin("object") if unused else ""
         # The objects with which the imported modules describe their types.
         self.imported_types = sorted(
             f"{name}.{TYPES}" for name in module.imported_names()

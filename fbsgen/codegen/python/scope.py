@@ -22,7 +22,7 @@ FORMAT_CHECK = f"{RUNTIME}.check_format(__name__, {FORMAT})"
 # The object with which a module describes its types.
 TYPES = "_types"
 _BUILTINS = "_builtins"
-_IMPORTED = (RUNTIME, TYPES, _BUILTINS, "_annotations")
+_IMPORTED = (RUNTIME, TYPES, _BUILTINS, "_annotations", "_unused_includes")
 
 
 class Module:
@@ -79,6 +79,18 @@ class Module:
         return {
             name: sorted(imports[name], key=Import.order) for name in sorted(imports)
         }
+
+    def unused_includes(self) -> list["Import"]:
+        """Imports of this package's modules that the file includes but does not use."""
+        includes = self.file.includes if self.file else ()
+        own = (path for path in includes if path not in self.package.foreign)
+        places = dict.fromkeys(self.package.places[path] for path in own)
+        unused = [p for p in places if p not in self._imports and p.module != self.path]
+        stems = {place: "_".join(place.module).lstrip("_") for place in unused}
+        return [
+            self._import(place.module, self._names.claim(f"_{stem}"))
+            for place, stem in stems.items()
+        ]
 
     def imported_names(self) -> list[str]:
         """The names by which all the imported modules are known here."""

@@ -13,14 +13,19 @@ from .objects import Object, P, as_subclass
 from .readers import Reader
 
 
-def to_dict(value: Object | Reader[Any], /, defaults: bool = False) -> dict[str, Any]:
-    """What `json.loads` makes of `value.to_json(defaults=defaults)`, without the text."""
+def to_dict(
+    value: Object | Reader[Any], /, defaults: bool = False, *, keep_bytes: bool = False
+) -> dict[str, Any]:
+    """What `json.loads` makes of `value.to_json(defaults=defaults)`, without the text.
+
+    With `keep_bytes`, a `[ubyte]` is given as bytes, and not as a list of numbers.
+    """
     if isinstance(value, Object):
-        return value._codec.to_dict(value._codec.reader_of(value), defaults)
+        return value._codec.to_dict(value._codec.reader_of(value), defaults, keep_bytes)
     if not isinstance(value, Reader):
         raise wrong_type("to_dict", "an object or a reader", value)
     try:
-        return value._codec.to_dict(value, defaults)
+        return value._codec.to_dict(value, defaults, keep_bytes)
     except ValueError as error:
         del value
         release_frames(error)

@@ -12,4 +12,5 @@ from .files import dump
 from .losses import lost_on_unpack
 from .raw_strings import raw_string
 from .roots import raw_bytes, trailing_bytes
+from .schema_names import lookup, schema_name
 from .streams import file_identifier, read_stream, read_stream_async

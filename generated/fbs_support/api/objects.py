@@ -112,6 +112,13 @@ class Object:
 
         return dataclasses.replace(self, **changes)
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: Any, /) -> Any:
+        """Tell pydantic to follow the schema, and not to treat this as any dataclass."""
+        from .pydantic_hook import object_schema
+
+        return object_schema(cls, as_subclass)
+
 
 class StructObject(Object):
     __slots__ = ()

@@ -102,11 +102,11 @@ class Codec:
 
         return from_json(self._compound, text, ignore_unknown)
 
-    def to_dict(self, reader: Any, defaults: bool) -> dict[str, Any]:
+    def to_dict(self, reader: Any, defaults: bool, keep_bytes: bool) -> dict[str, Any]:
         from .json.to_dict import to_dict
 
         try:
-            return to_dict(reader, defaults)
+            return to_dict(reader, defaults, keep_bytes)
         except _READ_FAULTS as error:
             raise self._explained(error, reader) from None
 

@@ -111,7 +111,7 @@ class Rules:
                 raise
         for field in compound.fields:
             if (is_struct or field.required) and given.get(field.schema_name) is None:
-                raise JsonError(f"the required field {field.schema_name!r} is missing")
+                raise _missing(field.schema_name)
         return obj
 
     def _positional(self, compound: CompoundType, values: list[Any]) -> Any:
@@ -248,6 +248,12 @@ class Rules:
 
 
 _text_rules = cache(Rules)
+
+
+def _missing(name: str) -> JsonError:
+    error = JsonError(f"the required field {name!r} is missing")
+    error._missing_field = name
+    return error
 
 
 def check_nested(root: TableType, data: bytes) -> None:

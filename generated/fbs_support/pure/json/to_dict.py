@@ -32,15 +32,15 @@ from .floats import shortest_float32
 from .options import JsonOptions
 
 
-def to_dict(reader: Any, defaults: bool) -> dict[str, Any]:
-    return _walk_for(bool(defaults)).compound(reader)
+def to_dict(reader: Any, defaults: bool, keep_bytes: bool) -> dict[str, Any]:
+    return _walk_for(bool(defaults), bool(keep_bytes)).compound(reader)
 
 
 class PlainWalk:
     """Makes plain values. The writer of text overrides `numbers` and `flexbuffer`."""
 
-    def __init__(self, options: JsonOptions) -> None:
-        self._options = options
+    def __init__(self, options: JsonOptions, keep_bytes: bool = False) -> None:
+        self._options, self._keep_bytes = options, keep_bytes
         self._plan, self._converter = cache(self._new_plan), cache(self._new_converter)
 
     def numbers(self, view: memoryview) -> Any:
@@ -87,6 +87,8 @@ class PlainWalk:
             return lambda data: self.compound(open_table(root, data, follow(data, 0)))
         if field.flexbuffer:
             return self.flexbuffer
+        if field.is_bytes and self._keep_bytes:
+            return bytes
         element, is_single = field.element, field.shape is SINGLE
         convert: Callable[[Any], Any]
         if isinstance(element, EnumType):
@@ -108,8 +110,8 @@ class PlainWalk:
 
 
 @cache
-def _walk_for(defaults: bool) -> PlainWalk:
-    return PlainWalk(JsonOptions(defaults))
+def _walk_for(defaults: bool, keep_bytes: bool) -> PlainWalk:
+    return PlainWalk(JsonOptions(defaults), keep_bytes)
 
 
 def name_or_number(enum: EnumType, member: int) -> str | int:
