@@ -21,11 +21,19 @@ from .api.annotations import (
     Holds,
     Ints,
     Structs,
-    anchor_alias,
     required,
 )
 from .api.builders import CompoundBuilder, TableBuilder
-from .api.describing import Fields, Members, Types, array, field, struct_field, vector
+from .api.describing import (
+    Fields,
+    Members,
+    Types,
+    array,
+    complete_alias,
+    field,
+    struct_field,
+    vector,
+)
 from .api.enums import Enum, Flags
 from .api.lazy_dataclass import ZEROED, dataclass
 from .api.objects import StructObject, TableObject

@@ -133,13 +133,14 @@ def test_union_aliases(kinds):
 
 
 @pytest.mark.parametrize("first", ["kinds", "cycle"])
-def test_an_alias_in_a_cycle_resolves_in_any_module(project, first):
+def test_an_alias_in_a_cycle_is_complete_whichever_comes_first(project, first):
     program = f"""
 import typing, wire.{first}
-from wire.cycle import FarT, NearT
+from wire.cycle import FarT, LoneT, NearT
 from wire.kinds import PlainT
 def use(far: FarT): ...
 assert typing.get_type_hints(use)["far"] == NearT | PlainT
+assert isinstance(PlainT(), FarT) and LoneT is PlainT
 """
     check(sys.executable, "-c", program, cwd=project)
 

@@ -6,17 +6,8 @@ that still gives `typing.get_type_hints` a meaningful answer.
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterable
-from typing import (
-    TYPE_CHECKING,
-    Any,
-    ForwardRef,
-    SupportsFloat,
-    SupportsIndex,
-    Union,
-    get_args,
-)
+from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
 
 ABSENT: Any = None
 """None, as the default of a `Holds`. A checker would refuse a plain None there."""
@@ -76,15 +67,3 @@ def held_type(annotation: str) -> str:
     """
     _, holds, arguments = annotation.partition(".Holds[")
     return arguments.partition(",")[0] if holds else annotation
-
-
-def anchor_alias(module: str, name: str) -> None:
-    """Tie the quoted classes in a module's alias to that module.
-
-    Otherwise `typing.get_type_hints` would look for them wherever the alias is used.
-    """
-    names = vars(sys.modules[module])
-    members = get_args(names[name]) or [names[name]]
-    texts = (getattr(member, "__forward_arg__", member) for member in members)
-    anchored = [ForwardRef(t, module=module) if type(t) is str else t for t in texts]
-    names[name] = Union[tuple(anchored)]  # noqa: UP007

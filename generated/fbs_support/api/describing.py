@@ -9,9 +9,10 @@ Importing it only registers them. Fields are listed when a type is first used.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, Union, get_args
 
 from .. import descriptors
 from ..descriptors import (
@@ -32,6 +33,10 @@ E = TypeVar("E", bound=int)
 Fields: TypeAlias = Iterable[Field]
 Members: TypeAlias = Iterable[tuple[int, Any]]
 _Listing: TypeAlias = Callable[[], Fields]
+
+# By the module and name of an object class that an import cycle has yet to define: the
+# module and name of each alias that waits for it.
+_waiting: dict[tuple[str, str], list[tuple[str, str]]] = {}
 
 
 def field(slot: int, name: str, type_: Any, **options: Any) -> Field:
@@ -62,6 +67,26 @@ def array(offset: int, name: str, type_: Any, **options: Any) -> Field:
 def _descriptor_of(type_: Any) -> Any:
     """A generated class is bound to its descriptor, and a built-in type is one."""
     return getattr(type_, "_descriptor", type_)
+
+
+def complete_alias(module: str, alias: str) -> None:
+    """Replace the quoted names in a union's alias by their classes, once all exist.
+
+    Each is spelt like `_other.WeaponT`, where `_other` may be only half imported.
+    """
+    names, classes = vars(sys.modules[module]), []
+    for member in get_args(names[alias]) or [names[alias]]:
+        found = getattr(member, "__forward_arg__", member)
+        if isinstance(found, str):
+            imported, _, name = found.partition(".")
+            other = names[imported]
+            if name not in vars(other):
+                _waiting.setdefault((other.__name__, name), []).append((module, alias))
+            # This asks again, in case another thread has defined it in the meantime.
+            if (found := vars(other).get(name)) is None:
+                return
+        classes.append(found)
+    names[alias] = Union[tuple(classes)]  # noqa: UP007
 
 
 class Types:
@@ -109,6 +134,9 @@ class Types:
         compound = describe(name=name, list_enums=self._visible_enums, **facts)
         reader._descriptor = obj._descriptor = compound
         reader._codec = obj._codec = codec_for(compound)
+        if _waiting:
+            for module, alias in _waiting.pop((obj.__module__, obj.__name__), ()):
+                complete_alias(module, alias)
         return reader._codec
 
     def _visible_enums(self) -> Iterator[descriptors.EnumType]:

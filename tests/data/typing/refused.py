@@ -1,5 +1,7 @@
 """Both checkers must refuse each line that ends in `# wrong`, and no other."""
 
+import dataclasses
+
 from wire.kinds import *
 
 
@@ -35,6 +37,7 @@ def assignments(obj: AllT, needy: NeedyT, reader: All) -> None:
     obj.ints = 4  # wrong
     obj.named = [PlainT()]  # wrong
     obj.items = [PointT()]  # wrong
+    dataclasses.fields(reader)  # wrong
     needy.text = None  # wrong
     needy.at = None  # wrong
     reader.named[0].name = "a"  # wrong
