@@ -89,7 +89,8 @@ def test_buffer_survives_objects_and_json(item, flatc):
     prefixed = {"size_prefixed": item.size_prefixed}
     reader = item.cls().from_bytes(item.data, **prefixed)
     wanted = seen_by_flatc(item, flatc, item.data, sort=True)
-    plain = reader.unpack()
+    # Two files hold structs that their root never reaches, which objects would lose.
+    plain = reader.unpack(ignore_unknown=item.path.name.startswith("alignment_test"))
     values.assert_same(seen_by_flatc(item, flatc, plain.to_bytes(**prefixed)), wanted)
     parsed = item.cls("T").from_json(reader.to_json())
     values.assert_same(seen_by_flatc(item, flatc, parsed.to_bytes(**prefixed)), wanted)
