@@ -1,6 +1,7 @@
 """Strategies for the values that hold no table or struct."""
 
 import math
+from collections.abc import Callable
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -30,12 +31,24 @@ _FLEXIBLE_LEAVES = st.one_of(
 )
 
 
+@st.composite
+def mapped(
+    draw: st.DrawFn, values: st.SearchStrategy[Any], function: Callable[[Any], Any]
+) -> Any:
+    """Like `values.map(function)`, but a failing example shows the result.
+
+    For `map`, Hypothesis may print the call instead, which means nothing to a user.
+    """
+    return function(draw(values))
+
+
 def _with_containers(values: st.SearchStrategy[Any]) -> st.SearchStrategy[Any]:
     maps = st.dictionaries(_FLEXIBLE_KEYS, values, max_size=3)
     return values | st.lists(values, max_size=3) | maps
 
 
-FLEXBUFFERS = _with_containers(_with_containers(_FLEXIBLE_LEAVES)).map(flexible.encode)
+_FLEXIBLE_VALUES = _with_containers(_with_containers(_FLEXIBLE_LEAVES))
+FLEXBUFFERS = mapped(_FLEXIBLE_VALUES, flexible.encode)
 
 
 def leaves(element: Any) -> st.SearchStrategy[Any]:
@@ -47,7 +60,7 @@ def leaves(element: Any) -> st.SearchStrategy[Any]:
     if element.is_bool:
         return st.booleans()
     if element.is_float:
-        return st.floats().map(_as_float32) if element.size == 4 else st.floats()
+        return mapped(st.floats(), _as_float32) if element.size == 4 else st.floats()
     return st.integers(element.minimum, element.maximum)
 
 
@@ -55,8 +68,8 @@ def _members(enum: Any) -> st.SearchStrategy[Any]:
     """The members that the schema lists or, for flags, any combination of them."""
     numbers = st.sampled_from(sorted(enum.names, key=abs) or [0])
     if enum.is_flags:
-        numbers = st.lists(numbers).map(lambda flags: reduce(or_, flags, 0))
-    return numbers.map(lambda number: enum.members[number])
+        numbers = mapped(st.lists(numbers), lambda flags: reduce(or_, flags, 0))
+    return mapped(numbers, lambda number: enum.members[number])
 
 
 def _as_float32(number: float) -> float:

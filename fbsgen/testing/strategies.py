@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 
 from fbsgen.testing.heights import heights_from, held_types, is_list
 from fbsgen.testing.kinds import is_compound, is_generated, is_struct, is_vector
-from fbsgen.testing.leaves import BYTES, FLEXBUFFERS, leaves
+from fbsgen.testing.leaves import BYTES, FLEXBUFFERS, TEXT, leaves, mapped
 
 # Roughly the most values that one object is given.
 _ALLOWANCE = 200
@@ -34,8 +34,6 @@ _MAX_OPTIONAL = 64
 
 _BOOLEANS = st.booleans()
 _ABSENT = st.none()
-# Unlike `none()`, this has its `map` run within the group of its own draw.
-_ONE_VALUE = st.tuples()
 
 _Strategy = st.SearchStrategy[Any]
 
@@ -86,7 +84,7 @@ class _Schema:
             raise ValueError(f"no {root.label} is valid: {problem}")
         self._leaves: dict[tuple[Any, bool], _Strategy] = {}
         # Hypothesis loads its Unicode tables now, rather than in a draw that it times.
-        FLEXBUFFERS.validate()
+        TEXT.validate()
 
     def leaf_field(self, field: Any, is_optional: bool) -> _Strategy:
         """The values of a field that holds no table, struct or union."""
@@ -112,7 +110,7 @@ class _Room:
 
 def _as_unit(function: Callable[[], Any]) -> _Strategy:
     """Group a function's draws, so that shrinking can drop or simplify them as one."""
-    return _ONE_VALUE.map(lambda _: function())
+    return mapped(_ABSENT, lambda _: function())
 
 
 class _Drawing:

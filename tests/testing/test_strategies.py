@@ -83,7 +83,7 @@ def test_every_kind_of_field_is_valid(kinds):
 
 def test_every_kind_of_field_varies(tmp_path):
     package, rng = Generated(EVERY_KIND / "main.fbs", tmp_path), random.Random(0)
-    kinds, drawn = package.main, [random_object(rng, package) for _ in range(60)]
+    kinds, drawn = package.main, [random_object(rng, package) for _ in range(100)]
     for field in dataclasses.fields(kinds.RootT):
         assert len({repr(getattr(obj, field.name)) for obj in drawn}) > 1, field.name
     assert {obj.item_type for obj in drawn} >= set(kinds.Item) - {kinds.Item.NONE}
@@ -196,6 +196,19 @@ def test_shrinking_leaves_only_what_matters(kinds):
     assert smallest(objects(MonsterT), is_armed) == armed
     deep = kinds.NodeT(next=kinds.NodeT(children=[kinds.NodeT()]))
     assert smallest(objects(kinds.NodeT), is_deep) == deep
+
+
+def test_a_failing_example_is_shown_as_plain_values():
+    @hypothesis.settings(SETTINGS, phases=[Phase.generate, Phase.shrink])
+    @hypothesis.given(objects(MonsterT))
+    def check(monster):
+        assert not (monster.weapons and monster.pos)
+
+    with pytest.raises(AssertionError) as caught:
+        check()
+    shown = "".join("".join(caught.value.__notes__).split())
+    assert "pos=Vec3T(x=0.0,y=0.0,z=0.0)" in shown
+    assert "weapons=[WeaponT(name='',damage=0" in shown
 
 
 def test_strategies_by_field(kinds):
