@@ -14,12 +14,21 @@ from benchmarks import (
     startup,
 )
 from benchmarks.contenders import Workshop
-from benchmarks.races import columns, flatc_mode, json_text, objects, scene, vectors
+from benchmarks.races import (
+    columns,
+    flatc_mode,
+    json_text,
+    object_jobs,
+    objects,
+    scene,
+    vectors,
+)
 from benchmarks.timing import Cost, Race, Trial
 
 RACES: dict[str, Callable[[Workshop], Iterator[Race]]] = {
     "scene": scene.races,
     "one item": scene.one_item_races,
+    "objects": object_jobs.races,
     "JSON": json_text.races,
     "columns": columns.races,
     "vectors": vectors.races,

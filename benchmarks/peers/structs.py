@@ -4,7 +4,7 @@ import enum
 import importlib
 import sys
 from collections.abc import Callable
-from types import GenericAlias, SimpleNamespace
+from types import GenericAlias, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -96,7 +96,13 @@ def _structs(**options: bool) -> Any:
     }
     item = define("Item", fields.items(), **options)
     scene = define("Scene", [("items", GenericAlias(list, item))], **options)
-    return SimpleNamespace(Vec3=vec3, Item=item, Scene=scene)
+    # A pickle finds a class by the name of its module, so each set gets its own.
+    module = ModuleType("_".join(["structs", *options]))
+    for cls in (vec3, item, scene):
+        cls.__module__ = module.__name__
+        setattr(module, cls.__name__, cls)
+    sys.modules[module.__name__] = module
+    return module
 
 
 def _serde_structs(workshop: Workshop) -> Any:

@@ -1,7 +1,9 @@
 """Memory and reference counts stay flat over many calls, failing ones too."""
 
+import copy
 import ctypes
 import gc
+import pickle
 import sys
 import tracemalloc
 import types
@@ -45,7 +47,23 @@ def read(given):
     return root.named.find("é").name
 
 
+def construct(given):
+    obj = given.obj
+    given.main.GridT(cells=obj.numbers), given.main.PointT(1, color=obj.color)
+    outcome(lambda: given.main.RootT(text=obj.text, unknown=obj.raw))
+    return given.main.RootT(named=obj.named, text=obj.text).__replace__(raw=obj.raw)
+
+
+def compare(given):
+    other = copy.deepcopy(given.obj)
+    other.numbers, other.named[-1].weight = iter(other.numbers), 7
+    return given.obj == other, given.obj == copy.copy(other)
+
+
 JOBS = {
+    "construct": construct,
+    "compare": compare,
+    "pickle": lambda given: pickle.loads(pickle.dumps(given.obj)),
     "to_bytes": lambda given: given.obj.to_bytes(),
     "create": create,
     "steps": steps,

@@ -1,11 +1,17 @@
 """No misuse crashes the native engine. The build with sanitizers sees the most here."""
 
+import copy
+import gc
+import operator
 import os
+import pickle
 import random
 import struct
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import flatbuffers
 import pytest
@@ -385,3 +391,72 @@ def test_a_reader_or_a_vector_that_is_pointed_elsewhere(main):
         assert outcome(getattr, root, "small")[0] == "VerificationError"
     named._buf.release()
     assert plain(named[0].name) == plain("a")
+
+
+@pytest.mark.usefixtures("restless_threads")
+def test_objects_that_another_thread_changes(main):
+    one, other = (full_root(every_kind().native) for _ in range(2))
+    jobs = [one.__eq__, copy.copy, copy.deepcopy, main.RootT.__replace__, pickle.dumps]
+
+    def use():
+        return {outcome(job, other)[0] for _ in range(100) for job in jobs}
+
+    with ThreadPoolExecutor(1) as pool:
+        user = pool.submit(use)
+        while not user.done():
+            fresh = full_root(every_kind().native)
+            for name in ("named", "numbers", "points", "texts"):
+                getattr(other, name).clear()
+                delattr(other, name)
+                setattr(other, name, getattr(fresh, name))
+    assert "returned" in user.result()
+
+
+@pytest.mark.parametrize("job", [operator.eq, lambda one, _: copy.deepcopy(one)])
+def test_a_value_that_empties_the_objects_around_it(main, job):
+    class Emptying(int):
+        def __eq__(self, _):
+            for root in roots:
+                root.children.clear()
+            return True
+
+        __deepcopy__ = __eq__
+
+    roots = [
+        main.NodeT(children=[main.NodeT(n=Emptying()) for _ in range(50)])
+        for _ in range(2)
+    ]
+    assert outcome(job, *roots)[0] == "returned"
+    assert roots[0].children == []
+
+
+@pytest.mark.parametrize("state", [(), ("x y color",), ("x y color", 1, 2, 3, 4), 5])
+def test_a_state_of_the_wrong_size(main, state):
+    with pytest.raises((TypeError, ValueError)):
+        main.PointT().__setstate__(state)
+
+
+def test_objects_are_freed_in_cycles_chains_and_subclasses(main):
+    class Extended(main.NodeT):
+        __slots__ = ("__dict__", "__weakref__", "more")
+
+    for cls in (main.NodeT, Extended):
+        chain = witness = Extended()
+        witness.more = witness.note = witness
+        witness = weakref.ref(witness)
+        for _ in range(50_000):
+            chain = cls(next=chain)
+        point = main.PointT()
+        point.x = cls(item=point, next=chain)
+        del chain, point
+        gc.collect()
+        assert witness() is None
+
+
+def test_a_finalizer_that_keeps_its_object(main):
+    kept = []
+    with mock.patch.object(
+        main.NodeT, "__del__", lambda n: kept.append(n), create=True
+    ):
+        main.NodeT(n=77)
+    assert 77 in [node.n for node in kept]

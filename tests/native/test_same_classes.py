@@ -72,6 +72,9 @@ def test_help_and_signatures():
         # Reading is what makes the native engine replace the properties.
         Walk().see(open_root(package))
         for cls in (main.Root, main.RootT, main.RootBuilder, main.Point, main.PointT):
+            # Pickling in Python leaves this cache behind, which other tests may have done.
+            if "__slotnames__" in vars(cls):
+                del cls.__slotnames__
             text = pydoc.plaintext.docclass(cls).partition("inherited from")[0]
             seen += text.partition(" defined here:")[2].splitlines()[:-1]
             seen.append(

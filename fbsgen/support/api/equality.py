@@ -1,4 +1,8 @@
-"""Compares objects by the values that they would store."""
+"""Compares objects by the values that they would store.
+
+The native engine compares the usual values itself. It calls `same_field` for the others,
+and `too_deep` for its error.
+"""
 
 import math
 from collections.abc import Callable, Iterator, Sized
@@ -8,6 +12,8 @@ from typing import Any
 
 from ..descriptors import SINGLE, CompoundType, Field, Scalar, TableType, UnionType
 from ..engine import ReaderBase
+from ..errors import too_deep
+from ..pure.function_source import Function, attribute
 from ..pure.marks import Lack, ignoring_marks
 from ..pure.pack_scalars import encode_scalars
 from ..pure.pack_unions import current_tags, implied_tag
@@ -16,22 +22,77 @@ from ..wire.inputs import as_list
 from ..wire.iterators import lasting
 from ..wire.scalars import checked
 
-# Takes a field and two of its values, neither of them None.
-_Comparison = Callable[[Field, Any, Any], Any]
+__all__ = ["comparison", "same_data", "same_field", "too_deep"]
 
 
-def same_object(compound: CompoundType, one: object, other: object) -> bool:
-    for field, same, holds_tag in _comparisons(compound):
-        left, right = getattr(one, field.name), getattr(other, field.name)
-        if field.shape is not SINGLE and left is not right:
-            left, right = _vector(one, field), _vector(other, field)
-        if holds_tag and _tags(field, one) != _tags(field, other):
-            return False
-        if left is right:
+@cache
+def comparison(compound: CompoundType) -> Callable[[Any, Any], bool]:
+    """A function that says whether two objects of this type are equal.
+
+    It settles the usual values itself, and leaves the others to `same_field`.
+    """
+    function = Function("same", ["one", "other"], same_field=same_field)
+    for field in compound.fields:
+        if field.is_tag:
             continue
-        if left is None or right is None or not same(field, left, right):
-            return False
-    return True
+        name = function.bind_for(field, "field", field)
+        differs = f"not same_field({name}, one, other)"
+        if _holds_tag(field):
+            function.add_block(f"if {differs}:", "return False")
+            continue
+        function.add(f"left = {attribute('one', field)}")
+        function.add(f"right = {attribute('other', field)}")
+        differs = _quick_difference(function, field, differs)
+        function.add_block(f"if left is not right and ({differs}):", "return False")
+    function.add("return True")
+    return function.build()
+
+
+def _quick_difference(function: Function, field: Field, differs: str) -> str:
+    """An expression for whether `left` and `right` differ. `differs` is the slow one."""
+    element = field.element
+    if field.shape is not SINGLE:
+        if not isinstance(element, Scalar):
+            return differs
+        cls = "bytes" if field.is_bytes else "list"
+    elif not isinstance(element, Scalar):
+        held = getattr(element, "object_class", str)
+        cls = function.bind_for(field, "class", held)
+        return f"not left == right if type(left) is type(right) is {cls} else {differs}"
+    elif element.is_float:
+        cls = "float"
+    else:
+        return "left is None or right is None or not left == right"
+    # Values that differ may still be stored alike.
+    return f"not (type(left) is type(right) is {cls} and left == right) and {differs}"
+
+
+def same_field(field: Field, one: object, other: object) -> bool:
+    """Whether a field of two objects is equal. For a union, this covers its tag."""
+    left, right = getattr(one, field.name), getattr(other, field.name)
+    if field.shape is not SINGLE and left is not right:
+        left, right = _vector(one, field), _vector(other, field)
+    if _holds_tag(field) and _tags(field, one) != _tags(field, other):
+        return False
+    if left is right:
+        return True
+    if left is None or right is None:
+        return False
+    if field.nested:
+        return _same_nested(field, left, right)
+    is_scalar = isinstance(field.element, Scalar)
+    if field.shape is not SINGLE:
+        return (_same_numbers if is_scalar else _same_elements)(field, left, right)
+    if is_scalar:
+        return _same_number(field.scalar, left, right)
+    return bool(_owned(left) == _owned(right))
+
+
+@cache
+def _holds_tag(field: Field) -> bool:
+    """Whether it is a union whose tag is a field of the object too."""
+    tag = field.tag_field
+    return tag is not None and tag in field.owner._descriptor.object_fields
 
 
 def same_data(one: Any, other: Any) -> bool:
@@ -55,25 +116,6 @@ def _unknown_members(root: Any) -> Iterator[tuple[int, Lack]]:
 @cache
 def _fields_with_tables(table: TableType) -> list[Field]:
     return [f for f in table.fields if isinstance(f.element, TableType | UnionType)]
-
-
-@cache
-def _comparisons(compound: CompoundType) -> list[tuple[Field, _Comparison, bool]]:
-    """Each field but the tags, what compares it, and whether the object has its tag."""
-    held = set(compound.object_fields)
-    fields = (field for field in compound.fields if not field.is_tag)
-    return [(field, _comparison(field), field.tag_field in held) for field in fields]
-
-
-def _comparison(field: Field) -> _Comparison:
-    is_scalar = isinstance(field.element, Scalar)
-    if field.nested:
-        return _same_nested
-    if field.shape is not SINGLE:
-        return _same_numbers if is_scalar else _same_elements
-    if is_scalar:
-        return lambda field, left, right: _same_number(field.scalar, left, right)
-    return lambda field, left, right: _owned(left) == _owned(right)
 
 
 def _vector(obj: object, field: Field) -> Any:
@@ -131,7 +173,10 @@ def _same_elements(field: Field, left: Any, right: Any) -> bool:
     try:
         one, other = (list(map(_owned, as_list(field, v))) for v in (left, right))
         return one == other
-    except (TypeError, ValueError):
+    except (TypeError, ValueError) as error:
+        # Values that cannot be stored are unequal, but too deep a nesting has no answer.
+        if isinstance(error.__context__, RecursionError):
+            raise
         return False
 
 

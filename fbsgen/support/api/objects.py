@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeVar, cast
 from ..deferred import Deferred
 from ..descriptors import Bytes
 from ..engine import Codec, TableCodec, engine
-from ..errors import DataLossError, too_deep
+from ..errors import too_deep
 from ..wire.builder import Builder
 
 P = TypeVar("P", bound="Object")
@@ -25,13 +25,28 @@ def _iterators() -> object:
     return iterators
 
 
+def _equality() -> object:
+    from . import equality
+
+    return equality
+
+
+def _object_state() -> object:
+    from . import object_state
+
+    return object_state
+
+
 iterators = Deferred(_iterators)
+object_state = Deferred(_object_state)
 
 
 class Object:
     __slots__ = ()
     _descriptor: ClassVar[Any]
     _codec: ClassVar[Codec]
+    # The native engine's `==` turns to this module too, for unusual values.
+    _equality: ClassVar[Any] = Deferred(_equality)
 
     @classmethod
     def from_json(
@@ -57,15 +72,15 @@ class Object:
         options = (defaults, indent, ascii, quote_nan)
         return self._codec.to_json(self._codec.reader_of(self), options)
 
+    @engine.shortcut("__eq__")
     def __eq__(self, other: object) -> bool:
-        from .equality import same_object
-
         if not isinstance(other, Object) or other._descriptor is not self._descriptor:
             return NotImplemented
         try:
-            return same_object(self._descriptor, self, other)
+            same: bool = self._equality.comparison(self._descriptor)(self, other)
         except RecursionError:
             raise too_deep(self._descriptor.label) from None
+        return same
 
     @reprlib.recursive_repr()
     def __repr__(self) -> str:
@@ -81,28 +96,32 @@ class Object:
         """A copy must not share an iterator, as only one of the two would get values."""
         iterators.keep_all(self, self._descriptor)
 
+    @engine.shortcut("__reduce_ex__")
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
         self._keep_iterators()
-        return super().__reduce_ex__(protocol)
+        return object_state.for_storing(self, super().__reduce_ex__(protocol))
 
+    @engine.shortcut("__setstate__")
     def __setstate__(self, state: Any) -> None:
         """Fill in a copy, or an object that another version of the schema pickled."""
         if inherited := getattr(super(), "__setstate__", None):
-            inherited(state)
-            return
-        attributes, slots = state if type(state) is tuple else (state, {})
-        if attributes:
-            vars(self).update(attributes)
-        cls = type(self)
-        for name, value in slots.items():
-            if hasattr(cls, name):
-                setattr(self, name, value)
-            elif value is not None:
-                _check_deprecated(self._descriptor, name)
-        is_generated = cls is self._descriptor.object_class
-        if not (is_generated and all(map(slots.__contains__, cls.__slots__))):
-            _fill_defaults(self)
+            inherited(object_state.expanded(self, state))
+        else:
+            object_state.restore(self, state)
 
+    @engine.shortcut("__copy__")
+    def __copy__(self: P) -> P:
+        inherited = getattr(super(), "__copy__", None)
+        copy: P = inherited() if inherited else object_state.copied(self, None)
+        return copy
+
+    @engine.shortcut("__deepcopy__")
+    def __deepcopy__(self: P, memo: dict[int, Any]) -> P:
+        inherited = getattr(super(), "__deepcopy__", None)
+        copy: P = inherited(memo) if inherited else object_state.copied(self, memo)
+        return copy
+
+    @engine.shortcut("__replace__")
     def __replace__(self: Any, /, **changes: Any) -> Any:
         import dataclasses
 
@@ -173,16 +192,6 @@ class TableObject(Object):
         """A finished buffer with this table as its root."""
         return self._codec.to_bytes(self, size_prefixed, force_defaults)
 
-    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
-        """A memoryview cannot be pickled, so store what `copy=True` would give."""
-        reduced: Any = super().__reduce_ex__(protocol)
-        state = reduced[2] if len(reduced) > 2 else None
-        slots = state[1] if type(state) is tuple and type(state[-1]) is dict else {}
-        for name, value in slots.items():
-            if type(value) is memoryview:
-                slots[name] = value.tobytes() if value.format == "B" else value.tolist()
-        return reduced
-
 
 _MARK_SLOT = vars(TableObject)["_lost"]
 
@@ -227,31 +236,5 @@ def as_subclass(cls: type[P], obj: Any) -> P:
         _MARK_SLOT.__set__(copy, obj._lost)
     for name in obj.__slots__:
         setattr(copy, name, getattr(obj, name))
-    _fill_defaults(copy)
+    object_state.fill_defaults(copy)
     return cast("P", copy)
-
-
-def _fill_defaults(obj: Any) -> None:
-    """Give each field that has no value its default."""
-    import dataclasses
-
-    for field in dataclasses.fields(type(obj)):
-        if hasattr(obj, field.name):
-            continue
-        if field.default_factory is not dataclasses.MISSING:
-            setattr(obj, field.name, field.default_factory())
-        elif field.default is not dataclasses.MISSING:
-            setattr(obj, field.name, field.default)
-
-
-def _check_deprecated(compound: Any, name: str) -> None:
-    """Refuse a pickled field that the object lacks, unless the schema has retired it."""
-
-    def letters(spelling: str) -> str:
-        # The pickle has Python's spelling of the name, and `deprecated` the schema's.
-        return spelling.replace("_", "").lower()
-
-    if letters(name) not in map(letters, getattr(compound, "deprecated", {}).values()):
-        problem = f"the pickle has the field {name!r}, which is not in the schema"
-        remedy = "Generate from the schema of the program that pickled it."
-        raise DataLossError(problem, compound.label, remedy)

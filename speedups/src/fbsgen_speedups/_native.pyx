@@ -35,6 +35,8 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.memoryview cimport PyMemoryView_FromObject, PyMemoryView_GET_BUFFER
 from cpython.number cimport PyIndex_Check, PyNumber_Index
 from cpython.object cimport (
+    Py_EQ,
+    Py_NE,
     Py_SIZE,
     Py_TYPE,
     PyObject,
@@ -44,6 +46,7 @@ from cpython.object cimport (
 )
 from cpython.ref cimport Py_INCREF, Py_XDECREF
 from cpython.sequence cimport PySequence_Fast_ITEMS
+from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from cpython.version cimport PY_VERSION_HEX
 from libc.math cimport fabs, isinf, isnan
@@ -66,7 +69,10 @@ include "declining.pyx"
 include "scalars.pyx"
 include "plans.pyx"
 include "replaced.pyx"
+include "object_plans.pyx"
 include "constructors.pyx"
+include "equality.pyx"
+include "copying.pyx"
 include "source.pyx"
 include "bounds.pyx"
 include "flex.pyx"

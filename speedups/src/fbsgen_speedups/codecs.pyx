@@ -12,6 +12,9 @@ cdef enum:
 cdef class Codec(Compound):
     cdef object python_codec
 
+    def __cinit__(self, support, descriptor):
+        manage_instances(self.object_class, construct)
+
     cdef object python(self):
         """The Python engine's codec for the same type."""
         with self.support.planning_lock:

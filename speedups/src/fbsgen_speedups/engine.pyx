@@ -27,7 +27,11 @@ cdef class Engine(Support):
         classes[0]._engine = self
 
     def shortcut(self, job):
-        return lambda method: Shortcut(job, method)
+        def decorate(method):
+            shortcut = self.shortcuts[job] = Shortcut(job, method)
+            return shortcut
+
+        return decorate
 
     def table_codec(self, table):
         return Codec(self, table)

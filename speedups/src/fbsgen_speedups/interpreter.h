@@ -232,10 +232,6 @@ static inline PyObject *instantiate(PyObject *base, PyObject *cls, PyObject *emp
     return ((PyTypeObject *)base)->tp_new((PyTypeObject *)cls, empty, NULL);
 }
 
-static inline void set_constructor(PyObject *cls, vectorcallfunc constructor) {
-    ((PyTypeObject *)cls)->tp_vectorcall = constructor;
-}
-
 /* Have Python call the instances of this one's type through their member `call`, and
  * without binding them first. Cython has no way to declare either. */
 static inline void call_as_method(PyObject *instance, vectorcallfunc *call) {
@@ -243,32 +239,6 @@ static inline void call_as_method(PyObject *instance, vectorcallfunc *call) {
     if (type->tp_vectorcall_offset) return;
     type->tp_vectorcall_offset = (char *)call - (char *)instance;
     type->tp_flags |= Py_TPFLAGS_HAVE_VECTORCALL | Py_TPFLAGS_METHOD_DESCRIPTOR;
-}
-
-/* Whether a class has neither a `__new__` nor a `__setattr__` of its own. */
-static inline int has_plain_instances(PyObject *cls) {
-    PyTypeObject *type = (PyTypeObject *)cls;
-    return type->tp_new == PyBaseObject_Type.tp_new &&
-           type->tp_setattro == PyObject_GenericSetAttr;
-}
-
-/* Call a class as if it had no constructor of ours. */
-static PyObject *call_class(PyObject *cls, PyObject *const *arguments, size_t count,
-                            PyObject *names) {
-    Py_ssize_t index, positional = PyVectorcall_NARGS(count);
-    PyObject *result = NULL, *tuple = PyTuple_New(positional), *keywords = PyDict_New();
-    int failed = tuple == NULL || keywords == NULL;
-    for (index = 0; !failed && index < positional; index++) {
-        PyTuple_SET_ITEM(tuple, index, Py_NewRef(arguments[index]));
-    }
-    for (index = 0; !failed && names && index < PyTuple_GET_SIZE(names); index++) {
-        PyObject *name = PyTuple_GET_ITEM(names, index);
-        failed = PyDict_SetItem(keywords, name, arguments[positional + index]);
-    }
-    if (!failed) result = PyType_Type.tp_call(cls, tuple, keywords);
-    Py_XDECREF(tuple);
-    Py_XDECREF(keywords);
-    return result;
 }
 
 /* Slice and cast a new, flat memoryview in one step. `format` must be static. */

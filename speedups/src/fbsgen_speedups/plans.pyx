@@ -51,6 +51,8 @@ cdef class Support:
     cdef bint shares_vtables
     # By descriptor: each Number, UnionPlan and FieldPlan made so far.
     cdef dict plans
+    # By job: the Shortcut that has taken its method's place.
+    cdef dict shortcuts
     # The classes of vectors of strings or unions, enums, structs and tables.
     cdef tuple vector_classes
     # How many calls were handed to the Python engine. Threads may lose a count.
@@ -60,7 +62,7 @@ cdef class Support:
         self.python_engine = python_engine
         self.planning_lock = RLock()
         self.shares_vtables = python_engine.SHARES_VTABLES
-        self.plans = {}
+        self.plans, self.shortcuts = {}, {}
         if hasattr(os, "register_at_fork"):
             os.register_at_fork(after_in_child=self._forget_other_threads)
 
@@ -219,7 +221,11 @@ cdef class Compound:
     cdef dict generated, generated_for_objects
     # The versions that the two classes had when they were last found unchanged.
     cdef uint64_t checked_versions
-    cdef int is_planned, has_json_plan
+    cdef int is_planned, has_json_plan, has_object_plan
+    # An ObjectPlan, and the versions that the object class had when it was last found
+    # fit for that plan, and unfit.
+    cdef object object_plan
+    cdef uint64_t plain_version, altered_version
     # By JSON key: its field's index. `$schema`, which is read and dropped, has
     # the index after the fields'.
     cdef dict json_indexes
@@ -262,6 +268,7 @@ cdef class Compound:
         self.generated = vars(self.reader_class).copy()
         self.generated_for_objects = vars(self.object_class).copy()
         self.checked_versions = NEVER_CHECKED
+        self.plain_version = self.altered_version = NEVER_CHECKED
 
     def __dealloc__(self):
         PyMem_Free(self.object_offsets)
@@ -296,8 +303,6 @@ cdef int plan_once(Compound compound) except -1:
             plan(compound)
             set_flag(&compound.is_planned)
             install_accessors(compound)
-            if compound.is_struct:
-                install_constructor(compound)
     return 0
 
 

@@ -4,6 +4,9 @@ cdef extern from "Python.h":
     ctypedef object (*vectorcallfunc)(PyObject*, PyObject* const*, size_t, PyObject*)
     Py_ssize_t PyVectorcall_NARGS(size_t count)
     object PyObject_Vectorcall(object, PyObject* const*, size_t, PyObject*)
+    int Py_GetRecursionLimit()
+    int Py_EnterRecursiveCall(const char* where) except *
+    void Py_LeaveRecursiveCall()
 
 
 cdef extern from "stack.h":
@@ -47,9 +50,6 @@ cdef extern from "interpreter.h":
     object allocate(object cls)
     object instantiate(object base, object cls, tuple empty)
     void call_as_method(object instance, vectorcallfunc* call)
-    void set_constructor(object cls, vectorcallfunc constructor)
-    bint has_plain_instances(object cls)
-    object call_class(object cls, PyObject* const* args, size_t count, PyObject* names)
     void narrow_view(
         object memory,
         const void* start,

@@ -21,20 +21,29 @@ cdef bint has_generated_members(Compound compound) except -1:
     # The versions are taken first, so that a change during the check is seen next time.
     cdef uint64_t reader_version = renewed_class_version(compound.reader_class)
     cdef uint64_t object_version = renewed_class_version(compound.object_class)
-    of_readers, of_objects = vars(compound.reader_class), vars(compound.object_class)
-    for name in (*BYPASSED, *[(<FieldPlan>field).name for field in compound.fields]):
+    of_readers = vars(compound.reader_class)
+    for name in bypassed_names(compound):
         member = of_readers.get(name)
         if type(member) is Accessor:
             member = (<Accessor>member).generated
         if member is not compound.generated.get(name):
             return False
-        if of_objects.get(name) is not compound.generated_for_objects.get(name):
-            return False
-    # The class starts with a stand-in for `__init__`, which makes the real one.
-    init = of_objects.get("__init__")
-    if init is not compound.generated_for_objects.get("__init__"):
-        if getattr(init, "_generated", None) is not init:
-            return False
+    if not has_generated_object_members(compound):
+        return False
     if reader_version and object_version:
         compound.checked_versions = reader_version << 32 | object_version
     return True
+
+
+cdef bint has_generated_object_members(Compound compound) except -1:
+    members, generated = vars(compound.object_class), compound.generated_for_objects
+    for name in bypassed_names(compound):
+        if members.get(name) is not generated.get(name):
+            return False
+    # The class starts with a stand-in for `__init__`, which makes the real one.
+    init = members.get("__init__")
+    return init is generated.get("__init__") or getattr(init, "_generated", 0) is init
+
+
+cdef tuple bypassed_names(Compound compound):
+    return (*BYPASSED, *[(<FieldPlan>field).name for field in compound.fields])

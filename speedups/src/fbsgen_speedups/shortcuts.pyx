@@ -1,5 +1,5 @@
 # Sends a call such as `obj.to_bytes()` straight to the codec, if it has no options
-# or only `size_prefixed`.
+# or only `size_prefixed`. The special methods of objects go to their native forms.
 #
 # For a small message, the method's Python frame would take a third of the time.
 
@@ -11,6 +11,12 @@ cdef enum Job:
     FROM_BYTES
     OPEN
     UNPACK
+    EQ
+    REPLACE
+    COPY
+    DEEPCOPY
+    REDUCE
+    SETSTATE
 
 
 cdef dict JOBS = {
@@ -18,6 +24,12 @@ cdef dict JOBS = {
     "from_bytes": FROM_BYTES,
     "open": OPEN,
     "unpack": UNPACK,
+    "__eq__": EQ,
+    "__replace__": REPLACE,
+    "__copy__": COPY,
+    "__deepcopy__": DEEPCOPY,
+    "__reduce_ex__": REDUCE,
+    "__setstate__": SETSTATE,
 }
 
 
@@ -32,12 +44,17 @@ cdef class Shortcut:
     cdef object __weakref__
 
     def __cinit__(self, str job, method):
-        self.job = JOBS[job]
-        self.method, self.call = method, call_shortcut
+        self.job, self.method = JOBS[job], method
+        self.call = call_shortcut
+        if self.job >= EQ:
+            self.call = call_special_method
         call_as_method(self, &self.call)
 
     def __get__(self, obj, owner):
-        return self.method if obj is None else MethodType(self, obj)
+        if obj is not None:
+            return MethodType(self, obj)
+        # The module `copy` takes these two from the class, and they should stay quick.
+        return self if self.job == COPY or self.job == REPLACE else self.method
 
     def __call__(self, *arguments, **options):
         return self.method(*arguments, **options)
@@ -78,3 +95,20 @@ cdef object call_shortcut(
             except Declined:
                 pass  # The method will try once more, and then turn to Python.
     return PyObject_Vectorcall((<Shortcut>callee).method, arguments, count, names)
+
+
+cdef object call_special_method(
+    PyObject* callee, PyObject* const* arguments, size_t count, PyObject* names
+):
+    job, method = (<Shortcut>callee).job, (<Shortcut>callee).method
+    if job == EQ:
+        return eq_method(method, arguments, count, names)
+    if job == REPLACE:
+        return replace_method(method, arguments, count, names)
+    if job == COPY:
+        return copy_method(method, arguments, count, names)
+    if job == DEEPCOPY:
+        return deepcopy_method(method, arguments, count, names)
+    if job == REDUCE:
+        return reduce_method(method, arguments, count, names)
+    return setstate_method(method, arguments, count, names)
