@@ -121,6 +121,25 @@ class TableCodec(Codec, Protocol):
         This is a short cut, and None is always a right answer.
         """
 
+    def check_records(
+        self,
+        data: Any,
+        bounds: Any,
+        row: int,
+        checks: Checks,
+        trusted: bool,
+        roots: Any,
+        notes: Any,
+        /,
+    ) -> int:
+        """Verify the records between `bounds` from `row` on, and say where that stopped.
+
+        Each gets its root's position in `roots`, and a byte in `notes`: 1 if it may hold
+        data that the schema lacks, plus 2 if it may have trailing bytes. If `trusted`,
+        the identifier is checked as in `open`. This is a short cut, and `row` is always
+        a right answer.
+        """
+
 
 # Takes the builder, a slot, a value, the field's default, and its label for messages.
 AddScalar: TypeAlias = Callable[[Builder, int, N | None, N | None, str], None]
@@ -153,6 +172,38 @@ class Engine(Protocol):
         self, target: Any, to: Any, source: Any, starts: Any, sizes: Any, /
     ) -> None:
         """Copies runs of bytes. Their places and sizes are NumPy arrays of int64."""
+
+    def record_ends(self, block: bytes, start: int, max_size: int, /) -> bytes:
+        """The end of each record that starts in a block, as 64-bit integers.
+
+        The block lies at `start` in its log. This stops at a prefix that is not allowed.
+        """
+
+    def join_messages(
+        self, messages: list[Any], gap: int, limit: int, /
+    ) -> tuple[bytearray, bytes]:
+        """Join messages behind `gap` zeros, until they take `limit` bytes or more.
+
+        The second result has their bounds, as 64-bit integers.
+        """
+
+    # The next three are short cuts. After False, NumPy does the work instead.
+
+    def locate_fields(self, buf: Any, tables: Any, positions: Any, /) -> bool:
+        """For each slot, fill a row of `positions` with its place in each table.
+
+        This gives False if a table stores a field in a further slot.
+        """
+
+    def load_values(
+        self, buf: Any, positions: Any, absent: bytes, values: Any, /
+    ) -> bool:
+        """Copy the value at each position, or `absent` where the position is 0."""
+
+    def locate_runs(
+        self, buf: Any, positions: Any, width: Any, starts: Any, counts: Any, /
+    ) -> bool:
+        """Find the start and count of the string or vector behind each offset."""
 
 
 class PythonEngine(Engine, Protocol):

@@ -38,6 +38,25 @@ def copy_runs(target: Any, to: Any, source: Any, starts: Any, sizes: Any) -> Non
         target[at : at + size] = source[start : start + size]
 
 
+def record_ends(block: bytes, start: int, max_size: int) -> bytes:
+    from . import batches
+
+    return batches.record_ends(block, start, max_size)
+
+
+def join_messages(messages: list[Any], gap: int, limit: int) -> tuple[bytearray, bytes]:
+    from . import batches
+
+    return batches.join_messages(messages, gap, limit)
+
+
+def _left_to_numpy(*arguments: Any) -> bool:
+    return False
+
+
+locate_fields = load_values = locate_runs = _left_to_numpy
+
+
 # The native engine borrows the rest, so that rare rules are written only once.
 
 

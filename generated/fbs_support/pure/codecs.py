@@ -208,6 +208,18 @@ class TableCodec(Codec, Steps):
 
         return open_table(cls, *verify(self._compound, data, offset, checks))
 
+    def check_records(
+        self,
+        data: Any,
+        bounds: Any,
+        row: int,
+        checks: Any,
+        trusted: bool,
+        roots: Any,
+        notes: Any,
+    ) -> int:
+        return row
+
     def known_end(
         self, reader: Any, max_depth: int, max_tables: int | None
     ) -> int | None:

@@ -151,6 +151,11 @@ cdef class Codec(Compound):
         return find_known_end(self, source.span, reader._pos, max_depth, max_tables)
 
     @declinable
+    def check_records(self, data, bounds, row, checks, trusted, roots, notes):
+        self.planned_table()
+        return check_each_record(self, data, bounds, row, checks, trusted, roots, notes)
+
+    @declinable
     def to_json(self, reader, options):
         return json_of_reader(self, reader, options)
 

@@ -46,9 +46,28 @@ cdef class Engine(Support):
     def copy_runs(self, target, target_starts, source, source_starts, sizes):
         copy_each_run(target, target_starts, source, source_starts, sizes)
 
+    def record_ends(self, bytes block not None, start, max_size):
+        return find_record_ends(block, start, max_size)
+
+    @declinable
+    def join_messages(self, list messages not None, gap, limit):
+        return join_bytes(messages, gap, limit)
+
+    @declinable
+    def locate_fields(self, buf, tables, positions):
+        return locate_each_field(buf, tables, positions)
+
+    @declinable
+    def load_values(self, buf, positions, bytes absent not None, values):
+        return load_each_value(buf, positions, absent, values)
+
+    @declinable
+    def locate_runs(self, buf, positions, width, starts, counts):
+        return locate_each_run(buf, positions, width[0], width[1], starts, counts)
+
     def _in_python(self, name):
         self.fallbacks += 1
-        return self.python_engine.copy_runs
+        return getattr(self.python_engine, name)
 
 
 @cython.final

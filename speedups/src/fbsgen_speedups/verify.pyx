@@ -47,14 +47,20 @@ cdef int64_t verify_root(
     """The position of the root, if all is well."""
     cdef Verifying walk
     _, check_identifier, check_alignment, max_depth, max_tables, wants_utf8 = checks
-    if check_identifier and compound.identifier:
-        found = <const char*>bytes_at(span, prefix + 4, 4)
-        if memcmp(found, <const char*>compound.identifier, 4):
-            decline()
+    if check_identifier:
+        require_identifier(compound, span, prefix)
     start_walk(&walk, span, max_depth, max_tables)
     walk.alignment_mask = -1 if check_alignment else 0
     walk.tally.checks_utf8 = wants_utf8
     return check_root(&walk, compound, prefix)
+
+
+cdef inline int require_identifier(Compound compound, Span span, int prefix) except -1:
+    if compound.identifier:
+        found = <const char*>bytes_at(span, prefix + 4, 4)
+        if memcmp(found, <const char*>compound.identifier, 4):
+            decline()
+    return 0
 
 
 cdef int64_t find_known_end(
@@ -70,14 +76,28 @@ cdef int64_t find_known_end(
 
 cdef int start_walk(Verifying* walk, Span span, max_depth, max_tables) except -1:
     """Set up a walk that makes none of the optional checks."""
-    walk.span, walk.reached = span, span.data
     walk.alignment_mask = 0
     walk.wants_all_known = walk.tally.checks_utf8 = False
-    walk.depth, walk.max_depth = 0, capped(max_depth, MAX_DEPTH)
-    if max_tables is None:
+    return restart_walk(
+        walk, span, capped(max_depth, MAX_DEPTH), table_limit(max_tables)
+    )
+
+
+cdef inline int64_t table_limit(max_tables) except -2:
+    """A user's `max_tables`, or -1 if the buffer's size is to set the limit."""
+    return -1 if max_tables is None else capped(max_tables, <int64_t>1 << 48)
+
+
+cdef inline int restart_walk(
+    Verifying* walk, Span span, int64_t max_depth, int64_t max_tables
+) noexcept:
+    """Point a walk at a new buffer. Its choice of checks stays as it is."""
+    walk.span, walk.reached = span, span.data
+    walk.depth, walk.max_depth = 0, max_depth
+    if max_tables < 0:
         walk.tables_left = max(<int64_t>MIN_TABLE_LIMIT, span.size // MIN_TABLE_SIZE)
     else:
-        walk.tables_left = capped(max_tables, <int64_t>1 << 48)
+        walk.tables_left = max_tables
     walk.tally.budget = BASE_BUDGET + BUDGET_PER_BYTE * span.size
     walk.tally.budget += BUDGET_PER_TABLE * walk.tables_left
     walk.tally.work_left = BASE_WORK + WORK_PER_BYTE * span.size

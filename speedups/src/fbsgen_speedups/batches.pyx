@@ -1,0 +1,155 @@
+# Finds, joins and verifies many records in one call, with no Python object for each.
+
+cdef enum:
+    # The notes on a record, which the `TableCodec` protocol explains.
+    MAY_HOLD_UNKNOWN = 1
+    MAY_HAVE_TAIL = 2
+
+
+@cython.final
+@cython.no_gc
+cdef class Borrowed:
+    """Keeps a contiguous buffer in place for as long as this object lives."""
+
+    cdef Py_buffer view
+
+    def __dealloc__(self):
+        PyBuffer_Release(&self.view)
+
+    cdef inline Span span(self) noexcept:
+        return Span(<const uint8_t*>self.view.buf, self.view.len)
+
+
+cdef Borrowed borrowed(obj, int flags):
+    cdef Borrowed result = Borrowed.__new__(Borrowed)
+    borrow_buffer(obj, &result.view, flags)
+    return result
+
+
+cdef inline int64_t int_at(Span numbers, int64_t index) noexcept nogil:
+    """An item of an array of 64-bit integers."""
+    cdef int64_t number
+    memcpy(&number, numbers.data + 8 * index, 8)
+    return number
+
+
+cdef inline void store_int(void* numbers, int64_t index, int64_t number) noexcept nogil:
+    memcpy(<uint8_t*>numbers + 8 * index, &number, 8)
+
+
+cdef bytes find_record_ends(bytes block, int64_t start, uint64_t max_size):
+    cdef const char* data = PyBytes_AS_STRING(block)
+    cdef int64_t length = len(block), pos = 0, count = 0, width
+    cdef uint64_t size
+    # No record is shorter than 12 bytes.
+    cdef bytes ends = PyBytes_FromStringAndSize(NULL, 8 * (length // 12 + 1))
+    cdef char* out = PyBytes_AS_STRING(ends)
+    with nogil:
+        while pos <= length - 8:
+            memcpy(&size, data + pos, 8)
+            # `one_buffer` explains how a prefix of 4 bytes differs from one of 8.
+            width = 8 if size >> 32 < 4 else 4
+            if width == 4:
+                size = <uint32_t>size
+            if size < 8 or size > max_size:
+                break
+            pos += width + size
+            store_int(out, count, <uint64_t>start + pos)
+            count += 1
+    return ends[:8 * count]
+
+
+cdef tuple join_bytes(list given, int64_t gap, int64_t limit):
+    """Declines a message that is not `bytes`, as only those cannot change in size."""
+    cdef tuple messages = tuple(given)
+    cdef int64_t index, size, count = 0, end = gap
+    if not 0 <= gap < 1 << 30:
+        decline()
+    while count < len(messages) and (not count or end - gap < limit):
+        if type(messages[count]) is not bytes:
+            decline()
+        end += PyBytes_GET_SIZE(messages[count])
+        count += 1
+    cdef bytearray data = PyByteArray_FromStringAndSize(NULL, end)
+    cdef bytes bounds = PyBytes_FromStringAndSize(NULL, 8 * (count + 1))
+    cdef char* out = data
+    memset(out, 0, gap)
+    end = gap
+    for index in range(count):
+        store_int(PyBytes_AS_STRING(bounds), index, end)
+        size = PyBytes_GET_SIZE(messages[index])
+        memcpy(out + end, PyBytes_AS_STRING(messages[index]), size)
+        end += size
+    store_int(PyBytes_AS_STRING(bounds), count, end)
+    return data, bounds
+
+
+cdef struct RecordChecks:
+    bint size_prefixed, check_identifier, is_trusted, wants_all_known
+    int64_t max_depth, max_tables
+
+
+cdef int64_t check_each_record(
+    Compound compound, data, bounds, int64_t row, tuple checks, bint trusted, roots, notes
+) except -1:
+    """Check records from `row` on, and return the first that Python must look at."""
+    cdef Verifying walk
+    cdef RecordChecks wanted
+    cdef Span record
+    cdef int64_t start, end, root
+    cdef Borrowed block = borrowed(data, PyBUF_SIMPLE)
+    cdef Borrowed places = borrowed(bounds, PyBUF_SIMPLE)
+    cdef Borrowed found = borrowed(roots, PyBUF_WRITABLE)
+    cdef Borrowed noted = borrowed(notes, PyBUF_WRITABLE)
+    cdef int64_t count = noted.view.len
+    if row < 0 or places.view.len != 8 * (count + 1) or found.view.len != 8 * count:
+        decline()
+    prefixed, check_identifier, check_alignment, max_depth, max_tables, utf8 = checks
+    wanted.size_prefixed, wanted.check_identifier = prefixed, check_identifier
+    wanted.is_trusted, wanted.wants_all_known = trusted, True
+    wanted.max_depth = capped(max_depth, MAX_DEPTH)
+    wanted.max_tables = table_limit(max_tables)
+    walk.alignment_mask = -1 if check_alignment else 0
+    walk.tally.checks_utf8 = utf8
+    while row < count:
+        start, end = int_at(places.span(), row), int_at(places.span(), row + 1)
+        if not 0 <= start <= end <= block.view.len:
+            break
+        record = Span(block.span().data + start, end - start)
+        try:
+            root = check_record(&walk, compound, record, &wanted)
+        except Declined:
+            if not wanted.wants_all_known:
+                break
+            # The record may only hold more than the schema knows, so try it again.
+            wanted.wants_all_known = False
+            continue
+        store_int(found.view.buf, row, start + root)
+        note = 0 if wanted.wants_all_known else MAY_HOLD_UNKNOWN
+        if not is_padding(walk.reached, record.data + record.size):
+            note |= MAY_HAVE_TAIL
+        (<uint8_t*>noted.view.buf)[row] = note
+        row += 1
+    return row
+
+
+cdef inline int64_t check_record(
+    Verifying* walk, Compound compound, Span record, RecordChecks* wanted
+) except -1:
+    """The position of the root within its record, if all is well."""
+    cdef int prefix
+    if one_buffer(record, 0, wanted.size_prefixed, &prefix).size != record.size:
+        decline()
+    if wanted.check_identifier and wanted.is_trusted:
+        decline_other_identifier(compound, record, prefix)
+    elif wanted.check_identifier:
+        require_identifier(compound, record, prefix)
+    restart_walk(walk, record, wanted.max_depth, wanted.max_tables)
+    walk.wants_all_known = wanted.wants_all_known
+    return check_root(walk, compound, prefix)
+
+
+cdef inline bint is_padding(const uint8_t* at, const uint8_t* end) noexcept:
+    while at < end and not at[0]:
+        at += 1
+    return at >= end
