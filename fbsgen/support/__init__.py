@@ -26,6 +26,7 @@ __all__ = [
     "dump",
     "file_identifier",
     "from_dict",
+    "log_writer",
     "lookup",
     "lost_on_unpack",
     "raw_bytes",
@@ -34,6 +35,7 @@ __all__ = [
     "read_stream_async",
     "schema_name",
     "to_dict",
+    "to_records",
     "trailing_bytes",
 ]
 
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
         dump,
         file_identifier,
         from_dict,
+        log_writer,
         lookup,
         lost_on_unpack,
         raw_bytes,
@@ -50,6 +53,7 @@ if TYPE_CHECKING:
         read_stream_async,
         schema_name,
         to_dict,
+        to_records,
         trailing_bytes,
     )
     from .api.vectors import EnumVector, StructVector, TableVector, Vector

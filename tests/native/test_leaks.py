@@ -3,6 +3,7 @@
 import copy
 import ctypes
 import gc
+import io
 import pickle
 import sys
 import tracemalloc
@@ -40,6 +41,20 @@ def columns(given):
     return named.column("weight"), named.column("name")
 
 
+def to_records(given):
+    weights = [named.weight for named in given.obj.named]
+    columns = {"name": ["é" * 2000] * len(weights), "weight": weights}
+    return every_kind().native.support.to_records(given.main.Named, columns)
+
+
+def stream(given):
+    record = given.main.NamedT(name="é").to_bytes(size_prefixed=True)
+    last = record if "é".encode() in given.data else record.replace(b"\xc3", b"\xff")
+    read_stream, data = every_kind().native.support.read_stream, record + last
+    for source in (data, io.BytesIO(data)):
+        outcome(list, read_stream(given.main.Named, source))
+
+
 def read(given):
     walk = Walk(most_readers=12)
     root = given.main.Root.from_bytes(given.data)
@@ -71,6 +86,8 @@ JOBS = {
     "unpack": lambda given: given.main.RootT.from_bytes(given.data),
     "verify": lambda given: given.main.Root.verify(given.data),
     "columns": columns,
+    "to_records": to_records,
+    "stream": stream,
     "to_json": lambda given: given.main.Root.from_bytes(given.data).to_json(),
     "from_json": lambda given: given.main.RootT.from_json(given.text),
 }

@@ -3,6 +3,7 @@
 import copy
 import gc
 import operator
+import io
 import os
 import pickle
 import random
@@ -14,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import flatbuffers
+import numpy as np
 import pytest
 from helpers.engine_cases import builder_state, every_kind, full_buffer, full_root
 from helpers.engines import Engines, outcome
@@ -46,6 +48,31 @@ def test_bytes_that_change_under_open_readers(main):
             walk.see(each)
         errors += walk.errors
     assert errors and all(errors), "every error has a message"
+
+
+def test_tables_that_are_copied_out_of_damaged_bytes(main):
+    data, rng, copy = full_buffer(), random.Random(0), main.Root._codec.to_buffers
+    root = np.array([main.Root.from_bytes(data)._pos])
+    assert copy(data, root, False) == [data]
+    kinds = {outcome(copy, corrupted(rng, data), root, True)[0] for _ in range(200)}
+    assert {"returned", "VerificationError"} <= kinds
+    for position in (-(2**63), -1, len(data), 2**63 - 1):
+        assert outcome(copy, data, np.array([position]), False)[0] != "returned"
+
+
+@pytest.mark.parametrize("verify", [True, False])
+def test_damaged_streams_end_alike_on_both_engines(verify):
+    def ending(package, source):
+        stream = package.support.read_stream(package.main.Node, source, verify=verify)
+        return [outcome(lambda: next(stream)._pos) for _ in range(5)]
+
+    engines, rng = every_kind(), random.Random(0)
+    data = engines.native.main.NodeT(n=1).to_bytes(size_prefixed=True) * 3
+    for _ in range(150):
+        damaged = bytes(corrupted(rng, data))
+        for kind in (bytes, io.BytesIO):
+            expected = ending(engines.python, kind(damaged))
+            assert ending(engines.native, kind(damaged)) == expected
 
 
 def test_a_vtable_that_moves_out_of_the_buffer(main):

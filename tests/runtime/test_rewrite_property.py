@@ -77,6 +77,24 @@ def by_stream(old, data):
     return second.unpack().to_bytes()
 
 
+def logged(old, write):
+    """The only record of a new log, as a plain buffer."""
+    path = old.package.folder / "rewritten.log"
+    path.unlink(missing_ok=True)
+    with old.support.log_writer(old.cls(), path) as out:
+        write(out)
+    (record,) = old.support.read_stream(old.cls(), path.read_bytes())
+    return record.to_bytes()
+
+
+def by_log(old, data):
+    return logged(old, lambda out: out.write(old.cls("T").from_bytes(data)))
+
+
+def by_log_of_reader(old, data):
+    return logged(old, lambda out: out.write_many([old.cls().from_bytes(data)]))
+
+
 def by_reader_as_value(old, data):
     boxed = old.package.main.BoxT(content=old.cls().from_bytes(data)).to_bytes()
     return old.package.main.BoxT.from_bytes(boxed).content.to_bytes()
@@ -107,6 +125,8 @@ ROUTES = [
     by_dump,
     by_dump_of_reader,
     by_stream,
+    by_log,
+    by_log_of_reader,
     by_reader_as_value,
     by_create,
     by_readers_vectors,

@@ -104,6 +104,11 @@ cdef class Codec(Compound):
         return write_buffer(self, obj, size_prefixed, force_defaults, True)
 
     @declinable
+    def to_buffers(self, data, positions, size_prefixed):
+        self.planned_table()
+        return copy_to_buffers(self, data, positions, size_prefixed)
+
+    @declinable
     def reader_of(self, obj):
         if not self.is_struct:
             try:

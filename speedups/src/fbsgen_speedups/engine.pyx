@@ -33,6 +33,12 @@ cdef class Engine(Support):
 
         return decorate
 
+    def stream(self, codec, fallback, source, is_file, verifies, checks, max_size):
+        try:
+            return Stream(codec, fallback, source, is_file, verifies, checks, max_size)
+        except Declined:
+            return fallback
+
     def table_codec(self, table):
         return Codec(self, table)
 

@@ -313,13 +313,21 @@ cdef int write_offset_vector(
             offsets[index] = write_element(writer, field, get_item(values, index))
         if sort and count > 1:
             sort_tables(writer, field.compound, offsets, count)
-        out = writer.take_vector(field, count)
-        for index in range(count):
-            distance = writer.end - out - 4 * index - offsets[index]
-            store32(out + 4 * index, distance if offsets[index] else 0)
+        write_offsets(writer, field, offsets, count)
     finally:
         drop_scratch(offsets, few)
     return 0
+
+
+cdef inline int64_t write_offsets(
+    Writer writer, FieldPlan field, uint32_t* offsets, int64_t count
+) except -1:
+    """A vector of what is written already. A union's NONE has the offset 0."""
+    out = writer.take_vector(field, count)
+    for index in range(count):
+        distance = writer.end - out - 4 * index - offsets[index]
+        store32(out + 4 * index, distance if offsets[index] else 0)
+    return writer.used
 
 
 cdef bytes nested_buffer(Compound compound, obj, int depth):

@@ -94,6 +94,14 @@ cdef class Writer:
         drop_scratch(self.vtables, self.first_vtables)
         PyBuffer_Release(&self.export)
 
+    cdef inline void start_over(self) noexcept:
+        """Begin another buffer in the writer's own memory, which has no holes."""
+        self.used, self.alignment, self.strings = 0, 1, None
+        drop_scratch(self.vtables, self.first_vtables)
+        self.vtables, self.vtable_room = self.first_vtables, FIRST_VTABLES
+        self.vtable_count = 0
+        memset(self.first_vtables, 0, sizeof(self.first_vtables))
+
     cdef inline uint8_t* front(self) noexcept:
         return self.end - self.used
 
