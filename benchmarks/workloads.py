@@ -20,6 +20,7 @@ from benchmarks.races import (
     json_text,
     object_jobs,
     objects,
+    records,
     scene,
     vectors,
 )
@@ -31,6 +32,7 @@ RACES: dict[str, Callable[[Workshop], Iterator[Race]]] = {
     "objects": object_jobs.races,
     "JSON": json_text.races,
     "columns": columns.races,
+    "records": records.races,
     "vectors": vectors.races,
     "wide tables": objects.wide_table_races,
     "tflite models": partial(

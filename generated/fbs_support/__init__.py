@@ -30,6 +30,7 @@ __all__ = [
     "dump",
     "file_identifier",
     "from_dict",
+    "log_writer",
     "lookup",
     "lost_on_unpack",
     "raw_bytes",
@@ -38,6 +39,7 @@ __all__ = [
     "read_stream_async",
     "schema_name",
     "to_dict",
+    "to_records",
     "trailing_bytes",
 ]
 
@@ -46,6 +48,7 @@ if TYPE_CHECKING:
         dump,
         file_identifier,
         from_dict,
+        log_writer,
         lookup,
         lost_on_unpack,
         raw_bytes,
@@ -54,6 +57,7 @@ if TYPE_CHECKING:
         read_stream_async,
         schema_name,
         to_dict,
+        to_records,
         trailing_bytes,
     )
     from .api.vectors import EnumVector, StructVector, TableVector, Vector

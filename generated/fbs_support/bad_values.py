@@ -91,6 +91,16 @@ def at_index(label: str, index: int, error: E) -> E:
     return _with_fault(error, fault._replace(path=(field, index, *rest)))
 
 
+def counted_from(first_row: int, error: E) -> E:
+    """Make an error from a batch name its row in the whole frame, if it names one."""
+    fault = fault_of(error)
+    match fault.path:
+        case (field, int(row), *rest):
+            path = field, first_row + row, *rest
+            return _with_fault(error, fault._replace(path=path))
+    return error
+
+
 def _steps(label: Label) -> Path:
     name, *index = (label,) if isinstance(label, str) else label
     return (*str(name).split("."), *index)

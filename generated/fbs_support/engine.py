@@ -93,6 +93,12 @@ class TableCodec(Codec, Protocol):
     def pieces(self, obj: Any, prefixed: bool, force_defaults: bool, /) -> list[Any]:
         """The bytes of `to_bytes` in parts, with large vectors where they lie."""
 
+    def to_buffers(self, data: Any, positions: Any, prefixed: bool, /) -> list[bytes]:
+        """A buffer for each table that the support has itself written into `data`.
+
+        Their positions are a NumPy array of int64.
+        """
+
     def from_bytes(
         self,
         data: Any,
@@ -165,6 +171,23 @@ class Engine(Protocol):
 
     def shortcut(self, job: str, /) -> Callable[[F], F]:
         """Marks a method that only calls this job, so that an engine may bypass it."""
+
+    def stream(
+        self,
+        codec: Any,
+        fallback: F,
+        source: Any,
+        is_file: bool,
+        verifies: bool,
+        checks: Checks,
+        max_size: int,
+        /,
+    ) -> F:
+        """The records of a buffer, or of a file whose `read` method is the `source`.
+
+        This is a short cut. The `fallback`, which is one of the streams of
+        api/streams.py, is always a right answer.
+        """
 
     def table_codec(self, table: TableType, /) -> TableCodec: ...
 

@@ -152,7 +152,9 @@ def test_every_torn_tail_is_refused_or_moved(m, path):
         with path.open("ab") as file:
             file.write(record[:cut])
         before = path.read_bytes()
-        with pytest.raises(VerificationError, match=f"record {number + 1}.*repair=True"):
+        with pytest.raises(
+            VerificationError, match=f"record {number + 1}.*repair=True"
+        ):
             log_writer(m.Entry, path)
         assert path.read_bytes() == before
         append(m, path, [number], repair=True)

@@ -6,6 +6,7 @@ import io
 import pickle
 import random
 import re
+import struct
 from typing import Any, NamedTuple
 
 import flatbuffers
@@ -14,6 +15,7 @@ from helpers.drawing import random_object
 from helpers.evolution import with_field, with_member
 from helpers.packages import Generated
 from helpers.random_schemas import RandomSchema
+from helpers.tools import need_module
 from helpers.values import live_fields
 
 SEEDS = range(6)
@@ -95,6 +97,24 @@ def by_log_of_reader(old, data):
     return logged(old, lambda out: out.write_many([old.cls().from_bytes(data)]))
 
 
+def frame_of(old, data):
+    """A frame whose one row is the buffer's root, with all that this holds."""
+    # These bytes are a table with a vector of one table, which lies behind them.
+    root = int.from_bytes(data[:4], "little")
+    head = struct.pack("<I3H2xiIII4x", 12, 6, 8, 4, 8, 4, 1, 8 + root)
+    holder = old.package.cls(old.package.table(f"{old.ref.name}Rows"))
+    return need_module("pyarrow").table(holder.verify(head + data).rows)
+
+
+def by_to_records(old, data):
+    (record,) = old.support.to_records(old.cls(), frame_of(old, data))
+    return old.cls().verify(record).to_bytes()
+
+
+def by_log_of_frame(old, data):
+    return logged(old, lambda out: out.write_many(frame_of(old, data)))
+
+
 def by_reader_as_value(old, data):
     boxed = old.package.main.BoxT(content=old.cls().from_bytes(data)).to_bytes()
     return old.package.main.BoxT.from_bytes(boxed).content.to_bytes()
@@ -125,6 +145,8 @@ ROUTES = [
     by_dump,
     by_dump_of_reader,
     by_stream,
+    by_to_records,
+    by_log_of_frame,
     by_log,
     by_log_of_reader,
     by_reader_as_value,
@@ -134,9 +156,11 @@ ROUTES = [
 
 
 def with_box(schema):
-    """The schema's text, and a table that can hold any of its tables."""
+    """The schema's text, a table that can hold any of its tables, and a vector of each."""
     union = f"union Content {{ {', '.join(schema.tables)} }}"
-    return f"{schema.text}{union}\ntable Box {{ content:Content; contents:[Content]; }}"
+    rows = "".join(f"table {name}Rows {{ rows:[{name}]; }}\n" for name in schema.tables)
+    box = "table Box { content:Content; contents:[Content]; }"
+    return f"{schema.text}{rows}{union}\n{box}"
 
 
 def evolved(rng, schema, text):

@@ -167,7 +167,9 @@ def _is_frame(values: object) -> bool:
     )
 
 
-def _find_end(table: TableType, file: io.FileIO) -> tuple[int, VerificationError | None]:
+def _find_end(
+    table: TableType, file: io.FileIO
+) -> tuple[int, VerificationError | None]:
     """Where the whole records end, and the error for a torn tail if there is one.
 
     This raises for a file that is plainly no log of the table, so that it is not changed.

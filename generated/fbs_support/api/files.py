@@ -7,6 +7,7 @@
 import errno
 import os
 import stat
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, Protocol
 
@@ -40,9 +41,9 @@ def dump(
     elif not hasattr(file, "write"):
         raise wrong_type("dump", "a path or a binary file", file)
     elif may_overwrite_itself(value, file):
-        _write([value.to_bytes(size_prefixed=size_prefixed)], file)
+        write_all([value.to_bytes(size_prefixed=size_prefixed)], file)
     else:
-        _write(_pieces(value, size_prefixed), file)
+        write_all(_pieces(value, size_prefixed), file)
 
 
 def _pieces(value: TableObject | Table[Any], size_prefixed: bool) -> list[Any]:
@@ -53,7 +54,7 @@ def _pieces(value: TableObject | Table[Any], size_prefixed: bool) -> list[Any]:
     return value._codec.pieces(obj, size_prefixed, False)
 
 
-def _write(pieces: list[Any], file: Any) -> None:
+def write_all(pieces: Iterable[Any], file: Any) -> None:
     """Write every byte, also to a file that takes only a part at each call."""
     for piece in pieces:
         rest = memoryview(piece)
@@ -81,7 +82,7 @@ def _save(pieces: list[Any], path: str) -> None:
     if old and not stat.S_ISREG(old.st_mode):
         # A pipe or a device must stay what it is, and `open` refuses a folder.
         with open(path, "wb") as file:
-            _write(pieces, file)
+            write_all(pieces, file)
     elif old and not os.access(path, os.W_OK):
         # Renaming would get around the file's protection.
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
@@ -103,7 +104,7 @@ def _replace(pieces: list[Any], path: str, old: os.stat_result | None) -> None:
 
     try:
         with open(temporary, "xb", opener=create) as file:
-            _write(pieces, file)
+            write_all(pieces, file)
             file.flush()
             os.fsync(file.fileno())
         if old:

@@ -12,6 +12,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..descriptors import Bytes, TableType
+from ..engine import engine
 from ..errors import VerificationError, release_frames
 from ..wire.reading import (
     NO_PREFIX,
@@ -83,7 +84,14 @@ def read_stream(
         max_depth=max_depth,
         max_tables=max_tables,
     )
-    return read_records(open_record, source, max_size)
+    records = read_records(open_record, source, max_size)
+    if cls is not cls._descriptor.reader_class:
+        # A subclass may have its own `verify` or `from_bytes`, which must be called.
+        return records
+    checks = True, check_identifier, check_alignment, max_depth, max_tables, check_utf8
+    is_file = isinstance(records, _FileRecords)
+    source = source.read if is_file else source
+    return engine.stream(cls._codec, records, source, is_file, verify, checks, max_size)
 
 
 def read_stream_async(
@@ -159,7 +167,7 @@ class _Cursor:
 
     def __init__(self, open_record: Callable[[Bytes], Any], max_size: int) -> None:
         self._open_record, self._max_size = open_record, max_size
-        self._number = 1
+        self.number = 1
         self.start = 0
         # The rest is for `feed`: the record so far, its full length once that is known,
         # and how many bytes to read next, which is 0 once the stream has ended or failed.
@@ -174,7 +182,7 @@ class _Cursor:
         if isinstance(error, VerificationError):
             self._failure = partial(error.relocated(0).relocated, 0)
         else:
-            cause = f"{type(error).__name__} in record {self._number}"
+            cause = f"{type(error).__name__} in record {self.number}"
             problem = f"the stream cannot go on after {cause}, as bytes may be lost"
             self._failure = partial(OSError, problem)
 
@@ -221,10 +229,10 @@ class _Cursor:
         except VerificationError as error:
             release_frames(error)
             placed = self._placed(error)
-            if self._number == 1 and _lacks_prefix(error, record):
+            if self.number == 1 and _lacks_prefix(error, record):
                 placed = placed.relocated(0, NO_PREFIX)
             raise placed from None
-        self._number += 1
+        self.number += 1
         self.start += len(record)
         return reader
 
@@ -234,7 +242,7 @@ class _Cursor:
 
     def _placed(self, error: VerificationError) -> VerificationError:
         """Name the current record, and count the offset from the stream's start."""
-        return error.at(0).relocated(self.start, f", in record {self._number}")
+        return error.at(0).relocated(self.start, f", in record {self.number}")
 
 
 def _lacks_prefix(error: VerificationError, record: Bytes) -> bool:
@@ -265,20 +273,22 @@ def _not_ready() -> BlockingIOError:
 
 
 # The streams are no generators, as one that has raised an error then seems to have ended.
+# The native engine reads ordinary records itself. When it meets any other, it moves the
+# `cursor` of one of the first two classes there, and lets that stream go on.
 
 
 class _BufferRecords(Iterator[Any]):
     def __init__(self, cursor: _Cursor, source: Any) -> None:
-        self._cursor, self._records = cursor, _buffer_records(cursor, source)
+        self.cursor, self._records = cursor, _buffer_records(cursor, source)
 
     def __next__(self) -> Any:
         try:
             reader = next(self._records, None)
         except BaseException as error:
-            self._cursor.fail(error)
+            self.cursor.fail(error)
             raise
         if reader is None:
-            self._cursor.check_ended()
+            self.cursor.check_ended()
             raise StopIteration
         return reader
 
@@ -289,28 +299,35 @@ class _BufferRecords(Iterator[Any]):
 
 class _FileRecords(Iterator[Any]):
     def __init__(self, cursor: _Cursor, file: Any) -> None:
-        self._cursor, self._file = cursor, file
+        self.cursor, self._file = cursor, file
 
-    def __next__(self) -> Any:
-        cursor, file = self._cursor, self._file
+    def __next__(self, *taken: bytes | None) -> Any:
+        """`taken` is what the native engine's reads of this record have returned."""
+        cursor, file, pieces = self.cursor, self._file, list(taken)
         while cursor.wanted:
             try:
-                piece = file.read(cursor.wanted)
+                piece = pieces.pop(0) if pieces else file.read(cursor.wanted)
                 if piece is not None and (reader := cursor.feed(piece)) is not None:
                     return reader
             except BaseException as error:
-                # A buffered file drops the bytes that it had gathered for a failed read.
-                if not (isinstance(error, _WAITS) and isinstance(file, io.RawIOBase)):
-                    cursor.fail(error)
+                self.note_failed_read(error)
                 raise
             if piece is None:
                 raise _not_ready()
         cursor.check_ended()
         raise StopIteration
 
+    def note_failed_read(self, error: BaseException, head: bytes | None = None) -> None:
+        """`head` is the start of the record, if the native engine has read that."""
+        if head:
+            self.cursor.feed(head)
+        # A buffered file drops the bytes that it had gathered for a failed read.
+        if not (isinstance(error, _WAITS) and isinstance(self._file, io.RawIOBase)):
+            self.cursor.fail(error)
+
     def close(self) -> None:
         """Give no more records. The file stays open."""
-        self._cursor.wanted = 0
+        self.cursor.wanted = 0
 
 
 class _AsyncRecords(AsyncIterator[Any]):

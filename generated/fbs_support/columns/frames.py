@@ -4,7 +4,7 @@
 # pyright: reportArgumentType=false, reportAttributeAccessIssue=false, reportIncompatibleMethodOverride=false, reportIncompatibleVariableOverride=false, reportInvalidTypeForm=false, reportMissingImports=false, reportMissingModuleSource=false, reportOperatorIssue=false, reportOptionalCall=false, reportOptionalIterable=false, reportOptionalMemberAccess=false, reportPossiblyUnboundVariable=false, reportReturnType=false
 """Finds the columns of a caller's frame, and the field that each is for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..bad_values import bad_value, wrong_type
@@ -22,9 +22,12 @@ from .frame_marks import (
     refuse_marked_frame,
 )
 from .from_arrow import as_given, plain
-from .from_numpy import Members
+from .from_numpy import Members, is_arrow
 from .from_pandas import series_to_arrow
 from .to_numpy import resolve
+
+# A frame that is written in batches has about this many bytes in each.
+BATCH_BYTES = 2**21
 
 
 class _Frame(NamedTuple):
@@ -37,7 +40,48 @@ class _Frame(NamedTuple):
 
 def arrange(compound: CompoundType, columns: Any) -> tuple[Members, int]:
     """The columns by field, and their common length."""
-    frame = _frame_of(compound, columns)
+    given, count = _by_field(compound, _frame_of(compound, columns))
+    return rows_of(given, None), count
+
+
+def arrange_parts(
+    compound: CompoundType, columns: Any
+) -> Iterator[tuple[Members, int]]:
+    """As `arrange`, but an Arrow stream is read in parts, and `rows_of` is not called."""
+    if not _is_arrow_stream(columns):
+        yield _by_field(compound, _frame_of(compound, columns))
+        return
+    reader = pa.RecordBatchReader.from_stream(columns)
+
+    def part(batches: list[Any]) -> tuple[Members, int]:
+        table = pa.Table.from_batches(batches, reader.schema)
+        return _by_field(compound, _frame_of_arrow(compound, table))
+
+    # Each part has a fixed cost, so a stream's small batches are joined.
+    batches, size = [], 0
+    for batch in reader:
+        batches.append(batch)
+        size += batch.get_total_buffer_size()
+        if size >= BATCH_BYTES:
+            yield part(batches)
+            batches, size = [], 0
+    yield part(batches)
+
+
+def rows_of(columns: Members, rows: slice | None) -> Members:
+    """Some rows, or else all, in the form that the writer takes."""
+    given = Members()
+    for field, values in columns.items():
+        if isinstance(values, Members):
+            given[field] = rows_of(values, rows)
+            continue
+        if rows is not None:
+            values = getattr(values, "iloc", values)[rows]
+        given[field] = as_given(field, plain(values)) if is_arrow(values) else values
+    return given
+
+
+def _by_field(compound: CompoundType, frame: _Frame) -> tuple[Members, int]:
     given, count = Members(), frame.rows
     for name, values in frame.columns:
         if not isinstance(name, str):
@@ -76,13 +120,24 @@ def _frame_of(compound: CompoundType, columns: Any) -> _Frame:
         named = list(zip(columns.columns, columns.get_columns(), strict=True))
         return _Frame(named, len(columns))
     if (table := _arrow_table(compound, columns)) is not None:
-        named = indexes.columns_of_arrow(compound, table)
-        return _Frame(named, len(table), list(marks_of_schema(table.schema)))
+        return _frame_of_arrow(compound, table)
     if hasattr(columns, "items"):
         return _frame_of_mapping(compound, list(columns.items()))
     if not hasattr(columns, "columns"):
         raise wrong_type(compound.label, "a mapping of columns or a DataFrame", columns)
     return _Frame([(name, columns[name]) for name in columns.columns])
+
+
+def _frame_of_arrow(compound: CompoundType, table: Any) -> _Frame:
+    named = indexes.columns_of_arrow(compound, table)
+    return _Frame(named, len(table), list(marks_of_schema(table.schema)))
+
+
+def _is_arrow_stream(columns: Any) -> bool:
+    """Whether it gives Arrow batches, and is no mapping, polars frame or column."""
+    cls = type(columns)
+    is_other = any(hasattr(cls, name) for name in ("items", "get_columns", "is_null"))
+    return hasattr(cls, "__arrow_c_stream__") and not is_other
 
 
 def _is_pandas(values: Any) -> bool:
@@ -99,9 +154,7 @@ def _frame_of_mapping(compound: CompoundType, named: list[tuple[Any, Any]]) -> _
 
 def _arrow_table(compound: CompoundType, columns: Any) -> Any:
     """A pyarrow table for anything with the Arrow interface, or else None."""
-    cls = type(columns)
-    is_one_column = hasattr(cls, "is_null")
-    if hasattr(cls, "__arrow_c_stream__") and not is_one_column:
+    if _is_arrow_stream(columns):
         # Only this way of importing keeps the schema's metadata.
         return pa.RecordBatchReader.from_stream(columns).read_all()
     if (rows := _imported(columns)) is None:
@@ -125,7 +178,7 @@ def _imported(values: Any) -> Any:
 
 
 def _column(field: Field, values: Any) -> tuple[Any, int]:
-    """A column as the writer takes it, and its length."""
+    """A column as an Arrow array that is checked, or as `_rows`, and its length."""
     check_container(field, values, ordered=True)
     array = _as_arrow(field, values)
     if array is None:
@@ -136,7 +189,7 @@ def _column(field: Field, values: Any) -> tuple[Any, int]:
     except pa.ArrowInvalid as error:
         raise bad_value("bad_column", field.label, str(error)) from None
     _refuse_marked_cells(field, array)
-    return as_given(field, plain(array)), len(array)
+    return array, len(array)
 
 
 def _refuse_marked_cells(field: Field, array: Any) -> None:

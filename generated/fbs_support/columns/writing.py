@@ -66,7 +66,7 @@ def write_columns(
         return _write_structs(compound, builder, given, count, sort)
     assert isinstance(compound, TableType)
     written, counts = size_of(builder), [count] if sort else None
-    tables = _write_tables(compound, builder, given, count, written, counts)
+    tables = write_tables(compound, builder, given, count, written, counts)
     # Each element holds the distance from itself to its table.
     first = (size_of(builder) + 4 * count + 3) & -4
     offsets = first - 4 * np.arange(count) - tables
@@ -88,7 +88,7 @@ def _write_structs(
     return write_vector(builder, data, count, max(compound.alignment, 4))
 
 
-def _write_tables(
+def write_tables(
     table: TableType, b: Builder, given: Members, count: int, written: int, counts: Any
 ) -> Any:
     """Write tables and return their offsets.
@@ -264,7 +264,7 @@ def _write_arrow_tables(field: Field, builder: Builder, array: Any, counts: Any)
         is_struct = pa.types.is_struct(array.type)
         try:
             given = from_arrow.members_of(table, array) if is_struct else Members()
-            return _write_tables(table, builder, given, len(array), NO_OFFSETS, counts)
+            return write_tables(table, builder, given, len(array), NO_OFFSETS, counts)
         except (TypeError, ValueError) as error:
             raise inside(field.label, error) from None
     # The type is recursive, so the frame holds each table as a buffer of its own.

@@ -157,6 +157,12 @@ class TableCodec(Codec, Steps):
     def to_bytes(self, obj: Any, size_prefixed: bool, force_defaults: bool) -> bytes:
         return b"".join(self.pieces(obj, size_prefixed, force_defaults))
 
+    def to_buffers(self, data: Any, positions: Any, size_prefixed: bool) -> list[bytes]:
+        cls, buf = self._compound.reader_class, memoryview(data)
+        readers = (open_table(cls, buf, pos) for pos in positions.tolist())
+        objects = (self.unpack(reader, False, True) for reader in readers)
+        return [self.to_bytes(obj, size_prefixed, False) for obj in objects]
+
     @cached_property
     def _identifier(self) -> int:
         """The file identifier as a number, which is quick to compare. 0 is none."""

@@ -36,6 +36,10 @@ def shortcut(job: str) -> Callable[[F], F]:
     return lambda method: method
 
 
+def stream(codec: Any, fallback: F, *source_and_options: Any) -> F:
+    return fallback
+
+
 def copy_runs(target: Any, to: Any, source: Any, starts: Any, sizes: Any) -> None:
     target, source = memoryview(target), memoryview(source)
     for at, start, size in zip(to.tolist(), starts.tolist(), sizes.tolist()):

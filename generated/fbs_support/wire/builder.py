@@ -23,7 +23,7 @@ from flatbuffers.builder import (  # type: ignore[import-untyped, unused-ignore]
     BuilderSizeError,
 )
 
-__all__ = ["Builder"]
+__all__ = ["Builder", "BuilderSizeError"]
 
 # Takes the builder, a slot, a value, the field's default and the field's label.
 AddNumber = Callable[[Builder, int, Any, Any, str], None]
