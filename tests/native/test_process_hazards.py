@@ -242,3 +242,24 @@ def test_a_fork_while_another_thread_makes_a_first_call(pausing, engine):
         finally:
             may_go_on.set()
     assert other.result() == (expected, True, True)
+
+
+def test_a_fork_leaves_the_programs_own_imports_alone(tmp_path, monkeypatch):
+    every_kind()
+    (tmp_path / "slow_to_import.py").write_text("import pauses\npauses.pause()")
+    is_paused, may_go_on = threading.Event(), threading.Event()
+    pauses = mock.Mock(pause=lambda: is_paused.set() or may_go_on.wait())
+    monkeypatch.setitem(sys.modules, "pauses", pauses)
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def look():
+        assert "slow_to_import" in sys.modules
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(importlib.import_module, "slow_to_import")
+        try:
+            assert is_paused.wait(60)
+            run_in_child(look)
+        finally:
+            may_go_on.set()
+    del sys.modules["slow_to_import"]
