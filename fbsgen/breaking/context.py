@@ -62,6 +62,6 @@ class Context:
         if old.name == new.name:
             return False, False
         return (
-            self.new.has_type(old.name, besides=new.name),
-            self.old.has_type(new.name, besides=old.name),
+            self.new.has_type(old, self.old, besides=new.name),
+            self.old.has_type(new, self.new, besides=old.name),
         )

@@ -34,16 +34,29 @@ class Version:
         self.by_name: dict[str, list[ir.Declaration]] = {}
         for item in self.types.values():
             self.by_name.setdefault(item.full_name, []).append(item)
-        self._folded_names = set(map(folded, self.by_name))
+        self._by_folded_name: dict[str, list[ir.Declaration]] = {}
+        for name, items in self.by_name.items():
+            self._by_folded_name.setdefault(folded(name), []).extend(items)
 
-    def has_type(self, name: str, besides: str) -> bool:
-        """Whether a type has this name, ignoring case and underscores.
+    def has_type(self, ref: ir.Ref, other: "Version", besides: str) -> bool:
+        """Whether this version also has the type that `ref` names in the `other` one.
 
-        If `besides` is also spelt like that, only the exact name counts.
+        Case and underscores are ignored, unless `besides` is also spelt like that.
+        A namesake that another file declares in both versions is an unrelated type.
         """
-        if folded(name) == folded(besides):
-            return name in self.by_name
-        return folded(name) in self._folded_names
+
+        def is_unrelated(item: ir.Declaration) -> bool:
+            source = self.sources[item.file]
+            return source != other.sources[ref.file] and any(
+                other.sources[twin.file] == source
+                for twin in other.by_name.get(item.full_name, ())
+            )
+
+        if folded(ref.name) == folded(besides):
+            namesakes = self.by_name.get(ref.name, [])
+        else:
+            namesakes = self._by_folded_name.get(folded(ref.name), [])
+        return not all(map(is_unrelated, namesakes))
 
     def with_stand_ins(self, paths: Collection[Path]) -> "Version":
         return Version(dict(self.schema.files), self.sources, self.extern, paths)

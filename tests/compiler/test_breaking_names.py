@@ -101,3 +101,18 @@ def test_case_and_underscores_make_no_other_name(rules, old, new, expected):
 def test_only_the_slot_of_a_deprecated_field_matters(rules, old, new, expected):
     old, new = (f"{TYPES} table T {{ {fields} }}" for fields in (old, new))
     assert rules(old, new) == set(expected.split())
+
+
+@pytest.mark.parametrize(
+    ("new", "other", "status"),
+    [
+        ("table N { a:int; } root_type N;", "table M { s:string; }", 0),
+        ("table N { a:int; } root_type N;", "table N { s:string; }", 0),
+        ("table N { a:long; } root_type N;", "table M { s:string; }", 1),
+        ("table M { a:int; } table N { a:int; } root_type N;", "table M {}", 1),
+    ],
+)
+def test_a_namesake_in_another_file_hides_no_rename(write, run, new, other, status):
+    write({"old/a.fbs": "table M { a:int; } root_type M;", "new/a.fbs": new})
+    write({"old/b.fbs": other, "new/b.fbs": other})
+    assert run("breaking", "new", "--against", "old")[0] == status
