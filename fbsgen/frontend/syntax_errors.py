@@ -50,6 +50,9 @@ def explain(
         return fault(span, "this string is not closed on its line")
     if found and not (found[0].isascii() and found[0].isprintable()):
         return _stray_character(span, found[0])
+    # In UTF-16 with no byte order mark, a zero byte follows the first letter.
+    if text.startswith("\0", position + 1):
+        return _stray_character(span, "\0")
 
     shown = f"'{found[:40]}'" if found else "the end of the file"
     previous_end = (previous and previous.end_pos) or position

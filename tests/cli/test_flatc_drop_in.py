@@ -1,11 +1,16 @@
 """What builds and programs do with flatc's output works with that of `fbsgen flatc`."""
 
+import gzip
+import os
 import re
+import sysconfig
 from pathlib import Path
 
 import flatbuffers
 import pytest
+from helpers.environments import other_python
 from helpers.flatc_layout import imported, surface
+from helpers.tools import check
 
 from fbsgen.cli import main
 
@@ -181,6 +186,44 @@ def test_json_in_utf16(encoding, write, capsys):
     Path("d.json").write_bytes(data[:-1])
     assert main(["flatc", "-b", "a.fbs", "d.json"]) == 1
     assert "UTF-16" in capsys.readouterr().err
+
+
+def test_compressed_json_is_named(write, capsys):
+    write({"a.fbs": "table T {} root_type T;", "d.json": gzip.compress(b"{}")})
+    assert main(["flatc", "-b", "a.fbs", "d.json"]) == 1
+    assert "looks like gzip" in capsys.readouterr().err
+
+
+USE_FLATC_MODE = """
+import site, sys
+from pathlib import Path
+
+site.addsitedir("packages")
+from fbsgen.cli import main
+
+assert not main("flatc --python --gen-object-api --python-typing -o out a.fbs".split())
+assert not main("flatc -b a.fbs d.json".split())
+assert not main("flatc -t --raw-binary -o out a.fbs -- d.bin".split())
+sys.path.insert(0, "out")
+from two.T import TT
+
+assert TT.InitFromPackedBuf(Path("d.bin").read_bytes()).z == 7
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.any_engine
+def test_no_warning_on_the_newest_python(write):
+    write({"a.fbs": SCHEMA, "d.json": "{ z: 7 }"})
+    # Our dependencies also run on another Python, except for the optional NumPy.
+    Path("packages").mkdir()
+    for path in Path(sysconfig.get_path("purelib")).iterdir():
+        if path.name != "numpy":
+            Path("packages", path.name).symlink_to(path)
+    command = "-B", "-W", "error", "-c", USE_FLATC_MODE
+    check(
+        other_python("newest"), *command, env=os.environ | {"FBSGEN_ENGINE": "python"}
+    )
 
 
 def doubling(count, name="a"):

@@ -68,6 +68,8 @@ def test_broken_declaration_hides_only_what_depends_on_it(write):
         ("table A { a:[int] (force_align: 3); }", "power of two"),
         ("table A {} table B {} union U { A = 1, B = 1 }", "same number"),
         ("table A {}".encode("utf-16")[:-1], "not UTF-8"),
+        ("table A {}".encode("utf-16-le"), "not UTF-8"),
+        ("// A.\ntable A {}".encode("utf-16-le"), "not UTF-8"),
         ("table A {} union U { A, Again:U }", "cannot hold itself"),
         ("", "declares nothing"),
         (

@@ -1,14 +1,14 @@
 """Reads a JSON file, and points at its faults."""
 
-import json
 import re
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from fbsgen.cli.common.formats import packed_file_error
 from fbsgen.cli.common.json_files import json_error, read_json_bytes
 from fbsgen.cli.flatc.inputs import DataFile
-from fbsgen.diagnostics import file_error
+from fbsgen.diagnostics import BYTE_ORDER_MARK, file_error, saved_text
 from fbsgen.support import JsonError
 
 _STRING_OR_COMMENT = re.compile(
@@ -25,7 +25,8 @@ def json_text(file: DataFile, options: Namespace) -> Iterator[str]:
     if options.allow_non_utf8:
         text = _STRAY_BYTE.sub(lambda byte: f"\\x{ord(byte[0]) & 0xFF:02X}", text)
     if "\0" in text:
-        raise file_error(file.name, "this is not JSON", "name buffers after --")
+        hint = "name buffers after --; UTF-16 must be whole, with its byte order mark"
+        raise file_error(file.name, "this is not JSON", hint)
     try:
         yield text
     except JsonError as error:
@@ -42,16 +43,10 @@ def json_text(file: DataFile, options: Namespace) -> Iterator[str]:
 
 
 def _read(name: str) -> str:
-    """A file is UTF-8, unless its byte order mark says that it is UTF-16 or UTF-32."""
     data = read_json_bytes(name)
-    if (encoding := json.detect_encoding(data)) not in ("utf-16", "utf-32"):
-        return data.decode("utf-8-sig", "surrogateescape")
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        fault = f"byte {error.start} is not valid in it"
-        message = f"the file starts as {encoding.upper()}, but {fault}"
-        raise file_error(name, message) from None
+    if error := packed_file_error(name, data, "JSON"):
+        raise error
+    return saved_text(data).removeprefix(BYTE_ORDER_MARK)
 
 
 def _masked(found: re.Match[str]) -> str:
