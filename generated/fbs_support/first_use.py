@@ -13,6 +13,7 @@ from __future__ import annotations
 import os
 import sys
 from _thread import get_ident
+from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 __all__ = ["cached_property"]
@@ -39,20 +40,55 @@ else:
             return vars(obj).setdefault(self._name, self._compute(obj))
 
 
-def _forget_unfinished_imports() -> None:
-    """Let a forked child import again what other threads were importing.
+# The modules that the program itself was importing at the last fork.
+_not_ours: set[str] = set()
 
-    A first call imports the modules that it needs. Python holds a lock for each module
-    meanwhile, does not reset those in a child, and has no public way to reach them.
+
+def _import_locks() -> dict[str, Any]:
+    """Python's lock for each module that is being imported, as a weak reference.
+
+    It does not reset these in a child, and has no public way to reach them.
     """
-    locks = getattr(sys.modules.get("_frozen_importlib"), "_module_locks", {})
-    for name, reference in list(locks.items()):
-        if getattr(reference(), "owner", None) != get_ident():
-            locks.pop(name, None)
+    return getattr(sys.modules.get("_frozen_importlib"), "_module_locks", {})
+
+
+def _owners() -> dict[str, Any]:
+    """The id of the thread that holds each import lock, or None if it is free."""
+    locks = _import_locks().copy().items()
+    return {name: getattr(reference(), "owner", None) for name, reference in locks}
+
+
+def _is_in_this_package(frame: FrameType | None) -> bool:
+    while frame:
+        if f"{frame.f_globals.get('__name__')}.".startswith(f"{__package__}."):
+            return True
+        frame = frame.f_back
+    return False
+
+
+def _note_the_programs_imports() -> None:
+    """Runs before a fork, as the child cannot see what the other threads were doing."""
+    global _not_ours
+    owners = _owners()
+    frames = sys._current_frames() if owners else {}
+    _not_ours = {
+        name
+        for name, owner in owners.items()
+        if owner in frames and not _is_in_this_package(frames[owner])
+    }
+
+
+def _forget_our_unfinished_imports() -> None:
+    """Let a forked child import again what another thread's first call was importing."""
+    for name, owner in _owners().items():
+        if owner != get_ident() and name not in _not_ours:
+            _import_locks().pop(name, None)
             spec = getattr(sys.modules.get(name), "__spec__", None)
             if getattr(spec, "_initializing", False):
                 del sys.modules[name]
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_unfinished_imports)
+    os.register_at_fork(
+        before=_note_the_programs_imports, after_in_child=_forget_our_unfinished_imports
+    )
