@@ -1,8 +1,9 @@
 """Spells values for a line of `differences`: like `repr`, but always short."""
 
-import os
+import operator
 import reprlib
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
 from fbsgen.support.descriptors import FLOAT32
@@ -58,7 +59,8 @@ def brief_pair(left: Any, right: Any, element: Any = None) -> str:
         return f"{brief(left, element)} != {brief(right, element)}"
     start = 0
     if max(len(left), len(right)) > _MAX_TEXT:
-        start = max(len(os.path.commonprefix([left, right])) - _CONTEXT, 0)
+        shared = sum(takewhile(bool, map(operator.eq, left, right)))
+        start = max(shared - _CONTEXT, 0)
     stop = start + _MAX_TEXT
     sides = (repr(s[start:stop]) + "..." * (len(s) > stop) for s in (left, right))
     return (f"from character {start}, " if start else "") + " != ".join(sides)

@@ -128,7 +128,10 @@ def test_flatc_sees_only_the_documented_edit(corpus, flatc, tmp_path):
     conv["out_channel"] = 12
     assert seen((tmp_path / "in_place.ms").read_bytes()) == wanted
     copy = seen((tmp_path / "copy.ms").read_bytes())
-    assert copy == without_deprecated(package, package.root, wanted)
+    # The page's last example also renames the copy.
+    assert copy == without_deprecated(package, package.root, wanted) | {
+        "name": "renamed"
+    }
 
 
 def test_litert_runs_the_edited_model_with_weights_after_it(corpus, tmp_path):
