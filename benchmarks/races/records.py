@@ -13,6 +13,9 @@ from benchmarks.peers.structs import struct_peers
 from benchmarks.scene import SCHEMA, Ours, Row, attribute_rows, make_rows
 from benchmarks.timing import Job, Race
 
+# ptars gives one Arrow array. This goes on to a list of bytes, which is what we give.
+PTARS_LIST = "ptars, to a list"
+
 
 def races(workshop: Workshop) -> Iterator[Race]:
     modules, rows = workshop.ours(SCHEMA), make_rows(100_000)
@@ -33,10 +36,11 @@ def _to_messages_race(modules: dict[str, Any], rows: list[Row], table: Any) -> R
         for engine, m in modules.items()
     }
     jobs[PTARS] = partial(ptars.from_arrow, ptars.to_arrow(ptars.messages(rows)))
+    jobs[PTARS_LIST] = lambda: jobs[PTARS]().to_pylist()
 
     def meaning(who: str, messages: Any) -> Any:
-        if who == PTARS:
-            items = ptars.items(messages)
+        if who in (PTARS, PTARS_LIST):
+            items = ptars.items(pa.array(messages))
         else:
             items = [fastest.Item.verify(message) for message in messages]
         return [(*row[:-1], list(row[-1])) for row in attribute_rows(items)]

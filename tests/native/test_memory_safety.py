@@ -2,8 +2,8 @@
 
 import copy
 import gc
-import operator
 import io
+import operator
 import os
 import pickle
 import random
@@ -53,7 +53,7 @@ def test_bytes_that_change_under_open_readers(main):
 def test_tables_that_are_copied_out_of_damaged_bytes(main):
     data, rng, copy = full_buffer(), random.Random(0), main.Root._codec.to_buffers
     root = np.array([main.Root.from_bytes(data)._pos])
-    assert copy(data, root, False) == [data]
+    assert copy(data + bytes(8), root, False) == [data]
     kinds = {outcome(copy, corrupted(rng, data), root, True)[0] for _ in range(200)}
     assert {"returned", "VerificationError"} <= kinds
     for position in (-(2**63), -1, len(data), 2**63 - 1):

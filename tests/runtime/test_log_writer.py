@@ -3,7 +3,6 @@
 import errno
 import os
 import random
-import signal
 import subprocess
 import sys
 import time
@@ -93,6 +92,21 @@ def test_each_kind_of_frame_gives_the_same_records(m, library):
     frame = (module.table if library == "pyarrow" else module.DataFrame)(columns)
     assert to_records(m.Entry, frame) == to_records(m.Entry, columns)
     assert to_records(m.Entry, frame[:0]) == []
+
+
+def test_only_the_used_names_of_a_dictionary_must_be_members(tmp_path):
+    pa, schema = need_module("pyarrow"), tmp_path / "kinds.fbs"
+    schema.write_text("enum Kind:byte { A, B = 5 } table Row { kind:Kind; }")
+    row = fbsgen.load(schema).Row
+    for names in (["B", "A"], ["B", "A", "unused"], ["B", "A", None]):
+        kinds = pa.DictionaryArray.from_arrays([1, 0, 0], names)
+        assert [row.verify(r).kind for r in to_records(row, {"kind": kinds})] == [
+            0,
+            5,
+            5,
+        ]
+    with pytest.raises(ValueError, match="no member 'C'"):
+        to_records(row, {"kind": pa.DictionaryArray.from_arrays([1], ["A", "C"])})
 
 
 def test_a_faulty_frame_names_its_row_and_adds_nothing(m, path):

@@ -339,3 +339,17 @@ def test_a_buffer_with_no_prefix_gets_a_hint(m, fields):
     for cls in (m.Entry, m.Other):
         with pytest.raises(VerificationError, match="no prefix"):
             list(read_stream(cls, m.EntryT(**fields).to_bytes()))
+
+
+def test_a_file_may_be_read_and_moved_between_records(m, tmp_path):
+    short, long, other = records(m.EntryT)
+    path = tmp_path / "mixed"
+    path.write_bytes(short + long + other + b"note" + long)
+    with path.open("rb") as file:
+        stream = read_stream(m.Entry, file)
+        assert (next(stream).name, file.tell()) == ("a", len(short))
+        assert file.read(len(long)) == long
+        assert (next(stream).name, file.read(4)) == ("cd", b"note")
+        assert next(stream).name == NAMES[1]
+        file.seek(0)
+        assert (next(stream).name, file.tell()) == ("a", len(short))

@@ -58,7 +58,10 @@ def _struct_column(compound: StructType, members: Members, count: int) -> Column
             problem = "a struct needs a column for every member"
             raise bad_value("missing", field.label, problem)
         values[field.name], own_gaps = inline_column(field, members[field], count)
-        gaps.append(np.zeros(count, bool) if own_gaps is None else own_gaps)
+        gaps.append(own_gaps)
+    if all(own is None for own in gaps):
+        return Column(values, None)
+    gaps = [np.zeros(count, bool) if own is None else own for own in gaps]
     absent = np.logical_and.reduce(gaps)
     for field, own_gaps in zip(compound.fields, gaps):
         if (own_gaps != absent).any():

@@ -10,7 +10,7 @@ from typing import Any
 from ..bad_values import counted_from
 from ..descriptors import TableType
 from ..pure.numpy_arrays import import_numpy
-from ..wire.builder import Builder, BuilderSizeError, bytes_of, size_of
+from ..wire.builder import Builder, BuilderSizeError, bytes_of, size_of, write_inline
 from ..wire.inputs import NO_OFFSETS
 from .frames import BATCH_BYTES, arrange_parts, rows_of
 from .from_numpy import Members
@@ -26,14 +26,14 @@ def buffer_batches(
 ) -> Iterator[list[bytes]]:
     """The buffers of all rows, in order. Only one batch is in memory at a time."""
     import_numpy()
-    done, wanted = 0, _FIRST_ROWS
+    builder, done, wanted = Builder(0), 0, _FIRST_ROWS
     for columns, count in arrange_parts(table, frame):
         start = 0
         while start < count:
             rows = min(wanted, count - start)
             try:
                 given = rows_of(columns, slice(start, start + rows))
-                buffers, size = _write_batch(table, given, rows, size_prefixed)
+                buffers, size = _write_batch(table, builder, given, rows, size_prefixed)
             except BuilderSizeError:
                 if rows == 1:
                     raise
@@ -47,10 +47,12 @@ def buffer_batches(
 
 
 def _write_batch(
-    table: TableType, given: Members, count: int, size_prefixed: bool
+    table: TableType, builder: Builder, given: Members, count: int, size_prefixed: bool
 ) -> tuple[list[bytes], int]:
     """The rows' buffers, and about how many bytes they have together."""
-    builder = Builder(0)
+    builder.Clear()
+    # The native engine reads scalars as whole words, also those at the very end.
+    write_inline(builder, bytes(8), 8)
     offsets = write_tables(table, builder, given, count, NO_OFFSETS, None)
     data, codec = bytes_of(builder), table.reader_class._codec
     return codec.to_buffers(data, len(data) - offsets, size_prefixed), size_of(builder)

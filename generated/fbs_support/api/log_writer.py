@@ -162,8 +162,9 @@ class LogWriter:
 
 
 def _is_frame(values: object) -> bool:
-    """Our own sequences of readers are frames too, but their rows may show less."""
-    if isinstance(values, Sequence):
+    """Our own vectors and batches count as iterables, so that roots keep their bytes."""
+    is_ours = type(values).__module__.startswith(f"{__package__}.")
+    if is_ours or isinstance(values, Sequence):
         return False
     return any(
         hasattr(type(values), name) or hasattr(values, name)

@@ -47,8 +47,8 @@ def write_rows(builder: Builder, columns: dict[Field, Column], count: int) -> An
         np.ndarray(count, values.dtype, rows, starts[field], (stride,))[:] = values
     # It is the first field that must be aligned, not the four bytes before it.
     data = rows.reshape(-1)
-    write_inline(builder, data[4:].tobytes(), alignment)
-    write_inline(builder, data[:4].tobytes(), 4)
+    # That is how a vector lies, so they are written as one, whose length is those bytes.
+    write_vector(builder, data[4:].data, int(data[:4].view("<u4")[0]), alignment)
     return tables
 
 
@@ -81,9 +81,21 @@ def _patterns(gap_columns: list[Any], count: int) -> tuple[Any, Any]:
         for gaps in gap_columns[start : start + _FIELDS_PER_CODE]:
             patterns += patterns
             patterns += gaps
-        codes = patterns.astype(np.min_scalar_type(patterns.max()))
-        _, examples, patterns = np.unique(codes, return_index=True, return_inverse=True)
+        examples, patterns = _numbered(patterns)
     return examples, patterns
+
+
+def _numbered(codes: Any) -> tuple[Any, Any]:
+    """A row for each distinct code, in order of code, and each row's place among them."""
+    largest = int(codes.max())
+    if largest > len(codes):
+        codes = codes.astype(np.min_scalar_type(largest))
+        _, examples, places = np.unique(codes, return_index=True, return_inverse=True)
+        return examples, places
+    # A table of all possible codes is small here, and much faster than sorting.
+    rows = np.full(largest + 1, -1)
+    rows[codes] = np.arange(len(codes))
+    return rows[rows >= 0], (np.cumsum(rows >= 0) - 1).take(codes)
 
 
 def write_runs(builder: Builder, field: Field, elements: Any, counts: Any) -> Any:

@@ -21,7 +21,7 @@ from .frame_marks import (
     marks_of_schema,
     refuse_marked_frame,
 )
-from .from_arrow import as_given, plain
+from .from_arrow import column_of
 from .from_numpy import Members, is_arrow
 from .from_pandas import series_to_arrow
 from .to_numpy import resolve
@@ -77,7 +77,7 @@ def rows_of(columns: Members, rows: slice | None) -> Members:
             continue
         if rows is not None:
             values = getattr(values, "iloc", values)[rows]
-        given[field] = as_given(field, plain(values)) if is_arrow(values) else values
+        given[field] = column_of(field, values) if is_arrow(values) else values
     return given
 
 

@@ -44,13 +44,32 @@ def plain(array: Any) -> Any:
         return array.cast(pa.large_binary())
     if pa.types.is_struct(type_) and type_.num_fields:
         names, children = [child.name for child in type_], map(plain, array.flatten())
-        return pa.StructArray.from_arrays(list(children), names, mask=array.is_null())
+        return pa.StructArray.from_arrays(list(children), names, mask=_null_mask(array))
     if hasattr(array, "value_lengths") and not pa.types.is_map(type_):
-        counts = array.value_lengths().fill_null(0).to_numpy()
+        lengths = array.value_lengths()
+        counts = (lengths.fill_null(0) if array.null_count else lengths).to_numpy()
         return pa.LargeListArray.from_arrays(
-            bounds_of(counts), plain(array.flatten()), mask=array.is_null()
+            bounds_of(counts), plain(array.flatten()), mask=_null_mask(array)
         )
     return array
+
+
+def _null_mask(array: Any) -> Any:
+    return array.is_null() if array.null_count else None
+
+
+def column_of(field: Field, array: Any) -> Any:
+    """`as_given` for an array of any layout."""
+    if isinstance(array, pa.ChunkedArray) and array.num_chunks == 1:
+        array = array.chunk(0)
+    is_enum = field.shape is SINGLE and has_names(field.element)
+    if is_enum and isinstance(array, pa.DictionaryArray) and not array.null_count:
+        # Each name is looked up once. A faulty one may be unused, so it is left to the
+        # general way below.
+        with suppress(TypeError, ValueError):
+            numbers = inline_values(field, plain(array.dictionary))
+            return Column(numbers.take(array.indices.to_numpy()), None)
+    return as_given(field, plain(array))
 
 
 def fits(field: Field, type_: Any) -> bool:

@@ -9,7 +9,10 @@ cdef enum:
 
 
 cdef list copy_to_buffers(Compound compound, data, positions, bint prefixed):
-    """`positions` is an array of 64-bit integers, which has an item for each table."""
+    """`positions` is an array of 64-bit integers, which has an item for each table.
+
+    Scalars are read as whole words, so `data` should end in eight spare bytes.
+    """
     cdef uint8_t memory[FIRST_COPY_SIZE]
     cdef int prefix
     cdef Source source = open_source(data, 0, False, &prefix)
@@ -52,17 +55,17 @@ cdef int64_t copy_table(
 cdef inline int copy_children(
     Writer writer, Compound compound, Span span, Table* table, uint64_t* cells
 ) except -1:
-    """Fill in, by slot, the offset of each child or 0. A single tag's cell gets 0."""
+    """Fill in, by slot, the offset of each child or 0."""
     cdef FieldPlan field
     cdef int64_t at, tag_pos
-    memset(cells, 0, 8 * compound.slot_count)
     for index in range(len(compound.children)):
         field = <FieldPlan>compound.children[index]
         at = field_position(table, field.slot)
-        if not at:
-            continue
         if field.element != UNION:
-            cells[field.slot] = copy_child(writer, field, span, at, 0)
+            cells[field.slot] = copy_child(writer, field, span, at, 0) if at else 0
+            continue
+        cells[field.slot - 1] = cells[field.slot] = 0
+        if not at:
             continue
         tag_pos = field_position(table, field.slot - 1)
         if field.shape == VECTOR:
@@ -90,30 +93,41 @@ cdef inline int64_t copy_fields(
     uint16_t* vtable,
 ) except -1:
     """The table itself, laid out as `write_fields` does it."""
-    cdef const Step* step
-    cdef int64_t index, at, start = writer.used
-    cdef uint8_t* front
-    memset(vtable + 2, 0, 2 * compound.slot_count)
-    for index in range(compound.field_count):
-        step = compound.steps + index
-        at = field_position(table, step.slot)
-        if not at:
-            continue
-        front = writer.take(step.size, step.alignment, 0)
-        if cells[step.slot]:
-            store_bits(front, step.size, writer.used - cells[step.slot])
+    cdef const Step* step = compound.steps
+    cdef const Step* last = step + compound.field_count
+    cdef uint64_t bits
+    # `kept` has all bits set if the field is stored, and else none.
+    cdef int64_t at, after, kept, alignments = 0
+    writer.reserve(compound.size)
+    cdef int64_t start = writer.used, used = start, pos = table.pos
+    cdef uint8_t* end = writer.end
+    memset(end - start - compound.size, 0, compound.size)
+    if compound.has_gaps:
+        memset(vtable + 2, 0, 2 * compound.slot_count)
+    while step < last:
+        at = 0
+        if step.slot < table.entry_count:
+            at = load16(table.entries + 2 * step.slot)
+        kept = -<int64_t>(at != 0)
+        after = used + padding_for(used, step.alignment) + step.size
+        if step.action == PUT_OTHER:
+            if at:
+                memcpy(end - after, bytes_at(span, pos + at, step.size), step.size)
         else:
-            copy_value(front, bytes_at(span, at, step.size), step.size)
-        vtable[2 + step.slot] = <uint16_t>(writer.used - start)
+            if step.action == PUT_OFFSET:
+                bits = after - cells[step.slot]
+            else:
+                # Fields are absent at random, so an absent one's place is read too.
+                bits = load64(bytes_at(span, pos + at, 8))
+            store_bits(end - after + step.size - 8, 8, bits << step.shift & kept)
+        used += (after - used) & kept
+        vtable[2 + step.slot] = <uint16_t>((used - start) & kept)
+        alignments |= step.alignment & kept
+        step += 1
+    writer.used = used
+    while alignments >= 2 * writer.alignment:
+        writer.alignment *= 2
     return end_table(writer, start, vtable, compound.slot_count)
-
-
-cdef inline void copy_value(uint8_t* out, const uint8_t* value, int64_t size) noexcept:
-    """A scalar is moved as a word, which saves a call of `memcpy`."""
-    if size <= 8 and not size & (size - 1):
-        store_bits(out, size, load_bits(value, size))
-    else:
-        memcpy(out, value, size)
 
 
 cdef inline int64_t copy_child(
