@@ -90,11 +90,10 @@ def at_index(label: str, index: int, error: E) -> E:
 def counted_from(first_row: int, error: E) -> E:
     """Make an error from a batch name its row in the whole frame, if it names one."""
     fault = fault_of(error)
-    match fault.path:
-        case (field, int(row), *rest):
-            path = field, first_row + row, *rest
-            return _with_fault(error, fault._replace(path=path))
-    return error
+    if len(fault.path) < 2 or not isinstance(row := fault.path[1], int):
+        return error
+    path = fault.path[0], first_row + row, *fault.path[2:]
+    return _with_fault(error, fault._replace(path=path))
 
 
 def _steps(label: Label) -> Path:

@@ -21,8 +21,8 @@ cdef class Stream:
     cdef bint is_file, verifies, checks_identifier
     cdef bint checks_alignment, checks_utf8
     cdef int64_t max_size, max_depth, max_tables
-    # The source if it is a buffered file on a disk, or else None. The `window` is a copy
-    # of bytes that it had ready, and the next record is expected at `window_start`.
+    # The source if it is a buffered file on a disk, or else None. The `window` copies
+    # bytes that it had ready, and the next record is expected at `window_start`.
     cdef object disk_file
     cdef bytes window
     cdef int64_t window_start

@@ -105,8 +105,10 @@ cdef inline int restart_walk(
     if span.size < FEW_PARTS_SIZE:
         slots = FEW_CACHE_SLOTS
     walk.tally.cache_mask = slots - 1
-    memset(walk.tally.known_texts, 0, slots * sizeof(Span))
-    memset(walk.layouts, 0, slots * sizeof(Layout))
+    # Only the keys are cleared, as `memset` takes much of a small buffer's time.
+    for index in range(slots):
+        walk.tally.known_texts[index].data = NULL
+        walk.layouts[index].vtable = NULL
     return 0
 
 

@@ -100,7 +100,8 @@ cdef class Writer:
         drop_scratch(self.vtables, self.first_vtables)
         self.vtables, self.vtable_room = self.first_vtables, FIRST_VTABLES
         self.vtable_count = 0
-        memset(self.first_vtables, 0, sizeof(self.first_vtables))
+        for index in range(FIRST_VTABLES):
+            self.first_vtables[index].offset = 0
 
     cdef inline uint8_t* front(self) noexcept:
         return self.end - self.used
