@@ -38,7 +38,7 @@ def test_they_import_no_operation():
         "fbsgen", cache_dir=None
     ).find_modules_directly_imported_by
     assert "fbsgen.support.descriptors" in imports("fbsgen.support.engine")
-    assert not imports("fbsgen.support.descriptors")
+    assert imports("fbsgen.support.descriptors") == {"fbsgen.support.first_use"}
 
 
 def test_json_finds_an_imported_enum_without_sys_modules(write, tmp_path, monkeypatch):
