@@ -15,6 +15,7 @@ from benchmarks import (
 )
 from benchmarks.contenders import Workshop
 from benchmarks.races import (
+    batches,
     columns,
     flatc_mode,
     json_text,
@@ -33,6 +34,7 @@ RACES: dict[str, Callable[[Workshop], Iterator[Race]]] = {
     "JSON": json_text.races,
     "columns": columns.races,
     "records": records.races,
+    "batches": batches.races,
     "vectors": vectors.races,
     "wide tables": objects.wide_table_races,
     "tflite models": partial(
@@ -54,6 +56,7 @@ COSTS: dict[str, Callable[[Workshop, int], Iterator[Cost]]] = {
     "long names": extremes.long_name_costs,
     "first use": extremes.first_use_costs,
     "sharing": sharing.costs,
+    "batches": batches.costs,
     "find": searching.costs,
     "inputs": inputs.costs,
     "large model": large_model.costs,

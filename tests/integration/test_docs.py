@@ -20,7 +20,8 @@ PAGES = [README, *sorted(REPOSITORY.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"(?://|#) ([\w./-]+\.\w+)\n")
 OPTIONAL = re.compile(
-    r"^(?:import|from) (numpy|pandas|polars|pyarrow|duckdb|mcap|grpc|pydantic|fastapi)",
+    r"^(?:import|from) "
+    r"(numpy|pandas|polars|pyarrow|duckdb|dask|mcap|grpc|pydantic|fastapi)",
     re.MULTILINE,
 )
 # These pages show all that they need, so they run in an empty folder.
@@ -30,6 +31,7 @@ SELF_CONTAINED = {
     "editing",
     "large-buffers",
     "streams",
+    "logs",
     "columns",
     "sharing",
     "json",

@@ -5,6 +5,7 @@ import ctypes
 import gc
 import io
 import pickle
+import struct
 import sys
 import tracemalloc
 import types
@@ -14,6 +15,7 @@ import pytest
 from helpers.engine_cases import EVERY_KIND_JSON, every_kind, full_root
 from helpers.engines import outcome
 from helpers.observations import Walk
+from helpers.tools import need_module
 
 pytestmark = pytest.mark.slow
 
@@ -55,6 +57,22 @@ def stream(given):
         outcome(list, read_stream(given.main.Named, source))
 
 
+def batches(given):
+    support, messages = every_kind().native.support, [bytes(given.data)] * 3
+    batch = support.records(given.main.Root, [*messages, given.data])
+    return batch[:3].column("text"), batch.column("text")
+
+
+def frame(given):
+    need_module("pyarrow")
+    return given.main.Root.from_bytes(given.data).named.__arrow_c_stream__()
+
+
+def log_index(given):
+    engine = every_kind().native.module("fbs_support.engine").engine
+    return engine.record_ends(struct.pack("<3I", 8, 4, 0) * 500, 0, 8)
+
+
 def read(given):
     walk = Walk(most_readers=12)
     root = given.main.Root.from_bytes(given.data)
@@ -88,6 +106,9 @@ JOBS = {
     "columns": columns,
     "to_records": to_records,
     "stream": stream,
+    "batches": batches,
+    "frame": frame,
+    "log_index": log_index,
     "to_json": lambda given: given.main.Root.from_bytes(given.data).to_json(),
     "from_json": lambda given: given.main.RootT.from_json(given.text),
 }

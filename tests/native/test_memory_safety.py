@@ -20,6 +20,7 @@ import pytest
 from helpers.engine_cases import builder_state, every_kind, full_buffer, full_root
 from helpers.engines import Engines, outcome
 from helpers.observations import Walk, corrupted, plain
+from helpers.tools import need_module
 
 
 @pytest.fixture
@@ -487,3 +488,33 @@ def test_a_finalizer_that_keeps_its_object(main):
     ):
         main.NodeT(n=77)
     assert 77 in [node.n for node in kept]
+
+
+@pytest.mark.parametrize("verify", [True, False])
+def test_damaged_records_in_a_batch(verify):
+    pa, data, rng = need_module("pyarrow"), full_buffer(), random.Random(0)
+
+    def frame(package, messages):
+        batch = package.support.records(package.main.Root, messages, verify=verify)
+        return repr(pa.table(batch).to_pylist())
+
+    kinds = {
+        every_kind().agree(frame, [data, bytes(corrupted(rng, data)), data])[0]
+        for _ in range(25)
+    }
+    assert "VerificationError" in kinds
+
+
+@pytest.mark.parametrize("position", [-1, -(2**63), 63, 64, 2**63 - 1])
+def test_positions_outside_a_batch(main, position):
+    engine = every_kind().native.module("fbs_support.engine").engine
+    buf, positions = bytes(64), np.array([position], "i8")
+    one, other = np.zeros(1, "i8"), np.zeros(1, "i8")
+    assert not engine.locate_fields(buf, positions, one)
+    assert not engine.load_values(buf, positions, bytes(8), one)
+    assert not engine.locate_runs(buf, positions, (4, 4), one, other)
+    checks, bounds = (False, False, True, 64, None, True), np.array(
+        [position, 64], "i8"
+    )
+    check_records = main.Root._codec.check_records
+    assert check_records(buf, bounds, 0, checks, False, one, bytearray(1)) == 0

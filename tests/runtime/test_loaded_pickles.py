@@ -128,3 +128,15 @@ stored, item = folder / "item.pickle", {ITEM}
     assert b"_fbsgen_loaded_2" in (tmp_path / "item.pickle").read_bytes()
     read = start + "assert pickle.loads(stored.read_bytes()) == item"
     check(sys.executable, "-c", read)
+
+
+def test_a_part_of_a_log_opens_in_another_process(tmp_path):
+    (tmp_path / "row.fbs").write_text("table Row { id:int; }")
+    m = fbsgen.load(tmp_path / "row.fbs")
+    rows = [m.RowT(id=n).to_bytes(size_prefixed=True) for n in range(9)]
+    (tmp_path / "rows.log").write_bytes(b"".join(rows))
+    log = m.fbs_support.open_log(m.Row, tmp_path / "rows.log")
+    (tmp_path / "part").write_bytes(pickle.dumps(log[7:]))
+    code = "import fbsgen, pickle; fbsgen.load('row.fbs')\n"
+    code += "print(pickle.load(open('part', 'rb'))[0].id)"
+    assert check(sys.executable, "-c", code, cwd=tmp_path).strip() == "7"

@@ -59,9 +59,11 @@ cdef bytes find_record_ends(bytes block, int64_t start, uint64_t max_size):
     return ends[:8 * count]
 
 
-cdef tuple join_bytes(list given, int64_t gap, int64_t limit):
-    """Declines a message that is not `bytes`, as only those cannot change in size."""
-    cdef tuple messages = tuple(given)
+cdef tuple join_bytes(list messages, int64_t gap, int64_t limit):
+    """Declines a message that is not `bytes`, as only those cannot change in size.
+
+    The list is the caller's own copy, so no other thread changes it.
+    """
     cdef int64_t index, size, count = 0, end = gap
     if not 0 <= gap < 1 << 30:
         decline()
@@ -85,12 +87,19 @@ cdef tuple join_bytes(list given, int64_t gap, int64_t limit):
 
 
 cdef struct RecordChecks:
-    bint size_prefixed, check_identifier, is_trusted, wants_all_known
+    bint size_prefixed, check_identifier, is_trusted
     int64_t max_depth, max_tables
 
 
 cdef int64_t check_each_record(
-    Compound compound, data, bounds, int64_t row, tuple checks, bint trusted, roots, notes
+    Compound compound,
+    data,
+    bounds,
+    int64_t row,
+    tuple checks,
+    bint trusted,
+    roots,
+    notes,
 ) except -1:
     """Check records from `row` on, and return the first that Python must look at."""
     cdef Verifying walk
@@ -106,11 +115,15 @@ cdef int64_t check_each_record(
         decline()
     prefixed, check_identifier, check_alignment, max_depth, max_tables, utf8 = checks
     wanted.size_prefixed, wanted.check_identifier = prefixed, check_identifier
-    wanted.is_trusted, wanted.wants_all_known = trusted, True
+    wanted.is_trusted = trusted
     wanted.max_depth = capped(max_depth, MAX_DEPTH)
     wanted.max_tables = table_limit(max_tables)
     walk.alignment_mask = -1 if check_alignment else 0
-    walk.tally.checks_utf8 = utf8
+    # A batch gets the strictest checks until a record fails them. Those from there on
+    # get a note, which makes the caller look at them more closely.
+    walk.wants_all_known = walk.tally.checks_utf8 = True
+    # The caches go by address, and records do not overlap, so they can share them.
+    clear_caches(&walk, CACHE_SLOTS)
     while row < count:
         start, end = int_at(places.span(), row), int_at(places.span(), row + 1)
         if not 0 <= start <= end <= block.view.len:
@@ -119,13 +132,13 @@ cdef int64_t check_each_record(
         try:
             root = check_record(&walk, compound, record, &wanted)
         except Declined:
-            if not wanted.wants_all_known:
+            if not walk.wants_all_known:
                 break
-            # The record may only hold more than the schema knows, so try it again.
-            wanted.wants_all_known = False
+            walk.wants_all_known, walk.tally.checks_utf8 = False, utf8
+            clear_caches(&walk, CACHE_SLOTS)
             continue
         store_int(found.view.buf, row, start + root)
-        note = 0 if wanted.wants_all_known else MAY_HOLD_UNKNOWN
+        note = 0 if walk.wants_all_known else MAY_HOLD_UNKNOWN
         if not is_padding(walk.reached, record.data + record.size):
             note |= MAY_HAVE_TAIL
         (<uint8_t*>noted.view.buf)[row] = note
@@ -145,7 +158,6 @@ cdef inline int64_t check_record(
     elif wanted.check_identifier:
         require_identifier(compound, record, prefix)
     restart_walk(walk, record, wanted.max_depth, wanted.max_tables)
-    walk.wants_all_known = wanted.wants_all_known
     return check_root(walk, compound, prefix)
 
 

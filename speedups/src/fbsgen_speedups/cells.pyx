@@ -1,7 +1,7 @@
 # Finds and loads one field in many tables, for a frame. These loops run without the
 # GIL, and return False if anything lies outside the buffer. NumPy then finds the fault.
 #
-# An array of positions has a 64-bit integer for each row, which is 0 if it has no value.
+# An array of positions has a 64-bit integer for each row, or 0 for no value.
 
 
 cdef inline bint is_within(Span span, int64_t pos, int64_t size) noexcept nogil:

@@ -78,6 +78,7 @@ cdef int start_walk(Verifying* walk, Span span, max_depth, max_tables) except -1
     """Set up a walk that makes none of the optional checks."""
     walk.alignment_mask = 0
     walk.wants_all_known = walk.tally.checks_utf8 = False
+    clear_caches(walk, FEW_CACHE_SLOTS if span.size < FEW_PARTS_SIZE else CACHE_SLOTS)
     return restart_walk(
         walk, span, capped(max_depth, MAX_DEPTH), table_limit(max_tables)
     )
@@ -91,7 +92,7 @@ cdef inline int64_t table_limit(max_tables) except -2:
 cdef inline int restart_walk(
     Verifying* walk, Span span, int64_t max_depth, int64_t max_tables
 ) noexcept:
-    """Point a walk at a new buffer. Its choice of checks stays as it is."""
+    """Point a walk at a new buffer. Its checks and its caches stay as they are."""
     walk.span, walk.reached = span, span.data
     walk.depth, walk.max_depth = 0, max_depth
     if max_tables < 0:
@@ -101,9 +102,10 @@ cdef inline int restart_walk(
     walk.tally.budget = BASE_BUDGET + BUDGET_PER_BYTE * span.size
     walk.tally.budget += BUDGET_PER_TABLE * walk.tables_left
     walk.tally.work_left = BASE_WORK + WORK_PER_BYTE * span.size
-    cdef int slots = CACHE_SLOTS
-    if span.size < FEW_PARTS_SIZE:
-        slots = FEW_CACHE_SLOTS
+    return 0
+
+
+cdef inline int clear_caches(Verifying* walk, int slots) noexcept:
     walk.tally.cache_mask = slots - 1
     # Only the keys are cleared, as `memset` takes much of a small buffer's time.
     for index in range(slots):
@@ -203,26 +205,29 @@ cdef inline int check_inline_part(
 cdef int measure_layout(
     Verifying* walk, Compound compound, Table* table, Layout* layout
 ) except -1:
-    cdef FieldPlan field
-    cdef int64_t at, extent = 4, cost = 0, known = 0
-    for index in range(len(compound.fields)):
-        field = <FieldPlan>compound.fields[index]
-        at = field_position(table, field.slot)
-        if not at:
-            if field.required:
-                decline()
-            continue
-        known += 1
-        aligned_at(walk, at, field.size, field.alignment)
-        extent = max(extent, at + field.size - table.pos)
-        if not field.is_inline:
-            cost += VISIT_COST
-        elif field.element == STRUCT:
-            cost += field.size * BYTE_COST
-    if extent != <int32_t>extent:
+    """The caller checks that the extent, and so each field, lies within the buffer."""
+    cdef const Step* step
+    cdef int64_t index, at, stored, extent = 4, cost = 0, known = 0, faults = 0
+    # Fields are absent at random, so this uses masks in place of branches.
+    for index in range(compound.field_count):
+        step, at = &compound.steps[index], 0
+        if step.slot < table.entry_count:
+            at = load16(table.entries + 2 * step.slot)
+        stored = -<int64_t>(at != 0)
+        known -= stored
+        faults |= (<FieldPlan>step.field).required & ~stored
+        faults |= (table.pos + at) & (step.alignment - 1) & walk.alignment_mask & stored
+        extent = max(extent, (at + step.size) & stored)
+        if not (<FieldPlan>step.field).is_inline:
+            cost += VISIT_COST & stored
+        elif (<FieldPlan>step.field).element == STRUCT:
+            cost += step.size * BYTE_COST & stored
+    if faults or extent != <int32_t>extent:
         decline()
-    if walk.wants_all_known and known != count_stored(walk, table):
-        decline()
+    if walk.wants_all_known:
+        has_spare_slots = compound.has_gaps or table.entry_count > compound.slot_count
+        if has_spare_slots and known != count_stored(walk, table):
+            decline()
     layout.extent, layout.cost = <int32_t>extent, cost
     return 0
 

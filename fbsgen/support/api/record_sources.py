@@ -1,0 +1,149 @@
+"""Where the bytes of records lie: in a log, an Arrow array or a list of messages.
+
+A *row* is a record's index in its source.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import Any, TypeAlias
+
+from ..columns.arrow import pa
+from ..descriptors import TableType
+from ..errors import VerificationError
+from ..pure.numpy_arrays import np
+from .log_file import LogFile
+from .log_index import in_record
+
+# A `range`, or an `array` of 64-bit integers.
+Rows: TypeAlias = Any
+# Iteration reads about this many bytes at a time.
+_BLOCK_SIZE = 2**16
+
+
+class ArrowMessages:
+    """The chunks of an Arrow binary array, seen as one run of bytes like a log."""
+
+    def __init__(self, messages: Any) -> None:
+        is_chunked = hasattr(messages, "__arrow_c_stream__")
+        column = pa.chunked_array(messages if is_chunked else [pa.array(messages)])
+        _check_binary(column)
+        self._chunks: list[memoryview] = []
+        bounds, end = [np.zeros(1, "i8")], 0
+        for chunk in filter(len, column.chunks):
+            if chunk.type != pa.binary():
+                chunk = chunk.cast(pa.large_binary())
+            _, offsets, data = chunk.buffers()
+            dtype = "i4" if chunk.type == pa.binary() else "i8"
+            offsets = np.frombuffer(offsets, dtype, chunk.offset + len(chunk) + 1)
+            first, last = int(offsets[chunk.offset]), int(offsets[-1])
+            self._chunks.append(memoryview(data or b"").cast("B")[first:last])
+            bounds.append(offsets[chunk.offset + 1 :].astype("i8") + (end - first))
+            end += last - first
+        self._starts = [0, *accumulate(map(len, self._chunks))]
+        self.bounds: Any = memoryview(np.concatenate(bounds))
+
+    def read(self, start: int, end: int) -> bytes:
+        pieces, index = [], bisect_right(self._starts, start) - 1
+        while self._starts[index] < end:
+            base = self._starts[index]
+            pieces.append(self._chunks[index][max(start - base, 0) : end - base])
+            index += 1
+        return b"".join(pieces)
+
+
+def _check_binary(column: Any) -> None:
+    type_ = column.type
+    if "binary" not in str(
+        type_.value_type if pa.types.is_dictionary(type_) else type_
+    ):
+        raise TypeError(f"expected an Arrow array of binary messages, got {type_}")
+    column.validate(full=True)
+    if column.null_count:
+        row = pa.compute.index(column.is_null(), True).as_py()
+        raise in_record(VerificationError("the message is null"), row + 1, 0)
+
+
+Source: TypeAlias = "LogFile | ArrowMessages | list[Any]"
+
+
+def is_adjacent(rows: Rows) -> bool:
+    return isinstance(rows, range) and rows.step == 1
+
+
+def fitting(bounds: Any, rows: range, size: int) -> range:
+    """The first of these adjacent rows that fit in `size` bytes, and at least one."""
+    stop = bisect_right(bounds, bounds[rows.start] + size, rows.start, rows.stop + 1)
+    return range(rows.start, max(stop - 1, rows.start + 1))
+
+
+def message_at(source: Source, row: int) -> Any:
+    if isinstance(source, list):
+        return source[row]
+    return source.read(source.bounds[row], source.bounds[row + 1])
+
+
+def messages_at(source: Source, rows: Rows) -> Iterator[Any]:
+    if isinstance(source, list) or not is_adjacent(rows):
+        yield from (message_at(source, row) for row in rows)
+        return
+    while rows:
+        some = fitting(source.bounds, rows, _BLOCK_SIZE)
+        rows, bounds = rows[len(some) :], source.bounds[some.start : some.stop + 1]
+        base = bounds[0]
+        try:
+            block = source.read(base, bounds[-1])
+        except VerificationError:
+            # The file has shrunk. The records ahead of the cut still come first.
+            yield from (message_at(source, row) for row in some)
+        else:
+            yield from (block[a - base : b - base] for a, b in pairwise(bounds))
+
+
+@dataclass(frozen=True)
+class Opener:
+    """Opens the records of one source, with the checks that the user chose."""
+
+    cls: Any
+    source: Source
+    verify: bool
+    # The keyword arguments of `cls.verify`.
+    options: dict[str, Any]
+
+    @property
+    def table(self) -> TableType:
+        table: TableType = self.cls._descriptor
+        return table
+
+    def open(self, row: int, message: Any) -> Any:
+        options, prefixed = self.options, self.options["size_prefixed"]
+        try:
+            if self.verify:
+                reader = self.cls.verify(message, **options)
+            else:
+                reader = self.cls.from_bytes(
+                    message,
+                    size_prefixed=prefixed,
+                    check_identifier=options["check_identifier"],
+                )
+            if prefixed and (rest := memoryview(message).nbytes - len(reader._buf)):
+                problem = f"{rest} bytes follow those that the size prefix counts"
+                raise VerificationError(problem, code="prefix")
+        except VerificationError as error:
+            raise self.placed(error, row) from None
+        except TypeError as error:
+            raise TypeError(f"{error}, in record {self.number(row)}") from None
+        return reader
+
+    def number(self, row: int) -> int:
+        return (
+            row + 1 + (self.source.skipped if isinstance(self.source, LogFile) else 0)
+        )
+
+    def placed(self, error: VerificationError, row: int) -> VerificationError:
+        """Name the record. In a log, the offset then counts from the file's start."""
+        start = self.source.bounds[row] if isinstance(self.source, LogFile) else 0
+        return in_record(error, self.number(row), start)
