@@ -23,6 +23,7 @@ __all__ = [
     "DataLossError",
     "EnumVector",
     "JsonError",
+    "Records",
     "StructVector",
     "TableVector",
     "Vector",
@@ -33,10 +34,12 @@ __all__ = [
     "log_writer",
     "lookup",
     "lost_on_unpack",
+    "open_log",
     "raw_bytes",
     "raw_string",
     "read_stream",
     "read_stream_async",
+    "records",
     "schema_name",
     "to_dict",
     "to_records",
@@ -60,6 +63,7 @@ if TYPE_CHECKING:
         to_records,
         trailing_bytes,
     )
+    from .api.records import Records, open_log, records
     from .api.vectors import EnumVector, StructVector, TableVector, Vector
     from .engine import ENGINE
 else:
@@ -73,6 +77,8 @@ else:
             from . import engine as home
         elif name.endswith("Vector"):
             from .api import vectors as home
+        elif name in ("Records", "open_log", "records"):
+            from .api import records as home
         else:
             from .api import functions as home
         found = globals()[name] = getattr(home, name)

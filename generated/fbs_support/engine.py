@@ -145,7 +145,7 @@ class TableCodec(Codec, Protocol):
         """Verify the records between `bounds` from `row` on, and say where that stopped.
 
         Each gets its root's position in `roots`, and a byte in `notes`: 1 if it may hold
-        data that the schema lacks, plus 2 if it may have trailing bytes. If `trusted`,
+        unknown data or faulty text, plus 2 if it may have trailing bytes. If `trusted`,
         the identifier is checked as in `open`. This is a short cut, and `row` is always
         a right answer.
         """

@@ -12,11 +12,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..descriptors import SINGLE, Field
+from ..engine import engine
 from ..errors import past_end
 from ..pure.numpy_arrays import dtype_of, np, strided_view
 from ..pure.readers import VectorBase
 
 OUTSIDE = "the data lies outside the buffer"
+# The positions of all fields are only held at once if there are no more than this.
+_MAX_CELLS = 2**21
 
 
 def table_positions(vector: VectorBase) -> Any:
@@ -24,6 +27,24 @@ def table_positions(vector: VectorBase) -> Any:
     tables = np.arange(elements.start, elements.stop, elements.step, dtype=np.intp)
     tables += strided_view(vector._buf, elements, np.dtype("<u4"))
     return tables
+
+
+def positions_by_slot(buf: memoryview, tables: Any, slot_count: int) -> Any:
+    """For each slot, its position in each table. None leaves the work to NumPy."""
+    if slot_count * len(tables) > _MAX_CELLS:
+        return None
+    positions = np.empty((slot_count, len(tables)), "i8")
+    is_done = engine.locate_fields(buf, np.asarray(tables, "i8"), positions)
+    return positions if is_done else None
+
+
+def load(buf: memoryview, positions: Any, element: Any, default: Any = None) -> Any:
+    """Scalars or structs, with the default at position 0. None leaves it to NumPy."""
+    dtype = dtype_of(element)
+    absent = np.zeros(1, dtype) if default is None else np.array(default, dtype)
+    values = np.empty(len(positions), dtype)
+    is_done = engine.load_values(buf, positions, absent.tobytes(), values)
+    return values if is_done else None
 
 
 def scalars_at(buf: memoryview, positions: Any, present: Any, field: Field) -> Any:
@@ -137,10 +158,13 @@ def follow_all(buf: memoryview, field: Field, positions: Any) -> Any:
 
 def find_runs(buf: memoryview, field: Field, positions: Any) -> tuple[Any, Any, Any]:
     """Where the run behind each offset starts, its count, and its size in bytes."""
-    is_string, starts = field.shape is SINGLE, follow_all(buf, field, positions)
-    counts = _unsigned(buf, starts, field.width.length)
+    starts, counts = np.empty(len(positions), "i8"), np.empty(len(positions), "i8")
+    if not engine.locate_runs(buf, positions, field.width, starts, counts):
+        starts = follow_all(buf, field, positions)
+        counts = _unsigned(buf, starts, field.width.length)
+        starts += field.width.length
+    is_string = field.shape is SINGLE
     sizes = counts if is_string else counts * field.element_size
-    starts += field.width.length
     if (starts + sizes).max(initial=0) > len(buf):
         raise past_end("string" if is_string else "vector").within(field.label)
     return starts, counts, sizes

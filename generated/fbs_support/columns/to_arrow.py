@@ -65,6 +65,13 @@ class _Loss:
 
 def record_batches(vector: VectorBase) -> Any:
     """A pyarrow reader with one batch, marked if it lacks any of the vector's data."""
+    batch, marks = record_batch(vector)
+    schema = marked_schema(batch.schema, marks) if marks else batch.schema
+    return pa.RecordBatchReader.from_batches(schema, [batch])
+
+
+def record_batch(vector: VectorBase, first_row: int = 0) -> tuple[Any, list[FrameMark]]:
+    """A vector's rows and their marks, in whose paths the rows count from `first_row`."""
     compound, reader = vector._field.element, _Reader(vector._buf)
     assert isinstance(compound, CompoundType)
     with _blaming(vector._field):
@@ -79,9 +86,9 @@ def record_batches(vector: VectorBase) -> Any:
         batch = pa.RecordBatch.from_pydict(columns)
     else:
         batch = pa.RecordBatch.from_struct_array(pa.repeat(pa.scalar({}), len(vector)))
-    marks = _marks(vector._field, reader.losses)
-    schema = marked_schema(batch.schema, marks) if marks else batch.schema
-    return pa.RecordBatchReader.from_batches(schema, [batch])
+    for loss in reader.losses:
+        loss.row += first_row
+    return batch, _marks(vector._field, reader.losses)
 
 
 def _marks(vector_field: Field, losses: list[_Loss]) -> list[FrameMark]:
@@ -121,18 +128,9 @@ class _Reader:
         self.losses: list[_Loss] = []
 
     def columns(self, table: TableType, tables: Any) -> dict[str, Any]:
-        rows = None if tables.all() else np.flatnonzero(tables)
-        stored = tables if rows is None else tables[rows]
         columns, previous = {}, None
-        vtables = bulk.vtable_positions(self._buf, stored)
-        self._note_unknown_field(table, vtables, rows)
-        offsets = bulk.field_offsets(self._buf, vtables, table.fields)
-        for field, at in zip(table.fields, offsets):
-            positions = stored + at
-            positions *= at != 0
-            if rows is not None:
-                positions, found = np.zeros_like(tables), positions
-                positions[rows] = found
+        # The positions come first, so that a table with no fields is looked at too.
+        for positions, field in zip(self._positions(table, tables), table.fields):
             earlier = len(self.losses)
             with _blaming(field):
                 columns[field.name] = self._column(field, positions, previous)
@@ -141,6 +139,24 @@ class _Reader:
             # A union needs the positions of its tags, which are the field before it.
             previous = positions
         return columns
+
+    def _positions(self, table: TableType, tables: Any) -> Iterator[Any]:
+        """Yield the positions of each field, and note a field that the schema lacks."""
+        by_slot = bulk.positions_by_slot(self._buf, tables, table.slot_count)
+        if by_slot is not None:
+            yield from (by_slot[field.slot] for field in table.fields)
+            return
+        rows = None if tables.all() else np.flatnonzero(tables)
+        stored = tables if rows is None else tables[rows]
+        vtables = bulk.vtable_positions(self._buf, stored)
+        self._note_unknown_field(table, vtables, rows)
+        for at in bulk.field_offsets(self._buf, vtables, table.fields):
+            positions = stored + at
+            positions *= at != 0
+            if rows is not None:
+                positions, found = np.zeros_like(tables), positions
+                positions[rows] = found
+            yield positions
 
     def _note_unknown_field(self, table: TableType, vtables: Any, rows: Any) -> None:
         """`rows` has the row of each vtable, or is None if every row has a table."""
@@ -166,7 +182,11 @@ class _Reader:
             return self._vectors(field, positions, tag_positions)
         match field.element:
             case Scalar():
-                values = bulk.scalars_at(self._buf, positions.copy(), present, field)
+                values = bulk.load(self._buf, positions, field.element, field.default)
+                if values is None:
+                    values = bulk.scalars_at(
+                        self._buf, positions.copy(), present, field
+                    )
                 return _inline(field, values, present if field.optional else None)
             case StructType():
                 return _inline(field, self._load(positions, field.element), present)
@@ -202,25 +222,27 @@ class _Reader:
 
     def _load(self, positions: Any, element: Any) -> Any:
         """The scalars or structs at these positions, and zeros for absent ones."""
+        if (values := bulk.load(self._buf, positions, element)) is not None:
+            return values
         present = positions != 0
         return bulk.gather_present(self._buf, positions, present, dtype_of(element))
 
-    def _joined(self, field: Field, positions: Any) -> tuple[Any, Any, Any]:
-        """The bytes of all strings or vectors, and each row's bounds and count."""
+    def _joined(self, field: Field, positions: Any, dtype: Any) -> tuple[Any, Any, Any]:
+        """The items of all strings or vectors, and each row's bounds and count."""
         starts, counts, sizes = bulk.find_runs(self._buf, field, positions)
         self._charge(field, sizes.sum(dtype=float))
         bounds = bulk.bounds_of(sizes)
-        data = np.empty(bounds[-1], "u1")
-        engine.copy_runs(data, bounds[:-1], self._buf, starts, sizes)
+        data = np.empty(bounds[-1] // dtype.itemsize, dtype)
+        engine.copy_runs(data.view("u1"), bounds[:-1], self._buf, starts, sizes)
         return data, bounds, counts
 
     def _inline_elements(self, field: Field, positions: Any) -> tuple[Any, Any]:
-        data, _, counts = self._joined(field, positions)
-        return data.view(dtype_of(field.element)), counts
+        data, _, counts = self._joined(field, positions, dtype_of(field.element))
+        return data, counts
 
     def _bytes(self, field: Field, positions: Any) -> Any:
         is_text = not field.is_bytes
-        data, bounds, _ = self._joined(field, positions)
+        data, bounds, _ = self._joined(field, positions, np.dtype("u1"))
         if len(data) > _LARGEST_OFFSET:
             type_ = pa.large_string() if is_text else pa.large_binary()
         else:
@@ -320,13 +342,19 @@ def _members(compound: StructType, values: Any) -> dict[str, Any]:
 def _named(enum: Any, values: Any, present: Any) -> Any:
     """A dictionary array of an enum's names. A number with no name shows as digits."""
     numbers, mask = sorted(enum.names), None if present is None else ~present
-    stored = pa.array(np.ascontiguousarray(values), mask=mask)
-    indices = pa.compute.index_in(stored, pa.array(numbers, stored.type))
+    is_plain = numbers == list(range(len(numbers))) and values.min(initial=0) >= 0
+    if is_plain and int(values.max(initial=0)) < len(numbers):
+        # Most enums count from 0, so each number is its own index.
+        indices = stored = pa.array(values.astype("i4"), mask=mask)
+    else:
+        stored = pa.array(np.ascontiguousarray(values), mask=mask)
+        indices = pa.compute.index_in(stored, pa.array(numbers, stored.type))
     if indices.null_count > stored.null_count:
         numbers += sorted(set(stored.unique().drop_null().to_pylist()) - set(numbers))
         indices = pa.compute.index_in(stored, pa.array(numbers, stored.type))
     names = [enum.names.get(number) or str(number) for number in numbers]
-    return pa.DictionaryArray.from_arrays(indices, pa.array(names, pa.string()))
+    dictionary = pa.array(names, pa.string())
+    return pa.DictionaryArray.from_arrays(indices, dictionary, safe=False)
 
 
 def _nested(column: Any) -> Any:
