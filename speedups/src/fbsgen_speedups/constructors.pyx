@@ -15,10 +15,13 @@ cdef object construct(
     obj = allocate(cls)
     for index in range(positional):
         fill_slot(obj, plan.slots[index].offset, <object>arguments[index])
-    cdef Py_ssize_t given = positional
+    cdef Py_ssize_t filled = 0, given = positional
     if names != NULL:
-        given += len(<tuple>names)
-        if not fill_by_name(plan, obj, <tuple>names, arguments + positional):
+        given += Py_SIZE(<object>names)
+        if not positional:
+            filled = fill_in_order(obj, plan.slots, plan.count, <tuple>names, arguments)
+        values = arguments + positional
+        if filled < given and not fill_by_name(plan, obj, <tuple>names, values, filled):
             return call_class(cls, arguments, count, names)
     if given < plan.count and not fill_defaults(plan, obj):
         return call_class(cls, arguments, count, names)
@@ -28,12 +31,15 @@ cdef object construct(
 
 
 cdef inline bint fill_by_name(
-    ObjectPlan plan, obj, tuple names, PyObject* const* values
+    ObjectPlan plan, obj, tuple names, PyObject* const* values, Py_ssize_t start
 ) except -1:
-    """Fill slots of a new object. False if a name is unknown, or its slot is full."""
+    """Fill slots of a new object, by the keywords from `start` on.
+
+    Returns False if a name is unknown, or if its slot is full.
+    """
     cdef PyObject** items = PySequence_Fast_ITEMS(names)
-    cdef Py_ssize_t given, index = -1
-    for given in range(len(names)):
+    cdef Py_ssize_t given, index = start - 1
+    for given in range(start, len(names)):
         index = find_slot(plan, items[given], index + 1)
         if index < 0:
             return False

@@ -1,33 +1,21 @@
 # Copies and pickles objects, by the rules of the support's `api/object_state.py`.
 
-from copyreg import __newobj__ as new_object_for_pickle
-from copyreg import dispatch_table as registered_reducers
+import copyreg
+
+cdef object NEW_OBJECT = copyreg.__newobj__
+cdef dict REGISTERED_REDUCERS = copyreg.dispatch_table
 
 
-cdef inline bint is_lasting(Slot* slot, value) noexcept:
-    """Whether a value can be copied as it is, unlike an iterator or a memoryview."""
-    if (<FieldPlan>slot.field).shape == SINGLE:
-        return value is not MISSING and type(value) is not memoryview
-    return value is None or is_sequence(value) or type(value) is bytes
-
-
-cdef bint copy_slots(ObjectPlan plan, obj, copy) except -1:
+cdef inline bint copy_slots(ObjectPlan plan, obj, copy) except -1:
     """Fill the empty slots of a new object from another. False if Python must do it."""
-    cdef Py_ssize_t index
-    for index in range(plan.count):
-        slot = &plan.slots[index]
-        value = slot_or(obj, slot.offset, MISSING)
-        if not is_lasting(slot, value):
-            return False
-        fill_slot(copy, slot.offset, value)
     if plan.mark_offset:
         fill_slot(copy, plan.mark_offset, slot_or(obj, plan.mark_offset, None))
-    return True
+    return copy_lasting(obj, plan.slots, plan.count, copy)
 
 
 cdef inline object shallow_copy(ObjectPlan plan, obj):
     """The copy, or None if Python must make it."""
-    if plan is None or type(obj) in <dict>registered_reducers:
+    if plan is None or type(obj) in REGISTERED_REDUCERS:
         return None
     copy = allocate(type(obj))
     return copy if copy_slots(plan, obj, copy) else None
@@ -38,7 +26,7 @@ cdef object replace_method(method, PyObject* const* args, size_t count, PyObject
     if plan is not None:
         obj = <object>args[0]
         copy = allocate(type(obj))
-        if names == NULL or fill_by_name(plan, copy, <tuple>names, args + 1):
+        if names == NULL or fill_by_name(plan, copy, <tuple>names, args + 1, 0):
             if copy_slots(plan, obj, copy):
                 return copy
     return PyObject_Vectorcall(method, args, count, names)
@@ -141,28 +129,15 @@ cdef object reduce_method(method, PyObject* const* args, size_t count, PyObject*
     if plan is not None and small_int(<object>args[1], &protocol) and protocol > 1:
         state = compact_state(plan, <object>args[0])
         if state is not None:
-            return new_object_for_pickle, plan.class_alone, state
+            return NEW_OBJECT, plan.class_alone, state
     return PyObject_Vectorcall(method, args, count, names)
 
 
-cdef inline tuple compact_state(ObjectPlan plan, obj):
+cdef inline object compact_state(ObjectPlan plan, obj):
     """The names and then the values, or None if Python must make the state."""
-    cdef Py_ssize_t index
     if plan.mark_offset and is_slot_filled(obj, plan.mark_offset):
         return None
-    cdef tuple state = PyTuple_New(plan.count + 1)
-    put_in_tuple(state, 0, plan.pickled_names)
-    for index in range(plan.count):
-        value = slot_or(obj, plan.slots[index].offset, MISSING)
-        if not is_lasting(&plan.slots[index], value):
-            return None
-        put_in_tuple(state, index + 1, value)
-    return state
-
-
-cdef inline void put_in_tuple(tuple new, Py_ssize_t index, value) noexcept:
-    Py_INCREF(value)
-    PyTuple_SET_ITEM(new, index, value)
+    return lasting_values(obj, plan.slots, plan.count, plan.pickled_names)
 
 
 cdef object setstate_method(method, PyObject* const* args, size_t count, PyObject* names):

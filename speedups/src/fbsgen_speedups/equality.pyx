@@ -74,7 +74,7 @@ cdef bint has_same_tag(Slot* slot, one, other) except -1:
     if not is_slot_shared(one, other, slot.tag_offset):
         return False
     left, right = slot_or(one, slot.offset, None), slot_or(other, slot.offset, None)
-    if (<FieldPlan>slot.field).shape != SINGLE:
+    if not slot.is_single:
         return left is None and right is None
     return type(left) is type(right)
 

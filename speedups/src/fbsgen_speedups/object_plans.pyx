@@ -7,6 +7,12 @@ from sys import intern
 
 
 cdef extern from "objects.h":
+    cdef struct Slot:
+        Py_ssize_t offset, tag_offset
+        bint is_single
+        PyObject* name
+        PyObject* field
+
     ctypedef object (*richcmpfunc)(object, object, int)
     richcmpfunc compare_by_method
     object class_attribute(object cls, object name)
@@ -14,6 +20,11 @@ cdef extern from "objects.h":
     void set_comparison(object cls, richcmpfunc comparison)
     object call_class(object cls, PyObject* const* args, size_t count, PyObject* names)
     bint fill_slot(object obj, Py_ssize_t offset, object value)
+    Py_ssize_t fill_in_order(
+        object obj, Slot* slots, Py_ssize_t count, tuple names, PyObject* const* values
+    )
+    bint copy_lasting(object obj, Slot* slots, Py_ssize_t count, object copy)
+    object lasting_values(object obj, Slot* slots, Py_ssize_t count, object first)
     object slot_or(object obj, Py_ssize_t offset, object missing)
     bint is_slot_shared(object one, object other, Py_ssize_t offset)
     int compare_plain_numbers(object left, object right)
@@ -28,15 +39,6 @@ cdef tuple OBJECT_PROTOCOLS = (
 )
 # Stands for the value of an empty slot.
 cdef object MISSING = object()
-
-
-cdef struct Slot:
-    # One field of an object. Slots lie side by side in an array, for speed.
-    Py_ssize_t offset
-    # For a union whose tag the object holds too: the offset of that. Otherwise 0.
-    Py_ssize_t tag_offset
-    PyObject* name
-    PyObject* field
 
 
 @cython.final
@@ -65,10 +67,12 @@ cdef class ObjectPlan:
             if field.object_offset:
                 name = intern(field.name)
                 self.indexes[name] = self.count
-                tag = field.tag_field.object_offset if field.element == UNION else 0
-                self.slots[self.count] = Slot(
-                    field.object_offset, tag, <PyObject*>name, <PyObject*>field
-                )
+                slot = &self.slots[self.count]
+                slot.name, slot.field = <PyObject*>name, <PyObject*>field
+                slot.offset, slot.tag_offset = field.object_offset, 0
+                slot.is_single = field.shape == SINGLE
+                if field.element == UNION:
+                    slot.tag_offset = field.tag_field.object_offset
                 self.count += 1
         self.pickled_names = " ".join(self.indexes)
         self.class_alone = (compound.object_class,)

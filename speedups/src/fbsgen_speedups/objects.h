@@ -12,6 +12,17 @@
 #define PEEK(pointer) (pointer)
 #endif
 
+/* One field of an object. Slots lie side by side in an array, for speed. */
+struct Slot {
+    Py_ssize_t offset;
+    /* For a union whose tag the object holds too: the offset of that. Otherwise 0. */
+    Py_ssize_t tag_offset;
+    /* Whether it holds one value, and not a vector or an array. */
+    int is_single;
+    /* The interned name, and the FieldPlan. */
+    PyObject *name, *field;
+};
+
 /* What a class or one of its bases holds under a name, unbound, or else None. */
 static inline PyObject *class_attribute(PyObject *cls, PyObject *name) {
 #ifdef Py_GIL_DISABLED
@@ -58,7 +69,8 @@ static int traverse_object(PyObject *object, visitproc visit, void *arg) {
     for (PyObject **slot = (PyObject **)(object + 1); slot < end; slot++) {
         if (*slot != NULL && PyType_IS_GC(Py_TYPE(*slot))) Py_VISIT(*slot);
     }
-    Py_VISIT(Py_TYPE(object));
+    /* The engine keeps a generated class for good, but a subclass may be collected. */
+    if (Py_TYPE(object)->tp_dealloc != free_object) Py_VISIT(Py_TYPE(object));
     return 0;
 }
 
@@ -118,6 +130,58 @@ static inline int fill_slot(PyObject *object, Py_ssize_t offset, PyObject *value
     if (SLOT(object, offset) != NULL) return 0;
     SLOT(object, offset) = Py_NewRef(value);
     return 1;
+}
+
+/* Fill the first slots of an empty object, for as long as the keywords are their very
+ * names. Returns how many were filled. */
+static inline Py_ssize_t fill_in_order(PyObject *object, const Slot *slots,
+                                       Py_ssize_t count, PyObject *names,
+                                       PyObject *const *values) {
+    Py_ssize_t index = 0;
+    count = Py_MIN(count, PyTuple_GET_SIZE(names));
+    for (; index < count && slots[index].name == PyTuple_GET_ITEM(names, index); index++) {
+        SLOT(object, slots[index].offset) = Py_NewRef(values[index]);
+    }
+    return index;
+}
+
+/* Whether a slot's value can be copied as it is, unlike an iterator or a memoryview. */
+static inline int is_lasting(const Slot *slot, PyObject *value) {
+    if (value == NULL) return 0;
+    if (slot->is_single) return !PyMemoryView_Check(value);
+    return PyList_CheckExact(value) || value == Py_None || PyBytes_CheckExact(value) ||
+           PyTuple_CheckExact(value);
+}
+
+/* Fill the empty slots of a new object from another. Returns 0 if a value does not last. */
+static inline int copy_lasting(PyObject *object, const Slot *slots, Py_ssize_t count,
+                               PyObject *copy) {
+    const Slot *slot = slots, *end = slots + count;
+    LOCK(object);
+    for (; slot < end && is_lasting(slot, SLOT(object, slot->offset)); slot++) {
+        fill_slot(copy, slot->offset, SLOT(object, slot->offset));
+    }
+    UNLOCK();
+    return slot == end;
+}
+
+/* A tuple of `first` and an object's values, or None if a value does not last. */
+static inline PyObject *lasting_values(PyObject *object, const Slot *slots,
+                                       Py_ssize_t count, PyObject *first) {
+    Py_ssize_t index = 0;
+    PyObject *values = PyTuple_New(count + 1);
+    if (values == NULL) return NULL;
+    PyTuple_SET_ITEM(values, 0, Py_NewRef(first));
+    LOCK(object);
+    for (; index < count; index++) {
+        PyObject *value = SLOT(object, slots[index].offset);
+        if (!is_lasting(&slots[index], value)) break;
+        PyTuple_SET_ITEM(values, index + 1, Py_NewRef(value));
+    }
+    UNLOCK();
+    if (index == count) return values;
+    Py_DECREF(values);
+    Py_RETURN_NONE;
 }
 
 /* As `get_slot`, but gives `missing` if the slot is empty. */

@@ -4,6 +4,7 @@ cdef extern from "Python.h":
     ctypedef object (*vectorcallfunc)(PyObject*, PyObject* const*, size_t, PyObject*)
     Py_ssize_t PyVectorcall_NARGS(size_t count)
     object PyObject_Vectorcall(object, PyObject* const*, size_t, PyObject*)
+    object PyMethod_New(object function, object instance)
     int Py_GetRecursionLimit()
     int Py_EnterRecursiveCall(const char* where) except *
     void Py_LeaveRecursiveCall()

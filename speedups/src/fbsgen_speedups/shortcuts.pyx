@@ -52,7 +52,7 @@ cdef class Shortcut:
 
     def __get__(self, obj, owner):
         if obj is not None:
-            return MethodType(self, obj)
+            return PyMethod_New(self, obj)
         # The module `copy` takes these two from the class, and they should stay quick.
         return self if self.job == COPY or self.job == REPLACE else self.method
 
@@ -77,7 +77,8 @@ cdef object call_shortcut(
     if is_simple and PyVectorcall_NARGS(count) == positional:
         prefixed = names != NULL and bool(<object>arguments[positional])
         first = <object>arguments[0]
-        found = getattr(type(first) if is_on_instance else first, "_codec", None)
+        cls = type(first) if is_on_instance else first
+        found = class_attribute(cls, "_codec") if isinstance(cls, type) else None
         if type(found) is Codec:
             codec = <Codec>found
             try:

@@ -56,6 +56,7 @@ cdef class Hole:
 
 @cython.final
 @cython.no_gc
+@cython.freelist(2)
 cdef class Writer:
     """Fills memory from its end down. An offset is a distance from that end."""
 
@@ -209,8 +210,9 @@ cdef class Writer:
         result = PyBytes_FromStringAndSize(NULL, self.used)
         cdef uint8_t* end = <uint8_t*>PyBytes_AS_STRING(result) + self.used
         self.move_out(end)
-        for hole in self.holes or ():
-            memcpy(end - hole.offset, hole.borrowed.span.data, hole.size)
+        if self.holes is not None:
+            for hole in self.holes:
+                memcpy(end - hole.offset, hole.borrowed.span.data, hole.size)
         return result
 
     cdef list pieces(self):
