@@ -28,15 +28,25 @@ def for_storing(obj: Any, reduced: Any) -> Any:
         return reduced
     compound, (attributes, slots) = obj._descriptor, state
     # A memoryview cannot be pickled, so store what `copy=True` would give.
-    for name, value in slots.items():
-        if type(value) is memoryview:
-            slots[name] = value.tobytes() if value.format == "B" else value.tolist()
+    if memoryview in map(type, slots.values()):
+        slots.update({name: _owned(value) for name, value in slots.items()})
     cls = compound.object_class
-    if type(obj) is not cls or attributes or slots.get("_lost"):
+    if type(obj) is not cls or attributes or slots.get("_lost") or any(reduced[3:]):
         return reduced
-    if slots.keys() - {"_lost"} != set(cls.__slots__) or any(reduced[3:]):
+    # A slot may be empty, or a program's own `__getstate__` may have chosen others.
+    names = cls.__slots__
+    if len(slots) - ("_lost" in slots) != len(names):
         return reduced
-    return *reduced[:2], (_names(compound), *map(slots.get, cls.__slots__))
+    try:
+        return *reduced[:2], (_names(compound), *map(slots.__getitem__, names))
+    except KeyError:
+        return reduced
+
+
+def _owned(value: Any) -> Any:
+    if type(value) is not memoryview:
+        return value
+    return value.tobytes() if value.format == "B" else value.tolist()
 
 
 @cache
@@ -55,7 +65,19 @@ def expanded(obj: Any, state: Any) -> Any:
 
 
 def restore(obj: Any, state: Any) -> None:
-    attributes, slots = expanded(obj, state) if type(state) is tuple else (state, {})
+    compound = obj._descriptor
+    is_compact = type(state) is tuple and state[:1] == (_names(compound),)
+    if is_compact and type(obj) is compound.object_class:
+        for name, value in zip(obj.__slots__, state[1:], strict=True):
+            setattr(obj, name, value)
+        if isinstance(compound, TableType):
+            obj._lost = None
+    else:
+        _restore_by_name(obj, expanded(obj, state))
+
+
+def _restore_by_name(obj: Any, state: Any) -> None:
+    attributes, slots = state if type(state) is tuple else (state, {})
     if attributes:
         vars(obj).update(attributes)
     cls = type(obj)

@@ -21,7 +21,9 @@ cdef inline object shallow_copy(ObjectPlan plan, obj):
     return copy if copy_slots(plan, obj, copy) else None
 
 
-cdef object replace_method(method, PyObject* const* args, size_t count, PyObject* names):
+cdef object replace_method(
+    method, PyObject* const* args, size_t count, PyObject* names
+):
     cdef ObjectPlan plan = plan_for_call(args, count, NULL, 1)
     if plan is not None:
         obj = <object>args[0]
@@ -38,7 +40,9 @@ cdef object copy_method(method, PyObject* const* args, size_t count, PyObject* n
     return PyObject_Vectorcall(method, args, count, names) if copy is None else copy
 
 
-cdef object deepcopy_method(method, PyObject* const* args, size_t count, PyObject* names):
+cdef object deepcopy_method(
+    method, PyObject* const* args, size_t count, PyObject* names
+):
     cdef ObjectPlan plan = plan_for_call(args, count, names, 2)
     # The Python code may come back here, and the depth then starts from 0.
     check_stack()
@@ -140,7 +144,9 @@ cdef inline object compact_state(ObjectPlan plan, obj):
     return lasting_values(obj, plan.slots, plan.count, plan.pickled_names)
 
 
-cdef object setstate_method(method, PyObject* const* args, size_t count, PyObject* names):
+cdef object setstate_method(
+    method, PyObject* const* args, size_t count, PyObject* names
+):
     cdef ObjectPlan plan = plan_for_call(args, count, names, 2)
     cdef Py_ssize_t index
     if plan is None or not has_same_fields(plan, <object>args[1]):

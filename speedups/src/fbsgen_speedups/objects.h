@@ -85,7 +85,7 @@ static int has_only_slots(PyTypeObject *type) {
            !type->tp_weaklistoffset;
 }
 
-/* Have the engine make and free the instances of a new class, which has no subclass yet. */
+/* Have the engine make and free the instances of a class, before it has subclasses. */
 static void manage_instances(PyObject *cls, vectorcallfunc constructor) {
     PyTypeObject *type = (PyTypeObject *)cls;
     if (!PyType_Check(cls) || !has_only_slots(type)) return;
@@ -94,7 +94,7 @@ static void manage_instances(PyObject *cls, vectorcallfunc constructor) {
     type->tp_traverse = traverse_object;
 }
 
-/* Python's function that looks up a class's `__eq__`, `__lt__` and so on, and calls it. */
+/* Python's function that finds and calls a class's `__eq__`, `__lt__` and so on. */
 static richcmpfunc compare_by_method;
 
 /* The class must have an `__eq__` that is not built in. Python puts its own function
@@ -139,7 +139,8 @@ static inline Py_ssize_t fill_in_order(PyObject *object, const Slot *slots,
                                        PyObject *const *values) {
     Py_ssize_t index = 0;
     count = Py_MIN(count, PyTuple_GET_SIZE(names));
-    for (; index < count && slots[index].name == PyTuple_GET_ITEM(names, index); index++) {
+    for (; index < count; index++) {
+        if (slots[index].name != PyTuple_GET_ITEM(names, index)) break;
         SLOT(object, slots[index].offset) = Py_NewRef(values[index]);
     }
     return index;
@@ -153,7 +154,8 @@ static inline int is_lasting(const Slot *slot, PyObject *value) {
            PyTuple_CheckExact(value);
 }
 
-/* Fill the empty slots of a new object from another. Returns 0 if a value does not last. */
+/* Fill the empty slots of a new object from another, or return 0 if a value does
+ * not last. */
 static inline int copy_lasting(PyObject *object, const Slot *slots, Py_ssize_t count,
                                PyObject *copy) {
     const Slot *slot = slots, *end = slots + count;
