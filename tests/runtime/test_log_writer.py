@@ -16,6 +16,7 @@ import fbsgen
 from fbsgen.support import (
     VerificationError,
     log_writer,
+    open_log,
     raw_bytes,
     read_stream,
     to_records,
@@ -157,6 +158,14 @@ def test_trailing_bytes_stay_and_an_inner_table_is_copied(m, path):
         out.write_many([root, root.inner])
     first, second = read_stream(m.Entry, path.read_bytes())
     assert (trailing_bytes(first), second.n) == (b"tail!", 2)
+
+
+def test_an_open_log_is_copied_with_the_fields_that_the_schema_lacks(m, folder, path):
+    new, copy = fbsgen.load(folder / "newer.fbs"), path.with_name("copy.log")
+    path.write_bytes(new.EntryT(n=1, more=2.5).to_bytes(size_prefixed=True) * 3)
+    with log_writer(m.Entry, copy) as out:
+        out.write_many(open_log(m.Entry, path))
+    assert copy.read_bytes() == path.read_bytes()
 
 
 def test_every_torn_tail_is_refused_or_moved(m, path):
@@ -321,5 +330,6 @@ def test_cpp_reads_our_log_and_we_append_to_its_stream(m, folder, path, flatc):
         out.write(m.Entry.verify(m.EntryT(n=2, wide=m.WideT(1)).to_bytes()))
         out.write_many({"n": [3, 4], "wide.x": [1.5, None]})
     path.write_bytes(subprocess.check_output([program], input=path.read_bytes()))
+    assert [entry.n for entry in open_log(m.Entry, path)] == [2, 4, 6, 8]
     append(m, path, [10])
     assert numbers(m, path) == [2, 4, 6, 8, 10]
