@@ -203,9 +203,9 @@ class Engine(Protocol):
         """
 
     def join_messages(
-        self, messages: list[Any], gap: int, limit: int, /
+        self, messages: list[Any], first: int, stop: int, gap: int, limit: int, /
     ) -> tuple[bytearray, bytes]:
-        """Join messages behind `gap` zeros, until they take `limit` bytes or more.
+        """Join `messages[first:stop]` behind `gap` zeros, until `limit` bytes are reached.
 
         The second result has their bounds, as 64-bit integers.
         """

@@ -23,8 +23,8 @@ Result = TypeVar("Result")
 
 # The notes on a record, which `TableCodec.check_records` explains.
 MAY_HOLD_UNKNOWN, MAY_HAVE_TAIL = 1, 2
-# A batch is large enough to spread the cost of NumPy's calls, and fits the CPU's cache.
-_MAX_ROWS, _MAX_BYTES = 20_000, 2**21
+# Batches of this size spread the cost of the calls to NumPy. Larger ones gain nothing.
+_MAX_ROWS, _MAX_BYTES = 35_000, 2**22
 _ZEROS = 8
 # Reading past this many unwanted bytes is quicker than a second call to the system.
 _MAX_SKIP = 4096
@@ -108,11 +108,11 @@ def _load(opener: Opener, rows: Rows, gap: int) -> tuple[Any, Any]:
         return bytearray(gap), np.array([gap], "i8")
     if isinstance(source, list):
         if is_adjacent(rows):
-            messages = source[rows.start : rows.stop]
+            messages = source, rows.start, rows.stop
         else:
-            messages = [source[row] for row in rows]
+            messages = [source[row] for row in rows], 0, len(rows)
         try:
-            data, joined = engine.join_messages(messages, gap, _MAX_BYTES)
+            data, joined = engine.join_messages(*messages, gap, _MAX_BYTES)
         except (TypeError, BufferError):
             # One of them is no buffer, and opening it says which.
             for row in rows:

@@ -48,10 +48,12 @@ def record_ends(block: bytes, start: int, max_size: int) -> bytes:
     return batches.record_ends(block, start, max_size)
 
 
-def join_messages(messages: list[Any], gap: int, limit: int) -> tuple[bytearray, bytes]:
+def join_messages(
+    messages: list[Any], first: int, stop: int, gap: int, limit: int
+) -> tuple[bytearray, bytes]:
     from . import batches
 
-    return batches.join_messages(messages, gap, limit)
+    return batches.join_messages(messages, first, stop, gap, limit)
 
 
 def _left_to_numpy(*arguments: Any) -> bool:

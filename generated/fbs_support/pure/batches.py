@@ -26,9 +26,11 @@ def record_ends(block: bytes, start: int, max_size: int) -> bytes:
     return ends.tobytes()
 
 
-def join_messages(messages: list[Any], gap: int, limit: int) -> tuple[bytearray, bytes]:
+def join_messages(
+    messages: list[Any], first: int, stop: int, gap: int, limit: int
+) -> tuple[bytearray, bytes]:
     data, bounds = bytearray(gap), array("q", [gap])
-    for message in messages:
+    for message in messages[first:stop]:
         data += memoryview(message)
         bounds.append(len(data))
         if len(data) - gap >= limit:

@@ -59,18 +59,21 @@ cdef bytes find_record_ends(bytes block, int64_t start, uint64_t max_size):
     return ends[:8 * count]
 
 
-cdef tuple join_bytes(list messages, int64_t gap, int64_t limit):
+cdef tuple join_bytes(
+    list messages, int64_t first, int64_t stop, int64_t gap, int64_t limit
+):
     """Declines a message that is not `bytes`, as only those cannot change in size.
 
     The list is the caller's own copy, so no other thread changes it.
     """
     cdef int64_t index, size, count = 0, end = gap
-    if not 0 <= gap < 1 << 30:
+    if not 0 <= gap < 1 << 30 or not 0 <= first <= stop <= len(messages):
         decline()
-    while count < len(messages) and (not count or end - gap < limit):
-        if type(messages[count]) is not bytes:
+    cdef PyObject** items = PySequence_Fast_ITEMS(messages) + first
+    while first + count < stop and (not count or end - gap < limit):
+        if type(<object>items[count]) is not bytes:
             decline()
-        end += PyBytes_GET_SIZE(messages[count])
+        end += PyBytes_GET_SIZE(<object>items[count])
         count += 1
     cdef bytearray data = PyByteArray_FromStringAndSize(NULL, end)
     cdef bytes bounds = PyBytes_FromStringAndSize(NULL, 8 * (count + 1))
@@ -79,8 +82,8 @@ cdef tuple join_bytes(list messages, int64_t gap, int64_t limit):
     end = gap
     for index in range(count):
         store_int(PyBytes_AS_STRING(bounds), index, end)
-        size = PyBytes_GET_SIZE(messages[index])
-        memcpy(out + end, PyBytes_AS_STRING(messages[index]), size)
+        size = PyBytes_GET_SIZE(<object>items[index])
+        memcpy(out + end, PyBytes_AS_STRING(<object>items[index]), size)
         end += size
     store_int(PyBytes_AS_STRING(bounds), count, end)
     return data, bounds
@@ -110,6 +113,7 @@ cdef int64_t check_each_record(
     cdef Borrowed places = borrowed(bounds, PyBUF_SIMPLE)
     cdef Borrowed found = borrowed(roots, PyBUF_WRITABLE)
     cdef Borrowed noted = borrowed(notes, PyBUF_WRITABLE)
+    cdef Span whole = block.span(), limits = places.span()
     cdef int64_t count = noted.view.len
     if row < 0 or places.view.len != 8 * (count + 1) or found.view.len != 8 * count:
         decline()
@@ -124,26 +128,24 @@ cdef int64_t check_each_record(
     walk.wants_all_known = walk.tally.checks_utf8 = True
     # The caches go by address, and records do not overlap, so they can share them.
     clear_caches(&walk, CACHE_SLOTS)
-    while row < count:
-        start, end = int_at(places.span(), row), int_at(places.span(), row + 1)
-        if not 0 <= start <= end <= block.view.len:
-            break
-        record = Span(block.span().data + start, end - start)
+    while True:
+        # Entering a `try` takes time, so there is one for many records.
         try:
-            root = check_record(&walk, compound, record, &wanted)
+            while row < count:
+                start, end = int_at(limits, row), int_at(limits, row + 1)
+                if not 0 <= start <= end <= whole.size:
+                    break
+                record = Span(whole.data + start, end - start)
+                root = check_record(&walk, compound, record, &wanted)
+                store_int(found.view.buf, row, start + root)
+                (<uint8_t*>noted.view.buf)[row] = note_on(&walk, record)
+                row += 1
+            return row
         except Declined:
             if not walk.wants_all_known:
-                break
-            walk.wants_all_known, walk.tally.checks_utf8 = False, utf8
-            clear_caches(&walk, CACHE_SLOTS)
-            continue
-        store_int(found.view.buf, row, start + root)
-        note = 0 if walk.wants_all_known else MAY_HOLD_UNKNOWN
-        if not is_padding(walk.reached, record.data + record.size):
-            note |= MAY_HAVE_TAIL
-        (<uint8_t*>noted.view.buf)[row] = note
-        row += 1
-    return row
+                return row
+        walk.wants_all_known, walk.tally.checks_utf8 = False, utf8
+        clear_caches(&walk, CACHE_SLOTS)
 
 
 cdef inline int64_t check_record(
@@ -161,7 +163,14 @@ cdef inline int64_t check_record(
     return check_root(walk, compound, prefix)
 
 
-cdef inline bint is_padding(const uint8_t* at, const uint8_t* end) noexcept:
+cdef inline int note_on(Verifying* walk, Span record) noexcept:
+    """The note on a record that the walk has just passed."""
+    cdef int note = 0 if walk.wants_all_known else MAY_HOLD_UNKNOWN
+    cdef const uint8_t* at = walk.reached
+    cdef const uint8_t* end = record.data + record.size
+    if at < end < at + 8:
+        # This is the usual padding, which one load of the last 8 bytes covers.
+        return note | (MAY_HAVE_TAIL if load64(end - 8) >> 8 * (8 - (end - at)) else 0)
     while at < end and not at[0]:
         at += 1
-    return at >= end
+    return note | (MAY_HAVE_TAIL if at < end else 0)

@@ -66,7 +66,7 @@ cdef bint load_each_value(buf, positions, bytes absent, values) except -1:
     if target.view.len != places.size // 8 * size:
         return False
     with nogil:
-        # A constant size lets the compiler turn each copy into one instruction.
+        # A constant size lets the compiler turn each copy into plain moves.
         if size == 1:
             return load_sized(span, places, other, out, 1)
         if size == 2:
@@ -75,6 +75,8 @@ cdef bint load_each_value(buf, positions, bytes absent, values) except -1:
             return load_sized(span, places, other, out, 4)
         if size == 8:
             return load_sized(span, places, other, out, 8)
+        if size == 12:
+            return load_sized(span, places, other, out, 12)
         return load_sized(span, places, other, out, size)
 
 

@@ -56,8 +56,8 @@ cdef class Engine(Support):
         return find_record_ends(block, start, max_size)
 
     @declinable
-    def join_messages(self, list messages not None, gap, limit):
-        return join_bytes(messages, gap, limit)
+    def join_messages(self, list messages not None, first, stop, gap, limit):
+        return join_bytes(messages, first, stop, gap, limit)
 
     @declinable
     def locate_fields(self, buf, tables, positions):
