@@ -66,8 +66,14 @@ def _tail_mark(opener: Opener, batch: Batch, first_row: int) -> FrameMark | None
     """The mark for the first record that has bytes after its data, which no column has."""
     table = opener.table
     for index in np.flatnonzero(batch.notes & MAY_HAVE_TAIL).tolist():
-        reader = opener.open(batch.rows[index], batch.message(index))
-        if any(tail := trailing_bytes(reader)):
+        reader = opener.cls.from_bytes(
+            batch.message(index),
+            size_prefixed=opener.options["size_prefixed"],
+            check_identifier=False,
+        )
+        # Unpacking notices a tail many times faster than `trailing_bytes` finds it.
+        is_marked = getattr(reader.unpack(copy=False), "_lost", None)
+        if is_marked and any(tail := trailing_bytes(reader)):
             problem = f"{len(tail)} bytes follow the record's data"
             return FrameMark((table.label, first_row + index), problem, table.name)
     return None
