@@ -7,6 +7,7 @@ import os
 import socket
 import sys
 import tracemalloc
+from collections import deque
 from functools import partial
 
 import pytest
@@ -353,3 +354,16 @@ def test_a_file_may_be_read_and_moved_between_records(m, tmp_path):
         assert next(stream).name == NAMES[1]
         file.seek(0)
         assert (next(stream).name, file.tell()) == ("a", len(short))
+
+
+def test_a_record_is_not_trusted_for_lying_where_a_sound_one_did(m):
+    sound = m.EntryT(size=1).to_bytes(size_prefixed=True)
+    root = 4 + int.from_bytes(sound[4:8], "little")
+    vtable = root - int.from_bytes(sound[root : root + 4], "little", signed=True)
+    # The vtable's entry for `size` now points far past the end of the record.
+    damaged = sound[: vtable + 6] + b"\x00\x70" + sound[vtable + 8 :]
+    for count in range(1, 9):
+        stream = read_stream(m.Entry, io.BytesIO(sound * count + damaged))
+        with pytest.raises(VerificationError, match=f"record {count + 1}"):
+            # No reader is kept, so a record can take the memory of the one before.
+            deque(stream, maxlen=0)

@@ -151,6 +151,7 @@ cdef inline bytes bytes_of_run(Span span, Run run):
 
 @cython.final
 @cython.no_gc
+@cython.freelist(4)
 cdef class Source:
     """Keeps one buffer borrowed for all of its readers."""
 
@@ -201,10 +202,16 @@ cdef Source source_of_view(memory):
 
 cdef Source open_source(data, offset, bint size_prefixed, int* prefix_size):
     """The one buffer that starts at `offset` in `data`."""
+    start = exact_int(plain_int(offset))
+    return open_source_at(data, start, size_prefixed, prefix_size)
+
+
+cdef inline Source open_source_at(
+    data, int64_t start, bint size_prefixed, int* prefix_size
+):
     cdef Source source
     cdef Span span
     cdef Py_buffer* view
-    cdef int64_t start = exact_int(plain_int(offset))
     if type(data) is bytes:
         span = Span(<const uint8_t*>PyBytes_AS_STRING(data), PyBytes_GET_SIZE(data))
         source = Source.__new__(Source)

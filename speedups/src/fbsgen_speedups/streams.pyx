@@ -129,7 +129,9 @@ cdef class Stream:
             missing = self.missing_after(head)
         if not missing:
             return None
-        cdef bytes record = read(HEAD_SIZE + missing) or b""
+        cdef bytes record = read(HEAD_SIZE + missing)
+        if record is None:
+            return None
         if PyBytes_GET_SIZE(record) == HEAD_SIZE + missing:
             if not memcmp(PyBytes_AS_STRING(record), head, HEAD_SIZE):
                 try:
@@ -158,9 +160,9 @@ cdef class Stream:
             return 0
         return prefix + size - HEAD_SIZE
 
-    cdef inline object open_record(self, data, offset):
+    cdef inline object open_record(self, data, int64_t offset):
         cdef int prefix
-        cdef Source source = open_source(data, offset, True, &prefix)
+        cdef Source source = open_source_at(data, offset, True, &prefix)
         if source.span.size - prefix > self.max_size:
             decline()
         if self.verifies:
@@ -178,6 +180,7 @@ cdef class Stream:
             require_identifier(self.codec, span, prefix)
         walk.alignment_mask = -1 if self.checks_alignment else 0
         walk.wants_all_known, walk.tally.checks_utf8 = False, self.checks_utf8
+        prepare_caches(&walk, span)
         restart_walk(&walk, span, self.max_depth, self.max_tables)
         return check_root(&walk, self.codec, prefix)
 

@@ -78,7 +78,7 @@ cdef int start_walk(Verifying* walk, Span span, max_depth, max_tables) except -1
     """Set up a walk that makes none of the optional checks."""
     walk.alignment_mask = 0
     walk.wants_all_known = walk.tally.checks_utf8 = False
-    clear_caches(walk, FEW_CACHE_SLOTS if span.size < FEW_PARTS_SIZE else CACHE_SLOTS)
+    prepare_caches(walk, span)
     return restart_walk(
         walk, span, capped(max_depth, MAX_DEPTH), table_limit(max_tables)
     )
@@ -103,6 +103,12 @@ cdef inline int restart_walk(
     walk.tally.budget += BUDGET_PER_TABLE * walk.tables_left
     walk.tally.work_left = BASE_WORK + WORK_PER_BYTE * span.size
     return 0
+
+
+cdef inline int prepare_caches(Verifying* walk, Span span) noexcept:
+    """Empty as many slots as one buffer needs. A new walk's caches hold stale bytes."""
+    is_small = span.size < FEW_PARTS_SIZE
+    return clear_caches(walk, FEW_CACHE_SLOTS if is_small else CACHE_SLOTS)
 
 
 cdef inline int clear_caches(Verifying* walk, int slots) noexcept:
