@@ -123,6 +123,24 @@ def test_a_faulty_frame_names_its_row_and_adds_nothing(m, path):
         out.write(m.EntryT())
 
 
+def test_no_row_reaches_the_log_before_the_whole_frame_is_converted(m, path):
+    pa, sizes = need_module("pyarrow"), []
+    batch = pa.record_batch({"name": ["x" * 20_000] * 50})
+
+    def batches():
+        for _ in range(12):
+            yield batch
+            sizes.append(path.stat().st_size)
+        out.write(m.EntryT(n=7))
+        out.flush()
+        raise ValueError("the source broke")
+
+    with log_writer(m.Entry, path) as out, pytest.raises(ValueError, match="broke"):
+        out.write_many(pa.RecordBatchReader.from_batches(batch.schema, batches()))
+    assert sizes == [0] * 12 and numbers(m, path) == [7]
+    assert list(path.parent.iterdir()) == [path]
+
+
 def test_memory_follows_the_batch(m, path):
     pa = need_module("pyarrow")
     batch = pa.record_batch({"name": ["x" * 20_000] * 50})

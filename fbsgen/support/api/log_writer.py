@@ -9,6 +9,7 @@ import os
 import shutil
 import stat
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -30,6 +31,9 @@ if TYPE_CHECKING:
 
 # Records wait in memory until they have this many bytes together.
 _BUFFER_SIZE = 2**16
+# A frame's records wait in memory up to this size, and beyond it in a temporary file.
+_STAGING_SIZE = 2**23
+_COPY_SIZE = 2**20
 # An object with one of these is a frame or a mapping of columns.
 _FRAME_ATTRIBUTES = "items", "columns", "__arrow_c_stream__", "__arrow_c_array__"
 
@@ -66,14 +70,16 @@ class LogWriter:
         self._table, self._file, self._path = table, file, path
         self._pending = bytearray()
         self._mutex, self._process = threading.RLock(), os.getpid()
+        self._folder = _folder_of(path)
         # A new file can vanish in a power cut until its folder has been synced too.
-        self._unsynced_folder: str | None = _folder_of(path)
+        self._is_folder_synced = False
 
     def write(self, value: TableObject | Table[Any], /) -> None:
         """Append an object or a reader. If this raises, the record is not added."""
         record = record_of(self._table, value)
-        self._check_open()
+        self._check_process()
         with self._mutex:
+            self._check_open()
             if len(self._pending) + len(record) > _BUFFER_SIZE:
                 self._drain()
             if len(record) > _BUFFER_SIZE:
@@ -88,26 +94,36 @@ class LogWriter:
 
         If this raises, no row of a frame is added, but an iterable's earlier items are.
         """
+        self._check_process()
         self._check_open()
         if not _is_frame(values):
             items: Any = values
             for value in items:
                 self.write(value)
             return
-        with self._mutex:
-            self._drain()
-            self._append(map(b"".join, record_batches(self._table, values, True)))
+        # Every row is converted before any reaches the log. Taking rows out again
+        # would shrink the file, which crashes a process that has mapped them.
+        folder = self._folder if os.access(self._folder, os.W_OK) else None
+        with tempfile.SpooledTemporaryFile(_STAGING_SIZE, dir=folder) as staged:
+            for batch in record_batches(self._table, values, True):
+                staged.write(b"".join(batch))
+            staged.seek(0)
+            with self._mutex:
+                self._check_open()
+                self._drain()
+                self._append(iter(partial(staged.read, _COPY_SIZE), b""))
 
     def flush(self, *, sync: bool = False) -> None:
         """Hand all records to the system. With `sync`, wait until they are on disk."""
-        self._check_open()
+        self._check_process()
         with self._mutex:
+            self._check_open()
             self._drain()
             if sync:
                 os.fsync(self._file.fileno())
-                if self._unsynced_folder:
-                    _sync_folder(self._unsynced_folder)
-                    self._unsynced_folder = None
+                if not self._is_folder_synced:
+                    _sync_folder(self._folder)
+                    self._is_folder_synced = True
 
     def close(self) -> None:
         """Flush, and let the next writer in. The file is closed even if this raises."""
@@ -134,6 +150,9 @@ class LogWriter:
     def _check_open(self) -> None:
         if self._file.closed:
             raise ValueError(f"the writer of {self._path} is closed")
+
+    def _check_process(self) -> None:
+        """Call this before taking the mutex, which a fork may have copied while held."""
         if self._process != os.getpid():
             raise _second_writer(self._path)
 
