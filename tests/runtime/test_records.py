@@ -124,6 +124,7 @@ def test_indexes_slices_and_selections(opened, items):
         assert ids(log.take(indexes).take(np.array([3, 0]))) == [49, 40]
         assert ids(pickle.loads(pickle.dumps(log.take(indexes)))) == [40, 2, 2, 49]
     assert ids(log.take(log.column("luck") > 43)) == [44, 46, 47, 49]
+    assert ids(log[3 :: 2**64].take(np.array([0, -1]))) == [3, 3]
     assert ids(log[1:4].take([True, False, True])) == [1, 3]
     assert ids(log.take([])) == ids(log.take(np.array([]))) == []
     assert [ids(part) for part in log[:5].split(3)] == [[0], [1, 2], [3, 4]]
@@ -137,6 +138,19 @@ def test_frames_equal_those_of_a_vector(opened, main, items, pa):
             assert pa.table(log[cut]).equals(pa.table(vector[cut]), check_metadata=True)
     for name in "name", "kind", "luck", "pos", "pos.y":
         assert log.column(name).tolist() == vector.column(name).tolist()
+
+
+@pytest.mark.parametrize("cut", [slice(None), slice(20), slice(1, 3), slice(0)])
+@pytest.mark.parametrize("name", ["id", "luck", "pos", "pos.y"])
+def test_a_column_has_the_layout_and_mask_of_a_vector(
+    main, support, path, items, name, cut
+):
+    vector = main.Items.from_bytes(main.ItemsT(items=items).to_bytes()).items
+    found = support.open_log(main.Item, path)[cut].column(name)
+    expected = vector[cut].column(name)
+    assert type(found) is type(expected) and found.dtype == expected.dtype
+    assert np.ma.getmask(found).tolist() == np.ma.getmask(expected).tolist()
+    assert found.tolist() == expected.tolist()
 
 
 @pytest.mark.parametrize("verify", [True, False])
@@ -187,7 +201,7 @@ def test_wrong_arguments(main, support, path, messages, pa):
         log.split(0)
     with pytest.raises(TypeError, match="reader class"):
         support.open_log(main.ItemT, path)
-    for given in messages[0], pa.array(["text"]):
+    for given in messages[0], pa.array(["text"]), pa.table({"message": messages}):
         with pytest.raises(TypeError, match="expected"):
             support.records(main.Item, given)
     with pytest.raises(support.VerificationError, match="null, in record 2"):

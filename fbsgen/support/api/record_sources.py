@@ -57,9 +57,8 @@ class ArrowMessages:
 
 def _check_binary(column: Any) -> None:
     type_ = column.type
-    if "binary" not in str(
-        type_.value_type if pa.types.is_dictionary(type_) else type_
-    ):
+    item = type_.value_type if pa.types.is_dictionary(type_) else type_
+    if "binary" not in str(item) or pa.types.is_nested(item):
         raise TypeError(f"expected an Arrow array of binary messages, got {type_}")
     column.validate(full=True)
     if column.null_count:

@@ -168,9 +168,10 @@ class Records(Generic[T]):
         for index in map(int, (chosen.min(), chosen.max()) if chosen.size else ()):
             self._row(index)
         chosen = np.asarray(chosen, "i8") % max(len(rows), 1)
-        if isinstance(rows, range):
+        # A range of one row may have any step, even one that NumPy cannot hold.
+        if isinstance(rows, range) and len(rows) > 1:
             return array("q", (rows.start + rows.step * chosen).tobytes())
-        return array("q", np.asarray(rows)[chosen].tobytes())
+        return array("q", np.asarray(rows, "i8")[chosen].tobytes())
 
     def _check_mask(self, length: int) -> None:
         if length != len(self):

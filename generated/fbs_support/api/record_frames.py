@@ -27,8 +27,13 @@ _KEPT_BYTES = 2**25
 def column(opener: Opener, rows: Rows, name: str) -> Any:
     read = partial(read_column, name=name)
     parts = [converted(opener, batch, read) for batch in batches(opener, rows)]
-    is_masked = any(hasattr(part, "mask") for part in parts)
-    return (np.ma if is_masked else np).concatenate(parts)
+    # Left to itself, NumPy would drop a struct's padding, and a mask that hides nothing.
+    values = np.zeros((len(rows), *parts[0].shape[1:]), parts[0].dtype)
+    np.concatenate([np.asarray(part) for part in parts], out=values)
+    if not any(hasattr(part, "mask") for part in parts):
+        return values
+    mask = np.concatenate([np.ma.getmaskarray(part) for part in parts])
+    return np.ma.MaskedArray(values, mask)
 
 
 class Survey(NamedTuple):
