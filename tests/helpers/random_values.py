@@ -1,7 +1,8 @@
 """Seeded random values in flatc's JSON form, and three ways to write them.
 
 They come from the IR, so they can judge the descriptors, and they include enum numbers
-that no member names. A test that needs only valid objects uses `drawing.py`.
+that no member names. A test that needs only valid objects uses `drawing.py`, unless
+it is in `tests/native`, which also runs on Pythons that have no Hypothesis installed.
 """
 
 import math

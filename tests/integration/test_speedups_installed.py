@@ -68,12 +68,14 @@ def wheel(sdist, tmp_path_factory):
 
 
 def run_the_engines_tests(python):
-    """Those of `tests/native`, but for the ones that need the corpus."""
+    """Runs `tests/native`, but for the tests that need the corpus or a library of data
+    frames. Those libraries are large, and come late to a new Python."""
     pip = python, "-m", "pip", "install", "--quiet"
     check(*pip, "pytest", "numpy", "jinja2", "lark")
     environment = os.environ | {"FBSGEN_TOOL_PYTHON": sys.executable}
-    chosen = "tests/native", "-k", "not real_ and not corpus", "-p", "no:cacheprovider"
-    check(python, "-m", "pytest", "-q", *chosen, cwd=REPOSITORY, env=environment)
+    command = python, "-m", "pytest", "-q", "-p", "no:cacheprovider", "tests/native"
+    chosen = "-k", "not real_ and not corpus", "-m", "not frames"
+    check(*command, *chosen, cwd=REPOSITORY, env=environment)
 
 
 @pytest.mark.xdist_group("wheel")

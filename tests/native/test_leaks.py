@@ -179,7 +179,13 @@ def leaks(call, objects):
 
 
 @pytest.mark.parametrize("is_faulty", [False, True], ids=["valid", "faulty"])
-@pytest.mark.parametrize("job", JOBS)
+@pytest.mark.parametrize(
+    "job",
+    [
+        pytest.param(job, marks=[pytest.mark.frames] if job == "frame" else [])
+        for job in JOBS
+    ],
+)
 def test_nothing_is_left_behind(job, is_faulty):
     given = inputs(is_faulty)
 

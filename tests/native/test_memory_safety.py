@@ -490,6 +490,7 @@ def test_a_finalizer_that_keeps_its_object(main):
     assert 77 in [node.n for node in kept]
 
 
+@pytest.mark.frames
 @pytest.mark.parametrize("verify", [True, False])
 def test_damaged_records_in_a_batch(verify):
     pa, data, rng = need_module("pyarrow"), full_buffer(), random.Random(0)

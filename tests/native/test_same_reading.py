@@ -6,10 +6,10 @@ import random
 
 import pytest
 from helpers import corpus as real
-from helpers.drawing import random_object
 from helpers.engine_cases import every_kind, full_buffer, full_root, random_schema
 from helpers.engines import Engines, outcome
 from helpers.observations import Walk, corrupted, plain
+from helpers.random_values import random_record, to_object
 
 SEEDS = range(12)
 
@@ -28,7 +28,8 @@ def unpack_reader(package, data):
 
 def random_buffers(rng, package, count):
     for _ in range(count):
-        yield random_object(rng, package).to_bytes()
+        data = random_record(rng, package, package.root)
+        yield to_object(package, package.root, data).to_bytes()
 
 
 @pytest.mark.slow

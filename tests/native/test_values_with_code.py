@@ -41,6 +41,7 @@ def test_a_write_is_not_committed_over_one_that_it_set_off():
     assert name_after(builder, value, lambda: names[-1]) == "kept"
 
 
+@pytest.mark.frames
 @pytest.mark.parametrize("library", ["pandas", "polars", "pyarrow"])
 def test_a_frames_column_is_a_vector_of_numbers(library):
     module = need_module(library)
