@@ -72,10 +72,12 @@ def run_the_engines_tests(python):
     frames. Those libraries are large, and come late to a new Python."""
     pip = python, "-m", "pip", "install", "--quiet"
     check(*pip, "pytest", "numpy", "jinja2", "lark")
-    environment = os.environ | {"FBSGEN_TOOL_PYTHON": sys.executable}
+    # More random schemas would find faults in the engine's logic, which is the same on
+    # every Python, and is tested at length on the tool's own.
+    settings = {"FBSGEN_TOOL_PYTHON": sys.executable, "FBSGEN_SEEDS": "2"}
     command = python, "-m", "pytest", "-q", "-p", "no:cacheprovider", "tests/native"
     chosen = "-k", "not real_ and not corpus", "-m", "not frames"
-    check(*command, *chosen, cwd=REPOSITORY, env=environment)
+    check(*command, *chosen, cwd=REPOSITORY, env=os.environ | settings)
 
 
 @pytest.mark.xdist_group("wheel")

@@ -2,6 +2,7 @@
 
 import array
 import math
+import os
 import random
 
 import pytest
@@ -11,7 +12,7 @@ from helpers.engines import Engines, outcome
 from helpers.observations import Walk, corrupted, plain
 from helpers.random_values import random_record, to_object
 
-SEEDS = range(12)
+SEEDS = range(int(os.environ.get("FBSGEN_SEEDS", "12")))
 
 
 def read(package, data):
@@ -114,7 +115,9 @@ def test_indexes_and_slices(name):
     def look(package):
         root = package.main.Root.from_bytes(full_buffer())
         vector = getattr(root, name)
-        return [outcome(lambda i: Walk().see(vector[i]), index) for index in indexes]
+        seen = [outcome(lambda i: Walk().see(vector[i]), index) for index in indexes]
+        # Python 3.15 words a bad bound in two ways: one for a list, and one for a range.
+        return repr(seen).replace("integers or None or", "integers or")
 
     assert every_kind().agree(look)[0] == "returned"
 

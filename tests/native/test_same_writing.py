@@ -5,6 +5,7 @@ import collections
 import decimal
 import enum
 import math
+import os
 import random
 
 import flatbuffers
@@ -16,7 +17,7 @@ from helpers.observations import plain
 from helpers.random_values import dirty_builder, random_record
 from helpers.tools import need_module
 
-SEEDS = range(12)
+SEEDS = range(int(os.environ.get("FBSGEN_SEEDS", "12")))
 
 
 def pack(package, ref, data, builder):
