@@ -185,22 +185,34 @@ cdef bytes bytes_of_inline(FieldPlan field, value):
     return stored
 
 
-cdef int encode_items(FieldPlan field, values, int64_t count, uint8_t* out) except -1:
+cdef inline int encode_items(
+    FieldPlan field, values, int64_t count, uint8_t* out
+) except -1:
     """The first `count` scalars or structs of a list or a tuple."""
-    cdef Number number = field.number
-    cdef uint64_t bits = 0
     cdef int64_t index, size = field.element_size
-    if number is None:
+    if field.number is None:
         memset(out, 0, count * size)
         for index in range(count):
             encode_struct(field.compound, get_item(values, index), out + index * size)
         return 0
-    cdef int64_t stored = 0, maximum = min(number.maximum, <uint64_t>1 << 62)
-    if number.code < FLOAT32:
-        stored = store_small_ints(values, count, out, size, number.minimum, maximum)
+    cdef int64_t stored = 0, minimum = field.number.minimum
+    cdef int64_t maximum = min(field.number.maximum, <uint64_t>1 << 62)
+    if field.number.code < FLOAT32:
+        stored = store_small_ints(values, count, out, size, minimum, maximum)
+    if stored < count:
+        encode_numbers(field.number, values, stored, count, out)
+    return 0
+
+
+cdef int encode_numbers(
+    Number number, values, int64_t start, int64_t count, uint8_t* out
+) except -1:
+    """The items from `start` on, which may be any kind of number."""
+    cdef uint64_t bits = 0
+    cdef int64_t index, size = number.size
     # Telling a value's kind is slow, and the next value is likely to have its class.
     integer_class = real_class = None
-    for index in range(stored, count):
+    for index in range(start, count):
         value = get_item(values, index)
         if type(value) is integer_class:
             value = PyNumber_Index(value)

@@ -56,7 +56,7 @@ static void free_object(PyObject *object) {
     type = Py_TYPE(object);
     PyObject **end = slots_end(object);
     for (PyObject **slot = (PyObject **)(object + 1); slot < end; slot++) {
-        Py_CLEAR(*slot);
+        Py_XDECREF(*slot);
     }
     type->tp_free(object);
     Py_DECREF(type);

@@ -71,24 +71,29 @@ cdef inline int write_children(
     Writer writer, Compound compound, PyObject** values, uint64_t* cells
 ) except -1:
     """Fill in, by slot, the offset of each child or 0, and the tag of each union."""
-    cdef FieldPlan field
-    for index in range(len(compound.children)):
-        field = <FieldPlan>compound.children[index]
-        value = <object>values[field.index]
-        if value is None and field.required:
-            decline()
-        if field.element != UNION:
-            offset = 0 if value is None else write_child(writer, field, value)
-            cells[field.slot] = offset
-            continue
-        tag = <object>values[field.index - 1]
-        if tag is not None and writer.depth != writer.arguments_depth:
-            tag = held_tag(field, value, tag)
-        if field.shape == VECTOR:
-            write_unions(writer, field, value, tag, cells + field.slot - 1)
-        else:
-            write_union(writer, field, value, tag, cells + field.slot - 1)
+    cdef PyObject** children = PySequence_Fast_ITEMS(compound.children)
+    for index in range(Py_SIZE(compound.children)):
+        # Cython counts no reference to what is cast from a pointer variable.
+        child = children[index]
+        value = values[(<FieldPlan>child).index]
+        fill_cell(writer, <FieldPlan>child, <object>value, values, cells)
     return 0
+
+
+cdef inline int fill_cell(
+    Writer writer, FieldPlan field, value, PyObject** values, uint64_t* cells
+) except -1:
+    if value is None and field.required:
+        decline()
+    if field.element != UNION:
+        cells[field.slot] = 0 if value is None else write_child(writer, field, value)
+        return 0
+    tag = <object>values[field.index - 1]
+    if tag is not None and writer.depth != writer.arguments_depth:
+        tag = held_tag(field, value, tag)
+    if field.shape == VECTOR:
+        return write_unions(writer, field, value, tag, cells + field.slot - 1)
+    return write_union(writer, field, value, tag, cells + field.slot - 1)
 
 
 cdef inline int64_t write_fields(

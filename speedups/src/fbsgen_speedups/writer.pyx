@@ -91,9 +91,15 @@ cdef class Writer:
     cdef bint has_grown, shares_vtables
 
     def __dealloc__(self):
-        free(self.heap)
+        self.free_heap()
         drop_scratch(self.vtables, self.first_vtables)
         PyBuffer_Release(&self.export)
+
+    cdef inline void free_heap(self) noexcept:
+        # Most buffers are small and have none, so this saves them a call.
+        if self.heap != NULL:
+            free(self.heap)
+            self.heap = NULL
 
     cdef inline void start_over(self) noexcept:
         """Begin another buffer in the writer's own memory, which has no holes."""
@@ -186,8 +192,7 @@ cdef class Writer:
                 self.move_part(end, done, hole.offset - hole.size)
                 done = hole.offset
         self.move_part(end, done, self.used)
-        free(self.heap)
-        self.heap = NULL
+        self.free_heap()
 
     cdef void move_part(self, uint8_t* end, int64_t done, int64_t last) noexcept:
         """Our memory shrinks as the other fills, so a large buffer is held once."""
@@ -228,7 +233,7 @@ cdef class Writer:
     cdef bytes copy_between(self, int64_t offset, int64_t last):
         return PyBytes_FromStringAndSize(<const char*>self.end - offset, offset - last)
 
-    cdef int link_vtable(self, const uint16_t* vtable, uint32_t hash) except -1:
+    cdef inline int link_vtable(self, const uint16_t* vtable, uint32_t hash) except -1:
         """Point the table at the front to its vtable, written now if it is new.
 
         The caller has reserved the room for that. Equal vtables have an equal `hash`.
