@@ -35,6 +35,10 @@ _KEEP_OR_DROP = (
 class InputError(ValueError):
     """A `problem` with the value that `steps` lead to. `path` spells those steps."""
 
+    # An older pickle has no offset, and libraries such as Dask unpickle an error
+    # without calling `__init__`.
+    offset: int | None = None
+
     def __init__(
         self, code: Code, problem: str, path: Path | str, offset: int | None
     ) -> None:

@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -79,7 +80,9 @@ def run_page(page, folder):
     blocks = BLOCK.findall(page.read_text())
     source = "\n".join(code for _, code in blocks)
     for module in OPTIONAL.findall(source):
-        need_module(module)
+        # Importing Dask here would change how later tests pickle their errors.
+        if not find_spec(module):
+            need_module(module)
     if "pre-commit install" in source:
         need_module("pre_commit")
     if "mindspore-lite" in source:
