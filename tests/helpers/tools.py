@@ -33,7 +33,7 @@ def has_corpus():
 def unavailable(reason):
     if requires_all():
         pytest.fail(reason)
-    pytest.skip(reason)
+    pytest.skip(reason, allow_module_level=True)
 
 
 def need_module(name):
