@@ -1,6 +1,7 @@
 """The native engine keeps ordinary input, and hides no error by falling back."""
 
 import contextlib
+import gc
 import io
 import random
 import signal
@@ -116,6 +117,9 @@ def test_a_signal_handlers_error_reaches_the_caller(job):
     node = main.Node.from_bytes(main.NodeBuilder.finish(builder, children[0]))
     walk = getattr(main.Node, job, engines.native.support.to_dict)
     previous = signal.signal(signal.SIGVTALRM, interrupt)
+    # A collection runs other libraries' callbacks and finalizers. If the handler ran
+    # inside one of those, Python would drop its error.
+    gc.disable()
     try:
         with engines.staying_native(), pytest.raises(ValueError, match="time is up"):
             signal.setitimer(signal.ITIMER_VIRTUAL, 0.005)
@@ -123,6 +127,7 @@ def test_a_signal_handlers_error_reaches_the_caller(job):
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, previous)
+        gc.enable()
 
 
 def test_an_error_in_the_middle_of_parsing_json_reaches_the_caller(fresh):
