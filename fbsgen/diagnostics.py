@@ -44,8 +44,11 @@ class Source:
 
     @classmethod
     def decode(cls, name: str, data: bytes) -> "Source":
+        return cls.of(name, saved_text(data))
+
+    @classmethod
+    def of(cls, name: str, saved: str) -> "Source":
         """A schema's text, with no byte order mark and with "\\n" ending each line."""
-        saved = saved_text(data)
         text = saved.removeprefix(BYTE_ORDER_MARK)
         text = LINE_END.sub("\n", text) if "\r" in text else text
         return cls(name, text, saved_text=saved)

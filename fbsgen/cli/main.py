@@ -13,6 +13,7 @@ from fbsgen.cli.commands import (
     diff,
     encode,
     export,
+    fmt,
     generate,
     inspect,
     ir,
@@ -36,6 +37,7 @@ class Command(Protocol):
 
 _COMMANDS: dict[str, Command] = {
     "generate": generate,
+    "fmt": fmt,
     "ir": ir,
     "decode": decode,
     "encode": encode,

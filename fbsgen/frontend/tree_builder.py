@@ -32,11 +32,12 @@ class TreeBuilder:
         if "///" not in token:
             return
         start = token.start_pos or 0
+        first_line_length = len(token.partition("\n")[0])
         lines = []
         for comment in _COMMENT.finditer(token):
             if not comment[0].startswith("///"):
                 continue
-            if start and token.find("\n", 0, comment.start()) < 0:
+            if start and comment.start() < first_line_length:
                 self._report.error(
                     Span(self._source, start + comment.start(), start + comment.end()),
                     "a doc comment must be on a line of its own",
