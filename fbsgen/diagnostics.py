@@ -237,12 +237,23 @@ def reason(error: Exception) -> str:
     return text[:1].lower() + text[1:]
 
 
+class Suggestion(str):
+    """The hint "did you mean", which keeps its two words so that an editor can act."""
+
+    written: str
+    meant: str
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str | None:
     by_lower_case = {name.lower(): name for name in known}
-    word = word[:100].lower()
-    close = [name for name in by_lower_case if name.endswith(f".{word}")]
-    close = close or difflib.get_close_matches(word, by_lower_case, n=1)
-    return f"did you mean '{by_lower_case[close[0]]}'?" if close else None
+    lower = word[:100].lower()
+    close = [name for name in by_lower_case if name.endswith(f".{lower}")]
+    close = close or difflib.get_close_matches(lower, by_lower_case, n=1)
+    if not close:
+        return None
+    hint = Suggestion(f"did you mean '{by_lower_case[close[0]]}'?")
+    hint.written, hint.meant = word, by_lower_case[close[0]]
+    return hint
 
 
 def printable(text: str) -> str:

@@ -18,6 +18,7 @@ from fbsgen.frontend.paths import is_binary_schema
 from fbsgen.frontend.provider import DISK, FileProvider, read_file
 from fbsgen.frontend.resolve import Resolver
 from fbsgen.frontend.scope import Declared
+from fbsgen.frontend.symbols import Symbols
 
 
 def compile_files(
@@ -121,9 +122,16 @@ class Analysis:
 
     schema: ir.Schema
     trees: Mapping[Path, syntax.File]
-    # The declaration that each use of a type's name means, where one was found.
-    targets: Mapping[syntax.Name, Declared]
     diagnostics: Sequence[Diagnostic]
+    unit: Unit
+    symbols: Symbols
+    # Where each attribute is first declared, or None for one that is built in.
+    attributes: Mapping[str, syntax.Name | None]
+
+    @property
+    def targets(self) -> Mapping[syntax.Name, Declared]:
+        """The declaration that each use of a type's name means, where one was found."""
+        return self.symbols.targets
 
 
 def analyze(
@@ -134,10 +142,17 @@ def analyze(
 ) -> Analysis:
     """Compile one text schema as far as possible. Raises only if it is unreadable."""
     loader = Loader(provider, include_dirs, last_dirs, keep_cut_short=True)
-    unit, resolver = loader.load(loader.parse(path)), Resolver()
+    return analyze_unit(loader.load(loader.parse(path)), Resolver())
+
+
+def analyze_unit(unit: Unit, resolver: Resolver) -> Analysis:
+    """A resolver that has seen the unit's first files before does only the rest."""
     schema = ir.Schema({file.path: file for file in resolver.resolve(unit)})
     trees = {file.path: file.tree for file in unit.files}
-    return Analysis(schema, trees, resolver.targets(), _faults([unit], explained=set()))
+    faults = _faults([unit], explained=set())
+    return Analysis(
+        schema, trees, faults, unit, resolver.symbols(), resolver.attributes()
+    )
 
 
 def _included_names(entry: Parsed) -> list[str]:

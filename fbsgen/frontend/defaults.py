@@ -7,6 +7,7 @@ from fbsgen.diagnostics import fault
 from fbsgen.frontend import numbers, syntax
 from fbsgen.frontend.context import Context, already_reported
 from fbsgen.frontend.scope import outward
+from fbsgen.frontend.symbols import NamedValue
 from fbsgen.frontend.syntax import Kind
 
 _STARTS_LIKE_A_NAME = re.compile("[A-Za-z_]")
@@ -64,7 +65,8 @@ def _named(
     written: syntax.Literal, field: ir.Field, namespace: str, context: Context
 ) -> int:
     """The bitwise or of one or more enum values, separated by single spaces."""
-    value, enums = 0, context.scope.built_enums
+    value, start, enums = 0, 0, context.scope.built_enums
+    named = context.symbols.named_values.setdefault(written, [])
     for word in written.text.split(" "):
         if not word:
             raise fault(written.span, "names must be separated by exactly one space")
@@ -78,6 +80,10 @@ def _named(
         if enum is None:
             hint = 'an enum\'s value is written in quotes, as "Enum.Value"'
             raise fault(written.span, f"'{word[:40]}' is not an integer", hint)
+        # A binary schema's enums are built without being declared in the scope.
+        if declared := context.scope.enums.get(enum):
+            named.append(NamedValue(word, start, declared))
+        start += len(word) + 1
         values = enums[enum].values
         if member not in values:
             if not enums[enum].is_whole:

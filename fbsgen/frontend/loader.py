@@ -27,6 +27,8 @@ class Unit:
     entry: Path
     files: list[Parsed] = field(default_factory=list)
     includes: dict[Path, list[Path]] = field(default_factory=dict)
+    # The file that each `include` statement names, where one was found.
+    include_targets: dict[syntax.Name, Path] = field(default_factory=dict)
     report: Report = field(default_factory=Report)
     # Whether some declarations could not be read. Unknown names are then not
     # reported, as they may be among those.
@@ -38,6 +40,9 @@ class Loader:
 
     A file in which the parser gave up counts as empty, unless `keep_cut_short` is
     set: it may not be a schema at all, and more errors would only bury the cause.
+
+    Loaders that are given the same `earlier` share their work. Each reads a file
+    again, but parses it only if its bytes have changed.
     """
 
     def __init__(
@@ -46,11 +51,13 @@ class Loader:
         include_dirs: Sequence[Path] = (),
         last_dirs: Sequence[Path] = (),
         keep_cut_short: bool = False,
+        earlier: dict[Path, tuple[bytes, Parsed]] | None = None,
     ) -> None:
         self._provider = provider
         self._include_dirs = include_dirs
         self._last_dirs = last_dirs
         self._keep_cut_short = keep_cut_short
+        self._earlier = {} if earlier is None else earlier
         self._parsed: dict[Path, Parsed] = {}
         self._real_paths: dict[Path, Path] = {}
         self._found: dict[tuple[str, Path, tuple[str, ...]], Path | None] = {}
@@ -63,14 +70,19 @@ class Loader:
     def parse(self, path: Path) -> Parsed:
         real_path = self._real_paths.get(path) or self._provider.real_path(path)
         if real_path not in self._parsed:
-            data, report = read_file(self._provider, path, MAX_FILE_BYTES), Report()
-            source = Source.decode(self._provider.name_of(path), data)
-            tree = parser.parse(source, report)
-            if tree.is_cut_short and not self._keep_cut_short:
-                tree = syntax.File(tree.source, tree.statements[-1:])
-            self._parsed[real_path] = Parsed(path, tree, report.diagnostics)
+            data = read_file(self._provider, path, MAX_FILE_BYTES)
+            if path not in self._earlier or self._earlier[path][0] != data:
+                self._earlier[path] = data, self._parse_bytes(path, data)
+            self._parsed[real_path] = self._earlier[path][1]
         self._real_paths[path] = real_path
         return self._parsed[real_path]
+
+    def _parse_bytes(self, path: Path, data: bytes) -> Parsed:
+        report = Report()
+        tree = parser.parse(Source.decode(self._provider.name_of(path), data), report)
+        if tree.is_cut_short and not self._keep_cut_short:
+            tree = syntax.File(tree.source, tree.statements[-1:])
+        return Parsed(path, tree, report.diagnostics)
 
     def find(self, include: syntax.Name, includer: Path, entry: Path) -> Path | None:
         key = include.text, includer, entry.parts[:-1]
@@ -113,6 +125,7 @@ class Loader:
                     message = f"includes nest past the limit of {MAX_INCLUDE_DEPTH}"
                     raise fault(include.span, message)
                 included = self._parse_include(include, file.path, unit)
+                unit.include_targets[include] = included.path
                 found.append(self._visit(included, unit, seen, depth + 1))
         if len(found) < len(includes) or file.tree.arguments_of("broken"):
             unit.incomplete = True

@@ -13,7 +13,7 @@ from fbsgen.frontend.context import Context, claim, declaration_parts, node_part
 from fbsgen.frontend.enums import build_enum
 from fbsgen.frontend.loader import Parsed, Unit
 from fbsgen.frontend.scope import Declared, Scope
-from fbsgen.frontend.symbols import Binder
+from fbsgen.frontend.symbols import Binder, Symbols
 
 _Built = ir.Enum | ir.Table | ir.Struct | ir.Service
 
@@ -24,7 +24,7 @@ class _Step:
 
     checkpoint: list[int]
     files: list[ir.File]
-    targets: dict[syntax.Name, Declared]
+    symbols: Symbols
     has_errors: bool
 
 
@@ -49,20 +49,29 @@ class Resolver:
                 return [file for step in self._steps for file in step.files]
             files = build_files(Context(symbols, self._scope, unit.report), unit)
             has_errors = bool(unit.report.diagnostics)
-            self._steps.append(_Step(checkpoint, files, symbols.targets, has_errors))
+            self._steps.append(_Step(checkpoint, files, symbols, has_errors))
 
-    def targets(self) -> dict[syntax.Name, Declared]:
-        """The declaration that each type name means, in the last unit resolved."""
-        return {name: to for step in self._steps for name, to in step.targets.items()}
+    def symbols(self) -> Symbols:
+        """What the last unit resolved declares, and what each name in it means."""
+        merged = Symbols()
+        for step in self._steps:
+            merged.add(step.symbols)
+        return merged
+
+    def attributes(self) -> dict[str, syntax.Name | None]:
+        """The attributes of the last unit resolved, as `Scope.attributes` has them."""
+        return dict(self._scope.attributes)
 
     def _keep_common_prefix(self, unit: Unit) -> int:
         """Undo the steps that this unit does not start with; count the files kept."""
         kept = 0
         for index, step in enumerate(self._steps):
             wanted = unit.files[kept : kept + len(step.files)]
-            if step.has_errors or [(f.path, f.includes) for f in step.files] != [
-                (file.path, _includes(file, unit)) for file in wanted
-            ]:
+            is_same = step.symbols.files == wanted and all(
+                built.includes == _includes(file, unit)
+                for built, file in zip(step.files, wanted, strict=True)
+            )
+            if step.has_errors or not is_same:
                 self._scope.roll_back(step.checkpoint)
                 del self._steps[index:]
                 break

@@ -11,6 +11,8 @@ from fbsgen.frontend.attributes import BUILT_IN_ATTRIBUTES
 
 @dataclass(frozen=True, eq=False)
 class Declared:
+    """A type or a service, with the file and the namespace that it is declared in."""
+
     node: syntax.Compound | syntax.Enum | syntax.Service
     file: Path
     namespace: str
@@ -35,11 +37,13 @@ class BuiltEnum:
 class Scope:
     """The symbol tables, each by full name.
 
-    They are only added to, with `setdefault`. As a dict keeps its order, their sizes
-    are then enough to take back all that came later.
+    Entries are only ever added, with `setdefault`, and a dict keeps their order. So a
+    checkpoint needs only the tables' sizes: rolling back drops the entries past those.
     """
 
     def __init__(self) -> None:
+        # Where each attribute is first declared, or None for one that is built in.
+        self.attributes: dict[str, syntax.Name | None]
         self.attributes = dict.fromkeys(BUILT_IN_ATTRIBUTES)
         self.enums: dict[str, Declared] = {}
         self.compounds: dict[str, Declared] = {}

@@ -22,6 +22,16 @@ BUILT_IN_TYPES: dict[str, ir.Scalar | ir.String] = {
 }
 
 
+@dataclass(frozen=True)
+class NamedValue:
+    """One word of a default that names an enum's member, as `Red` or `Color.Red`."""
+
+    word: str
+    # Where the word starts in the default's text.
+    start: int
+    enum: Declared
+
+
 @dataclass
 class Symbols:
     """Some files' declarations in order, and what each name in them means."""
@@ -32,9 +42,20 @@ class Symbols:
     # The names that are used above the declaration that they mean.
     used_early: set[syntax.Name] = field(default_factory=set)
     nested_roots: dict[syntax.Field, syntax.Name] = field(default_factory=dict)
+    named_values: dict[syntax.Literal, list[NamedValue]] = field(default_factory=dict)
+
+    def add(self, other: "Symbols") -> None:
+        self.files += other.files
+        self.declarations += other.declarations
+        self.targets |= other.targets
+        self.used_early |= other.used_early
+        self.nested_roots |= other.nested_roots
+        self.named_values |= other.named_values
 
 
 class Binder:
+    """Adds files' declarations to the scope, and finds the target of each type name."""
+
     def __init__(self, scope: Scope, unit: Unit) -> None:
         self._scope = scope
         self._unit = unit
@@ -80,7 +101,7 @@ class Binder:
                 message = f"this namespace nests past the limit of {MAX_NESTING}"
                 self._report.error(argument.span, message)
         elif keyword == "attribute":
-            self._scope.attributes.setdefault(argument.text)
+            self._scope.attributes.setdefault(argument.text, argument)
         elif keyword == "root_type":
             spellings = (argument.text, ir.qualify(self._namespace, argument.text))
             if not any(self._use_spelling(argument, text) for text in spellings):
