@@ -16,8 +16,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--to",
         required=True,
-        choices=("bfbs", "fbs", "jsonschema"),
-        help="a binary schema, a readable one, or a JSON Schema of its JSON",
+        choices=("bfbs", "fbs", "jsonschema", "markdown"),
+        help="a binary schema, a readable one, a JSON Schema of its JSON,"
+        " or a reference page",
     )
     parser.add_argument(
         "-o",
@@ -33,6 +34,7 @@ def run(options: Namespace) -> int:
     from fbsgen.codegen.bfbs import binary_schema
     from fbsgen.codegen.fbs.generator import readable_schema
     from fbsgen.codegen.json_schema import json_schema
+    from fbsgen.codegen.markdown.generator import reference_page
     from fbsgen.frontend.compiler import compile_files
 
     path = absolute(options.schema)
@@ -42,6 +44,8 @@ def run(options: Namespace) -> int:
         data = binary_schema(schema, entry, filenames_root=path.parent, extras=True)
     elif options.to == "fbs":
         data = readable_schema(schema, entry).encode()
+    elif options.to == "markdown":
+        data = reference_page(schema, entry).encode()
     else:
         data = f"{json.dumps(json_schema(schema, entry), indent=2)}\n".encode()
     if options.to == "jsonschema" and entry.root_type is None:

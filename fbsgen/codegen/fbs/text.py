@@ -1,23 +1,20 @@
 """The text of a schema's declarations, in a given order."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from fbsgen import ir
+from fbsgen.codegen.common import schema_literals
+from fbsgen.codegen.common.schema_literals import attribute, quoted
 from fbsgen.codegen.fbs.spelling import Speller
 from fbsgen.diagnostics import LINE_END
 from fbsgen.frontend.attributes import BUILT_IN_ATTRIBUTES
 
 _INDENT = "  "
-_IDENTIFIER = re.compile("[A-Za-z_][A-Za-z0-9_]*")
-_SMALL_INTEGER = re.compile("0|-?[1-9][0-9]{0,8}")
 # A field lists these attributes first.
 _FLAGS = ("key", "required", "deprecated", *ir.WIDTH_ATTRIBUTES)
 # flatc stops reading at a NUL, and half of a surrogate pair has no UTF-8.
 _UNWRITABLE = re.compile("[\0\ud800-\udfff]")
-# An enum member with one of these names cannot be a default: it is read as the constant.
-_CONSTANTS = frozenset({"null", "true", "false", "nan", "inf", "infinity"})
 
 
 def schema_text(entry: ir.File, declarations: Sequence[ir.Declaration]) -> str:
@@ -29,7 +26,7 @@ def schema_text(entry: ir.File, declarations: Sequence[ir.Declaration]) -> str:
             blocks.append([f"namespace {namespace};" if namespace else "namespace;"])
         blocks.append(writer.declaration(item))
     own_attributes = sorted(writer.attribute_names - BUILT_IN_ATTRIBUTES)
-    head = [f"attribute {_quoted(name)};" for name in own_attributes]
+    head = [f"attribute {quoted(name)};" for name in own_attributes]
     blocks = [head, *blocks, list(_settings(entry))]
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
@@ -39,27 +36,14 @@ def _settings(entry: ir.File) -> Iterator[str]:
         yield f"root_type {entry.root_type.name};"
     if entry.identifier:
         identifier = entry.identifier.decode(errors="surrogateescape")
-        yield f"file_identifier {_quoted(identifier)};"
+        yield f"file_identifier {quoted(identifier)};"
     if entry.extension:
-        yield f"file_extension {_quoted(entry.extension)};"
+        yield f"file_extension {quoted(entry.extension)};"
 
 
 def _comment(node: ir.Node) -> list[str]:
     lines = (line for text in node.doc for line in LINE_END.split(text))
     return ["///" + _UNWRITABLE.sub("\ufffd", line) for line in lines]
-
-
-def _quoted(text: str) -> str:
-    """A schema's strings have the escapes of JSON."""
-    return json.dumps(text)
-
-
-def _attribute(name: str, value: str) -> str:
-    key = name if _IDENTIFIER.fullmatch(name) else _quoted(name)
-    # An attribute without a value holds "0".
-    if value == "0" and name != "id":
-        return key
-    return f"{key}: {value if _SMALL_INTEGER.fullmatch(value) else _quoted(value)}"
 
 
 class _Writer:
@@ -88,15 +72,13 @@ class _Writer:
 
     def _attributes(self, values: Mapping[str, str]) -> str:
         self.attribute_names.update(values)
-        items = [_attribute(name, value) for name, value in values.items()]
+        items = [attribute(name, value) for name, value in values.items()]
         return f" ({', '.join(items)})" if items else ""
 
     def _enum(self, enum: ir.Enum) -> tuple[str, list[str]]:
         body = []
-        names = self._member_names[enum.full_name] = {}
+        self._member_names[enum.full_name] = schema_literals.member_names(enum)
         for member in enum.members:
-            if member.name not in _CONSTANTS:
-                names.setdefault(member.value, member.name)
             number = member.value.bit_length() - 1 if enum.bit_flags else member.value
             line = f"{member.name} = {number}{self._attributes(member.attributes)},"
             body += [*_comment(member), line]
@@ -125,7 +107,8 @@ class _Writer:
         for field in compound.fields:
             element = self._speller.element(field.element)
             line = f"{field.name}: {ir.shaped(element, field.shape, field.length)}"
-            if is_table and (default := self._default(field)):
+            default = schema_literals.default(field, self._member_names)
+            if is_table and default:
                 line += f" = {default}"
             flags = {name: "0" for name in _FLAGS if name in field.attributes}
             values = {**flags, **field.attributes}
@@ -135,21 +118,6 @@ class _Writer:
                 )
             body += [*_comment(field), f"{line}{self._attributes(values)};"]
         return f"{'table' if is_table else 'struct'} {compound.name}", body
-
-    def _default(self, field: ir.Field) -> str | None:
-        value = field.default
-        if value is None:
-            return "null" if field.is_optional else None
-        if isinstance(value, str):
-            return _quoted(value)
-        if isinstance(value, tuple):
-            return "[]"
-        if isinstance(field.element, ir.EnumRef):
-            return self._member_names[field.element.name].get(int(value), str(value))
-        if field.element is ir.Scalar.BOOL and value == 1:
-            return "true"
-        # Zero is left out. The text is compared, because -0.0 == 0 but must be kept.
-        return None if str(value) in ("0", "0.0", "False") else str(value)
 
     def _service(self, service: ir.Service) -> tuple[str, list[str]]:
         body = []

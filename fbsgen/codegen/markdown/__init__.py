@@ -1,0 +1,1 @@
+"""Writes the IR as a reference page in Markdown."""
