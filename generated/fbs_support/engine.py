@@ -144,10 +144,11 @@ class TableCodec(Codec, Protocol):
     ) -> int:
         """Verify the records between `bounds` from `row` on, and say where that stopped.
 
-        Each gets its root's position in `roots`, and a byte in `notes`: 1 if it may hold
-        unknown data or faulty text, plus 2 if it may have trailing bytes. If `trusted`,
-        the identifier is checked as in `open`. This is a short cut, and `row` is always
-        a right answer.
+        Each gets its root's position within it in `roots`, and a byte in `notes`: 1 if
+        it may hold unknown data or faulty text, plus 2 if it may have trailing bytes. If
+        `trusted`, the identifier is checked as in `open`. This is a short cut, and `row`
+        is always a right answer. Other threads run meanwhile, so `data` must be a copy
+        that only the caller has.
         """
 
 
@@ -205,6 +206,9 @@ class Engine(Protocol):
 
         The block lies at `start` in its log. This stops at a prefix that is not allowed.
         """
+
+    def checksum(self, data: Any, /) -> int:
+        """A number that shows whether bytes have changed. Each engine has its own."""
 
     def join_messages(
         self, messages: list[Any], first: int, stop: int, gap: int, limit: int, /

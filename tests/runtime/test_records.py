@@ -271,3 +271,67 @@ def test_polars_and_duckdb(main, support, path, pa):
     assert ids(log.take(frame["id"] > 47)) == [48, 49]
     query = "select kind, sum(id) from log group by kind order by kind"
     assert need_module("duckdb").sql(query).fetchall() == [("Rock", 600), ("Tree", 625)]
+
+
+def test_a_frame_verifies_each_record_once(package, opened, pa, monkeypatch):
+    module, verified = package.module("fbs_support.api.record_batches"), []
+    check = module._check
+
+    def counting(opener, rows, *more):
+        verified.extend(rows)
+        return check(opener, rows, *more)
+
+    monkeypatch.setattr(module, "_check", counting)
+    assert pa.table(opened())["id"].to_pylist() == list(range(COUNT))
+    assert verified == list(range(COUNT))
+
+
+@pytest.mark.parametrize("change", ["value", "damage", "tail"])
+def test_a_record_that_changes_in_mid_stream(main, support, items, pa, change):
+    messages = [bytearray(item.to_bytes() + bytes(8)) for item in items]
+    reader = pa.RecordBatchReader.from_stream(support.records(main.Item, messages))
+    name = messages[46].index("é46".encode())
+    if change == "value":
+        messages[46][name : name + 2] = b"ee"
+        assert reader.read_all()["name"][46].as_py() == "ee46"
+    elif change == "damage":
+        struct.pack_into("<I", messages[46], name - 4, 60)
+        with pytest.raises(pa.ArrowException, match=r"name: .*in record 47\b"):
+            reader.read_all()
+    else:
+        messages[46][-7:] = b"weights"
+        with pytest.raises(pa.ArrowException, match=r"Item\[46\].*Open the records"):
+            reader.read_all()
+
+
+def test_a_checksum_notices_every_byte(package):
+    checksum = package.module("fbs_support.engine").engine.checksum
+    changed = [bytes(at) + b"\x80" + bytes(74 - at) for at in range(75)]
+    assert len({checksum(data) for data in [bytes(75), bytes(74), *changed]}) == 77
+
+
+def test_a_pickled_part_keeps_the_numbers_of_its_records(opened, support, messages):
+    messages[31] = messages[31].replace(b"ITEM", b"ELSE")
+    part = opened()
+    for select in lambda p: p[20:], lambda p: p.take([13, 11, 2]), lambda p: p[1:]:
+        part = pickle.loads(pickle.dumps(select(part)))
+        for read in list, lambda records: records.column("id"):
+            with pytest.raises(support.VerificationError, match=r"in record 32\b"):
+                read(part)
+
+
+def test_a_null_in_a_mask_selects_nothing(main, support, path, pa):
+    log, mask = support.open_log(main.Item, path)[:4], [True, None, False, True]
+    assert ids(log.take(pa.array(mask))) == [0, 3]
+    assert ids(log.take(pa.chunked_array([mask[:1], mask[1:]]))) == [0, 3]
+    with pytest.raises(TypeError, match="no nulls"):
+        log.take(pa.array([1, None]))
+    assert ids(log.take(need_module("polars").Series(mask))) == [0, 3]
+    for dtype in "boolean", "bool[pyarrow]":
+        assert ids(log.take(need_module("pandas").Series(mask, dtype=dtype))) == [0, 3]
+
+
+def test_an_empty_arrow_array_needs_no_type(main, support, pa):
+    for empty in pa.array([]), pa.chunked_array([[]]):
+        frame = pa.table(support.records(main.Item, empty))
+        assert frame.equals(pa.table(support.records(main.Item, [])))

@@ -7,7 +7,7 @@ The zeros keep any table in it from passing for the root of the whole buffer.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeVar
@@ -31,22 +31,41 @@ _MAX_SKIP = 4096
 _ANY_DEPTH = 2**30
 
 
+class Receipt(NamedTuple):
+    """What spares a batch a second verifying, if its bytes are still the same."""
+
+    checksums: tuple[int, int]
+    # As in the batch, but in the smallest type that fits, which is usually one byte.
+    roots: Any
+
+
 class Batch(NamedTuple):
     rows: Rows
     vector: TableVector[Any]
     # Where each record starts in the vector's buffer, and where the last one ends.
     bounds: Any
+    # Where each record has its root, counted from the record's start.
+    roots: Any
+    # These are all 0 for a batch that matched its receipt.
     notes: Any
+
+    def receipt(self) -> Receipt:
+        roots = self.roots.astype(np.min_scalar_type(self.roots.max(initial=0)))
+        return Receipt(_checksums(self.vector._buf, self.bounds), roots)
 
     def message(self, index: int) -> bytes:
         return bytes(self.vector._buf[self.bounds[index] : self.bounds[index + 1]])
 
 
-def batches(opener: Opener, rows: Rows) -> Iterator[Batch]:
-    """Verified batches of these rows. No rows give one empty batch."""
-    done = 0
+def batches(
+    opener: Opener, rows: Rows, done: int = 0, receipts: Mapping[int, Receipt] = {}
+) -> Iterator[Batch]:
+    """Verified batches of `rows[done:]`. No rows give one empty batch.
+
+    The key of a receipt is the index in `rows` at which its batch starts.
+    """
     while True:
-        batch = _batch(opener, rows[done : done + _MAX_ROWS])
+        batch = _batch(opener, rows[done : done + _MAX_ROWS], receipts.get(done))
         done += len(batch.rows)
         yield batch
         if done == len(rows):
@@ -83,17 +102,24 @@ def converted(
     raise failure
 
 
-def _batch(opener: Opener, rows: Rows) -> Batch:
+def _batch(opener: Opener, rows: Rows, receipt: Receipt | None) -> Batch:
     """A batch of as many of these rows as fit."""
     data, bounds = _load(opener, rows, _ZEROS + 8 * -(-len(rows) // 2))
     rows = rows[: len(bounds) - 1]
     buf = memoryview(data).toreadonly()
-    roots, notes = _check(opener, rows, buf, bounds)
+    if receipt and receipt.checksums == _checksums(buf, bounds):
+        roots, notes = receipt.roots, np.zeros(len(rows), "u1")
+    else:
+        roots, notes = _check(opener, rows, buf, bounds)
     positions = range(_ZEROS, _ZEROS + 4 * len(rows), 4)
     offsets = np.frombuffer(data, "<u4", len(rows), _ZEROS)
-    offsets[:] = roots - np.arange(positions.start, positions.stop, 4)
+    offsets[:] = bounds[:-1] + roots - np.arange(positions.start, positions.stop, 4)
     vector: TableVector[Any] = TableVector(buf, positions, _vector_field(opener.table))
-    return Batch(rows, vector, bounds, notes)
+    return Batch(rows, vector, bounds, roots, notes)
+
+
+def _checksums(buf: memoryview, bounds: Any) -> tuple[int, int]:
+    return engine.checksum(buf[bounds[0] :]), engine.checksum(bounds)
 
 
 @cache
@@ -123,8 +149,9 @@ def _load(opener: Opener, rows: Rows, gap: int) -> tuple[Any, Any]:
         return _load_scattered(source, rows, gap)
     rows = fitting(source.bounds, rows, _MAX_BYTES)
     bounds = np.asarray(source.bounds)[rows.start : rows.stop + 1]
-    data = bytearray(gap)
-    data += source.read(int(bounds[0]), int(bounds[-1]))
+    data = np.empty(gap + bounds[-1] - bounds[0], "u1")
+    data[:gap] = 0
+    source.read_into(memoryview(data)[gap:], int(bounds[0]))
     return data, bounds + (gap - bounds[0])
 
 
@@ -158,11 +185,10 @@ def _check(opener: Opener, rows: Rows, buf: memoryview, bounds: Any) -> tuple[An
         index = check_many(buf, bounds, index, checks, trusted, roots, notes)
         if index == len(rows):
             return roots, notes
-        start = int(bounds[index])
-        reader = opener.open(rows[index], buf[start : bounds[index + 1]])
+        reader = opener.open(rows[index], buf[bounds[index] : bounds[index + 1]])
         if trusted:
             _check_confined(opener, rows[index], reader)
-        roots[index] = start + reader._pos
+        roots[index] = reader._pos
         index += 1
 
 

@@ -47,16 +47,26 @@ class ArrowMessages:
         self.bounds: Any = memoryview(np.concatenate(bounds))
 
     def read(self, start: int, end: int) -> bytes:
-        pieces, index = [], bisect_right(self._starts, start) - 1
+        return b"".join(self._pieces(start, end))
+
+    def read_into(self, target: memoryview, start: int) -> None:
+        for piece in self._pieces(start, start + len(target)):
+            target[: len(piece)] = piece
+            target = target[len(piece) :]
+
+    def _pieces(self, start: int, end: int) -> Iterator[memoryview]:
+        index = bisect_right(self._starts, start) - 1
         while self._starts[index] < end:
             base = self._starts[index]
-            pieces.append(self._chunks[index][max(start - base, 0) : end - base])
+            yield self._chunks[index][max(start - base, 0) : end - base]
             index += 1
-        return b"".join(pieces)
 
 
 def _check_binary(column: Any) -> None:
     type_ = column.type
+    # This is the type that pyarrow gives to an array made from an empty list.
+    if type_ == pa.null() and not len(column):
+        return
     item = type_.value_type if pa.types.is_dictionary(type_) else type_
     if "binary" not in str(item) or pa.types.is_nested(item):
         raise TypeError(f"expected an Arrow array of binary messages, got {type_}")
@@ -111,6 +121,8 @@ class Opener:
     verify: bool
     # The keyword arguments of `cls.verify`.
     options: dict[str, Any]
+    # For the messages of a pickled part: the row that each had in the first source.
+    first_rows: Rows | None = None
 
     @property
     def table(self) -> TableType:
@@ -138,9 +150,10 @@ class Opener:
         return reader
 
     def number(self, row: int) -> int:
-        return (
-            row + 1 + (self.source.skipped if isinstance(self.source, LogFile) else 0)
-        )
+        """The number that errors give to a record, which pickling does not change."""
+        if isinstance(self.source, LogFile):
+            return self.source.skipped + row + 1
+        return 1 + (row if self.first_rows is None else int(self.first_rows[row]))
 
     def placed(self, error: VerificationError, row: int) -> VerificationError:
         """Name the record. In a log, the offset then counts from the file's start."""

@@ -123,6 +123,14 @@ class LogFile:
             raise self._cut_at(start + len(data))
         return data
 
+    def read_into(self, target: memoryview, start: int) -> None:
+        """As `read`, but it saves a copy where the system can fill the target itself."""
+        size = len(target)
+        if hasattr(os, "preadv") and os.preadv(self._file, [target], start) == size:
+            self._check_unchanged(start)
+        else:
+            target[:] = self.read(start, start + size)
+
     def _read_at(self, start: int, size: int) -> bytes:
         """Fewer bytes come only if the file ends."""
         data = b""

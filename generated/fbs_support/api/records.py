@@ -9,7 +9,6 @@ from __future__ import annotations
 import operator
 import os
 from array import array
-from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
 
@@ -20,6 +19,7 @@ from .streams import MAX_SIZE
 
 if TYPE_CHECKING:
     from .readers import Table
+    from .record_frames import Survey
 
 T = TypeVar("T", bound="Table[Any]")
 
@@ -110,8 +110,8 @@ class Records(Generic[T]):
 
     def __init__(self, opener: Opener, rows: Rows) -> None:
         self._opener, self._rows = opener, rows
-        # The Arrow schema is kept, as DuckDB asks for several streams in one query.
-        self._schema: Any = None
+        # This is kept, as DuckDB asks for several streams in one query.
+        self._survey: Survey | None = None
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -158,11 +158,11 @@ class Records(Generic[T]):
         return Records(self._opener, array("q", map(self._row, chosen)))
 
     def _rows_of_array(self, selection: Any) -> Rows:
-        chosen = np.asanyarray(selection)
+        chosen = np.asanyarray(_nulls_as_false(selection))
         kind, rows = chosen.dtype.kind, self._rows
         if chosen.ndim != 1 or chosen.size and kind not in "biu":
             got = f"an array of {chosen.dtype} with the shape {chosen.shape}"
-            raise TypeError(f"expected a mask or indexes, with no nulls, got {got}")
+            raise TypeError(f"expected a mask, or indexes with no nulls, got {got}")
         if kind == "b":
             self._check_mask(len(chosen))
             # Comparing an absent value gives a masked result, which selects nothing.
@@ -196,29 +196,40 @@ class Records(Generic[T]):
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """A copy for pyarrow, polars or DuckDB, which get a batch of rows at a time."""
-        from .record_frames import Survey, stream, survey
+        from .record_frames import stream, survey
 
         opener, rows = self._opener, self._rows
-        if self._schema is None:
-            found = survey(opener, rows)
-            self._schema = found.schema
-        else:
-            found = Survey(self._schema, deque())
-        return stream(opener, rows, found).__arrow_c_stream__(requested_schema)
+        kept: list[Any] = []
+        if self._survey is None:
+            self._survey, kept = survey(opener, rows)
+        reader = stream(opener, rows, self._survey, kept)
+        return reader.__arrow_c_stream__(requested_schema)
 
     def __copy__(self) -> Records[T]:
         return self[:]
 
     def __reduce__(self) -> Any:
         opener, rows = self._opener, self._rows
-        held: Any
+        checks = opener.verify, opener.options
         if isinstance(opener.source, LogFile):
             first, stop, rows = _rebased(rows)
-            held = tuple(opener.source.extent(first, stop))
-        else:
-            held = [bytes(memoryview(m)) for m in messages_at(opener.source, rows)]
-            rows = range(len(held))
-        return _restore, (opener.cls, held, rows, opener.verify, opener.options)
+            extent = tuple(opener.source.extent(first, stop))
+            return _restore, (opener.cls, extent, rows, *checks)
+        messages = [bytes(memoryview(m)) for m in messages_at(opener.source, rows)]
+        if opener.first_rows is not None:
+            rows = array("q", (opener.first_rows[row] for row in rows))
+        return _restore, (opener.cls, messages, range(len(messages)), *checks, rows)
+
+
+def _nulls_as_false(selection: Any) -> Any:
+    """A null in a mask selects nothing, as it does in pyarrow, polars and pandas."""
+    # pyarrow has a `type`, and the other two have a `dtype`.
+    type_ = getattr(selection, "dtype", getattr(selection, "type", None))
+    if str(type_) in ("bool", "Boolean", "boolean", "bool[pyarrow]"):
+        for method in "fill_null", "fillna":
+            if hasattr(selection, method):
+                return getattr(selection, method)(False)
+    return selection
 
 
 def _rebased(rows: Rows) -> tuple[int, int, Rows]:
@@ -233,11 +244,16 @@ def _rebased(rows: Rows) -> tuple[int, int, Rows]:
 
 
 def _restore(
-    cls: type[T], held: Any, rows: Rows, verify: bool, options: dict[str, Any]
+    cls: type[T],
+    held: Any,
+    rows: Rows,
+    verify: bool,
+    options: dict[str, Any],
+    first_rows: Rows | None = None,
 ) -> Records[T]:
     """Stored pickles name this function. `held` is the messages, or an `Extent`'s values."""
     source = held if isinstance(held, list) else LogFile.reopen(Extent(*held))
-    return Records(Opener(cls, source, verify, options), rows)
+    return Records(Opener(cls, source, verify, options, first_rows), rows)
 
 
 class _Readers(Iterator[Any]):

@@ -52,6 +52,12 @@ def record_ends(block: bytes, start: int, max_size: int) -> bytes:
     return batches.record_ends(block, start, max_size)
 
 
+def checksum(data: Any) -> int:
+    import zlib
+
+    return zlib.crc32(data)
+
+
 def join_messages(
     messages: list[Any], first: int, stop: int, gap: int, limit: int
 ) -> tuple[bytearray, bytes]:

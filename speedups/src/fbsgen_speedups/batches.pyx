@@ -47,7 +47,7 @@ cdef bytes find_record_ends(bytes block, int64_t start, uint64_t max_size):
     with nogil:
         while pos <= length - 8:
             memcpy(&size, data + pos, 8)
-            # `one_buffer` explains how a prefix of 4 bytes differs from one of 8.
+            # `narrow_to_buffer` explains how a prefix of 4 bytes differs from one of 8.
             width = 8 if size >> 32 < 4 else 4
             if width == 4:
                 size = <uint32_t>size
@@ -89,6 +89,32 @@ cdef tuple join_bytes(
     return data, bounds
 
 
+cdef uint64_t checksum_of(data) except? 0:
+    """Mixes the words of a buffer, in four lanes that the processor runs side by side.
+
+    Each step can be undone, so a change to any one word always changes the result.
+    """
+    cdef Borrowed block = borrowed(data, PyBUF_SIMPLE)
+    cdef Span span = block.span()
+    cdef int64_t pos = 0
+    cdef uint64_t a = 0, b = 0, c = 0, d = 0, total = span.size
+    with nogil:
+        while pos + 32 <= span.size:
+            a = mixed(a, load64(span.data + pos))
+            b = mixed(b, load64(span.data + pos + 8))
+            c = mixed(c, load64(span.data + pos + 16))
+            d = mixed(d, load64(span.data + pos + 24))
+            pos += 32
+        for pos in range(pos, span.size):
+            total = mixed(total, span.data[pos])
+    return mixed(mixed(mixed(mixed(total, a), b), c), d)
+
+
+cdef inline uint64_t mixed(uint64_t state, uint64_t word) noexcept nogil:
+    state = (state ^ word) * 0x9E3779B97F4A7C15ULL
+    return state << 29 | state >> 35
+
+
 cdef struct RecordChecks:
     bint size_prefixed, check_identifier, is_trusted
     int64_t max_depth, max_tables
@@ -104,7 +130,10 @@ cdef int64_t check_each_record(
     roots,
     notes,
 ) except -1:
-    """Check records from `row` on, and return the first that Python must look at."""
+    """Check records from `row` on, and return the first that Python must look at.
+
+    The data is the caller's own copy, which cannot change, so the GIL is released.
+    """
     cdef Verifying walk
     cdef RecordChecks wanted
     cdef Span record
@@ -131,15 +160,16 @@ cdef int64_t check_each_record(
     while True:
         # Entering a `try` takes time, so there is one for many records.
         try:
-            while row < count:
-                start, end = int_at(limits, row), int_at(limits, row + 1)
-                if not 0 <= start <= end <= whole.size:
-                    break
-                record = Span(whole.data + start, end - start)
-                root = check_record(&walk, compound, record, &wanted)
-                store_int(found.view.buf, row, start + root)
-                (<uint8_t*>noted.view.buf)[row] = note_on(&walk, record)
-                row += 1
+            with nogil:
+                while row < count:
+                    start, end = int_at(limits, row), int_at(limits, row + 1)
+                    if not 0 <= start <= end <= whole.size:
+                        break
+                    record = Span(whole.data + start, end - start)
+                    root = check_record(&walk, compound, record, &wanted)
+                    store_int(found.view.buf, row, root)
+                    (<uint8_t*>noted.view.buf)[row] = note_on(&walk, record)
+                    row += 1
             return row
         except Declined:
             if not walk.wants_all_known:
@@ -150,10 +180,11 @@ cdef int64_t check_each_record(
 
 cdef inline int64_t check_record(
     Verifying* walk, Compound compound, Span record, RecordChecks* wanted
-) except -1:
+) except -1 nogil:
     """The position of the root within its record, if all is well."""
-    cdef int prefix
-    if one_buffer(record, 0, wanted.size_prefixed, &prefix).size != record.size:
+    cdef int64_t size = record.size
+    cdef int prefix = narrow_to_buffer(&record, 0, wanted.size_prefixed)
+    if record.size != size:
         decline()
     if wanted.check_identifier and wanted.is_trusted:
         decline_other_identifier(compound, record, prefix)
@@ -163,7 +194,7 @@ cdef inline int64_t check_record(
     return check_root(walk, compound, prefix)
 
 
-cdef inline int note_on(Verifying* walk, Span record) noexcept:
+cdef inline int note_on(Verifying* walk, Span record) noexcept nogil:
     """The note on a record that the walk has just passed."""
     cdef int note = 0 if walk.wants_all_known else MAY_HOLD_UNKNOWN
     cdef const uint8_t* at = walk.reached

@@ -1,9 +1,6 @@
 # The totals that one verification limits, and its check of text.
 
 cdef enum:
-    # The costs that the manual lists. A byte of text costs 1.
-    VISIT_COST = 16
-    BYTE_COST = 8
     # The work of reaching a part, in units of one byte of text.
     VISIT_WORK = 32
     # Longer text is remembered once it is checked, as other tables may share it.
@@ -23,23 +20,23 @@ cdef struct Tally:
     Span known_texts[CACHE_SLOTS]
 
 
-cdef inline int charge(Tally* tally, int64_t cost) except -1:
+cdef inline int charge(Tally* tally, int64_t cost) except -1 nogil:
     tally.budget -= cost
     return decline() if tally.budget < 0 else 0
 
 
-cdef inline int spend(Tally* tally, int64_t work) except -1:
+cdef inline int spend(Tally* tally, int64_t work) except -1 nogil:
     tally.work_left -= work
     return decline() if tally.work_left < 0 else 0
 
 
-cdef inline uint32_t cache_slot(Tally* tally, const uint8_t* at) noexcept:
+cdef inline uint32_t cache_slot(Tally* tally, const uint8_t* at) noexcept nogil:
     return (<uint32_t><size_t>at * 0x9E3779B1U) >> 24 & tally.cache_mask
 
 
 cdef inline int check_text(
     Tally* tally, Span span, int64_t pos, int64_t size
-) except -1:
+) except -1 nogil:
     """Check that the text is UTF-8, and that a zero byte follows it."""
     cdef const uint8_t* text = bytes_at(span, pos, size + 1)
     cdef Span* known
@@ -57,7 +54,7 @@ cdef inline int check_text(
     return 0 if is_all_ascii(text, size) else check_utf8(text, text + size)
 
 
-cdef int check_utf8(const uint8_t* at, const uint8_t* end) except -1:
+cdef int check_utf8(const uint8_t* at, const uint8_t* end) except -1 nogil:
     while at < end:
         first = at[0]
         at += 1
@@ -71,7 +68,7 @@ cdef int check_utf8(const uint8_t* at, const uint8_t* end) except -1:
 
 cdef inline int code_point(
     uint8_t first, const uint8_t** rest, const uint8_t* end
-) except -1:
+) except -1 nogil:
     """Decode the UTF-8 character that starts with `first`, and move `rest` past it.
 
     Like Python, this takes only the well-formed sequences of Unicode's table 3-7.
@@ -89,7 +86,7 @@ cdef inline int code_point(
             decline()
         point = point << 6 | byte & 0x3F
     rest[0] += more
-    is_overlong = point < (0x80 if more == 1 else 0x800 if more == 2 else 0x10000)
-    if is_overlong or 0xD800 <= point <= 0xDFFF or point > 0x10FFFF:
+    cdef int least = 0x80 if more == 1 else 0x800 if more == 2 else 0x10000
+    if point < least or 0xD800 <= point <= 0xDFFF or point > 0x10FFFF:
         decline()
     return point

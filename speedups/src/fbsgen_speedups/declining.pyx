@@ -24,11 +24,11 @@ cdef enum:
     SAFE_DEPTH = 3
 
 
-cdef int decline() except -1:
+cdef int decline() except -1 with gil:
     raise Declined
 
 
-cdef inline int check_depth(int depth) except -1:
+cdef inline int check_depth(int depth) except -1 nogil:
     """Every recursive walk calls this, or at least `check_stack`, at each level."""
     if depth <= SAFE_DEPTH:
         return 0

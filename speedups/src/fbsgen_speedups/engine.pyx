@@ -56,6 +56,10 @@ cdef class Engine(Support):
         return find_record_ends(block, start, max_size)
 
     @declinable
+    def checksum(self, data):
+        return checksum_of(data)
+
+    @declinable
     def join_messages(self, list messages not None, first, stop, gap, limit):
         return join_bytes(messages, first, stop, gap, limit)
 

@@ -32,7 +32,7 @@ cdef struct FlexCheck:
     int64_t parts_left
 
 
-cdef int check_flexbuffer(Tally* tally, Span span) except -1:
+cdef int check_flexbuffer(Tally* tally, Span span) except -1 nogil:
     cdef FlexCheck walk = FlexCheck(tally, span, span.size)
     cdef const uint8_t* trailer = bytes_at(span, span.size - 2, 2)
     cdef int width = flex_width(trailer[1])
@@ -42,30 +42,32 @@ cdef int check_flexbuffer(Tally* tally, Span span) except -1:
     return check_flex_value(&walk, root, width, trailer[0], 0)
 
 
-cdef inline int flex_width(int64_t width) except -1:
+cdef inline int flex_width(int64_t width) except -1 nogil:
     return <int>width if width in (1, 2, 4, 8) else decline()
 
 
-cdef inline int64_t flex_extent(Span span, int64_t pos, int width) except -1:
+cdef inline int64_t flex_extent(Span span, int64_t pos, int width) except -1 nogil:
     """An offset or a count, neither of which can exceed the size."""
     cdef uint64_t number = load_bits(bytes_at(span, pos, width), width)
     return decline() if number > <uint64_t>span.size else <int64_t>number
 
 
-cdef int64_t flex_count(FlexCheck* walk, int64_t pos, int width, int depth) except -1:
+cdef int64_t flex_count(
+    FlexCheck* walk, int64_t pos, int width, int depth
+) except -1 nogil:
     walk.parts_left -= 1
     if depth > FLEX_MAX_DEPTH or walk.parts_left < 0:
         decline()
     return flex_extent(walk.span, pos - width, width)
 
 
-cdef inline int check_flex_number(int kind, int width) except -1:
+cdef inline int check_flex_number(int kind, int width) except -1 nogil:
     return decline() if kind == FLEX_FLOAT and width < 4 else 0
 
 
 cdef int check_flex_value(
     FlexCheck* walk, int64_t pos, int width, int packed_type, int depth
-) except -1:
+) except -1 nogil:
     """The caller has checked, and paid for, the bytes at `pos`."""
     cdef int kind = packed_type >> 2, own_width = 1 << (packed_type & 3), shape
     spend(walk.tally, VISIT_WORK)
@@ -86,7 +88,7 @@ cdef int check_flex_value(
     return check_flex_sized(walk, pos, own_width, kind, depth + 1)
 
 
-cdef int check_flex_key(FlexCheck* walk, int64_t pos) except -1:
+cdef int check_flex_key(FlexCheck* walk, int64_t pos) except -1 nogil:
     cdef const uint8_t* text = bytes_at(walk.span, pos, 1)
     cdef const uint8_t* end = <const uint8_t*>memchr(text, 0, walk.span.size - pos)
     if end == NULL:
@@ -99,7 +101,7 @@ cdef int check_flex_key(FlexCheck* walk, int64_t pos) except -1:
 
 cdef int check_flex_sized(
     FlexCheck* walk, int64_t pos, int width, int kind, int depth
-) except -1:
+) except -1 nogil:
     cdef int64_t count = flex_count(walk, pos, width, depth), index
     if kind == FLEX_STRING:
         charge(walk.tally, VISIT_COST)
@@ -127,7 +129,7 @@ cdef int check_flex_sized(
 
 cdef int check_flex_keys(
     FlexCheck* walk, int64_t pos, int width, int64_t count
-) except -1:
+) except -1 nogil:
     """The keys of a map, whose offset and width are at `pos`."""
     cdef int64_t first = pos - flex_extent(walk.span, pos, width)
     cdef int key_width = flex_width(flex_extent(walk.span, pos + width, width))
@@ -138,7 +140,7 @@ cdef int check_flex_keys(
 
 cdef int check_flex_typed(
     FlexCheck* walk, int64_t pos, int width, int kind, int64_t count
-) except -1:
+) except -1 nogil:
     cdef int64_t index
     bytes_at(walk.span, pos, count * width)
     charge(walk.tally, count * BYTE_COST)

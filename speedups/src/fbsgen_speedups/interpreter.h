@@ -4,6 +4,8 @@
  * finalizer can free what the engine is looking at. */
 #pragma once
 #include <Python.h>
+
+#include <atomic>
 #include <structmember.h>
 #if PY_VERSION_HEX < 0x030B0000
 #include <longintrepr.h>
@@ -12,14 +14,14 @@
 #ifdef Py_GIL_DISABLED
 #define LOCK(object) Py_BEGIN_CRITICAL_SECTION(object)
 #define UNLOCK() Py_END_CRITICAL_SECTION()
-#define flag_is_set(flag) _Py_atomic_load_int_acquire(flag)
-#define set_flag(flag) _Py_atomic_store_int_release(flag, 1)
 #else
 #define LOCK(object) {
 #define UNLOCK() }
-#define flag_is_set(flag) (*(flag))
-#define set_flag(flag) (*(flag) = 1)
 #endif
+
+/* These are atomic in every build, as the verifier reads a flag without the GIL. */
+#define flag_is_set(flag) ((std::atomic<int> *)(flag))->load(std::memory_order_acquire)
+#define set_flag(flag) ((std::atomic<int> *)(flag))->store(1, std::memory_order_release)
 
 /* The class `Declined`, which the module sets when it is imported. */
 static PyObject *declined_class;

@@ -87,12 +87,21 @@ cdef class Support:
         return found or self.plans.setdefault(descriptor, FieldPlan(self, descriptor))
 
 
+cdef struct Member:
+    uint64_t tag_bits
+    # A Compound, or None for a string.
+    PyObject* compound
+
+
 @cython.final
 @cython.no_gc
 cdef class UnionPlan:
     cdef Number tags
     # By tag: a Compound, or None for a string.
     cdef dict members
+    # The same in order of `tag_bits`, for the verifier, which may not hold the GIL.
+    cdef Member* sorted_members
+    cdef Py_ssize_t member_count
     # By the class of a value: the first tag that holds it.
     cdef dict first_tags
 
@@ -103,6 +112,33 @@ cdef class UnionPlan:
             tag: None if element_of(member) == STRING else compound_of(member)
             for tag, member in descriptor.members.items()
         }
+        by_bits = {tag & self.tags.mask: member for tag, member in self.members.items()}
+        room = (len(by_bits) + 1) * sizeof(Member)
+        self.sorted_members = <Member*>scratch(NULL, 0, room)
+        for index, bits in enumerate(sorted(by_bits)):
+            member = by_bits[bits]
+            self.sorted_members[index] = Member(bits, <PyObject*>member)
+        self.member_count = len(by_bits)
+
+    def __dealloc__(self):
+        PyMem_Free(self.sorted_members)
+
+
+cdef inline const Member* find_member(UnionPlan union, uint64_t bits) noexcept nogil:
+    """NULL stands for NONE, and for a tag that the schema lacks."""
+    cdef Py_ssize_t low = 0, high = union.member_count, middle
+    # Most unions count from 1.
+    if bits - 1 < <uint64_t>high and union.sorted_members[bits - 1].tag_bits == bits:
+        return &union.sorted_members[bits - 1]
+    while low < high:
+        middle = (low + high) // 2
+        if union.sorted_members[middle].tag_bits == bits:
+            return &union.sorted_members[middle]
+        if union.sorted_members[middle].tag_bits < bits:
+            low = middle + 1
+        else:
+            high = middle
+    return NULL
 
 
 cdef inline object tag_number(UnionPlan union, uint64_t bits):
@@ -211,6 +247,19 @@ cdef struct Step:
     PyObject* field
 
 
+cdef enum:
+    # The costs that the manual lists for verifying. A byte of text costs 1.
+    VISIT_COST = 16
+    BYTE_COST = 8
+
+
+cdef struct Check:
+    # What the verifier needs of a field. Checks lie side by side too.
+    int32_t slot, is_required
+    # `low_bits` are those of a position that the field's alignment wants clear.
+    int64_t size, low_bits, cost
+
+
 @cython.no_gc
 cdef class Compound:
     """A table or a struct. Most attributes are only set once `planned` is called."""
@@ -245,6 +294,10 @@ cdef class Compound:
     # The rest is for tables.
     cdef int slot_count, prefix_size
     cdef bytes identifier
+    # The bytes of that, or NULL if it is empty.
+    cdef const char* identifier_bytes
+    # One for each field.
+    cdef Check* checks
     # The fields behind an offset, tags aside.
     cdef tuple children
     # By slot: its field, or None if it is deprecated.
@@ -273,6 +326,7 @@ cdef class Compound:
     def __dealloc__(self):
         PyMem_Free(self.object_offsets)
         PyMem_Free(self.steps)
+        PyMem_Free(self.checks)
 
 
 cdef Compound compound_of(descriptor):
@@ -290,14 +344,14 @@ cdef inline int planned(Compound compound) except -1:
     return check_stack() if compound.nests_structs else 0
 
 
-cdef inline int planned_for_bytes(Compound compound) except -1:
+cdef inline int planned_for_bytes(Compound compound) except -1 nogil:
     """As `planned`, for a job that no member of the compound's classes has a say in."""
     if not flag_is_set(&compound.is_planned):
         plan_once(compound)
     return 0
 
 
-cdef int plan_once(Compound compound) except -1:
+cdef int plan_once(Compound compound) except -1 with gil:
     with compound.support.planning_lock:
         if not compound.is_planned:
             plan(compound)
@@ -339,8 +393,13 @@ cdef int plan(Compound compound) except -1:
     compound.slot_count = descriptor.slot_count
     compound.prefix_size = descriptor.prefix_size
     compound.identifier = descriptor.identifier or b""
+    if compound.identifier:
+        compound.identifier_bytes = compound.identifier
     children = [field for field in fields if not field.is_tag]
     compound.children = tuple([field for field in children if not field.is_inline])
+    compound.checks = <Check*>scratch(NULL, 0, (len(fields) + 1) * sizeof(Check))
+    for field in fields:
+        compound.checks[field.index] = check_for(field)
     checked = [field for field in fields if field.required or field.element == UNION]
     keys = [field for field in fields if field.stores_default]
     compound.checked_at_end = tuple(checked + keys)
@@ -363,6 +422,13 @@ cdef inline FieldPlan field_in_slot(Compound table, slot):
     if not 0 <= index < table.slot_count or table.by_slot[index] is None:
         raise LookupError(f"{table.descriptor.label} has no field in slot {slot}")
     return <FieldPlan>table.by_slot[index]
+
+
+cdef Check check_for(FieldPlan field) noexcept:
+    cdef int64_t cost = VISIT_COST
+    if field.is_inline:
+        cost = field.size * BYTE_COST if field.element == STRUCT else 0
+    return Check(field.slot, field.required, field.size, field.alignment - 1, cost)
 
 
 cdef Step step_for(FieldPlan field) noexcept:

@@ -8,22 +8,25 @@ cdef extern from "Python.h":
     int Py_GetRecursionLimit()
     int Py_EnterRecursiveCall(const char* where) except *
     void Py_LeaveRecursiveCall()
+    # These two only read a tuple's memory, so they need no GIL.
+    Py_ssize_t PyTuple_GET_SIZE(object items) nogil
+    PyObject* PyTuple_GET_ITEM(object items, Py_ssize_t index) nogil
 
 
 cdef extern from "stack.h":
-    int check_stack() except -1
+    int check_stack() except -1 nogil
 
 
 cdef extern from "shared_memory.h":
-    uint64_t loaded_once(uint64_t value)
-    bint is_all_ascii(const uint8_t* text, int64_t size)
+    uint64_t loaded_once(uint64_t value) nogil
+    bint is_all_ascii(const uint8_t* text, int64_t size) nogil
     str decode_shared_utf8(const uint8_t* utf8, Py_ssize_t size)
 
 
 cdef extern from "interpreter.h":
     PyObject* declined_class
     object call_unless_declined(PyObject*, PyObject* const*, size_t, PyObject*)
-    bint flag_is_set(int* flag)
+    bint flag_is_set(int* flag) nogil
     void set_flag(int* flag)
     Py_ssize_t slot_offset(object cls, object attribute)
     object get_slot(object obj, Py_ssize_t offset)

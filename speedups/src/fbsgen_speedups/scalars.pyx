@@ -50,25 +50,25 @@ cdef inline const char* format_of(Number number) noexcept:
     return FORMATS + 2 * <int>number.code
 
 
-cdef inline uint16_t load16(const uint8_t* at) noexcept:
+cdef inline uint16_t load16(const uint8_t* at) noexcept nogil:
     cdef uint16_t bits
     memcpy(&bits, at, 2)
     return loaded_once(bits)
 
 
-cdef inline uint32_t load32(const uint8_t* at) noexcept:
+cdef inline uint32_t load32(const uint8_t* at) noexcept nogil:
     cdef uint32_t bits
     memcpy(&bits, at, 4)
     return loaded_once(bits)
 
 
-cdef inline uint64_t load64(const uint8_t* at) noexcept:
+cdef inline uint64_t load64(const uint8_t* at) noexcept nogil:
     cdef uint64_t bits
     memcpy(&bits, at, 8)
     return loaded_once(bits)
 
 
-cdef inline uint64_t load_bits(const uint8_t* at, int size) noexcept:
+cdef inline uint64_t load_bits(const uint8_t* at, int size) noexcept nogil:
     if size == 4:
         return load32(at)
     if size == 1:

@@ -24,7 +24,9 @@ cdef struct Run:
     int64_t count
 
 
-cdef inline const uint8_t* bytes_at(Span span, int64_t pos, int64_t size) except NULL:
+cdef inline const uint8_t* bytes_at(
+    Span span, int64_t pos, int64_t size
+) except NULL nogil:
     if pos < 0 or pos > span.size - size:
         decline()
     return span.data + pos
@@ -39,7 +41,7 @@ cdef inline int open_vtable(Span span, int64_t pos, int slots, Table* table) exc
     return 0
 
 
-cdef inline int64_t field_position(Table* table, int slot) noexcept:
+cdef inline int64_t field_position(Table* table, int slot) noexcept nogil:
     """Where a table stores a field; 0 if it does not."""
     if slot >= table.entry_count:
         return 0
@@ -64,7 +66,7 @@ cdef inline int64_t follow_element(FieldPlan field, Span span, int64_t pos) exce
     return follow_sized(span, pos, field.element_offset_size)
 
 
-cdef inline int64_t follow_strictly(Span span, int64_t pos, int size) except -1:
+cdef inline int64_t follow_strictly(Span span, int64_t pos, int size) except -1 nogil:
     """For the verifier: the offset must be positive, and point into the buffer."""
     cdef uint64_t offset = load_bits(bytes_at(span, pos, size), size)
     if not 0 < offset < <uint64_t>(span.size - pos) or offset >> (8 * size - 1):
@@ -74,13 +76,13 @@ cdef inline int64_t follow_strictly(Span span, int64_t pos, int size) except -1:
 
 cdef inline int64_t follow_element_strictly(
     FieldPlan field, Span span, int64_t pos
-) except -1:
+) except -1 nogil:
     return follow_strictly(span, pos, field.element_offset_size)
 
 
 cdef inline int find_run(
     Span span, int64_t pos, int length_size, int64_t item_size, Run* run
-) except -1:
+) except -1 nogil:
     """The items that follow the length at `pos`, all of them within the buffer."""
     cdef uint64_t count = load_bits(bytes_at(span, pos, length_size), length_size)
     cdef uint64_t room = span.size - pos - length_size
@@ -103,7 +105,7 @@ cdef inline int find_vector(
 
 cdef inline int find_vector_strictly(
     FieldPlan field, Span span, int64_t pos, int64_t alignment_mask, Run* run
-) except -1:
+) except -1 nogil:
     """For the verifier, whose mask is all ones if it checks alignment."""
     pos = follow_strictly(span, pos, field.offset_size)
     if pos & (field.length_size - 1) & alignment_mask:
@@ -135,9 +137,20 @@ cdef inline uint64_t bits_at(Number number, Span span, int64_t pos) except? 1:
     return load_bits(bytes_at(span, pos, number.size), number.size)
 
 
+cdef inline int load_tag(
+    UnionPlan union, Span span, int64_t pos, uint64_t* bits
+) except -1 nogil:
+    """Give the bits of a union's tag. It is NONE if `pos` is 0."""
+    cdef int size = union.tags.size
+    bits[0] = load_bits(bytes_at(span, pos, size), size) if pos else 0
+    return 0
+
+
 cdef inline object tag_at(UnionPlan union, Span span, int64_t pos):
-    """A union's tag as an int. It is NONE if `pos` is 0."""
-    return tag_number(union, bits_at(union.tags, span, pos) if pos else 0)
+    """A union's tag as an int."""
+    cdef uint64_t bits
+    load_tag(union, span, pos, &bits)
+    return tag_number(union, bits)
 
 
 cdef inline bint is_unknown_tag(UnionPlan union, Span span, int64_t pos) except -1:
@@ -215,37 +228,39 @@ cdef inline Source open_source_at(
     if type(data) is bytes:
         span = Span(<const uint8_t*>PyBytes_AS_STRING(data), PyBytes_GET_SIZE(data))
         source = Source.__new__(Source)
-        source.span = one_buffer(span, start, size_prefixed, prefix_size)
+        prefix_size[0] = narrow_to_buffer(&span, start, size_prefixed)
+        source.span = span
         source.owner = data
         return source
     memory = byte_view(data)
     view = PyMemoryView_GET_BUFFER(memory)
     span = Span(<const uint8_t*>view.buf, view.len)
-    span = one_buffer(span, start, size_prefixed, prefix_size)
+    prefix_size[0] = narrow_to_buffer(&span, start, size_prefixed)
     narrow_view(memory, span.data, span.size, 1, "B")
     return source_of_view(memory)
 
 
-cdef inline Span one_buffer(
-    Span span, int64_t offset, bint size_prefixed, int* prefix_size
-) except *:
-    cdef uint64_t size
-    span = Span(bytes_at(span, offset, 8), span.size - offset)
-    prefix_size[0] = 0
-    if size_prefixed:
-        size = load64(span.data)
-        # Bytes 4 to 8 tell a prefix of 4 bytes from one of 8: they hold the root's
-        # offset (4 or more) or the size's upper half (under 4).
-        is_long = size >> 32 < 4 or size == <uint64_t>span.size - 8
-        prefix_size[0] = 8 if is_long else 4
-        size = size if is_long else <uint32_t>size
-        if size < 8 or size > <uint64_t>(span.size - prefix_size[0]):
-            decline()
-        span.size = size + prefix_size[0]
-    return span
+cdef inline int narrow_to_buffer(
+    Span* span, int64_t offset, bint size_prefixed
+) except -1 nogil:
+    """Cut a span down to the buffer at `offset`, and return the size of its prefix."""
+    span.data = bytes_at(span[0], offset, 8)
+    span.size -= offset
+    if not size_prefixed:
+        return 0
+    cdef uint64_t size = load64(span.data)
+    # Bytes 4 to 8 tell a prefix of 4 bytes from one of 8: they hold the root's
+    # offset (4 or more) or the size's upper half (under 4).
+    cdef bint is_long = size >> 32 < 4 or size == <uint64_t>span.size - 8
+    cdef int prefix_size = 8 if is_long else 4
+    size = size if is_long else <uint32_t>size
+    if size < 8 or size > <uint64_t>(span.size - prefix_size):
+        decline()
+    span.size = size + prefix_size
+    return prefix_size
 
 
-cdef inline int64_t find_root(Span span, int prefix_size) except -1:
+cdef inline int64_t find_root(Span span, int prefix_size) except -1 nogil:
     """The root's position. This declines if the caller may be wrong about the prefix.
 
     Python then looks more closely. No builder's ordinary output is declined.
@@ -261,12 +276,12 @@ cdef inline int64_t find_root(Span span, int prefix_size) except -1:
 
 cdef inline int decline_other_identifier(
     Compound compound, Span span, int prefix_size
-) except -1:
+) except -1 nogil:
     """Decline if printable text has the place of the table's file identifier."""
-    if not compound.identifier:
+    if compound.identifier_bytes == NULL:
         return 0
     cdef const uint8_t* found = bytes_at(span, prefix_size + 4, 4)
-    if not memcmp(found, <const char*>compound.identifier, 4):
+    if not memcmp(found, compound.identifier_bytes, 4):
         return 0
     for index in range(4):
         if not 0x20 <= found[index] <= 0x7E:

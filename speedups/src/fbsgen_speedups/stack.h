@@ -28,7 +28,8 @@ static void find_stack(uintptr_t *bottom, size_t *size) {
 }
 
 /* Raises RecursionError in the last part of the stack. That part is kept for the
- * Python code that a walk may call, and for the frames between two checks. */
+ * Python code that a walk may call, and for the frames between two checks.
+ * The caller need not hold the GIL. */
 static int check_stack(void) {
     static thread_local struct {
         uintptr_t bottom;
@@ -43,9 +44,11 @@ static int check_stack(void) {
     }
     /* The difference is unsigned, so a coroutine with a stack of its own passes. */
     if ((uintptr_t)__builtin_frame_address(0) - stack.bottom >= stack.reserve) return 0;
+    PyGILState_STATE gil = PyGILState_Ensure();
     PyErr_SetString(PyExc_RecursionError,
                     "the data is nested too deeply for this thread's stack: "
                     "see threading.stack_size()");
+    PyGILState_Release(gil);
     return -1;
 }
 #else

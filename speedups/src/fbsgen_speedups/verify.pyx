@@ -2,6 +2,9 @@
 #
 # This is a plain walk. It declines a buffer that shares so much that the work
 # outgrows its size, and the Python engine then remembers what it has seen.
+#
+# The walk touches no Python object, so a caller may release the GIL around it. It takes
+# the GIL back only to raise an error, or to plan a type that it meets for the first time.
 
 cdef enum:
     BUDGET_PER_BYTE = 32
@@ -55,10 +58,11 @@ cdef int64_t verify_root(
     return check_root(&walk, compound, prefix)
 
 
-cdef inline int require_identifier(Compound compound, Span span, int prefix) except -1:
-    if compound.identifier:
-        found = <const char*>bytes_at(span, prefix + 4, 4)
-        if memcmp(found, <const char*>compound.identifier, 4):
+cdef inline int require_identifier(
+    Compound compound, Span span, int prefix
+) except -1 nogil:
+    if compound.identifier_bytes != NULL:
+        if memcmp(bytes_at(span, prefix + 4, 4), compound.identifier_bytes, 4):
             decline()
     return 0
 
@@ -91,7 +95,7 @@ cdef inline int64_t table_limit(max_tables) except -2:
 
 cdef inline int restart_walk(
     Verifying* walk, Span span, int64_t max_depth, int64_t max_tables
-) noexcept:
+) noexcept nogil:
     """Point a walk at a new buffer. Its checks and its caches stay as they are."""
     walk.span, walk.reached = span, span.data
     walk.depth, walk.max_depth = 0, max_depth
@@ -105,13 +109,13 @@ cdef inline int restart_walk(
     return 0
 
 
-cdef inline int prepare_caches(Verifying* walk, Span span) noexcept:
+cdef inline int prepare_caches(Verifying* walk, Span span) noexcept nogil:
     """Empty as many slots as one buffer needs. A new walk's caches hold stale bytes."""
-    is_small = span.size < FEW_PARTS_SIZE
+    cdef bint is_small = span.size < FEW_PARTS_SIZE
     return clear_caches(walk, FEW_CACHE_SLOTS if is_small else CACHE_SLOTS)
 
 
-cdef inline int clear_caches(Verifying* walk, int slots) noexcept:
+cdef inline int clear_caches(Verifying* walk, int slots) noexcept nogil:
     walk.tally.cache_mask = slots - 1
     # Only the keys are cleared, as `memset` takes much of a small buffer's time.
     for index in range(slots):
@@ -120,7 +124,7 @@ cdef inline int clear_caches(Verifying* walk, int slots) noexcept:
     return 0
 
 
-cdef inline void reach(Verifying* walk, int64_t end) noexcept:
+cdef inline void reach(Verifying* walk, int64_t end) noexcept nogil:
     """Note that some part extends to `end`, which is within the buffer."""
     if walk.span.data + end > walk.reached:
         walk.reached = walk.span.data + end
@@ -138,7 +142,7 @@ cdef inline int64_t capped(limit, int64_t most) except -1:
     return decline() if number < 0 else min(number, most)
 
 
-cdef int64_t check_root(Verifying* walk, Compound compound, int prefix) except -1:
+cdef int64_t check_root(Verifying* walk, Compound compound, int prefix) except -1 nogil:
     if walk.span.size < MIN_BUFFER_SIZE:
         decline()
     cdef int64_t root = find_root(walk.span, prefix)
@@ -148,16 +152,14 @@ cdef int64_t check_root(Verifying* walk, Compound compound, int prefix) except -
 
 cdef inline const uint8_t* aligned_at(
     Verifying* walk, int64_t pos, int64_t size, int alignment
-) except NULL:
+) except NULL nogil:
     if pos & (alignment - 1) & walk.alignment_mask:
         decline()
     return bytes_at(walk.span, pos, size)
 
 
-cdef int check_table(Verifying* walk, Compound compound, int64_t pos) except -1:
-    cdef FieldPlan field
+cdef int check_table(Verifying* walk, Compound compound, int64_t pos) except -1 nogil:
     cdef Table table
-    cdef int64_t at
     planned_for_bytes(compound)
     walk.tables_left -= 1
     walk.depth += 1
@@ -165,26 +167,31 @@ cdef int check_table(Verifying* walk, Compound compound, int64_t pos) except -1:
         decline()
     check_depth(walk.depth)
     check_inline_part(walk, compound, pos, &table)
-    for index in range(len(compound.children)):
-        field = <FieldPlan>compound.children[index]
-        at = field_position(&table, field.slot)
-        if field.element == UNION:
-            tag_pos = field_position(&table, field.slot - 1)
-            if field.shape == VECTOR:
-                check_union_vector(walk, field, tag_pos, at)
-            else:
-                check_union(walk, field, tag_pos, at)
-        elif at and field.shape == VECTOR:
-            check_vector(walk, field, at)
-        elif at:
-            check_element(walk, field, at)
+    for index in range(PyTuple_GET_SIZE(compound.children)):
+        check_child(walk, <FieldPlan>PyTuple_GET_ITEM(compound.children, index), &table)
     walk.depth -= 1
     return 0
 
 
+cdef inline int check_child(
+    Verifying* walk, FieldPlan field, Table* table
+) except -1 nogil:
+    cdef int64_t tag_pos, at = field_position(table, field.slot)
+    if field.element == UNION:
+        tag_pos = field_position(table, field.slot - 1)
+        if field.shape == VECTOR:
+            return check_union_vector(walk, field, tag_pos, at)
+        return check_union(walk, field, tag_pos, at)
+    if not at:
+        return 0
+    if field.shape == VECTOR:
+        return check_vector(walk, field, at)
+    return check_element(walk, field, at)
+
+
 cdef inline int check_inline_part(
     Verifying* walk, Compound compound, int64_t pos, Table* table
-) except -1:
+) except -1 nogil:
     """Checks a table's vtable and its own bytes, and opens it."""
     cdef int64_t vtable_pos = pos - <int32_t>load32(aligned_at(walk, pos, 4, 4))
     cdef const uint8_t* vtable = aligned_at(walk, vtable_pos, 2, 2)
@@ -195,7 +202,7 @@ cdef inline int check_inline_part(
     table.entries = vtable + min(vtable_size, 4)
     cdef int32_t residue = pos & (compound.alignment - 1) & walk.alignment_mask
     cdef Layout* layout = &walk.layouts[cache_slot(&walk.tally, vtable + residue // 4)]
-    is_known = layout.vtable == vtable and layout.compound == <void*>compound
+    cdef bint is_known = layout.vtable == vtable and layout.compound == <void*>compound
     if not is_known or layout.residue != residue:
         measure_layout(walk, compound, table, layout)
         reach(walk, vtable_pos + vtable_size)
@@ -210,35 +217,33 @@ cdef inline int check_inline_part(
 
 cdef int measure_layout(
     Verifying* walk, Compound compound, Table* table, Layout* layout
-) except -1:
+) except -1 nogil:
     """The caller checks that the extent, and so each field, lies within the buffer."""
-    cdef const Step* step
-    cdef int64_t index, at, stored, extent = 4, cost = 0, known = 0, faults = 0
+    cdef const Check* check
+    cdef int64_t index, at, stored, extent = 4, cost = 0, known = 0
+    cdef int64_t missing = 0, misaligned = 0
     # Fields are absent at random, so this uses masks in place of branches.
     for index in range(compound.field_count):
-        step, at = &compound.steps[index], 0
-        if step.slot < table.entry_count:
-            at = load16(table.entries + 2 * step.slot)
+        check, at = &compound.checks[index], 0
+        if check.slot < table.entry_count:
+            at = load16(table.entries + 2 * check.slot)
         stored = -<int64_t>(at != 0)
         known -= stored
-        faults |= (<FieldPlan>step.field).required & ~stored
-        faults |= (table.pos + at) & (step.alignment - 1) & walk.alignment_mask & stored
-        extent = max(extent, (at + step.size) & stored)
-        if not (<FieldPlan>step.field).is_inline:
-            cost += VISIT_COST & stored
-        elif (<FieldPlan>step.field).element == STRUCT:
-            cost += step.size * BYTE_COST & stored
-    if faults or extent != <int32_t>extent:
+        missing |= check.is_required & ~stored
+        misaligned |= (table.pos + at) & check.low_bits & stored
+        extent = max(extent, (at + check.size) & stored)
+        cost += check.cost & stored
+    if missing or misaligned & walk.alignment_mask or extent != <int32_t>extent:
         decline()
-    if walk.wants_all_known:
-        has_spare_slots = compound.has_gaps or table.entry_count > compound.slot_count
-        if has_spare_slots and known != count_stored(walk, table):
+    cdef bint is_long = table.entry_count > compound.slot_count
+    if walk.wants_all_known and (is_long or compound.has_gaps):
+        if known != count_stored(walk, table):
             decline()
     layout.extent, layout.cost = <int32_t>extent, cost
     return 0
 
 
-cdef int64_t count_stored(Verifying* walk, Table* table) except -1:
+cdef int64_t count_stored(Verifying* walk, Table* table) except -1 nogil:
     cdef int64_t slot, count = 0
     spend(&walk.tally, max(0, table.entry_count))
     for slot in range(table.entry_count):
@@ -246,7 +251,7 @@ cdef int64_t count_stored(Verifying* walk, Table* table) except -1:
     return count
 
 
-cdef inline int check_string(Verifying* walk, int64_t pos) except -1:
+cdef inline int check_string(Verifying* walk, int64_t pos) except -1 nogil:
     cdef int64_t size = load32(aligned_at(walk, pos, 4, 4))
     check_text(&walk.tally, walk.span, pos + 4, size)
     reach(walk, pos + 4 + size + 1)
@@ -255,7 +260,7 @@ cdef inline int check_string(Verifying* walk, int64_t pos) except -1:
 
 cdef inline int check_run(
     Verifying* walk, FieldPlan field, int64_t pos, Run* run
-) except -1:
+) except -1 nogil:
     """Checks and finds the bytes of the vector whose offset is at `pos`."""
     find_vector_strictly(field, walk.span, pos, walk.alignment_mask, run)
     reach(walk, run.start + run.count * field.element_size)
@@ -264,7 +269,9 @@ cdef inline int check_run(
     return 0
 
 
-cdef inline int check_vector(Verifying* walk, FieldPlan field, int64_t pos) except -1:
+cdef inline int check_vector(
+    Verifying* walk, FieldPlan field, int64_t pos
+) except -1 nogil:
     cdef Run run
     check_run(walk, field, pos, &run)
     if field.element == STRING:
@@ -278,7 +285,9 @@ cdef inline int check_vector(Verifying* walk, FieldPlan field, int64_t pos) exce
     return 0
 
 
-cdef inline int check_element(Verifying* walk, FieldPlan field, int64_t pos) except -1:
+cdef inline int check_element(
+    Verifying* walk, FieldPlan field, int64_t pos
+) except -1 nogil:
     """Checks the string or the table whose offset is at `pos`."""
     pos = follow_element_strictly(field, walk.span, pos)
     if field.element == STRING:
@@ -286,7 +295,7 @@ cdef inline int check_element(Verifying* walk, FieldPlan field, int64_t pos) exc
     return check_table(walk, field.compound, pos)
 
 
-cdef int check_strings(Verifying* walk, Run run) except -1:
+cdef int check_strings(Verifying* walk, Run run) except -1 nogil:
     cdef Span span = walk.span
     cdef int64_t pos
     spend(&walk.tally, run.count * VISIT_WORK)
@@ -295,7 +304,7 @@ cdef int check_strings(Verifying* walk, Run run) except -1:
     return 0
 
 
-cdef int check_tables(Verifying* walk, Compound compound, Run run) except -1:
+cdef int check_tables(Verifying* walk, Compound compound, Run run) except -1 nogil:
     cdef int64_t pos
     spend(&walk.tally, run.count * VISIT_WORK)
     for pos in range(run.start, run.start + 4 * run.count, 4):
@@ -304,7 +313,7 @@ cdef int check_tables(Verifying* walk, Compound compound, Run run) except -1:
     return 0
 
 
-cdef int check_nested(Verifying* walk, Compound compound, Span inner) except -1:
+cdef int check_nested(Verifying* walk, Compound compound, Span inner) except -1 nogil:
     cdef Span outer = walk.span
     cdef int64_t budget = walk.tally.budget
     walk.span = inner
@@ -314,34 +323,31 @@ cdef int check_nested(Verifying* walk, Compound compound, Span inner) except -1:
     return charge(&walk.tally, max(0, inner.size - (budget - walk.tally.budget)))
 
 
-cdef inline object member_at(Verifying* walk, UnionPlan union, int64_t tag_pos):
-    """A Compound, None for a string, or the union itself for a tag that it lacks."""
-    return union.members.get(tag_at(union, walk.span, tag_pos), union)
-
-
 cdef int check_union(
     Verifying* walk, FieldPlan field, int64_t tag_pos, int64_t pos
-) except -1:
-    member = member_at(walk, field.union, tag_pos)
-    if walk.wants_all_known and (not pos or member is field.union):
-        if pos or tag_at(field.union, walk.span, tag_pos):
-            decline()
+) except -1 nogil:
+    cdef uint64_t tag
+    load_tag(field.union, walk.span, tag_pos, &tag)
+    cdef const Member* member = find_member(field.union, tag)
+    if walk.wants_all_known and (not pos or member == NULL) and (pos or tag):
+        decline()
     if pos:
         pos = follow_strictly(walk.span, pos, 4)
-        if member is not field.union:
-            check_member(walk, <Compound>member, pos)
-    elif member is not field.union and member is not None:
+        if member != NULL:
+            check_member(walk, <Compound>member.compound, pos)
+    elif member != NULL and member.compound != <PyObject*>None:
         # A table or a string may be missing behind its tag, but a struct may not.
-        if (<Compound>member).is_struct:
+        if (<Compound>member.compound).is_struct:
             decline()
     return 0
 
 
 cdef int check_union_vector(
     Verifying* walk, FieldPlan field, int64_t tag_pos, int64_t pos
-) except -1:
+) except -1 nogil:
     cdef Run tags, values
     cdef int64_t index
+    cdef uint64_t tag
     if not tag_pos or not pos:
         return decline() if tag_pos or pos else 0
     check_run(walk, field.tag_field, tag_pos, &tags)
@@ -353,16 +359,17 @@ cdef int check_union_vector(
     spend(&walk.tally, values.count * VISIT_WORK)
     for index in range(values.count):
         tag_pos = tags.start + index * field.tag_field.element_size
-        member = member_at(walk, field.union, tag_pos)
-        if member is not field.union:
+        load_tag(field.union, walk.span, tag_pos, &tag)
+        member = find_member(field.union, tag)
+        if member != NULL:
             pos = follow_strictly(walk.span, values.start + 4 * index, 4)
-            check_member(walk, <Compound>member, pos)
-        elif walk.wants_all_known and tag_at(field.union, walk.span, tag_pos):
+            check_member(walk, <Compound>member.compound, pos)
+        elif walk.wants_all_known and tag:
             decline()
     return 0
 
 
-cdef int check_member(Verifying* walk, Compound compound, int64_t pos) except -1:
+cdef int check_member(Verifying* walk, Compound compound, int64_t pos) except -1 nogil:
     if compound is None:
         return check_string(walk, pos)
     planned_for_bytes(compound)
