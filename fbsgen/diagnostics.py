@@ -1,10 +1,10 @@
-"""Source positions, the diagnostics that point at them, and how those are printed."""
+"""Source positions, the diagnostics that point at them, and their text."""
 
 import bisect
 import difflib
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -103,7 +103,7 @@ class Rule:
     """A check that users know by its id, and can turn off."""
 
     id: str
-    # The group that it belongs to, such as "wire".
+    # The group that it belongs to: "wire" or "source" for `breaking`, or "lint".
     kind: str
     # What goes wrong when the rule is broken.
     effect: str
@@ -127,9 +127,7 @@ class Diagnostic:
     rule: Rule | None = None
 
     def __str__(self) -> str:
-        place = f"{self.file}:{self.line}:{self.column}" if self.line else self.file
-        rule = f" [{self.rule.id}]" if self.rule else ""
-        lines = [printable(f"{place}: {self.severity}: {self.message}{rule}")]
+        lines = [self.headline]
         if self.span:
             lines.append(self.span.excerpt())
         if self.hint:
@@ -137,37 +135,16 @@ class Diagnostic:
         return "\n".join(lines)
 
     @property
+    def headline(self) -> str:
+        """The first line of its text, which has the place, the message and the rule."""
+        place = f"{self.file}:{self.line}:{self.column}" if self.line else self.file
+        rule = f" [{self.rule.id}]" if self.rule else ""
+        return printable(f"{place}: {self.severity}: {self.message}{rule}")
+
+    @property
     def position(self) -> tuple[str, int, int]:
         """The key that sorts diagnostics into reading order."""
         return self.file, self.line or 0, self.column or 0
-
-
-def _as_text(diagnostics: Iterable[Diagnostic]) -> str:
-    return "".join(f"{diagnostic}\n" for diagnostic in diagnostics)
-
-
-def _as_json(diagnostics: Iterable[Diagnostic]) -> str:
-    objects = [
-        {
-            "rule": item.rule and item.rule.id,
-            "kind": item.rule and item.rule.kind,
-            "severity": item.severity,
-            "file": item.file,
-            "line": item.line,
-            "column": item.column,
-            "message": item.message,
-            "effect": item.rule and item.rule.effect,
-        }
-        for item in diagnostics
-    ]
-    return f"{json.dumps(objects, indent=2)}\n"
-
-
-# The choices of `--format`. Each gives all that a command prints for its diagnostics.
-PRINTERS: dict[str, Callable[[Iterable[Diagnostic]], str]] = {
-    "text": _as_text,
-    "json": _as_json,
-}
 
 
 class SchemaError(Exception):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from fbsgen import ir
-from fbsgen.breaking.context import Context, key_of
+from fbsgen.breaking.context import Context, WaiversOf, key_of
 from fbsgen.breaking.declarations import (
     compare_compounds,
     compare_enums,
@@ -22,8 +22,11 @@ from fbsgen.diagnostics import Diagnostic
 T = TypeVar("T")
 
 
-def compare(old: Version, new: Version) -> list[Diagnostic]:
-    context = Context(old, new)
+def compare(
+    old: Version, new: Version, waivers_of: WaiversOf | None = None
+) -> list[Diagnostic]:
+    """The findings in reading order, without those that a file's waivers cover."""
+    context = Context(old, new, waivers_of)
     files = _match_files(old, new)
     successors = {was.path: now.path for was, now in files}
     # The files whose root, if they had one, must now be that of another file.
@@ -40,7 +43,7 @@ def compare(old: Version, new: Version) -> list[Diagnostic]:
     for item in old.types.values():
         _check_survives(item, context, successors)
     for file in rootless:
-        _check_root_survives(file, context)
+        _check_root_survives(file, context, successors)
     for file in old.schema.files.values():
         if file.path in old.stand_ins:
             message = "the old version has no copy of its own of this file"
@@ -121,7 +124,8 @@ def _compare_roots(old: ir.File, new: ir.File, context: Context) -> None:
     elif was:
         change = f"from '{was.name}' to " + (f"'{now.name}'" if now else "none")
         message = f"the root type changes {change}"
-        context.report("root-type-changed", new.root_span, message)
+        holder = None if now else new
+        context.report_removal("root-type-changed", new.root_span, message, holder)
     _compare_identifiers(old, new, context)
 
 
@@ -134,10 +138,13 @@ def _compare_identifiers(old: ir.File, new: ir.File, context: Context) -> None:
             repr(f.identifier.decode()) if f.identifier else "none" for f in (old, new)
         )
         message = f"the file identifier changes from {was} to {now}"
-        context.report("file-identifier-changed", new.identifier_span, message)
+        rule, holder = "file-identifier-changed", None if new.identifier else new
+        context.report_removal(rule, new.identifier_span, message, holder)
 
 
-def _check_root_survives(old: ir.File, context: Context) -> None:
+def _check_root_survives(
+    old: ir.File, context: Context, files: dict[Path, Path]
+) -> None:
     """A file's root may have moved, with its identifier, to another file."""
     if old.root_type is None:
         return
@@ -151,7 +158,13 @@ def _check_root_survives(old: ir.File, context: Context) -> None:
         _compare_identifiers(old, new_files[0], context)
     elif successors and not new_files:
         message = f"'{old.root_type.name}' is no longer a root type"
-        context.report("root-type-changed", old.root_span, message)
+        holder = _new_file(old.path, context, files)
+        context.report_removal("root-type-changed", old.root_span, message, holder)
+
+
+def _new_file(old: Path, context: Context, files: dict[Path, Path]) -> ir.File | None:
+    """The new version of a file, unless the file is gone."""
+    return context.new.schema.files[files[old]] if old in files else None
 
 
 def _match_services(context: Context, files: dict[Path, Path]) -> None:
@@ -170,7 +183,8 @@ def _match_services(context: Context, files: dict[Path, Path]) -> None:
     for was in old:
         if (was.file, was.full_name) not in kept and was.file not in context.old.extern:
             message = f"the service '{was.full_name}' is removed"
-            context.report("rpc-removed", was.span, message)
+            holder = _new_file(was.file, context, files)
+            context.report_removal("rpc-removed", was.span, message, holder)
 
 
 def _match_types(context: Context, files: dict[Path, Path]) -> None:
@@ -220,7 +234,8 @@ def _check_survives(
     successors = sorted(context.successors.get(key_of(old), ()))
     if not successors and old.file not in context.old.extern:
         rule = "table-removed" if isinstance(old, ir.Table) else "type-removed"
-        context.report(rule, old.span, f"'{old.full_name}' is removed")
+        holder = _new_file(old.file, context, files)
+        context.report_removal(rule, old.span, f"'{old.full_name}' is removed", holder)
     was = context.old.python_names[old.file][old.full_name]
     for file, full_name in successors:
         new = context.new.types[file, full_name]

@@ -1,14 +1,17 @@
 """The state of a comparison: its findings, and the types that it has paired."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from fbsgen import ir
-from fbsgen.breaking.rules import RULES
-from fbsgen.breaking.version import Version
-from fbsgen.diagnostics import Diagnostic, Span, diagnose
+from fbsgen.breaking.rules import RESPELT, RULES
+from fbsgen.breaking.version import Version, folded
+from fbsgen.diagnostics import Diagnostic, Rule, Source, Span, diagnose
+from fbsgen.waivers import Waivers
 
 TypeKey = tuple[Path, str]
+WaiversOf = Callable[[Source], Waivers]
 
 
 def key_of(item: ir.Ref | ir.Declaration) -> TypeKey:
@@ -16,9 +19,12 @@ def key_of(item: ir.Ref | ir.Declaration) -> TypeKey:
 
 
 class Context:
-    def __init__(self, old: Version, new: Version) -> None:
+    def __init__(
+        self, old: Version, new: Version, waivers_of: WaiversOf | None
+    ) -> None:
         self.old = old
         self.new = new
+        self._waivers_of = waivers_of
         self.findings: list[Diagnostic] = []
         # The pairs of an old and a new type that have yet to be compared.
         self.queue: list[tuple[TypeKey, TypeKey]] = []
@@ -27,7 +33,28 @@ class Context:
         self.matched_new: set[TypeKey] = set()
 
     def report(self, rule_id: str, span: Span, message: str) -> None:
-        rule = RULES[rule_id]
+        self._add(RULES[rule_id], span, message)
+
+    def report_removal(
+        self, rule_id: str, span: Span, message: str, holder: ir.Node | ir.File | None
+    ) -> None:
+        """What is removed has no line, so a waiver may stand in what held it.
+
+        `holder` is that declaration or file in the new version, if it is still there.
+        """
+        waivers = holder and self._waivers_of and self._waivers_of(holder.span.source)
+        if not (holder and waivers and waivers.stand_in(rule_id, holder.span)):
+            self.report(rule_id, span, message)
+
+    def report_rename(
+        self, rule_id: str, old: ir.Node, new: ir.Node, label: str
+    ) -> None:
+        rules = RESPELT if folded(old.name) == folded(new.name) else RULES
+        self._add(rules[rule_id], new.span, f"{label} was called '{old.name}'")
+
+    def _add(self, rule: Rule, span: Span, message: str) -> None:
+        if self._waivers_of and self._waivers_of(span.source).cover(rule.id, span):
+            return
         severity = "error" if rule.kind == "wire" else "warning"
         finding = diagnose(span, message, rule.effect)
         self.findings.append(replace(finding, severity=severity, rule=rule))

@@ -23,15 +23,16 @@ def compare_compounds(old: ir.Compound, new: ir.Compound, context: Context) -> N
     kept = set()
     for was in old.fields:
         label = f"'{new.name}.{was.name}'"
+        removed = f"{label} is removed"
         now = by_name.get(was.name) or by_id.get(was.id)
         if was.deprecated and (now is None or now.deprecated):
             # Neither version reads it, so only its slot matters.
             if was.id > _last_id(new) or (now is None and was.id in live_ids):
-                context.report("field-removed", new.span, f"{label} is removed")
+                context.report_removal("field-removed", new.span, removed, new)
             continue
         if now is None:
             if isinstance(new, ir.Table):
-                context.report("field-removed", new.span, f"{label} is removed")
+                context.report_removal("field-removed", new.span, removed, new)
             continue
         kept.add(now.name)
         if now.id != was.id:
@@ -57,7 +58,7 @@ def _compare_layouts(old: ir.Struct, new: ir.Struct, context: Context) -> None:
     changes = [f"{name} {a} to {b}" for name, (a, b) in aspects.items() if a != b]
     if changes:
         message = f"'{new.name}' changes its {'; '.join(changes)}"
-        context.report("struct-layout-changed", new.span, message)
+        context.report_removal("struct-layout-changed", new.span, message, new)
 
 
 def _check_added(field: ir.Field, label: str, last_id: int, context: Context) -> None:
@@ -85,8 +86,10 @@ def _compare_fields(was: ir.Field, now: ir.Field, label: str, context: Context) 
         report("field-revived", "is no longer deprecated")
     if now.deprecated and not was.deprecated:
         report("field-deprecated", "is deprecated")
-    elif was.name != now.name and not now.deprecated:
-        report("field-renamed", f"was called '{was.name}'")
+    # A deprecated field has no code, but JSON may still hold it under its name.
+    is_renamed = folded(was.name) != folded(now.name)
+    if is_renamed or (was.name != now.name and not now.deprecated):
+        context.report_rename("field-renamed", was, now, label)
     if _is_required(now) and not _is_required(was):
         report("required-added", "becomes required")
     if _is_required(was) and not _is_required(now):
@@ -148,7 +151,10 @@ def _compare_keys(old: ir.Compound, new: ir.Compound, context: Context) -> None:
     if not is_kept:
         before, after = (f"'{key.name}'" if key else "none" for key in (was, now))
         message = f"the key of '{new.name}' changes from {before} to {after}"
-        context.report("key-changed", (now or new).span, message)
+        if now:
+            context.report("key-changed", now.span, message)
+        else:
+            context.report_removal("key-changed", new.span, message, new)
 
 
 def compare_enums(old: ir.Enum, new: ir.Enum, context: Context) -> None:
@@ -175,7 +181,8 @@ def compare_enums(old: ir.Enum, new: ir.Enum, context: Context) -> None:
         now = by_name.get(was.name) or by_value.get(was.value)
         if now is None:
             rule = "union-member-removed" if is_union else "enum-value-removed"
-            context.report(rule, new.span, f"{label}, number {was.value}, is removed")
+            message = f"{label}, number {was.value}, is removed"
+            context.report_removal(rule, new.span, message, new)
         elif now.value != was.value:
             rule = "union-member-changed" if is_union else "enum-value-changed"
             message = f"{label} changes from {was.value} to {now.value}"
@@ -185,8 +192,9 @@ def compare_enums(old: ir.Enum, new: ir.Enum, context: Context) -> None:
             message = f"member {now.value} of '{new.name}' changes {change}"
             context.report("union-member-changed", now.span, message)
         elif now.name != was.name:
-            message = f"'{new.name}.{now.name}' was called '{was.name}'"
-            context.report("member-renamed", now.span, message)
+            context.report_rename(
+                "member-renamed", was, now, f"'{new.name}.{now.name}'"
+            )
 
 
 def _same_member(old: ir.Element, new: ir.Element, context: Context) -> bool:
@@ -203,7 +211,7 @@ def compare_services(old: ir.Service, new: ir.Service, context: Context) -> None
         if was.name in calls:
             _compare_calls(was, calls[was.name], label, context)
         else:
-            context.report("rpc-removed", new.span, f"{label} is removed")
+            context.report_removal("rpc-removed", new.span, f"{label} is removed", new)
 
 
 def _compare_calls(old: ir.Call, new: ir.Call, label: str, context: Context) -> None:

@@ -19,6 +19,7 @@ class Version:
         sources: dict[Path, PurePosixPath],
         extern: Collection[Path] = (),
         stand_ins: Collection[Path] = (),
+        chosen: Collection[Path] = (),
     ) -> None:
         self.schema = ir.Schema(files)
         # Each file's path below its root, which is the same from version to version.
@@ -28,6 +29,8 @@ class Version:
         self.extern = extern
         # The files that were read as they are today, for lack of an older copy.
         self.stand_ins = stand_ins
+        # The files that the targets name. The others are only included by these.
+        self.chosen = chosen
         self.types = {(t.file, t.full_name): t for t in self.schema.types()}
         self.services = [s for file in files.values() for s in file.services]
         self.python_names = {path: type_names(file) for path, file in files.items()}
@@ -59,4 +62,5 @@ class Version:
         return not all(map(is_unrelated, namesakes))
 
     def with_stand_ins(self, paths: Collection[Path]) -> "Version":
-        return Version(dict(self.schema.files), self.sources, self.extern, paths)
+        files = dict(self.schema.files)
+        return Version(files, self.sources, self.extern, paths, self.chosen)

@@ -17,6 +17,7 @@ from fbsgen.cli.commands import (
     generate,
     inspect,
     ir,
+    lint,
     verify,
 )
 from fbsgen.cli.common.arguments import add_include
@@ -38,6 +39,7 @@ class Command(Protocol):
 _COMMANDS: dict[str, Command] = {
     "generate": generate,
     "fmt": fmt,
+    "lint": lint,
     "ir": ir,
     "decode": decode,
     "encode": encode,

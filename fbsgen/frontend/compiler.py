@@ -5,7 +5,7 @@ declare the same names. A file that another one includes is compiled there, sinc
 it may rely on types that its includer brings in.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,10 +26,12 @@ def compile_files(
     include_dirs: Sequence[Path] = (),
     last_dirs: Sequence[Path] = (),
     provider: FileProvider = DISK,
+    on_analysis: "Callable[[Analysis], None] | None" = None,
 ) -> ir.Schema:
     """The IR of these files (absolute paths) and of all that they include.
 
     `last_dirs` are searched for an include that flatc would not find.
+    `on_analysis` is given all that is known of each unit, even of one with faults.
     """
     loader = Loader(provider, include_dirs, last_dirs)
     report = Report()
@@ -57,7 +59,11 @@ def compile_files(
         if entry.path in files or entry.path in known_to_fail:
             continue
         unit = loader.load(entry)
-        resolved = resolver.resolve(unit)
+        if on_analysis:
+            on_analysis(analysis := analyze_unit(unit, resolver))
+            resolved = list(analysis.schema.files.values())
+        else:
+            resolved = resolver.resolve(unit)
         if unit.report.diagnostics:
             failed.append(unit)
             # In an include cycle, starting from another file may still work.

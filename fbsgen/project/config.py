@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import tomllib
 
-from fbsgen.breaking.rules import RULES
+from fbsgen.breaking.rules import RULES as BREAKING_RULES
 from fbsgen.codegen.python.externs import package_name_fault
 from fbsgen.diagnostics import (
     Report,
@@ -24,13 +24,17 @@ from fbsgen.diagnostics import (
 )
 from fbsgen.frontend.limits import MAX_FILE_BYTES
 from fbsgen.frontend.provider import DISK, FileProvider, read_file
+from fbsgen.lint.rules import RULES as LINT_RULES
+from fbsgen.lint.rules import LintSettings
 from fbsgen.project.target import Target
 
 FILE_NAME = "pyproject.toml"
 
 _TARGET_KEYS = ("schemas", "output", "include", "exclude", "extern", "support")
-_TOP_KEYS = (*_TARGET_KEYS, "targets", "breaking")
+_TOP_KEYS = (*_TARGET_KEYS, "targets", "breaking", "lint")
 _BREAKING_KEYS = ("ignore",)
+_LINT_KEYS = ("select", "ignore")
+_RULES: dict[str, Collection[str]] = {"breaking": BREAKING_RULES, "lint": LINT_RULES}
 _NOT_TEXT = re.compile(r"[\0\udc80-\udcff]")
 _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)")
 
@@ -38,7 +42,9 @@ _TOML_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)"
 @dataclass(frozen=True)
 class Config:
     targets: tuple[Target, ...] = ()
+    # The rules that `breaking` passes over.
     ignored_rules: frozenset[str] = frozenset()
+    lint: LintSettings = field(default_factory=LintSettings)
 
 
 def nearest_config(folder: Path) -> Config:
@@ -115,10 +121,12 @@ class _Reader:
             listed = []
         tables += [self._table(table, "targets", _TARGET_KEYS) for table in listed]
         breaking = self._table(top.get("breaking", {}), "breaking", _BREAKING_KEYS)
-        ignored = self._strings(breaking, "ignore")
-        for rule in ignored:
-            if rule not in RULES:
-                self._error(rule, f"unknown rule '{rule}'", did_you_mean(rule, RULES))
+        ignored = self._rules(breaking, "ignore", "breaking")
+        lint = self._table(top.get("lint", {}), "lint", _LINT_KEYS)
+        settings = LintSettings(
+            select=self._rules(lint, "select", "lint"),
+            ignore=self._rules(lint, "ignore", "lint"),
+        )
         # Stop here, or a misspelt key would be reported again as a missing one.
         self._report.raise_if_any()
         targets = [self._target(table) for table in tables]
@@ -127,7 +135,17 @@ class _Reader:
             hint = "list all of its schemas in one target"
             self._error("output", "two targets have the same output", hint)
         self._report.raise_if_any()
-        return Config(tuple(targets), frozenset(ignored))
+        return Config(tuple(targets), ignored, settings)
+
+    def _rules(self, table: dict[str, Any], key: str, command: str) -> frozenset[str]:
+        """The rule ids that a key lists, which must be those of the command."""
+        listed, known = self._strings(table, key), _RULES[command]
+        for rule in (rule for rule in listed if rule not in known):
+            owner = next((name for name, ids in _RULES.items() if rule in ids), None)
+            hint = owner and f"that is a rule of [tool.fbsgen.{owner}]"
+            hint = hint or self._report.suggest(rule, known)
+            self._error(rule, f"unknown rule '{rule}'", hint)
+        return frozenset(listed)
 
     def _parse(self) -> dict[str, Any]:
         try:

@@ -118,10 +118,11 @@ def test_flags_of_flatc():
 
 def test_config_keys():
     keys = {*config._TOP_KEYS, *(f"breaking.{key}" for key in config._BREAKING_KEYS)}
+    keys |= {f"lint.{key}" for key in config._LINT_KEYS}
     listed = re.findall(
         r"^\| `([\w.]+)` \|", section("configuration", "Keys"), re.MULTILINE
     )
-    assert sorted(listed) == sorted(keys - {"breaking"})
+    assert sorted(listed) == sorted(keys - {"breaking", "lint"})
 
 
 def test_names_of_fbsgen():

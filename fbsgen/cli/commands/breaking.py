@@ -6,10 +6,12 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from fbsgen.cli.common import arguments
-from fbsgen.diagnostics import PRINTERS, printable
+from fbsgen.cli.common.findings import add_format, print_findings
+from fbsgen.diagnostics import Diagnostic, printable
 from fbsgen.frontend.paths import absolute
 
 if TYPE_CHECKING:
@@ -30,24 +32,34 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--source", action="store_true", help="also fail when only Python code breaks"
     )
-    parser.add_argument("--format", choices=PRINTERS, default="text")
+    add_format(parser)
 
 
 def run(options: Namespace) -> int:
+    return print_findings(_find, options)
+
+
+def _find(options: Namespace) -> list[Diagnostic]:
     from fbsgen.breaking.comparison import compare
     from fbsgen.cli.common.targets import chosen_config, chosen_targets
+    from fbsgen.lint.rules import WAIVABLE
     from fbsgen.project.sharing import check_extern_folders
+    from fbsgen.waivers import Waivers
 
     targets = chosen_targets(options)
     for target in targets:
         check_extern_folders(target)
     ignored = chosen_config(options).ignored_rules
-    found = compare(*_versions(options.against, targets))
+    old, new = _versions(options.against, targets)
+    waivers_of = cache(partial(Waivers, known=WAIVABLE))
+    found = compare(old, new, waivers_of)
     findings = [item for item in found if item.rule and item.rule.id not in ignored]
     if options.source:
         findings = [replace(item, severity="error") for item in findings]
-    print(PRINTERS[options.format](findings), end="")
-    return int(any(item.severity == "error" for item in findings))
+    # A faulty waiver in the old version, or in another's file, is not the user's to mend.
+    chosen = [file for path, file in new.schema.files.items() if path in new.chosen]
+    faults = [fault for file in chosen for fault in waivers_of(file.span.source).faults]
+    return faults + findings
 
 
 def _versions(against: str, targets: list[Target]) -> tuple[Version, Version]:

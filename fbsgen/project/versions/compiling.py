@@ -15,16 +15,19 @@ def version_of(targets: Sequence[Target]) -> Version:
     files: dict[Path, ir.File] = {}
     sources: dict[Path, PurePosixPath] = {}
     own: set[Path] = set()
+    chosen: set[Path] = set()
     for target in targets:
+        paths = target.own_schemas()
+        chosen.update(paths)
         schema = compile_files(
-            target.own_schemas(), target.search_path, target.folders, target.provider
+            paths, target.search_path, target.folders, target.provider
         )
         files.update(schema.files)
         roots = Roots(target.root_folders(), target.include)
         for path, source in sources_below(schema, roots).items():
             sources[path] = target.extern_source(path) or source
         own.update(path for path in schema.files if not target.extern_source(path))
-    return Version(files, sources, extern=files.keys() - own)
+    return Version(files, sources, extern=files.keys() - own, chosen=chosen)
 
 
 def with_settings_of(todays: Sequence[Target], old: Target) -> Target:

@@ -1,0 +1,1 @@
+"""Finds hazards in schemas that compile. Internal; `checking.py` is the way in."""

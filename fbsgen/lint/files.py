@@ -1,0 +1,199 @@
+"""What the rules look at: the files of one target, and what each of them uses."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from fbsgen import ir
+from fbsgen.diagnostics import Span
+from fbsgen.frontend import syntax
+from fbsgen.frontend.attributes import BUILT_IN_ATTRIBUTES
+from fbsgen.frontend.compiler import Analysis
+from fbsgen.frontend.scope import outward
+
+# A file's name and text. To the compiler, two files that agree in both are one file.
+Identity = tuple[str, str]
+
+
+class Hazard(NamedTuple):
+    """What a rule's function yields."""
+
+    span: Span
+    message: str
+    remedy: str
+
+
+@dataclass(frozen=True)
+class Use:
+    """A place where a file needs a type or an attribute from another file."""
+
+    span: Span
+    # Such as "the type 'game.Item'".
+    what: str
+    # The files that declare it. Only an attribute can have several.
+    providers: tuple[Identity, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class LintFile:
+    model: ir.File
+    tree: syntax.File
+    # The file that each include statement names. Empty if one of them was not found.
+    includes: dict[syntax.Name, Identity]
+    type_uses: list[Use]
+    # The names that the compiler did not find, each with the namespace of its use.
+    unknown_types: list[tuple[syntax.Name, str]]
+    has_faults: bool
+
+    @property
+    def identity(self) -> Identity:
+        return self.model.path.name, self.tree.source.text
+
+    @property
+    def declarations(self) -> tuple[ir.Declaration, ...]:
+        return *self.model.types, *self.model.services
+
+
+class FileSet:
+    """The files that are generated together, with all that they include."""
+
+    def __init__(self) -> None:
+        self.files: dict[Path, LintFile] = {}
+
+    def add(self, analysis: Analysis) -> None:
+        """Take in a file and its includes. All must be added before any is looked at."""
+        faults = {(item.file, item.span) for item in analysis.diagnostics}
+        faulty_files = {name for name, _ in faults}
+        faulty_spans = {span for _, span in faults}
+        for path, tree in analysis.trees.items():
+            has_faults = tree.source.name in faulty_files
+            # A file that fails alone may compile within one that includes it.
+            known = self.files.get(path)
+            if known is None or (known.has_faults and not has_faults):
+                self.files[path] = LintFile(
+                    analysis.schema.files[path],
+                    tree,
+                    _includes(path, analysis),
+                    list(_type_uses(path, analysis)),
+                    list(_unknown_types(tree, faulty_spans, analysis)),
+                    has_faults,
+                )
+
+    @cached_property
+    def schema(self) -> ir.Schema:
+        return ir.Schema({path: file.model for path, file in self.files.items()})
+
+    @cached_property
+    def by_identity(self) -> dict[Identity, LintFile]:
+        return {file.identity: file for file in self.files.values()}
+
+    @cached_property
+    def uses(self) -> dict[LintFile, list[Use]]:
+        """All that each file needs from others, in reading order."""
+        return {
+            file: sorted(
+                (*file.type_uses, *self._unmet_uses(file), *self._attribute_uses(file)),
+                key=lambda use: use.span.start,
+            )
+            for file in self.files.values()
+        }
+
+    def _unmet_uses(self, file: LintFile) -> Iterator[Use]:
+        """The types that the compiler did not find, but that some file declares."""
+        for name, namespace in file.unknown_types:
+            for full_name in outward(namespace, name.text):
+                if provider := self._type_providers.get(full_name):
+                    yield Use(name.span, f"the type '{full_name}'", (provider,))
+                    break
+
+    def _attribute_uses(self, file: LintFile) -> Iterator[Use]:
+        declared = set(BUILT_IN_ATTRIBUTES)
+        for statement in file.tree.statements:
+            if isinstance(statement, syntax.Directive):
+                if statement.keyword == "attribute":
+                    declared.add(statement.argument.text)
+                continue
+            for item in (statement, *_parts_of(statement)):
+                for name in (attribute.name for attribute in item.attributes):
+                    providers = self._attribute_providers.get(name.text)
+                    if providers and name.text not in declared:
+                        declared.add(name.text)
+                        yield Use(name.span, f"the attribute '{name.text}'", providers)
+
+    @cached_property
+    def _type_providers(self) -> dict[str, Identity]:
+        files = (self.files[path] for path in sorted(self.files, reverse=True))
+        return {t.full_name: file.identity for file in files for t in file.model.types}
+
+    @cached_property
+    def _attribute_providers(self) -> dict[str, tuple[Identity, ...]]:
+        providers = defaultdict(list)
+        for path in sorted(self.files):
+            for name in self.files[path].tree.arguments_of("attribute"):
+                providers[name.text].append(self.files[path].identity)
+        return {name: tuple(files) for name, files in providers.items()}
+
+
+def _parts_of(item: syntax.Item) -> tuple[syntax.Item, ...]:
+    """A declaration's fields, members or calls."""
+    if isinstance(item, syntax.Compound):
+        return item.fields
+    if isinstance(item, syntax.Enum):
+        return item.members
+    return item.calls if isinstance(item, syntax.Service) else ()
+
+
+def _identity(path: Path, analysis: Analysis) -> Identity:
+    return path.name, analysis.trees[path].source.text
+
+
+def _includes(path: Path, analysis: Analysis) -> dict[syntax.Name, Identity]:
+    names = analysis.trees[path].arguments_of("include")
+    found = [_identity(included, analysis) for included in analysis.unit.includes[path]]
+    return dict(zip(names, found, strict=True)) if len(names) == len(found) else {}
+
+
+def _type_uses(path: Path, analysis: Analysis) -> Iterator[Use]:
+    symbols = analysis.symbols
+    for node in syntax.walk(analysis.trees[path].statements):
+        if isinstance(node, syntax.Field) and node in symbols.nested_roots:
+            node = symbols.nested_roots[node]
+        if isinstance(node, syntax.Name) and node in symbols.targets:
+            targets = [symbols.targets[node]]
+        elif isinstance(node, syntax.Literal):
+            # Even an integer's default may name an enum, as "Color.Red".
+            targets = [value.enum for value in symbols.named_values.get(node, ())]
+        else:
+            continue
+        for target in targets:
+            if target.file != path:
+                provider = _identity(target.file, analysis)
+                yield Use(node.span, f"the type '{target.full_name}'", (provider,))
+
+
+def _unknown_types(
+    tree: syntax.File, faulty_spans: set[Span | None], analysis: Analysis
+) -> Iterator[tuple[syntax.Name, str]]:
+    namespace = ""
+    for statement in tree.statements if faulty_spans else ():
+        if isinstance(statement, syntax.Directive) and statement.keyword == "namespace":
+            namespace = statement.argument.text
+        for name in _type_names(statement):
+            if name.span in faulty_spans and name not in analysis.targets:
+                yield name, namespace
+
+
+def _type_names(statement: syntax.Statement) -> Iterator[syntax.Name]:
+    if isinstance(statement, syntax.Compound):
+        yield from (syntax.element_of(field.type) for field in statement.fields)
+    elif isinstance(statement, syntax.Service):
+        for call in statement.calls:
+            yield from (call.request, call.response)
+    elif isinstance(statement, syntax.Enum):
+        if statement.is_union:
+            yield from (syntax.element_of(m.type or m.name) for m in statement.members)
+    elif statement.keyword == "root_type":
+        yield statement.argument
