@@ -16,3 +16,12 @@ repos:
         always_run: true
         pass_filenames: false
         stages: [pre-commit, pre-merge-commit, pre-push, manual]
+      # Without `--hook`, so that it also takes the schemas that the config does not name.
+      - id: fbsgen-fmt
+        name: fbsgen fmt
+        entry: .venv/bin/fbsgen fmt
+        language: system
+        files: '\.fbs$'
+        exclude: ^tests/data/
+        require_serial: true
+        stages: [pre-commit, pre-merge-commit, manual]

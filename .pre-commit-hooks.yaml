@@ -1,5 +1,6 @@
 # pre-commit has no file type for .fbs, so `files` goes by name. It also never lists
-# a deleted file, and an included one may have any name, so each hook always runs.
+# a deleted file, and an included one may have any name, so the hooks that
+# look at a whole project always run.
 # Without `stages`, a hook also runs after a checkout, on a commit message, and so on.
 - id: fbsgen
   name: fbsgen
@@ -32,4 +33,16 @@
   always_run: true
   pass_filenames: false
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0
+
+# Formatting concerns one file at a time, so this hook alone takes the staged files.
+# `--hook` passes over those that the config leaves out, such as vendored ones.
+- id: fbsgen-fmt
+  name: fbsgen fmt
+  description: Format the staged schemas, and fail if that changed any.
+  entry: fbsgen fmt --hook
+  language: python
+  files: '\.fbs$'
+  require_serial: true
+  stages: [pre-commit, pre-merge-commit, manual]
   minimum_pre_commit_version: 3.2.0

@@ -19,6 +19,8 @@ class Line:
     parts: list[tuple[Word | Comment, bool]] = field(default_factory=list)
     # The `//` comments on the next lines that carry on its trailing comment.
     continuation: list[Comment] = field(default_factory=list)
+    # Whether a block comment in it runs over several lines.
+    is_tall: bool = False
 
     @property
     def trailing(self) -> Comment | None:
@@ -84,6 +86,9 @@ class _Builder:
         above = self.lines[-1].trailing if self.lines else None
         if above is None or above.is_block:
             return False
+        # A tall line may end so far left that any comment would seem to be below it.
+        if self.lines[-1].is_tall:
+            return False
         return comment.column >= min(above.column, MAX_COLUMN)
 
     def _new_line(
@@ -99,4 +104,5 @@ class _Builder:
 
     def _append(self, part: Word | Comment, after_space: bool) -> None:
         self.lines[-1].parts.append((part, after_space))
+        self.lines[-1].is_tall |= "\n" in part.text
         self._last = part

@@ -59,7 +59,7 @@ class _Matcher(difflib.SequenceMatcher[bytes]):
     """
 
     def __init__(self, old: Sequence[bytes], new: Sequence[bytes]) -> None:
-        super().__init__()
+        super().__init__(None, old, new)
         self._old, self._new = old, new
 
     def get_matching_blocks(self) -> list[difflib.Match]:

@@ -50,7 +50,7 @@ def test_output_does_not_depend_on_the_hash_seed(tmp_path):
 )
 def test_file_as_people_save_it(write, save):
     text = (REPOSITORY / "schemas/monster.fbs").read_text()
-    text = text[text.index("/// A point") :].replace("color:Color = Blue;", "")
+    text = text[text.index("/// A point") :].replace("color: Color = Blue;", "")
     write({"clean/m.fbs": text, "saved/m.fbs": save(text)})
     fbsgen.generate("clean", "clean/out")
     fbsgen.generate("saved", "saved/out")

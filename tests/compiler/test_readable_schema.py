@@ -11,6 +11,7 @@ from fbsgen import ir
 from fbsgen.codegen.bfbs import binary_schema
 from fbsgen.codegen.fbs.generator import readable_schema
 from fbsgen.diagnostics import SchemaError
+from fbsgen.formatting import format_schema
 from fbsgen.frontend.compiler import compile_files
 from fbsgen.ir.facts import schema_facts
 from fbsgen.reflection import reflection
@@ -74,7 +75,9 @@ def as_flatc_sees(flatc, path, include=()):
 def assert_same_to_flatc(flatc, folder, path, include=()):
     schema, entry = entered(path, include)
     exported = folder / "exported.fbs"
-    exported.write_bytes(readable_schema(schema, entry).encode())
+    text = readable_schema(schema, entry)
+    assert format_schema(text, exported) == text
+    exported.write_bytes(text.encode())
     assert schema_facts(*entered(exported)) == schema_facts(schema, entry)
     assert as_flatc_sees(flatc, exported) == as_flatc_sees(flatc, path, include)
 

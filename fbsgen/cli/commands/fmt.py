@@ -7,7 +7,13 @@ from pathlib import Path
 
 from fbsgen.cli.common import arguments
 from fbsgen.cli.common.files import STANDARD_STREAM, input_name, open_input
-from fbsgen.diagnostics import SchemaError, file_error, printable, saved_text
+from fbsgen.diagnostics import (
+    BYTE_ORDER_MARK,
+    SchemaError,
+    file_error,
+    printable,
+    saved_text,
+)
 from fbsgen.frontend.limits import MAX_FILE_BYTES
 from fbsgen.frontend.paths import absolute, display_name, is_binary_schema
 from fbsgen.frontend.provider import DISK, read_at_most, read_file
@@ -114,7 +120,8 @@ def _show_change(path: Path, old: bytes, new: bytes, as_patch: bool) -> None:
 def _for_stdout(data: bytes) -> bytes:
     """A file's bytes as they are, or in UTF-8 if they go to a terminal."""
     if sys.stdout.isatty():
-        return saved_text(data).encode(errors="surrogateescape")
+        text = saved_text(data).removeprefix(BYTE_ORDER_MARK)
+        return text.encode(errors="surrogateescape")
     return data
 
 
