@@ -25,3 +25,10 @@ repos:
         exclude: ^tests/data/
         require_serial: true
         stages: [pre-commit, pre-merge-commit, manual]
+      - id: fbsgen-lint
+        name: fbsgen lint
+        entry: .venv/bin/fbsgen lint schemas benchmarks fbsgen/reflection
+        language: system
+        always_run: true
+        pass_filenames: false
+        stages: [pre-commit, pre-merge-commit, pre-push, manual]

@@ -46,3 +46,15 @@
   require_serial: true
   stages: [pre-commit, pre-merge-commit, manual]
   minimum_pre_commit_version: 3.2.0
+
+# A change to one file can cause a finding in another, so this takes the whole project.
+- id: fbsgen-lint
+  name: fbsgen lint
+  description: Fail if the configured schemas hold a hazard that is not waived.
+  entry: fbsgen lint
+  language: python
+  files: '\.b?fbs$|(^|/)pyproject\.toml$'
+  always_run: true
+  pass_filenames: false
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0

@@ -106,6 +106,8 @@ def test_pre_commit(write, tmp_path_factory, monkeypatch):
 
     refusing, output = commit()
     assert "fbsgen" in refusing and "created: app/wire/monster.py" in output
+    assert "fbsgen-fmt" in refusing and "formatted: schemas/monster.fbs" in output
+    git("add", "schemas")
     refusing, output = commit(add=False)
     assert refusing == ["fbsgen", "fbsgen-check"] and "not added to git" in output
     assert commit()[0] == []
@@ -128,9 +130,20 @@ def test_pre_commit(write, tmp_path_factory, monkeypatch):
     )
     assert commit()[0] == ["fbsgen"] and commit()[0] == []
 
+    # The vendored file is not among the config's schemas, so both hooks pass over it.
+    untidy = "table lower{}"
+    write({"schemas/new.fbs": untidy, "third party/vendored.fbs": untidy})
+    refusing, output = commit()
+    assert refusing[:2] == ["fbsgen-fmt", "fbsgen-lint"] and "[type-case]" in output
+    assert Path("schemas/new.fbs").read_text() == "table lower {}\n"
+    assert Path("third party/vendored.fbs").read_text() == untidy
+    assert "vendored" not in output
+    git("add", "--all")
+    git("reset", "--hard")
+
     write({"third party/base.inc": "table Base { a:itn; }"})
     refusing, output = commit()
-    assert len(refusing) == 3 and "base.inc:1:16: error: unknown type 'itn'" in output
+    assert len(refusing) == 4 and "base.inc:1:16: error: unknown type 'itn'" in output
     assert not git("diff")
 
     write({"third party/base.inc": "table Base { added:int; a:int; }"})

@@ -125,6 +125,7 @@ def test_push(project, write, tmp_path_factory):
     assert re.findall(r"(?m)^(fbsgen[ a-z-]*)\.\.", output) == [
         "fbsgen --check",
         "fbsgen breaking",
+        "fbsgen lint",
     ]
 
 
