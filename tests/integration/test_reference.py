@@ -110,7 +110,7 @@ def test_each_flag_stands_once(command):
 
 
 def test_flags_of_flatc():
-    words = {word for span in quoted(page("replacing-flatc")) for word in span.split()}
+    words = {word for span in quoted(page("flatc-flags")) for word in span.split()}
     wanted = flags(commands()["flatc"]) - set(documented_flags("flatc"))
     # The other spellings of a toggle go with the toggle.
     assert {re.sub("=.*", "", flag) for flag in wanted} - words == set()
