@@ -1,6 +1,6 @@
 """Decides which files of an output folder still belong to other runs.
 
-docs/guides/checked-in-output.md has the rules, under "Several runs, one folder".
+docs/reference/output-folder.md has the rules, under "Several runs, one folder".
 "Our" run is the one that is being planned.
 """
 
