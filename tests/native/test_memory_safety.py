@@ -51,14 +51,47 @@ def test_bytes_that_change_under_open_readers(main):
     assert errors and all(errors), "every error has a message"
 
 
+def converted_row(storage, name, values):
+    """The buffer for a `Root` with one converted column, or None if it is declined."""
+    native, buffers = every_kind().native, []
+    kinds, root = native.module("fbs_support.columns.converted"), native.main.Root
+    columns = {root._descriptor.field(name): kinds.Column(values, None)}
+    batch = mock.Mock(tables=kinds.Tables(columns, 1))
+    batch.written_so_far.return_value = storage
+    batch.write_all.return_value = b"", []
+    root._codec.to_buffers(batch, False, buffers)
+    return buffers[0] if buffers else None
+
+
 def test_tables_that_are_copied_out_of_damaged_bytes(main):
-    data, rng, copy = full_buffer(), random.Random(0), main.Root._codec.to_buffers
-    root = np.array([main.Root.from_bytes(data)._pos])
-    assert copy(data + bytes(8), root, False) == [data]
-    kinds = {outcome(copy, corrupted(rng, data), root, True)[0] for _ in range(200)}
-    assert {"returned", "VerificationError"} <= kinds
-    for position in (-(2**63), -1, len(data), 2**63 - 1):
-        assert outcome(copy, data, np.array([position]), False)[0] != "returned"
+    written = every_kind().native.module("fbs_support.columns.converted").Written
+    data, rng = full_buffer(), random.Random(0)
+    node = main.Root.from_bytes(data).node
+    nodes = written(np.array([len(data) - node._pos]))
+    assert main.Root.verify(converted_row(data, "node", nodes)).node == node
+    copies = [converted_row(corrupted(rng, data), "node", nodes) for _ in range(200)]
+    assert any(copies) and not all(copies)
+    for offset in (-(2**63), -1, 0, len(data) + 1, 2**63 - 1):
+        assert converted_row(data, "node", written(np.array([offset]))) is None
+
+
+def test_converted_columns_whose_indexes_are_out_of_range(main):
+    kinds = every_kind().native.module("fbs_support.columns.converted")
+
+    def texts(*bounds):
+        return kinds.Runs(None, np.frombuffer(b"abc", "u1"), np.array(bounds))
+
+    assert main.Root.verify(converted_row(b"", "text", texts(1, 3))).text == "bc"
+    for name, values in [
+        ("text", texts(0, 4)),
+        ("text", texts(-1, 2)),
+        ("text", texts(2, 1)),
+        ("text", texts(0)),
+        ("text", kinds.Picked(texts(0, 3), np.array([1]))),
+        ("texts", kinds.Lists(None, texts(0, 3), np.array([0, 2]))),
+        ("large", np.zeros(1, "u4")),
+    ]:
+        assert converted_row(b"", name, values) is None
 
 
 @pytest.mark.parametrize("verify", [True, False])

@@ -15,7 +15,11 @@ from cpython.buffer cimport (
     PyBuffer_Release,
     PyObject_GetBuffer,
 )
-from cpython.bytearray cimport PyByteArray_FromStringAndSize
+from cpython.bytearray cimport (
+    PyByteArray_AS_STRING,
+    PyByteArray_FromStringAndSize,
+    PyByteArray_Resize,
+)
 from cpython.bytes cimport (
     PyBytes_AS_STRING,
     PyBytes_FromStringAndSize,
@@ -91,6 +95,8 @@ include "offsets.pyx"
 include "inline.pyx"
 include "pack.pyx"
 include "unions.pyx"
+include "layouts.pyx"
+include "transplant.pyx"
 include "to_buffers.pyx"
 include "steps.pyx"
 include "json_plans.pyx"

@@ -104,9 +104,9 @@ cdef class Codec(Compound):
         return write_buffer(self, obj, size_prefixed, force_defaults, True)
 
     @declinable
-    def to_buffers(self, data, positions, size_prefixed):
+    def to_buffers(self, batch, size_prefixed, output):
         self.planned_table()
-        return copy_to_buffers(self, data, positions, size_prefixed)
+        return append_buffers(self, batch, size_prefixed, output)
 
     @declinable
     def reader_of(self, obj):

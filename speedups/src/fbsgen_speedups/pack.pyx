@@ -117,7 +117,7 @@ cdef inline int64_t write_fields(
         memset(vtable + 2, 0, 2 * compound.slot_count)
     while step < last:
         value = values[step.index]
-        after = used + padding_for(used, step.alignment) + step.size
+        after = offset_after(step, used)
         if usual_bits(step, <object>value, &bits):
             bits <<= step.shift
             kept = -((bits != step.default_bits) | step.is_always_stored | force)
@@ -146,6 +146,11 @@ cdef inline int64_t write_fields(
     return end_table(writer, start, vtable, compound.slot_count)
 
 
+cdef inline int64_t offset_after(const Step* step, int64_t used) noexcept:
+    """The offset that a field gets if it is written when `used` bytes are."""
+    return used + padding_for(used, step.alignment) + step.size
+
+
 cdef inline int place_struct(FieldPlan field, PyObject* value, uint8_t* out) except -1:
     """Say whether there is a struct to store, and store it."""
     if value == <PyObject*>None:
@@ -171,9 +176,19 @@ cdef inline int64_t end_table(
     Writer writer, int64_t start, uint16_t* vtable, Py_ssize_t slot_count
 ) except -1:
     """`vtable` has each field's distance from `start`, or 0."""
-    cdef uint16_t* entries = vtable + 2
     writer.take(4, 4, 0)
-    cdef int64_t table = writer.used, size = table - start
+    cdef int64_t table = writer.used
+    cdef uint32_t hash = finish_vtable(vtable, slot_count, table - start)
+    writer.reserve(vtable[0])
+    writer.link_vtable(vtable, hash)
+    return table
+
+
+cdef inline int64_t finish_vtable(
+    uint16_t* vtable, Py_ssize_t slot_count, int64_t size
+) except -1:
+    """Make a vtable of the distances in it, for a table of `size`. Return its hash."""
+    cdef uint16_t* entries = vtable + 2
     if size > 0xFFFF:
         decline()
     while slot_count and not entries[slot_count - 1]:
@@ -183,9 +198,7 @@ cdef inline int64_t end_table(
     for index in range(slot_count):
         hash = hash * 257 + entries[index]
         entries[index] = (size - entries[index]) * (entries[index] != 0)
-    writer.reserve(vtable[0])
-    writer.link_vtable(vtable, hash)
-    return table
+    return hash
 
 
 cdef inline int64_t write_child(Writer writer, FieldPlan field, value) except -1:
@@ -344,7 +357,7 @@ cdef bytes nested_buffer(Compound compound, obj, int depth):
     return writer.take_bytes()
 
 
-cdef int write_header(
+cdef inline int write_header(
     Writer writer, Compound compound, int64_t root, bint prefixed
 ) except -1:
     """The size prefix if wanted, the root's offset and the file identifier."""
@@ -354,7 +367,8 @@ cdef int write_header(
     if prefix:
         store_bits(front, prefix, writer.used - prefix)
     store32(front + prefix, writer.used - prefix - root)
-    memcpy(front + prefix + 4, <const char*>compound.identifier, size - prefix - 4)
+    if size > prefix + 4:
+        memcpy(front + prefix + 4, <const char*>compound.identifier, size - prefix - 4)
     return 0
 
 

@@ -1,201 +1,440 @@
-# Copies each of many tables out of one buffer, into a buffer of its own.
+# Writes each row of converted columns as a buffer of its own.
 #
-# The tables are ones that the support has just written from columns. So they hold
-# nothing that the schema lacks, their keyed vectors are sorted, and their defaults are
-# left out already. Each function that copies something returns its new offset.
+# `columns/converted.py` of the support explains the series of values that columns become.
+# Each kind has a class here. Their arrays may lie in the caller's memory, which another
+# thread can change, so every index is loaded once and checked.
 
 cdef enum:
-    FIRST_COPY_SIZE = 2048
+    FIRST_ROW_SIZE = 2048
+    SMALL_VALUE = 16
+    # A series of tables remembers up to 2 to the power of this many layouts.
+    LAYOUT_BITS = 8
+    # A layout's key has a bit for each column with gaps. Its other bits are for the
+    # distance from an aligned offset, and for marking the key as used.
+    MAX_KEY_COLUMNS = 48
 
 
-cdef list copy_to_buffers(Compound compound, data, positions, bint prefixed):
-    """`positions` is an array of 64-bit integers, which has an item for each table.
-
-    Scalars are read as whole words, so `data` should end in eight spare bytes.
-    """
-    cdef uint8_t memory[FIRST_COPY_SIZE]
-    cdef int prefix
-    cdef Source source = open_source(data, 0, False, &prefix)
-    cdef Source places = source_of_view(byte_view(positions))
-    cdef int64_t row, pos, count = places.span.size // 8
-    cdef Writer writer = new_writer(memory, FIRST_COPY_SIZE)
-    cdef list buffers = reserved_list(count)
-    for row in range(count):
-        pos = <int64_t>load64(places.span.data + 8 * row)
-        root = copy_table(writer, compound, source.span, pos)
-        write_header(writer, compound, root, prefixed)
-        append_item(buffers, written_bytes(writer))
-        writer.start_over()
-    return buffers
-
-
-cdef int64_t copy_table(
-    Writer writer, Compound compound, Span span, int64_t pos
-) except -1:
-    cdef uint64_t few_cells[FEW]
-    cdef uint16_t few_entries[FEW + 2]
-    cdef uint64_t* cells = few_cells
-    cdef uint16_t* vtable = few_entries
-    cdef Table table
-    planned(compound)
-    open_vtable(span, pos, compound.slot_count, &table)
-    writer.depth += 1
-    check_depth(writer.depth)
+cdef int64_t append_buffers(Compound compound, batch, bint prefixed, output) except -1:
+    """Add each row to a list or a bytearray, and return how many bytes that was."""
+    cdef uint8_t memory[FIRST_ROW_SIZE]
+    cdef Borrowed written = borrowed(batch.written_so_far(), PyBUF_SIMPLE)
+    cdef TableSeries tables = TableSeries(batch.tables, None, compound, written)
+    cdef Writer writer = new_writer(memory, FIRST_ROW_SIZE)
+    cdef int64_t row, size = 0, length_before = len(output)
     try:
-        if compound.slot_count > FEW:
-            cells = <uint64_t*>scratch(NULL, 0, 10 * compound.slot_count + 4)
-            vtable = <uint16_t*>(cells + compound.slot_count)
-        copy_children(writer, compound, span, &table, cells)
-        return copy_fields(writer, compound, span, &table, cells, vtable)
-    finally:
-        writer.depth -= 1
-        drop_scratch(cells, few_cells)
+        for row in range(tables.count):
+            write_header(writer, compound, tables.write(writer, row), prefixed)
+            append_written(writer, output)
+            size += writer.used
+            writer.start_over()
+    except Declined:
+        del output[length_before:]
+        raise
+    return size
 
 
-cdef inline int copy_children(
-    Writer writer, Compound compound, Span span, Table* table, uint64_t* cells
-) except -1:
-    """Fill in, by slot, the offset of each child or 0."""
-    cdef FieldPlan field
-    cdef int64_t at, tag_pos
-    for index in range(len(compound.children)):
-        field = <FieldPlan>compound.children[index]
-        at = field_position(table, field.slot)
-        if field.element != UNION:
-            cells[field.slot] = copy_child(writer, field, span, at, 0) if at else 0
-            continue
-        cells[field.slot - 1] = cells[field.slot] = 0
-        if not at:
-            continue
-        tag_pos = field_position(table, field.slot - 1)
-        if field.shape == VECTOR:
-            tag_pos = copy_tags(writer, field, span, table, cells + field.slot - 1)
-        cells[field.slot] = copy_child(writer, field, span, at, tag_pos)
+cdef inline int append_written(Writer writer, output) except -1:
+    if type(output) is list:
+        return append_item(<list>output, written_bytes(writer))
+    cdef Py_ssize_t length = len(<bytearray?>output)
+    PyByteArray_Resize(output, length + writer.used)
+    memcpy(PyByteArray_AS_STRING(output) + length, writer.front(), writer.used)
     return 0
 
 
-cdef int64_t copy_tags(
-    Writer writer, FieldPlan field, Span span, Table* table, uint64_t* cell
-) except -1:
-    """Copy a union's vector of tags, and return where its first tag was."""
-    cdef Run tags, values
-    find_union_vector(field, span, table, &tags, &values)
-    cell[0] = copy_inline_vector(writer, field.tag_field, span, tags)
-    return tags.start
+@cython.no_gc
+@cython.internal
+cdef class Series:
+    """Values that are stored behind an offset.
+
+    The arguments of each subclass are those of `series_of`.
+    """
+
+    cdef int64_t count
+    cdef FieldPlan field
+    cdef Compound compound
+    # Keeps the arrays in place that the spans of a subclass point into.
+    cdef list arrays
+
+    def __cinit__(self, values, FieldPlan field, Compound compound, Borrowed written):
+        self.field, self.compound, self.arrays = field, compound, []
+
+    cdef Span borrow(self, array) except *:
+        if not array.flags.c_contiguous:
+            array = array.copy()
+        cdef Borrowed kept = borrowed(array, PyBUF_SIMPLE)
+        self.arrays.append(kept)
+        return kept.span()
+
+    cdef const uint8_t* borrow_items(self, array, int64_t size) except? NULL:
+        """An array that must have an item of `size` bytes for each value."""
+        cdef Span span = self.borrow(array)
+        if span.size != self.count * size:
+            decline()
+        return span.data
+
+    cdef int64_t write(self, Writer writer, int64_t index) except -1:
+        """Write one value, and return its offset. The index must be below `count`."""
+        raise NotImplementedError
 
 
-cdef inline int64_t copy_fields(
-    Writer writer,
-    Compound compound,
-    Span span,
-    Table* table,
-    uint64_t* cells,
-    uint16_t* vtable,
+cdef Series series_of(values, FieldPlan field, Compound compound, Borrowed written):
+    """The values of a field, or the elements of a vector, or a member of a union.
+
+    `compound` is their table or struct, if they have one. `written` has the bytes of
+    the builder that the columns were converted with.
+    """
+    check_stack()
+    return SERIES[type(values).__name__](values, field, compound, written)
+
+
+cdef inline int64_t index_at(
+    const uint8_t* indexes, int64_t place, int64_t count
 ) except -1:
-    """The table itself, laid out as `write_fields` does it."""
-    cdef const Step* step = compound.steps
-    cdef const Step* last = step + compound.field_count
-    cdef uint64_t bits
-    # `kept` has all bits set if the field is stored, and else none.
-    cdef int64_t at, after, kept, alignments = 0
-    writer.reserve(compound.size)
-    cdef int64_t start = writer.used, used = start, pos = table.pos
-    cdef uint8_t* end = writer.end
-    memset(end - start - compound.size, 0, compound.size)
-    if compound.has_gaps:
-        memset(vtable + 2, 0, 2 * compound.slot_count)
-    while step < last:
-        at = 0
-        if step.slot < table.entry_count:
-            at = load16(table.entries + 2 * step.slot)
-        kept = -<int64_t>(at != 0)
-        after = used + padding_for(used, step.alignment) + step.size
-        if step.action == PUT_OTHER:
-            if at:
-                memcpy(end - after, bytes_at(span, pos + at, step.size), step.size)
+    """An item of an array of 64-bit indexes, which must be below `count`."""
+    cdef uint64_t index = load64(indexes + 8 * place)
+    return index if index < <uint64_t>count else decline()
+
+
+cdef inline int run_at(
+    const uint8_t* bounds, int64_t place, int64_t count, Run* run
+) except -1:
+    """Which of `count` elements belong to one string or vector."""
+    cdef int64_t end = index_at(bounds, place + 1, count + 1)
+    run.start = index_at(bounds, place, end + 1)
+    run.count = end - run.start
+    return 0
+
+
+cdef struct TableColumn:
+    int slot, size
+    # A byte for each row, which is not 0 if the field is absent. NULL if it never is.
+    const uint8_t* gaps
+    # An inline field has `values`. Any other has a Series, and notes the offset of what
+    # that wrote for the current row.
+    const uint8_t* values
+    PyObject* series
+    int64_t offset
+
+
+cdef struct KnownLayout:
+    # 0 marks a free entry.
+    uint64_t key
+    TableLayout layout
+
+
+@cython.final
+@cython.no_gc
+@cython.internal
+cdef class TableSeries(Series):
+    # The columns of children come first, in the order in which they are written.
+    cdef TableColumn* columns
+    cdef int column_count, child_count
+    cdef list children
+    # The `gaps` of the columns that have any.
+    cdef const uint8_t** gaps
+    cdef int gap_count
+    # Layouts by a hash of their key. A new one takes the place of an old one.
+    cdef KnownLayout* layouts
+    cdef uint16_t* vtables
+    cdef uint64_t layout_mask
+
+    def __cinit__(self, values, _, Compound compound not None, Borrowed written):
+        cdef FieldPlan field
+        planned(compound)
+        if compound.is_struct:
+            decline()
+        self.count, self.children = values.rows, []
+        room = compound.field_count + 1
+        self.columns = <TableColumn*>scratch(NULL, 0, room * sizeof(TableColumn))
+        self.gaps = <const uint8_t**>scratch(NULL, 0, room * sizeof(uint8_t*))
+        columns = values.columns
+        for is_inline in (False, True):
+            for field in compound.fields:
+                if field.is_inline == is_inline and field.descriptor in columns:
+                    self.add_column(field, columns[field.descriptor], written)
+        self.make_room_for_layouts()
+
+    def __dealloc__(self):
+        PyMem_Free(self.columns)
+        PyMem_Free(self.gaps)
+        PyMem_Free(self.layouts)
+        PyMem_Free(self.vtables)
+
+    cdef int add_column(self, FieldPlan field, given, Borrowed written) except -1:
+        cdef TableColumn column = TableColumn(
+            field.slot, field.size, NULL, NULL, NULL, 0
+        )
+        cdef Series series
+        if given.gaps is not None:
+            column.gaps = self.borrow_items(given.gaps, 1)
+            self.gaps[self.gap_count] = column.gaps
+            self.gap_count += 1
+        if field.is_inline:
+            column.values = self.borrow_items(given.values, field.size)
         else:
-            if step.action == PUT_OFFSET:
-                bits = after - cells[step.slot]
-            else:
-                # Fields are absent at random, so an absent one's place is read too.
-                bits = load64(bytes_at(span, pos + at, 8))
-            store_bits(end - after + step.size - 8, 8, bits << step.shift & kept)
-        used += (after - used) & kept
-        vtable[2 + step.slot] = <uint16_t>((used - start) & kept)
-        alignments |= step.alignment & kept
-        step += 1
-    writer.used = used
-    while alignments >= 2 * writer.alignment:
-        writer.alignment *= 2
-    return end_table(writer, start, vtable, compound.slot_count)
+            series = series_of(given.values, field, field.compound, written)
+            if series.count != self.count:
+                decline()
+            self.children.append(series)
+            column.series = <PyObject*>series
+            self.child_count += 1
+        self.columns[self.column_count] = column
+        self.column_count += 1
+        return 0
+
+    cdef int make_room_for_layouts(self) except -1:
+        # More entries than there can be keys make it rare for two keys to collide.
+        cdef int64_t index, count = 1 << min(self.gap_count + 5, LAYOUT_BITS)
+        cdef int64_t entries = self.compound.slot_count + 2
+        self.layouts = <KnownLayout*>scratch(NULL, 0, count * sizeof(KnownLayout))
+        self.vtables = <uint16_t*>scratch(NULL, 0, 2 * count * entries)
+        self.layout_mask = count - 1
+        for index in range(count):
+            self.layouts[index].key = 0
+            self.layouts[index].layout.vtable = self.vtables + index * entries
+        return 0
+
+    cdef int64_t write(self, Writer writer, int64_t row) except -1:
+        cdef TableColumn* column
+        cdef TableColumn* inline_columns = self.columns + self.child_count
+        cdef TableColumn* last = self.columns + self.column_count
+        cdef uint8_t unused[SMALL_VALUE]
+        cdef uint8_t* out
+        writer.depth += 1
+        check_depth(writer.depth)
+        column = self.columns
+        while column < inline_columns:
+            if column.gaps == NULL or not column.gaps[row]:
+                series = column.series
+                column.offset = (<Series>series).write(writer, row)
+            column += 1
+        writer.depth -= 1
+        cdef const TableLayout* layout = self.layout_for(row, writer.used)
+        cdef const uint16_t* places = layout.vtable + 2
+        cdef uint8_t* table = add_table(writer, layout)
+        column = self.columns
+        while column < inline_columns:
+            if places[column.slot]:
+                out = table + places[column.slot]
+                store_offset(writer, out, column.size, column.offset)
+            column += 1
+        while column < last:
+            place, size = places[column.slot], column.size
+            if size <= SMALL_VALUE:
+                # Fields are absent at random, and a copy that nobody reads costs less
+                # than a branch that the processor cannot predict.
+                out = either(place, table + place, unused)
+                copy_small_value(out, column.values + row * size, size)
+            elif place:
+                memcpy(table + place, column.values + row * size, size)
+            column += 1
+        return writer.end - table
+
+    cdef inline const TableLayout* layout_for(self, int64_t row, int64_t start) except NULL:
+        cdef uint64_t key = 1
+        cdef int index
+        for index in range(self.gap_count):
+            key = 2 * key + (self.gaps[index][row] != 0)
+        key = key * self.compound.alignment + (start & (self.compound.alignment - 1))
+        cdef KnownLayout* known = &self.layouts[
+            (key * 0x9E3779B97F4A7C15ULL >> 64 - LAYOUT_BITS) & self.layout_mask
+        ]
+        if known.key != key or self.gap_count > MAX_KEY_COLUMNS:
+            self.lay_out_row(row, start, &known.layout)
+            known.key = key
+        return &known.layout
+
+    cdef int lay_out_row(self, int64_t row, int64_t start, TableLayout* layout) except -1:
+        cdef TableColumn* column
+        memset(layout.vtable + 2, 0, 2 * self.compound.slot_count)
+        for index in range(self.column_count):
+            column = &self.columns[index]
+            layout.vtable[2 + column.slot] = column.gaps == NULL or not column.gaps[row]
+        return lay_out(self.compound, start, layout)
 
 
-cdef inline int64_t copy_child(
-    Writer writer, FieldPlan field, Span span, int64_t pos, int64_t tag_pos
-) except -1:
-    """What the offset at `pos` leads to. A union has its first tag at `tag_pos`."""
-    cdef Run run
-    if field.shape == SINGLE:
-        return copy_element(writer, field, span, pos, tag_pos)
-    find_vector(field, span, pos, &run)
-    if field.element == SCALAR or field.element == STRUCT:
-        return copy_inline_vector(writer, field, span, run)
-    return copy_offset_vector(writer, field, span, run, tag_pos)
+cdef inline uint8_t* either(bint first, uint8_t* one, uint8_t* other) noexcept:
+    """Choose an address without a branch."""
+    cdef size_t mask = -<size_t>(first != 0)
+    return <uint8_t*>(<size_t>one & mask | <size_t>other & ~mask)
 
 
-cdef inline int64_t copy_inline_vector(
-    Writer writer, FieldPlan field, Span span, Run run
-) except -1:
-    out = writer.take_vector(field, run.count)
-    memcpy(out, span.data + run.start, run.count * field.element_size)
-    return writer.used
+cdef inline void copy_small_value(
+    uint8_t* out, const uint8_t* value, int size
+) noexcept:
+    """Copy up to SMALL_VALUE bytes in one or two moves, which is faster than a call."""
+    if size == 8:
+        memcpy(out, value, 8)
+    elif size > 8:
+        memcpy(out, value, 8)
+        memcpy(out + size - 8, value + size - 8, 8)
+    elif size >= 4:
+        memcpy(out, value, 4)
+        memcpy(out + size - 4, value + size - 4, 4)
+    elif size >= 2:
+        memcpy(out, value, 2)
+        memcpy(out + size - 2, value + size - 2, 2)
+    else:
+        out[0] = value[0]
 
 
-cdef int64_t copy_offset_vector(
-    Writer writer, FieldPlan field, Span span, Run run, int64_t tag_pos
-) except -1:
-    cdef uint32_t few[FEW]
-    cdef int64_t index, pos
-    cdef int64_t tag_size = field.union.tags.size if field.element == UNION else 0
-    cdef uint32_t* offsets = <uint32_t*>scratch(few, sizeof(few), 4 * run.count)
-    try:
-        for index in range(run.count):
-            pos = run.start + 4 * index
-            offsets[index] = copy_element(writer, field, span, pos, tag_pos)
-            tag_pos += tag_size
-        return write_offsets(writer, field, offsets, run.count)
-    finally:
-        drop_scratch(offsets, few)
+@cython.final
+@cython.no_gc
+@cython.internal
+cdef class StructSeries(Series):
+    cdef Span structs
+
+    def __cinit__(self, values, _, Compound compound not None, written):
+        planned(compound)
+        self.structs = self.borrow(values.values)
+        self.count = self.structs.size // compound.size
+
+    cdef int64_t write(self, Writer writer, int64_t index) except -1:
+        pos = index * self.compound.size
+        return copy_struct(writer, self.compound, self.structs, pos)
 
 
-cdef int64_t copy_element(
-    Writer writer, FieldPlan field, Span span, int64_t pos, int64_t tag_pos
-) except -1:
-    """A string, a table or a union's value. NONE in a vector of unions gives 0."""
-    cdef Compound compound = field.compound
-    if field.element == UNION:
-        tag = tag_at(field.union, span, tag_pos)
-        if not tag and field.shape == VECTOR:
+@cython.final
+@cython.no_gc
+@cython.internal
+cdef class RunSeries(Series):
+    cdef Span elements
+    cdef const uint8_t* bounds
+    cdef int64_t element_count
+    cdef bint is_text, is_shared
+
+    def __cinit__(self, values, FieldPlan field not None, compound, written):
+        cdef Span bounds = self.borrow(values.bounds)
+        self.bounds, self.count = bounds.data, bounds.size // 8 - 1
+        self.is_text = field.element == STRING or field.element == UNION
+        self.is_shared = self.is_text and field.shared and field.shape == SINGLE
+        self.elements = self.borrow(values.elements)
+        self.element_count = self.elements.size
+        if not self.is_text:
+            self.element_count //= field.element_size
+
+    cdef int64_t write(self, Writer writer, int64_t index) except -1:
+        cdef Run run
+        run_at(self.bounds, index, self.element_count, &run)
+        if self.is_shared:
+            text = decode_shared_utf8(self.elements.data + run.start, run.count)
+            return write_shared(writer, text)
+        if self.is_text:
+            return copy_text(writer, self.elements, run)
+        run.start *= self.field.element_size
+        return copy_inline_vector(writer, self.field, self.elements, run)
+
+
+@cython.final
+@cython.no_gc
+@cython.internal
+cdef class ListSeries(Series):
+    cdef Series elements
+    cdef const uint8_t* bounds
+
+    def __cinit__(self, values, FieldPlan field not None, compound, written):
+        cdef Span bounds = self.borrow(values.bounds)
+        self.bounds, self.count = bounds.data, bounds.size // 8 - 1
+        self.elements = series_of(values.elements, field, compound, written)
+
+    cdef int64_t write(self, Writer writer, int64_t index) except -1:
+        cdef uint32_t few[FEW]
+        cdef int64_t place
+        cdef Run run
+        run_at(self.bounds, index, self.elements.count, &run)
+        cdef uint32_t* offsets = <uint32_t*>scratch(few, sizeof(few), 4 * run.count)
+        try:
+            for place in range(run.count):
+                offsets[place] = self.elements.write(writer, run.start + place)
+            return write_offsets(writer, self.field, offsets, run.count)
+        finally:
+            drop_scratch(offsets, few)
+
+
+@cython.final
+@cython.no_gc
+@cython.internal
+cdef class PickedSeries(Series):
+    cdef Series values
+    cdef const uint8_t* indexes
+
+    def __cinit__(self, values, field, compound, written):
+        self.count = len(values.indexes)
+        self.indexes = self.borrow_items(values.indexes, 8)
+        self.values = series_of(values.values, field, compound, written)
+
+    cdef int64_t write(self, Writer writer, int64_t index) except -1:
+        index = index_at(self.indexes, index, self.values.count)
+        return self.values.write(writer, index)
+
+
+@cython.final
+@cython.no_gc
+@cython.internal
+cdef class UnionSeries(Series):
+    cdef list members
+    cdef const uint8_t* choices
+    cdef const uint8_t* indexes
+
+    def __cinit__(self, values, FieldPlan field not None, _, written):
+        self.count = len(values.choices)
+        self.choices = self.borrow_items(values.choices, 8)
+        self.indexes = self.borrow_items(values.indexes, 8)
+        self.members = [
+            series_of(own, field, member_of(field.union, tag), written)
+            for tag, own in values.members
+        ]
+
+    cdef int64_t write(self, Writer writer, int64_t index) except -1:
+        if <int64_t>load64(self.choices + 8 * index) < 0:
             return 0
-        compound = member_of(field.union, tag)
-    pos = follow_element(field, span, pos)
-    if compound is None:
-        if field.shared and field.shape == SINGLE:
-            return write_shared(writer, text_at(span, pos))
-        return copy_text(writer, span, pos)
-    planned(compound)
-    if not compound.is_struct:
-        return copy_table(writer, compound, span, pos)
-    front = writer.take(compound.size, compound.alignment, 0)
-    memcpy(front, bytes_at(span, pos, compound.size), compound.size)
-    return writer.used
+        choice = index_at(self.choices, index, len(self.members))
+        cdef Series member = <Series>self.members[choice]
+        return member.write(writer, index_at(self.indexes, index, member.count))
 
 
-cdef inline int64_t copy_text(Writer writer, Span span, int64_t pos) except -1:
-    cdef Run run
-    find_text(span, pos, &run)
-    cdef uint8_t* front = writer.take(run.count + 1, 4, 4)
-    store32(front, run.count)
-    memcpy(front + 4, span.data + run.start, run.count)
-    front[4 + run.count] = 0
-    return writer.used
+@cython.final
+@cython.no_gc
+@cython.internal
+cdef class WrittenSeries(Series):
+    cdef Borrowed written
+    cdef const uint8_t* offsets
+    # This is NULL unless they are a union's values, each of any member.
+    cdef const uint8_t* tags
+    cdef bint are_vectors
+
+    def __cinit__(self, values, FieldPlan field not None, _, written not None):
+        self.written, self.count = written, len(values.offsets)
+        self.offsets = self.borrow_items(values.offsets, 8)
+        self.are_vectors = values.are_vectors
+        if values.tags is not None:
+            self.tags = self.borrow_items(values.tags, 8)
+
+    cdef int64_t write(self, Writer writer, int64_t index) except -1:
+        cdef Span span = self.written.span()
+        cdef FieldPlan field = self.field
+        cdef Compound compound = self.compound
+        cdef int64_t pos = span.size - index_at(self.offsets, index, span.size + 1)
+        cdef int64_t tag_pos = 0
+        cdef Run run
+        if not self.are_vectors:
+            if self.tags != NULL:
+                tag = tag_number(field.union, load64(self.tags + 8 * index))
+                compound = member_of(field.union, tag)
+            return copy_value(writer, field, compound, span, pos)
+        if self.tags != NULL:
+            tag_pos = span.size - index_at(self.tags, index, span.size + 1) + 4
+        find_run(span, pos, field.length_size, field.element_size, &run)
+        return copy_vector(writer, field, span, run, tag_pos)
+
+
+cdef dict SERIES = {
+    "Tables": TableSeries,
+    "Structs": StructSeries,
+    "Runs": RunSeries,
+    "Lists": ListSeries,
+    "Picked": PickedSeries,
+    "Unions": UnionSeries,
+    "Written": WrittenSeries,
+}
