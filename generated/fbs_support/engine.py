@@ -61,6 +61,20 @@ class Codec(Protocol):
     def from_dict(self, mapping: Any, ignore_unknown: bool, /) -> Any: ...
 
 
+class RowBatch(Protocol):
+    """Rows of a frame, checked and converted. An engine uses one of the two methods."""
+
+    @property
+    def tables(self) -> Any:
+        """The `Tables` of `columns/converted.py`."""
+
+    def written_so_far(self) -> bytearray:
+        """The bytes, from whose end the offsets of all `Written` values count."""
+
+    def write_all(self) -> tuple[bytearray, list[int]]:
+        """Write all rows into one buffer, and return it with the position of each."""
+
+
 class TableCodec(Codec, Protocol):
     """A table can also be the root of a buffer, and be built step by step."""
 
@@ -93,10 +107,12 @@ class TableCodec(Codec, Protocol):
     def pieces(self, obj: Any, prefixed: bool, force_defaults: bool, /) -> list[Any]:
         """The bytes of `to_bytes` in parts, with large vectors where they lie."""
 
-    def to_buffers(self, data: Any, positions: Any, prefixed: bool, /) -> list[bytes]:
-        """A buffer for each table that the support has itself written into `data`.
+    def to_buffers(
+        self, batch: RowBatch, prefixed: bool, output: list[bytes] | bytearray, /
+    ) -> int:
+        """Add a buffer for each row to `output`, and return how many bytes that was.
 
-        Their positions are a NumPy array of int64.
+        If this raises an error about the rows, it has added nothing.
         """
 
     def from_bytes(

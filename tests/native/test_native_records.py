@@ -74,11 +74,11 @@ def test_random_rows(pa, seed):
         (table[3:9], expected[3:9]),
         (pa.concat_tables([table[5:], table[:3]]), expected[5:] + expected[:3]),
     ]:
-        assert engines.agree_natively(records, root.name, frame, prefixed) == wanted
+        assert engines.agree_natively(records, "Table0", frame, prefixed) == wanted
 
     def from_objects(package):
         rows = [package.cls(root, "T").from_bytes(message) for message in messages]
-        return records(package, root.name, columns_of(rows), prefixed)
+        return records(package, "Table0", columns_of(rows), prefixed)
 
     assert engines.agree_natively(from_objects) == expected
 

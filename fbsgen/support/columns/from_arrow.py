@@ -35,9 +35,9 @@ def plain(array: Any) -> Any:
     if pa.types.is_run_end_encoded(type_):
         return plain(pa.compute.run_end_decode(array))
     if type_ in (pa.string(), pa.string_view()):
-        return _from_zero(array).cast(pa.large_string())
+        return _unsliced(array).cast(pa.large_string())
     if type_ in (pa.binary(), pa.binary_view()) or pa.types.is_fixed_size_binary(type_):
-        return _from_zero(array).cast(pa.large_binary())
+        return _unsliced(array).cast(pa.large_binary())
     if pa.types.is_struct(type_) and type_.num_fields:
         names, children = [child.name for child in type_], map(plain, array.flatten())
         return pa.StructArray.from_arrays(list(children), names, mask=_null_mask(array))
@@ -48,9 +48,9 @@ def plain(array: Any) -> Any:
     return array
 
 
-def _from_zero(array: Any) -> Any:
-    """Copy a slice, as casting one takes time and memory for the rows before it too."""
-    return pa.concat_arrays([array]) if array.offset else array
+def _unsliced(array: Any) -> Any:
+    """Copy a late slice, as casting takes time and memory for the rows before it too."""
+    return pa.concat_arrays([array]) if array.offset > len(array) else array
 
 
 def _bounds_of_lists(lists: Any) -> Any:
@@ -59,8 +59,12 @@ def _bounds_of_lists(lists: Any) -> Any:
         return np.zeros(1, "i8")
     if lists.null_count or not isinstance(lists, pa.ListArray | pa.LargeListArray):
         return bounds_of(lists.value_lengths().fill_null(0).to_numpy())
-    offsets = lists.offsets.to_numpy()
-    return np.subtract(offsets, offsets[0], dtype="i8")
+    return _bounds_from_zero(lists.offsets.to_numpy())
+
+
+def _bounds_from_zero(offsets: Any) -> Any:
+    bounds = offsets.astype("i8", copy=False)
+    return bounds - bounds[0] if bounds[0] else bounds
 
 
 def _null_mask(array: Any) -> Any:
@@ -212,4 +216,4 @@ def bytes_of_rows(array: Any) -> tuple[Any, Any]:
     _, offsets, data = array.buffers()
     bounds = np.frombuffer(offsets, "i8", len(array) + 1, 8 * array.offset)
     text = np.frombuffer(data or b"", "u1")[bounds[0] : bounds[-1]]
-    return text, bounds - bounds[0]
+    return text, _bounds_from_zero(bounds)

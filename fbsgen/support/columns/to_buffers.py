@@ -12,14 +12,14 @@ from ..wire.inputs import NO_OFFSETS
 from .bulk_writing import write_all
 from .converted import Tables
 from .converting import convert_tables
-from .frames import arrange_parts, rows_of
+from .frames import BATCH_BYTES, arrange_parts, rows_of
 from .from_numpy import Members
 
 # The first batch is small, as it is there to show how large the rows are.
 _FIRST_ROWS = 64
-# Each batch has a fixed cost, but the arrays of a larger one fall out of the caches.
-_MAX_ROWS = 2**16
-_BATCH_OUTPUT = 2**22
+_MAX_ROWS = 2**17
+# Each batch has a fixed cost, so a batch is larger where its output stays in any case.
+_KEPT_BATCH_BYTES = 2**24
 
 
 class _Batch(NamedTuple):
@@ -47,6 +47,7 @@ def append_buffers(
     """Add the buffer of each row to `output`, which `after_batch` may empty."""
     import_numpy()
     codec: TableCodec = table.reader_class._codec
+    batch_bytes = BATCH_BYTES if after_batch else _KEPT_BATCH_BYTES
     builder, done, wanted = Builder(0), 0, _FIRST_ROWS
     for columns, count in arrange_parts(table, frame):
         start = 0
@@ -66,7 +67,7 @@ def append_buffers(
             # The next batch can then use the memory of this one.
             del given, batch
             start, done = start + rows, done + rows
-            wanted = min(max(rows * _BATCH_OUTPUT // size, 1), _MAX_ROWS)
+            wanted = min(max(rows * batch_bytes // size, 1), _MAX_ROWS)
             if after_batch:
                 after_batch()
 

@@ -26,7 +26,7 @@ from ..wire.reading import prefix_size_of, wrong_identifier
 from .files import write_all
 from .log_index import in_record, index_log
 from .streams import MAX_SIZE
-from .to_records import record_batches, record_of, table_of
+from .to_records import record_of, table_of, write_records
 
 if TYPE_CHECKING:
     from .builders import Columns
@@ -109,8 +109,7 @@ class LogWriter:
         # would shrink the file, which crashes a process that has mapped them.
         folder = self._folder if os.access(self._folder, os.W_OK) else None
         with tempfile.SpooledTemporaryFile(_STAGING_SIZE, dir=folder) as staged:
-            for batch in record_batches(self._table, values, True):
-                staged.write(b"".join(batch))
+            write_records(self._table, values, staged)
             staged.seek(0)
             with self._mutex:
                 self._check_open()

@@ -6,8 +6,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from ..bad_values import wrong_type
 from ..descriptors import TableType
@@ -29,9 +28,11 @@ def to_records(
 
     This takes the frames and columns that `create_vector_from_columns` takes.
     """
+    # The code for columns is slow to import, and most programs never need it.
+    from ..columns.to_buffers import append_buffers
+
     records: list[bytes] = []
-    for batch in record_batches(table_of("to_records", cls), frame, size_prefixed):
-        records += batch
+    append_buffers(table_of("to_records", cls), frame, size_prefixed, records)
     return records
 
 
@@ -43,13 +44,17 @@ def table_of(function: str, cls: Any) -> TableType:
     return table
 
 
-def record_batches(
-    table: TableType, frame: Any, size_prefixed: bool
-) -> Iterator[list[bytes]]:
-    # The code for columns is slow to import, and most programs never need it.
-    from ..columns.to_buffers import buffer_batches
+def write_records(table: TableType, frame: Any, file: IO[bytes]) -> None:
+    """Write each row with a size prefix. Only one batch is in memory at a time."""
+    from ..columns.to_buffers import append_buffers
 
-    return buffer_batches(table, frame, size_prefixed)
+    records = bytearray()
+
+    def drain() -> None:
+        file.write(records)
+        records.clear()
+
+    append_buffers(table, frame, True, records, drain)
 
 
 def record_of(table: TableType, value: Any) -> bytes:

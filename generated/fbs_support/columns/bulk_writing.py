@@ -15,6 +15,7 @@ from ..engine import engine
 from ..pure.numpy_arrays import np
 from ..wire.builder import Builder, size_of, write_inline, write_vector
 from .bulk_reading import bounds_of, steps_from
+from .converted import Converted, Lists, Picked, Runs, Structs, Tables, Unions
 from .from_numpy import Column
 
 # A row's pattern of gaps is an integer with a bit for each field. After this many
@@ -22,7 +23,35 @@ from .from_numpy import Column
 _FIELDS_PER_CODE = 30
 
 
-def write_rows(builder: Builder, columns: dict[Field, Column], count: int) -> Any:
+def write_all(builder: Builder, values: Converted) -> Any:
+    """Write the values, after all that they hold, and return the offset of each."""
+    if isinstance(values, Tables):
+        columns = {
+            field: Column(own if field.is_inline else write_all(builder, own), gaps)
+            for field, (own, gaps) in values.columns.items()
+        }
+        return _write_rows(builder, columns, values.rows)
+    if isinstance(values, Structs):
+        field, structs = values
+        first = write_inline(builder, structs.tobytes(), field.alignment)
+        return first - field.size * np.arange(len(structs))
+    if isinstance(values, Runs):
+        return _write_runs(builder, *values)
+    if isinstance(values, Lists):
+        offsets = write_all(builder, values.elements)
+        return _write_offset_runs(builder, values.field, offsets, values.bounds)
+    if isinstance(values, Picked):
+        return write_all(builder, values.values)[values.indexes]
+    if isinstance(values, Unions):
+        offsets = np.zeros(len(values.choices), "i8")
+        for choice, (_, member) in enumerate(values.members):
+            rows = values.choices == choice
+            offsets[rows] = write_all(builder, member)[values.indexes[rows]]
+        return offsets
+    return values.offsets
+
+
+def _write_rows(builder: Builder, columns: dict[Field, Column], count: int) -> Any:
     """Write the vtables and then the tables, and return each table's offset."""
     if not count:
         return np.zeros(0, np.int64)
@@ -98,30 +127,34 @@ def _numbered(codes: Any) -> tuple[Any, Any]:
     return rows[rows >= 0], (np.cumsum(rows >= 0) - 1).take(codes)
 
 
-def write_runs(builder: Builder, field: Field, elements: Any, counts: Any) -> Any:
-    """Write a string or a vector for each of one or more rows, and return the offsets.
+def _write_runs(builder: Builder, field: Field, elements: Any, runs: Any) -> Any:
+    """Write a string or a vector for each row, and return the offsets.
 
-    `elements` is one NumPy array for all rows. They are written as one large vector,
-    with the lengths of all rows but the first in among its bytes.
+    `elements` is one NumPy array for all rows, and `runs` has the bounds of each row in
+    it. They are written as one large vector, with the lengths of all rows but the first
+    in among its bytes.
     """
-    length_size = field.width.length
+    length_size, counts = field.width.length, np.diff(runs)
+    if not len(counts):
+        return counts
     sizes = counts * elements.itemsize
     bounds = _padded_bounds(field, sizes)
     block = np.zeros(bounds[-1], "u1")
     data = np.ascontiguousarray(elements).view("u1")
-    engine.copy_runs(block, bounds[:-1], data, bounds_of(sizes)[:-1], sizes)
+    engine.copy_runs(block, bounds[:-1], data, runs[:-1] * elements.itemsize, sizes)
     block.view(f"<u{length_size}")[bounds[1:-1] // length_size - 1] = counts[1:]
     count, alignment = int(counts[0]), field.vector_alignment
     first = write_vector(builder, block.data, count, alignment, length_size)
     return first - bounds[:-1]
 
 
-def write_offset_runs(builder: Builder, field: Field, offsets: Any, counts: Any) -> Any:
+def _write_offset_runs(builder: Builder, field: Field, offsets: Any, runs: Any) -> Any:
     """Write vectors of offsets. An offset of 0, a union's NONE, is stored as 0."""
+    counts = np.diff(runs)
     bounds, alignment = _padded_bounds(field, 4 * counts), field.vector_alignment
     top = (size_of(builder) + int(bounds[-1]) + alignment - 1) & -alignment
     distances = (steps_from(top - bounds[:-1], counts, -4) - offsets) * (offsets != 0)
-    return write_runs(builder, field, distances.astype("<u4"), counts)
+    return _write_runs(builder, field, distances.astype("<u4"), runs)
 
 
 def _padded_bounds(field: Field, sizes: Any) -> Any:

@@ -39,19 +39,36 @@ def plain(array: Any) -> Any:
     if pa.types.is_run_end_encoded(type_):
         return plain(pa.compute.run_end_decode(array))
     if type_ in (pa.string(), pa.string_view()):
-        return array.cast(pa.large_string())
+        return _unsliced(array).cast(pa.large_string())
     if type_ in (pa.binary(), pa.binary_view()) or pa.types.is_fixed_size_binary(type_):
-        return array.cast(pa.large_binary())
+        return _unsliced(array).cast(pa.large_binary())
     if pa.types.is_struct(type_) and type_.num_fields:
         names, children = [child.name for child in type_], map(plain, array.flatten())
         return pa.StructArray.from_arrays(list(children), names, mask=_null_mask(array))
     if hasattr(array, "value_lengths") and not pa.types.is_map(type_):
-        lengths = array.value_lengths()
-        counts = (lengths.fill_null(0) if array.null_count else lengths).to_numpy()
         return pa.LargeListArray.from_arrays(
-            bounds_of(counts), plain(array.flatten()), mask=_null_mask(array)
+            _bounds_of_lists(array), plain(array.flatten()), mask=_null_mask(array)
         )
     return array
+
+
+def _unsliced(array: Any) -> Any:
+    """Copy a late slice, as casting takes time and memory for the rows before it too."""
+    return pa.concat_arrays([array]) if array.offset > len(array) else array
+
+
+def _bounds_of_lists(lists: Any) -> Any:
+    """Where each list starts in `lists.flatten()`, and where the last one ends."""
+    if not len(lists):
+        return np.zeros(1, "i8")
+    if lists.null_count or not isinstance(lists, pa.ListArray | pa.LargeListArray):
+        return bounds_of(lists.value_lengths().fill_null(0).to_numpy())
+    return _bounds_from_zero(lists.offsets.to_numpy())
+
+
+def _bounds_from_zero(offsets: Any) -> Any:
+    bounds = offsets.astype("i8", copy=False)
+    return bounds - bounds[0] if bounds[0] else bounds
 
 
 def _null_mask(array: Any) -> Any:
@@ -143,8 +160,9 @@ def as_given(field: Field, array: Any) -> Any:
 
 
 def elements_of(lists: Any) -> tuple[Any, Any]:
-    """All the elements of lists that are not null, and how many each has."""
-    return lists.flatten(), lists.value_lengths().to_numpy()
+    """All the elements of lists that are not null, and the bounds of each list."""
+    elements = lists.flatten() if len(lists) else pa.nulls(0)
+    return elements, _bounds_of_lists(lists)
 
 
 def refuse_nulls(field: Field, elements: Any) -> None:
@@ -162,8 +180,8 @@ def inline_values(field: Field, array: Any) -> Any:
     if not fits(field, array.type):
         return inline_column(field, array.to_pylist(), count).values
     if field.length:
-        elements, counts = elements_of(array)
-        if (counts != field.length).any():
+        elements, bounds = elements_of(array)
+        if (np.diff(bounds) != field.length).any():
             problem = f"expected {field.length} elements a row"
             raise bad_value("wrong_length", field.label, problem)
         return inline_values(element_field(field), elements).reshape(count, *shape)
@@ -178,8 +196,11 @@ def inline_values(field: Field, array: Any) -> Any:
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             array = array.cast(pa.int64() if field.scalar.minimum else pa.uint64())
     tests = types.is_integer, types.is_floating, types.is_boolean
-    is_number = any(test(array.type) for test in tests)
-    values = array.to_numpy(zero_copy_only=False) if is_number else array.to_pylist()
+    if not any(test(array.type) for test in tests):
+        return inline_column(field, array.to_pylist(), count).values
+    values = array.to_numpy(zero_copy_only=False)
+    if values.dtype == dtype_of(field.element):
+        return values
     return inline_column(field, values, count).values
 
 
@@ -195,7 +216,8 @@ def number_of(field: Field, name: str) -> Any:
 
 
 def bytes_of_rows(array: Any) -> tuple[Any, Any]:
-    """All the bytes of strings that are not null, and how many each has."""
+    """All the bytes of strings that are not null, and the bounds of each string."""
     _, offsets, data = array.buffers()
     bounds = np.frombuffer(offsets, "i8", len(array) + 1, 8 * array.offset)
-    return np.frombuffer(data or b"", "u1")[bounds[0] : bounds[-1]], np.diff(bounds)
+    text = np.frombuffer(data or b"", "u1")[bounds[0] : bounds[-1]]
+    return text, _bounds_from_zero(bounds)

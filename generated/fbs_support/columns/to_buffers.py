@@ -2,34 +2,56 @@
 # fmt: off
 # ruff: noqa: UP035, UP040, UP046, UP047, RUF100
 # pyright: reportArgumentType=false, reportAttributeAccessIssue=false, reportIncompatibleMethodOverride=false, reportIncompatibleVariableOverride=false, reportInvalidTypeForm=false, reportMissingImports=false, reportMissingModuleSource=false, reportOperatorIssue=false, reportOptionalCall=false, reportOptionalIterable=false, reportOptionalMemberAccess=false, reportPossiblyUnboundVariable=false, reportReturnType=false
-"""Writes each row of a frame as a buffer of its own, a batch of rows at a time.
+"""Writes each row of a frame as a buffer of its own, a batch of rows at a time."""
 
-A batch is written into one builder, as the tables of a vector are. The engine then
-copies each table out, with all that it holds.
-"""
-
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from ..bad_values import counted_from
 from ..descriptors import TableType
+from ..engine import TableCodec
 from ..pure.numpy_arrays import import_numpy
-from ..wire.builder import Builder, BuilderSizeError, bytes_of, size_of, write_inline
+from ..wire.builder import Builder, BuilderSizeError, bytes_of
 from ..wire.inputs import NO_OFFSETS
+from .bulk_writing import write_all
+from .converted import Tables
+from .converting import convert_tables
 from .frames import BATCH_BYTES, arrange_parts, rows_of
 from .from_numpy import Members
-from .writing import write_tables
 
 # The first batch is small, as it is there to show how large the rows are.
 _FIRST_ROWS = 64
-_MAX_ROWS = 2**15
+_MAX_ROWS = 2**17
+# Each batch has a fixed cost, so a batch is larger where its output stays in any case.
+_KEPT_BATCH_BYTES = 2**24
 
 
-def buffer_batches(
-    table: TableType, frame: Any, size_prefixed: bool
-) -> Iterator[list[bytes]]:
-    """The buffers of all rows, in order. Only one batch is in memory at a time."""
+class _Batch(NamedTuple):
+    """Converted rows, as the `RowBatch` protocol of the engines describes them."""
+
+    tables: Tables
+    builder: Builder
+
+    def written_so_far(self) -> bytearray:
+        return bytes_of(self.builder)
+
+    def write_all(self) -> tuple[bytearray, list[int]]:
+        offsets = write_all(self.builder, self.tables)
+        data = bytes_of(self.builder)
+        return data, (len(data) - offsets).tolist()
+
+
+def append_buffers(
+    table: TableType,
+    frame: Any,
+    size_prefixed: bool,
+    output: list[bytes] | bytearray,
+    after_batch: Callable[[], None] | None = None,
+) -> None:
+    """Add the buffer of each row to `output`, which `after_batch` may empty."""
     import_numpy()
+    codec: TableCodec = table.reader_class._codec
+    batch_bytes = BATCH_BYTES if after_batch else _KEPT_BATCH_BYTES
     builder, done, wanted = Builder(0), 0, _FIRST_ROWS
     for columns, count in arrange_parts(table, frame):
         start = 0
@@ -37,7 +59,8 @@ def buffer_batches(
             rows = min(wanted, count - start)
             try:
                 given = rows_of(columns, slice(start, start + rows))
-                buffers, size = _write_batch(table, builder, given, rows, size_prefixed)
+                batch = _converted(table, builder, given, rows)
+                size = codec.to_buffers(batch, size_prefixed, output)
             except BuilderSizeError:
                 if rows == 1:
                     raise
@@ -45,18 +68,14 @@ def buffer_batches(
                 continue
             except (TypeError, ValueError) as error:
                 raise counted_from(done, error) from None
+            # The next batch can then use the memory of this one.
+            del given, batch
             start, done = start + rows, done + rows
-            wanted = min(max(rows * BATCH_BYTES // size, 1), _MAX_ROWS)
-            yield buffers
+            wanted = min(max(rows * batch_bytes // size, 1), _MAX_ROWS)
+            if after_batch:
+                after_batch()
 
 
-def _write_batch(
-    table: TableType, builder: Builder, given: Members, count: int, size_prefixed: bool
-) -> tuple[list[bytes], int]:
-    """The rows' buffers, and about how many bytes they have together."""
+def _converted(table: TableType, builder: Builder, given: Members, rows: int) -> _Batch:
     builder.Clear()
-    # The native engine reads scalars as whole words, also those at the very end.
-    write_inline(builder, bytes(8), 8)
-    offsets = write_tables(table, builder, given, count, NO_OFFSETS, None)
-    data, codec = bytes_of(builder), table.reader_class._codec
-    return codec.to_buffers(data, len(data) - offsets, size_prefixed), size_of(builder)
+    return _Batch(convert_tables(table, builder, given, rows, NO_OFFSETS), builder)

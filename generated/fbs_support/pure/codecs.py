@@ -157,11 +157,19 @@ class TableCodec(Codec, Steps):
     def to_bytes(self, obj: Any, size_prefixed: bool, force_defaults: bool) -> bytes:
         return b"".join(self.pieces(obj, size_prefixed, force_defaults))
 
-    def to_buffers(self, data: Any, positions: Any, size_prefixed: bool) -> list[bytes]:
+    def to_buffers(
+        self, batch: Any, size_prefixed: bool, output: list[bytes] | bytearray
+    ) -> int:
+        data, positions = batch.write_all()
         cls, buf = self._compound.reader_class, memoryview(data)
-        readers = (open_table(cls, buf, pos) for pos in positions.tolist())
+        readers = (open_table(cls, buf, pos) for pos in positions)
         objects = (self.unpack(reader, False, True) for reader in readers)
-        return [self.to_bytes(obj, size_prefixed, False) for obj in objects]
+        buffers = [self.to_bytes(obj, size_prefixed, False) for obj in objects]
+        if isinstance(output, list):
+            output += buffers
+        else:
+            output += b"".join(buffers)
+        return sum(map(len, buffers))
 
     @cached_property
     def _identifier(self) -> int:

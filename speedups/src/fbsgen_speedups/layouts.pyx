@@ -1,7 +1,7 @@
 # Places a table before its values are written, given only which fields it has.
 #
-# The places are those that `write_fields` arrives at as it goes. Tables that have the
-# same fields, and start at the same distance from an aligned offset, can share a layout.
+# The places are those that `write_fields` arrives at as it goes. Tables can share a
+# layout if they have the same fields, and start equally far from an aligned offset.
 
 cdef struct TableLayout:
     # It has an entry for every slot, also for those past the size that it gives.
@@ -31,16 +31,16 @@ cdef int lay_out(Compound compound, int64_t start, TableLayout* layout) except -
     return 0
 
 
-cdef inline uint8_t* add_table(Writer writer, const TableLayout* layout) except NULL:
-    """Write a table whose fields are zeros, and its vtable. Return where the table is."""
+cdef inline uint8_t* take_table(Writer writer, const TableLayout* layout) except NULL:
+    """Room for a table, filled with zeros. The caller ends it with `link_vtable`.
+
+    Until then, the eight bytes in front of the table are free for any use.
+    """
     cdef int64_t size = layout.vtable[1]
-    writer.reserve(size + layout.vtable[0])
+    writer.reserve(size + layout.vtable[0] + 8)
     writer.used += size
     writer.alignment = max(writer.alignment, layout.alignment)
-    cdef uint8_t* table = writer.front()
-    memset(table, 0, size)
-    writer.link_vtable(layout.vtable, layout.hash)
-    return table
+    return <uint8_t*>memset(writer.front(), 0, size)
 
 
 cdef inline void store_offset(

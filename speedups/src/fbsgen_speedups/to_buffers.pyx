@@ -1,12 +1,11 @@
 # Writes each row of converted columns as a buffer of its own.
 #
-# `columns/converted.py` of the support explains the series of values that columns become.
-# Each kind has a class here. Their arrays may lie in the caller's memory, which another
-# thread can change, so every index is loaded once and checked.
+# The support turns columns into series of values, which its `columns/converted.py`
+# explains. Each kind of series has a class here. Their arrays may lie in the caller's
+# memory, which another thread can change, so every index is loaded once and checked.
 
 cdef enum:
     FIRST_ROW_SIZE = 2048
-    SMALL_VALUE = 16
     # A series of tables remembers up to 2 to the power of this many layouts.
     LAYOUT_BITS = 8
     # A layout's key has a bit for each column with gaps. Its other bits are for the
@@ -106,6 +105,37 @@ cdef inline int run_at(
     return 0
 
 
+@cython.final
+@cython.no_gc
+@cython.internal
+cdef class RunSeries(Series):
+    cdef Span elements
+    cdef const uint8_t* bounds
+    cdef int64_t element_count
+    cdef bint is_text, is_shared
+
+    def __cinit__(self, values, FieldPlan field not None, compound, written):
+        cdef Span bounds = self.borrow(values.bounds)
+        self.bounds, self.count = bounds.data, bounds.size // 8 - 1
+        self.is_text = field.element == STRING or field.element == UNION
+        self.is_shared = self.is_text and field.shared and field.shape == SINGLE
+        self.elements = self.borrow(values.elements)
+        self.element_count = self.elements.size
+        if not self.is_text:
+            self.element_count //= field.element_size
+
+    cdef inline int64_t write(self, Writer writer, int64_t index) except -1:
+        cdef Run run
+        run_at(self.bounds, index, self.element_count, &run)
+        if self.is_shared:
+            text = decode_shared_utf8(self.elements.data + run.start, run.count)
+            return write_shared(writer, text)
+        if self.is_text:
+            return copy_text(writer, self.elements, run)
+        run.start *= self.field.element_size
+        return copy_inline_vector(writer, self.field, self.elements, run)
+
+
 cdef struct TableColumn:
     int slot, size
     # A byte for each row, which is not 0 if the field is absent. NULL if it never is.
@@ -115,6 +145,25 @@ cdef struct TableColumn:
     const uint8_t* values
     PyObject* series
     int64_t offset
+
+
+# A table's columns are in these groups, in this order. Each group has a loop of its
+# own, which is what makes writing quick.
+cdef enum Group:
+    CHILDREN
+    SIZE_8
+    SIZE_4
+    SIZE_2
+    SIZE_1
+    OTHER_SIZES
+    GROUP_COUNT
+
+
+cdef dict GROUPS_BY_SIZE = {8: SIZE_8, 4: SIZE_4, 2: SIZE_2, 1: SIZE_1}
+
+
+cdef int group_of(FieldPlan field) except -1:
+    return GROUPS_BY_SIZE.get(field.size, OTHER_SIZES) if field.is_inline else CHILDREN
 
 
 cdef struct KnownLayout:
@@ -127,9 +176,10 @@ cdef struct KnownLayout:
 @cython.no_gc
 @cython.internal
 cdef class TableSeries(Series):
-    # The columns of children come first, in the order in which they are written.
     cdef TableColumn* columns
-    cdef int column_count, child_count
+    cdef int column_count
+    # Where the columns of each group start, and where those of the last one end.
+    cdef TableColumn* groups[<int>GROUP_COUNT + 1]
     cdef list children
     # The `gaps` of the columns that have any.
     cdef const uint8_t** gaps
@@ -141,6 +191,7 @@ cdef class TableSeries(Series):
 
     def __cinit__(self, values, _, Compound compound not None, Borrowed written):
         cdef FieldPlan field
+        cdef int group
         planned(compound)
         if compound.is_struct:
             decline()
@@ -149,10 +200,13 @@ cdef class TableSeries(Series):
         self.columns = <TableColumn*>scratch(NULL, 0, room * sizeof(TableColumn))
         self.gaps = <const uint8_t**>scratch(NULL, 0, room * sizeof(uint8_t*))
         columns = values.columns
-        for is_inline in (False, True):
-            for field in compound.fields:
-                if field.is_inline == is_inline and field.descriptor in columns:
+        fields = [field for field in compound.fields if field.descriptor in columns]
+        self.groups[0] = self.columns
+        for group in range(<int>GROUP_COUNT):
+            for field in fields:
+                if group_of(field) == group:
                     self.add_column(field, columns[field.descriptor], written)
+            self.groups[group + 1] = self.columns + self.column_count
         self.make_room_for_layouts()
 
     def __dealloc__(self):
@@ -178,7 +232,6 @@ cdef class TableSeries(Series):
                 decline()
             self.children.append(series)
             column.series = <PyObject*>series
-            self.child_count += 1
         self.columns[self.column_count] = column
         self.column_count += 1
         return 0
@@ -196,87 +249,100 @@ cdef class TableSeries(Series):
         return 0
 
     cdef int64_t write(self, Writer writer, int64_t row) except -1:
-        cdef TableColumn* column
-        cdef TableColumn* inline_columns = self.columns + self.child_count
-        cdef TableColumn* last = self.columns + self.column_count
-        cdef uint8_t unused[SMALL_VALUE]
-        cdef uint8_t* out
-        writer.depth += 1
-        check_depth(writer.depth)
-        column = self.columns
-        while column < inline_columns:
-            if column.gaps == NULL or not column.gaps[row]:
-                series = column.series
-                column.offset = (<Series>series).write(writer, row)
-            column += 1
-        writer.depth -= 1
+        self.write_children(writer, row)
         cdef const TableLayout* layout = self.layout_for(row, writer.used)
         cdef const uint16_t* places = layout.vtable + 2
-        cdef uint8_t* table = add_table(writer, layout)
-        column = self.columns
-        while column < inline_columns:
-            if places[column.slot]:
-                out = table + places[column.slot]
-                store_offset(writer, out, column.size, column.offset)
-            column += 1
-        while column < last:
-            place, size = places[column.slot], column.size
-            if size <= SMALL_VALUE:
-                # Fields are absent at random, and a copy that nobody reads costs less
-                # than a branch that the processor cannot predict.
-                out = either(place, table + place, unused)
-                copy_small_value(out, column.values + row * size, size)
-            elif place:
-                memcpy(table + place, column.values + row * size, size)
-            column += 1
+        cdef uint8_t* table = take_table(writer, layout)
+        self.put_offsets(writer, table, places)
+        self.put_words(table, places, row, SIZE_8, 8)
+        self.put_words(table, places, row, SIZE_4, 4)
+        self.put_words(table, places, row, SIZE_2, 2)
+        self.put_words(table, places, row, SIZE_1, 1)
+        self.put_others(table, places, row)
+        if writer.depth or writer.vtable_count:
+            writer.link_vtable(layout.vtable, layout.hash)
+        else:
+            writer.add_only_vtable(layout.vtable)
         return writer.end - table
 
-    cdef inline const TableLayout* layout_for(self, int64_t row, int64_t start) except NULL:
+    cdef inline int write_children(self, Writer writer, int64_t row) except -1:
+        cdef TableColumn* column = self.columns
+        cdef TableColumn* last = self.groups[<int>CHILDREN + 1]
+        writer.depth += 1
+        check_depth(writer.depth)
+        while column < last:
+            if column.gaps == NULL or not column.gaps[row]:
+                series = column.series
+                if Py_TYPE(<object>series) == <PyTypeObject*>RunSeries:
+                    # The most common kind is worth a direct call.
+                    column.offset = (<RunSeries>series).write(writer, row)
+                else:
+                    column.offset = (<Series>series).write(writer, row)
+            column += 1
+        writer.depth -= 1
+        return 0
+
+    cdef inline void put_offsets(
+        self, Writer writer, uint8_t* table, const uint16_t* places
+    ) noexcept:
+        cdef TableColumn* column = self.columns
+        cdef TableColumn* last = self.groups[<int>CHILDREN + 1]
+        while column < last:
+            place = places[column.slot]
+            if place:
+                store_offset(writer, table + place, column.size, column.offset)
+            column += 1
+
+    cdef inline void put_words(
+        self, uint8_t* table, const uint16_t* places, int64_t row, int group, int size
+    ) noexcept:
+        cdef TableColumn* column = self.groups[group]
+        cdef TableColumn* last = self.groups[group + 1]
+        cdef int64_t place
+        while column < last:
+            # Fields are absent at random. Copying an absent one to the free bytes in
+            # front of the table costs less than a branch that cannot be predicted.
+            place = places[column.slot]
+            place -= 8 * (place == 0)
+            memcpy(table + place, column.values + row * size, size)
+            column += 1
+
+    cdef inline void put_others(
+        self, uint8_t* table, const uint16_t* places, int64_t row
+    ) noexcept:
+        cdef TableColumn* column = self.groups[<int>OTHER_SIZES]
+        cdef TableColumn* last = self.groups[<int>OTHER_SIZES + 1]
+        while column < last:
+            place = places[column.slot]
+            if place:
+                value = column.values + row * column.size
+                memcpy(table + place, value, column.size)
+            column += 1
+
+    cdef inline const TableLayout* layout_for(
+        self, int64_t row, int64_t start
+    ) except NULL:
         cdef uint64_t key = 1
         cdef int index
         for index in range(self.gap_count):
             key = 2 * key + (self.gaps[index][row] != 0)
         key = key * self.compound.alignment + (start & (self.compound.alignment - 1))
-        cdef KnownLayout* known = &self.layouts[
-            (key * 0x9E3779B97F4A7C15ULL >> 64 - LAYOUT_BITS) & self.layout_mask
-        ]
+        cdef uint64_t hash = (key * 0x9E3779B97F4A7C15ULL) >> (64 - LAYOUT_BITS)
+        cdef KnownLayout* known = &self.layouts[hash & self.layout_mask]
         if known.key != key or self.gap_count > MAX_KEY_COLUMNS:
             self.lay_out_row(row, start, &known.layout)
             known.key = key
         return &known.layout
 
-    cdef int lay_out_row(self, int64_t row, int64_t start, TableLayout* layout) except -1:
+    cdef int lay_out_row(
+        self, int64_t row, int64_t start, TableLayout* layout
+    ) except -1:
         cdef TableColumn* column
         memset(layout.vtable + 2, 0, 2 * self.compound.slot_count)
         for index in range(self.column_count):
             column = &self.columns[index]
             layout.vtable[2 + column.slot] = column.gaps == NULL or not column.gaps[row]
         return lay_out(self.compound, start, layout)
-
-
-cdef inline uint8_t* either(bint first, uint8_t* one, uint8_t* other) noexcept:
-    """Choose an address without a branch."""
-    cdef size_t mask = -<size_t>(first != 0)
-    return <uint8_t*>(<size_t>one & mask | <size_t>other & ~mask)
-
-
-cdef inline void copy_small_value(
-    uint8_t* out, const uint8_t* value, int size
-) noexcept:
-    """Copy up to SMALL_VALUE bytes in one or two moves, which is faster than a call."""
-    if size == 8:
-        memcpy(out, value, 8)
-    elif size > 8:
-        memcpy(out, value, 8)
-        memcpy(out + size - 8, value + size - 8, 8)
-    elif size >= 4:
-        memcpy(out, value, 4)
-        memcpy(out + size - 4, value + size - 4, 4)
-    elif size >= 2:
-        memcpy(out, value, 2)
-        memcpy(out + size - 2, value + size - 2, 2)
-    else:
-        out[0] = value[0]
 
 
 @cython.final
@@ -293,37 +359,6 @@ cdef class StructSeries(Series):
     cdef int64_t write(self, Writer writer, int64_t index) except -1:
         pos = index * self.compound.size
         return copy_struct(writer, self.compound, self.structs, pos)
-
-
-@cython.final
-@cython.no_gc
-@cython.internal
-cdef class RunSeries(Series):
-    cdef Span elements
-    cdef const uint8_t* bounds
-    cdef int64_t element_count
-    cdef bint is_text, is_shared
-
-    def __cinit__(self, values, FieldPlan field not None, compound, written):
-        cdef Span bounds = self.borrow(values.bounds)
-        self.bounds, self.count = bounds.data, bounds.size // 8 - 1
-        self.is_text = field.element == STRING or field.element == UNION
-        self.is_shared = self.is_text and field.shared and field.shape == SINGLE
-        self.elements = self.borrow(values.elements)
-        self.element_count = self.elements.size
-        if not self.is_text:
-            self.element_count //= field.element_size
-
-    cdef int64_t write(self, Writer writer, int64_t index) except -1:
-        cdef Run run
-        run_at(self.bounds, index, self.element_count, &run)
-        if self.is_shared:
-            text = decode_shared_utf8(self.elements.data + run.start, run.count)
-            return write_shared(writer, text)
-        if self.is_text:
-            return copy_text(writer, self.elements, run)
-        run.start *= self.field.element_size
-        return copy_inline_vector(writer, self.field, self.elements, run)
 
 
 @cython.final

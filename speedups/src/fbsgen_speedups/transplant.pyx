@@ -76,7 +76,7 @@ cdef inline int64_t copy_fields(
         vtable[2 + slot] = field_position(table, slot) != 0
     layout.vtable = vtable
     lay_out(compound, writer.used, &layout)
-    cdef uint8_t* out = add_table(writer, &layout)
+    cdef uint8_t* out = take_table(writer, &layout)
     for index in range(compound.field_count):
         step = &compound.steps[index]
         place = vtable[2 + step.slot]
@@ -85,6 +85,7 @@ cdef inline int64_t copy_fields(
         elif place:
             value = bytes_at(span, field_position(table, step.slot), step.size)
             memcpy(out + place, value, step.size)
+    writer.link_vtable(vtable, layout.hash)
     return writer.end - out
 
 

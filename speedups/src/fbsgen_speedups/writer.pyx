@@ -104,11 +104,12 @@ cdef class Writer:
     cdef inline void start_over(self) noexcept:
         """Begin another buffer in the writer's own memory, which has no holes."""
         self.used, self.alignment, self.strings = 0, 1, None
+        if not self.vtable_count:
+            return
         drop_scratch(self.vtables, self.first_vtables)
         self.vtables, self.vtable_room = self.first_vtables, FIRST_VTABLES
         self.vtable_count = 0
-        for index in range(FIRST_VTABLES):
-            self.first_vtables[index].offset = 0
+        memset(self.first_vtables, 0, sizeof(self.first_vtables))
 
     cdef inline uint8_t* front(self) noexcept:
         return self.end - self.used
@@ -256,6 +257,12 @@ cdef class Writer:
                 self.rehash_vtables()
         store32(self.end - table, <uint32_t>(offset - table))
         return 0
+
+    cdef inline void add_only_vtable(self, const uint16_t* vtable) noexcept:
+        """As `link_vtable`, for a buffer's only table, which has none to share with."""
+        store32(self.front(), vtable[0])
+        self.used += vtable[0]
+        memcpy(self.front(), vtable, vtable[0])
 
     cdef inline Vtable* vtable_entry(
         self, uint32_t hash, const uint16_t* vtable
