@@ -34,7 +34,17 @@ def compile_files(
     `on_analysis` is given all that is known of each unit, even of one with faults.
     """
     loader = Loader(provider, include_dirs, last_dirs)
-    report = Report()
+    return compile_with(paths, loader, Resolver(), on_analysis)
+
+
+def compile_with(
+    paths: Sequence[Path],
+    loader: Loader,
+    resolver: Resolver,
+    on_analysis: "Callable[[Analysis], None] | None" = None,
+) -> ir.Schema:
+    """As `compile_files`, with a new loader and resolver of the caller's choice."""
+    provider, report = loader.provider, Report()
     entries = []
     files: dict[Path, ir.File] = {}
     for path in paths:
@@ -53,7 +63,6 @@ def compile_files(
     # Files that no other includes go first, as they compile the rest along the way.
     included = _included_by_others(entries, loader)
     known_to_fail: set[Path] = set()
-    resolver = Resolver()
     entries.sort(key=lambda entry: (entry.path in included, _included_names(entry)))
     for entry in entries:
         if entry.path in files or entry.path in known_to_fail:

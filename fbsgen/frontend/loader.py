@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fbsgen.diagnostics import Diagnostic, Report, SchemaError, Source, fault
-from fbsgen.frontend import parser, syntax
+from fbsgen.frontend import syntax
 from fbsgen.frontend.limits import MAX_FILE_BYTES, MAX_INCLUDE_DEPTH
 from fbsgen.frontend.paths import absolute, is_binary_schema
 from fbsgen.frontend.provider import FileProvider, read_file
@@ -53,7 +53,7 @@ class Loader:
         keep_cut_short: bool = False,
         earlier: dict[Path, tuple[bytes, Parsed]] | None = None,
     ) -> None:
-        self._provider = provider
+        self.provider = provider
         self._include_dirs = include_dirs
         self._last_dirs = last_dirs
         self._keep_cut_short = keep_cut_short
@@ -68,9 +68,9 @@ class Loader:
         return len(self._parsed) < len(self._real_paths)
 
     def parse(self, path: Path) -> Parsed:
-        real_path = self._real_paths.get(path) or self._provider.real_path(path)
+        real_path = self._real_paths.get(path) or self.provider.real_path(path)
         if real_path not in self._parsed:
-            data = read_file(self._provider, path, MAX_FILE_BYTES)
+            data = read_file(self.provider, path, MAX_FILE_BYTES)
             if path not in self._earlier or self._earlier[path][0] != data:
                 self._earlier[path] = data, self._parse_bytes(path, data)
             self._parsed[real_path] = self._earlier[path][1]
@@ -78,8 +78,11 @@ class Loader:
         return self._parsed[real_path]
 
     def _parse_bytes(self, path: Path, data: bytes) -> Parsed:
+        # This imports lark, which a run that finds all in the cache does not need.
+        from fbsgen.frontend import parser
+
         report = Report()
-        tree = parser.parse(Source.decode(self._provider.name_of(path), data), report)
+        tree = parser.parse(Source.decode(self.provider.name_of(path), data), report)
         if tree.is_cut_short and not self._keep_cut_short:
             tree = syntax.File(tree.source, tree.statements[-1:])
         return Parsed(path, tree, report.diagnostics)
@@ -96,11 +99,11 @@ class Loader:
         last = sorted(self._last_dirs, key=lambda f: f not in includer.parents)
         for folder in (*as_flatc, *last):
             candidate = folder / name.replace("\\", "/")
-            if self._provider.is_file(candidate):
+            if self.provider.is_file(candidate):
                 # Folding ".." away is only right where it crosses no symbolic link.
                 tidy = absolute(candidate)
-                real = self._provider.real_path(candidate)
-                return tidy if self._provider.real_path(tidy) == real else real
+                real = self.provider.real_path(candidate)
+                return tidy if self.provider.real_path(tidy) == real else real
         return None
 
     def load(self, entry: Parsed) -> Unit:
@@ -151,7 +154,7 @@ class Loader:
 
     def _hint(self, name: str, includer: Path, unit: Unit) -> str:
         """Suggest a folder above that holds the file, or else a similar name."""
-        provider = self._provider
+        provider = self.provider
         for folder in (*includer.parents, *unit.entry.parents):
             found = absolute(folder / name)
             if provider.is_file(folder / name) and found != includer:

@@ -1,6 +1,7 @@
 """Turns the syntax trees of one unit into the IR of its files."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,15 +42,14 @@ class Resolver:
 
     def resolve(self, unit: Unit) -> list[ir.File]:
         """Faults go to the unit's report; if there are any, the result is partial."""
-        remaining = iter(unit.files[self._keep_common_prefix(unit) :])
-        while True:
+        done = self._keep_common_prefix(unit)
+        while done < len(unit.files):
             checkpoint = self._scope.checkpoint()
-            symbols = Binder(self._scope, unit).bind(remaining)
-            if not symbols.files:
-                return [file for step in self._steps for file in step.files]
-            files = build_files(Context(symbols, self._scope, unit.report), unit)
+            symbols, files = self._resolve_next(unit.files[done:], unit)
             has_errors = bool(unit.report.diagnostics)
             self._steps.append(_Step(checkpoint, files, symbols, has_errors))
+            done += len(files)
+        return [file for step in self._steps for file in step.files]
 
     def symbols(self) -> Symbols:
         """What the last unit resolved declares, and what each name in it means."""
@@ -61,6 +61,18 @@ class Resolver:
     def attributes(self) -> dict[str, syntax.Name | None]:
         """The attributes of the last unit resolved, as `Scope.attributes` has them."""
         return dict(self._scope.attributes)
+
+    def _resolve_next(
+        self, remaining: list[Parsed], unit: Unit
+    ) -> tuple[Symbols, list[ir.File]]:
+        """Take one step. The cache of `generate` overrides this."""
+        return self._resolve_afresh(iter(remaining), unit)
+
+    def _resolve_afresh(
+        self, remaining: Iterator[Parsed], unit: Unit
+    ) -> tuple[Symbols, list[ir.File]]:
+        symbols = Binder(self._scope, unit).bind(remaining)
+        return symbols, build_files(Context(symbols, self._scope, unit.report), unit)
 
     def _keep_common_prefix(self, unit: Unit) -> int:
         """Undo the steps that this unit does not start with; count the files kept."""

@@ -39,6 +39,9 @@ class Scope:
 
     Entries are only ever added, with `setdefault`, and a dict keeps their order. So a
     checkpoint needs only the tables' sizes: rolling back drops the entries past those.
+
+    The cache of `generate` notes each name that is looked up here. So only the hint of
+    an error may list a table, and a new table must be added to `project/cache/`.
     """
 
     def __init__(self) -> None:

@@ -1,14 +1,19 @@
 """Runs the templates."""
 
 import functools
-
-import jinja2
+from typing import TYPE_CHECKING
 
 from fbsgen.codegen.common import literals
 
+if TYPE_CHECKING:
+    import jinja2
+
 
 @functools.cache
-def _environment() -> jinja2.Environment:
+def _environment() -> "jinja2.Environment":
+    # A run that finds every text in the cache is spared this import.
+    import jinja2
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("fbsgen.templates", ""),
         undefined=jinja2.StrictUndefined,
