@@ -1,5 +1,6 @@
 import itertools
 import os
+import tempfile
 
 import pytest
 from helpers import packages, tools
@@ -49,8 +50,10 @@ def pytest_itemcollected(item):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_protocol(item):
-    """An environment that a test makes for itself may lack the engine that is forced."""
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
+        # Each test starts with an empty cache, and never touches the user's.
+        patch.setenv("FBSGEN_CACHE_DIR", os.path.join(folder, "cache"))
+        # An environment that a test makes for itself may lack the engine that is forced.
         if item.get_closest_marker("any_engine"):
             patch.delenv("FBSGEN_ENGINE", raising=False)
         return (yield)

@@ -1,19 +1,16 @@
 """The main job, from schema files to an output folder."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TypeVar
 
 from fbsgen.codegen.common import header
 from fbsgen.codegen.common.wrapping import DEFAULT_LINE_LENGTH
-from fbsgen.codegen.python.generator import package_files
-from fbsgen.codegen.python.package import Package
 from fbsgen.codegen.python.placement import Roots
-from fbsgen.codegen.python.support_files import borrowed_support
+from fbsgen.codegen.python.support_files import copied_support
 from fbsgen.diagnostics import Report, SchemaError
-from fbsgen.frontend.compiler import compile_files
 from fbsgen.frontend.paths import display_name
 from fbsgen.output.apply import apply
 from fbsgen.output.locking import locked
@@ -22,7 +19,8 @@ from fbsgen.output.ownership import Ownership, Run
 from fbsgen.output.package import plan_package, shared_file_error
 from fbsgen.output.plan import Plan
 from fbsgen.project.config import black_line_length, named_project
-from fbsgen.project.sharing import check_not_generated_twice, check_sharing
+from fbsgen.project.modules import FRESH, Contents, Generator, Request, Texts
+from fbsgen.project.sharing import check_sharing
 from fbsgen.project.target import Target
 
 T = TypeVar("T")
@@ -34,11 +32,9 @@ class _Draft:
     """A target's texts, which are made without a look at its output folder."""
 
     target: Target
-    # The schemas that were asked for, as opposed to those that are only included.
-    entries: list[Path]
-    package: Package
-    line_length: int
-    files: Mapping[PurePosixPath, str]
+    request: Request
+    contents: Contents
+    files: Texts
 
 
 @dataclass(frozen=True)
@@ -72,14 +68,16 @@ def warnings_of(builds: Iterable[Build]) -> list[str]:
 
 
 @contextmanager
-def prepared(targets: Iterable[Target], to_write: bool = True) -> Iterator[list[Build]]:
+def prepared(
+    targets: Iterable[Target], to_write: bool = True, generator: Generator = FRESH
+) -> Iterator[list[Build]]:
     """Plan every target. With `to_write`, no other run can outdate the plans in the block.
 
     The slow part comes before the lock, so that parallel runs hardly wait.
     """
-    drafts = _for_each(targets, _draft)
+    drafts = _for_each(targets, lambda target: _draft(target, generator))
     with locked(draft.target.output for draft in drafts) if to_write else nullcontext():
-        builds = _for_each(drafts, _plan)
+        builds = _for_each(drafts, lambda draft: _plan(draft, generator))
         _check_no_shared_file(builds)
         yield builds
 
@@ -105,41 +103,49 @@ def _check_no_shared_file(builds: list[Build]) -> None:
                 raise shared_file_error(path, outputs[path], output)
 
 
-def _draft(target: Target) -> _Draft:
+def _draft(target: Target, generator: Generator) -> _Draft:
     check_sharing(target)
-    entries = target.own_schemas()
-    schema = compile_files(entries, target.search_path, last_dirs=target.folders)
-    roots = Roots(target.root_folders(), target.include)
-    package = Package(schema, roots, target.externs)
-    check_not_generated_twice(entries, package)
-    line_length = black_line_length(target.output) or DEFAULT_LINE_LENGTH
-    files = package_files(package, line_length, target.lender)
-    return _Draft(target, entries, package, line_length, files)
+    request = Request(
+        entries=target.own_schemas(),
+        search_path=target.search_path,
+        last_dirs=target.folders,
+        roots=Roots(target.root_folders(), target.include),
+        externs=target.externs,
+        line_length=black_line_length(target.output) or DEFAULT_LINE_LENGTH,
+    )
+    contents, modules = generator.modules(request, target.provider)
+    support: Texts
+    if target.lender:
+        imports, line_length = contents.imported_packages, request.line_length
+        support = generator.borrowed_support(target.lender, imports, line_length)
+    else:
+        support = copied_support()
+    return _Draft(target, request, contents, {**support, **modules})
 
 
-def _plan(draft: _Draft) -> Build:
+def _plan(draft: _Draft, generator: Generator) -> Build:
     target, files = draft.target, draft.files
     run = _describe_run(draft, files)
     if target.lender:
         # A borrowed support checks the extern packages. All runs into a folder share
         # it, so it lists the packages of the others too.
-        imports = Ownership(run).imports()
-        files = {**files, **borrowed_support(target.lender, imports, draft.line_length)}
+        imports, line_length = Ownership(run).imports(), draft.request.line_length
+        support = generator.borrowed_support(target.lender, imports, line_length)
+        files = {**files, **support}
         run = _describe_run(draft, files)
-    schemas = sorted(draft.package.schema.files)
-    return Build(target, schemas, run, plan_package(run, files))
+    return Build(target, draft.contents.schemas, run, plan_package(run, files))
 
 
-def _describe_run(draft: _Draft, files: Mapping[PurePosixPath, str]) -> Run:
+def _describe_run(draft: _Draft, files: Texts) -> Run:
     """`files` are what will be written."""
-    target, package = draft.target, draft.package
+    target, contents = draft.target, draft.contents
     roots = target.root_folders()
-    folders = sorted({*roots, *(file.path.parent for file in package.files)})
+    folders = sorted({*roots, *(schema.parent for schema in contents.sources)})
     # The output comes last, so that its project wins if two have the same name.
     projects = filter(None, map(named_project, [*folders, target.output]))
     locations = Locations(target.output, dict(projects))
-    requested = set(draft.entries)
-    by_source = {package.places[f.path].source: f.path for f in package.files}
+    requested = set(draft.request.entries)
+    by_source = {source: schema for schema, source in contents.sources.items()}
     texts = {target.output / file: text for file, text in files.items()}
     schemas = {
         file: by_source[source]
@@ -166,7 +172,7 @@ def _describe_run(draft: _Draft, files: Mapping[PurePosixPath, str]) -> Run:
         target.output,
         inputs=frozenset(map(locations.of, target.schemas)),
         settings=frozenset(settings),
-        imports=frozenset(package.imported_packages),
+        imports=frozenset(contents.imported_packages),
         claims={file: claim(file, text) for file, text in texts.items()},
     )
     return Run(manifest, locations, roots, schemas, is_complete=bool(target.config))

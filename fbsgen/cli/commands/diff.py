@@ -1,10 +1,10 @@
 """The command `diff`."""
 
-import gc
 import sys
 from argparse import ArgumentParser, Namespace
 
 from fbsgen.cli.common import arguments
+from fbsgen.cli.common.collector import collector_paused
 from fbsgen.cli.common.files import STANDARD_STREAM, input_name, read_input
 from fbsgen.diagnostics import Diagnostic, file_error
 
@@ -39,16 +39,12 @@ def run(options: Namespace) -> int:
     comparison = Comparison(old, new, options.size_prefixed, options.max_tables)
     changes = comparison.changes(loaded.reader(table)._descriptor)
     paint, name = stdout_paint(), input_name(options.new)
-    # The comparison keeps millions of small objects, among which the collector would
-    # search in vain for cycles.
-    gc.disable()
     try:
-        if print_lines(change.line(paint) for change in changes):
-            return 1
+        with collector_paused():
+            if print_lines(change.line(paint) for change in changes):
+                return 1
     except RecursionError:
         raise file_error(name, "tables nest too deeply to compare") from None
-    finally:
-        gc.enable()
     if note := comparison.unknowns.caveat:
         print(Diagnostic(name, note, severity="note"), file=sys.stderr)
     return 0

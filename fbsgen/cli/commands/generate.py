@@ -6,10 +6,12 @@ import difflib
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fbsgen.cli.common import arguments
+from fbsgen.cli.common.collector import collector_paused
 from fbsgen.diagnostics import file_error, printable
 from fbsgen.frontend.paths import absolute, display_name
 
@@ -35,6 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--check": "write nothing; list what is out of date, and fail if anything is",
         "--diff": "as --check, and show the differences",
         "--hook": "fail if a file changed, or has not been added to git",
+        "--no-cache": "neither read nor write the cache of earlier runs",
     }
     arguments.add_switches(parser, switches)
     parser.add_argument(
@@ -45,12 +48,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     from fbsgen.cli.common.targets import chosen_targets
     from fbsgen.project import pipeline
+    from fbsgen.project.cache.generator import caching_generator
+    from fbsgen.project.modules import FRESH
 
     checking = options.check or options.diff
-    targets = chosen_targets(options, options.output, options.support)
-    with pipeline.prepared(targets, to_write=not checking) as builds:
-        if not checking:
-            _write(builds, options.depfile)
+    chosen = nullcontext(FRESH) if options.no_cache else caching_generator()
+    with collector_paused(), chosen as generator:
+        targets = chosen_targets(options, options.output, options.support, generator)
+        with pipeline.prepared(targets, not checking, generator) as builds:
+            if not checking:
+                _write(builds, options.depfile)
     changes = [c for build in builds for c in _listed_changes(build.plan, checking)]
     changes.sort(key=lambda change: change.path)
     if not checking:

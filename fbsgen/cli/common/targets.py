@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from fbsgen.diagnostics import SchemaError
-from fbsgen.frontend.loader import Loader
 from fbsgen.frontend.paths import absolute, is_binary_schema
 from fbsgen.project.config import Config, nearest_config, read_config
+from fbsgen.project.modules import FRESH, Generator
 from fbsgen.project.target import Target
 
 
@@ -19,19 +19,24 @@ def chosen_config(options: Namespace) -> Config:
 
 
 def chosen_targets(
-    options: Namespace, output: str | None = None, support: str | None = None
+    options: Namespace,
+    output: str | None = None,
+    support: str | None = None,
+    generator: Generator = FRESH,
 ) -> list[Target]:
     """Return one target for the PATHs if there are any, or else the config's targets."""
     return [
         target.sharing(options.extern, support).excluding(options.exclude, Path.cwd())
-        for target in _targets(options, output)
+        for target in _targets(options, output, generator)
     ]
 
 
-def _targets(options: Namespace, output: str | None) -> list[Target]:
+def _targets(
+    options: Namespace, output: str | None, generator: Generator
+) -> list[Target]:
     if options.paths:
         target = Target.of(options.paths, output or "generated", options.include)
-        return [_with_needed_includes(target, options)]
+        return [_with_needed_includes(target, options, generator)]
     targets = chosen_config(options).targets
     if not targets:
         config = options.config or "the nearest pyproject.toml"
@@ -48,7 +53,9 @@ def _targets(options: Namespace, output: str | None) -> list[Target]:
     ]
 
 
-def _with_needed_includes(target: Target, options: Namespace) -> Target:
+def _with_needed_includes(
+    target: Target, options: Namespace, generator: Generator
+) -> Target:
     """Add the config's `include` to a target of PATHs, if it cannot do without.
 
     Include folders also decide where modules are placed, so they are not always added.
@@ -60,13 +67,13 @@ def _with_needed_includes(target: Target, options: Namespace) -> Target:
         with suppress(SchemaError):
             configured = nearest_config(Path.cwd()).targets
     folders = [folder for other in configured or () for folder in other.include]
-    if folders and _lacks_includes(chosen):
+    if folders and _lacks_includes(chosen, generator):
         return replace(target, include=(*target.include, *folders))
     return target
 
 
-def _lacks_includes(target: Target) -> bool:
-    loader = Loader(target.provider, target.search_path, target.folders)
+def _lacks_includes(target: Target, generator: Generator) -> bool:
+    loader = generator.loader(target.provider, target.search_path, target.folders)
     # Any other fault is reported when the target is compiled.
     with suppress(SchemaError):
         texts = (path for path in target.own_schemas() if not is_binary_schema(path))

@@ -6,6 +6,7 @@ each job's schema, gathers the outputs, and hands them to `outputs.py` to be wri
 
 from argparse import Namespace
 
+from fbsgen.cli.common.collector import collector_paused
 from fbsgen.cli.flatc.flags import add_arguments, check_usage, plain_words
 
 __all__ = ["SUMMARY", "add_arguments", "plain_words", "run"]
@@ -17,5 +18,6 @@ def run(options: Namespace) -> int:
     from fbsgen.cli.flatc.running import run_jobs
 
     check_usage(options)
-    run_jobs(options)
+    with collector_paused():
+        run_jobs(options)
     return 0

@@ -41,7 +41,7 @@ def _options(element: ir.Element, scope: Scope, suffix: str) -> list[str]:
 
 
 def member_types(union: ir.UnionRef, scope: Scope) -> list[ir.Element]:
-    members = scope.module.package.schema.enum(union).members
+    members = scope.module.surroundings.enum(union).declaration.members
     return list({m.value: m.type for m in members if m.type}.values())
 
 
@@ -49,12 +49,12 @@ def _union_options(union: ir.UnionRef, scope: Scope, suffix: str) -> list[str]:
     module = scope.module
     members = list(dict.fromkeys(member_types(union, scope)))
     # Another package's alias is not used: that package may know more or fewer members.
-    has_alias = (union.file, union.name) in module.package.union_aliases
+    has_alias = (union.file, union.name) in module.surroundings.union_aliases
     if suffix and has_alias and len(members) > 1:
         return [scope.type(union, suffix)]
     if len(members) <= _MAX_INLINE_MEMBERS:
         return [element_type(member, scope, suffix) for member in members]
-    name = module.package.type_name(union.file, union.name)
+    name = module.surroundings.type_name(union.file, union.name)
     alias = module.private_name(f"{union.file} {suffix}", f"Any{name}{suffix}")
     if alias not in module.type_aliases:
         options = [_aliased(m, Scope(module), suffix) for m in members]
@@ -76,10 +76,7 @@ def alias_value(union: ir.UnionRef, scope: Scope) -> tuple[str, bool]:
 
 def _is_half_imported(member: ir.Element, scope: Scope) -> bool:
     """Whether an import cycle may leave the class undefined when this module ends."""
-    file, package = scope.module.file, scope.module.package
-    return bool(file and package.may_import_in_a_cycle(file)) and scope.is_foreign(
-        member
-    )
+    return scope.module.surroundings.may_import_in_a_cycle and scope.is_foreign(member)
 
 
 def _aliased(member: ir.Element, scope: Scope, suffix: str) -> str:
@@ -89,7 +86,9 @@ def _aliased(member: ir.Element, scope: Scope, suffix: str) -> str:
     may then be only half imported, and another package may lack an appended member.
     """
     module, name = scope.module, element_type(member, scope, suffix)
-    is_extern = isinstance(member, ir.Ref) and member.file in module.package.foreign
+    is_extern = (
+        isinstance(member, ir.Ref) and member.file in module.surroundings.foreign
+    )
     may_be_missing = is_extern or _is_half_imported(member, scope)
     return literals.string(name) if may_be_missing else name
 

@@ -18,7 +18,9 @@ OMITS_DEFAULT = "fbsgen: omits default"
 
 class CompoundView:
     def __init__(self, compound: ir.Compound, module: Module) -> None:
-        self.name = name = module.package.type_name(compound.file, compound.full_name)
+        self.name = name = module.surroundings.type_name(
+            compound.file, compound.full_name
+        )
         self.is_struct = in_struct = isinstance(compound, ir.Struct)
         self.doc = literals.docstring(compound.doc)
         spelled = names.field_names(compound)
@@ -75,10 +77,9 @@ def _compound_options(compound: ir.Compound, module: Module) -> list[str]:
     if isinstance(compound, ir.Struct):
         return [f"size={compound.size}", f"alignment={compound.alignment}"]
     options = []
-    ref = ir.TableRef(compound.file, compound.full_name)
-    if identifier := module.package.identifiers.get(ref):
+    if identifier := module.surroundings.identifiers.get(compound.full_name):
         options.append(f"identifier={literals.byte_string(identifier)}")
-    if ref in module.package.long_prefixed:
+    if compound.full_name in module.surroundings.long_prefixed:
         options.append("prefix_size=8")
     if "original_order" in compound.attributes:
         options.append("original_order=True")

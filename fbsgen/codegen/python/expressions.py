@@ -41,8 +41,8 @@ def object_default(field: ir.Field, scope: Scope) -> str:
 
 def _enum_value(enum: ir.EnumRef, value: int, scope: Scope) -> str:
     """A member, flags joined by `|`, or else the look-up of a nameless number."""
-    package = scope.module.package
-    members, numbers = package.members(enum), package.members_for(enum, value)
+    named = scope.module.surroundings.enum(enum)
+    members, numbers = named.members, named.members_for(value)
     if not numbers:
         return f"{scope.description(enum)}[{value}]"
     return " | ".join(f"{scope.type(enum)}.{members[number]}" for number in numbers)

@@ -7,8 +7,6 @@ from fbsgen import ir
 from fbsgen.codegen.common import header, literals
 from fbsgen.codegen.python import annotations, names
 from fbsgen.codegen.python.compound_view import CompoundView
-from fbsgen.codegen.python.outlines import outlines_for_types
-from fbsgen.codegen.python.package import Package
 from fbsgen.codegen.python.scope import (
     FORMAT_CHECK,
     RUNTIME,
@@ -18,19 +16,20 @@ from fbsgen.codegen.python.scope import (
     description_name,
     import_lines,
 )
+from fbsgen.codegen.python.surroundings import Surroundings
 
 
 class ModuleView:
-    def __init__(self, file: ir.File, package: Package) -> None:
-        place, types = package.places[file.path], file.types
+    def __init__(self, file: ir.File, surroundings: Surroundings) -> None:
+        place, types = surroundings.places[file.path], file.types
         # The views below tell it which imports and aliases they need.
-        self.needs = module = Module(package, place.module, file)
+        self.needs = module = Module(surroundings, place.module, file)
         self.header = header.for_schema(place.source)
         self.doc = literals.docstring(
             [f"Builders and readers for {place.source.name}."]
         )
         self.format_check = FORMAT_CHECK
-        self.extern_outlines = outlines_for_types(file, package)
+        self.extern_outlines = surroundings.type_outlines
         self.enums = [EnumView(t, module) for t in types if isinstance(t, ir.Enum)]
         self.unions = [UnionView(t, module) for t in types if isinstance(t, ir.Union)]
         self.compounds = [
@@ -38,7 +37,7 @@ class ModuleView:
         ]
         support, others = [module.support_import()] if types else [], module.imports()
         # In an import cycle the others follow the enums, which they need at once.
-        are_late = self.enums and package.may_import_in_a_cycle(file)
+        are_late = self.enums and surroundings.may_import_in_a_cycle
         self.imports = import_lines(support if are_late else support + others)
         self.late_imports = import_lines(others if are_late else [])
         self.extern_imports = module.extern_imports()
@@ -57,7 +56,7 @@ class EnumView:
     """An enum, or a union's tags."""
 
     def __init__(self, enum: ir.Enum, module: Module) -> None:
-        self.name = module.package.type_name(enum.file, enum.full_name)
+        self.name = module.surroundings.type_name(enum.file, enum.full_name)
         self.doc = literals.docstring(enum.doc)
         self.base = f"{RUNTIME}.{'Flags' if enum.bit_flags else 'Enum'}"
         spelled = names.member_names(enum)
@@ -81,7 +80,7 @@ class EnumView:
 
 class UnionView:
     def __init__(self, union: ir.Union, module: Module) -> None:
-        self.tags = module.package.type_name(union.file, union.full_name)
+        self.tags = module.surroundings.type_name(union.file, union.full_name)
         spelled, scope = names.member_names(union), Scope(module)
         self.members = {
             f"{self.tags}.{spelled[member.name]}": scope.element(member.type)
@@ -91,5 +90,7 @@ class UnionView:
         self.description = module.private_name("union", f"{self.tags}_members")
         ref = ir.UnionRef(union.file, union.full_name, union.underlying)
         # The public name for the members' objects, if it has one, and what it names.
-        self.alias = module.package.union_aliases.get((union.file, union.full_name))
+        self.alias = module.surroundings.union_aliases.get(
+            (union.file, union.full_name)
+        )
         self.aliased, self.is_late = annotations.alias_value(ref, scope)

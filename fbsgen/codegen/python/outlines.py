@@ -18,6 +18,8 @@ _WIDTH = 84
 
 def outlines_for_types(file: ir.File, package: Package) -> list[str]:
     """Return the lines for a file's main module."""
+    if not package.foreign:
+        return []
     named = [ref for item in file.types for ref in _references(item)]
     defaults = {
         (field.element, field.default)
@@ -30,7 +32,7 @@ def outlines_for_types(file: ir.File, package: Package) -> list[str]:
     members = {
         (ref, number)
         for ref, default in defaults
-        for number in package.members_for(ref, default)
+        for number in package.enums[ref.file, ref.name].members_for(default)
     }
     return _outlines(named, members, package)
 

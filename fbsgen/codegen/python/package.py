@@ -1,7 +1,7 @@
 """What is known about the package as a whole before any module is rendered."""
 
 import graphlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +10,9 @@ from fbsgen.codegen.common.includes import reachable
 from fbsgen.codegen.python import names, widths
 from fbsgen.codegen.python.externs import Extern
 from fbsgen.codegen.python.placement import Roots, place_externs, place_modules
+from fbsgen.codegen.python.surroundings import NamedEnum
 from fbsgen.diagnostics import Report, Span
+from fbsgen.frontend.provider import DISK, FileProvider
 
 
 class Package:
@@ -20,10 +22,11 @@ class Package:
         roots: Roots,
         externs: Sequence[Extern] = (),
         entry: ir.File | None = None,
+        provider: FileProvider = DISK,
     ) -> None:
         """`entry` is the one file that the package is loaded for, if there is one."""
         self.schema = schema
-        extern_places = place_externs(schema.files, externs)
+        extern_places = place_externs(schema.files, externs, provider)
         # The files that other packages have generated, each with the name of one.
         # They are the extern files and all that those include.
         origins = reachable(extern_places, lambda path: schema.files[path].includes)
@@ -32,34 +35,26 @@ class Package:
         self.files = [f for f in schema.files.values() if f.path not in self.foreign]
         own = ir.Schema({file.path: file for file in self.files})
         self.places = place_modules(own, roots) | extern_places
+        self._references = {f.path: _references(f, schema) for f in self.files}
         self.imported_packages = self._imported_packages()
         self._check_extern_identifiers()
         self.identifiers = file_identifiers(schema, entry)
         self.long_prefixed = widths.long_prefixed_tables(schema)
-        self._type_names = {p: names.type_names(f) for p, f in schema.files.items()}
-        self.union_aliases = names.union_aliases(self.files, schema, self._type_names)
-        self._members: dict[ir.Ref, dict[int, str]] = {}
-        self._reaching_a_cycle = _files_reaching_a_cycle(self.files, schema)
+        self.type_names = {p: names.type_names(f) for p, f in schema.files.items()}
+        self.union_aliases = names.union_aliases(self.files, schema, self.type_names)
+        self.enums = {
+            (item.file, item.full_name): NamedEnum(item)
+            for item in schema.types()
+            if isinstance(item, ir.Enum)
+        }
+        self._reaching_a_cycle = _files_reaching_a_cycle(self._references)
 
     def type_name(self, file: Path, full_name: str) -> str:
-        return self._type_names[file][full_name]
+        return self.type_names[file][full_name]
 
-    def members(self, ref: ir.EnumRef | ir.UnionRef) -> dict[int, str]:
-        """The Python name of the first member with each number."""
-        if ref not in self._members:
-            enum = self.schema.enum(ref)
-            spelled = names.member_names(enum)
-            by_value = {m.value: spelled[m.name] for m in reversed(enum.members)}
-            self._members[ref] = by_value
-        return self._members[ref]
-
-    def members_for(self, ref: ir.EnumRef, value: int) -> list[int]:
-        """The numbers of the members that spell a value: one, several flags, or none."""
-        members = self.members(ref)
-        if value in members:
-            return [value]
-        flags = sorted(flag for flag in members if flag & value)
-        return flags if sum(flags) == value else []
+    def named_by(self, file: ir.File) -> list[ir.Ref]:
+        """The types that a file's modules name."""
+        return [*self._references[file.path], *(ref for ref, _ in _messages(file))]
 
     def may_import_in_a_cycle(self, file: ir.File) -> bool:
         return file.path in self._reaching_a_cycle
@@ -68,7 +63,7 @@ class Package:
         """The other packages whose types this one's modules name."""
         packages, report = set(), Report()
         for file in self.files:
-            for span, ref in (*_references(file, self.schema), *_messages(file)):
+            for ref, span in (*self._references[file.path].items(), *_messages(file)):
                 if ref.file not in self.places:
                     name = self.schema.files[ref.file].span.source.name
                     report.error(
@@ -142,14 +137,13 @@ def file_identifiers(
 
 def files_used_by(file: ir.File, schema: ir.Schema) -> set[Path]:
     """The files that declare a file's root, its messages and the types of its fields."""
-    refs = [ref for _, ref in (*_references(file, schema), *_messages(file))]
+    refs = [*_references(file, schema), *(ref for ref, _ in _messages(file))]
     return {ref.file for ref in (*refs, file.root_type) if ref}
 
 
-def _files_reaching_a_cycle(files: Iterable[ir.File], schema: ir.Schema) -> set[Path]:
+def _files_reaching_a_cycle(references: Mapping[Path, Iterable[ir.Ref]]) -> set[Path]:
     graph = {
-        file.path: {ref.file for _, ref in _references(file, schema)} - {file.path}
-        for file in files
+        path: {ref.file for ref in refs} - {path} for path, refs in references.items()
     }
     sorter = graphlib.TopologicalSorter(graph)
     with suppress(graphlib.CycleError):
@@ -161,7 +155,7 @@ def _files_reaching_a_cycle(files: Iterable[ir.File], schema: ir.Schema) -> set[
     return blocked
 
 
-def _references(file: ir.File, schema: ir.Schema) -> Iterator[tuple[Span, ir.Ref]]:
+def _references(file: ir.File, schema: ir.Schema) -> dict[ir.Ref, Span]:
     """The types that a file's module names, each with the first place that needs it."""
     reached: dict[object, Span] = {}
     for item in file.types:
@@ -175,10 +169,10 @@ def _references(file: ir.File, schema: ir.Schema) -> Iterator[tuple[Span, ir.Ref
     for union in [ref for ref in reached if isinstance(ref, ir.UnionRef)]:
         for member in schema.enum(union).members:
             reached.setdefault(member.type, reached[union])
-    return ((span, ref) for ref, span in reached.items() if isinstance(ref, ir.Ref))
+    return {ref: span for ref, span in reached.items() if isinstance(ref, ir.Ref)}
 
 
-def _messages(file: ir.File) -> Iterator[tuple[Span, ir.Ref]]:
+def _messages(file: ir.File) -> Iterator[tuple[ir.Ref, Span]]:
     for service in file.services:
         for call in service.calls:
-            yield from ((call.span, call.request), (call.span, call.response))
+            yield from ((call.request, call.span), (call.response, call.span))

@@ -9,6 +9,7 @@ from fbsgen.codegen.common.identifiers import module_name
 from fbsgen.codegen.python.externs import Extern
 from fbsgen.diagnostics import Report
 from fbsgen.frontend.paths import display_name
+from fbsgen.frontend.provider import FileProvider
 
 ModulePath = tuple[str, ...]
 
@@ -60,14 +61,14 @@ def place_modules(schema: ir.Schema, roots: Roots) -> dict[Path, Place]:
 
 
 def place_externs(
-    paths: Iterable[Path], externs: Sequence[Extern]
+    paths: Iterable[Path], externs: Sequence[Extern], provider: FileProvider
 ) -> dict[Path, Place]:
     """The places of those files that are below an extern folder."""
     return {
         path: Place.of(source, extern.package)
         for path in paths
         for extern in externs
-        if (source := extern.source_of(path))
+        if (source := extern.source_of(path, provider))
     }
 
 

@@ -11,8 +11,8 @@ from itertools import takewhile
 
 from fbsgen import ir
 from fbsgen.codegen.common.identifiers import SUPPORT_PACKAGE, Names
-from fbsgen.codegen.python.package import Package
 from fbsgen.codegen.python.placement import ModulePath, Place
+from fbsgen.codegen.python.surroundings import Surroundings
 from fbsgen.support.descriptors import FORMAT
 
 # The module of the support that generated code imports, and its name there.
@@ -29,9 +29,9 @@ class Module:
     """Collects the imports and aliases that a module turns out to need."""
 
     def __init__(
-        self, package: Package, path: ModulePath, file: ir.File | None
+        self, surroundings: Surroundings, path: ModulePath, file: ir.File | None
     ) -> None:
-        self.package = package
+        self.surroundings = surroundings
         self.path = path
         self.file = file
         self.uses_builtins = False
@@ -42,7 +42,9 @@ class Module:
         self._imports: dict[Place, str] = {}
         self._private: dict[tuple[str, str], str] = {}
         own = (
-            [package.type_name(t.file, t.full_name) for t in file.types] if file else []
+            [surroundings.type_name(t.file, t.full_name) for t in file.types]
+            if file
+            else []
         )
         self.public_names = set(own)
         self._names = Names({*_IMPORTED, *map(description_name, own)})
@@ -83,8 +85,8 @@ class Module:
     def unused_includes(self) -> list["Import"]:
         """Imports of this package's modules that the file includes but does not use."""
         includes = self.file.includes if self.file else ()
-        own = (path for path in includes if path not in self.package.foreign)
-        places = dict.fromkeys(self.package.places[path] for path in own)
+        own = (path for path in includes if path not in self.surroundings.foreign)
+        places = dict.fromkeys(self.surroundings.places[path] for path in own)
         unused = [p for p in places if p not in self._imports and p.module != self.path]
         stems = {place: "_".join(place.module).lstrip("_") for place in unused}
         return [
@@ -162,7 +164,7 @@ class Scope:
         return name
 
     def type(self, ref: ir.Ref, suffix: str = "") -> str:
-        name = self.module.package.type_name(ref.file, ref.name) + suffix
+        name = self.module.surroundings.type_name(ref.file, ref.name) + suffix
         if self.is_foreign(ref) or name not in self.hidden:
             return self._prefix(ref) + name
         alias = self.module.private_name("alias", f"{name}_class")
@@ -176,7 +178,7 @@ class Scope:
         return f"{RUNTIME}.{name}"
 
     def description(self, ref: ir.Ref) -> str:
-        name = self.module.package.type_name(ref.file, ref.name)
+        name = self.module.surroundings.type_name(ref.file, ref.name)
         return self._prefix(ref) + description_name(name)
 
     def is_foreign(self, element: ir.Element | ir.Ref) -> bool:
@@ -187,4 +189,4 @@ class Scope:
     def _prefix(self, ref: ir.Ref) -> str:
         if not self.is_foreign(ref):
             return ""
-        return self.module.import_name(self.module.package.places[ref.file]) + "."
+        return self.module.import_name(self.module.surroundings.places[ref.file]) + "."

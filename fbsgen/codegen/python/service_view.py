@@ -3,25 +3,25 @@
 from fbsgen import ir
 from fbsgen.codegen.common import header, literals
 from fbsgen.codegen.common.identifiers import Names, public
-from fbsgen.codegen.python.outlines import outlines_for_services
-from fbsgen.codegen.python.package import Package
-from fbsgen.codegen.python.placement import ModulePath
+from fbsgen.codegen.python.placement import ModulePath, Place
 from fbsgen.codegen.python.scope import FORMAT_CHECK, Module, Scope, import_lines
+from fbsgen.codegen.python.surroundings import Surroundings
 
 
-def service_module_path(file: ir.File, package: Package) -> ModulePath:
-    *folders, name = package.places[file.path].module
+def service_module_path(place: Place) -> ModulePath:
+    *folders, name = place.module
     return (*folders, f"{name}_grpc")
 
 
 class ServiceModuleView:
-    def __init__(self, file: ir.File, package: Package) -> None:
-        source = package.places[file.path].source
+    def __init__(self, file: ir.File, surroundings: Surroundings) -> None:
+        place = surroundings.places[file.path]
+        source = place.source
         self.header = header.for_schema(source)
         self.doc = literals.docstring([f"gRPC clients and servers for {source.name}."])
         self.format_check = FORMAT_CHECK
-        self.extern_outlines = outlines_for_services(file, package)
-        module = Module(package, service_module_path(file, package), None)
+        self.extern_outlines = surroundings.service_outlines
+        module = Module(surroundings, service_module_path(place), None)
         taken, namespaces = Names(), dict[str, str]()
         self.services = []
         for service in file.services:

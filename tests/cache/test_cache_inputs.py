@@ -1,0 +1,245 @@
+"""Whatever changes between two runs, the cache gives what `--no-cache` gives."""
+
+import os
+import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers.caching import CONFIG, as_without_cache, edit
+
+from fbsgen.codegen.python.generator import Recipe
+from fbsgen.frontend import parser
+
+pytestmark = pytest.mark.any_engine
+
+PROJECT = {
+    "pyproject.toml": f"""{CONFIG}
+include = ["first", "second"]
+extern = {{ "theirs" = "other.wire" }}
+[tool.black]
+line-length = 88
+""",
+    "s/base.fbs": """
+attribute "unit";
+namespace game;
+enum Color: byte { Red = 1, Tan = 2 }
+struct Point { x: short; }
+table  Thing { n: int; f: float = nan; data: [ubyte]           ; }
+table Other { n: int; }
+union Either { Thing, Other }
+""",
+    "s/user.fbs": """
+include "base.fbs"; include "found.fbs"; include "shared.fbs"; include "linked.fbs";
+namespace game.play;
+struct Line { a: Point; b: Point; }
+table User {
+  color: Color = Tan (unit: "hue"); number: int = "Color.Red"; thing: Thing;
+  either: Either; shared: Shared;
+}
+rpc_service Play { Join(User): Thing; }
+""",
+    "s/top.fbs": 'include "user.fbs"; root_type game.Thing; file_identifier "AAAA";',
+    "second/found.fbs": "table Found { a: int; }",
+    "first/unused.fbs": "table Unused {}",
+    "theirs/shared.fbs": "table Shared { a: int; deep: Deep; } table Deep { b: int; }",
+    "elsewhere/one.fbs": "table Linked { a: int; }",
+    "elsewhere/two.fbs": "table Linked { b: int; }",
+}
+
+# Each keeps the file's size and time.
+EDITS = {
+    "a field": ("s/base.fbs", "n: int", "m: int"),
+    "the number of another file's default": ("s/base.fbs", "Red = 1", "Red = 0"),
+    "a default that another file loses": ("s/base.fbs", "Tan", "Ten"),
+    "an enum's type": ("s/base.fbs", "Color: byte", "Color: long"),
+    "the size of another file's struct": ("s/base.fbs", "x: short", "x: ulong"),
+    "a struct that becomes a table": ("s/base.fbs", "struct Point", "table  Point"),
+    "a union's members": ("s/base.fbs", "Thing, Other }", "Thing        }"),
+    "an attribute that another file needs": ("s/base.fbs", '"unit"', '"unix"'),
+    "an include's 64-bit field": ("s/base.fbs", "]           ;", "] (offset64);"),
+    "an identifier from an includer": ("s/top.fbs", "AAAA", "BBBB"),
+    "a syntax error": ("s/base.fbs", "table Other {", "table Other ["),
+    "an include's name": ("s/user.fbs", "found.fbs", "fount.fbs"),
+    "a file in an include folder": ("second/found.fbs", "a: int", "b: int"),
+    "an extern type that is not named": ("theirs/shared.fbs", "b: int", "c: int"),
+    "a linked file": ("elsewhere/one.fbs", "a: int", "c: int"),
+    "the line length": ("pyproject.toml", "= 88", "= 50"),
+    "the extern package": ("pyproject.toml", "other.wire", "their.wire"),
+    "the support": ("pyproject.toml", "fbsgen_runtime", "common_runtime"),
+    "the include folders": ("pyproject.toml", '"second"', '"secant"'),
+}
+
+# Each of these is appended to a file, which it creates if need be.
+ADDITIONS = {
+    "a file that shadows an include": ("first/found.fbs", "table Found { z: int; }"),
+    "a new file in a folder": ("s/sub/new.fbs", "table New {}"),
+    "a file that takes a module's name": ("s/user_grpc.fbs", "table New {}"),
+    "a nearer type": ("second/found.fbs", "namespace game.play; table Thing {}"),
+    "a clash with a later file": ("s/base.fbs", "namespace game.play; table User {}"),
+    "a table named as a later field": ("s/base.fbs", "table number {}"),
+    "a class that takes an alias's name": ("s/base.fbs", "table EitherT {}"),
+    "a root that renames a class": ("s/base.fbs", "table OtherT {} root_type OtherT;"),
+    "an import cycle": ("s/base.fbs", "table Back { user: game.play.User; }"),
+    "a rival identifier": ("s/base.fbs", 'root_type Thing; file_identifier "ZZZZ";'),
+    "an edited output": ("out/wire/base.py", "# Mine.\n"),
+}
+
+
+@pytest.fixture
+def first_outcome(write, run):
+    write(PROJECT)
+    os.symlink("../elsewhere/one.fbs", "second/linked.fbs")
+    assert run("generate", "--depfile", "out/deps.d") == (0, "", "")
+    return as_without_cache(run)
+
+
+@pytest.mark.parametrize("change", EDITS)
+def test_an_edit_that_keeps_size_and_time(run, first_outcome, change):
+    name, old, new = EDITS[change]
+    assert len(old) == len(new)
+    edit(name, old, new)
+    assert as_without_cache(run) != first_outcome
+
+
+@pytest.mark.parametrize("change", ADDITIONS)
+def test_an_addition(run, first_outcome, change):
+    name, text = ADDITIONS[change]
+    Path(name).parent.mkdir(exist_ok=True)
+    with open(name, "a") as file:
+        file.write(text)
+    assert as_without_cache(run) != first_outcome
+
+
+@pytest.mark.parametrize("name", ["s/top.fbs", "second/found.fbs", "out/wire/top.py"])
+def test_a_file_that_is_gone(run, first_outcome, name):
+    os.remove(name)
+    assert as_without_cache(run, "--check")[0] == 1
+    as_without_cache(run)
+
+
+def test_a_link_that_leads_elsewhere(run, first_outcome):
+    shutil.copy("elsewhere/one.fbs", "theirs/linked.fbs")
+    # The second has the same bytes as at first, but lies below an extern folder.
+    for target in ("../elsewhere/two.fbs", "../theirs/linked.fbs"):
+        os.remove("second/linked.fbs")
+        os.symlink(target, "second/linked.fbs")
+        assert as_without_cache(run) != first_outcome
+
+
+def test_other_flags(run, first_outcome):
+    for flags in (
+        ["--exclude", "top.fbs"],
+        ["--support", "lender"],
+        ["--extern", "second=third.wire"],
+        ["s/user.fbs", "-o", "out/few", "-I", "theirs", "--support", "lender"],
+    ):
+        assert as_without_cache(run, *flags) != first_outcome
+
+
+def test_a_change_costs_only_the_files_that_it_concerns(
+    run, first_outcome, monkeypatch
+):
+    parsed, rendered, parse, text = [], [], parser.parse, Recipe.text
+    monkeypatch.setattr(
+        parser, "parse", lambda s, r: parsed.append(Path(s.name).stem) or parse(s, r)
+    )
+    monkeypatch.setattr(
+        Recipe, "text", lambda r: rendered.append(r.file.path.stem) or text(r)
+    )
+
+    def work_after(old, new):
+        del parsed[:], rendered[:]
+        edit("s/base.fbs", old, new)
+        assert run("generate")[0] == 0
+        return parsed, rendered
+
+    assert work_after("n: int", "n: int") == ([], [])
+    assert work_after("namespace", "/* A comment. */ namespace") == (["base"], [])
+    assert work_after("n: int", "n: int; m: int") == (["base"], ["base"])
+    assert work_after("union", "table New {} union") == (["base"], ["base"])
+    assert work_after("x: short", "x: int") == (
+        ["base", "user"],
+        ["base", "user", "user"],
+    )
+
+
+@pytest.mark.parametrize("paths", [[], ["s", "-I", "theirs", "-o", "out/few"]])
+def test_an_unchanged_run_imports_no_large_library(run, first_outcome, paths):
+    assert run("generate", *paths)[0] == 0
+    program = "import sys, fbsgen.cli; print(fbsgen.cli.main(), *sys.modules)"
+    command = [sys.executable, "-c", program, "generate", "--check", *paths]
+    status, *loaded = subprocess.check_output(command, text=True).split()
+    assert status == "0" and not {"lark", "jinja2", "black"} & set(loaded)
+
+
+FILES = ["s/a.fbs", "s/b.fbs", "s/c.fbs", "s/sub/d.fbs", "s/sub/a.fbs"]
+
+
+def random_statement(rng, text):
+    """The names are few, so that files often use, hide and repeat each other's."""
+    tables, structs, enums, unions = ["T", "U", "V", "WT"], "SR", "EF", "WX"
+    pick = rng.choice
+    table, scalar = pick(tables), pick(["byte", "int", "long"])
+    known = [n for n in (*tables, *structs, *enums, *unions) if f" {n} " in text]
+    used = pick(known or [scalar])
+    return pick(
+        [
+            f"table {table} {{ f: {scalar}; }}",
+            f"table {table} {{ f: {used}; g: [{pick(known or [scalar])}]; }}",
+            f"table N{rng.randrange(99)} {{ f: {used}; }}",
+            f"table N{rng.randrange(99)} {{ f: {pick(enums)} = B; }}",
+            f"table {table} {{ f: [ubyte] ({pick(['offset64', 'mine'])}); }}",
+            f"struct {pick(structs)} {{ f: {scalar}; }}",
+            f"struct {pick(structs)} {{ f: {used}; g: byte; }}",
+            f"enum {pick(enums)} : {scalar} {{ A, B = {pick('123')} }}",
+            f"union {pick(unions)} {{ {used}, z: {table} }}",
+            f"namespace {pick(['n', 'n.m', 'o'])};",
+            f'root_type {used}; file_identifier "AAA{pick("AB")}";',
+            f"rpc_service P {{ Call({used}): {used}; }}",
+            'attribute "mine";',
+        ]
+    )
+
+
+def randomly_edited(rng, project):
+    name = rng.choice(FILES)
+    lines, dice = list(project.get(name, [])), rng.random()
+    if dice < 0.04:
+        lines = []
+    elif dice < 0.25:
+        other = Path(rng.choice(FILES))
+        spelling = rng.choice([other.name, other.relative_to("s").as_posix()])
+        lines.insert(0, f'include "{spelling}";')
+    else:
+        place = rng.randint(sum("include" in line for line in lines), len(lines))
+        text = " ".join(line for other in project.values() for line in other)
+        replaced = slice(place, place + (dice < 0.5))
+        lines[replaced] = [] if dice < 0.32 else [random_statement(rng, text)]
+    return {n: found for n, found in (project | {name: lines}).items() if found}
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FBSGEN_SEEDS", "2"))))
+def test_random_edits(write, run, seed):
+    """An edit that breaks the project is undone, so the project grows and stays sound."""
+    rng, statuses = random.Random(seed), []
+    project = {
+        "s/a.fbs": ["enum E : byte { A, B }", "struct S { f: E; }", "table T { }"],
+        "s/b.fbs": ['include "a.fbs";', "namespace n;", "table U { t: T; s: S; }"],
+        "s/c.fbs": [
+            'include "b.fbs";',
+            "namespace n.m;",
+            "table V { e: E = B; u: U; }",
+        ],
+    }
+    write({"pyproject.toml": CONFIG})
+    for _ in range(25):
+        edited = randomly_edited(rng, project)
+        shutil.rmtree("s", ignore_errors=True)
+        write({name: "\n".join(lines) for name, lines in edited.items()})
+        statuses.append(as_without_cache(run)[0])
+        if statuses[-1] == 0:
+            project = edited
+    assert set(statuses) == {0, 1}
