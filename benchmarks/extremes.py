@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+import os
 import random
 import statistics
 import subprocess
@@ -53,7 +54,8 @@ def _generate(schema: Path) -> None:
     """In a process of its own, so that no layout is known from an earlier round."""
     with tempfile.TemporaryDirectory() as output:
         command = sys.executable, "-m", "fbsgen", "generate", str(schema), "-o", output
-        subprocess.run(command, check=True, capture_output=True)
+        environment = os.environ | {"FBSGEN_CACHE_DIR": os.path.join(output, ".cache")}
+        subprocess.run(command, check=True, capture_output=True, env=environment)
 
 
 def first_use_costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:

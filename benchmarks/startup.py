@@ -1,5 +1,6 @@
 """What generating and importing cost, each in a process of its own."""
 
+import itertools
 import os
 import shutil
 import statistics
@@ -10,9 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from benchmarks import large_project
 from benchmarks.contenders import CORPUS, ENGINES, NATIVE, PYTHON, Workshop
 from benchmarks.scene import SCHEMA
-from benchmarks.timing import Cost, Trial, time_ratio, trial
+from benchmarks.timing import Cost, Trial, time_ratio, trial, turn
 
 _TFLITE = CORPUS / "tflite" / "schema.fbs"
 _TIMED_IMPORT = """
@@ -76,22 +78,55 @@ def generating_costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
     yield "150 chained files: fbsgen flatc / generate", {PYTHON: ratio}
 
 
+def rerun_costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
+    """Each run on the large project, as a share of a cold one in the same round."""
+    folder, project = workshop.folder, workshop.folder / "large_project"
+    schemas, numbers = large_project.write_project(project), itertools.count()
+
+    def add_a_table(schema: Path) -> None:
+        with open(project / schema, "a") as file:
+            file.write(f"table Added{next(numbers)} {{ id: long; }}\n")
+        _generate_again(folder, project)
+
+    jobs = {
+        "unchanged": partial(_generate_again, folder, project),
+        "unchanged, --check": partial(_generate_again, folder, project, "--check"),
+        "a changed leaf": partial(add_a_table, large_project.LEAF),
+        "a changed file that all include": partial(add_a_table, large_project.COMMON),
+        "fbsgen flatc": partial(_generate_as_flatc, folder, ["-I", project, *schemas]),
+    }
+    shares: dict[str, list[float]] = {name: [] for name in jobs}
+    for _ in range(min(rounds, 3)):
+        cold = turn(partial(_generate, folder, project))
+        for name, job in jobs.items():
+            shares[name].append(turn(job) / cold)
+    for name, found in shares.items():
+        yield f"60 files: {name} / a cold generate", {PYTHON: statistics.median(found)}
+
+
 def _python(folder: Path, *arguments: Any, engine: str = PYTHON) -> str:
     """Run Python with its bytecode cache on, as it is for an installed program."""
     environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "FBSGEN_ENGINE": engine}
+    environment["FBSGEN_CACHE_DIR"] = str(folder / "cache")
     command = [sys.executable, *arguments]
     return subprocess.check_output(command, cwd=folder, env=environment, text=True)
 
 
 def _generate(folder: Path, schema: Path) -> None:
+    """A cold run: it starts with no output, and with an empty cache that it fills."""
     shutil.rmtree(folder / "timed", ignore_errors=True)
-    _python(folder, "-m", "fbsgen", "generate", schema, "-o", "timed")
+    shutil.rmtree(folder / "cache", ignore_errors=True)
+    _generate_again(folder, schema)
 
 
-def _generate_as_flatc(folder: Path, schemas: list[Path]) -> None:
+def _generate_again(folder: Path, schema: Path, *flags: str) -> None:
+    _python(folder, "-m", "fbsgen", "generate", schema, "-o", "timed", *flags)
+
+
+def _generate_as_flatc(folder: Path, arguments: list[Any]) -> None:
     shutil.rmtree(folder / "timed", ignore_errors=True)
     flags = "--python", "--gen-object-api", "-o", "timed"
-    _python(folder, "-m", "fbsgen", "flatc", *flags, *schemas)
+    _python(folder, "-m", "fbsgen", "flatc", *flags, *arguments)
 
 
 def _chain(folder: Path, count: int) -> Path:

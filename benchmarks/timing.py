@@ -49,7 +49,7 @@ def run(race: Race, rounds: int) -> dict[str, float]:
     for _ in range(rounds):
         for name, job in race.jobs.items():
             if sum(turns[name]) < ALLOWANCE:
-                turns[name].append(_turn(job))
+                turns[name].append(turn(job))
     gc.unfreeze()
     own = next(iter(turns.values()))
     typical = statistics.median(own)
@@ -66,7 +66,7 @@ def time_ratio(job: Job, peer: Job, rounds: int) -> float:
 
 
 def trial(name: str, jobs: Mapping[str, Job]) -> Trial:
-    return name, {engine: partial(_turn, job) for engine, job in jobs.items()}
+    return name, {engine: partial(turn, job) for engine, job in jobs.items()}
 
 
 def _cpu_time() -> float:
@@ -75,7 +75,7 @@ def _cpu_time() -> float:
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
-def _turn(job: Job) -> float:
+def turn(job: Job) -> float:
     """The mean time of one run."""
     gc.collect()
     runs, start = 0, _cpu_time()

@@ -51,6 +51,7 @@ RACES: dict[str, Callable[[Workshop], Iterator[Race]]] = {
 COSTS: dict[str, Callable[[Workshop, int], Iterator[Cost]]] = {
     "import": startup.import_costs,
     "generate": startup.generating_costs,
+    "rerun": startup.rerun_costs,
     "scaling": scaling.costs,
     "bad input": bad_input.costs,
     "long names": extremes.long_name_costs,
