@@ -29,6 +29,7 @@ def test_output_does_not_depend_on_the_hash_seed(tmp_path):
             "-m",
             "fbsgen",
             "generate",
+            "--no-cache",
             REPOSITORY / "tests/data/pitfalls/keyword-names",
         )
         environment = os.environ | {"PYTHONHASHSEED": seed}
