@@ -10,7 +10,7 @@ NATIVE_SOURCES := $(wildcard speedups/*.* speedups/src/fbsgen_speedups/*.*)
 PYTEST := $(BIN)/pytest -q -n auto --dist loadfile
 CONDA := micromamba create --yes --quiet --channel conda-forge --prefix
 
-.PHONY: demo generate native quick test other-pythons sanitize fuzz lint format bench flatc environments clean
+.PHONY: demo generate native quick test other-pythons sanitize fuzz lint format bench flatc nvim environments clean
 
 demo: generate native
 	$(BIN)/python -m examples.monster
@@ -89,6 +89,11 @@ flatc: .tools/flatc
 
 .tools/flatc:
 	$(CONDA) $(CURDIR)/$@ flatbuffers=25.12.19
+
+nvim: .tools/nvim
+
+.tools/nvim:
+	$(CONDA) $(CURDIR)/$@ "nvim>=0.11"
 
 # Generated code must run on the oldest, the newest and a free-threaded Python.
 environments: .tools/python-oldest .tools/python-newest .tools/python-free-threaded

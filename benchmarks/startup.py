@@ -16,7 +16,7 @@ from benchmarks.contenders import CORPUS, ENGINES, NATIVE, PYTHON, Workshop
 from benchmarks.scene import SCHEMA
 from benchmarks.timing import Cost, Trial, time_ratio, trial, turn
 
-_TFLITE = CORPUS / "tflite" / "schema.fbs"
+TFLITE = CORPUS / "tflite" / "schema.fbs"
 _TIMED_IMPORT = """
 import importlib, sys, time, flatbuffers
 start = time.process_time()
@@ -51,14 +51,14 @@ def import_trials(workshop: Workshop) -> Iterator[Trial]:
 
 
 def _imported_schemas() -> dict[str, Path]:
-    return {"the scene": SCHEMA} | ({"TFLite": _TFLITE} if CORPUS.exists() else {})
+    return {"the scene": SCHEMA} | ({"TFLite": TFLITE} if CORPUS.exists() else {})
 
 
 def generating_trials(workshop: Workshop) -> Iterator[Trial]:
     folder, chain = workshop.folder, _chain(workshop.folder, 150)
     schemas = {"2,000 tables": _tables(folder, 2000), "150 chained files": chain}
     for name, schema in (_imported_schemas() | schemas).items():
-        yield trial(name, {PYTHON: partial(_generate, folder, schema)})
+        yield trial(name, {PYTHON: partial(generate_cold, folder, schema)})
     flatc_mode = partial(_generate_as_flatc, folder, sorted(chain.iterdir()))
     yield trial("150 chained files in flatc mode", {PYTHON: flatc_mode})
 
@@ -67,14 +67,16 @@ def generating_costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
     folder = workshop.folder
     if CORPUS.exists():
         libraries = partial(_python, folder, "-c", "import lark, jinja2, black")
-        generate = partial(_generate, folder, _TFLITE)
+        generate = partial(generate_cold, folder, TFLITE)
         ratio = time_ratio(generate, libraries, rounds)
         yield "TFLite / import lark, jinja2, black", {PYTHON: ratio}
-    large, small = (partial(_generate, folder, _tables(folder, n)) for n in (2000, 200))
+    large, small = (
+        partial(generate_cold, folder, _tables(folder, n)) for n in (2000, 200)
+    )
     yield "2,000 tables / 200", {PYTHON: time_ratio(large, small, rounds)}
     chain = _chain(folder, 150)
     flatc_mode = partial(_generate_as_flatc, folder, sorted(chain.iterdir()))
-    ratio = time_ratio(flatc_mode, partial(_generate, folder, chain), rounds)
+    ratio = time_ratio(flatc_mode, partial(generate_cold, folder, chain), rounds)
     yield "150 chained files: fbsgen flatc / generate", {PYTHON: ratio}
 
 
@@ -97,7 +99,7 @@ def rerun_costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
     }
     shares: dict[str, list[float]] = {name: [] for name in jobs}
     for _ in range(min(rounds, 3)):
-        cold = turn(partial(_generate, folder, project))
+        cold = turn(partial(generate_cold, folder, project))
         for name, job in jobs.items():
             shares[name].append(turn(job) / cold)
     for name, found in shares.items():
@@ -112,7 +114,7 @@ def _python(folder: Path, *arguments: Any, engine: str = PYTHON) -> str:
     return subprocess.check_output(command, cwd=folder, env=environment, text=True)
 
 
-def _generate(folder: Path, schema: Path) -> None:
+def generate_cold(folder: Path, schema: Path) -> None:
     """A cold run: it starts with no output, and with an empty cache that it fills."""
     shutil.rmtree(folder / "timed", ignore_errors=True)
     shutil.rmtree(folder / "cache", ignore_errors=True)

@@ -5,6 +5,7 @@ from functools import partial
 
 from benchmarks import (
     bad_input,
+    editing,
     extremes,
     inputs,
     large_model,
@@ -52,6 +53,7 @@ COSTS: dict[str, Callable[[Workshop, int], Iterator[Cost]]] = {
     "import": startup.import_costs,
     "generate": startup.generating_costs,
     "rerun": startup.rerun_costs,
+    "editing": editing.costs,
     "scaling": scaling.costs,
     "bad input": bad_input.costs,
     "long names": extremes.long_name_costs,
@@ -67,6 +69,7 @@ COSTS: dict[str, Callable[[Workshop, int], Iterator[Cost]]] = {
 COST_TRIALS: dict[str, Callable[[Workshop], Iterator[Trial]]] = {
     "import": startup.import_trials,
     "generate": startup.generating_trials,
+    "editing": editing.trials,
     "scaling": scaling.trials,
     "bad input": bad_input.trials,
     "long names": extremes.long_name_trials,

@@ -8,6 +8,7 @@ from helpers.skips import pytest_terminal_summary  # noqa: F401
 
 # Folders and files whose tests use no engine, or pick their own.
 ANY_ENGINE = {
+    "lsp",
     "native",
     "test_breaking.py",
     "test_breaking_names.py",

@@ -18,6 +18,7 @@ from fbsgen.cli.commands import (
     inspect,
     ir,
     lint,
+    lsp,
     verify,
 )
 from fbsgen.cli.common.arguments import add_include
@@ -48,6 +49,7 @@ _COMMANDS: dict[str, Command] = {
     "diff": diff,
     "export": export,
     "breaking": breaking,
+    "lsp": lsp,
     "flatc": flatc,
 }
 

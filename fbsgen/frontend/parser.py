@@ -23,6 +23,9 @@ _MAX_SYNTAX_ERRORS = 50
 _NESTING = {"LSQB": 1, "LPAR": 1, "LBRACE": 1, "RSQB": -1, "RPAR": -1, "RBRACE": -1}
 _DECLARATION = rf"^[ \t]*(?:{'|'.join(KEYWORDS)})[ \t]+[\w\"']"
 _NEXT_DECLARATION = re.compile(_DECLARATION, re.MULTILINE)
+_OPENING = re.compile(
+    r"[ \t]*((?:table|struct|enum|union|rpc_service)[ \t]+)\w[^;{}]*+\{"
+)
 _FIELD_END = re.compile(rf"//.*|(?P<end>;|(?=\}}))|{_DECLARATION}", re.MULTILINE)
 
 # The parser is slow to build, so all files share one. Its callbacks are fixed, and
@@ -141,6 +144,12 @@ class _Parse:
             # A line that only lacks its semicolon is kept.
             self._state.feed_token(Token("SEMICOLON", ";"))
             return self._resume_at(position)
+        if (start := self._swallowed_declaration(position)) is not None:
+            if self._lexemes[-1][1] >= start:
+                self._lexemes.pop()
+            if self._drop_unfinished():
+                self._close_compound()
+            return self._resume_at(start)
         if self._drop_unfinished():
             for match in _FIELD_END.finditer(text, position):
                 if match["end"] is not None:
@@ -150,6 +159,19 @@ class _Parse:
             self._close_compound()
         declaration = _NEXT_DECLARATION.search(text, position + 1)
         return self._resume_at(declaration.start() if declaration else len(text))
+
+    def _swallowed_declaration(self, position: int) -> int | None:
+        """The start of the error's line, if that line opens the next declaration.
+
+        After an unfinished statement, the parser fails at that declaration's keyword,
+        or takes the keyword for a name and fails at the word after it.
+        """
+        text, previous = self._source.text, self._previous
+        opening = _OPENING.match(text, text.rfind("\n", 0, position) + 1)
+        if not (opening and previous):
+            return None
+        at_name = position == opening.end(1) and previous.type == "NAME"
+        return opening.start() if at_name or position == opening.start(1) else None
 
     def _drop_unfinished(self) -> bool:
         """Mark the current field or statement as broken. True if it is a field."""

@@ -184,6 +184,15 @@ def walk(nodes: Sequence[Node]) -> Iterator[Node]:
         yield from walk(children(node))
 
 
+def parts_of(item: Item) -> tuple[Item, ...]:
+    """A declaration's fields, members or calls."""
+    if isinstance(item, Compound):
+        return item.fields
+    if isinstance(item, Enum):
+        return item.members
+    return item.calls if isinstance(item, Service) else ()
+
+
 def element_of(type_: Type) -> Name:
     """The name within any brackets."""
     return type_ if isinstance(type_, Name) else element_of(type_.element)

@@ -116,7 +116,7 @@ class FileSet:
                 if statement.keyword == "attribute":
                     declared.add(statement.argument.text)
                 continue
-            for item in (statement, *_parts_of(statement)):
+            for item in (statement, *syntax.parts_of(statement)):
                 for name in (attribute.name for attribute in item.attributes):
                     providers = self._attribute_providers.get(name.text)
                     if providers and name.text not in declared:
@@ -135,15 +135,6 @@ class FileSet:
             for name in self.files[path].tree.arguments_of("attribute"):
                 providers[name.text].append(self.files[path].identity)
         return {name: tuple(files) for name, files in providers.items()}
-
-
-def _parts_of(item: syntax.Item) -> tuple[syntax.Item, ...]:
-    """A declaration's fields, members or calls."""
-    if isinstance(item, syntax.Compound):
-        return item.fields
-    if isinstance(item, syntax.Enum):
-        return item.members
-    return item.calls if isinstance(item, syntax.Service) else ()
 
 
 def _identity(path: Path, analysis: Analysis) -> Identity:

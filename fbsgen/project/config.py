@@ -48,9 +48,13 @@ class Config:
 
 
 def nearest_config(folder: Path) -> Config:
-    files = (parent / FILE_NAME for parent in (folder, *folder.parents))
-    path = next(filter(os.path.isfile, files), None)
+    path = nearest_config_file(folder)
     return read_config(path) if path else Config()
+
+
+def nearest_config_file(folder: Path) -> Path | None:
+    files = (parent / FILE_NAME for parent in (folder, *folder.parents))
+    return next(filter(os.path.isfile, files), None)
 
 
 def read_config(path: Path, provider: FileProvider = DISK) -> Config:

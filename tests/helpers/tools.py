@@ -63,6 +63,12 @@ def find_flatc():
     return Flatc(path)
 
 
+def find_nvim():
+    """Only the one that `make nvim` fetches, as another may be too old."""
+    local = REPOSITORY / ".tools" / "nvim" / "bin" / "nvim"
+    return shutil.which(local) or unavailable("needs Neovim: run `make nvim`")
+
+
 def check(*command, **options):
     """The output of a command that must succeed."""
     done = subprocess.run(

@@ -1,0 +1,99 @@
+"""The files that are open in the editor, whose text counts instead of what is saved."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import quote
+
+from pygls.uris import to_fs_path
+
+from fbsgen.diagnostics import Diagnostic, reason
+from fbsgen.frontend.paths import absolute
+from fbsgen.frontend.provider import DISK, Disk
+from fbsgen.frontend.resolve import Resolver
+from fbsgen.lint.files import FileSet
+
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def path_of(uri: str) -> Path | None:
+    """The path that a URI names, or None if it names no file, as `untitled:1`."""
+    path = to_fs_path(uri)
+    return absolute(path) if path and "\0" not in path else None
+
+
+@dataclass(eq=False)
+class Document:
+    uri: str
+    path: Path
+    real_path: Path
+    text: str = ""
+    data: bytes = b""
+    version: int = 0
+    # The real paths that its last diagnostics rest on. None stands for all files.
+    dependencies: set[Path] | None = None
+    # These keep the work on its includes from one edit to the next.
+    resolver: Resolver = field(default_factory=Resolver)
+    linted: FileSet = field(default_factory=FileSet)
+
+    @classmethod
+    def at(cls, uri: str) -> "Document":
+        """A document that is no file gets a made-up path, which no other one has."""
+        path = path_of(uri) or absolute(f"/{quote(uri, safe='')}")
+        return cls(uri, path, DISK.real_path(path))
+
+    def update(self, text: str, version: int) -> None:
+        self.text, self.version = text, version
+        # The replacement is as wide as a surrogate in each encoding of positions.
+        self.data = _LONE_SURROGATE.sub("\ufffd", text).encode()
+
+
+class EditorFiles(Disk):
+    """The disk as the editor sees it. Any link to an open file leads to its text.
+
+    A file is called by its absolute path, so a span tells which file it is in.
+    """
+
+    def __init__(self, documents: Iterable[Document]) -> None:
+        self.documents = {document.real_path: document for document in documents}
+        self.unsaved = {path: open_.data for path, open_ in self.documents.items()}
+        # The files and folders that a search of the project had to pass over.
+        self.unreadable: list[Diagnostic] = []
+        self._real_paths: dict[Path, Path] = {}
+
+    def read(self, path: Path, limit: int) -> bytes:
+        data = self.unsaved.get(self.real_path(path))
+        return super().read(path, limit) if data is None else data[:limit]
+
+    def is_file(self, path: Path) -> bool:
+        # An include's name may hold a zero byte, which no path can.
+        with suppress(ValueError):
+            return super().is_file(path) or self.real_path(path) in self.unsaved
+        return False
+
+    def real_path(self, path: Path) -> Path:
+        if path not in self._real_paths:
+            self._real_paths[path] = super().real_path(path)
+        return self._real_paths[path]
+
+    def names_in(self, folder: Path) -> list[str]:
+        names = set(super().names_in(folder))
+        with suppress(ValueError):
+            real = self.real_path(folder)
+            names.update(path.name for path in self.unsaved if path.parent == real)
+        return sorted(names)
+
+    def walk(self, folder: Path) -> Iterator[tuple[str, list[str], list[str]]]:
+        """Unlike a command, the server carries on past a folder that it cannot list."""
+
+        def note(error: OSError) -> None:
+            message = f"cannot read the folder: {reason(error)}"
+            self.unreadable.append(Diagnostic(error.filename, message))
+
+        return os.walk(folder, onerror=note)
+
+    def name_of(self, path: Path) -> str:
+        return str(path)

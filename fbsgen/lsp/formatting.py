@@ -1,0 +1,38 @@
+"""The edit that formats an open file."""
+
+import os
+import re
+
+from lsprotocol import types
+
+from fbsgen.diagnostics import SchemaError
+from fbsgen.formatting import format_schema
+from fbsgen.lsp.snapshot import Snapshot
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+
+
+def formatting_edits(snapshot: Snapshot) -> list[types.TextEdit]:
+    """One edit, from the first line that changes to the last, to keep the cursor still.
+
+    A file with a syntax error stays as it is. Its diagnostics say why.
+    """
+    document = snapshot.document
+    try:
+        formatted = format_schema(document.text, document.path)
+    except SchemaError:
+        return []
+    if formatted == document.text:
+        return []
+    old, new = _LINE.findall(document.text), _LINE.findall(formatted)
+    first = _common_start(old, new)
+    kept = _common_start(old[first:][::-1], new[first:][::-1])
+    end = types.Position(len(old) - kept, 0)
+    if not kept and old and not old[-1].endswith(("\r", "\n")):
+        end = types.Position(len(old) - 1, snapshot.places.units(old[-1]))
+    text = "".join(new[first : len(new) - kept])
+    return [types.TextEdit(types.Range(types.Position(first, 0), end), text)]
+
+
+def _common_start(one: list[str], other: list[str]) -> int:
+    return len(os.path.commonprefix([one, other]))

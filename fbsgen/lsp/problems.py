@@ -1,0 +1,128 @@
+"""The diagnostics of an open file, and the quick fixes for them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from lsprotocol import types
+
+from fbsgen.diagnostics import Diagnostic, SchemaError, Span, Suggestion, diagnose
+from fbsgen.frontend.compiler import analyze_unit
+from fbsgen.frontend.loader import Unit
+from fbsgen.frontend.resolve import Resolver
+from fbsgen.lint.checking import lint_project
+from fbsgen.lint.files import FileSet
+from fbsgen.lint.project_rules import Project
+from fbsgen.lsp.places import FILE_START, Places
+from fbsgen.lsp.snapshot import Snapshot, View
+
+
+def problems_of(snapshot: Snapshot) -> list[Diagnostic]:
+    """The document's faults and findings. It also notes which files they rest on."""
+    document = snapshot.document
+    try:
+        view = snapshot.view()
+    except SchemaError as error:
+        return list(error.diagnostics)
+    name, unit = view.file.tree.source.name, view.analysis.unit
+    found = [
+        *_config_warnings(view),
+        *(fault for fault in view.analysis.diagnostics if fault.file == name),
+        *_faulty_includes(view),
+        *_findings(view),
+    ]
+    read = {snapshot.files.real_path(file.path) for file in unit.files}
+    document.dependencies = None if snapshot.has_searched else read
+    return list(dict.fromkeys(found))
+
+
+def _config_warnings(view: View) -> Iterator[Diagnostic]:
+    """Editors seldom show the faults of a file that is not open, so the schema says it."""
+    start = Span(view.file.tree.source, 0, 0)
+    for fault in view.snapshot.settings_of(view.snapshot.document.path).faults[:1]:
+        message = f"the config is not used: {summary(fault)}"
+        yield replace(diagnose(start, message), severity="warning")
+
+
+def _faulty_includes(view: View) -> Iterator[Diagnostic]:
+    """Each include that leads to a fault shows the first, as it may hide others here."""
+    unit, own = view.analysis.unit, view.file.tree.source.name
+    faults = [fault for fault in view.analysis.diagnostics if fault.file != own]
+    for include in view.file.tree.arguments_of("include") if faults else ():
+        if include in unit.include_targets:
+            reached = _reached_from(unit.include_targets[include], unit)
+            if fault := next((f for f in faults if Path(f.file) in reached), None):
+                yield diagnose(include.span, f"in an included file: {summary(fault)}")
+
+
+def _reached_from(start: Path, unit: Unit) -> set[Path]:
+    reached, waiting = set(), [start]
+    while waiting:
+        if (path := waiting.pop()) not in reached:
+            reached.add(path)
+            waiting += unit.includes.get(path, ())
+    return reached
+
+
+def _findings(view: View) -> list[Diagnostic]:
+    snapshot, document = view.snapshot, view.snapshot.document
+    # A file whose IR is still the very same object has not been resolved again.
+    files, models = FileSet(), view.analysis.schema.files
+    for path, file in document.linted.files.items():
+        if models.get(path) is file.model:
+            files.files[path] = file
+    files.add(view.analysis)
+    document.linted = files
+
+    def includers() -> list[FileSet]:
+        found, resolver = FileSet(), Resolver()
+        for unit in snapshot.includers():
+            found.add(analyze_unit(unit, resolver))
+        return [found]
+
+    project = Project([files], frozenset([view.file.path]), includers)
+    return lint_project(project, snapshot.settings_of(document.path).config.lint)
+
+
+def summary(fault: Diagnostic) -> str:
+    """A fault's place and message, on one line."""
+    return f"{fault.span or fault.file}: {fault.message}"
+
+
+def as_lsp(problem: Diagnostic, places: Places) -> types.Diagnostic:
+    """Lint's findings are warnings, since they do not stop `generate`."""
+    severities = types.DiagnosticSeverity
+    is_error = problem.severity == "error" and not problem.rule
+    return types.Diagnostic(
+        range=places.range(problem.span) if problem.span else FILE_START,
+        message=problem.message + (f"\nhint: {problem.hint}" if problem.hint else ""),
+        severity=severities.Error if is_error else severities.Warning,
+        code=problem.rule.id if problem.rule else None,
+        source="fbsgen",
+    )
+
+
+def quick_fixes(snapshot: Snapshot, around: types.Range) -> Iterator[types.CodeAction]:
+    """The fixes for the problems on the lines of a range."""
+    for problem in problems_of(snapshot):
+        span, hint = problem.span, problem.hint
+        if not (span and isinstance(hint, Suggestion)):
+            continue
+        word = _place_of(hint.written, span)
+        if word and around.start.line <= word.line - 1 <= around.end.line:
+            edit = types.TextEdit(snapshot.places.range(word), hint.meant)
+            yield types.CodeAction(
+                title=f"Change to '{hint.meant}'",
+                kind=types.CodeActionKind.QuickFix,
+                diagnostics=[as_lsp(problem, snapshot.places)],
+                is_preferred=True,
+                edit=types.WorkspaceEdit(changes={snapshot.document.uri: [edit]}),
+            )
+
+
+def _place_of(word: str, span: Span) -> Span | None:
+    """A span may hold more than the faulty word, such as quotes or other flags."""
+    pattern = re.compile(rf"(?<!\w){re.escape(word)}(?![\w.])")
+    found = pattern.search(span.source.text, span.start, span.end)
+    return Span(span.source, *found.span()) if found else None
