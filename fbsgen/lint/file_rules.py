@@ -82,18 +82,27 @@ def struct_padding(file: LintFile, file_set: FileSet) -> Iterator[Hazard]:
     for struct in file.model.types:
         if not isinstance(struct, ir.Struct):
             continue
-        room = [file_set.schema.size_and_alignment(f.element) for f in struct.fields]
-        sizes = [size * (f.length or 1) for f, (size, _) in zip(struct.fields, room)]
+        room = [_room(field, file_set) for field in struct.fields]
+        sizes = [size for size, _ in room]
         # What `force_align` adds at the end is asked for, so it does not count.
         end = struct.fields[-1].offset + sizes[-1]
         size = end + -end % max(alignment for _, alignment in room)
-        if padding := size - sum(sizes):
+        if all(sizes) and (padding := size - sum(sizes)):
             yield Hazard(
                 struct.span,
                 f"padding takes {padding} of the {struct.size} bytes of '{struct.name}'",
                 "before data is stored, put the widest fields first,"
                 " and declare a field for any gap that is left",
             )
+
+
+def _room(field: ir.Field, file_set: FileSet) -> tuple[int, int]:
+    """A struct field's size and alignment. The size is 0 if a fault hides it."""
+    count = field.length or 1
+    if scalar := ir.scalar_of(field.element):
+        return scalar.size * count, scalar.size
+    inner = file_set.structs.get(field.element)
+    return (inner.size * count, inner.alignment) if inner else (0, 1)
 
 
 def required_field(file: LintFile, _: FileSet) -> Iterator[Hazard]:

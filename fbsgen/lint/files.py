@@ -12,7 +12,9 @@ from fbsgen.diagnostics import Span
 from fbsgen.frontend import syntax
 from fbsgen.frontend.attributes import BUILT_IN_ATTRIBUTES
 from fbsgen.frontend.compiler import Analysis
-from fbsgen.frontend.scope import outward
+from fbsgen.frontend.paths import absolute
+from fbsgen.frontend.scope import Declared, outward
+from fbsgen.frontend.symbols import Symbols
 
 # A file's name and text. To the compiler, two files that agree in both are one file.
 Identity = tuple[str, str]
@@ -47,6 +49,8 @@ class LintFile:
     # The names that the compiler did not find, each with the namespace of its use.
     unknown_types: list[tuple[syntax.Name, str]]
     has_faults: bool
+    # Whether it includes a file that lies beside the entry file, and not beside itself.
+    relies_on_entry: bool
 
     @property
     def identity(self) -> Identity:
@@ -80,11 +84,18 @@ class FileSet:
                     list(_type_uses(path, analysis)),
                     list(_unknown_types(tree, faulty_spans, analysis)),
                     has_faults,
+                    _relies_on_entry(path, analysis),
                 )
 
     @cached_property
-    def schema(self) -> ir.Schema:
-        return ir.Schema({path: file.model for path, file in self.files.items()})
+    def structs(self) -> dict[ir.Element, ir.Struct]:
+        """Each struct that could be laid out, by the element that refers to it."""
+        return {
+            ir.StructRef(item.file, item.full_name): item
+            for file in self.files.values()
+            for item in file.model.types
+            if isinstance(item, ir.Struct)
+        }
 
     @cached_property
     def by_identity(self) -> dict[Identity, LintFile]:
@@ -147,22 +158,33 @@ def _includes(path: Path, analysis: Analysis) -> dict[syntax.Name, Identity]:
     return dict(zip(names, found, strict=True)) if len(names) == len(found) else {}
 
 
+def _relies_on_entry(path: Path, analysis: Analysis) -> bool:
+    unit = analysis.unit
+    return path.parent != unit.entry.parent and any(
+        unit.include_targets.get(name) == absolute(unit.entry.parent / name.text)
+        for name in analysis.trees[path].arguments_of("include")
+    )
+
+
 def _type_uses(path: Path, analysis: Analysis) -> Iterator[Use]:
-    symbols = analysis.symbols
-    for node in syntax.walk(analysis.trees[path].statements):
-        if isinstance(node, syntax.Field) and node in symbols.nested_roots:
-            node = symbols.nested_roots[node]
-        if isinstance(node, syntax.Name) and node in symbols.targets:
-            targets = [symbols.targets[node]]
-        elif isinstance(node, syntax.Literal):
+    for span, target in _targets(analysis.trees[path], analysis.symbols):
+        if target.file != path:
+            provider = _identity(target.file, analysis)
+            yield Use(span, f"the type '{target.full_name}'", (provider,))
+
+
+def _targets(tree: syntax.File, symbols: Symbols) -> Iterator[tuple[Span, Declared]]:
+    """Each place that names a type, with the declaration that it means."""
+    for statement in tree.statements:
+        names = list(_type_names(statement))
+        for field in statement.fields if isinstance(statement, syntax.Compound) else ():
+            if field in symbols.nested_roots:
+                names.append(symbols.nested_roots[field])
             # Even an integer's default may name an enum, as "Color.Red".
-            targets = [value.enum for value in symbols.named_values.get(node, ())]
-        else:
-            continue
-        for target in targets:
-            if target.file != path:
-                provider = _identity(target.file, analysis)
-                yield Use(node.span, f"the type '{target.full_name}'", (provider,))
+            if isinstance(field.default, syntax.Literal):
+                for value in symbols.named_values.get(field.default, ()):
+                    yield field.default.span, value.enum
+        yield from ((n.span, symbols.targets[n]) for n in names if n in symbols.targets)
 
 
 def _unknown_types(
@@ -184,6 +206,8 @@ def _type_names(statement: syntax.Statement) -> Iterator[syntax.Name]:
         for call in statement.calls:
             yield from (call.request, call.response)
     elif isinstance(statement, syntax.Enum):
+        if statement.underlying:
+            yield syntax.element_of(statement.underlying)
         if statement.is_union:
             yield from (syntax.element_of(m.type or m.name) for m in statement.members)
     elif statement.keyword == "root_type":

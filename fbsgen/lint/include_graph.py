@@ -82,6 +82,9 @@ class IncludeGraph:
             if file.has_faults or file.tree.arguments_of("data"):
                 # It is not known what the faulty text or the JSON object uses.
                 pinned |= reach
+            if file.relies_on_entry:
+                # Without its includer, it may not find its own includes.
+                pinned |= bit
             if self._included_by(file) & bit:
                 pinned |= bit | reach & used
             for use in self._file_set.uses[file]:
