@@ -6,8 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fbsgen import ir
+from fbsgen.frontend import syntax
 from fbsgen.lint.files import FileSet, Hazard, LintFile
 from fbsgen.lint.include_graph import IncludeGraph
+
+_Include = tuple[LintFile, syntax.Name]
 
 
 @dataclass(frozen=True)
@@ -91,13 +94,15 @@ def unused_include(project: Project) -> Iterator[Hazard]:
         for file in project.chosen_in(target)
         for name in file.includes
     ]
-    for file_sets in (lambda: project.targets, project.bystanders):
-        for file_set in file_sets() if unused else ():
-            needed = IncludeGraph(file_set).needed_includes()
-            unused = [(f, n) for f, n in unused if (f.identity, n.text) not in needed]
-    for _, name in unused:
-        message = f"nothing needs the include of '{name.text}'"
-        yield Hazard(name.span, message, "remove it")
+    if unused := _not_needed(unused, project.targets):
+        for _, name in _not_needed(unused, project.bystanders()):
+            message = f"nothing needs the include of '{name.text}'"
+            yield Hazard(name.span, message, "remove it")
+
+
+def _not_needed(includes: list[_Include], users: Sequence[FileSet]) -> list[_Include]:
+    needed = {item for files in users for item in IncludeGraph(files).needed_includes()}
+    return [(f, name) for f, name in includes if (f.identity, name.text) not in needed]
 
 
 PROJECT_RULES: dict[str, Callable[[Project], Iterator[Hazard]]] = {
