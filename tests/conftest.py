@@ -1,3 +1,4 @@
+import gc
 import itertools
 import os
 import tempfile
@@ -6,12 +7,13 @@ import pytest
 from helpers import packages, tools
 from helpers.skips import pytest_terminal_summary  # noqa: F401
 
-# Folders and files whose tests use no engine, or pick their own.
+# Folders and files whose subject does not depend on the engine, or that pick their own.
 ANY_ENGINE = {
+    "cache",
+    "compiler",
     "lsp",
     "native",
-    "test_breaking.py",
-    "test_breaking_names.py",
+    "test_backups.py",
     "test_breaking_versions.py",
     "test_build_steps.py",
     "test_careful_writing.py",
@@ -19,26 +21,35 @@ ANY_ENGINE = {
     "test_config.py",
     "test_depfile_names.py",
     "test_descriptors.py",
-    "test_diagnostics.py",
     "test_environments.py",
     "test_export.py",
+    "test_finding_formats.py",
+    "test_flatc_drop_in.py",
+    "test_flatc_idle_flags.py",
     "test_flatc_mode.py",
     "test_flatc_same_bytes.py",
     "test_flatc_support.py",
+    "test_fmt.py",
     "test_formatters.py",
-    "test_generated_style.py",
     "test_git_hooks.py",
+    "test_grpc_bad_messages.py",
     "test_hatch_hook.py",
-    "test_json_schema.py",
     "test_layers.py",
     "test_linked_folders.py",
+    "test_lint.py",
+    "test_lint_includes.py",
+    "test_lsp_command.py",
     "test_make_native.py",
     "test_ownership.py",
     "test_ownership_property.py",
-    "test_readable_schema.py",
+    "test_pytest_plugin.py",
+    "test_reference_page.py",
+    "test_shared_types.py",
     "test_signals_and_locks.py",
+    "test_skips.py",
     "test_speedups_installed.py",
-    "test_splitting.py",
+    "test_stdio.py",
+    "test_waivers.py",
 }
 
 
@@ -88,6 +99,16 @@ def unsanitized_programs():
     if "libasan" in os.environ.get("LD_PRELOAD", ""):
         for name in ("LD_PRELOAD", "PYTHONMALLOC", "PYTHONPATH"):
             os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def quick_collections():
+    """Hides what earlier files left from the garbage collector.
+
+    They leave a thousand imported packages, and each collection would take seconds.
+    """
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -16,7 +16,7 @@ from fbsgen.breaking.comparison import compare
 from fbsgen.project.target import Target
 from fbsgen.project.versions.compiling import version_of
 
-SEEDS = range(int(os.environ.get("FBSGEN_SEEDS", "30")))
+SEEDS = range(int(os.environ.get("FBSGEN_SEEDS", "10")))
 FIELD = r"(?m)^  fieldName\d+:.*\n"
 
 

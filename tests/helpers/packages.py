@@ -1,15 +1,23 @@
 """Generates a package on disk and imports it, as a user's program would."""
 
+import atexit
+import compileall
+import functools
 import importlib
 import importlib.util
 import itertools
+import os
+import shutil
 import sys
+import tempfile
 from pathlib import Path
+from py_compile import PycInvalidationMode
 
 from fbsgen import ir
 from fbsgen.codegen.python.package import Package
 from fbsgen.codegen.python.placement import Roots
 from helpers.generating import generate
+from helpers.tools import REPOSITORY
 
 _numbers = itertools.count()
 
@@ -23,6 +31,25 @@ def import_package(folder):
     return lambda module: importlib.import_module(f"{name}.{module}")
 
 
+@functools.cache
+def _compiled_support():
+    """A copy of the support, with bytecode that Python checks against each source."""
+    scratch = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, scratch)
+    folder = Path(scratch, "fbs_support")
+    shutil.copytree(REPOSITORY / "generated" / "fbs_support", folder)
+    mode = PycInvalidationMode.CHECKED_HASH
+    compileall.compile_dir(folder, quiet=1, force=True, invalidation_mode=mode)
+    return folder
+
+
+def _lend_bytecode(support):
+    """Saves compiling the same support again for each of a thousand packages."""
+    compiled = _compiled_support()
+    for cache in compiled.rglob("__pycache__"):
+        os.symlink(cache, support / cache.relative_to(compiled))
+
+
 class Generated:
     """One schema's package, with its IR to say what should be in it."""
 
@@ -30,6 +57,7 @@ class Generated:
         self.path, self.include = path, list(include)
         self.folder = scratch / f"out{next(_numbers)}"
         self.schema = generate(path, self.folder, include)
+        _lend_bytecode(self.folder / "fbs_support")
         self.root = self.schema.files[path].root_type
         self._package = Package(self.schema, Roots([path.parent], include))
         self.import_afresh()
