@@ -17,7 +17,8 @@ from .from_numpy import Members
 
 # The first batch is small, as it is there to show how large the rows are.
 _FIRST_ROWS = 64
-_MAX_ROWS = 2**17
+# A row counts as at least this many bytes, in case the rows that follow are larger.
+_LEAST_ROW_BYTES = 64
 # Each batch has a fixed cost, so a batch is larger where its output stays in any case.
 _KEPT_BATCH_BYTES = 2**24
 
@@ -67,7 +68,7 @@ def append_buffers(
             # The next batch can then use the memory of this one.
             del given, batch
             start, done = start + rows, done + rows
-            wanted = min(max(rows * batch_bytes // size, 1), _MAX_ROWS)
+            wanted = max(batch_bytes // max(size // rows, _LEAST_ROW_BYTES), 1)
             if after_batch:
                 after_batch()
 

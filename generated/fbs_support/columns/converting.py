@@ -51,7 +51,10 @@ _MEMBER_REMEDY = (
 def convert_tables(
     table: TableType, builder: Builder, given: Members, count: int, before: int
 ) -> Tables:
-    """An int among the values may be the offset of something in the first `before` bytes."""
+    """Check and convert the columns of `count` tables, and leave out the empty ones.
+
+    An int may be the offset of something in the builder's first `before` bytes.
+    """
     columns: dict[Field, Column] = {}
     forces_defaults = wire.forces_defaults(builder)
     for field in table.fields:
@@ -157,7 +160,7 @@ def sorted_by_key(
 def _sorted_in_builder(
     table: TableType, builder: Builder, offsets: Any, bounds: Any
 ) -> Written:
-    """The same order, found by reading each table's key back from the builder."""
+    """Sort tables that are written already, by reading their keys from the builder."""
     buf = wire.bytes_of(builder)
     order = key_order(table, buf, (len(buf) - offsets).tolist())
     return Written(offsets[_within_vectors(order, bounds)])

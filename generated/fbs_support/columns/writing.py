@@ -27,10 +27,10 @@ def write_columns(
         return _write_structs(compound, builder, given, count, sort)
     assert isinstance(compound, TableType)
     rows = convert_tables(compound, builder, given, count, size_of(builder))
-    tables = write_all(
-        builder,
-        sorted_by_key(compound, builder, rows, given, [0, count]) if sort else rows,
+    ordered = (
+        sorted_by_key(compound, builder, rows, given, [0, count]) if sort else rows
     )
+    tables = write_all(builder, ordered)
     # Each element holds the distance from itself to its table.
     first = (size_of(builder) + 4 * count + 3) & -4
     offsets = first - 4 * np.arange(count) - tables
