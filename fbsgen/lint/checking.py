@@ -4,27 +4,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fbsgen.diagnostics import Diagnostic, diagnose
-from fbsgen.frontend.compiler import Analysis
 from fbsgen.lint.file_rules import FILE_RULES
-from fbsgen.lint.files import FileSet, Hazard
+from fbsgen.lint.files import Hazard
 from fbsgen.lint.project_rules import PROJECT_RULES, Project
 from fbsgen.lint.rules import RULES, WAIVABLE, LintSettings
 from fbsgen.waivers import Waivers
 
 
-def lint_analysis(analysis: Analysis, settings: LintSettings) -> list[Diagnostic]:
-    """The findings in the file that was analyzed, even if it has faults.
-
-    Only that file and its includes are known here. So an include may seem unused
-    though a file that includes this one relies on it.
-    """
-    files = FileSet()
-    files.add(analysis)
-    return lint_project(Project([files], frozenset([analysis.unit.entry])), settings)
-
-
 def lint_project(project: Project, settings: LintSettings) -> list[Diagnostic]:
-    """The findings and the faulty waivers of the chosen files, in reading order."""
+    """The findings and the faulty waivers of the chosen files, in reading order.
+
+    Files with faults are checked as far as they could be compiled.
+    """
     waivers = {
         file.tree.source: Waivers(file.tree.source, WAIVABLE, file.tree)
         for target in project.targets

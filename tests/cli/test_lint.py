@@ -9,9 +9,10 @@ from helpers.tools import REPOSITORY
 
 from fbsgen.breaking.rules import RULES as BREAKING_RULES
 from fbsgen.frontend.compiler import analyze
-from fbsgen.lint.checking import lint_analysis
+from fbsgen.lint.checking import lint_project
 from fbsgen.lint.file_rules import FILE_RULES
-from fbsgen.lint.project_rules import PROJECT_RULES
+from fbsgen.lint.files import FileSet
+from fbsgen.lint.project_rules import PROJECT_RULES, Project
 from fbsgen.lint.rules import RULES, LintSettings
 
 pytestmark = pytest.mark.any_engine
@@ -26,6 +27,12 @@ output = "out1"
 schemas = ["two", "both"]
 output = "out2"
 """
+
+
+def by_every_rule(analysis):
+    files = FileSet()
+    files.add(analysis)
+    return lint_project(Project([files], frozenset([analysis.unit.entry])), EVERY_RULE)
 
 
 @pytest.fixture
@@ -94,7 +101,7 @@ def test_rule_of_one_file(write, tmp_path, rule, schema, expected):
     write({"a.fbs": schema})
     analysis = analyze(tmp_path / "a.fbs")
     assert not analysis.diagnostics
-    found = [str(f) for f in lint_analysis(analysis, EVERY_RULE) if f.rule.id == rule]
+    found = [str(f) for f in by_every_rule(analysis) if f.rule.id == rule]
     assert [expected in text for text in found] == ([True] if expected else [])
 
 
@@ -224,7 +231,7 @@ def test_every_rule_copes_with_what_is_left_of_a_faulty_schema(write, tmp_path):
     write({"b.fbs": "struct P { x: int; }"})
     for word in re.finditer(r"\w+|[{};]", schema):
         write({"a.fbs": schema[: word.start()] + schema[word.end() :]})
-        found = lint_analysis(analyze(tmp_path / "a.fbs"), EVERY_RULE)
+        found = by_every_rule(analyze(tmp_path / "a.fbs"))
         assert all(item.file == "a.fbs" and item.line for item in found)
 
 
