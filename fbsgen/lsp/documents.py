@@ -3,14 +3,12 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
 from pygls.uris import to_fs_path
 
-from fbsgen.diagnostics import Diagnostic, reason
 from fbsgen.frontend.paths import absolute
 from fbsgen.frontend.provider import DISK, Disk
 from fbsgen.frontend.resolve import Resolver
@@ -60,8 +58,6 @@ class EditorFiles(Disk):
     def __init__(self, documents: Iterable[Document]) -> None:
         self.documents = {document.real_path: document for document in documents}
         self.unsaved = {path: open_.data for path, open_ in self.documents.items()}
-        # The files and folders that a search of the project had to pass over.
-        self.unreadable: list[Diagnostic] = []
         self._real_paths: dict[Path, Path] = {}
 
     def read(self, path: Path, limit: int) -> bytes:
@@ -69,31 +65,23 @@ class EditorFiles(Disk):
         return super().read(path, limit) if data is None else data[:limit]
 
     def is_file(self, path: Path) -> bool:
-        # An include's name may hold a zero byte, which no path can.
-        with suppress(ValueError):
-            return super().is_file(path) or self.real_path(path) in self.unsaved
-        return False
+        return super().is_file(path) or self.real_path(path) in self.unsaved
 
     def real_path(self, path: Path) -> Path:
         if path not in self._real_paths:
-            self._real_paths[path] = super().real_path(path)
+            # A schema or a config may spell a zero byte, which no real path holds.
+            is_valid = "\0" not in str(path)
+            self._real_paths[path] = super().real_path(path) if is_valid else path
         return self._real_paths[path]
 
     def names_in(self, folder: Path) -> list[str]:
-        names = set(super().names_in(folder))
-        with suppress(ValueError):
-            real = self.real_path(folder)
-            names.update(path.name for path in self.unsaved if path.parent == real)
-        return sorted(names)
+        real = self.real_path(folder)
+        unsaved = (path.name for path in self.unsaved if path.parent == real)
+        return sorted({*super().names_in(folder), *unsaved})
 
     def walk(self, folder: Path) -> Iterator[tuple[str, list[str], list[str]]]:
-        """Unlike a command, the server carries on past a folder that it cannot list."""
-
-        def note(error: OSError) -> None:
-            message = f"cannot read the folder: {reason(error)}"
-            self.unreadable.append(Diagnostic(error.filename, message))
-
-        return os.walk(folder, onerror=note)
+        """A workspace may hold folders that its user cannot read. They are passed over."""
+        return os.walk(folder)
 
     def name_of(self, path: Path) -> str:
         return str(path)

@@ -1,6 +1,5 @@
 """The edit that formats an open file."""
 
-import os
 import re
 
 from lsprotocol import types
@@ -35,4 +34,6 @@ def formatting_edits(snapshot: Snapshot) -> list[types.TextEdit]:
 
 
 def _common_start(one: list[str], other: list[str]) -> int:
-    return len(os.path.commonprefix([one, other]))
+    """How many lines are the same, from the first on."""
+    differing = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))

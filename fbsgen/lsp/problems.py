@@ -7,7 +7,14 @@ from pathlib import Path
 
 from lsprotocol import types
 
-from fbsgen.diagnostics import Diagnostic, SchemaError, Span, Suggestion, diagnose
+from fbsgen.diagnostics import (
+    Diagnostic,
+    SchemaError,
+    Span,
+    Suggestion,
+    diagnose,
+    printable,
+)
 from fbsgen.frontend.compiler import analyze_unit
 from fbsgen.frontend.loader import Unit
 from fbsgen.frontend.resolve import Resolver
@@ -94,9 +101,10 @@ def as_lsp(problem: Diagnostic, places: Places) -> types.Diagnostic:
     """Lint's findings are warnings, since they do not stop `generate`."""
     severities = types.DiagnosticSeverity
     is_error = problem.severity == "error" and not problem.rule
+    lines = [problem.message, *([f"hint: {problem.hint}"] if problem.hint else [])]
     return types.Diagnostic(
         range=places.range(problem.span) if problem.span else FILE_START,
-        message=problem.message + (f"\nhint: {problem.hint}" if problem.hint else ""),
+        message="\n".join(map(printable, lines)),
         severity=severities.Error if is_error else severities.Warning,
         code=problem.rule.id if problem.rule else None,
         source="fbsgen",

@@ -15,7 +15,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from fbsgen import ir
-from fbsgen.diagnostics import Diagnostic, Span
+from fbsgen.diagnostics import Diagnostic, Span, printable
 from fbsgen.frontend import syntax
 from fbsgen.frontend.attributes import BUILT_IN_ATTRIBUTES
 from fbsgen.frontend.loader import Parsed
@@ -38,7 +38,7 @@ class Refusal(JsonRpcException):
     CODE = types.LSPErrorCodes.RequestFailed.value
 
     def __init__(self, reason: str) -> None:
-        super().__init__(f"cannot rename: {reason}")
+        super().__init__(f"cannot rename: {printable(reason)}")
 
 
 def renamable_at(view: View, offset: int) -> Mention | None:
@@ -92,8 +92,8 @@ def _check_sure(
 ) -> None:
     """Refuse if a fault may hide a use of the old name, or a declaration of the new."""
     config_faults = snapshot.settings_of(snapshot.document.path).faults
-    for fault in (*config_faults, *snapshot.files.unreadable):
-        raise Refusal(f"not all of the project is known: {summary(fault)}")
+    if faults := (*config_faults, *snapshot.unreadable):
+        raise Refusal(f"not all of the project is known: {summary(faults[0])}")
     old, (home, _) = symbol.name.text, snapshot.key_of(symbol.span)
     # Nothing in a schema refers to a field or a call, so only their own file matters.
     has_uses = not isinstance(symbol.part, syntax.Field | syntax.Call)

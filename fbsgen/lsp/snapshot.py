@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from fbsgen.diagnostics import SchemaError, Source, Span
+from fbsgen.diagnostics import Diagnostic, SchemaError, Source, Span
 from fbsgen.frontend import syntax
 from fbsgen.frontend.compiler import Analysis, analyze_unit
 from fbsgen.frontend.limits import MAX_FILE_BYTES
@@ -54,6 +54,8 @@ class Snapshot:
         self._settings: dict[Path, Settings] = {}
         # Whether the answers so far rest on a search through the whole project.
         self.has_searched = False
+        # Why such a search could not read some of the schemas.
+        self.unreadable: list[Diagnostic] = []
 
     def with_texts(self, texts: Mapping[Path, str]) -> "Snapshot":
         """The project as it would be with these texts, given by real path."""
@@ -131,7 +133,7 @@ class Snapshot:
                 if "include" in text or may_hold(text, words):
                     units.append(self.load(path))
             except SchemaError as error:
-                self.files.unreadable += error.diagnostics
+                self.unreadable += error.diagnostics
         return [
             unit
             for unit in self._outermost(units)

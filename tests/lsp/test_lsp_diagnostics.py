@@ -174,6 +174,12 @@ def test_odd_text_gets_a_diagnostic(editor, text):
     assert editor.open("a.fbs", text).problems("a.fbs")
 
 
+def test_a_message_is_valid_text_whatever_a_file_holds(write, editor):
+    write({"main.fbs": MAIN, "item.fbs": b'table "\xe9\x1b" {}'})
+    [(_, message)] = editor.open("main.fbs").problems("main.fbs")
+    assert message.endswith("found '\"\ufffd\ufffd\"'")
+
+
 def test_a_file_past_the_size_limit_says_so(editor):
     editor.open("a.fbs", "table A {}" + " " * 2**23)
     assert editor.problems("a.fbs") == [

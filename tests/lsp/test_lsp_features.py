@@ -69,6 +69,11 @@ def test_hover_on_a_union_member_shows_its_number_and_its_type(editor):
     assert "`struct game.Spot`\n\nA place.\n\n- size: `16 bytes`" in text
 
 
+def test_hover_gives_no_facts_that_a_duplicate_makes_doubtful(editor):
+    editor.open("a.fbs", "enum E: byte { X } table E {} table A { e: E; }")
+    assert editor.hover("a.fbs", "|e: E") == "`A.e: E`"
+
+
 def test_a_users_text_stays_text_in_a_hover(editor):
     html = need_module("cmarkgfm").markdown_to_html
     doc = ["# <b>x</b> *y*", "===", "[a](b) ![c](d) `e`", "```", "", "    - f", "> g"]

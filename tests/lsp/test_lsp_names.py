@@ -233,6 +233,12 @@ def test_a_faulty_config_stops_a_rename(write, editor):
         editor.open("a.fbs").renamed("a.fbs", "|A", "B")
 
 
+def test_a_schema_that_cannot_be_read_stops_a_rename(write, editor):
+    write({"a.fbs": A, "b.fbs": " " * (2**23 + 1)})
+    with pytest.raises(Refusal, match="b.fbs: the file is past the size limit"):
+        editor.open("a.fbs").renamed("a.fbs", "|A", "B")
+
+
 def test_no_file_outside_the_workspace_is_changed(write, tmp_path):
     config = (
         '[tool.fbsgen]\nschemas = [".", "../far"]\noutput = "o"\ninclude = ["../lib"]'
