@@ -286,19 +286,24 @@ class Schema:
     def _declarations(self) -> dict[tuple[Path, str], Declaration]:
         return {(item.file, item.full_name): item for item in self.types()}
 
+    # A faulty schema may give one name to types of two kinds, so these are kept apart.
+    @cached_property
+    def _enums(self) -> dict[tuple[Path, str], Enum]:
+        return {(t.file, t.full_name): t for t in self.types() if isinstance(t, Enum)}
+
+    @cached_property
+    def _structs(self) -> dict[tuple[Path, str], Struct]:
+        return {(t.file, t.full_name): t for t in self.types() if isinstance(t, Struct)}
+
     def types(self) -> Iterator[Enum | Table | Struct]:
         for file in self.files.values():
             yield from file.types
 
     def enum(self, ref: EnumRef | UnionRef) -> Enum:
-        found = self._declarations[ref.file, ref.name]
-        assert isinstance(found, Enum)
-        return found
+        return self._enums[ref.file, ref.name]
 
     def struct(self, ref: StructRef) -> Struct:
-        found = self._declarations[ref.file, ref.name]
-        assert isinstance(found, Struct)
-        return found
+        return self._structs[ref.file, ref.name]
 
     def size_and_alignment(self, element: Element) -> tuple[int, int]:
         """The room that an element takes in a vector: its own, or an offset's."""

@@ -1,7 +1,6 @@
 """The keywords, types, members, attributes and paths that may be typed at the cursor."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import NamedTuple
 
 from lsprotocol import types
@@ -38,9 +37,8 @@ def completions(view: View, offset: int) -> list[types.CompletionItem]:
         return []
     range_ = view.places.range(cursor.span)
     # The editor filters by what is typed. Only a namespace or a folder is binding.
-    lead = cursor.typed[
-        : cursor.typed.rfind("/" if cursor.keyword == "include" else ".") + 1
-    ]
+    separator = "/" if cursor.keyword == "include" else "."
+    lead = cursor.typed[: cursor.typed.rfind(separator) + 1]
     choices = {c.text: c for c in _Completer(view, cursor).choices()}
     return [
         types.CompletionItem(
@@ -172,7 +170,7 @@ class _Completer:
         above = typed[: typed.rfind("/") + 1]
         for folder in (path.parent, *include_dirs, *last_dirs):
             for name in filter(_is_offered, files.names_in(folder / above)):
-                found: Path = folder / above / name
+                found = folder / above / name
                 if files.is_folder(found):
                     yield _Choice(f"{above}{name}/", _Kind.Folder)
                 elif name.endswith(".fbs") and files.real_path(

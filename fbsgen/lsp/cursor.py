@@ -44,8 +44,7 @@ class Cursor:
 
 def cursor_at(tree: syntax.File, offset: int) -> Cursor | None:
     """Return None within a comment."""
-    tokens = tree.tokens_in(Span(tree.source, 0, offset))
-    tokens += [t for t in tree.tokens[len(tokens) :][:1] if t.span.start < offset]
+    tokens = [token for token in tree.tokens if token.span.start < offset]
     if tokens and _is_in_comment(tokens[-1], offset):
         return None
     code = [t for t in tokens if t.kind not in (*_COMMENTS, TokenKind.SPACE)]

@@ -63,19 +63,11 @@ def _card(symbol: Symbol, schema: ir.Schema) -> _Card:
     file = schema.files[owner.file]
     declarations = (*file.types, *file.services)
     built = next((d for d in declarations if d.span == owner.node.name.span), None)
-    if _has_duplicates(schema):
-        built = None
     if part is None:
         title = f"{keyword_of(owner.node)} {owner.full_name}"
         return _Card(title, owner.node.doc, [*_type_facts(built, file, schema)])
     title = f"{owner.full_name}.{part.name.text}{written(part)}"
     return _Card(title, part.doc, [*_part_facts(part, built, schema)])
-
-
-def _has_duplicates(schema: ir.Schema) -> bool:
-    """If a file declares a name twice, a field's type may lead to the wrong one."""
-    names = [(item.file, item.full_name) for item in schema.types()]
-    return len(set(names)) < len(names)
 
 
 def _type_facts(

@@ -130,9 +130,9 @@ class Session:
                 faults.append(problems.as_lsp(fault, places))
         earlier = self._faulty_configs.pop(uri, set())
         self._faulty_configs[uri] = set(by_uri)
-        by_uri |= {
-            config: [] for config in earlier.difference(*self._faulty_configs.values())
-        }
+        # A config's faults are cleared once no open schema meets them any more.
+        for config in earlier.difference(*self._faulty_configs.values()):
+            by_uri[config] = []
         return [
             *(types.PublishDiagnosticsParams(*pair) for pair in by_uri.items()),
             types.PublishDiagnosticsParams(uri, own, version),
@@ -144,9 +144,8 @@ class Session:
 
     def references(self, params: types.ReferenceParams) -> list[types.Location]:
         at = self._at_cursor(params)
-        return (
-            navigation.references(*at, params.context.include_declaration) if at else []
-        )
+        with_declaration = params.context.include_declaration
+        return navigation.references(*at, with_declaration) if at else []
 
     def hover(self, params: types.HoverParams) -> types.Hover | None:
         formats = get_capability(

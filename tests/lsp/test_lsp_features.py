@@ -69,9 +69,12 @@ def test_hover_on_a_union_member_shows_its_number_and_its_type(editor):
     assert "`struct game.Spot`\n\nA place.\n\n- size: `16 bytes`" in text
 
 
-def test_hover_gives_no_facts_that_a_duplicate_makes_doubtful(editor):
-    editor.open("a.fbs", "enum E: byte { X } table E {} table A { e: E; }")
-    assert editor.hover("a.fbs", "|e: E") == "`A.e: E`"
+def test_a_name_that_two_kinds_of_type_share_does_not_stop_a_hover(write, editor):
+    write({"pyproject.toml": '[tool.fbsgen.lint]\nselect = ["struct-padding"]'})
+    twice = "enum E: byte { X } table E {} struct S { x: int; } table S {} "
+    editor.open("a.fbs", twice + "table A { e: E; } struct B { s: S; }")
+    assert "default: `X (0)`" in editor.hover("a.fbs", "|e: E")
+    assert "size: `4 bytes`" in editor.hover("a.fbs", "|s: S")
 
 
 def test_a_users_text_stays_text_in_a_hover(editor):
