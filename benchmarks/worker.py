@@ -39,7 +39,7 @@ def _trials(workload: str, workshop: Workshop) -> Iterator[Trial]:
     if workload in RACES:
         for race in RACES[workload](workshop):
             yield trial(race.name, {e: race.jobs[e] for e in ENGINES if e in race.jobs})
-    else:
+    if workload in COST_TRIALS:
         yield from COST_TRIALS[workload](workshop)
 
 

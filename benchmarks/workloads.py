@@ -75,6 +75,7 @@ COST_TRIALS: dict[str, Callable[[Workshop], Iterator[Trial]]] = {
     "long names": extremes.long_name_trials,
     "first use": extremes.first_use_trials,
     "sharing": sharing.trials,
+    "batches": batches.trials,
     "find": searching.trials,
     "inputs": inputs.trials,
     "large model": large_model.trials,

@@ -14,7 +14,7 @@ import pyarrow as pa  # type: ignore[import-untyped, import-not-found, unused-ig
 from benchmarks.contenders import ENGINES, NATIVE, PYTHON, Workshop
 from benchmarks.peers.ptars import PTARS, Ptars
 from benchmarks.scene import SCHEMA, Ours, Row, make_rows
-from benchmarks.timing import Cost, Job, Race, time_ratio
+from benchmarks.timing import Cost, Job, Race, Trial, time_ratio, trial
 
 JSON_LINES = "pyarrow, JSON Lines"
 _COUNT = 100_000
@@ -45,7 +45,7 @@ def costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
     items = Ours(modules[ENGINES[0]]).objects(make_rows(_COUNT)).items
     growth, threads = {}, {}
     for engine, m in modules.items():
-        some = items[: _COUNT // 20] if engine == PYTHON else items
+        some = _share_of(engine, items)
         small = _write_log(workshop.folder / "small.log", some)
         large = _write_log(workshop.folder / "large.log", some, times=10)
         jobs = partial(_from_log, m, large), partial(_from_log, m, small)
@@ -57,6 +57,23 @@ def costs(workshop: Workshop, rounds: int) -> Iterator[Cost]:
             threads[engine] = two / one
     yield "a log of ten times the records, to an Arrow table", growth
     yield "two parts on two threads against one, by the wall clock", threads
+
+
+def trials(workshop: Workshop) -> Iterator[Trial]:
+    """The long log of `costs`. The short one is a race, which is compared anyway."""
+    modules = workshop.ours(SCHEMA)
+    items = Ours(modules[ENGINES[0]]).objects(make_rows(_COUNT)).items
+    jobs = {}
+    for engine, m in modules.items():
+        path = workshop.folder / f"{engine}.log"
+        log = _write_log(path, _share_of(engine, items), times=10)
+        jobs[engine] = partial(_from_log, m, log)
+    yield trial("a long log to an Arrow table", jobs)
+
+
+def _share_of(engine: str, items: list[Any]) -> list[Any]:
+    """The Python engine would take too long over all the items."""
+    return items[: _COUNT // 20] if engine == PYTHON else items
 
 
 def _support(m: Any) -> Any:

@@ -13,6 +13,7 @@ import sys
 import threading
 import time
 import traceback
+from array import array
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
@@ -85,11 +86,16 @@ def deep_jobs(package, link, depth):
     reader = main.Node.from_bytes(data)
     text, mapping = reader.to_json(indent=None), support.to_dict(reader)
     unknown = '{"other": ' + "[" * 2 * depth + "]" * 2 * depth + "}"
+    bounds, checks = array("q", [0, len(data)]), (False, False, True, 128, None, True)
     return [
         obj.to_bytes,
         lambda: obj.pack(flatbuffers.Builder()),
         lambda: main.NodeT.from_bytes(data) is None,
         lambda: main.Node.verify(data, max_depth=128) is None,
+        # This verifies without the GIL, which it must take back to raise an error.
+        lambda: main.Node._codec.check_records(
+            data, bounds, 0, checks, False, bytearray(8), bytearray(1)
+        ),
         reader.to_json,
         lambda: len(support.to_dict(reader)),
         lambda: main.NodeT.from_json(text) is None,

@@ -3,6 +3,7 @@
 import os
 import pickle
 import struct
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -335,3 +336,53 @@ def test_an_empty_arrow_array_needs_no_type(main, support, pa):
     for empty in pa.array([]), pa.chunked_array([[]]):
         frame = pa.table(support.records(main.Item, empty))
         assert frame.equals(pa.table(support.records(main.Item, [])))
+
+
+def test_messages_of_uneven_sizes(main, support, pa):
+    names = ["x" * size for size in (0, 1, 5000, 2, 300_000, 3, 5_000_000, 4)]
+    batch = support.records(main.Item, [main.ItemT(name=n).to_bytes() for n in names])
+    assert pa.table(batch)["name"].to_pylist() == names
+
+
+def test_a_batch_or_stream_judges_each_record_as_verify_does(main, support, messages):
+    """Records share what is known of their vtables, which must not hide a fault."""
+    sound = messages[1]
+
+    def is_refused(read, *arguments):
+        try:
+            read(*arguments)
+        except support.VerificationError:
+            return True
+        return False
+
+    def as_batch(*some):
+        support.records(main.Item, some, size_prefixed=True).column("id")
+
+    def as_stream(*some):
+        list(support.read_stream(main.Item, b"".join(some)))
+
+    def alone(message):
+        main.Item.verify(message, size_prefixed=True)
+
+    # Four more bytes ahead of the data leave the vtable as it is, but misalign `id`.
+    size, root = struct.unpack_from("<II", sound)
+    shifted = struct.pack("<II4sI", size + 4, root + 4, b"ITEM", 0) + sound[12:]
+    assert is_refused(alone, shifted)
+    changed = [
+        sound[:at] + bytes([sound[at] ^ bit]) + sound[at + 1 :]
+        for at in range(12, len(sound))
+        for bit in (1, 128)
+    ]
+    for message in shifted, *changed:
+        for read in as_batch, as_stream:
+            assert is_refused(read, sound, message) == is_refused(alone, message)
+
+
+def test_threads_convert_the_parts_of_one_log(opened, support, messages, pa):
+    messages[45] = messages[45].replace(b"ITEM", b"ELSE")
+    with ThreadPoolExecutor(5) as pool:
+        *sound, faulty = [pool.submit(pa.table, part) for part in opened().split(5)]
+    frame = pa.concat_tables(future.result() for future in sound)
+    assert frame["id"].to_pylist() == list(range(40))
+    with pytest.raises(support.VerificationError, match=r"in record 46\b"):
+        faulty.result()

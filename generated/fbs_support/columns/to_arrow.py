@@ -179,7 +179,7 @@ class _Reader:
         present = positions != 0
         self._charge(field, _COLUMN_COST + max(_CELL_COST, field.size) * len(present))
         if field.shape is not SINGLE:
-            return self._vectors(field, positions, tag_positions)
+            return self._vectors(field, positions, present, tag_positions)
         match field.element:
             case Scalar():
                 values = bulk.load(self._buf, positions, field.element, field.default)
@@ -191,34 +191,37 @@ class _Reader:
             case StructType():
                 return _inline(field, self._load(positions, field.element), present)
             case StringType():
-                return self._bytes(field, positions)
+                return self._bytes(field, positions, present)
             case TableType():
                 return self._tables(field, bulk.follow_all(self._buf, field, positions))
             case UnionType():
                 tags = self._load(tag_positions, field.union.tags)
                 return self._union(field, positions, tags)
 
-    def _vectors(self, field: Field, positions: Any, tag_positions: Any) -> Any:
+    def _vectors(
+        self, field: Field, positions: Any, present: Any, tag_positions: Any
+    ) -> Any:
         """The elements of all rows make one column, which is then cut into lists."""
         if field.is_bytes:
-            return self._bytes(field, positions)
+            return self._bytes(field, positions, present)
         if isinstance(field.element, Scalar | StructType):
-            values, counts = self._inline_elements(field, positions)
-            return _lists(counts, _inline(field, values), positions != 0)
+            values, bounds = self._joined(field, positions, dtype_of(field.element))
+            return _lists(bounds, _inline(field, values), present)
         starts, counts, sizes = bulk.find_runs(self._buf, field, positions)
         self._charge(field, sizes.sum(dtype=float) * (1 + _CELL_COST))
         each, elements = element_field(field), bulk.steps_from(starts, counts, 4)
-        earlier = len(self.losses)
+        earlier, bounds = len(self.losses), bulk.bounds_of(counts)
         if field.tag_field is None:
             column = self._column(each, elements)
         else:
-            tags, tag_counts = self._inline_elements(field.tag_field, tag_positions)
-            if (counts != tag_counts).any():
+            dtype = dtype_of(field.tag_field.element)
+            tags, tag_bounds = self._joined(field.tag_field, tag_positions, dtype)
+            if (bounds != tag_bounds).any():
                 problem = "the values and tags differ in number"
                 raise VerificationError(problem, field.label)
             column = self._union(each, elements, tags)
-        _move_into_lists(self.losses[earlier:], counts)
-        return _lists(counts, column, positions != 0)
+        _move_into_lists(self.losses[earlier:], bounds)
+        return _lists(bounds, column, present)
 
     def _load(self, positions: Any, element: Any) -> Any:
         """The scalars or structs at these positions, and zeros for absent ones."""
@@ -227,27 +230,24 @@ class _Reader:
         present = positions != 0
         return bulk.gather_present(self._buf, positions, present, dtype_of(element))
 
-    def _joined(self, field: Field, positions: Any, dtype: Any) -> tuple[Any, Any, Any]:
-        """The items of all strings or vectors, and each row's bounds and count."""
+    def _joined(self, field: Field, positions: Any, dtype: Any) -> tuple[Any, Any]:
+        """The items of all strings or vectors, and each row's bounds among them."""
         starts, counts, sizes = bulk.find_runs(self._buf, field, positions)
         self._charge(field, sizes.sum(dtype=float))
-        bounds = bulk.bounds_of(sizes)
-        data = np.empty(bounds[-1] // dtype.itemsize, dtype)
-        engine.copy_runs(data.view("u1"), bounds[:-1], self._buf, starts, sizes)
-        return data, bounds, counts
+        bounds = bulk.bounds_of(counts)
+        data = np.empty(bounds[-1], dtype)
+        places = bounds[:-1] if dtype.itemsize == 1 else bounds[:-1] * dtype.itemsize
+        engine.copy_runs(data.view("u1"), places, self._buf, starts, sizes)
+        return data, bounds
 
-    def _inline_elements(self, field: Field, positions: Any) -> tuple[Any, Any]:
-        data, _, counts = self._joined(field, positions, dtype_of(field.element))
-        return data, counts
-
-    def _bytes(self, field: Field, positions: Any) -> Any:
+    def _bytes(self, field: Field, positions: Any, present: Any) -> Any:
         is_text = not field.is_bytes
-        data, bounds, _ = self._joined(field, positions, np.dtype("u1"))
+        data, bounds = self._joined(field, positions, np.dtype("u1"))
         if len(data) > _LARGEST_OFFSET:
             type_ = pa.large_string() if is_text else pa.large_binary()
         else:
             type_, bounds = pa.string() if is_text else pa.binary(), bounds.astype("i4")
-        buffers = [_bitmap(positions != 0), pa.py_buffer(bounds), pa.py_buffer(data)]
+        buffers = [_bitmap(present), pa.py_buffer(bounds), pa.py_buffer(data)]
         array = pa.Array.from_buffers(type_, len(positions), buffers)
         if is_text and data.max(initial=0) >= 0x80:
             _check_utf8(field, array)
@@ -288,10 +288,9 @@ class _Reader:
         return _struct(columns, present)
 
 
-def _move_into_lists(losses: list[_Loss], counts: Any) -> None:
+def _move_into_lists(losses: list[_Loss], bounds: Any) -> None:
     """Turn each loss's row among all elements into its list's row, and an index."""
     for loss in losses:
-        bounds = bulk.bounds_of(counts)
         row = int(np.searchsorted(bounds, loss.row, "right")) - 1
         loss.row, loss.steps = row, (loss.row - int(bounds[row]), *loss.steps)
 
@@ -374,11 +373,11 @@ def _struct(columns: dict[str, Any], present: Any) -> Any:
     )
 
 
-def _lists(counts: Any, values: Any, present: Any) -> Any:
-    bounds, values = bulk.bounds_of(counts), _nested(values)
+def _lists(bounds: Any, values: Any, present: Any) -> Any:
+    values = _nested(values)
     if len(values) > _LARGEST_OFFSET:
         type_ = pa.large_list(values.type)
     else:
         type_, bounds = pa.list_(values.type), bounds.astype("i4")
     buffers = [_bitmap(present), pa.py_buffer(bounds)]
-    return pa.Array.from_buffers(type_, len(counts), buffers, children=[values])
+    return pa.Array.from_buffers(type_, len(present), buffers, children=[values])

@@ -18,6 +18,7 @@ from cpython.buffer cimport (
 from cpython.bytearray cimport (
     PyByteArray_AS_STRING,
     PyByteArray_FromStringAndSize,
+    PyByteArray_GET_SIZE,
     PyByteArray_Resize,
 )
 from cpython.bytes cimport (

@@ -66,27 +66,32 @@ cdef tuple join_bytes(
 
     The list is the caller's own copy, so no other thread changes it.
     """
-    cdef int64_t index, size, count = 0, end = gap
+    cdef int64_t size, usual, count = 0, end = gap
+    cdef double rest
     if not 0 <= gap < 1 << 30 or not 0 <= first <= stop <= len(messages):
         decline()
     cdef PyObject** items = PySequence_Fast_ITEMS(messages) + first
+    cdef bytearray data = bytearray(gap)
+    cdef bytes bounds = PyBytes_FromStringAndSize(NULL, 8 * (stop - first + 1))
+    cdef char* places = bounds
+    # Fetching a message from memory takes most of the time, so each is visited only
+    # once. The room for the rest is guessed from the sizes so far.
     while first + count < stop and (not count or end - gap < limit):
         if type(<object>items[count]) is not bytes:
             decline()
-        end += PyBytes_GET_SIZE(<object>items[count])
-        count += 1
-    cdef bytearray data = PyByteArray_FromStringAndSize(NULL, end)
-    cdef bytes bounds = PyBytes_FromStringAndSize(NULL, 8 * (count + 1))
-    cdef char* out = data
-    memset(out, 0, gap)
-    end = gap
-    for index in range(count):
-        store_int(PyBytes_AS_STRING(bounds), index, end)
-        size = PyBytes_GET_SIZE(<object>items[index])
-        memcpy(out + end, PyBytes_AS_STRING(<object>items[index]), size)
+        size = PyBytes_GET_SIZE(<object>items[count])
+        if end + size > PyByteArray_GET_SIZE(data):
+            usual = (end + size - gap) // (count + 1)
+            rest = min(2.0 * usual * (stop - first - count - 1), limit - (end - gap))
+            PyByteArray_Resize(data, end + size + max(<int64_t>rest, 0))
+        message = PyBytes_AS_STRING(<object>items[count])
+        memcpy(PyByteArray_AS_STRING(data) + end, message, size)
+        store_int(places, count, end)
         end += size
-    store_int(PyBytes_AS_STRING(bounds), count, end)
-    return data, bounds
+        count += 1
+    store_int(places, count, end)
+    PyByteArray_Resize(data, end)
+    return data, bounds[:8 * (count + 1)]
 
 
 cdef uint64_t checksum_of(data) except? 0:
@@ -111,7 +116,7 @@ cdef uint64_t checksum_of(data) except? 0:
 
 
 cdef inline uint64_t mixed(uint64_t state, uint64_t word) noexcept nogil:
-    state = (state ^ word) * 0x9E3779B97F4A7C15ULL
+    state = (state ^ word) * GOLDEN_RATIO
     return state << 29 | state >> 35
 
 
@@ -135,6 +140,7 @@ cdef int64_t check_each_record(
     The data is the caller's own copy, which cannot change, so the GIL is released.
     """
     cdef Verifying walk
+    cdef VtableCopies copies
     cdef RecordChecks wanted
     cdef Span record
     cdef int64_t start, end, root
@@ -155,9 +161,11 @@ cdef int64_t check_each_record(
     # A batch gets the strictest checks until a record fails them. Those from there on
     # get a note, which makes the caller look at them more closely.
     walk.wants_all_known = walk.tally.checks_utf8 = True
-    # The caches go by address, and records do not overlap, so they can share them.
-    clear_caches(&walk, CACHE_SLOTS)
     while True:
+        # The caches go by address, and records do not overlap, so they can share them.
+        clear_caches(&walk, CACHE_SLOTS)
+        copies = VtableCopies()
+        walk.copies = copies.slots
         # Entering a `try` takes time, so there is one for many records.
         try:
             with nogil:
@@ -175,7 +183,6 @@ cdef int64_t check_each_record(
             if not walk.wants_all_known:
                 return row
         walk.wants_all_known, walk.tally.checks_utf8 = False, utf8
-        clear_caches(&walk, CACHE_SLOTS)
 
 
 cdef inline int64_t check_record(

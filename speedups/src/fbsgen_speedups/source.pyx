@@ -169,16 +169,19 @@ cdef class Source:
     """Keeps one buffer borrowed for all of its readers."""
 
     cdef Span span
-    # The `bytes` that hold the span, or else an export of `memory`.
+    # The `bytes` that hold the span, or else an export of `memory`. That is allocated
+    # apart, as clearing so large a member would slow down opening `bytes`.
     cdef bytes owner
-    cdef Py_buffer export
+    cdef Py_buffer* export
     # The span as a memoryview. For `bytes` it is made when first needed.
     cdef object memory
     # What `find` has learned of the buffer's vectors: see key_search.pyx.
     cdef object known_orders
 
     def __dealloc__(self):
-        PyBuffer_Release(&self.export)
+        if self.export != NULL:
+            PyBuffer_Release(self.export)
+            PyMem_Free(self.export)
 
     cdef object whole_view(self):
         with cython.critical_section(self):
@@ -205,7 +208,9 @@ cdef class Source:
 cdef Source source_of_view(memory):
     """Borrows a flat memoryview of bytes, which then cannot be released."""
     cdef Source source = Source.__new__(Source)
-    PyObject_GetBuffer(memory, &source.export, PyBUF_SIMPLE)
+    source.export = <Py_buffer*>scratch(NULL, 0, sizeof(Py_buffer))
+    memset(source.export, 0, sizeof(Py_buffer))
+    PyObject_GetBuffer(memory, source.export, PyBUF_SIMPLE)
     source.memory = memory
     source.span = Span(<const uint8_t*>source.export.buf, source.export.len)
     if source.span.data == NULL:

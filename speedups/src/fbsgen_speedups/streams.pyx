@@ -26,6 +26,8 @@ cdef class Stream:
     cdef object disk_file
     cdef bytes window
     cdef int64_t window_start
+    # None if the bytes may change while they are verified.
+    cdef VtableCopies copies
     # How many records have been given, and how many bytes they had.
     cdef int64_t given, position
     # Whether the fallback is within a record, or has ended or failed.
@@ -47,6 +49,8 @@ cdef class Stream:
         _, self.checks_identifier, self.checks_alignment, depth, tables, utf8 = checks
         self.max_depth, self.max_tables = capped(depth, MAX_DEPTH), table_limit(tables)
         self.checks_utf8 = utf8
+        if verifies and (is_file or type(source) is bytes):
+            self.copies = VtableCopies()
         file = getattr(source, "__self__", None) if is_file else None
         if type(file) is BufferedReader and type(file.raw) is FileIO:
             if not file.closed and file.seekable():
@@ -180,6 +184,9 @@ cdef class Stream:
             require_identifier(self.codec, span, prefix)
         walk.alignment_mask = -1 if self.checks_alignment else 0
         walk.wants_all_known, walk.tally.checks_utf8 = False, self.checks_utf8
+        walk.copies = NULL
+        if self.copies is not None:
+            walk.copies = self.copies.slots
         prepare_caches(&walk, span)
         restart_walk(&walk, span, self.max_depth, self.max_tables)
         return check_root(&walk, self.codec, prefix)

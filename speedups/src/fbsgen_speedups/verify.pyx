@@ -4,7 +4,7 @@
 # outgrows its size, and the Python engine then remembers what it has seen.
 #
 # The walk touches no Python object, so a caller may release the GIL around it. It takes
-# the GIL back only to raise an error, or to plan a type that it meets for the first time.
+# the GIL back only to raise an error, or to plan a type that it has not met before.
 
 cdef enum:
     BUDGET_PER_BYTE = 32
@@ -18,6 +18,12 @@ cdef enum:
     # A buffer below this size has few vtables and few long strings.
     FEW_PARTS_SIZE = 2048
     FEW_CACHE_SLOTS = 8
+    # A longer vtable is measured anew in each record.
+    MAX_COPIED_VTABLE = 64
+
+
+# Multiplying by this fraction of 2**64 spreads a number's bits over the upper ones.
+cdef uint64_t GOLDEN_RATIO = 0x9E3779B97F4A7C15ULL
 
 
 cdef struct Layout:
@@ -30,16 +36,37 @@ cdef struct Layout:
     int32_t extent
 
 
+cdef struct VtableCopy:
+    uint8_t data[MAX_COPIED_VTABLE]
+    Layout layout
+
+
+@cython.final
+@cython.no_gc
+cdef class VtableCopies:
+    """Layouts by the bytes of their vtables, for the records of one batch or stream.
+
+    Each record has vtables of its own, but most equal those of an earlier record. All
+    walks that share the copies must make the same checks, on bytes that cannot change.
+    """
+
+    cdef VtableCopy slots[CACHE_SLOTS]
+
+
 cdef struct Verifying:
     # The buffer being checked, which may be a nested one.
     Span span
     # All ones if alignment is checked, or else zero.
     int64_t alignment_mask
-    int64_t tables_left, depth, max_depth
+    # The two counters lie apart. Otherwise GCC updates both with one vector
+    # instruction, which has to wait for the separate stores before it.
+    int64_t tables_left, max_depth, depth
     # Whether to decline whatever the schema lacks.
     bint wants_all_known
     # The end of the furthest part.
     const uint8_t* reached
+    # The slots of a VtableCopies, or NULL.
+    VtableCopy* copies
     Tally tally
     Layout layouts[CACHE_SLOTS]
 
@@ -81,6 +108,7 @@ cdef int64_t find_known_end(
 cdef int start_walk(Verifying* walk, Span span, max_depth, max_tables) except -1:
     """Set up a walk that makes none of the optional checks."""
     walk.alignment_mask = 0
+    walk.copies = NULL
     walk.wants_all_known = walk.tally.checks_utf8 = False
     prepare_caches(walk, span)
     return restart_walk(
@@ -204,7 +232,10 @@ cdef inline int check_inline_part(
     cdef Layout* layout = &walk.layouts[cache_slot(&walk.tally, vtable + residue // 4)]
     cdef bint is_known = layout.vtable == vtable and layout.compound == <void*>compound
     if not is_known or layout.residue != residue:
-        measure_layout(walk, compound, table, layout)
+        if walk.copies != NULL and 8 <= vtable_size <= MAX_COPIED_VTABLE:
+            recall_layout(walk, compound, table, vtable_size, residue, layout)
+        else:
+            measure_layout(walk, compound, table, layout)
         reach(walk, vtable_pos + vtable_size)
         layout.compound = <void*>compound
         layout.vtable, layout.residue = vtable, residue
@@ -213,6 +244,34 @@ cdef inline int check_inline_part(
     reach(walk, pos + layout.extent)
     spend(&walk.tally, VISIT_WORK)
     return charge(&walk.tally, layout.cost)
+
+
+cdef inline int recall_layout(
+    Verifying* walk,
+    Compound compound,
+    Table* table,
+    int size,
+    int32_t residue,
+    Layout* layout,
+) except -1 nogil:
+    """As `measure_layout`, but a vtable with the same bytes may have the answer."""
+    cdef const uint8_t* vtable = table.entries - 4
+    # The last word may overlap the one before it. The first holds the size.
+    cdef int at, last = size - 8
+    cdef uint64_t key = load64(vtable + last) + residue
+    for at in range(0, last, 8):
+        key = 31 * key + load64(vtable + at)
+    cdef VtableCopy* copy = &walk.copies[key * GOLDEN_RATIO >> 56]
+    cdef uint64_t differs = load64(copy.data + last) ^ load64(vtable + last)
+    for at in range(0, last, 8):
+        differs |= load64(copy.data + at) ^ load64(vtable + at)
+    differs |= copy.layout.residue ^ residue
+    if differs or copy.layout.compound != <void*>compound:
+        measure_layout(walk, compound, table, &copy.layout)
+        copy.layout.compound, copy.layout.residue = <void*>compound, residue
+        memcpy(copy.data, vtable, size)
+    layout.extent, layout.cost = copy.layout.extent, copy.layout.cost
+    return 0
 
 
 cdef int measure_layout(
