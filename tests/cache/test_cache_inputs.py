@@ -25,7 +25,7 @@ line-length = 88
     "s/base.fbs": """
 attribute "unit";
 namespace game;
-enum Color: byte { Red = 1, Tan = 2 }
+enum Color: byte { Red = 1, Tan = 2, Sky = 3 }
 struct Point { x: short; }
 table  Thing { n: int; f: float = nan; data: [ubyte]           ; }
 table Other { n: int; }
@@ -37,7 +37,7 @@ namespace game.play;
 struct Line { a: Point; b: Point; }
 table User {
   color: Color = Tan (unit: "hue"); number: int = "Color.Red"; thing: Thing;
-  either: Either; shared: Shared;
+  either: Either; shared: Shared; shade: Color = 3;
 }
 rpc_service Play { Join(User): Thing; }
 """,
@@ -53,6 +53,7 @@ rpc_service Play { Join(User): Thing; }
 EDITS = {
     "a field": ("s/base.fbs", "n: int", "m: int"),
     "the number of another file's default": ("s/base.fbs", "Red = 1", "Red = 0"),
+    "the name of another file's default": ("s/base.fbs", "Sky", "Sea"),
     "a default that another file loses": ("s/base.fbs", "Tan", "Ten"),
     "an enum's type": ("s/base.fbs", "Color: byte", "Color: long"),
     "the size of another file's struct": ("s/base.fbs", "x: short", "x: ulong"),
