@@ -161,6 +161,7 @@ def test_a_change_costs_only_the_files_that_it_concerns(
     assert work_after("namespace", "/* A comment. */ namespace") == (["base"], [])
     assert work_after("n: int", "n: int; m: int") == (["base"], ["base"])
     assert work_after("union", "table New {} union") == (["base"], ["base"])
+    assert work_after("Sky = 3", "Sky = 3, New") == (["base", "user"], ["base"])
     assert work_after("x: short", "x: int") == (
         ["base", "user"],
         ["base", "user", "user"],

@@ -41,8 +41,7 @@ def _options(element: ir.Element, scope: Scope, suffix: str) -> list[str]:
 
 
 def member_types(union: ir.UnionRef, scope: Scope) -> list[ir.Element]:
-    members = scope.module.surroundings.enum(union).declaration.members
-    return list({m.value: m.type for m in members if m.type}.values())
+    return scope.module.surroundings.union_members[union.file, union.name]
 
 
 def _union_options(union: ir.UnionRef, scope: Scope, suffix: str) -> list[str]:

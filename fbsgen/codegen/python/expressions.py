@@ -41,8 +41,7 @@ def object_default(field: ir.Field, scope: Scope) -> str:
 
 def _enum_value(enum: ir.EnumRef, value: int, scope: Scope) -> str:
     """A member, flags joined by `|`, or else the look-up of a nameless number."""
-    named = scope.module.surroundings.enum(enum)
-    members, numbers = named.members, named.members_for(value)
-    if not numbers:
+    members = scope.module.surroundings.default_members[enum, value]
+    if not members:
         return f"{scope.description(enum)}[{value}]"
-    return " | ".join(f"{scope.type(enum)}.{members[number]}" for number in numbers)
+    return " | ".join(f"{scope.type(enum)}.{member}" for member in members)

@@ -67,22 +67,45 @@ def _surroundings(file: ir.File, package: Package) -> Surroundings:
         type_names[ref.file][ref.name] = package.type_name(ref.file, ref.name)
     type_names[file.path] = package.type_names[file.path]
     near = [*type_names, *file.includes]
-    enums = [(r.file, r.name) for r in named if isinstance(r, ir.EnumRef | ir.UnionRef)]
-    enums += [(t.file, t.full_name) for t in file.types if isinstance(t, ir.Enum)]
+    unions = [package.schema.enum(r) for r in named if isinstance(r, ir.UnionRef)]
+    unions += [item for item in file.types if isinstance(item, ir.Union)]
+    union_members = {(u.file, u.full_name): _member_types(u) for u in unions}
     tables = [ir.TableRef(file.path, name) for name in type_names[file.path]]
     aliases, identifiers = package.union_aliases, package.identifiers
     return Surroundings(
         places={path: package.places[path] for path in near if path in package.places},
         foreign=frozenset(path for path in near if path in package.foreign),
         type_names=dict(type_names),
-        enums={key: package.enums[key] for key in enums},
-        union_aliases={key: aliases[key] for key in enums if key in aliases},
+        default_members=_default_members(file, package),
+        union_members=union_members,
+        union_aliases={key: aliases[key] for key in union_members if key in aliases},
         identifiers={t.name: found for t in tables if (found := identifiers.get(t))},
         long_prefixed=frozenset(t.name for t in tables if t in package.long_prefixed),
         may_import_in_a_cycle=package.may_import_in_a_cycle(file),
         type_outlines=tuple(outlines_for_types(file, package)),
         service_outlines=tuple(outlines_for_services(file, package)),
     )
+
+
+def _member_types(union: ir.Enum) -> list[ir.Element]:
+    """Members that share a number all hold the type of the last of them."""
+    return list({m.value: m.type for m in union.members if m.type}.values())
+
+
+def _default_members(
+    file: ir.File, package: Package
+) -> dict[tuple[ir.EnumRef, int], list[str]]:
+    defaults = dict.fromkeys(
+        (field.element, field.default)
+        for item in file.types
+        if isinstance(item, ir.Compound)
+        for field in item.stored_fields
+        if isinstance(field.element, ir.EnumRef) and isinstance(field.default, int)
+    )
+    return {
+        (ref, value): [package.members(ref)[n] for n in package.members_for(ref, value)]
+        for ref, value in defaults
+    }
 
 
 def _file_of(module: ModulePath) -> PurePosixPath:

@@ -32,7 +32,7 @@ def outlines_for_types(file: ir.File, package: Package) -> list[str]:
     members = {
         (ref, number)
         for ref, default in defaults
-        for number in package.enums[ref.file, ref.name].members_for(default)
+        for number in package.members_for(ref, default)
     }
     return _outlines(named, members, package)
 

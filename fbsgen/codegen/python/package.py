@@ -10,7 +10,6 @@ from fbsgen.codegen.common.includes import reachable
 from fbsgen.codegen.python import names, widths
 from fbsgen.codegen.python.externs import Extern
 from fbsgen.codegen.python.placement import Roots, place_externs, place_modules
-from fbsgen.codegen.python.surroundings import NamedEnum
 from fbsgen.diagnostics import Report, Span
 from fbsgen.frontend.provider import DISK, FileProvider
 
@@ -42,15 +41,28 @@ class Package:
         self.long_prefixed = widths.long_prefixed_tables(schema)
         self.type_names = {p: names.type_names(f) for p, f in schema.files.items()}
         self.union_aliases = names.union_aliases(self.files, schema, self.type_names)
-        self.enums = {
-            (item.file, item.full_name): NamedEnum(item)
-            for item in schema.types()
-            if isinstance(item, ir.Enum)
-        }
+        self._members: dict[ir.Ref, dict[int, str]] = {}
         self._reaching_a_cycle = _files_reaching_a_cycle(self._references)
 
     def type_name(self, file: Path, full_name: str) -> str:
         return self.type_names[file][full_name]
+
+    def members(self, ref: ir.EnumRef | ir.UnionRef) -> dict[int, str]:
+        """The Python name of the first member with each number."""
+        if ref not in self._members:
+            enum = self.schema.enum(ref)
+            spelled = names.member_names(enum)
+            by_value = {m.value: spelled[m.name] for m in reversed(enum.members)}
+            self._members[ref] = by_value
+        return self._members[ref]
+
+    def members_for(self, ref: ir.EnumRef, value: int) -> list[int]:
+        """The numbers of the members that spell a value: one, several flags, or none."""
+        members = self.members(ref)
+        if value in members:
+            return [value]
+        flags = sorted(flag for flag in members if flag & value)
+        return flags if sum(flags) == value else []
 
     def named_by(self, file: ir.File) -> list[ir.Ref]:
         """The types that a file's modules name."""

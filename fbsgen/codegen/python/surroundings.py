@@ -2,35 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from fbsgen import ir
-from fbsgen.codegen.python import names
 from fbsgen.codegen.python.placement import Place
 
 # A type's file and its full name.
 TypeKey = tuple[Path, str]
-
-
-@dataclass(frozen=True)
-class NamedEnum:
-    """An enum or a union, with the Python names of its members."""
-
-    declaration: ir.Enum
-
-    @cached_property
-    def members(self) -> dict[int, str]:
-        """The Python name of the first member with each number."""
-        spelled = names.member_names(self.declaration)
-        return {m.value: spelled[m.name] for m in reversed(self.declaration.members)}
-
-    def members_for(self, value: int) -> list[int]:
-        """The numbers of the members that spell a value: one, several flags, or none."""
-        if value in self.members:
-            return [value]
-        flags = sorted(flag for flag in self.members if flag & value)
-        return flags if sum(flags) == value else []
 
 
 @dataclass(frozen=True)
@@ -47,7 +25,10 @@ class Surroundings:
     foreign: frozenset[Path]
     # By file and full name, the Python names of its types and of those that it names.
     type_names: Mapping[Path, Mapping[str, str]]
-    enums: Mapping[TypeKey, NamedEnum]
+    # For each default of an enum's type, the Python names of the members that spell it.
+    default_members: Mapping[tuple[ir.EnumRef, int], list[str]]
+    # The type that each number of a union holds.
+    union_members: Mapping[TypeKey, list[ir.Element]]
     # The alias of each union's objects, such as `EquipmentT`, if it has one.
     union_aliases: Mapping[TypeKey, str]
     # By full name, its tables that have a file identifier, or a size prefix of 8 bytes.
@@ -60,6 +41,3 @@ class Surroundings:
 
     def type_name(self, file: Path, full_name: str) -> str:
         return self.type_names[file][full_name]
-
-    def enum(self, ref: ir.EnumRef | ir.UnionRef) -> NamedEnum:
-        return self.enums[ref.file, ref.name]

@@ -127,10 +127,12 @@ def _makers() -> dict[str, Callable[..., Any]]:
         if not (isinstance(kind, type) and kind.__module__ == ir.File.__module__):
             continue
         if issubclass(kind, enum.Enum):
-            makers[name] = partial(
-                lambda members, name: members[name], dict(kind.__members__)
-            )
+            makers[name] = partial(_member_of, kind)
         elif dataclasses.is_dataclass(kind):
             spans = (f.name for f in dataclasses.fields(kind) if f.type is Span)
             makers[name] = partial(kind, **dict.fromkeys(spans, NOWHERE))
     return makers
+
+
+def _member_of(kind: type[enum.Enum], name: str) -> enum.Enum:
+    return kind[name]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from fbsgen.codegen.python.generator import Recipe
@@ -102,14 +101,9 @@ class CachingGenerator:
         return compile_recipes(request, plain, Resolver())
 
     def _key_of(self, recipe: Recipe) -> str:
-        """Its large parts are named by their digests, each of which is made only once."""
-        around, digest_of = recipe.surroundings, self._digests.of
-        enums = [digest_of(enum.declaration) for enum in around.enums.values()]
-        small_parts = vars(recipe) | {
-            "file": digest_of(recipe.file),
-            "surroundings": replace(around, enums={}),
-        }
-        return self._store.key("module", small_parts, enums)
+        """The IR is slow to encode, and its digest is known by now, so that is used."""
+        parts = vars(recipe) | {"file": self._digests.of(recipe.file)}
+        return self._store.key("module", parts)
 
     def _text(self, key: str, recipe: Recipe) -> str:
         if (data := self._store.get(key)) is not None:

@@ -96,7 +96,7 @@ class Store:
 def user_store() -> Store | None:
     """Return the user's store, or None if there can be none."""
     with suppress(OSError):
-        if (folder := _user_folder()) and (code := toolchain()):
+        if (code := toolchain()) and (folder := _user_folder()):
             return Store(folder, code)
     return None
 
