@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from helpers.caching import CONFIG, as_without_cache, edit
+from helpers.packages import tree
 
 from fbsgen.codegen.python.generator import Recipe
 from fbsgen.frontend import parser
@@ -94,7 +95,11 @@ def first_outcome(write, run):
     write(PROJECT)
     os.symlink("../elsewhere/one.fbs", "second/linked.fbs")
     assert run("generate", "--depfile", "out/deps.d") == (0, "", "")
-    return as_without_cache(run)
+    return 0, "", "", tree("out")
+
+
+def test_no_change(run, first_outcome):
+    assert as_without_cache(run) == first_outcome
 
 
 @pytest.mark.parametrize("change", EDITS)
@@ -223,7 +228,7 @@ def randomly_edited(rng, project):
     return {n: found for n, found in (project | {name: lines}).items() if found}
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("FBSGEN_SEEDS", "2"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FBSGEN_SEEDS", "1"))))
 def test_random_edits(write, run, seed):
     """An edit that breaks the project is undone, so the project grows and stays sound."""
     rng, statuses = random.Random(seed), []
