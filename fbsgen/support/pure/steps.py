@@ -166,7 +166,7 @@ class Steps:
     def create_vector(
         self, builder: Builder, slot: int, values: Any, sort: bool = True
     ) -> int:
-        written, table = wire.idle_size(builder), self._compound
+        written = wire.idle_size(builder)
         # The commonest vector, a short list of numbers, skips the search for its writer.
         if type(values) is list and len(values) < 16 and (found := self._plain[slot]):
             scalar, code, size, alignment = found
@@ -174,6 +174,7 @@ class Steps:
                 offset := wire.write_numbers(builder, values, code, size, alignment)
             ):
                 return offset
+        table = self._compound
         if type(values) is int:
             raise bad_values.wrong_type(
                 table.by_slot[slot].label, "an iterable", values

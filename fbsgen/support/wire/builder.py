@@ -88,13 +88,19 @@ def list_packer(code: str, count: int, padding: int) -> Callable[..., None]:
     return struct.Struct(f"<I{count}{code}{padding}x").pack_into
 
 
-def number_packers(code: str) -> list[Callable[..., None]]:
-    """A function for each size of padding, which packs one number and the padding."""
-    paddings = range(struct.calcsize(f"<{code}"))
-    return [struct.Struct(f"<{code}{padding}x").pack_into for padding in paddings]
+def placements(code: str, alignment: int = 0) -> list[tuple[int, Callable[..., None]]]:
+    """How to write a value of the format `code`, aligned by default to its own size.
+
+    The index is the number of bytes written so far, modulo the alignment. Each item has
+    the bytes that the value takes with its padding, and a function that packs both.
+    """
+    size = struct.calcsize(f"<{code}")
+    alignment = alignment or size
+    paddings = [-(written + size) % alignment for written in range(alignment)]
+    return [(size + n, struct.Struct(f"<{code}{n}x").pack_into) for n in paddings]
 
 
-SOFFSET_PACKERS = number_packers("i")
+SOFFSET_PLACEMENTS = placements("i")
 
 
 def size_of(builder: Builder) -> int:
@@ -283,7 +289,7 @@ def number_adder(
     alike. Without `subclasses` it does so whenever the builder is of a subclass.
     """
     any_type = usual is object
-    size, packers = struct.calcsize(f"<{code}"), number_packers(code)
+    size, ways = struct.calcsize(f"<{code}"), placements(code)
 
     def add(b: Builder, slot: int, value: Any, default: Any, label: str = "") -> None:
         slots = b.current_vtable
@@ -302,10 +308,10 @@ def number_adder(
             if head < 16:
                 head, buf = grow(b, 16), b.Bytes
             start = len(buf) - head
-            taken = size + -start % size
+            taken, pack = ways[start % size]
             head -= taken
             try:
-                packers[taken - size](buf, head, value)
+                pack(buf, head, value)
             except PACK_ERRORS:
                 pass
             else:
@@ -323,7 +329,7 @@ def number_adder(
 
 def offset_adder(code: str, otherwise: AddOffset, subclasses: bool = True) -> AddOffset:
     """Make a function that adds a valid offset, and otherwise calls `otherwise`."""
-    size, packers = struct.calcsize(f"<{code}"), number_packers(code)
+    size, ways = struct.calcsize(f"<{code}"), placements(code)
 
     def add(builder: Builder, slot: int, offset: Any, label: str = "") -> None:
         if not subclasses and type(builder) is not Builder:
@@ -336,10 +342,10 @@ def offset_adder(code: str, otherwise: AddOffset, subclasses: bool = True) -> Ad
             return
         if head < 16:
             head, buf = grow(builder, 16), builder.Bytes
-        padding = -start % size
-        slots[slot] = end = start + padding + size
-        builder.head = head = head + start - end
-        packers[padding](buf, head, end - offset)
+        taken, pack = ways[start % size]
+        slots[slot] = end = start + taken
+        builder.head = head = head - taken
+        pack(buf, head, end - offset)
         if builder.minalign < size:
             builder.minalign = size
 
@@ -352,33 +358,31 @@ def run_adder(
     """Make a function that adds the offset of what is plainly a string or a vector.
 
     `runs` has, by slot, the size of a vector's element, 0 for a string, or None. This is
-    the usual case of the test in offsets.py, spelled out because a call is slow: the
-    length fits, a string ends in zero, and no vtable of that length lies in front.
+    the usual case of the test in offsets.py, spelled out because a call is slow.
     Every other slot, and every doubt, is left to `otherwise`.
     """
-    read, pack = struct.Struct("<I").unpack_from, number_packers("I")
+    read, ways = struct.Struct("<I").unpack_from, placements("I")
 
     def add(builder: Builder, slot: int, offset: Any) -> None:
         slots, head, buf = builder.current_vtable, builder.head, builder.Bytes
         start = len(buf) - head
         size = runs[slot]
-        if size is not None and slots and head >= 8 and type(offset) is int:
-            at = head + start - offset
-            if offset > 0 and at >= head and not offset % 4:
-                (count,) = read(buf, at)
-                if (
-                    count * size + 4 <= offset
-                    if size
-                    else count + 4 < offset and not buf[at + 4 + count]
-                ) and (
-                    not count or at - count < head or buf[at - count] != count % 256
-                ):
-                    padding = -start % 4
-                    slots[slot] = end = start + padding + 4
-                    builder.head = head = head - padding - 4
-                    pack[padding](buf, head, end - offset)
-                    return
-        otherwise(builder, slot, offset)
+        if size is None or not slots or head < 8 or type(offset) is not int:
+            return otherwise(builder, slot, offset)
+        if offset <= 0 or offset > start or offset % 4:
+            return otherwise(builder, slot, offset)
+        (count,) = read(buf, -offset)
+        room = offset - 4
+        # A vector must fit. So must a string, which also ends in a zero.
+        if (count * size > room) if size else (count >= room or buf[count - room]):
+            return otherwise(builder, slot, offset)
+        # This may be a table, whose first bytes give the size of the vtable in front.
+        if count and (front := offset + count) <= start and buf[-front] == count % 256:
+            return otherwise(builder, slot, offset)
+        taken, pack = ways[start % 4]
+        slots[slot] = end = start + taken
+        builder.head = head = head - taken
+        pack(buf, head, end - offset)
 
     return add
 
@@ -393,11 +397,12 @@ def struct_adder(
 
     def add(builder: Builder, slot: int, offset: Any) -> None:
         slots = builder.current_vtable
-        is_last = type(offset) is int and offset == len(builder.Bytes) - builder.head
-        if slots and is_last and offset - sizes[slot] >= builder.objectEnd:
-            slots[slot] = offset
-        else:
-            otherwise(builder, slot, offset)
+        if not slots or type(offset) is not int:
+            return otherwise(builder, slot, offset)
+        written = len(builder.Bytes) - builder.head
+        if offset != written or offset - sizes[slot] < builder.objectEnd:
+            return otherwise(builder, slot, offset)
+        slots[slot] = offset
 
     return add
 
@@ -426,7 +431,7 @@ def add_vtable(builder: Builder, vtable: bytes, key: tuple[int, ...] | None) -> 
     table = len(builder.Bytes) - head
     if key in vtables:
         vtables[vtable] = vtables[key]
-        SOFFSET_PACKERS[0](builder.Bytes, head, vtables[key] - table)
+        struct.pack_into("<i", builder.Bytes, head, vtables[key] - table)
         return
     size = len(vtable)
     builder.head = head = (head if head >= size else grow(builder, size)) - size
@@ -441,8 +446,9 @@ def table_ender(label: str) -> Callable[[Builder], int]:
         slots = builder.current_vtable or open_slots(builder, label)
         head = builder.head
         start: int = len(builder.Bytes) - head
-        end = (start + 7) & -4
-        builder.head = head = (head if head >= 8 else grow(builder, 8)) + start - end
+        taken, pack = SOFFSET_PLACEMENTS[start % 4]
+        end = start + taken
+        builder.head = head = (head if head >= 8 else grow(builder, 8)) - taken
         size = end - builder.objectEnd
         if size > 0xFFFF:
             raise too_large(label, size)
@@ -451,7 +457,7 @@ def table_ender(label: str) -> Callable[[Builder], int]:
             entries.append(offset and end - offset)
         vtable, key = vtable_for(*entries)
         shared = builder.vtables.get(vtable, 0)
-        SOFFSET_PACKERS[end - start - 4](builder.Bytes, head, shared - end)
+        pack(builder.Bytes, head, shared - end)
         if not shared:
             builder.minalign = max(builder.minalign, 4)
             add_vtable(builder, vtable, key)
@@ -463,14 +469,19 @@ def table_ender(label: str) -> Callable[[Builder], int]:
 
 def finish(builder: Builder, root: int, identifier: bytes, prefix_size: int) -> None:
     """Write the header, with a size prefix of that many bytes."""
-    alignment = max(builder.minalign, prefix_size or 4)
-    least = len(builder.Bytes) - builder.head + prefix_size + 4 + len(identifier)
-    size = least + -least % alignment - prefix_size
+    head, alignment = builder.head, prefix_size or 4
+    if alignment < builder.minalign:
+        alignment = builder.minalign
+    start = len(builder.Bytes) - head
+    taken = prefix_size + 4 + len(identifier)
+    taken += -(start + taken) % alignment
+    size = start + taken - prefix_size
     header = (size - root).to_bytes(4, "little") + identifier
     if prefix_size:
         header = size.to_bytes(prefix_size, "little") + header
-    write_inline(builder, header, alignment)
-    builder.finished = True
+    builder.head = head = (head if head >= taken else grow(builder, taken)) - taken
+    bytes_packer(taken)(builder.Bytes, head, header)
+    builder.minalign, builder.finished = alignment, True
 
 
 def written_bytes(builder: Builder) -> bytes:
