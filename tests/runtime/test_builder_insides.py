@@ -1,10 +1,10 @@
-"""One module knows the insides of `flatbuffers.Builder`."""
+"""One package knows the insides of `flatbuffers.Builder`."""
 
 import re
 
 from helpers.tools import REPOSITORY
 
-OWNER = REPOSITORY / "fbsgen" / "support" / "wire" / "builder.py"
+OWNER = REPOSITORY / "fbsgen" / "support" / "wire" / "builder"
 # Text is searched, because source that is compiled or rendered later counts too.
 # Other objects have a `Bytes`, a `head` or a `nested`, so those count on a builder only.
 INSIDES = re.compile(
@@ -20,4 +20,4 @@ def test_no_other_source_touches_them():
         *REPOSITORY.glob("templates/**/*.jinja"),
     ]
     texts = {path: MODULE_NAME.sub("", path.read_text("utf-8")) for path in sources}
-    assert [path for path, text in texts.items() if INSIDES.search(text)] == [OWNER]
+    assert {p.parent for p, text in texts.items() if INSIDES.search(text)} == {OWNER}

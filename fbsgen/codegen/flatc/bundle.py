@@ -10,8 +10,8 @@ import functools
 import sys
 from importlib import resources
 
-_BUILDER = "support/wire/builder.py"
-# In the order of their imports.
+# Each of these is in the order of its files' imports.
+_BUILDER_PARTS = ("__init__", "tables")
 _PARTS = ("basics", "reading", "writing")
 _UNTYPED = "  # type: ignore[import-untyped, unused-ignore]"
 
@@ -64,7 +64,7 @@ class _File:
                 own_lines = lines[above.end_lineno : node.end_lineno]
                 self.definitions.append(_Definition(node, own_lines))
             # What comes from fbsgen needs no import, as it is in the bundle.
-            elif not str(node.module).startswith("fbsgen."):
+            elif not node.level and not str(node.module).startswith("fbsgen."):
                 for alias in node.names:
                     self.imports[alias.name] = f"from {node.module} import {alias.name}"
 
@@ -73,10 +73,12 @@ class _File:
 def support_code() -> str:
     """The imports and the definitions, to follow a module's own head."""
     parts = [_File(f"codegen/flatc/support/{part}.py") for part in _PARTS]
-    builder = _File(_BUILDER)
+    builder = [_File(f"support/wire/builder/{part}.py") for part in _BUILDER_PARTS]
     wanted = _mentioned([d for part in parts for d in part.definitions])
-    builder.definitions = _needed(builder.definitions, wanted)
-    files = [builder, *parts]
+    needed = _needed([d for part in builder for d in part.definitions], wanted)
+    for part in builder:
+        part.definitions = [d for d in part.definitions if d in needed]
+    files = [*builder, *parts]
     definitions = [d for file in files for d in file.definitions]
     used = _mentioned(definitions)
     imports = {n: i for file in files for n, i in file.imports.items() if n in used}

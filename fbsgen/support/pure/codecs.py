@@ -15,7 +15,8 @@ from ..errors import (
     too_deep,
 )
 from ..first_use import cached_property
-from ..wire.builder import Builder, SparseBuilder, finish, idle_size, written_bytes
+from ..wire.builder import Builder, idle_size
+from ..wire.builder.finishing import SparseBuilder, finish, written_bytes
 from ..wire.reading import find_root
 from .readers import open_struct, open_table
 from .steps import Steps

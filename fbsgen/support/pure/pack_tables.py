@@ -15,6 +15,7 @@ from ..bad_values import missing
 from ..descriptors import Field, Scalar, StructType, TableType
 from ..errors import too_deep
 from ..wire import builder as wire
+from ..wire.builder import tables
 from ..wire.inputs import NO_OFFSETS
 from .function_source import Function, variable
 from .marks import refuse_marked
@@ -107,8 +108,8 @@ def layouts(table: TableType) -> Any:
         codes[0] = "<i" + "x" * (-end % 4)
         size = end + -end % 4 + 4 - start
         if size > 0xFFFF:
-            raise wire.too_large(table.label, size)
-        vtable = wire.vtable_for(size, *[end and size - end for end in ends])
+            raise tables.too_large(table.label, size)
+        vtable = tables.vtable_for(size, *[end and size - end for end in ends])
         pack_into = struct.Struct("".join(codes)).pack_into
         return size, pack_into, *vtable, widest, *[ends[slot] for slot in offset_slots]
 
@@ -139,7 +140,7 @@ def _add_packing(function: Function, table: TableType) -> None:
     scalars = [field for field in table.fields if is_one_scalar(field)]
     function.bind("layout", layouts(table))
     function.bind("grow", wire.grow)
-    function.bind("link", wire.add_vtable)
+    function.bind("link", tables.add_vtable)
     function.bind("explain", partial(raise_misfit, scalars))
     given = ", ".join(f"{variable(field)} or 0" for field in scalars)
     function.add(

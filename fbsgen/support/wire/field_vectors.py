@@ -20,7 +20,8 @@ from ..descriptors import (
     TableType,
 )
 from . import builder as wire
-from .builder import Builder
+from .builder import Builder, tables
+from .builder.finishing import SparseBuilder
 from .inputs import checked_offset
 from .offsets import check_field, field_test, vector_length
 from .reading import read_uint32
@@ -43,7 +44,7 @@ def write_elements(
     """Write a vector of scalars or structs from their bytes. A `range` leaves room."""
     count, length_size = len(data) // field.element_size, field.width.length
     is_large = len(data) >= LARGE_VECTOR and type(data) is not range
-    is_hole = is_large and type(builder) is wire.SparseBuilder
+    is_hole = is_large and type(builder) is SparseBuilder
     stored, alignment = range(len(data)) if is_hole else data, field.vector_alignment
     offset = wire.write_vector(builder, stored, count, alignment, length_size)
     if is_hole:
@@ -102,7 +103,7 @@ def table_starter(table: TableType) -> Callable[[Builder], None]:
 
     That cannot wait for `add_<field>`, as no vector can be written inside a table.
     """
-    open_table = wire.table_opener(table.slot_count)
+    open_table = tables.table_opener(table.slot_count)
     if not any(field.width == VECTOR64 for field in table.fields):
         return open_table
 
@@ -115,9 +116,9 @@ def table_starter(table: TableType) -> Callable[[Builder], None]:
     return start
 
 
-def offset_adder(table: TableType, refuse: wire.AddOffset) -> Callable[..., None]:
+def offset_adder(table: TableType, refuse: tables.AddOffset) -> Callable[..., None]:
     """Adds the offset of any field to the open table. `refuse` raises for a bad one."""
-    add_narrow, add_wide = wire.offset_adder("I", refuse), wire.offset_adder(
+    add_narrow, add_wide = tables.offset_adder("I", refuse), tables.offset_adder(
         "Q", refuse
     )
     fields = [field for field in table.fields if not field.is_inline]
@@ -150,7 +151,7 @@ def offset_adder(table: TableType, refuse: wire.AddOffset) -> Callable[..., None
             runs[field.slot] = field.element_size
         elif field.element is STRING and field.shape is SINGLE:
             runs[field.slot] = 0
-    return wire.run_adder(runs, add)
+    return tables.run_adder(runs, add)
 
 
 def _widened(builder: Builder, offset: int, field: Field) -> int:

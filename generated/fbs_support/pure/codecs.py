@@ -19,7 +19,8 @@ from ..errors import (
     too_deep,
 )
 from ..first_use import cached_property
-from ..wire.builder import Builder, SparseBuilder, finish, idle_size, written_bytes
+from ..wire.builder import Builder, idle_size
+from ..wire.builder.finishing import SparseBuilder, finish, written_bytes
 from ..wire.reading import find_root
 from .readers import open_struct, open_table
 from .steps import Steps
@@ -136,22 +137,22 @@ class TableCodec(Codec, Steps):
         return self.open(self._compound.reader_class, data, 0, False, False)
 
     def finish(self, builder: Builder, root: int, size_prefixed: bool) -> bytes:
+        table = self._compound
         self._check_root(builder, root, idle_size(builder))
-        self._write_header(builder, root, size_prefixed)
+        prefix_size = table.prefix_size if size_prefixed else 0
+        finish(builder, root, table.identifier or b"", prefix_size)
         return written_bytes(builder)
 
-    def _write_header(self, builder: Builder, root: int, size_prefixed: bool) -> None:
-        table, written = self._compound, idle_size(builder)
+    def pieces(self, obj: Any, size_prefixed: bool, force_defaults: bool) -> list[Any]:
+        table, builder = self._compound, SparseBuilder()
+        if force_defaults:
+            builder.ForceDefaults(True)
+        root, written = obj.pack(builder), idle_size(builder)
+        # A program's own `pack` may return anything.
         if type(root) is not int or not 0 < root <= written:
             self._check_root(builder, root, written)
         prefix_size = table.prefix_size if size_prefixed else 0
         finish(builder, root, table.identifier or b"", prefix_size)
-
-    def pieces(self, obj: Any, size_prefixed: bool, force_defaults: bool) -> list[Any]:
-        builder = SparseBuilder()
-        if force_defaults:
-            builder.ForceDefaults(True)
-        self._write_header(builder, obj.pack(builder), size_prefixed)
         return builder.pieces()
 
     def to_bytes(self, obj: Any, size_prefixed: bool, force_defaults: bool) -> bytes:

@@ -39,6 +39,18 @@ class Function:
     def bind_for(self, field: Field, role: str, value: object) -> str:
         return self.bind(variable(field, role), value)
 
+    def bind_later(
+        self, field: Field, role: str, make: Callable[[], Callable[..., Any]]
+    ) -> str:
+        """Name a function that is made at its first call, so types can be recursive."""
+        name = variable(field, role)
+
+        def first_call(*arguments: Any) -> Any:
+            function = self._globals[name] = make()
+            return function(*arguments)
+
+        return self.bind(name, first_call)
+
     def add(self, *lines: str) -> None:
         self._lines += [f"{self._indent}{line}\n" for line in lines]
 

@@ -30,7 +30,7 @@ from ..wire import builder as wire
 from ..wire.builder import Builder
 from ..wire.field_vectors import given_vector, is_ordinary, write_chunks, write_elements
 from ..wire.inputs import NO_OFFSETS, as_list, as_object, can_pack
-from ..wire.offsets import given_member
+from ..wire.offsets import given_member, is_table, nothing_at
 from ..wire.reading import read_int32
 from .keys import sort_structs, sort_tables
 from .marks import refuse_member
@@ -110,8 +110,9 @@ def offset_vector_writer(
                     # Tables share few vtables, so each of those is looked at only once.
                     vtable = value + read_int32(buf, -value)[0]
                     if vtable >= value or vtable not in vtables or value & 3:
+                        if not is_table(builder, buf, value, written):
+                            raise nothing_at(value, table.name, field.label)
                         vtables.add(vtable)
-                        write_element(builder, value, written)
                     offsets.append(value)
                 else:
                     offsets.append(write_element(builder, value, written))

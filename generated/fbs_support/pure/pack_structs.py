@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 from ..bad_values import at_index, bad_value, relabelled, wrong_type
 from ..descriptors import SINGLE, Field, Scalar, StructType
-from ..wire.builder import write_inline
+from ..wire import builder as wire
 from ..wire.inputs import PLAIN_NUMBERS, as_list
 from ..wire.iterators import lasting
 from ..wire.scalars import checked
@@ -30,9 +30,21 @@ def struct_creator(compound: StructType) -> Callable[..., int]:
     """Compile a function that writes a struct from one argument for each field."""
     values = [variable(field) for field in compound.fields]
     name, parameters = f"create_{compound.label}", ["builder", *values]
-    function = Function(name, parameters, write_inline=write_inline)
+    function = Function(name, parameters, write_inline=wire.write_inline)
+    size, alignment = compound.size, compound.alignment
     _add_packing(function, compound)
-    function.add(f"return write_inline(builder, data, {compound.alignment})")
+    # This spells out `write_inline` for a struct that fits, as a call is slow.
+    ways = function.bind("placements", wire.placements(f"{size}s", alignment))
+    function.add(
+        wire.LOAD_STATE,
+        f"taken, store = {ways}[used % {alignment}]",
+        "used += taken",
+        f"if used > top: return write_inline(builder, data, {alignment})",
+        "store(buf, -used, data)",
+        wire.STORE_STATE,
+        wire.RAISE_ALIGNMENT.format(alignment),
+        "return used",
+    )
     return function.build()
 
 

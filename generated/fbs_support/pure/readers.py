@@ -159,7 +159,7 @@ def _load_union(field: Field, buf: memoryview, pos: int, tag_pos: int) -> Any:
 
 def _tables(table: TableType, buf: memoryview, positions: range) -> Iterator[Any]:
     """Do as `open_table` does for adjacent elements, but decode each vtable once."""
-    cls = table.reader_class
+    cls, slot_count = table.reader_class, table.slot_count
     vtables: dict[int, tuple[int, ...]] = {}
     offsets = buf[positions.start : positions.stop].cast("I")
     for pos, offset in zip(positions, offsets):
@@ -174,6 +174,9 @@ def _tables(table: TableType, buf: memoryview, positions: range) -> Iterator[Any
         if at is None:
             if len(vtables) == reading.MAX_VTABLES:
                 vtables.clear()
-            at = vtables[vtable] = open_table(cls, buf, pos)._at
+            try:
+                at = vtables[vtable] = read_vtable(buf, vtable, slot_count)
+            except VerificationError as error:
+                raise error.at(pos) from None
         reader._at = at
         yield reader

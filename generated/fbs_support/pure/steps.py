@@ -18,7 +18,7 @@ from ..descriptors import SINGLE, UINT32, Field, Scalar, TableType
 from ..errors import too_deep
 from ..first_use import cached_property
 from ..wire import builder as wire
-from ..wire.builder import AddNumber, Builder
+from ..wire.builder import Builder, tables
 
 
 def _bad_values() -> object:
@@ -81,7 +81,7 @@ class Steps:
     def _refuse_offset(self, builder: Builder, slot: int, offset: Any, _: str) -> None:
         """Say why an offset cannot be added. None is no fault: it adds nothing."""
         field, written = self._compound.by_slot[slot], wire.size_of(builder)
-        wire.open_slots(builder, field.label)
+        tables.open_slots(builder, field.label)
         if offset is not None:
             expected = "the offset of something written before start()"
             inputs.checked_offset(offset, written, field.label, expected)
@@ -104,18 +104,18 @@ class Steps:
         self._add_key(builder, slot, value, None, field.label)
 
     @cached_property
-    def _add_key(self) -> AddNumber:
+    def _add_key(self) -> tables.AddNumber:
         assert self._compound.key
         return scalar_adder(self._compound.key.scalar)
 
     @cached_property
     def add_struct(self) -> Callable[[Builder, int, Any], None]:
         sizes = {field.slot: field.size for field in self._compound.fields}
-        return wire.struct_adder(sizes, self._write_struct)
+        return tables.struct_adder(sizes, self._write_struct)
 
     def _write_struct(self, builder: Builder, slot: int, value: Any) -> None:
         field = self._compound.by_slot[slot]
-        slots = wire.open_slots(builder, field.label)
+        slots = tables.open_slots(builder, field.label)
         if type(value) is int:
             problem = "a struct must be created right before it is added"
             raise bad_values.bad_value("bad_offset", field.label, problem)
@@ -138,10 +138,10 @@ class Steps:
 
     @cached_property
     def _end(self) -> Callable[[Builder], int]:
-        return wire.table_ender(self._compound.label)
+        return tables.table_ender(self._compound.label)
 
     def _check_and_end(self, builder: Builder) -> int:
-        slots = wire.open_slots(builder, self._compound.label)
+        slots = tables.open_slots(builder, self._compound.label)
         for field in self._checked_at_end:
             if field.tag_field:
                 _check_union(field, builder, slots)
@@ -170,7 +170,7 @@ class Steps:
     def create_vector(
         self, builder: Builder, slot: int, values: Any, sort: bool = True
     ) -> int:
-        written, table = wire.idle_size(builder), self._compound
+        written = wire.idle_size(builder)
         # The commonest vector, a short list of numbers, skips the search for its writer.
         if type(values) is list and len(values) < 16 and (found := self._plain[slot]):
             scalar, code, size, alignment = found
@@ -178,6 +178,7 @@ class Steps:
                 offset := wire.write_numbers(builder, values, code, size, alignment)
             ):
                 return offset
+        table = self._compound
         if type(values) is int:
             raise bad_values.wrong_type(
                 table.by_slot[slot].label, "an iterable", values
@@ -202,11 +203,11 @@ class Steps:
         return self._open_vector(builder, field, count)
 
 
-def scalar_adder(scalar: Scalar[Any]) -> AddNumber:
+def scalar_adder(scalar: Scalar[Any]) -> tables.AddNumber:
     """Adds a scalar. A default of None marks an optional field, which takes None."""
 
     def convert(b: Builder, slot: int, value: Any, default: Any, label: str) -> None:
-        wire.open_slots(b, label)
+        tables.open_slots(b, label)
         if value is None and default is None:
             return
         value = scalars.checked(scalar, value, label)
@@ -217,7 +218,7 @@ def scalar_adder(scalar: Scalar[Any]) -> AddNumber:
             add(b, slot, value, None, label)
 
     usual = float if scalar.is_float else bool if scalar.is_bool else int
-    add = wire.number_adder(scalar.code, usual, convert, rounds=scalar.is_float)
+    add = tables.number_adder(scalar.code, usual, convert, rounds=scalar.is_float)
     return add
 
 

@@ -32,7 +32,7 @@ from ..errors import VerificationError, not_utf8, past_end
 from ..wire import reading
 from ..wire.reading import elements, follow, read_uint32, text_at, value_at
 from .function_source import Function, attribute, variable
-from .unpack_notes import Unpacking
+from .unpack_notes import NEW_UNPACKING, Unpacking
 
 # An unpacker takes a buffer and a position in it, and gives the value there.
 Unpacker = Callable[[memoryview, int], Any]
@@ -81,7 +81,7 @@ def root_unpacker(table: TableType, copy: bool) -> Callable[..., Any]:
     # off unless a field needs it.
     is_needed = any(map(_takes_walk, table.fields))
     walk = "(walk := walk or Unpacking(marks))"
-    function.add("walk = Unpacking(marks)" if is_needed else "walk = None")
+    function.add(NEW_UNPACKING if is_needed else "walk = None")
     _add_lone_table(function, table, copy, walk)
     if is_needed:
         function.add("if walk.end > far: far = walk.end")
@@ -133,7 +133,6 @@ def _function(name: str, compound: CompoundType, parameters: list[str]) -> Funct
     known = {"new": object.__new__, "cls": compound.object_class}
     known |= {"int32": reading.read_int32, "byte_run": reading.byte_run}
     known |= {"uint16": reading.read_uint16, "uint32": read_uint32}
-    known |= {"table_unpacker": _table_unpacker, "tables_unpacker": _tables_unpacker}
     known |= {"elements": elements, "Unpacking": Unpacking, "uint64": UINT64.read}
     return Function(name, parameters, **known)
 
@@ -274,7 +273,8 @@ def _add_single(function: Function, field: Field, copy: bool) -> None:
             named = bind("explain", partial(not_utf8, field.label))
             function.add(f"except UnicodeDecodeError as e: raise {named}(e) from None")
         case TableType():
-            unpack = f"table_unpacker({bind('descriptor', element)}, {copy})"
+            make = partial(_table_unpacker, element, copy)
+            unpack = function.bind_later(field, "unpack", make)
             _add_child(function, field, unpack + "(buf, child, walk)")
         case UnionType():
             raise TypeError(f"{field.label} is read with its tag")
@@ -285,7 +285,8 @@ def _add_vector(function: Function, field: Field, copy: bool) -> None:
     element, bind = field.element, partial(function.bind_for, field)
     holds_numbers = isinstance(element, Scalar) and element.members is None
     if isinstance(element, TableType):
-        unpack = f"tables_unpacker({bind('descriptor', element)}, {copy})"
+        make = partial(_tables_unpacker, element, copy)
+        unpack = function.bind_later(field, "unpack", make)
         _add_child(function, field, unpack + "(buf, child, count, walk)")
     elif copy and field.is_bytes:
         _add_child(function, field, _BYTES)

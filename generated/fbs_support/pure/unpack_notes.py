@@ -14,6 +14,11 @@ from ..wire.reading import is_root, read_uint16
 from .marks import Lack
 from .tails import MAX_UNKNOWN_SLOTS, is_zero, possible_offsets
 
+# Compiled source that does what `walk = Unpacking(marks)` does, without the slow call.
+NEW_UNPACKING = (
+    "walk = new(Unpacking); walk.end, walk.marks, walk.opaque = 0, marks, []"
+)
+
 
 class Unpacking:
     """Marks the objects that lack something, if `marks` is true.

@@ -101,10 +101,9 @@ def is_table(builder: Builder, buf: bytearray, offset: int, written: int) -> boo
         return False
     own_size, table_size = _read_vtable_sizes(buf, -vtable)
     # A vtable that was written after its table lies right in front of it.
-    fits = own_size == vtable - offset if vtable >= offset else own_size <= vtable
-    return bool(
-        fits and own_size >= 4 and not own_size & 1 and 4 <= table_size <= offset
-    )
+    fits: bool = own_size == vtable - offset if vtable >= offset else own_size <= vtable
+    is_sound: bool = own_size >= 4 and not own_size & 1 and 4 <= table_size <= offset
+    return is_sound and fits
 
 
 def _run_test(element_size: int, terminated: bool = False) -> OffsetTest:

@@ -8,7 +8,7 @@ from typing import Any
 
 import flatbuffers  # type: ignore[import-untyped, unused-ignore]
 
-from fbsgen.support.wire.builder import number_adder
+from fbsgen.support.wire.builder.tables import number_adder
 
 # NumPy or None. The runtime has looked for it already, and looking again is slow.
 _numpy = flatbuffers.number_types.np

@@ -19,15 +19,17 @@ from fbsgen.support.wire.builder import (
     SHARES_VTABLES,
     Builder,
     idle_size,
-    offset_adder,
     size_of,
-    start_table,
-    struct_adder,
-    table_ender,
     write_inline,
     write_numbers,
     write_offsets,
     write_vector,
+)
+from fbsgen.support.wire.builder.tables import (
+    offset_adder,
+    start_table,
+    struct_adder,
+    table_ender,
 )
 
 _start = start_table
