@@ -66,7 +66,8 @@ def _formatted(tree: syntax.File, words: Sequence[Word]) -> str:
     saved = tree.source.saved_text or ""
     text = text_of(lines_of(words, places(tree, words)))
     if saved.startswith(BYTE_ORDER_MARK):
-        # flatc takes the mark for a token, and refuses a doc comment on its line.
+        # flatc takes the byte order mark for a token, and refuses a doc comment on the
+        # same line. So the line break between the two stays, if there was one.
         needs_line = text.startswith("///") and not tree.source.text.startswith("///")
         text = BYTE_ORDER_MARK + "\n" * needs_line + text
     return text.replace("\n", _line_ending(saved))

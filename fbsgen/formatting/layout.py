@@ -7,11 +7,8 @@ from dataclasses import dataclass
 from fbsgen.formatting.words import Word
 from fbsgen.frontend import syntax
 
-OPENING = frozenset("{[(")
+_OPENING = frozenset("{[(")
 CLOSING = frozenset("}])")
-
-# An attribute list of up to this many characters is always joined onto one line.
-_SHORT_ATTRIBUTES = 60
 
 
 class Gap(enum.Enum):
@@ -55,6 +52,7 @@ def places(tree: syntax.File, words: Sequence[Word]) -> Iterator[Place]:
             end += 1
         yield from _Statement(statement, words[first:end]).places()
         first = end
+    # This is the place of the empty word that ends the file.
     yield Place(Gap.LINE, 0)
 
 
@@ -81,7 +79,7 @@ class _Statement:
             # The rest of a line that a comment has cut is indented, but not a brace.
             is_continued = gap is not Gap.LINE and word.text not in ("{", "}")
             yield Place(gap, level + is_continued)
-            if word.text in OPENING:
+            if word.text in _OPENING:
                 groups.append(_Group(self._role(index), self._is_spread(index)))
                 level += groups[-1].is_spread
 
@@ -94,7 +92,7 @@ class _Statement:
         if group is None or not group.is_spread:
             return False
         previous, word = self._words[index - 1], self._words[index]
-        if previous.text in OPENING or word.text in CLOSING:
+        if previous.text in _OPENING or word.text in CLOSING:
             return True
         if group.role is _Role.BODY:
             return word.span.start in self._item_starts
@@ -126,7 +124,11 @@ class _Statement:
         return _Role.BODY if is_brace else _Role.OTHER
 
     def _is_spread(self, opening: int) -> bool:
-        """A body with items always is. Other brackets can be if they were before."""
+        """Whether the contents of this pair of brackets get lines of their own.
+
+        A body's items always do. Otherwise the brackets must be on different lines
+        already. That is enough for JSON, but an attribute list must also hold a comment.
+        """
         role, closing = self._role(opening), self._closing[opening]
         is_empty = closing == opening + 1
         if role is _Role.BODY and not is_empty:
@@ -134,12 +136,8 @@ class _Statement:
         first, last = self._words[opening], self._words[closing]
         if role is _Role.OTHER or first.span.line == last.span.line:
             return False
-        if is_empty:
-            return bool(last.comments)
-        if role is _Role.ATTRIBUTES:
-            words = self._words[opening + 1 : closing + 1]
-            width = 1 + sum(len(w.text) + (w.text in (",", ":")) for w in words)
-            return width > _SHORT_ATTRIBUTES or any(word.comments for word in words)
+        if is_empty or role is _Role.ATTRIBUTES:
+            return any(word.comments for word in self._words[opening + 1 : closing + 1])
         return True
 
 
@@ -159,7 +157,7 @@ def _closing_brackets(words: Sequence[Word]) -> dict[int, int]:
     """The index of each closing bracket, by that of its opening one."""
     closing, unclosed = {}, []
     for index, word in enumerate(words):
-        if word.text in OPENING:
+        if word.text in _OPENING:
             unclosed.append(index)
         elif word.text in CLOSING:
             closing[unclosed.pop()] = index

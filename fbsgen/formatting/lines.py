@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from fbsgen.formatting.layout import CLOSING, OPENING, Gap, Place
+from fbsgen.formatting.layout import CLOSING, Gap, Place
 from fbsgen.formatting.words import Comment, Word
 
 # No comment is indented beyond this column. Otherwise one huge line could make many
@@ -52,7 +52,7 @@ class _Builder:
         if not word.text:
             return
         if ends_group or self._needs_new_line(word, starts_line):
-            self._new_line(word, place.level, starts_line and not ends_group)
+            self._new_line(word, place.level, starts_line)
         is_after_comment = bool(word.comments) and word.text not in ",;:.)]"
         self._append(word, place.gap is Gap.SPACE or is_after_comment)
         self._line_has_word = True
@@ -60,7 +60,7 @@ class _Builder:
     def _needs_new_line(self, word: Word, starts_line: bool) -> bool:
         if self._line_is_closed():
             return True
-        # After `/* this */` at the start of a line, a word stays where it was.
+        # If the line holds only `/* this */`, the word joins it if it did so before.
         return starts_line if self._line_has_word else "\n" in word.space
 
     def _line_is_closed(self) -> bool:
@@ -77,7 +77,8 @@ class _Builder:
         # flatc refuses a doc comment that shares its line with the token before it.
         if self._line_is_closed() or comment.is_doc or "\n" in comment.space:
             self._new_line(comment, level, may_follow_blank)
-        self._append(comment, not self._is_after(("(", "[")))
+        follows_bracket = self._last is not None and self._last.text in ("(", "[")
+        self._append(comment, after_space=not follows_bracket)
 
     def _continues_trailing(self, comment: Comment) -> bool:
         """Whether it stands right below the comment at the end of the last line."""
@@ -86,7 +87,8 @@ class _Builder:
         above = self.lines[-1].trailing if self.lines else None
         if above is None or above.is_block:
             return False
-        # A tall line may end so far left that any comment would seem to be below it.
+        # After a block comment of several lines, the trailing comment may start so far
+        # left that any comment on the next line would seem to stand below it.
         if self.lines[-1].is_tall:
             return False
         return comment.column >= min(above.column, MAX_COLUMN)
@@ -94,13 +96,9 @@ class _Builder:
     def _new_line(
         self, part: Word | Comment, level: int, may_follow_blank: bool
     ) -> None:
-        is_first = self._last is None or self._is_after(OPENING)
-        had_blank = part.space.count("\n") > 1
-        self.lines.append(Line(level, had_blank and may_follow_blank and not is_first))
+        had_blank = bool(self.lines) and part.space.count("\n") > 1
+        self.lines.append(Line(level, had_blank and may_follow_blank))
         self._line_has_word = False
-
-    def _is_after(self, texts: Iterable[str]) -> bool:
-        return self._last is not None and self._last.text in texts
 
     def _append(self, part: Word | Comment, after_space: bool) -> None:
         self.lines[-1].parts.append((part, after_space))

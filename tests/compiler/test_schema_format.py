@@ -74,7 +74,7 @@ LAYOUTS = {
     ),
     "blank lines": (
         "\n\ntable A\n\n{\n\n\ta:int;\n \n\n\tb\n\n:int;\n\n}\n\n\ntable B {\n\n}\n\n",
-        "table A {\n  a: int;\n\n  b: int;\n}\n\ntable B {}\n",
+        "table A {\n\n  a: int;\n\n  b: int;\n\n}\n\ntable B {}\n",
     ),
     "trailing comments": (
         "table A{//1 \t\na:int;//2\nbb:int;      /* 3 */\n}//4",
@@ -104,7 +104,7 @@ LAYOUTS = {
     ),
     "comments before a closing brace": (
         "table A{a:int;\n\n// 1\n\n}\ntable B{\n// 2\n}\ntable C{/* 3 */}",
-        "table A {\n  a: int;\n\n  // 1\n}\ntable B {\n  // 2\n}\ntable C { /* 3 */ }\n",
+        "table A {\n  a: int;\n\n  // 1\n\n}\ntable B {\n  // 2\n}\ntable C { /* 3 */ }\n",
     ),
     "doc comments": (
         "/* 1 */ /// 2 \t\n\n    ///3\ntable A{\n///\na:int;}",
@@ -140,9 +140,9 @@ LAYOUTS = {
         f"table A(x:1,{'y' * 99}){{}}",
         f"table A (x: 1, {'y' * 99}) {{}}\n",
     ),
-    "or on several": (
+    "long attributes are joined too": (
         f"table A{{a:int(x:1,z,\n{'y' * 60});}}",
-        f"table A {{\n  a: int (\n    x: 1,\n    z,\n    {'y' * 60}\n  );\n}}\n",
+        f"table A {{\n  a: int (x: 1, z, {'y' * 60});\n}}\n",
     ),
     "attributes with comments": (
         "table A(x, // 1\ny){}",
