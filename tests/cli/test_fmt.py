@@ -1,5 +1,6 @@
 """The command `fmt`: which files it takes, how it writes them, and what it prints."""
 
+import errno
 import io
 import os
 import stat
@@ -115,8 +116,35 @@ def test_a_read_only_file_is_refused(write, run, monkeypatch):
     # No mode stops root, who may be running the tests.
     monkeypatch.setattr(os, "access", lambda *_: False)
     status, _, errors = run("fmt", "a.fbs")
-    assert status == 1 and "read-only" in errors
+    assert status == 1 and "a.fbs: error: cannot write the file: permission" in errors
     assert Path("a.fbs").read_text() == UNTIDY
+
+
+def test_the_owner_is_kept(write, run, monkeypatch):
+    write({"a.fbs": UNTIDY})
+    old, asked = os.stat("a.fbs"), set()
+    # Only root may really give a file away, as when a container formats a checkout.
+    monkeypatch.setattr(os, "chown", lambda _, *ids: asked.add(ids))
+    assert run("fmt", "a.fbs")[0] == 0
+    assert asked == {(old.st_uid, -1), (-1, old.st_gid)}
+
+
+def test_a_disk_that_fails_late_loses_nothing(write, run, monkeypatch):
+    def fail(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    write({"a.fbs": UNTIDY})
+    monkeypatch.setattr(os, "fsync", fail)
+    status, output, errors = run("fmt", "a.fbs")
+    assert (status, output) == (1, "") and "no space left" in errors
+    assert os.listdir() == ["a.fbs"] and Path("a.fbs").read_text() == UNTIDY
+
+
+def test_a_name_may_be_as_long_as_the_disk_allows(write, run):
+    name = "a" * 251 + ".fbs"
+    write({name: UNTIDY})
+    assert run("fmt", name)[0] == 0
+    assert Path(name).read_text() == TIDY
 
 
 def test_stdin(write, run, stdin):

@@ -1,6 +1,5 @@
 """The command `fmt`."""
 
-import os
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -63,7 +62,7 @@ def _chosen_files(options: Namespace) -> list[Path]:
 
 
 def _format_stdin(options: Namespace) -> bool:
-    """Return whether all is well."""
+    """Return False if `--check` or `--diff` found a change to make."""
     from fbsgen.formatting import format_file
 
     name = input_name(STANDARD_STREAM)
@@ -79,7 +78,7 @@ def _format_stdin(options: Namespace) -> bool:
 
 
 def _format_in_place(path: Path, options: Namespace) -> bool:
-    """Return whether all is well."""
+    """Return False if `--check` or `--diff` found a change to make."""
     from fbsgen.formatting import format_file
 
     old = read_file(DISK, path, MAX_FILE_BYTES)
@@ -95,15 +94,16 @@ def _format_in_place(path: Path, options: Namespace) -> bool:
 
 
 def _replace(path: Path, data: bytes) -> None:
-    from fbsgen.output.apply import write_files
+    from fbsgen.output.plan import access_error
+    from fbsgen.support.api.files import save
 
     if not path.is_file():
         message = "only a regular file can be formatted in place"
         raise file_error(display_name(path), message, "use - for stdin")
-    # Renaming another file over it would succeed, whatever its own mode says.
-    if not os.access(path, os.W_OK):
-        raise file_error(display_name(path), "cannot write the file: it is read-only")
-    write_files({DISK.real_path(path): data})
+    try:
+        save([data], str(path))
+    except OSError as error:
+        raise access_error("write", path, error) from None
 
 
 def _show_change(path: Path, old: bytes, new: bytes, as_patch: bool) -> None:
