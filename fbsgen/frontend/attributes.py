@@ -1,7 +1,7 @@
 """Attribute lists: the names that need no declaration, and their values."""
 
 from fbsgen import ir
-from fbsgen.diagnostics import Report, SchemaError, Span, fault
+from fbsgen.diagnostics import Report, SchemaError, fault
 from fbsgen.frontend import numbers, syntax
 
 BUILT_IN_ATTRIBUTES = frozenset(
@@ -41,20 +41,26 @@ class Attributes:
 
     def __init__(self, item: syntax.Item, report: Report) -> None:
         self.values: dict[str, str] = {}
-        self._spans: dict[str, Span] = {}
+        self._first: dict[str, syntax.Attribute] = {}
         for attribute in item.attributes:
-            self._spans.setdefault(attribute.name.text, attribute.name.span)
+            self._first.setdefault(attribute.name.text, attribute)
             with report:
                 self.values.setdefault(attribute.name.text, _text(attribute.value))
+        self.written_as_zero = tuple(
+            name
+            for name, text in self.values.items()
+            if text == "0" and self._first[name].value is not None
+        )
 
     def __contains__(self, name: str) -> bool:
         return name in self.values
 
     def fault(self, name: str, message: str, hint: str | None = None) -> SchemaError:
-        return fault(self._spans[name], message, hint)
+        return fault(self._first[name].name.span, message, hint)
 
     def integer(self, name: str) -> int:
-        return numbers.integer(self.values[name], ir.Scalar.INT32, self._spans[name])
+        span = self._first[name].name.span
+        return numbers.integer(self.values[name], ir.Scalar.INT32, span)
 
     def alignment(self, least: int, most: int) -> int:
         """The value of `force_align`, or `least` without one."""

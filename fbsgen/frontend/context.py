@@ -63,6 +63,7 @@ def node_parts(item: syntax.Item, attributes: Attributes) -> dict[str, Any]:
         "span": item.name.span,
         "doc": item.doc,
         "attributes": attributes.values,
+        "written_as_zero": attributes.written_as_zero,
     }
 
 

@@ -100,7 +100,11 @@ class Node:
     name: str
     span: Span = field(compare=False)
     doc: tuple[str, ...] = ()
+    # An attribute without a value holds "0", as in flatc.
     attributes: Mapping[str, str] = field(default_factory=dict)
+    # The attributes that were written with the value 0, as in `(priority: 0)`. This is
+    # only for showing them, and a binary schema does not record it.
+    written_as_zero: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -170,6 +170,16 @@ def test_included_files_are_there_without_the_machines_folders(export, tmp_path)
     ]
 
 
+def test_an_attribute_of_zero_differs_from_one_without_a_value(export, run):
+    schema = """attribute a; attribute b;
+        enum E : int (a: 0, b) { X (a: 0, b) }
+        union U (a: 0x0, b) { T (a: 0, b) }
+        table T (a: "0", b) { f: int (a: 0, b, a, b: 0); }
+        rpc_service S (a: 0, b) { Call(T): T (a: 0, b); }"""
+    assert export({"a.fbs": schema}).count("`a: 0`, `b`") == 8
+    assert run("export", "a.fbs", "--to", "fbs")[1].count("(a: 0, b)") == 8
+
+
 def test_an_empty_schema_says_so(export):
     page = export({"a.fbs": "namespace a;"})
     assert page == "# Schema a.fbs\n\nThis schema declares nothing.\n"

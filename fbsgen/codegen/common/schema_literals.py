@@ -17,10 +17,12 @@ def quoted(text: str) -> str:
     return json.dumps(text)
 
 
-def attribute(name: str, value: str, quote: Callable[[str], str] = quoted) -> str:
+def attribute(
+    node: ir.Node, name: str, value: str, quote: Callable[[str], str] = quoted
+) -> str:
     key = name if _IDENTIFIER.fullmatch(name) else quote(name)
-    # An attribute without a value holds "0".
-    if value == "0" and name != "id":
+    # An id always has a value, though a binary schema does not say that it was written.
+    if value == "0" and name not in ("id", *node.written_as_zero):
         return key
     return f"{key}: {value if _SMALL_INTEGER.fullmatch(value) else quote(value)}"
 

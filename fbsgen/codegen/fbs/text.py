@@ -1,7 +1,8 @@
 """The text of a schema's declarations, in a given order."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from fbsgen import ir
 from fbsgen.codegen.common import schema_literals
@@ -65,14 +66,14 @@ class _Writer:
         else:
             assert isinstance(item, ir.Service)
             head, body = self._service(item)
-        head += self._attributes(item.attributes)
+        head += self._attributes(item)
         if not body:
             return [*_comment(item), f"{head} {{}}"]
         return [*_comment(item), f"{head} {{", *(_INDENT + line for line in body), "}"]
 
-    def _attributes(self, values: Mapping[str, str]) -> str:
-        self.attribute_names.update(values)
-        items = [attribute(name, value) for name, value in values.items()]
+    def _attributes(self, node: ir.Node) -> str:
+        self.attribute_names.update(node.attributes)
+        items = [attribute(node, *item) for item in node.attributes.items()]
         return f" ({', '.join(items)})" if items else ""
 
     def _enum(self, enum: ir.Enum) -> tuple[str, list[str]]:
@@ -80,7 +81,7 @@ class _Writer:
         self._member_names[enum.full_name] = schema_literals.member_names(enum)
         for member in enum.members:
             number = member.value.bit_length() - 1 if enum.bit_flags else member.value
-            line = f"{member.name} = {number}{self._attributes(member.attributes)},"
+            line = f"{member.name} = {number}{self._attributes(member)},"
             body += [*_comment(member), line]
         return f"enum {enum.name} : {enum.underlying.word}", body
 
@@ -94,7 +95,7 @@ class _Writer:
                 line = f"{member.name}: {line}"
             if member.value != previous + 1:
                 line += f" = {member.value}"
-            body += [*_comment(member), f"{line}{self._attributes(member.attributes)},"]
+            body += [*_comment(member), f"{line}{self._attributes(member)},"]
             previous = member.value
         head = f"union {union.name}"
         if union.has_explicit_underlying:
@@ -116,7 +117,10 @@ class _Writer:
                 values["nested_flatbuffer"] = self._speller.name(
                     field.nested_root.name, values.get("nested_flatbuffer")
                 )
-            body += [*_comment(field), f"{line}{self._attributes(values)};"]
+            body += [
+                *_comment(field),
+                f"{line}{self._attributes(replace(field, attributes=values))};",
+            ]
         return f"{'table' if is_table else 'struct'} {compound.name}", body
 
     def _service(self, service: ir.Service) -> tuple[str, list[str]]:
@@ -125,5 +129,5 @@ class _Writer:
             request = self._speller.element(call.request)
             response = self._speller.element(call.response)
             line = f"{call.name}({request}): {response}"
-            body += [*_comment(call), f"{line}{self._attributes(call.attributes)};"]
+            body += [*_comment(call), f"{line}{self._attributes(call)};"]
         return f"rpc_service {service.name}", body

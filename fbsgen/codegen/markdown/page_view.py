@@ -119,7 +119,7 @@ class _Viewer:
             is_root=identifiers is not None,
             identifiers=[_identifier(data) for data in identifiers or ()],
             file=self._file_name(item.file) if len(self._files) > 1 else None,
-            attributes=attributes(item.attributes),
+            attributes=attributes(item),
             struct=item if isinstance(item, ir.Struct) else None,
             enum=item if isinstance(item, ir.Enum) else None,
             columns=columns,

@@ -20,11 +20,11 @@ def quoted(text: str) -> str:
     return UNSHOWABLE.sub(lambda char: f"\\u{ord(char[0]):04x}", spelled)
 
 
-def attributes(values: Mapping[str, str], *hidden: str) -> list[str]:
-    """Sorted, because a binary schema does not keep their order."""
+def attributes(node: ir.Node, *hidden: str) -> list[str]:
+    """The attributes to show, sorted, since a binary schema does not keep their order."""
     return [
-        code(schema_literals.attribute(name, value, quoted))
-        for name, value in sorted(values.items())
+        code(schema_literals.attribute(node, name, value, quoted))
+        for name, value in sorted(node.attributes.items())
         if name not in (*_SHOWN_ELSEWHERE, *hidden)
     ]
 
@@ -78,7 +78,7 @@ class Rows:
             "Tag" if is_union else "Value": str(member.value),
             "Member": code(member.name),
             "Type": self._element(member.type) if member.type else "",
-            "Attributes": ", ".join(attributes(member.attributes)),
+            "Attributes": ", ".join(attributes(member)),
         }
 
     def _call(self, call: ir.Call) -> Row:
@@ -89,7 +89,7 @@ class Rows:
             "Call": code(call.name),
             "Request": request + self._index.link(call.request),
             "Response": response + self._index.link(call.response),
-            "Attributes": ", ".join(attributes(call.attributes)),
+            "Attributes": ", ".join(attributes(call)),
         }
 
     def _element(self, element: ir.Element) -> str:
@@ -113,7 +113,7 @@ class Rows:
         flags = {"required": field.required, "key": field.key}
         flags |= {name: field.width.value == name for name in ir.WIDTH_ATTRIBUTES}
         shown = [code(name) for name, is_set in flags.items() if is_set]
-        others = attributes(field.attributes, "id", "nested_flatbuffer", *flags)
+        others = attributes(field, "id", "nested_flatbuffer", *flags)
         return ", ".join(shown + others)
 
     def _default(self, field: ir.Field) -> str | None:

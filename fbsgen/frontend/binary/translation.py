@@ -94,8 +94,7 @@ class Translation:
         if values is None:
             values = self._texts.attributes(reader, span)
         attributes = tuple(
-            syntax.Attribute(syntax.Name(key, span), _string(value, span), span)
-            for key, value in values.items()
+            _attribute(key, value, span) for key, value in values.items()
         )
         own_name = syntax.Name(name.text.rpartition(".")[2], span)
         return own_name, self._texts.doc(reader), attributes, span
@@ -290,6 +289,12 @@ def _check_distinct(names: list[syntax.Name]) -> None:
 
 def _namespace(full_name: syntax.Name) -> str:
     return full_name.text.rpartition(".")[0]
+
+
+def _attribute(name: str, value: str, span: Span) -> syntax.Attribute:
+    """A stored "0" is taken for no value, which is stored alike and is more common."""
+    literal = None if value == "0" else _string(value, span)
+    return syntax.Attribute(syntax.Name(name, span), literal, span)
 
 
 def _string(text: str, span: Span) -> syntax.Literal:
