@@ -4,6 +4,7 @@ import json
 import os
 import random
 import re
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -233,7 +234,7 @@ MARKUP = r"""
     [^1] [^1]: [x] [TOC] [!NOTE] # ## #1 * ** *** _ __ ___ ~ ~~ ~~~ ` `` ``` | \| |-|
     --- === - + 1. 2) > : :-: !!! &amp; &#35; &#x41 &copy & http://a.b https:// www.
     www.a.b a@b.co mailto: @me @ $ $$ $x$ :smile: {#id} {:.x} {{ {% } \ \\ \( ( ) [ ] < ! . "
-    ' a b word é 1
+    ' a b word é 1 `a` `<b>` `*a* `a|b` `{{` `\` `&#1` `&amp;`
 """
 PIECES = MARKUP.split()
 
@@ -241,7 +242,9 @@ PIECES = MARKUP.split()
 def hostile_line(rng):
     gaps = ["", "", "", " ", " ", "    ", "\t"]
     count = rng.choice([1, 2, 3, 6, 20])
-    return "".join(rng.choice(gaps) + rng.choice(PIECES) for _ in range(count))
+    line = "".join(rng.choice(gaps) + rng.choice(PIECES) for _ in range(count))
+    # Two fences would make an example, which has a test of its own.
+    return f"{line} ." if line.strip().startswith(("```", "~~~")) else line
 
 
 def table_with(name, doc, string):
@@ -283,6 +286,55 @@ def test_hostile_text_stays_text(export, render, seed):
     # GitHub finds math, mentions and emoji in the HTML that its renderer made.
     for text in page.text_outside_code():
         assert not re.search(r"\$.*\$|@\w|(?<!\S):smile:(?!\S)", text, re.DOTALL)
+
+
+def shown_as_code(page):
+    return [element.text.strip("\n") for element in page.find("code")]
+
+
+def documented(doc):
+    return "".join(f"/// {line}\n" for line in doc.split("\n"))
+
+
+@each_renderer
+@pytest.mark.parametrize(
+    ("doc", "code"),
+    [
+        ("A `List<int>`, or (`a * b`/`_c_`).", ["`List<int>`", "`a * b`", "`_c_`"]),
+        ("`a`@b `c`s", ["`a`@b", "`c`"]),
+        ("Use ` or `, or `this' and `that'.", []),
+        ("Not `a|b`, `{{c}}` or `&#x1`.", []),
+        ("```\nnever closed", []),
+        ("```\n{% raw %}\n```", []),
+        ("One of:\n\n    - a\n    - b", []),
+    ],
+)
+def test_backticks_show_as_code_and_lose_nothing(export, render, doc, code):
+    page = render(export({"a.fbs": documented(doc) + "table T {}"}))
+    assert shown_as_code(page) == code
+    assert " ".join(page.section("Table T")[:-1]).split() == doc.split()
+
+
+@each_renderer
+@pytest.mark.parametrize("is_fenced", [True, False])
+def test_an_example_is_a_code_block(export, render, is_fenced):
+    example = "if a:\n\n  <b>*c* | &amp; &#1\n```\n# d\n~~~\n[e]: f"
+    if is_fenced:
+        written = example = f"````mermaid\n{example}\n````"
+    else:
+        written = f"\n{textwrap.indent(example, '    ')}\n"
+    doc = documented(f"As in:\n{written}\nEnd.")
+    page = render(export({"a.fbs": f"{doc}table T {{\n{doc}s: string; }}"}))
+    assert shown_as_code(page) == [example, "s", example]
+    assert page.section("Table T")[-1][-1] == "As in: More below."
+    assert page.section("Field T.s") == ["As in:", " ".join(example.split()), "End."]
+
+
+def test_a_code_block_stays_out_of_a_cell(export):
+    block = "```json\n[1]\n```"
+    text = export({"a.fbs": f"table T {{\n{documented(block)}s: string; }}"})
+    assert "| string | [See below.](#field-ts) |\n" in text
+    assert text.endswith(f"#### Field T.s\n\n````\n{block}\n````\n")
 
 
 @real.each("schema", [schema for schema in real.SCHEMAS if schema.accepted])

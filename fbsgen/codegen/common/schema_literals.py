@@ -21,7 +21,7 @@ def attribute(
     node: ir.Node, name: str, value: str, quote: Callable[[str], str] = quoted
 ) -> str:
     key = name if _IDENTIFIER.fullmatch(name) else quote(name)
-    # An id always has a value, though a binary schema does not say that it was written.
+    # An attribute without a value also holds "0". An id is never without one.
     if value == "0" and name not in ("id", *node.written_as_zero):
         return key
     return f"{key}: {value if _SMALL_INTEGER.fullmatch(value) else quote(value)}"

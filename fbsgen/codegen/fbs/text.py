@@ -117,10 +117,8 @@ class _Writer:
                 values["nested_flatbuffer"] = self._speller.name(
                     field.nested_root.name, values.get("nested_flatbuffer")
                 )
-            body += [
-                *_comment(field),
-                f"{line}{self._attributes(replace(field, attributes=values))};",
-            ]
+            line += self._attributes(replace(field, attributes=values))
+            body += [*_comment(field), f"{line};"]
         return f"{'table' if is_table else 'struct'} {compound.name}", body
 
     def _service(self, service: ir.Service) -> tuple[str, list[str]]:

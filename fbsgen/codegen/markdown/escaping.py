@@ -5,19 +5,27 @@ readable too, so a character is escaped only where it could be markup.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 # Control codes, halves of surrogate pairs, and the codes that reorder what follows.
 UNSHOWABLE = re.compile(
     "[\0-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069\ufffe\uffff]"
 )
-# A character that needs no care in a code span. A bar would end a table's cell, Jekyll
-# reads braces even there, and Python-Markdown adds a semicolon after `&#1`.
+# Jekyll, which builds GitHub Pages, takes these for the start of a tag, even in code.
+JEKYLL_TAG = re.compile(r"\{[{%]")
+# Text with one of these is not put in a code span. A backtick could end the span, a bar
+# would end a table's cell, and Python-Markdown adds a semicolon after `&#1`.
+_UNFIT_FOR_CODE = rf"[`|]|&\#|{JEKYLL_TAG.pattern}"
+# A character of a word that can be set as code whatever stands around it.
 # The bracket in `[text](address)` is left out, so that the address is a word by itself.
 _SAFE_IN_CODE = r"(?:(?!&#|(?<=\])\()[^\s`|\\{<>])"
 # A word leaves out the punctuation of the sentence around it.
 _WORD_EDGE = rf"""(?![()"'.,;!?]){_SAFE_IN_CODE}"""
 _WORD = re.compile(f"{_WORD_EDGE}(?:{_SAFE_IN_CODE}*{_WORD_EDGE})?")
+# What an author put between backticks, as in `List<int>`.
+# It must start a word, so that the two signs in "a` and b`" are not taken for a pair.
+_IN_BACKTICKS = rf"""(?<![^\s("'/])`(?!\s)(?:(?!{_UNFIT_FOR_CODE}).)+(?<!\s)`(?!`)"""
+_CODE_OR_WORD = re.compile(f"{_IN_BACKTICKS}|{_WORD.pattern}")
 # GitHub looks for these after it has undone the escapes, everywhere but in code.
 _FOUND_IN_PLAIN_TEXT = re.compile(
     r"""
@@ -50,13 +58,13 @@ _BLOCK_MARK = re.compile(r"[#>=:\[]|[-+](?!\w)|!(?=!!)|\?(?=\?\?)|\d+[.)](?!\S)"
 _ENTITIES = {"<": "&lt;", "&": "&amp;"} | {char: f"&#{ord(char)};" for char in "~=:?{"}
 
 
-def _showable(text: str) -> str:
+def showable(text: str) -> str:
     return UNSHOWABLE.sub("\ufffd", text)
 
 
 def plain(text: str) -> str:
     """Text within a line, whose rest may hold the other half of a pair of signs."""
-    return _plain(_showable(text), has_math=True, has_strikethrough=True)
+    return _plain(text, _WORD, has_math=True, has_strikethrough=True)
 
 
 def plain_lines(lines: Sequence[str]) -> list[str]:
@@ -64,28 +72,56 @@ def plain_lines(lines: Sequence[str]) -> list[str]:
     whole = "".join(lines)
     # These two signs are markup only in pairs.
     has_math, has_strikethrough = whole.count("$") > 1, whole.count("~") > 1
-    return [_plain(_showable(line), has_math, has_strikethrough) for line in lines]
+    return [_plain(line, _CODE_OR_WORD, has_math, has_strikethrough) for line in lines]
 
 
-def _plain(text: str, has_math: bool, has_strikethrough: bool) -> str:
+def _plain(
+    text: str, pieces: re.Pattern[str], has_math: bool, has_strikethrough: bool
+) -> str:
     """Escape the markup in one line.
 
-    An escape cannot stop GitHub from making a link, an emoji or math of a word, so
-    such a word is set as code.
+    `pieces` finds the parts that may be set as code instead, where nothing is markup.
     """
+    text = showable(text)
 
     def escape(mark: re.Match[str]) -> str:
         return "~" if mark[0] == "~" and not has_strikethrough else _escaped(mark[0])
 
     parts, position = [], 0
-    for word in _WORD.finditer(text):
-        if _FOUND_IN_PLAIN_TEXT.search(word[0]) or (has_math and "$" in word[0]):
-            parts += [
-                _MARKUP.sub(escape, text[position : word.start()]),
-                f"`{word[0]}`",
-            ]
-            position = word.end()
+    for start, end in _code_ranges(pieces.finditer(text), has_math):
+        parts += [_MARKUP.sub(escape, text[position:start]), _span(text[start:end])]
+        position = end
     return "".join([*parts, _MARKUP.sub(escape, text[position:])])
+
+
+def _code_ranges(
+    pieces: Iterable[re.Match[str]], has_math: bool
+) -> list[tuple[int, int]]:
+    """The start and end of each of the pieces that is set as code.
+
+    That is what the author put in backticks, and each word of which GitHub would make a
+    link, an emoji or math, since no escape can stop that.
+    """
+    ranges: list[tuple[int, int]] = []
+    for found in pieces:
+        is_math = has_math and "$" in found[0]
+        if "`" in found[0] or is_math or _FOUND_IN_PLAIN_TEXT.search(found[0]):
+            # Two spans that touch become one, or their backticks would run together.
+            touches_last = bool(ranges) and ranges[-1][1] == found.start()
+            start = ranges.pop()[0] if touches_last else found.start()
+            ranges.append((start, found.end()))
+    return ranges
+
+
+def _span(text: str) -> str:
+    """A code span that shows all of the text, its own backticks too."""
+    ticks, space = backticks_around(text), " " * ("`" in text)
+    return f"{ticks}{space}{text}{space}{ticks}"
+
+
+def backticks_around(text: str, least: int = 1) -> str:
+    """A run of backticks that is longer than any in the text, so none can close it."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def line_start(markdown: str) -> str:
@@ -98,9 +134,9 @@ def line_start(markdown: str) -> str:
 
 def code(text: str) -> str:
     """Text in a code span, or plain if renderers would disagree about that span."""
-    if re.search(r"[`|]|&#|\{[{%]|\\$|^\s|\s$", text):
+    if re.search(rf"{_UNFIT_FOR_CODE}|\\$|^\s|\s$", text):
         return plain(text)
-    return f"`{_showable(text)}`"
+    return _span(showable(text))
 
 
 def _escaped(char: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fbsgen import ir
 from fbsgen.codegen.common.includes import files_of
-from fbsgen.codegen.markdown.comments import Paragraph, paragraphs
+from fbsgen.codegen.markdown.comments import Paragraph, is_code_block, paragraphs
 from fbsgen.codegen.markdown.escaping import code, plain
 from fbsgen.codegen.markdown.headings import Heading
 from fbsgen.codegen.markdown.index import Index, kind_of
@@ -134,16 +134,13 @@ class _Viewer:
         for node, row in self._rows.of(item):
             doc = paragraphs(node.doc)
             words = ["**Deprecated.**"] if _is_deprecated(node) else []
-            is_first_short = not doc or len(doc[0]) <= _MOST_LINES_IN_A_CELL
-            if doc and is_first_short:
-                words += doc[0]
-            if len(doc) > 1 or not is_first_short:
+            in_cell = doc[:1] if doc and _fits_in_a_cell(doc[0]) else []
+            words += itertools.chain(*in_cell)
+            if in_cell != doc:
                 kind, name = type(node).__name__, self._index.name(item)
                 heading = self._index.headings.add(kind, f"{name}.{node.name}")
                 long_comments.append(LongComment(heading, doc))
-                words.append(
-                    heading.link("More below." if is_first_short else "See below.")
-                )
+                words.append(heading.link("More below." if in_cell else "See below."))
             rows.append(row | {"Description": " ".join(words)})
         return rows, long_comments
 
@@ -162,6 +159,10 @@ class _Viewer:
         folder = self._entry.path.parent
         is_inside = path.is_relative_to(folder)
         return code(path.relative_to(folder).as_posix() if is_inside else path.name)
+
+
+def _fits_in_a_cell(paragraph: Paragraph) -> bool:
+    return len(paragraph) <= _MOST_LINES_IN_A_CELL and not is_code_block(paragraph)
 
 
 def _identifier(data: bytes) -> str:

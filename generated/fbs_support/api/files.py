@@ -37,7 +37,7 @@ def dump(
         raise wrong_type("dump", "a table's object or reader", value)
     # Some classes of paths have a `write` too, which would replace the file each time.
     if isinstance(file, str | os.PathLike) and not hasattr(file, "fileno"):
-        _save(_pieces(value, size_prefixed), os.fspath(file))
+        save(_pieces(value, size_prefixed), os.fspath(file))
     elif not hasattr(file, "write"):
         raise wrong_type("dump", "a path or a binary file", file)
     elif may_overwrite_itself(value, file):
@@ -74,7 +74,8 @@ def _none_means_blocked(file: Any) -> bool:
     return hasattr(file, "readall")  # Of the classes in `io`, only raw files have it.
 
 
-def _save(pieces: list[Any], path: str) -> None:
+def save(pieces: list[Any], path: str) -> None:
+    """Replace a file in one step, keeping its mode, its owner and symbolic links."""
     try:
         old = os.stat(path)
     except FileNotFoundError:
