@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from fbsgen import ir
 from fbsgen.diagnostics import Span
 from fbsgen.frontend import syntax
 from fbsgen.frontend.attributes import BUILT_IN_ATTRIBUTES
 from fbsgen.frontend.compiler import Analysis
-from fbsgen.frontend.paths import absolute
 from fbsgen.frontend.scope import Declared, outward
 from fbsgen.frontend.symbols import Symbols
 
@@ -33,28 +32,35 @@ class Use:
     """A place where a file needs a type or an attribute from another file."""
 
     span: Span
-    # Such as "the type 'game.Item'".
-    what: str
+    kind: Literal["type", "attribute"]
+    # For a type, this is its full name.
+    name: str
     # The files that declare it. Only an attribute can have several.
     providers: tuple[Identity, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class LintFile:
+    """One file, as it was written and as it was compiled."""
+
     model: ir.File
     tree: syntax.File
-    # The file that each include statement names. Empty if one of them was not found.
+    # The file that each include names. This is empty if one of them was not found.
     includes: dict[syntax.Name, Identity]
     type_uses: list[Use]
     # The names that the compiler did not find, each with the namespace of its use.
     unknown_types: list[tuple[syntax.Name, str]]
     has_faults: bool
-    # Whether it includes a file that lies beside the entry file, and not beside itself.
-    relies_on_entry: bool
 
     @property
     def identity(self) -> Identity:
         return self.model.path.name, self.tree.source.text
+
+    @property
+    def only_gathers(self) -> bool:
+        """Whether the file is only there to bring its includes to others."""
+        declares = any(isinstance(item, syntax.Item) for item in self.tree.statements)
+        return not (declares or self.tree.arguments_of("root_type"))
 
     @property
     def declarations(self) -> tuple[ir.Declaration, ...]:
@@ -84,7 +90,6 @@ class FileSet:
                     list(_type_uses(path, analysis)),
                     list(_unknown_types(tree, faulty_spans, analysis)),
                     has_faults,
-                    _relies_on_entry(path, analysis),
                 )
 
     @cached_property
@@ -106,21 +111,30 @@ class FileSet:
         """All that each file needs from others, in reading order."""
         return {
             file: sorted(
-                (*file.type_uses, *self._unmet_uses(file), *self._attribute_uses(file)),
+                (
+                    *file.type_uses,
+                    *self._unresolved_uses(file),
+                    *self._attribute_uses(file),
+                ),
                 key=lambda use: use.span.start,
             )
             for file in self.files.values()
         }
 
-    def _unmet_uses(self, file: LintFile) -> Iterator[Use]:
+    def namesakes(self, full_name: str) -> list[Identity]:
+        """The files that declare a type of this name, in whatever namespace."""
+        return self._by_short_name.get(full_name.rpartition(".")[2], [])
+
+    def _unresolved_uses(self, file: LintFile) -> Iterator[Use]:
         """The types that the compiler did not find, but that some file declares."""
         for name, namespace in file.unknown_types:
             for full_name in outward(namespace, name.text):
                 if provider := self._type_providers.get(full_name):
-                    yield Use(name.span, f"the type '{full_name}'", (provider,))
+                    yield Use(name.span, "type", full_name, (provider,))
                     break
 
     def _attribute_uses(self, file: LintFile) -> Iterator[Use]:
+        """The first use of each attribute that the file has not declared by then."""
         declared = set(BUILT_IN_ATTRIBUTES)
         for statement in file.tree.statements:
             if isinstance(statement, syntax.Directive):
@@ -132,10 +146,19 @@ class FileSet:
                     providers = self._attribute_providers.get(name.text)
                     if providers and name.text not in declared:
                         declared.add(name.text)
-                        yield Use(name.span, f"the attribute '{name.text}'", providers)
+                        yield Use(name.span, "attribute", name.text, providers)
+
+    @cached_property
+    def _by_short_name(self) -> dict[str, list[Identity]]:
+        files = defaultdict(list)
+        for file in self.files.values():
+            for item in file.model.types:
+                files[item.name].append(file.identity)
+        return files
 
     @cached_property
     def _type_providers(self) -> dict[str, Identity]:
+        """The file that declares each type. Of several, it is the first by path."""
         files = (self.files[path] for path in sorted(self.files, reverse=True))
         return {t.full_name: file.identity for file in files for t in file.model.types}
 
@@ -158,19 +181,11 @@ def _includes(path: Path, analysis: Analysis) -> dict[syntax.Name, Identity]:
     return dict(zip(names, found, strict=True)) if len(names) == len(found) else {}
 
 
-def _relies_on_entry(path: Path, analysis: Analysis) -> bool:
-    unit = analysis.unit
-    return path.parent != unit.entry.parent and any(
-        unit.include_targets.get(name) == absolute(unit.entry.parent / name.text)
-        for name in analysis.trees[path].arguments_of("include")
-    )
-
-
 def _type_uses(path: Path, analysis: Analysis) -> Iterator[Use]:
     for span, target in _targets(analysis.trees[path], analysis.symbols):
         if target.file != path:
             provider = _identity(target.file, analysis)
-            yield Use(span, f"the type '{target.full_name}'", (provider,))
+            yield Use(span, "type", target.full_name, (provider,))
 
 
 def _targets(tree: syntax.File, symbols: Symbols) -> Iterator[tuple[Span, Declared]]:
@@ -190,8 +205,10 @@ def _targets(tree: syntax.File, symbols: Symbols) -> Iterator[tuple[Span, Declar
 def _unknown_types(
     tree: syntax.File, faulty_spans: set[Span | None], analysis: Analysis
 ) -> Iterator[tuple[syntax.Name, str]]:
+    if not faulty_spans:
+        return
     namespace = ""
-    for statement in tree.statements if faulty_spans else ():
+    for statement in tree.statements:
         if isinstance(statement, syntax.Directive) and statement.keyword == "namespace":
             namespace = statement.argument.text
         for name in _type_names(statement):

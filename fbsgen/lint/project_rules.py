@@ -6,11 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fbsgen import ir
-from fbsgen.frontend import syntax
 from fbsgen.lint.files import FileSet, Hazard, LintFile
 from fbsgen.lint.include_graph import IncludeGraph
-
-_Include = tuple[LintFile, syntax.Name]
 
 
 @dataclass(frozen=True)
@@ -19,9 +16,6 @@ class Project:
     targets: Sequence[FileSet]
     # The files that get findings. The others are only included by these.
     chosen: frozenset[Path]
-    # Gives more files that may rely on the includes of the chosen ones. It is called
-    # only if an include seems unused, as it may have much to compile.
-    bystanders: Callable[[], Sequence[FileSet]] = tuple
 
     def chosen_in(self, target: FileSet) -> list[LintFile]:
         return [file for path, file in target.files.items() if path in self.chosen]
@@ -75,34 +69,31 @@ def missing_include(project: Project) -> Iterator[Hazard]:
             # What an include that was not found would bring in is not known.
             if file.tree.arguments_of("include") and not file.includes:
                 continue
-            first_uses = {use.what: use for use in reversed(target.uses[file])}
-            for use in first_uses.values():
-                if not graph.is_met(file, use):
-                    provider = target.by_identity[use.providers[0]].tree.source.name
-                    yield Hazard(
-                        use.span,
-                        f"{use.what} is in {provider}, which this file does not include",
-                        "add an include of that file at the top of this one",
-                    )
+            # Each name is reported once, at its first use.
+            unmet = reversed(graph.unmet_uses(file))
+            for use in {(use.kind, use.name): use for use in unmet}.values():
+                provider = target.by_identity[use.providers[0]].tree.source.name
+                yield Hazard(
+                    use.span,
+                    f"the {use.kind} '{use.name}' is in {provider},"
+                    " which this file does not include",
+                    "add an include of that file at the top of this one",
+                )
 
 
 def unused_include(project: Project) -> Iterator[Hazard]:
-    """An include is unused only if every target can do without it."""
-    unused = [
-        (file, name)
-        for target in project.targets
-        for file in project.chosen_in(target)
-        for name in file.includes
-    ]
-    if unused := _not_needed(unused, project.targets):
-        for _, name in _not_needed(unused, project.bystanders()):
-            message = f"nothing needs the include of '{name.text}'"
-            yield Hazard(name.span, message, "remove it")
-
-
-def _not_needed(includes: list[_Include], users: Sequence[FileSet]) -> list[_Include]:
-    needed = {item for files in users for item in IncludeGraph(files).needed_includes()}
-    return [(f, name) for f, name in includes if (f.identity, name.text) not in needed]
+    for target in project.targets:
+        graph = IncludeGraph(target)
+        for file in project.chosen_in(target):
+            # It is not known what faulty text or a trailing JSON object uses.
+            if file.only_gathers or file.has_faults or file.tree.arguments_of("data"):
+                continue
+            for name in graph.unused_includes(file):
+                yield Hazard(
+                    name.span,
+                    f"nothing in this file needs the include of '{name.text}'",
+                    "remove it; if another file relies on it, move it there",
+                )
 
 
 PROJECT_RULES: dict[str, Callable[[Project], Iterator[Hazard]]] = {

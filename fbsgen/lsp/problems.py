@@ -15,9 +15,7 @@ from fbsgen.diagnostics import (
     diagnose,
     printable,
 )
-from fbsgen.frontend.compiler import analyze_unit
 from fbsgen.frontend.loader import Unit
-from fbsgen.frontend.resolve import Resolver
 from fbsgen.lint.checking import lint_project
 from fbsgen.lint.files import FileSet
 from fbsgen.lint.project_rules import Project
@@ -82,13 +80,7 @@ def _findings(view: View) -> list[Diagnostic]:
     files.add(view.analysis)
     document.linted = files
 
-    def includers() -> list[FileSet]:
-        found, resolver = FileSet(), Resolver()
-        for unit in snapshot.includers():
-            found.add(analyze_unit(unit, resolver))
-        return [found]
-
-    project = Project([files], frozenset([view.file.path]), includers)
+    project = Project([files], frozenset([view.file.path]))
     return lint_project(project, snapshot.settings_of(document.path).config.lint)
 
 

@@ -1,9 +1,8 @@
 """Compiles targets for `lint`, as far as their faults allow, and checks them."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
-from fbsgen.diagnostics import Diagnostic, Report, SchemaError
+from fbsgen.diagnostics import Diagnostic, Report
 from fbsgen.frontend.compiler import compile_files
 from fbsgen.lint.checking import lint_project
 from fbsgen.lint.files import FileSet
@@ -12,25 +11,12 @@ from fbsgen.lint.rules import LintSettings
 from fbsgen.project.target import Target
 
 
-def lint_targets(
-    targets: Sequence[Target], settings: LintSettings, others: Sequence[Target] = ()
-) -> list[Diagnostic]:
-    """The faults and the findings of the targets' own schemas, in reading order.
-
-    Nothing is reported about the `others`, but an include that they rely on is used.
-    """
-
-    def bystanders() -> list[FileSet]:
-        file_sets = []
-        for other in others:
-            with suppress(SchemaError):
-                file_sets.append(_compiled(other, Report()))
-        return file_sets
-
+def lint_targets(targets: Sequence[Target], settings: LintSettings) -> list[Diagnostic]:
+    """The faults and the findings of the targets' own schemas, in reading order."""
     report = Report()
     chosen = frozenset(path for target in targets for path in target.own_schemas())
     file_sets = [_compiled(target, report) for target in targets]
-    findings = lint_project(Project(file_sets, chosen, bystanders), settings)
+    findings = lint_project(Project(file_sets, chosen), settings)
     everything = dict.fromkeys((*report.diagnostics, *findings))
     return sorted(everything, key=lambda item: item.position)
 

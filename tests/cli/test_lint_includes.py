@@ -1,7 +1,8 @@
-"""`unused-include` finds includes that can go, and never one that is needed."""
+"""`unused-include` finds the includes that a file can lose, and none that it needs."""
 
 import os
 import random
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
@@ -48,27 +49,28 @@ def without(findings):
     return Unsaved({path: text.encode() for path, text in texts.items()})
 
 
-def meaning(paths, target):
-    """What the files declare when they are compiled together, or None for a fault."""
+def meaning(path, target):
+    """What a file declares when it is compiled alone, or None for a fault."""
     try:
         schema = compile_files(
-            paths, target.search_path, target.folders, target.provider
+            [path], target.search_path, target.folders, target.provider
         )
     except SchemaError:
         return None
-    return [replace(schema.files[path], includes=()) for path in paths]
+    return replace(schema.files[path], includes=())
 
 
-def check_removals(target, users):
-    """Remove the unused includes, singly and all together. Return their number."""
-    findings = unused(target)
-    choices = [*([item] for item in findings), findings] if findings else []
-    for paths in users if findings else ():
-        if before := meaning(paths, target):
-            for chosen in choices:
-                after = meaning(paths, replace(target, provider=without(chosen)))
+def check_removals(target):
+    """Remove each file's unused includes, singly and all together. Return their number."""
+    by_file = defaultdict(list)
+    for item in unused(target):
+        by_file[Path(item.file).absolute()].append(item)
+    for path, findings in by_file.items():
+        if before := meaning(path, target):
+            for chosen in [*([item] for item in findings), findings]:
+                after = meaning(path, replace(target, provider=without(chosen)))
                 assert after == before, list(map(str, chosen))
-    return len(findings)
+    return sum(map(len, by_file.values()))
 
 
 @pytest.mark.parametrize(
@@ -108,35 +110,39 @@ def test_each_kind_of_use(write, use):
         ({"a": '+l attribute "unit"; table A (unit) {}'}, "a>l"),
         ({"a": '+l table A { n: int; } root_type A; { n: "E.B" }'}, ""),
         ({"a": "+l table A { l: Typo; }"}, ""),
-        ({"a": "+l table A {}", "b": "+a table B { l: L; }"}, ""),
+        ({"a": "+l table A {}", "b": "+a table B { l: L; }"}, "a>l"),
         ({"a": "+l table A {}", "b": "+a +l table B { l: L; }"}, "a>l b>a"),
-        ({"a": "+l", "b": "+l", "c": "+a +b table C { l: L; }"}, "c>b"),
+        ({"a": "+l", "b": "+l", "c": "+a +b table C { l: L; }"}, ""),
         (
             {"a": "+l", "b": "+l table B {}", "c": "+a +b table C { l: L; b: B; }"},
-            "c>a",
+            "b>l",
         ),
         ({"a": "table A { e: E; }", "b": "+l +a table B {}"}, ""),
+        ({"a": "+b table A { b: B; }", "b": "+a table B { a: A; }"}, ""),
+        ({"a": "+b table A { b: B; }", "b": "+a table B {}"}, "b>a"),
+        ({"a": "+b", "b": "+a table B {}", "c": "+a table C {}"}, "b>a c>a"),
+        ({"a": "+b", "b": "+a +g table B { l: L; }", "g": "+l"}, ""),
+        ({"a": "+b table A { b: B; }", "b": "table ! {}"}, ""),
+        ({"a": "+b", "b": "+a", "c": "+a +b table C {}"}, ""),
+        ({"a": "+a table A {}"}, "a>a"),
         (
-            {"d/a": "+e table A { e: Q; }", "e": "table Q {}", "b": "+d/a table B {}"},
+            # Alone, b.fbs means the L of l.fbs. After a.fbs, it means n.L.
+            {
+                "a": "namespace n; table L {}",
+                "b": "+l namespace n; table B { l: L; }",
+                "c": "+a +b",
+            },
             "",
         ),
     ],
 )
-def test_what_other_files_need(write, files, expected):
+def test_includes_among_several_files(write, files, expected):
     """`+l` stands for the include of l.fbs."""
     write({"s/l.fbs": LIBRARY})
     for name, text in files.items():
         words = (f'include "{w[1:]}.fbs";' if w[0] == "+" else w for w in text.split())
         write({f"s/{name}.fbs": " ".join(words)})
     assert unused_names() == expected.split()
-
-
-def test_the_config_s_other_files_count_when_a_path_is_given(write, run):
-    write({"s/l.fbs": LIBRARY, "s/a.fbs": 'include "l.fbs"; table A {}'})
-    write({"s/b.fbs": 'include "a.fbs"; table B { l: L; Bad: int; }'})
-    assert "[unused-include]" in run("lint", "s/a.fbs")[1]
-    write({"pyproject.toml": '[tool.fbsgen]\nschemas = ["s"]\noutput = "out"'})
-    assert run("lint", "s/a.fbs") == (0, "", "")
 
 
 def random_project(rng):
@@ -167,8 +173,7 @@ def test_random_projects_keep_their_meaning(write, tmp_path):
         files = random_project(random.Random(seed))
         write(files)
         paths = [tmp_path / name for name in files]
-        users = [paths, *([path] for path in paths)]
-        removed += check_removals(Target.of(paths, "out", ()), users)
+        removed += check_removals(Target.of(paths, "out", ()))
     assert removed > len(SEEDS)
 
 
@@ -179,5 +184,5 @@ def test_real_projects_keep_their_meaning(corpus):
         projects.setdefault((name, schema.include), []).append(schema.path)
     removed = 0
     for (_, include), paths in projects.items():
-        removed += check_removals(Target.of(paths, "out", include), [paths])
-    assert removed == 4
+        removed += check_removals(Target.of(paths, "out", include))
+    assert removed == 5

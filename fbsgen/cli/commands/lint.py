@@ -26,6 +26,4 @@ def _find(options: Namespace) -> list[Diagnostic]:
     config, targets = chosen_config(options), chosen_targets(options)
     for target in targets:
         check_extern_folders(target)
-    # The files that the command line leaves out may rely on those that it chooses.
-    is_partial = options.paths or options.exclude or options.extern
-    return lint_targets(targets, config.lint, config.targets if is_partial else ())
+    return lint_targets(targets, config.lint)
