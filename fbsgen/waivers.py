@@ -13,9 +13,10 @@ from fbsgen.frontend.tokens import Token, TokenKind
 # such as `fbsgen ignore` or `fbsgen: disable[...]` is reported, and not passed over.
 _ATTEMPT = r"fbsgen(?:[ \t:]+ignore\b|[ \t]*:[ \t]*[\w-]*+[ \t]*\[)"
 _ANY_ATTEMPT = re.compile(_ATTEMPT, re.IGNORECASE)
-_WHOLE_COMMENT = re.compile(rf"[/*\s]*+({_ATTEMPT})", re.IGNORECASE)
+# Only the comment's own opening may come first, so a waiver can be commented out.
+_WHOLE_COMMENT = re.compile(rf"(?:///?|/\*[*\s]*+)[ \t]*+({_ATTEMPT})", re.IGNORECASE)
 _END_OF_COMMENT = re.compile(rf"//[ \t]*+({_ATTEMPT})", re.IGNORECASE)
-_WAIVER = re.compile(r"fbsgen:[ \t]*ignore\[([^\[\]\n]*)\](?!\[)")
+_WAIVER = re.compile(r"fbsgen[ \t]*:[ \t]*ignore[ \t]*\[([^\[\]\n]*)\](?!\[)")
 _RULE_ID = re.compile(r"[^,\s]+")
 _FORM = "write it as: // fbsgen: ignore[rule, rule]"
 _COMMENTS = (TokenKind.COMMENT, TokenKind.DOC_COMMENT)
@@ -36,17 +37,19 @@ class Waivers:
         self._report = Report()
         # The waivers that are malformed or name an unknown rule.
         self.faults = self._report.diagnostics
-        # For each rule, the lines on which it is waived.
-        self._lines: dict[str, set[int]] = defaultdict(set)
-        # For each rule, where the names start of the declarations that hold a waiver
-        # on a line of its own. The file itself counts as starting at 0.
+        # For each rule, the offsets of the code in which it is waived, in order.
+        self._waived: dict[str, list[range]] = defaultdict(list)
+        # For each rule, the declarations that hold a waiver on a line of its own.
+        # Each is known by the offset of its name, and the file itself by 0.
         self._holders: dict[str, set[int]] = defaultdict(set)
         if not source.is_binary and _ANY_ATTEMPT.search(source.text):
             self._read(tree or parser.parse(source, Report()))
 
     def cover(self, rule_id: str, span: Span) -> bool:
         """Whether a finding at this place is waived."""
-        return span.line in self._lines.get(rule_id, ())
+        waived = self._waived.get(rule_id, [])
+        index = bisect.bisect(waived, span.start, key=lambda offsets: offsets.start)
+        return index > 0 and span.start in waived[index - 1]
 
     def stand_in(self, rule_id: str, holder: Span) -> bool:
         """Whether a waiver stands in place of something that was removed.
@@ -57,17 +60,22 @@ class Waivers:
 
     def _read(self, tree: syntax.File) -> None:
         outline = _Outline(tree)
-        reaches = set()
         for comment in (token for token in tree.tokens if token.kind in _COMMENTS):
             is_alone = outline.is_alone(comment.span)
             for rule_id in self._rules_in(comment, is_alone):
                 if is_alone:
                     self._holders[rule_id].add(outline.holder_of(comment.span))
-                    reaches.add((rule_id, outline.lines_below(comment.span)))
+                    self._waive(rule_id, outline.code_below(comment.span))
                 else:
-                    reaches.add((rule_id, outline.lines_beside(comment.span)))
-        for rule_id, lines in reaches:
-            self._lines[rule_id].update(lines)
+                    self._waive(rule_id, outline.code_beside(comment.span))
+
+    def _waive(self, rule_id: str, offsets: range) -> None:
+        """Add a range, joined with those that it overlaps, so that `cover` can bisect."""
+        waived, start, stop = self._waived[rule_id], offsets.start, offsets.stop
+        while waived and waived[-1].stop > start:
+            earlier = waived.pop()
+            start, stop = min(start, earlier.start), max(stop, earlier.stop)
+        waived.append(range(start, stop))
 
     def _rules_in(self, comment: Token, is_alone: bool) -> Iterator[str]:
         text, start, end = self._source.text, comment.span.start, comment.span.end
@@ -85,7 +93,7 @@ class Waivers:
                 raise fault(whole, "a waiver must be a plain // comment", _FORM)
             waiver = _WAIVER.match(text, whole.start, end)
             if not waiver:
-                raise fault(whole, "this waiver has no list of rules in []", _FORM)
+                raise fault(whole, "this waiver is malformed, or names no rule", _FORM)
             names = list(_RULE_ID.finditer(text, *waiver.span(1)))
             if not names:
                 raise fault(whole, "this waiver names no rule", _FORM)
@@ -111,46 +119,40 @@ class _Outline:
             if token.kind not in (*_COMMENTS, TokenKind.SPACE)
         ]
         self._lines_with_code = {span.line for span in self._code}
-        self._by_start: dict[int, range] = {}
-        # Of the declarations that end on a line, the one that starts first.
-        self._by_last_line: dict[int, range] = {}
+        self._by_start: dict[int, Span] = {}
+        # For each line, where the outermost declaration starts that ends on it.
+        self._starts_by_last_line: dict[int, int] = {}
         for node in syntax.walk(tree.statements):
             if isinstance(node, syntax.Item | syntax.Directive):
                 last_line = Span(tree.source, node.span.end, node.span.end).line
-                lines = range(node.span.line, last_line + 1)
-                self._by_start[node.span.start] = lines
-                self._by_last_line.setdefault(last_line, lines)
+                self._by_start[node.span.start] = node.span
+                self._starts_by_last_line.setdefault(last_line, node.span.start)
 
     def is_alone(self, comment: Span) -> bool:
         return comment.line not in self._lines_with_code
 
-    def lines_beside(self, comment: Span) -> range:
-        """The comment's line, and all of a declaration that ends there.
+    def code_beside(self, comment: Span) -> range:
+        """The offsets of the comment's line, and of a declaration that ends there.
 
-        A waiver after `table a {...}` so keeps its meaning when that line is split.
+        A waiver after `table a {...}` so keeps its meaning when `fmt` splits that line.
         """
-        return self._by_last_line.get(comment.line) or _line_of(comment)
+        line_start = comment.start - comment.column + 1
+        start = self._starts_by_last_line.get(comment.line, line_start)
+        return range(min(start, line_start), comment.start)
 
-    def lines_below(self, comment: Span) -> range:
-        """The lines of the next declaration, or else the next line of code."""
+    def code_below(self, comment: Span) -> range:
+        """The offsets of the next declaration, or of the next token if it starts none."""
         index = bisect.bisect(self._code, comment.start, key=lambda span: span.start)
-        if index == len(self._code):
-            return range(0)
-        following = self._code[index]
-        return self._by_start.get(following.start) or _line_of(following)
+        following = self._code[index] if index < len(self._code) else comment
+        covered = self._by_start.get(following.start, following)
+        return range(covered.start, covered.end)
 
     def holder_of(self, comment: Span) -> int:
-        """Where the name starts of the declaration around a comment, or else 0."""
-        index = bisect.bisect(self._statements, comment.start, key=_start_of)
+        """The offset of the name of the declaration around a comment, or else 0."""
+        index = bisect.bisect(
+            self._statements, comment.start, key=lambda s: s.span.start
+        )
         around = self._statements[index - 1] if index else None
         if isinstance(around, syntax.Item) and comment.start < around.span.end:
             return around.name.span.start
         return 0
-
-
-def _start_of(statement: syntax.Statement) -> int:
-    return statement.span.start
-
-
-def _line_of(span: Span) -> range:
-    return range(span.line, span.line + 1)

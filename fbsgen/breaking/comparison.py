@@ -22,9 +22,7 @@ from fbsgen.diagnostics import Diagnostic
 T = TypeVar("T")
 
 
-def compare(
-    old: Version, new: Version, waivers_of: WaiversOf | None = None
-) -> list[Diagnostic]:
+def compare(old: Version, new: Version, waivers_of: WaiversOf) -> list[Diagnostic]:
     """The findings in reading order, without those that a file's waivers cover."""
     context = Context(old, new, waivers_of)
     files = _match_files(old, new)

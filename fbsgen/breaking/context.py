@@ -19,9 +19,7 @@ def key_of(item: ir.Ref | ir.Declaration) -> TypeKey:
 
 
 class Context:
-    def __init__(
-        self, old: Version, new: Version, waivers_of: WaiversOf | None
-    ) -> None:
+    def __init__(self, old: Version, new: Version, waivers_of: WaiversOf) -> None:
         self.old = old
         self.new = new
         self._waivers_of = waivers_of
@@ -33,7 +31,8 @@ class Context:
         self.matched_new: set[TypeKey] = set()
 
     def report(self, rule_id: str, span: Span, message: str) -> None:
-        self._add(RULES[rule_id], span, message)
+        if not self._is_waived(rule_id, span):
+            self._add(RULES[rule_id], span, message)
 
     def report_removal(
         self, rule_id: str, span: Span, message: str, holder: ir.Node | ir.File | None
@@ -42,19 +41,27 @@ class Context:
 
         `holder` is that declaration or file in the new version, if it is still there.
         """
-        waivers = holder and self._waivers_of and self._waivers_of(holder.span.source)
-        if not (holder and waivers and waivers.stand_in(rule_id, holder.span)):
-            self.report(rule_id, span, message)
+        if holder:
+            source = holder.span.source
+            if self._waivers_of(source).stand_in(rule_id, holder.span):
+                return
+            if span.source is not source:
+                # The place is in the old version, whose waivers were for earlier changes.
+                self._add(RULES[rule_id], span, message)
+                return
+        self.report(rule_id, span, message)
 
     def report_rename(
         self, rule_id: str, old: ir.Node, new: ir.Node, label: str
     ) -> None:
         rules = RESPELT if folded(old.name) == folded(new.name) else RULES
-        self._add(rules[rule_id], new.span, f"{label} was called '{old.name}'")
+        if not self._is_waived(rule_id, new.span):
+            self._add(rules[rule_id], new.span, f"{label} was called '{old.name}'")
+
+    def _is_waived(self, rule_id: str, span: Span) -> bool:
+        return self._waivers_of(span.source).cover(rule_id, span)
 
     def _add(self, rule: Rule, span: Span, message: str) -> None:
-        if self._waivers_of and self._waivers_of(span.source).cover(rule.id, span):
-            return
         severity = "error" if rule.kind == "wire" else "warning"
         finding = diagnose(span, message, rule.effect)
         self.findings.append(replace(finding, severity=severity, rule=rule))

@@ -59,6 +59,13 @@ def breaking(write, run):
         ("table T { A: int; } // fbsgen: ignore[field-moved, field-case]", ""),
         (f"table T {{\n A: int; // Cents. {CASE}\n}}", ""),
         (f"table T {{\n // Old: int; {CASE}\n A: int;\n}}", "A"),
+        (f"table T {{\n {CASE}\n A: int; B: int;\n}}", "B"),
+        (f"{CASE}\ntable T {{\n A: int; }} table U {{ B: int; }}", "B"),
+        (f"{CASE}\ntable T {{\n A: int; {CASE}\n B: int;\n}}", ""),
+        (f"table T {{\n A: int;\n B: int; {CASE}\n C: int;\n}} {CASE}", ""),
+        (f"// {CASE}\n// table Old {{}}\ntable T {{ A: int; }}", "A"),
+        (f"/*\n{CASE}\ntable Old {{}}\n*/\ntable T {{ A: int; }}", "A"),
+        ("table T { A: int; } // fbsgen : ignore [field-case]", ""),
         (f'table T {{ A: string = "{CASE}"; }}', "A"),
         ("// fbsgen: do not edit\n// fbsgen ignores this\ntable T { A: int; }", "A"),
     ],
@@ -78,7 +85,7 @@ def test_waiver_in_a_file_from_windows(lint, encoding):
 @pytest.mark.parametrize(
     ("comment", "column", "expected"),
     [
-        ("// fbsgen: ignore", 4, "no list of rules"),
+        ("// fbsgen: ignore", 4, "names no rule"),
         ("// fbsgen: ignore[]", 4, "names no rule"),
         ("// fbsgen: ignore[ , ]", 4, "names no rule"),
         ("// fbsgen: ignore[field-case", 4, "write it as"),
@@ -160,6 +167,23 @@ def test_waiver_stands_where_something_was_removed(breaking, schema, removed, ru
 def test_waiver_above_a_table_covers_its_removed_field(breaking):
     new = "// fbsgen: ignore[field-removed]\ntable T {}"
     assert breaking("table T { a: int; }", new) == (0, [])
+
+
+def test_old_waiver_does_not_hide_a_removal_from_a_file_that_stays(breaking):
+    old = "table T {}\n// fbsgen: ignore[table-removed] Draft\ntable U { a: int; }"
+    assert breaking(old, "table T {}") == (1, ["table-removed wire"])
+
+
+def test_rename_of_a_union_field_is_one_finding(breaking):
+    schema = "table A {{}} union U {{ A }} table T {{\n {}: U; {}\n}}".format
+    assert breaking(schema("u", ""), schema("v", "")) == (1, ["field-renamed wire"])
+    waived = schema("v", "// fbsgen: ignore[field-renamed]")
+    assert breaking(schema("u", ""), waived) == (0, [])
+
+
+def test_waiver_for_renames_does_not_hide_a_swap(breaking):
+    new = "table T { b: int; a: int; } // fbsgen: ignore[field-renamed]"
+    assert breaking("table T { a: int; b: int; }", new) == (1, ["field-moved wire"] * 2)
 
 
 def test_old_version_waives_the_removal_of_a_whole_file(write, breaking):

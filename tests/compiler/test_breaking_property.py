@@ -15,6 +15,7 @@ from fbsgen import ir
 from fbsgen.breaking.comparison import compare
 from fbsgen.project.target import Target
 from fbsgen.project.versions.compiling import version_of
+from fbsgen.waivers import Waivers
 
 SEEDS = range(int(os.environ.get("FBSGEN_SEEDS", "10")))
 FIELD = r"(?m)^  fieldName\d+:.*\n"
@@ -140,7 +141,8 @@ def test_safe_edits_keep_data_readable(tmp_path):
                 ]
             except fbsgen.SchemaError:
                 continue
-            if any(finding.rule.kind == "wire" for finding in compare(*versions)):
+            findings = compare(*versions, lambda source: Waivers(source, known=()))
+            if any(finding.rule.kind == "wire" for finding in findings):
                 unsafe += 1
                 continue
             safe += new_text != text
