@@ -39,6 +39,13 @@ def test_one_finding_in_each_format(write, run):
     ]
 
 
+def test_json_of_breaking_has_exactly_the_documented_keys(write, run):
+    write({"a.fbs": "table T {}", "old.fbs": "table T { a: int; }"})
+    out = run("breaking", "a.fbs", "--against", "old.fbs", "--format", "json")[1]
+    (finding,) = json.loads(out)
+    assert " ".join(finding) == "rule kind severity file line column message effect"
+
+
 @pytest.mark.parametrize("command", COMMANDS)
 @pytest.mark.parametrize(
     ("name", "out"), [("text", ""), ("json", "[]\n"), ("github", "")]

@@ -49,21 +49,25 @@ def _print_faults(diagnostics: Sequence[Diagnostic]) -> None:
 def _print_json(diagnostics: Sequence[Diagnostic]) -> None:
     # The JSON goes to a program, so a person would not learn of a fault otherwise.
     _print_faults(diagnostics)
-    objects = [
-        {
-            "rule": item.rule and item.rule.id,
-            "kind": item.rule and item.rule.kind,
-            "severity": item.severity,
-            "file": item.file,
-            "line": item.line,
-            "column": item.column,
-            "message": item.message,
-            "effect": item.rule and item.rule.effect,
-            "hint": item.hint,
-        }
-        for item in diagnostics
-    ]
-    print(json.dumps(objects, indent=2))
+    print(json.dumps([_json_object(item) for item in diagnostics], indent=2))
+
+
+def _json_object(item: Diagnostic) -> dict[str, object]:
+    effect = item.rule and item.rule.effect
+    fields: dict[str, object] = {
+        "rule": item.rule and item.rule.id,
+        "kind": item.rule and item.rule.kind,
+        "severity": item.severity,
+        "file": item.file,
+        "line": item.line,
+        "column": item.column,
+        "message": item.message,
+        "effect": effect,
+    }
+    # The hint of a breaking change is its effect, which is not given twice.
+    if item.hint and item.hint != effect:
+        fields["hint"] = item.hint
+    return fields
 
 
 def _print_annotations(diagnostics: Sequence[Diagnostic]) -> None:
