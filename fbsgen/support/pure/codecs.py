@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ..deferred import Deferred
 from ..descriptors import TableType
 from ..errors import (
     DataLossError,
@@ -16,7 +17,6 @@ from ..errors import (
 )
 from ..first_use import cached_property
 from ..wire.builder import Builder, idle_size
-from ..wire.builder.finishing import SparseBuilder, finish, written_bytes
 from ..wire.reading import find_root
 from .readers import open_struct, open_table
 from .steps import Steps
@@ -24,6 +24,19 @@ from .steps import Steps
 # What a walk raises on a damaged buffer that was not verified.
 _READ_FAULTS = struct.error, OverflowError, RecursionError, VerificationError
 _UNPACK_FAULTS = *_READ_FAULTS, IndexError
+
+
+def _finishing() -> object:
+    from ..wire.builder import finishing
+
+    return finishing
+
+
+# A program that only reads never needs this.
+if TYPE_CHECKING:
+    from ..wire.builder import finishing
+else:
+    finishing = Deferred(_finishing)
 
 
 class Codec:
@@ -136,11 +149,11 @@ class TableCodec(Codec, Steps):
         table = self._compound
         self._check_root(builder, root, idle_size(builder))
         prefix_size = table.prefix_size if size_prefixed else 0
-        finish(builder, root, table.identifier or b"", prefix_size)
-        return written_bytes(builder)
+        finishing.finish(builder, root, table.identifier or b"", prefix_size)
+        return finishing.written_bytes(builder)
 
     def pieces(self, obj: Any, size_prefixed: bool, force_defaults: bool) -> list[Any]:
-        table, builder = self._compound, SparseBuilder()
+        table, builder = self._compound, finishing.SparseBuilder()
         if force_defaults:
             builder.ForceDefaults(True)
         root, written = obj.pack(builder), idle_size(builder)
@@ -148,7 +161,7 @@ class TableCodec(Codec, Steps):
         if type(root) is not int or not 0 < root <= written:
             self._check_root(builder, root, written)
         prefix_size = table.prefix_size if size_prefixed else 0
-        finish(builder, root, table.identifier or b"", prefix_size)
+        finishing.finish(builder, root, table.identifier or b"", prefix_size)
         return builder.pieces()
 
     def to_bytes(self, obj: Any, size_prefixed: bool, force_defaults: bool) -> bytes:
