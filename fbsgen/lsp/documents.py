@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
@@ -38,9 +38,15 @@ class Document:
     linted: FileSet = field(default_factory=FileSet)
 
     @classmethod
-    def at(cls, uri: str) -> "Document":
-        """A document that is no file gets a made-up path, which no other one has."""
-        path = path_of(uri) or absolute(f"/{quote(uri, safe='')}")
+    def at(cls, uri: str, folders: Sequence[Path]) -> "Document":
+        """A document that is no file gets a made-up path, which no other one has.
+
+        A new buffer is taken to lie in the first workspace folder, so that it can
+        include the project's schemas. Others, such as an old revision, lie outside.
+        """
+        is_new = uri.startswith("untitled:")
+        folder = folders[0] if is_new and folders else absolute("/")
+        path = path_of(uri) or folder / quote(uri, safe="")
         return cls(uri, path, DISK.real_path(path))
 
     def update(self, text: str, version: int) -> None:

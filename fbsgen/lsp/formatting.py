@@ -1,14 +1,11 @@
 """The edit that formats an open file."""
 
-import re
-
 from lsprotocol import types
 
 from fbsgen.diagnostics import SchemaError
 from fbsgen.formatting import format_schema
+from fbsgen.lsp.places import lines_of
 from fbsgen.lsp.snapshot import Snapshot
-
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def formatting_edits(snapshot: Snapshot) -> list[types.TextEdit]:
@@ -23,10 +20,11 @@ def formatting_edits(snapshot: Snapshot) -> list[types.TextEdit]:
         return []
     if formatted == document.text:
         return []
-    old, new = _LINE.findall(document.text), _LINE.findall(formatted)
+    old, new = lines_of(document.text), lines_of(formatted)
     first = _common_start(old, new)
     kept = _common_start(old[first:][::-1], new[first:][::-1])
     end = types.Position(len(old) - kept, 0)
+    # If the last line has no line ending, there is no next line for the edit to end at.
     if not kept and old and not old[-1].endswith(("\r", "\n")):
         end = types.Position(len(old) - 1, snapshot.places.units(old[-1]))
     text = "".join(new[first : len(new) - kept])

@@ -4,6 +4,7 @@ A `Source` ends its lines exactly where the protocol does. pygls does not: it al
 splits at form feeds and at U+2028, so none of its conversions are used.
 """
 
+import re
 from pathlib import Path
 
 from lsprotocol import types
@@ -12,6 +13,7 @@ from fbsgen.diagnostics import BYTE_ORDER_MARK, Source, Span
 from fbsgen.lsp.documents import Document, EditorFiles
 
 FILE_START = types.Range(types.Position(0, 0), types.Position(0, 0))
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 # For each encoding of positions, Python's codec and the bytes of one unit.
 _CODECS = {
@@ -25,10 +27,39 @@ def file_of(span: Span) -> Path:
     return Path(span.source.name)
 
 
+def lines_of(text: str) -> list[str]:
+    """The lines of an editor's text, each with its line ending."""
+    return _LINE.findall(text)
+
+
+def changed_text(
+    text: str, change: types.TextDocumentContentChangeEvent, encoding: str
+) -> str:
+    """Apply a change. Some editors send a range, though the whole text is asked for."""
+    if isinstance(change, types.TextDocumentContentChangeWholeDocument):
+        return change.text
+    lines = lines_of(text)
+
+    def offset(position: types.Position) -> int:
+        line = lines[position.line] if position.line < len(lines) else ""
+        column = _column(line.rstrip("\r\n"), position.character, encoding)
+        return sum(map(len, lines[: position.line])) + column
+
+    start, end = offset(change.range.start), offset(change.range.end)
+    return text[:start] + change.text + text[end:]
+
+
+def _column(line: str, units: int, encoding: str) -> int:
+    """How many whole characters of a line fit into that many units."""
+    codec, unit_size = _CODECS[encoding]
+    before = line.encode(codec, "replace")[: units * unit_size]
+    return len(before.decode(codec, "ignore"))
+
+
 class Places:
     def __init__(self, files: EditorFiles, encoding: str) -> None:
         self._files = files
-        self._codec, self._unit_size = _CODECS[encoding]
+        self._encoding = encoding
 
     def uri(self, path: Path) -> str:
         """An open file keeps the editor's spelling, or the editor would open it twice."""
@@ -51,12 +82,12 @@ class Places:
         end = len(source.text) if is_last else starts[position.line + 1] - 1
         line = source.text[starts[position.line] : end]
         units = max(position.character - self._margin(source, position.line), 0)
-        before = line.encode(self._codec, "replace")[: units * self._unit_size]
-        return starts[position.line] + len(before.decode(self._codec, "ignore"))
+        return starts[position.line] + _column(line, units, self._encoding)
 
     def units(self, text: str) -> int:
         """The length of a text as the editor counts it."""
-        return len(text.encode(self._codec, "replace")) // self._unit_size
+        codec, unit_size = _CODECS[self._encoding]
+        return len(text.encode(codec, "replace")) // unit_size
 
     def _start_of(self, span: Span) -> types.Position:
         line, column, text = span.line - 1, span.column - 1, span.source.text
@@ -65,7 +96,10 @@ class Places:
         return types.Position(line, self._margin(span.source, line) + column)
 
     def _margin(self, source: Source, line: int) -> int:
-        """An editor counts a byte order mark only if it has sent it as part of the text."""
+        """The units that the editor counts before a line's first character.
+
+        They are those of a byte order mark, if the editor sent one as part of the text.
+        """
         has_mark = line == 0 and (source.saved_text or "").startswith(BYTE_ORDER_MARK)
         if has_mark and self._document(Path(source.name)):
             return self.units(BYTE_ORDER_MARK)

@@ -104,13 +104,19 @@ def as_lsp(problem: Diagnostic, places: Places) -> types.Diagnostic:
 
 
 def quick_fixes(snapshot: Snapshot, around: types.Range) -> Iterator[types.CodeAction]:
-    """The fixes for the problems on the lines of a range."""
+    """The fixes for the problems that a range touches, or else for those on its lines."""
+    touched, on_lines = [], []
     for problem in problems_of(snapshot):
+        marked = snapshot.places.range(problem.span) if problem.span else FILE_START
+        if marked.start <= around.end and around.start <= marked.end:
+            touched.append(problem)
+        elif around.start.line <= marked.start.line <= around.end.line:
+            on_lines.append(problem)
+    for problem in touched or on_lines:
         span, hint = problem.span, problem.hint
         if not (span and isinstance(hint, Suggestion)):
             continue
-        word = _place_of(hint.written, span)
-        if word and around.start.line <= word.line - 1 <= around.end.line:
+        if word := _place_of(hint.written, span):
             edit = types.TextEdit(snapshot.places.range(word), hint.meant)
             yield types.CodeAction(
                 title=f"Change to '{hint.meant}'",

@@ -7,7 +7,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcInvalidRequest, JsonRpcServerNotInitialized
+from pygls.exceptions import (
+    JsonRpcException,
+    JsonRpcInvalidRequest,
+    JsonRpcServerNotInitialized,
+)
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol
 from pygls.protocol.json_rpc import RPCMessage, RPCRequest
@@ -37,11 +41,19 @@ def _is_worth_logging(record: logging.LogRecord) -> bool:
 
 
 class _Protocol(LanguageServerProtocol):
-    """Answers a request that is too early or too late. pygls would leave it waiting."""
+    """Answers a request that is malformed, too early or too late. pygls would not."""
 
     @property
     def is_shut_down(self) -> bool:
         return self._shutdown
+
+    def structure_message(self, data: dict[str, Any]) -> Any:
+        try:
+            return super().structure_message(data)
+        except JsonRpcException as error:
+            if "id" in data and "method" in data:
+                self._send_response(data["id"], error=error.to_response_error())
+            raise
 
     def handle_message(self, message: RPCMessage) -> None:
         method = getattr(message, "method", None)
@@ -59,8 +71,7 @@ class _Server(LanguageServer):
     protocol: _Protocol
 
     def __init__(self, session: Session) -> None:
-        # pygls applies a partial change at the wrong place in a text that holds a form
-        # feed or U+2028, so the editor is asked for the whole text.
+        # Each change is parsed whole anyway, and whole text cannot get out of step.
         whole_text = types.TextDocumentSyncKind.Full
         super().__init__("fbsgen", __version__, whole_text, protocol_cls=_Protocol)
         self._session = session

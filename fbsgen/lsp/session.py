@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from lsprotocol import types
@@ -18,6 +17,7 @@ from fbsgen.lsp.completion import completions
 from fbsgen.lsp.documents import Document, path_of
 from fbsgen.lsp.formatting import formatting_edits
 from fbsgen.lsp.hover import hover
+from fbsgen.lsp.places import changed_text
 from fbsgen.lsp.snapshot import Snapshot, View
 from fbsgen.lsp.workspace import Workspace
 
@@ -62,15 +62,17 @@ class Session:
 
     def did_open(self, params: types.DidOpenTextDocumentParams) -> None:
         item = params.text_document
-        document = self._documents[item.uri] = Document.at(item.uri)
+        document = self._documents[item.uri] = self._new_document(item.uri)
         document.update(item.text, item.version)
         self._note_change(document, may_be_new=True)
 
     def did_change(self, params: types.DidChangeTextDocumentParams) -> None:
         if document := self._documents.pop(params.text_document.uri, None):
+            # Putting it back makes it the last, which is the one changed most recently.
             self._documents[document.uri] = document
             for change in params.content_changes:
-                document.update(change.text, params.text_document.version)
+                text = changed_text(document.text, change, self._workspace.encoding)
+                document.update(text, params.text_document.version)
             self._note_change(document)
 
     def did_close(self, params: types.DidCloseTextDocumentParams) -> None:
@@ -84,6 +86,8 @@ class Session:
 
     def did_save(self, params: types.DidSaveTextDocumentParams) -> None:
         """An editor that does not watch the disk learns of changes there at each save."""
+        if not self.can_watch_files:
+            self._workspace.listings.clear()
         self._workspace.naming.clear()
         self._make_due(self._documents.values())
 
@@ -122,7 +126,8 @@ class Session:
         uri, _ = self.due.popitem()
         by_uri: dict[str, list[types.Diagnostic]] = {}
         own, version = [], None
-        if snapshot := self._snapshot(uri):
+        if uri in self._documents:
+            snapshot = self._snapshot(uri)
             places, version = snapshot.places, snapshot.document.version
             own = [problems.as_lsp(p, places) for p in problems.problems_of(snapshot)]
             for fault in snapshot.settings_of(snapshot.document.path).faults:
@@ -183,16 +188,17 @@ class Session:
         )
 
     def code_actions(self, params: types.CodeActionParams) -> list[types.CodeAction]:
-        snapshot, kinds = self._snapshot(params.text_document.uri), params.context.only
-        if not snapshot or (kinds and types.CodeActionKind.QuickFix not in kinds):
+        kinds = params.context.only
+        if kinds and types.CodeActionKind.QuickFix not in kinds:
             return []
+        snapshot = self._snapshot(params.text_document.uri)
         return list(problems.quick_fixes(snapshot, params.range))
 
     def formatting(
         self, params: types.DocumentFormattingParams
     ) -> list[types.TextEdit]:
-        snapshot = self._snapshot(params.text_document.uri)
-        return formatting_edits(snapshot) if snapshot else []
+        uri = params.text_document.uri
+        return formatting_edits(self._snapshot(uri)) if uri in self._documents else []
 
     def document_symbols(
         self, params: types.DocumentSymbolParams
@@ -204,16 +210,20 @@ class Session:
             return symbols
         return outline.flattened(symbols, params.text_document.uri)
 
-    def _snapshot(self, uri: str) -> Snapshot | None:
-        document = self._documents.get(uri)
-        return Snapshot(self._workspace, document) if document else None
+    def _new_document(self, uri: str) -> Document:
+        return Document.at(uri, self._workspace.folders)
+
+    def _snapshot(self, uri: str) -> Snapshot:
+        """A request may be about a file that is not open. Its saved text counts then."""
+        document = self._documents.get(uri) or self._new_document(uri)
+        return Snapshot(self._workspace, document)
 
     def _view(self, uri: str) -> View | None:
-        """None if the file is not open, or is past the size limit."""
-        if snapshot := self._snapshot(uri):
-            with suppress(SchemaError):
-                return snapshot.view()
-        return None
+        """None if the file cannot be read, or is past the size limit."""
+        try:
+            return self._snapshot(uri).view()
+        except SchemaError:
+            return None
 
     def _at_cursor(self, params: _AtCursor) -> tuple[View, int] | None:
         view = self._view(params.text_document.uri)

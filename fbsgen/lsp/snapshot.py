@@ -25,7 +25,7 @@ Key = tuple[Path, int]
 
 @dataclass(frozen=True)
 class View:
-    """An open file, within the analysis that gives its names their meaning."""
+    """A file, within the analysis that gives its names their meaning."""
 
     snapshot: "Snapshot"
     analysis: Analysis
@@ -41,13 +41,14 @@ class View:
 
 
 class Snapshot:
-    """`document` is the file that the request is about."""
+    """`document` is the file that the request is about. It need not be open."""
 
     def __init__(self, workspace: Workspace, document: Document) -> None:
         self.workspace = workspace
         self.document = document
         # If a file is open under two names, the text of the later one counts.
-        self.files = EditorFiles([*workspace.documents.values(), document])
+        own = [document] if document.uri in workspace.documents else []
+        self.files = EditorFiles([*workspace.documents.values(), *own])
         self.places = Places(self.files, workspace.encoding)
         self._configs = Configs(self.files, workspace.folders, workspace.include_dirs)
         self._loaders: dict[SearchPath, Loader] = {}
@@ -167,7 +168,7 @@ class Snapshot:
     def _schemas(self) -> list[Path]:
         """The open files, and those of the workspace's folders and of their configs."""
         folders, here = self.workspace.folders, self.document.path.parent
-        paths = [document.path for document in self.files.documents.values()]
+        paths = [d.path for d in (*self.files.documents.values(), self.document)]
         targets = self._configs.targets_near([here, *folders])
         for root in (*folders, *(path for t in targets for path in t.schemas)):
             paths += self._schemas_at(root)

@@ -48,10 +48,10 @@ def answer(request):
 
 
 async def diagnostics(client, uri, is_awaited):
-    while not is_awaited(client.diagnostics.get(uri)):
-        await answer(
-            client.wait_for_notification(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)
-        )
+    """This polls, as `wait_for_notification` misses one that comes just before it."""
+    async with asyncio.timeout(PATIENCE):
+        while not is_awaited(client.diagnostics.get(uri)):
+            await asyncio.sleep(0.005)
     return client.diagnostics[uri]
 
 
