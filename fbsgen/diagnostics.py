@@ -220,17 +220,19 @@ class Suggestion(str):
     written: str
     meant: str
 
+    @classmethod
+    def of(cls, written: str, meant: str) -> "Suggestion":
+        hint = cls(f"did you mean '{meant}'?")
+        hint.written, hint.meant = written, meant
+        return hint
+
 
 def did_you_mean(word: str, known: Iterable[str]) -> str | None:
     by_lower_case = {name.lower(): name for name in known}
     lower = word[:100].lower()
     close = [name for name in by_lower_case if name.endswith(f".{lower}")]
     close = close or difflib.get_close_matches(lower, by_lower_case, n=1)
-    if not close:
-        return None
-    hint = Suggestion(f"did you mean '{by_lower_case[close[0]]}'?")
-    hint.written, hint.meant = word, by_lower_case[close[0]]
-    return hint
+    return Suggestion.of(word, by_lower_case[close[0]]) if close else None
 
 
 def printable(text: str) -> str:

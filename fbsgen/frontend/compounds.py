@@ -27,7 +27,7 @@ def build_compound(
     _check_suffixes(fields, context)
     for field in [field for field in fields if field.key][1:]:
         context.report.error(field.span, f"'{node.name.text}' has a key already")
-    is_whole = not node.has_broken_field and len(fields) == len(node.fields)
+    is_whole = node.first_broken is None and len(fields) == len(node.fields)
     if node.is_struct:
         if not is_whole:
             raise already_reported()
@@ -36,10 +36,8 @@ def build_compound(
     if is_whole:
         with context.report:
             return ir.Table(**parts, fields=_number(fields))
-    # The sound fields are kept for an editor. They cannot be numbered, as a faulty
-    # field may be a union, which takes two ids.
     context.faulty_tables.add(node.name.span)
-    return ir.Table(**parts, fields=tuple(fields))
+    return ir.Table(**parts, fields=_number_until_fault(fields, node))
 
 
 def check_table_size(table: ir.Table, context: Context) -> None:
@@ -104,6 +102,20 @@ def _number(fields: list[ir.Field]) -> tuple[ir.Field, ...]:
         # The tag field is made again, now that its id is known.
         numbered.append(ir.with_tag_field(field))
     return tuple(numbered)
+
+
+def _number_until_fault(
+    sound: list[ir.Field], node: syntax.Compound
+) -> tuple[ir.Field, ...]:
+    """The sound fields of a faulty table, which an editor still shows.
+
+    Those after the first faulty field get no id, as it may be a union, which takes two.
+    """
+    if any(field.id >= 0 for field in sound):
+        return tuple(sound)
+    pairs = zip(sound, node.fields[: node.first_broken], strict=False)
+    count = sum(field.span == item.name.span for field, item in pairs)
+    return *_number(sound[:count]), *sound[count:]
 
 
 def _lay_out(

@@ -5,11 +5,12 @@ table of the same name. A table or struct may be used early; the name then waits
 for the next declaration that is spelled the same, in full or without namespace.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
 from fbsgen import ir
+from fbsgen.diagnostics import Suggestion
 from fbsgen.frontend import syntax
 from fbsgen.frontend.limits import MAX_NESTING
 from fbsgen.frontend.loader import Parsed, Unit
@@ -211,11 +212,11 @@ class Binder:
 
     def _unknown_root(self, name: syntax.Name) -> None:
         if not self._unit.incomplete:
-            known = _spellings(name, self._scope.compounds)
+            known = self._scope.compounds.values()
             self._report.error(
                 name.span,
                 f"unknown root type '{name.text}'",
-                self._report.suggest(name.text, known)
+                self._suggest(name, self._namespace, known)
                 or "name a table that is declared above this line",
             )
 
@@ -230,17 +231,32 @@ class Binder:
                 " must be declared before its use, and cannot be a member of a union"
             )
         else:
-            known = _spellings(name, self._scope.compounds, self._scope.enums)
-            hint = self._report.suggest(name.text, chain(BUILT_IN_TYPES, known))
+            known = [*self._scope.compounds.values(), *self._scope.enums.values()]
+            hint = self._suggest(name, namespace, known, BUILT_IN_TYPES)
         self._report.error(name.span, f"unknown type '{name.text}'", hint)
 
+    def _suggest(
+        self,
+        name: syntax.Name,
+        namespace: str,
+        declarations: Collection[Declared],
+        built_in: Iterable[str] = (),
+    ) -> str | None:
+        """Suggest the same name in another namespace, or else a similar one.
 
-def _spellings(name: syntax.Name, *tables: dict[str, Declared]) -> Iterator[str]:
-    """The names to suggest for an unknown one.
-
-    If it exists in other namespaces, those full names. Otherwise all short names.
-    """
-    declarations = [item for table in tables for item in table.values()]
-    last_part = name.text.rpartition(".")[2]
-    same_name = [d.full_name for d in declarations if d.node.name.text == last_part]
-    yield from same_name or (item.node.name.text for item in declarations)
+        The similar one is given in full if it would not be found from `namespace`.
+        """
+        last_part = name.text.rpartition(".")[2]
+        qualifier = name.text.removesuffix(last_part)
+        if same := [d.full_name for d in declarations if d.node.name.text == last_part]:
+            return self._report.suggest(name.text, chain(built_in, same))
+        known = (d.node.name.text for d in declarations)
+        hint = self._report.suggest(last_part, chain(built_in, known))
+        if not isinstance(hint, Suggestion):
+            return None
+        meant = [d.full_name for d in declarations if d.node.name.text == hint.meant]
+        if not meant:
+            return Suggestion.of(name.text, hint.meant)
+        as_written = qualifier + hint.meant
+        is_found = any(text in meant for text in outward(namespace, as_written))
+        return Suggestion.of(name.text, as_written if is_found else meant[0])

@@ -88,8 +88,8 @@ class Field(Item):
 class Compound(Item):
     is_struct: bool
     fields: tuple[Field, ...]
-    # Whether a field is missing from `fields` because it did not parse.
-    has_broken_field: bool = False
+    # If a field did not parse, and so is missing from `fields`, how many come before it.
+    first_broken: int | None = None
 
 
 @dataclass(slots=True, eq=False)

@@ -90,7 +90,7 @@ class TreeBuilder:
             *self._item(keyword, name, attributes),
             is_struct=keyword == "struct",
             fields=tuple(filter(None, fields)),
-            has_broken_field=not all(fields),
+            first_broken=None if all(fields) else fields.index(None),
         )
 
     def field(

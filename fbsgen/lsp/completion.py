@@ -36,7 +36,8 @@ def completions(view: View, offset: int) -> list[types.CompletionItem]:
     if cursor is None:
         return []
     range_ = view.places.range(cursor.span)
-    # The editor filters by what is typed. Only a namespace or a folder is binding.
+    # The editor itself filters by what is typed, and forgives slips. So only the
+    # namespace or the folder that is typed narrows the choices here.
     separator = "/" if cursor.keyword == "include" else "."
     lead = cursor.typed[: cursor.typed.rfind(separator) + 1]
     choices = {c.text: c for c in _Completer(view, cursor).choices()}
@@ -96,11 +97,8 @@ class _Completer:
         return ()
 
     def _in_body(self) -> Iterable[_Choice]:
-        keyword, before, last = (
-            self._cursor.keyword,
-            self._cursor.before,
-            self._cursor.last,
-        )
+        cursor = self._cursor
+        keyword, before, last = cursor.keyword, cursor.before, cursor.last
         if keyword == "union" and last in ("", ":"):
             return [
                 *self._types("table", "struct"),
@@ -167,15 +165,14 @@ class _Completer:
         snapshot, typed = self._view.snapshot, self._cursor.typed
         files, path = snapshot.files, snapshot.document.path
         include_dirs, last_dirs = snapshot.settings_of(path).search_path
+        own = files.real_path(path)
         above = typed[: typed.rfind("/") + 1]
         for folder in (path.parent, *include_dirs, *last_dirs):
             for name in filter(_is_offered, files.names_in(folder / above)):
                 found = folder / above / name
                 if files.is_folder(found):
                     yield _Choice(f"{above}{name}/", _Kind.Folder)
-                elif name.endswith(".fbs") and files.real_path(
-                    found
-                ) != files.real_path(path):
+                elif name.endswith(".fbs") and files.real_path(found) != own:
                     yield _Choice(above + name, _Kind.File)
 
 

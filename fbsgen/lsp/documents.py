@@ -51,7 +51,8 @@ class Document:
 
     def update(self, text: str, version: int) -> None:
         self.text, self.version = text, version
-        # The replacement is as wide as a surrogate in each encoding of positions.
+        # UTF-8 cannot hold half of a surrogate pair. Its replacement is just as wide in
+        # each encoding of positions, so the rest of the line does not move.
         self.data = _LONE_SURROGATE.sub("\ufffd", text).encode()
 
 

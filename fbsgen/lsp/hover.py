@@ -119,7 +119,7 @@ def _struct_field_facts(
 
 
 def _table_field_facts(item: ir.Field, schema: ir.Schema) -> Iterator[_Fact]:
-    # While a table has a fault, its fields cannot be numbered.
+    # The fields that follow a faulty one cannot be numbered.
     if item.id >= 0:
         yield "id", item.id
         if item.tag_field:

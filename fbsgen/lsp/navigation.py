@@ -87,8 +87,9 @@ def mentions_of(
         found |= {
             key: mention for key, target, mention in named if target in declarations
         }
-        # Each unit takes its first declaration of an attribute for the one that counts.
-        # Those that some unit has together are all the same attribute.
+        # An attribute may be declared in several files, and each unit resolves it to
+        # the first declaration that it sees. Declarations that meet in some unit are
+        # one attribute, so the search goes on until it links no further ones.
         linked = {target for key, target, _ in named if key in found}
         if symbol.owner or linked <= declarations:
             return [found[key] for key in sorted(found)]

@@ -51,7 +51,10 @@ def _config_warnings(view: View) -> Iterator[Diagnostic]:
 
 
 def _faulty_includes(view: View) -> Iterator[Diagnostic]:
-    """Each include that leads to a fault shows the first, as it may hide others here."""
+    """Mark each include that leads to a fault, with the first such fault.
+
+    The user needs to know, as a fault there may hide faults in this file.
+    """
     unit, own = view.analysis.unit, view.file.tree.source.name
     faults = [fault for fault in view.analysis.diagnostics if fault.file != own]
     for include in view.file.tree.arguments_of("include") if faults else ():
@@ -71,8 +74,10 @@ def _reached_from(start: Path, unit: Unit) -> set[Path]:
 
 
 def _findings(view: View) -> list[Diagnostic]:
+    """What lint finds in the document, given the files that it includes."""
     snapshot, document = view.snapshot, view.snapshot.document
-    # A file whose IR is still the very same object has not been resolved again.
+    # A file whose IR is still the very same object has not changed, so what lint
+    # gathered about it at the last edit is kept.
     files, models = FileSet(), view.analysis.schema.files
     for path, file in document.linted.files.items():
         if models.get(path) is file.model:
@@ -129,6 +134,8 @@ def quick_fixes(snapshot: Snapshot, around: types.Range) -> Iterator[types.CodeA
 
 def _place_of(word: str, span: Span) -> Span | None:
     """A span may hold more than the faulty word, such as quotes or other flags."""
-    pattern = re.compile(rf"(?<!\w){re.escape(word)}(?![\w.])")
+    # A dotted name may have spaces around its dots.
+    spelled = r"\s*\.\s*".join(map(re.escape, word.split(".")))
+    pattern = re.compile(rf"(?<!\w){spelled}(?![\w.])")
     found = pattern.search(span.source.text, span.start, span.end)
     return Span(span.source, *found.span()) if found else None

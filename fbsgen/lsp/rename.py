@@ -170,11 +170,13 @@ def _check_editable(span: Span, old: str, snapshot: Snapshot) -> None:
 
 
 def _is_in_workspace(real_path: Path, snapshot: Snapshot) -> bool:
-    """Without a folder, the workspace is the files that are open."""
-    folders, document = snapshot.workspace.folders, snapshot.files.documents.get(
-        real_path
-    )
-    if document and not (folders and path_of(document.uri)):
+    """Without a folder, the workspace is the files that are open.
+
+    A buffer that is no file, such as `untitled:1`, belongs to any workspace.
+    """
+    folders = snapshot.workspace.folders
+    document = snapshot.files.documents.get(real_path)
+    if document and (not folders or path_of(document.uri) is None):
         return True
     return any(real_path.is_relative_to(snapshot.files.real_path(f)) for f in folders)
 
@@ -199,6 +201,7 @@ def _replaced(spans: Sequence[Span], new: str) -> str:
 
 
 def _check_same(before: Survey, after: Survey) -> None:
+    """Refuse if the rename brings a new fault, or a name leads to another symbol."""
     known = Counter(map(_line_of, before.analysis.diagnostics))
     for fault in after.analysis.diagnostics:
         known[_line_of(fault)] -= 1
@@ -211,7 +214,7 @@ def _check_same(before: Survey, after: Survey) -> None:
 
 
 def _line_of(fault: Diagnostic) -> tuple[str, int | None]:
-    """A rename moves text only within its line, so a fault keeps this."""
+    """What identifies a fault across a rename, which moves text only within lines."""
     return fault.file, fault.line
 
 

@@ -32,7 +32,10 @@ _AtCursor = (
 
 
 class Session:
-    """A notification only notes which diagnostics are due. `publish_next` makes them."""
+    """A request is answered at once, but a change only makes diagnostics due.
+
+    The server calls `publish_next` for those when it has nothing else to do.
+    """
 
     def __init__(self, include_dirs: Sequence[Path] = ()) -> None:
         self._capabilities = types.ClientCapabilities()
@@ -78,7 +81,8 @@ class Session:
     def did_close(self, params: types.DidCloseTextDocumentParams) -> None:
         if document := self._documents.pop(params.text_document.uri, None):
             self._workspace.naming.clear()
-            # A file that was made in the editor is newer than the listings.
+            # A file that was created in the editor may be missing from the listings. It
+            # was found as an open file until now, so the folders must be listed again.
             listings = self._workspace.listings
             if not any(document.path in paths for paths in listings.values()):
                 listings.clear()
@@ -105,6 +109,7 @@ class Session:
         self._make_due(self._documents.values())
 
     def _note_change(self, changed: Document, may_be_new: bool = False) -> None:
+        """Make diagnostics due for a file, and for the open files that depend on it."""
         # A file that exists only in the editor can change what any include finds.
         affects_all = may_be_new and not os.path.isfile(changed.path)
         self._make_due(

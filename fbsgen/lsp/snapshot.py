@@ -88,6 +88,7 @@ class Snapshot:
         return loader.load(loader.parse(path))
 
     def find_in(self, unit: Unit, real_path: Path) -> Parsed | None:
+        """The unit's file with that real path, by whichever link it was included."""
         matches = (f for f in unit.files if self.files.real_path(f.path) == real_path)
         return next(matches, None)
 
@@ -125,7 +126,7 @@ class Snapshot:
         return self._outermost(units.values())
 
     def units_with(self, *words: str) -> list[Unit]:
-        """The outermost files of the project that hold a word, or include one that does."""
+        """Search the project afresh for the units in which some file holds a word."""
         self.workspace.forget_searches()
         units = []
         for path in self._schemas():
@@ -193,6 +194,7 @@ def may_hold(text: str, words: Iterable[str]) -> bool:
 
 
 def _unresolved_words(analysis: Analysis) -> set[str]:
+    """The names that were not found, both whole and split at their dots."""
     faulty = {fault.file for fault in analysis.diagnostics}
     return {
         word

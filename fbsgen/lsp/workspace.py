@@ -19,11 +19,12 @@ class Workspace:
     encoding: str = "utf-16"
     # By URI. The one that was changed last comes last.
     documents: dict[str, Document] = field(default_factory=dict)
+    # Each file's last syntax tree, with the bytes that it was parsed from.
     parsed: dict[Path, tuple[bytes, Parsed]] = field(default_factory=dict)
     # Searching the project is too slow for each key that is pressed, so diagnostics
-    # use these earlier results: the schemas below a folder, and the schemas whose
-    # saved text holds a file's name.
+    # use the results of earlier searches. These are the schemas below each folder.
     listings: dict[Path, list[Path]] = field(default_factory=dict)
+    # For a file's name, the schemas whose saved text holds it, and so may include it.
     naming: dict[str, list[Path]] = field(default_factory=dict)
 
     def forget_searches(self) -> None:

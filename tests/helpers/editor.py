@@ -111,6 +111,16 @@ class Editor:
         self.session.did_change(types.DidChangeTextDocumentParams(document, [change]))
         self.settle()
 
+    def change_ranges(self, name, *edits):
+        """Send edits in one message. Each range counts in the text after those before."""
+        document = types.VersionedTextDocumentIdentifier(1, self.uri(name))
+        changes = [
+            types.TextDocumentContentChangePartial(edit.range, edit.new_text)
+            for edit in edits
+        ]
+        self.session.did_change(types.DidChangeTextDocumentParams(document, changes))
+        self.settle()
+
     def close(self, name):
         del self.texts[name]
         self.session.did_close(types.DidCloseTextDocumentParams(self.document(name)))
@@ -183,12 +193,16 @@ class Editor:
         params = types.RenameParams(new_name=new, **self.at(name, cursor))
         return self.applied(self.session.rename(params))
 
-    def fixed(self, name):
-        """The text after each of the file's quick fixes."""
+    def fixed(self, name, cursor=None):
+        """The text after each quick fix at the cursor, or else in the whole file."""
+        start = types.Position(0, 0)
         end = position_of(self.text(name), len(self.text(name)), self.encoding)
-        everything = types.Range(types.Position(0, 0), end)
+        if cursor:
+            start = end = self.at(name, cursor)["position"]
         context = types.CodeActionContext([])
-        params = types.CodeActionParams(self.document(name), everything, context)
+        params = types.CodeActionParams(
+            self.document(name), types.Range(start, end), context
+        )
         return [
             self.applied(fix.edit)[name] for fix in self.session.code_actions(params)
         ]

@@ -1,7 +1,7 @@
 """Diagnostics and quick fixes, and the workspace that they rest on."""
 
 import pytest
-from helpers.editor import Editor, types
+from helpers.editor import Editor, position_of, types
 
 from fbsgen.frontend import parser
 
@@ -150,6 +150,20 @@ def test_a_document_need_not_be_a_file(editor, uri):
     assert editor.renamed(uri, "|A", "B") == {uri: "table B { a: B; b: Nope; }"}
 
 
+def test_a_new_buffer_can_include_the_workspaces_schemas(write, editor):
+    write({"item.fbs": ITEM})
+    assert editor.open("untitled:1", MAIN).problems("untitled:1") == []
+    assert editor.definition("untitled:1", "|Item") == ("item.fbs", 1, "Item")
+
+
+def test_a_save_finds_an_includer_that_was_created_unnoticed(write, editor):
+    write({"sub/bag.fbs": "table Bag { item: Item; }", "item.fbs": ITEM})
+    assert editor.open("sub/bag.fbs").problems("sub/bag.fbs") == [UNKNOWN]
+    write({"all.fbs": 'include "item.fbs"; include "sub/bag.fbs";'})
+    editor.save("sub/bag.fbs")
+    assert editor.problems("sub/bag.fbs") == [("Item", "missing-include")]
+
+
 def test_odd_names_and_links_lead_to_the_open_file(write, tmp_path):
     folder = "my schémas #1 100%"
     write({f"{folder}/main.fbs": MAIN, f"{folder}/item.fbs": "table Old {}"})
@@ -205,6 +219,14 @@ def test_an_edit_parses_only_the_changed_file(write, editor, monkeypatch):
         ("table Item {} table A { x: [@]; }", "Itme", "Item"),
         ("table A { x: @; }", "strng", "string"),
         ("namespace a; table Item {} namespace b; table A { x: @; }", "Item", "a.Item"),
+        ("namespace a; table Item {} namespace b; table A { x: @; }", "Itme", "a.Item"),
+        ("namespace a; table Item {} namespace b; root_type @;", "Itme", "a.Item"),
+        (
+            "namespace a.parts; table Item {} table A { x: @; }",
+            "parts.Itme",
+            "parts.Item",
+        ),
+        ("namespace a; table Item {} table A { x: @; }", "a . Itme", "a.Item"),
         ("table Item {} root_type @;", "Itme", "Item"),
         (
             'table Item {} table A { x: [ubyte] (nested_flatbuffer: "@"); }',
@@ -231,6 +253,37 @@ def test_each_suggestion_is_a_quick_fix(write, editor, text, wrong, right):
     assert editor.fixed("a.fbs") == [text.replace("@", right)]
     editor.change("a.fbs", text.replace("@", right))
     assert editor.problems("a.fbs") == editor.fixed("a.fbs") == []
+
+
+def test_the_fixes_at_a_problem_are_its_own_and_elsewhere_the_lines(editor):
+    text = "table A { x: strng; y: flaot; z: Qqq; }\ntable B { x: dubble; }"
+    string, float_ = text.replace("strng", "string"), text.replace("flaot", "float")
+    editor.open("a.fbs", text)
+    assert editor.fixed("a.fbs", "fla|ot") == [float_]
+    assert editor.fixed("a.fbs", "|Qqq") == []
+    assert editor.fixed("a.fbs", "|table A") == [string, float_]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_an_editor_may_send_ranges(tmp_path, encoding, line_end):
+    text = f"\ufeff// \f\u2028{line_end}table A {{ /* é😀 */ x: int; }}{line_end}"
+    start = text.index("int")
+    int_ = [position_of(text, at, encoding) for at in (start, start + 3)]
+    past_line, past_text = types.Position(0, 99), types.Position(9, 9)
+    editor = Editor(tmp_path, encoding=encoding).open("a.fbs", text)
+    editor.change_ranges(
+        "a.fbs",
+        types.TextEdit(types.Range(*int_), "Nope"),
+        types.TextEdit(types.Range(past_line, past_line), f"{line_end}table B {{}}"),
+        types.TextEdit(types.Range(past_text, past_text), "root_type B;"),
+    )
+    editor.texts["a.fbs"] = (
+        text.replace("int", "Nope").replace("\u2028", f"\u2028{line_end}table B {{}}")
+        + "root_type B;"
+    )
+    assert editor.problems("a.fbs") == [("Nope", "unknown type 'Nope'")]
+    assert editor.definition("a.fbs", "root_type |B") == ("a.fbs", 2, "B")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])

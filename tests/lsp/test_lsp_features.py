@@ -52,7 +52,7 @@ def editor(tmp_path):
         ("B, |C", "game.Flags.C|number: 4|bit: 2|Python name: C"),
         ("|Text", "game.Any.Text: string|number: 2|Python name: Text"),
         ("color: |Color", "enum game.Color|stored as: ubyte|Python name: Color"),
-        ("|good", "game.Faulty.good: int|default: 0|Python name: good"),
+        ("|good", "game.Faulty.good: int|id: 0|default: 0|Python name: good"),
         ("|bad", "game.Faulty.bad: Nope"),
         ("|Buy", "game.Shop.Buy(Monster): Monster|streaming: server"),
         ("(|unit", "attribute unit"),
@@ -61,6 +61,14 @@ def editor(tmp_path):
 def test_hover(tmp_path, cursor, expected):
     text = Editor(tmp_path, markdown=False).open("a.fbs", SCHEMA).hover("a.fbs", cursor)
     assert "|".join(filter(None, text.split("\n"))) == expected
+
+
+@pytest.mark.parametrize("faulty", ["x: Nope;", "x: ;", "x: int = y;"])
+def test_only_the_fields_before_a_faulty_one_show_an_id(editor, faulty):
+    fields = f"u: U; before: int; {faulty} after: int;"
+    editor.open("a.fbs", f"table A {{}} union U {{ A }} table B {{ {fields} }}")
+    assert "- id: `2`" in editor.hover("a.fbs", "|before")
+    assert "- id:" not in editor.hover("a.fbs", "|after")
 
 
 def test_hover_on_a_union_member_shows_its_number_and_its_type(editor):

@@ -89,6 +89,16 @@ def test_references_can_leave_out_the_declaration(project):
     assert found == [("base.fbs", 6, "Late")]
 
 
+def test_a_file_need_not_be_open_to_be_asked_about(write, editor):
+    write({"a.fbs": "\ufefftable A {}", "b.fbs": 'include "a.fbs"; root_type A;'})
+    assert editor.definition("b.fbs", "root_type |A") == ("a.fbs", 1, "A")
+    assert editor.renamed("a.fbs", "|A", "B") == {
+        "a.fbs": "table B {}",
+        "b.fbs": 'include "a.fbs"; root_type B;',
+    }
+    assert editor.outline("lost.fbs") == []
+
+
 def test_an_include_leads_to_its_file(project):
     name = "sub/user.fbs"
     assert project.open(name).definition(name, "../b|ase") == ("base.fbs", 1, "")

@@ -169,7 +169,7 @@ async def test_the_outline_and_formatting(client, main):
     assert edited(MAIN, edits).endswith("table Main {\n  item: Item;\n}\n")
 
 
-def converse(*messages):
+def converse(*messages, is_quiet=True):
     """The status, and the answers by id. All of stdout must be protocol."""
     bodies = (json.dumps({"jsonrpc": "2.0", **m}).encode() for m in messages)
     sent = b"".join(b"Content-Length: %d\r\n\r\n%s" % (len(b), b) for b in bodies)
@@ -180,7 +180,7 @@ def converse(*messages):
         timeout=PATIENCE,
         check=False,
     )
-    assert done.stderr == b""
+    assert (done.stderr == b"") == is_quiet, done.stderr
     answers, rest = {}, done.stdout
     while rest:
         header = re.match(rb"Content-Length: (\d+)\r\n(?:.+\r\n)?\r\n", rest)
@@ -216,6 +216,12 @@ def test_the_life_of_a_server_for_the_plainest_client():
     assert answers["late"]["error"]["code"] == types.ErrorCodes.InvalidRequest
 
 
-@pytest.mark.parametrize("last", [[{"method": "exit"}], []], ids=["exit", "closed"])
-def test_leaving_without_a_shutdown_gives_status_1(last):
-    assert converse(INITIALIZE, *last)[0] == 1
+def test_an_exit_without_a_shutdown_gives_status_1():
+    assert converse(INITIALIZE, {"method": "exit"})[0] == 1
+
+
+def test_a_malformed_request_gets_an_error_and_closing_stdin_ends_the_server():
+    malformed = {"id": 2, "method": "textDocument/hover", "params": {"position": 1}}
+    status, answers = converse(INITIALIZE, malformed, is_quiet=False)
+    assert answers[2]["error"]["code"] == types.ErrorCodes.InvalidParams
+    assert status == 1
