@@ -40,8 +40,15 @@ def build_compound(
     return ir.Table(**parts, fields=_number_until_fault(fields, node))
 
 
-def check_table_size(table: ir.Table, context: Context) -> None:
+def check_table_sizes(files: list[ir.File], context: Context) -> None:
     """This runs after all structs are laid out, as a table may use one declared later."""
+    for table in (item for file in files for item in file.types):
+        if isinstance(table, ir.Table) and table.span not in context.faulty_tables:
+            with context.report:
+                _check_table_size(table, context)
+
+
+def _check_table_size(table: ir.Table, context: Context) -> None:
     # A table starts with the 4 bytes that point to its vtable.
     size = 4 + sum(_size_and_alignment(f, context)[0] for f in table.stored_fields)
     if table.fields and table.fields[-1].id >= limits.MAX_TABLE_SLOTS:
@@ -61,10 +68,10 @@ def _size_and_alignment(field: ir.Field, context: Context) -> tuple[int, int]:
     element, count = field.element, field.length or 1
     if field.shape is not ir.Shape.VECTOR:
         if isinstance(element, ir.StructRef):
-            struct = context.scope.built_structs.get(element.name)
-            if struct is None:
+            if element.name not in context.scope.struct_sizes:
                 raise already_reported()
-            return struct.size * count, struct.alignment
+            size, alignment = context.scope.struct_sizes[element.name]
+            return size * count, alignment
         if scalar := ir.scalar_of(element):
             return scalar.size * count, scalar.size
     return field.pointer_size, field.pointer_size
@@ -145,6 +152,5 @@ def _lay_out(
         raise fault(name.span, f"'{name.text}' is past the size limit of 2 GiB")
     parts = declaration_parts(declared, attributes)
     struct = ir.Struct(**parts, fields=tuple(laid_out), size=end, alignment=alignment)
-    context.scope.built_structs.setdefault(struct.full_name, struct)
-    context.scope.struct_depths.setdefault(struct.full_name, depth)
+    context.scope.add_struct(struct, depth)
     return struct

@@ -34,8 +34,8 @@ class Context:
             return compound(target.file, target.full_name)
         if target.full_name not in self.scope.built_enums:
             raise already_reported()
-        enum = self.scope.built_enums[target.full_name].enum
-        ref = ir.UnionRef if isinstance(enum, ir.Union) else ir.EnumRef
+        enum = self.scope.built_enums[target.full_name]
+        ref = ir.UnionRef if enum.is_union else ir.EnumRef
         return ref(target.file, target.full_name, enum.underlying)
 
     def table(self, name: syntax.Name, role: str) -> ir.TableRef:

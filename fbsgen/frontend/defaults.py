@@ -84,11 +84,13 @@ def _named(
         if declared := context.scope.enums.get(enum):
             named.append(NamedValue(word, start, declared))
         start += len(word) + 1
-        values = enums[enum].values
-        if member not in values:
+        number = context.scope.member_numbers.get((enum, member))
+        if number is None:
             if not enums[enum].is_whole:
                 raise already_reported()
-            suggestion = context.report.suggest(member, values)
+            suggestion = context.report.suggest(
+                member, context.scope.member_names(enum)
+            )
             raise fault(written.span, f"'{enum}' has no value '{member}'", suggestion)
-        value |= values[member]
+        value |= number
     return value

@@ -5,7 +5,7 @@ from fbsgen.diagnostics import fault
 from fbsgen.frontend import numbers, syntax
 from fbsgen.frontend.attributes import Attributes
 from fbsgen.frontend.context import Context, claim, declaration_parts, node_parts
-from fbsgen.frontend.scope import BuiltEnum, Declared
+from fbsgen.frontend.scope import Declared
 
 
 def build_enum(node: syntax.Enum, declared: Declared, context: Context) -> ir.Enum:
@@ -45,8 +45,7 @@ def build_enum(node: syntax.Enum, declared: Declared, context: Context) -> ir.En
         if node.is_union
         else ir.Enum(**parts, bit_flags=bit_flags)
     )
-    built = BuiltEnum(enum, is_whole=len(members) == expected)
-    context.scope.built_enums.setdefault(enum.full_name, built)
+    context.scope.add_enum(enum, is_whole=len(members) == expected)
     return enum
 
 

@@ -178,9 +178,13 @@ def _check_enum_default(
     if field.is_array:
         default = 0
     if default is None:
-        if "null" in built.values:
+        if (ref.name, "null") in context.scope.member_numbers:
             message = f"'null' is ambiguous: '{ref.name}' has a value of that name"
             raise fault(span, message)
-    elif default not in built.numbers and built.is_whole and not built.enum.bit_flags:
+    elif (
+        (ref.name, default) not in context.scope.numbers_in_use
+        and built.is_whole
+        and not built.bit_flags
+    ):
         hint = None if item.default else "name a default, or give the enum a value 0"
         raise fault(span, f"the default {default} is not a value of '{ref.name}'", hint)

@@ -9,7 +9,7 @@ from fbsgen import ir
 from fbsgen.diagnostics import Span, fault
 from fbsgen.frontend import syntax
 from fbsgen.frontend.attributes import Attributes
-from fbsgen.frontend.compounds import build_compound, check_table_size
+from fbsgen.frontend.compounds import build_compound, check_table_sizes
 from fbsgen.frontend.context import Context, claim, declaration_parts, node_parts
 from fbsgen.frontend.enums import build_enum
 from fbsgen.frontend.loader import Parsed, Unit
@@ -45,9 +45,12 @@ class Resolver:
         done = self._keep_common_prefix(unit)
         while done < len(unit.files):
             checkpoint = self._scope.checkpoint()
-            symbols, files = self._resolve_next(unit.files[done:], unit)
+            context, files = self._resolve_next(unit.files[done:], unit)
+            # This check is no part of the step. Else the cache would take the step
+            # again whenever a struct in one of its tables changes size.
+            check_table_sizes(files, context)
             has_errors = bool(unit.report.diagnostics)
-            self._steps.append(_Step(checkpoint, files, symbols, has_errors))
+            self._steps.append(_Step(checkpoint, files, context.symbols, has_errors))
             done += len(files)
         return [file for step in self._steps for file in step.files]
 
@@ -64,15 +67,16 @@ class Resolver:
 
     def _resolve_next(
         self, remaining: list[Parsed], unit: Unit
-    ) -> tuple[Symbols, list[ir.File]]:
+    ) -> tuple[Context, list[ir.File]]:
         """Take one step. The cache of `generate` overrides this."""
         return self._resolve_afresh(iter(remaining), unit)
 
     def _resolve_afresh(
         self, remaining: Iterator[Parsed], unit: Unit
-    ) -> tuple[Symbols, list[ir.File]]:
+    ) -> tuple[Context, list[ir.File]]:
         symbols = Binder(self._scope, unit).bind(remaining)
-        return symbols, build_files(Context(symbols, self._scope, unit.report), unit)
+        context = Context(symbols, self._scope, unit.report)
+        return context, build_files(context, unit)
 
     def _keep_common_prefix(self, unit: Unit) -> int:
         """Undo the steps that this unit does not start with; count the files kept."""
@@ -96,16 +100,14 @@ def _includes(file: Parsed, unit: Unit) -> tuple[Path, ...]:
 
 
 def build_files(context: Context, unit: Unit) -> list[ir.File]:
-    """The IR of the files whose names the context has bound."""
+    """The IR of the files whose names the context has bound.
+
+    It is sound only once `check_table_sizes` has passed it too.
+    """
     built: dict[Path, list[_Built]] = defaultdict(list)
     for declared in context.symbols.declarations:
         with context.report:
             built[declared.file].append(_declaration(declared, context))
-    for declarations in built.values():
-        for table in declarations:
-            if isinstance(table, ir.Table) and table.span not in context.faulty_tables:
-                with context.report:
-                    check_table_size(table, context)
     return [_file(f, built[f.path], unit, context) for f in context.symbols.files]
 
 

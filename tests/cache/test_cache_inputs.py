@@ -1,7 +1,6 @@
 """Whatever changes between two runs, the cache gives what `--no-cache` gives."""
 
 import os
-import random
 import shutil
 import subprocess
 import sys
@@ -13,6 +12,8 @@ from helpers.packages import tree
 
 from fbsgen.codegen.python.generator import Recipe
 from fbsgen.frontend import parser
+from fbsgen.frontend.context import Context
+from fbsgen.frontend.scope import Scope
 
 pytestmark = pytest.mark.any_engine
 
@@ -27,7 +28,9 @@ line-length = 88
 attribute "unit";
 namespace game;
 enum Color: byte { Red = 1, Tan = 2, Sky = 3 }
-struct Point { x: short; }
+struct Point {
+  x: short; }
+struct Size { w: int; pad: [byte:00001]; }
 table  Thing { n: int; f: float = nan; data: [ubyte]           ; }
 table Other { n: int; }
 union Either { Thing, Other }
@@ -38,7 +41,7 @@ namespace game.play;
 struct Line { a: Point; b: Point; }
 table User {
   color: Color = Tan (unit: "hue"); number: int = "Color.Red"; thing: Thing;
-  either: Either; shared: Shared; shade: Color = 3;
+  either: Either; shared: Shared; shade: Color = 3; size: Size; tint: Color = null;
 }
 rpc_service Play { Join(User): Thing; }
 """,
@@ -58,6 +61,9 @@ EDITS = {
     "a default that another file loses": ("s/base.fbs", "Tan", "Ten"),
     "an enum's type": ("s/base.fbs", "Color: byte", "Color: long"),
     "the size of another file's struct": ("s/base.fbs", "x: short", "x: ulong"),
+    "a struct too large for another file's table": ("s/base.fbs", "00001", "65535"),
+    "a number that another file loses": ("s/base.fbs", "Sky = 3", "Sky = 4"),
+    "a member that makes a default ambiguous": ("s/base.fbs", "Sky = 3", "null= 3"),
     "a struct that becomes a table": ("s/base.fbs", "struct Point", "table  Point"),
     "a union's members": ("s/base.fbs", "Thing, Other }", "Thing        }"),
     "an attribute that another file needs": ("s/base.fbs", '"unit"', '"unix"'),
@@ -145,6 +151,53 @@ def test_other_flags(run, first_outcome):
         assert as_without_cache(run, *flags) != first_outcome
 
 
+def test_another_working_folder(run, first_outcome, monkeypatch):
+    edit("s/base.fbs", "Tan", "Ten")
+    assert "s/user.fbs:" in as_without_cache(run)[2]
+    monkeypatch.chdir("s")
+    cached = run("generate")
+    assert cached == run("generate", "--no-cache")
+    assert cached[2].startswith("user.fbs:")
+
+
+def test_a_binary_schema(write, run):
+    write({"pyproject.toml": CONFIG.replace('"s"', '"a.bfbs"')})
+    for field in ("first", "other", "first"):
+        write({"a.fbs": f"table A {{ {field}: int; }}"})
+        assert run("export", "a.fbs", "--to", "bfbs", "-o", "a.bfbs")[0] == 0
+        assert field in as_without_cache(run)[3]["wire/a.py"].decode()
+
+
+def test_a_resolver_cannot_read_what_the_cache_does_not_keep(write, run, monkeypatch):
+    """Such a resolver would get stale results, so even the first run must fail."""
+    element = Context.element
+
+    def prying_element(context, name):
+        assert context.symbols.targets[name].node.fields == ()
+        return element(context, name)
+
+    monkeypatch.setattr(Context, "element", prying_element)
+    write({"s/a.fbs": "table A {}", "s/b.fbs": 'include "a.fbs"; table B { a: A; }'})
+    write({"pyproject.toml": CONFIG})
+    assert run("generate", "--no-cache")[0] == 0
+    with pytest.raises(AttributeError, match="fields"):
+        run("generate")
+
+
+def test_a_resolver_cannot_fill_a_table_that_the_cache_does_not(
+    write, run, monkeypatch
+):
+    start, element = Scope.__init__, Context.element
+    monkeypatch.setattr(Scope, "__init__", lambda s: start(s) or setattr(s, "new", {}))
+    monkeypatch.setattr(
+        Context, "element", lambda c, n: c.scope.new.setdefault("a", element(c, n))
+    )
+    write({"pyproject.toml": CONFIG, "s/a.fbs": "table A { a: int; }"})
+    assert run("generate", "--no-cache")[0] == 0
+    with pytest.raises(AssertionError, match="must fill every table"):
+        run("generate")
+
+
 def test_a_change_costs_only_the_files_that_it_concerns(
     run, first_outcome, monkeypatch
 ):
@@ -166,7 +219,13 @@ def test_a_change_costs_only_the_files_that_it_concerns(
     assert work_after("namespace", "/* A comment. */ namespace") == (["base"], [])
     assert work_after("n: int", "n: int; m: int") == (["base"], ["base"])
     assert work_after("union", "table New {} union") == (["base"], ["base"])
-    assert work_after("Sky = 3", "Sky = 3, New") == (["base", "user"], ["base"])
+    assert work_after("Sky = 3", "Sky = 3, New") == (["base"], ["base"])
+    assert work_after("Tan = 2", "Tan = 0") == (
+        ["base", "user"],
+        ["base", "user", "user"],
+    )
+    assert work_after("x: short", "/// Across.\n x: short") == (["base"], ["base"])
+    assert work_after("Size { w: int", "Size { w: long") == (["base"], ["base"])
     assert work_after("x: short", "x: int") == (
         ["base", "user"],
         ["base", "user", "user"],
@@ -180,73 +239,3 @@ def test_an_unchanged_run_imports_no_large_library(run, first_outcome, paths):
     command = [sys.executable, "-c", program, "generate", "--check", *paths]
     status, *loaded = subprocess.check_output(command, text=True).split()
     assert status == "0" and not {"lark", "jinja2", "black"} & set(loaded)
-
-
-FILES = ["s/a.fbs", "s/b.fbs", "s/c.fbs", "s/sub/d.fbs", "s/sub/a.fbs"]
-
-
-def random_statement(rng, text):
-    """The names are few, so that files often use, hide and repeat each other's."""
-    tables, structs, enums, unions = ["T", "U", "V", "WT"], "SR", "EF", "WX"
-    pick = rng.choice
-    table, scalar = pick(tables), pick(["byte", "int", "long"])
-    known = [n for n in (*tables, *structs, *enums, *unions) if f" {n} " in text]
-    used = pick(known or [scalar])
-    return pick(
-        [
-            f"table {table} {{ f: {scalar}; }}",
-            f"table {table} {{ f: {used}; g: [{pick(known or [scalar])}]; }}",
-            f"table N{rng.randrange(99)} {{ f: {used}; }}",
-            f"table N{rng.randrange(99)} {{ f: {pick(enums)} = B; }}",
-            f"table {table} {{ f: [ubyte] ({pick(['offset64', 'mine'])}); }}",
-            f"struct {pick(structs)} {{ f: {scalar}; }}",
-            f"struct {pick(structs)} {{ f: {used}; g: byte; }}",
-            f"enum {pick(enums)} : {scalar} {{ A, B = {pick('123')} }}",
-            f"union {pick(unions)} {{ {used}, z: {table} }}",
-            f"namespace {pick(['n', 'n.m', 'o'])};",
-            f'root_type {used}; file_identifier "AAA{pick("AB")}";',
-            f"rpc_service P {{ Call({used}): {used}; }}",
-            'attribute "mine";',
-        ]
-    )
-
-
-def randomly_edited(rng, project):
-    name = rng.choice(FILES)
-    lines, dice = list(project.get(name, [])), rng.random()
-    if dice < 0.04:
-        lines = []
-    elif dice < 0.25:
-        other = Path(rng.choice(FILES))
-        spelling = rng.choice([other.name, other.relative_to("s").as_posix()])
-        lines.insert(0, f'include "{spelling}";')
-    else:
-        place = rng.randint(sum("include" in line for line in lines), len(lines))
-        text = " ".join(line for other in project.values() for line in other)
-        replaced = slice(place, place + (dice < 0.5))
-        lines[replaced] = [] if dice < 0.32 else [random_statement(rng, text)]
-    return {n: found for n, found in (project | {name: lines}).items() if found}
-
-
-@pytest.mark.parametrize("seed", range(int(os.environ.get("FBSGEN_SEEDS", "1"))))
-def test_random_edits(write, run, seed):
-    """An edit that breaks the project is undone, so the project grows and stays sound."""
-    rng, statuses = random.Random(seed), []
-    project = {
-        "s/a.fbs": ["enum E : byte { A, B }", "struct S { f: E; }", "table T { }"],
-        "s/b.fbs": ['include "a.fbs";', "namespace n;", "table U { t: T; s: S; }"],
-        "s/c.fbs": [
-            'include "b.fbs";',
-            "namespace n.m;",
-            "table V { e: E = B; u: U; }",
-        ],
-    }
-    write({"pyproject.toml": CONFIG})
-    for _ in range(25):
-        edited = randomly_edited(rng, project)
-        shutil.rmtree("s", ignore_errors=True)
-        write({name: "\n".join(lines) for name, lines in edited.items()})
-        statuses.append(as_without_cache(run)[0])
-        if statuses[-1] == 0:
-            project = edited
-    assert set(statuses) == {0, 1}

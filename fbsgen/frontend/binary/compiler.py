@@ -8,6 +8,7 @@ from fbsgen.frontend import syntax
 from fbsgen.frontend.binary import storage
 from fbsgen.frontend.binary.texts import Texts
 from fbsgen.frontend.binary.translation import Translation
+from fbsgen.frontend.compounds import check_table_sizes
 from fbsgen.frontend.context import Context
 from fbsgen.frontend.limits import MAX_BINARY_FILE_BYTES
 from fbsgen.frontend.loader import Parsed, Unit
@@ -30,7 +31,9 @@ def compile_binary(data: bytes, path: Path, name: str) -> ir.File:
     tree = syntax.File(texts.whole_file.source, tuple(settings))
     symbols.files.append(Parsed(path, tree, []))
     unit = Unit(path, includes={path: []})
-    [file] = build_files(Context(symbols, Scope(), unit.report), unit)
+    context = Context(symbols, Scope(), unit.report)
+    [file] = build_files(context, unit)
+    check_table_sizes([file], context)
     unit.report.raise_if_any()
     _check_layout(stored, file)
     return file
