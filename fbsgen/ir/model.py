@@ -6,8 +6,9 @@ schema is recursive, and unrelated files may declare the same names.
 
 import enum
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 
 from fbsgen.diagnostics import Span
@@ -134,6 +135,14 @@ class Field(Node):
     # For a union: the field that holds its tag, with the id below its own.
     tag_field: "Field | None" = None
 
+    def __eq__(self, other: object) -> bool:
+        """Two fields that default to NaN are equal, as all such defaults are `math.nan`.
+
+        Tuples take one object as equal to itself. Since Python 3.13, the method that
+        a dataclass gets does not.
+        """
+        return isinstance(other, Field) and _compared(self) == _compared(other)
+
     @property
     def is_vector(self) -> bool:
         return self.shape is Shape.VECTOR
@@ -182,6 +191,9 @@ class Field(Node):
     def union(self) -> UnionRef | None:
         """The union that this field holds, alone or in a vector."""
         return self.element if isinstance(self.element, UnionRef) else None
+
+
+_compared = attrgetter(*(part.name for part in fields(Field) if part.compare))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

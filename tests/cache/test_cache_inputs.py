@@ -160,6 +160,19 @@ def test_another_working_folder(run, first_outcome, monkeypatch):
     assert cached[2].startswith("user.fbs:")
 
 
+def test_a_file_with_a_nan_that_is_resolved_twice(write, run):
+    write(
+        {
+            "pyproject.toml": CONFIG,
+            "s/nan.fbs": "table N { f: float = nan; }",
+            "s/plain.fbs": "table P {}",
+            "s/a.fbs": 'include "nan.fbs";',
+            "s/b.fbs": 'include "plain.fbs"; include "nan.fbs";',
+        }
+    )
+    assert as_without_cache(run)[:3] == (0, "", "")
+
+
 def test_a_binary_schema(write, run):
     write({"pyproject.toml": CONFIG.replace('"s"', '"a.bfbs"')})
     for field in ("first", "other", "first"):

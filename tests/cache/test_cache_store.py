@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,7 +13,10 @@ from helpers.packages import tree
 from helpers.tools import REPOSITORY
 
 import fbsgen
-from fbsgen.codegen.python.generator import Recipe
+from fbsgen import ir
+from fbsgen.codegen.python.generator import Recipe, module_recipes
+from fbsgen.codegen.python.package import Package
+from fbsgen.codegen.python.placement import Roots
 from fbsgen.frontend.compiler import compile_files
 from fbsgen.project.cache import encoding, store, toolchain
 
@@ -109,6 +113,31 @@ def test_the_default_folder_and_a_user_without_a_home(run, monkeypatch, tmp_path
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     assert run("generate") == (0, "", "")
     assert {path.parent.name for path in Path("home").rglob("*.fbsgen")} == {"fbsgen"}
+
+
+@pytest.mark.parametrize(
+    "value, folder", [("", "xdg/fbsgen"), ("a/b", "a/b"), ("~/mine", "home/mine")]
+)
+def test_the_folder_that_is_named(run, monkeypatch, tmp_path, value, folder):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setattr(
+        "platformdirs.user_cache_path", lambda name, **_: tmp_path / "xdg" / name
+    )
+    monkeypatch.setenv("FBSGEN_CACHE_DIR", value)
+    assert run("generate") == (0, "", "")
+    assert {path.parent for path in Path().rglob("*.fbsgen")} == {Path(folder)}
+
+
+def test_pruning_removes_only_its_own_files(write, run, monkeypatch):
+    name = "0" * 64
+    others = [name, "a.fbsgen", f"{name}.fbsgen.bak", f"below/{name}.fbsgen"]
+    write({f"mixed/{other}": "mine" for other in others})
+    before = tree("mixed")
+    monkeypatch.setenv("FBSGEN_CACHE_DIR", "mixed")
+    assert run("generate", "--check")[0] == 1 and len(tree("mixed")) > len(before)
+    monkeypatch.setattr(store, "MAX_FILES", 0)
+    edit("s/a.fbs", "n: int", "m: int")
+    assert run("generate")[0] == 0 and tree("mixed") == before
 
 
 def test_it_is_private_and_trusts_nobody_else(run, rendered, monkeypatch):
@@ -213,6 +242,18 @@ def test_the_ir_survives_encoding(write):
         data = encoding.encode(file)
         assert encoding.decode(data) == file
         assert encoding.encode(encoding.decode(data)) == data
+
+
+def test_no_module_depends_on_what_the_encoding_leaves_out():
+    """A view that read a position, say, would give other text for a file from the cache."""
+    folder = REPOSITORY / "tests/data/every-kind"
+    schema = compile_files(sorted(folder.glob("*.fbs")))
+    decoded = ir.Schema(encoding.decode(encoding.encode(dict(schema.files))))
+    first, second = (
+        module_recipes(Package(one, Roots([folder])), sys.maxsize).values()
+        for one in (schema, decoded)
+    )
+    assert [recipe.text() for recipe in first] == [recipe.text() for recipe in second]
 
 
 def test_decoding_makes_only_known_types():

@@ -74,7 +74,7 @@ class CachingGenerator:
     def _unchanged_target(
         self, key: str, files: RecordingProvider
     ) -> tuple[Contents, Texts] | None:
-        """Return the last run's result, if the files answer all as they did then."""
+        """Return the last run's result, if no file that it asked about has changed."""
         if not (last_run := self._store.get_value(key)):
             return None
         transcript, contents, keys = last_run
@@ -101,7 +101,7 @@ class CachingGenerator:
         return compile_recipes(request, plain, Resolver())
 
     def _key_of(self, recipe: Recipe) -> str:
-        """The IR is slow to encode, and its digest is known by now, so that is used."""
+        # The IR is slow to encode, so its digest, which is known by now, stands for it.
         parts = vars(recipe) | {"file": self._digests.of(recipe.file)}
         return self._store.key("module", parts)
 

@@ -23,7 +23,10 @@ class RecordingProvider:
         return [(asked, _in_short(answer)) for asked, answer in self._answers.items()]
 
     def answers_as_in(self, transcript: Iterable[tuple[Question, object]]) -> bool:
-        """This stops at the first difference, so it asks only what a real run would."""
+        """Whether each question gets its old answer.
+
+        This stops at the first difference, so it asks only what a real run would.
+        """
         return all(_in_short(self._answer(asked)) == old for asked, old in transcript)
 
     def read(self, path: Path, limit: int) -> bytes:

@@ -27,6 +27,8 @@ _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
 class Store:
+    """Reads entries at once, and holds new ones in memory until `save`."""
+
     def __init__(self, folder: Path, code: Toolchain) -> None:
         self._folder = folder
         self._code = code
@@ -51,7 +53,6 @@ class Store:
         return zlib.decompress(packed)
 
     def put(self, key: str, data: bytes) -> None:
-        """Keep the bytes in memory until `save`."""
         packed = zlib.compress(data, 1)
         self._unsaved[key] = _checksum(key, packed) + packed
 
@@ -64,7 +65,10 @@ class Store:
         self.put(key, encode(value))
 
     def save(self) -> None:
-        """Call this after the output is written, which must not lose disk space to it."""
+        """Write the new entries, and remove the oldest if there are too many.
+
+        Call this after the output is written, which must not lose disk space to it.
+        """
         with suppress(OSError):
             if not self._unsaved or self._code.has_changed():
                 return
@@ -103,7 +107,8 @@ def user_store() -> Store | None:
 
 def _user_folder() -> Path | None:
     if chosen := os.environ.get("FBSGEN_CACHE_DIR"):
-        return Path(chosen)
+        # No shell expands the `~` of a value in a CI's configuration.
+        return Path(os.path.expanduser(chosen))
     import platformdirs
 
     # For a user without a home, platformdirs either raises or leaves the `~` in place.
@@ -118,7 +123,10 @@ def _checksum(key: str, packed: bytes) -> bytes:
 
 
 def _read_own_file(path: Path) -> bytes | None:
-    """The bytes become code in the user's package, so nobody else may have set them."""
+    """Return a file's bytes, unless another user may have written them.
+
+    They become code in this user's package.
+    """
     # Without this flag, opening a named pipe would wait for ever.
     flags = getattr(os, "O_NONBLOCK", 0)
     with open(path, "rb", opener=lambda p, usual: os.open(p, usual | flags)) as file:
@@ -132,7 +140,7 @@ def _read_own_file(path: Path) -> bytes | None:
 
 
 def _write_whole(path: Path, content: bytes) -> None:
-    """If the run is killed, the temporary file is removed in time, like any unused one."""
+    # If the run is killed, this file is later removed like any entry that goes unused.
     staged = path.with_name(f"{path.name}.{os.urandom(8).hex()}")
     try:
         with open(staged, "xb", opener=lambda p, f: os.open(p, f, 0o600)) as file:
