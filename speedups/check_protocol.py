@@ -6,7 +6,7 @@ code of a user who has another version of the engine installed.
 
 from fbsgen_speedups import _native
 
-from fbsgen.support.engine import Engine
+from fbsgen.support.protocols import Engine
 
 
 def as_protocol(engine: _native.Engine) -> Engine:

@@ -45,9 +45,12 @@ from .api.readers import Struct, Table
 from .api.vectors import EnumVector, StructVector, TableVector, Vector
 from .deferred import Deferred
 from .descriptors import FORMAT, OFFSET64, STRING, VECTOR64, N, Read, Scalar
-from .engine import AddScalar, engine
+from .engine import engine
 from .wire.builder import Builder
 from .wire.reading import numbers
+
+if TYPE_CHECKING:
+    from .protocols import AddScalar
 
 
 def check_format(module: str, wanted: int) -> None:

@@ -6,7 +6,7 @@ import re
 from helpers.engines import need_native
 from helpers.tools import REPOSITORY
 
-from fbsgen.support.engine import PythonEngine
+from fbsgen.support.protocols import PythonEngine
 
 SOURCES = REPOSITORY / "speedups" / "src" / "fbsgen_speedups"
 

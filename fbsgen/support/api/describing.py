@@ -8,7 +8,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from typing import Any, TypeAlias, TypeVar, Union, get_args
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, Union, get_args
 
 from .. import descriptors
 from ..descriptors import (
@@ -21,9 +21,12 @@ from ..descriptors import (
     TableType,
     UnionType,
 )
-from ..engine import Codec, TableCodec, engine
+from ..engine import engine
 from ..wire.reading import value_at
 from .enums import describe_enum
+
+if TYPE_CHECKING:
+    from ..protocols import Codec, TableCodec
 
 E = TypeVar("E", bound=int)
 Fields: TypeAlias = Iterable[Field]

@@ -11,9 +11,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeVar, cast
 
 from ..deferred import Deferred
 from ..descriptors import Bytes
-from ..engine import Codec, TableCodec, engine
+from ..engine import engine
 from ..errors import too_deep
 from ..wire.builder import Builder
+
+if TYPE_CHECKING:
+    from ..protocols import Codec, TableCodec
 
 P = TypeVar("P", bound="Object")
 T = TypeVar("T", bound="TableObject")
@@ -44,7 +47,8 @@ object_state = Deferred(_object_state)
 class Object:
     __slots__ = ()
     _descriptor: ClassVar[Any]
-    _codec: ClassVar[Codec]
+    if TYPE_CHECKING:
+        _codec: ClassVar[Codec]
     # The native engine's `==` turns to this module too, for unusual values.
     _equality: ClassVar[Any] = Deferred(_equality)
 
@@ -146,8 +150,8 @@ class StructObject(Object):
 class TableObject(Object):
     # This is the mark that `pure/marks.py` describes.
     __slots__ = ("_lost",)
-    _codec: ClassVar[TableCodec]
     if TYPE_CHECKING:
+        _codec: ClassVar[TableCodec]
         _lost: Any
 
     def __init_subclass__(cls, **options: Any) -> None:

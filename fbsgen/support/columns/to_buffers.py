@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ..bad_values import counted_from
 from ..descriptors import TableType
-from ..engine import TableCodec
+from ..protocols import TableCodec
 from ..pure.numpy_arrays import import_numpy
 from ..wire.builder import Builder, BuilderSizeError, bytes_of
 from ..wire.inputs import NO_OFFSETS

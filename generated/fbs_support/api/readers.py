@@ -12,10 +12,10 @@ from __future__ import annotations
 import struct
 from collections.abc import Callable
 from types import GenericAlias
-from typing import Any, ClassVar, Generic, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NoReturn, TypeVar
 
 from ..descriptors import Field, N, Scalar, StructType, TableType
-from ..engine import Codec, ReaderBase, TableCodec, engine
+from ..engine import ReaderBase, engine
 from ..errors import (
     VerificationError,
     not_utf8,
@@ -25,6 +25,9 @@ from ..pure.readers import R, open_member, open_struct, open_table
 from ..wire import reading
 from ..wire.reading import byte_run, follow, numbers, read_uint32, text_at
 from .vectors import Vector, assign, vector_class
+
+if TYPE_CHECKING:
+    from ..protocols import Codec, TableCodec
 
 Object = TypeVar("Object")
 # This stands for whatever type the generated accessor declares.
@@ -37,7 +40,8 @@ _ABSENT = range(0)
 
 class Reader(ReaderBase, Generic[Object]):
     __slots__ = ()
-    _codec: ClassVar[Codec]
+    if TYPE_CHECKING:
+        _codec: ClassVar[Codec]
     # Every generated reader subscripts its base, and `Generic` is slow at that.
     __class_getitem__: Any = classmethod(GenericAlias)
 
@@ -148,7 +152,8 @@ class Struct(Reader[Object]):
 class Table(Reader[Object]):
     __slots__ = ()
     _descriptor: ClassVar[TableType]
-    _codec: ClassVar[TableCodec]
+    if TYPE_CHECKING:
+        _codec: ClassVar[TableCodec]
 
     @classmethod
     @engine.shortcut("open")

@@ -1,5 +1,5 @@
-# The protocols in fbs_support's engine.py say what each method does. Each copy of the
-# support has descriptor classes of its own, so here they can only be `Any`.
+# The protocols in fbs_support's protocols.py say what each method does. Each copy of
+# the support has descriptor classes of its own, so here they can only be `Any`.
 
 from collections.abc import Callable
 from typing import Any, TypeVar, final
