@@ -34,12 +34,23 @@ def references(view: View, offset: int, with_declaration: bool) -> list[types.Lo
     if mention is None:
         return []
     snapshot, word = view.snapshot, mention.symbol.name.text
-    surveys = survey(snapshot.units_with(word), [word])
+    units = snapshot.units_with(word)
+    surveys = survey((u for u in units if may_see(u, mention.symbol, snapshot)), [word])
     return [
         view.places.location(found.span)
         for found in mentions_of(mention.symbol, [Survey.of(view), *surveys], snapshot)
         if with_declaration or not found.is_declaration
     ]
+
+
+def may_see(unit: Unit, symbol: Symbol, snapshot: Snapshot) -> bool:
+    """Whether a unit may use a symbol. Others need no analysis, which saves seconds."""
+    # Any file may declare the same attribute again, and a faulty include may hide a file.
+    if symbol.owner is None or unit.incomplete:
+        return True
+    home, _ = snapshot.key_of(symbol.span)
+    paths = unit.entry, *unit.include_targets.values()
+    return home in map(snapshot.files.real_path, paths)
 
 
 @dataclass(frozen=True)

@@ -23,10 +23,10 @@ from fbsgen.frontend.mentions import Mention, Symbol
 from fbsgen.frontend.symbols import BUILT_IN_TYPES
 from fbsgen.frontend.tokens import TokenKind
 from fbsgen.lsp.documents import path_of
-from fbsgen.lsp.navigation import Survey, mentions_of, survey
+from fbsgen.lsp.navigation import Survey, may_see, mentions_of, survey
 from fbsgen.lsp.places import file_of
 from fbsgen.lsp.problems import summary
-from fbsgen.lsp.snapshot import Snapshot, View
+from fbsgen.lsp.snapshot import Snapshot, View, declared_names
 
 _COMMENTS = (TokenKind.COMMENT, TokenKind.DOC_COMMENT)
 _UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
@@ -58,7 +58,13 @@ def rename(view: View, offset: int, new: str) -> dict[str, list[types.TextEdit]]
     if new == old:
         return {}
     _check_name(new, symbol)
-    before = survey(snapshot.units_with(old, new), [old, new])
+    affected = (
+        unit
+        for unit in snapshot.units_with(old, new)
+        if may_see(unit, symbol, snapshot)
+        or any(new in declared_names(file.tree) for file in unit.files)
+    )
+    before = survey(affected, [old, new])
     _check_sure(symbol, new, before, snapshot)
     _check_not_declared(symbol, new, before, snapshot)
 

@@ -215,9 +215,10 @@ def _supplies(includer: Unit, alone: Unit, lacking: set[str]) -> bool:
     if _missing_includes(alone.files, includer) < _missing_includes(alone.files, alone):
         return True
     others = (file.tree for file in includer.files if file.path not in alone.includes)
-    return any(not lacking.isdisjoint(_declared_names(tree)) for tree in others)
+    return any(not lacking.isdisjoint(declared_names(tree)) for tree in others)
 
 
-def _declared_names(tree: syntax.File) -> Iterator[str]:
+def declared_names(tree: syntax.File) -> Iterator[str]:
+    """The names of a file's attributes, types and services, without namespaces."""
     yield from (name.text for name in tree.arguments_of("attribute"))
     yield from (s.name.text for s in tree.statements if isinstance(s, syntax.Item))

@@ -5,6 +5,7 @@ import re
 import pytest
 from helpers.editor import Editor, types
 
+from fbsgen.lsp import navigation
 from fbsgen.lsp.rename import Refusal
 
 # `@Name` marks each mention of a symbol. The same words without it mean other things.
@@ -233,6 +234,19 @@ def test_an_unsafe_rename_is_refused(write, editor, text, other, new, reason):
 def test_what_cannot_affect_a_rename_does_not_stop_it(write, editor, other):
     write({"a.fbs": A, "b.fbs": other})
     assert editor.open("a.fbs").renamed("a.fbs", "|A", "C") == {"a.fbs": "table C {}"}
+
+
+def test_a_file_that_cannot_see_the_name_is_not_analyzed(write, editor, monkeypatch):
+    write({"a.fbs": A, "b.fbs": USER, "c.fbs": "namespace n; table A {}"})
+    entries, analyze = set(), navigation.analyze_unit
+    monkeypatch.setattr(
+        navigation,
+        "analyze_unit",
+        lambda unit, resolver: entries.add(unit.entry.name) or analyze(unit, resolver),
+    )
+    assert editor.references("a.fbs", "|A") == [("a.fbs", 1, "A")]
+    assert editor.renamed("a.fbs", "|A", "C") == {"a.fbs": "table C {}"}
+    assert entries == {"b.fbs"}
 
 
 def test_a_faulty_config_stops_a_rename(write, editor):
