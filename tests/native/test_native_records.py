@@ -3,6 +3,7 @@
 import dataclasses
 import os
 import random
+import tracemalloc
 
 import pytest
 from helpers import random_values
@@ -60,6 +61,7 @@ def columns_of(objects):
     return {name: [getattr(obj, name) for obj in objects] for name in names}
 
 
+@pytest.mark.frames
 @pytest.mark.parametrize("seed", SEEDS)
 def test_random_rows(pa, seed):
     rng, engines, prefixed = random.Random(seed), random_schema(seed), seed % 2 == 1
@@ -134,6 +136,7 @@ def object_of(m, row):
     return m.RowT(**row | made)
 
 
+@pytest.mark.frames
 @pytest.mark.parametrize("prefixed", [False, True])
 def test_vectors_are_sorted_and_strings_shared_within_each_row(pa, engines, prefixed):
     rng, m = random.Random(0), engines.native.main
@@ -147,6 +150,7 @@ def test_vectors_are_sorted_and_strings_shared_within_each_row(pa, engines, pref
     assert engines.agree_natively(records, "Row", mixed, prefixed) == expected
 
 
+@pytest.mark.frames
 @pytest.mark.parametrize("width", [12, 48, 70])
 def test_more_patterns_of_presence_than_are_remembered(pa, engines, width):
     rng, values = random.Random(width), {"byte": 1, "double": 2.5, "string": "abcde"}
@@ -167,12 +171,50 @@ def test_more_patterns_of_presence_than_are_remembered(pa, engines, width):
     assert engines.agree_natively(records, "Sparse", columns) == expected
 
 
+@pytest.mark.parametrize("count", [3, 8, 9, 40, 700])
+def test_each_shared_string_is_written_once_in_each_buffer(engines, count):
+    """The names are of each kind that `write_shared` tells apart."""
+    need_module("numpy")
+    names = [("<%d>", "<é%d>", "<%050d>")[n % 3] % n for n in range(count)]
+
+    def buffers(package):
+        m = package.main
+        items = [m.ByNumberT(name=name) for name in [*names, "", "<", *names, ""]]
+        written = records(package, "Row", {"numbers": [items, items]})
+        return [m.RowT(numbers=items).to_bytes(), *written]
+
+    whole, *rows = engines.agree_natively(buffers)
+    assert rows == [whole, whole]
+    assert [whole.count(name.encode()) for name in names] == [1] * count
+    found = [item.name for item in engines.native.main.Row.verify(whole).numbers]
+    assert found == [*names, "", "<", *names, ""]
+
+
+@pytest.mark.frames
+def test_a_shared_string_takes_no_python_object(pa, engines):
+    """A `str` for the name would be a third copy, beside the writer's and the result."""
+    size = 2**20
+
+    def peak(table, column):
+        frame = {column: pa.array(["x" * size])}
+        records(engines.native, table, frame)
+        tracemalloc.start()
+        try:
+            records(engines.native, table, frame)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak("Row", "name") < peak("Needy", "name") + size // 2
+
+
 def test_arrays_with_strides(engines):
     numbers = need_module("numpy").arange(20, dtype="f8")[::-2]
     expected = [engines.native.main.SparseT(f1=n).to_bytes() for n in numbers]
     assert engines.agree_natively(records, "Sparse", {"f1": numbers}) == expected
 
 
+@pytest.mark.frames
 def test_a_log_gets_the_same_records(pa, engines, tmp_path):
     rng = random.Random(1)
     table = pa.Table.from_pylist([random_row(rng) for _ in range(70)])
@@ -202,6 +244,7 @@ def test_rows_before_one_that_is_too_deep_for_the_engine_are_there_once():
     assert kind == "returned" and len(result) == 3 and engines.fallbacks > before
 
 
+@pytest.mark.frames
 def test_faulty_columns_raise_alike(pa, engines):
     for columns, problem in [
         ({"name": pa.array(["a", None])}, "required"),

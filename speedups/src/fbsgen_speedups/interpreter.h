@@ -217,6 +217,11 @@ static inline PyObject *decode_utf8(const void *utf8, Py_ssize_t size) {
     return text;
 }
 
+/* Python's own hash, whose secret key keeps a stranger from choosing texts that collide. */
+static inline uint32_t hash_bytes(const void *data, Py_ssize_t size) {
+    return (uint32_t)PyHash_GetFuncDef()->hash(data, size);
+}
+
 /* Whether instances of a subclass find the very attribute that those of its base do. */
 static inline int inherits_attribute(PyObject *cls, PyObject *base, PyObject *name) {
     PyTypeObject *own = (PyTypeObject *)cls, *other = (PyTypeObject *)base;

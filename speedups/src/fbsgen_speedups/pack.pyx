@@ -6,6 +6,8 @@ cdef enum:
     FEW = 48
     # From this size on, `to_bytes` copies a vector only once, straight into its result.
     LARGE_VECTOR = 16384
+    # Up to this length, hashing a shared string's bytes is as quick as using a dict.
+    SHORT_SHARED = 32
 
 
 cdef int64_t write_table(Writer writer, Compound compound, PyObject** values) except -1:
@@ -243,18 +245,50 @@ cdef inline int64_t write_text(Writer writer, value) except -1:
     cdef Py_ssize_t size
     cdef const char* text
     _owner = utf8_of(value, &text, &size)
-    cdef uint8_t* front = writer.take(size + 1, 4, 4)
-    store32(front, size)
-    memcpy(front + 4, text, size + 1)
+    return copy_text(writer, Span(<const uint8_t*>text, size))
+
+
+cdef inline int64_t copy_text(Writer writer, Span text) except -1:
+    """A string, from bytes that are known to be UTF-8."""
+    cdef uint8_t* front = writer.take(text.size + 1, 4, 4)
+    store32(front, text.size)
+    memcpy(front + 4, text.data, text.size)
+    front[4 + text.size] = 0
     return writer.used
 
 
+cdef int64_t share_text(Writer writer, Span text) except -1:
+    """As `copy_text`, unless the writer has shared the same bytes before."""
+    cdef Pool* pool = writer.text_pool()
+    cdef uint32_t hash = hash_bytes(text.data, text.size)
+    cdef PoolEntry* entry = find_entry(pool, hash, NULL)
+    while entry.offset:
+        if writer.is_text_at(entry.offset, text):
+            return entry.offset
+        entry = find_entry(pool, hash, entry)
+    cdef int64_t offset = copy_text(writer, text)
+    fill_entry(pool, entry, hash, offset)
+    return offset
+
+
 cdef int64_t write_shared(Writer writer, value) except -1:
-    value = exact_str(value)
-    cdef int64_t offset = writer.shared_string(value)
+    """As `share_text`, for a `str`.
+
+    Some go into a dict in place of the writer's pool. A builder keeps its shared
+    strings in one. And a `str` remembers its hash, while the pool would go through all
+    the bytes of a long text, or encode one that is not ASCII, at each use.
+    """
+    cdef Py_ssize_t size
+    cdef const char* text
+    cdef str string = exact_str(value)
+    cdef bint is_cheap = len(string) <= SHORT_SHARED and PyUnicode_IS_ASCII(string)
+    if is_cheap and writer.builder is None:
+        _owner = utf8_of(string, &text, &size)
+        return share_text(writer, Span(<const uint8_t*>text, size))
+    cdef int64_t offset = writer.shared_string(string)
     if not offset:
-        offset = write_text(writer, value)
-        writer.share_string(value, offset)
+        offset = write_text(writer, string)
+        writer.share_string(string, offset)
     return offset
 
 

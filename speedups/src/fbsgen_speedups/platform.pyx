@@ -5,6 +5,7 @@ cdef extern from "Python.h":
     Py_ssize_t PyVectorcall_NARGS(size_t count)
     object PyObject_Vectorcall(object, PyObject* const*, size_t, PyObject*)
     object PyMethod_New(object function, object instance)
+    bint PyUnicode_IS_ASCII(object text)
     int Py_GetRecursionLimit()
     int Py_EnterRecursiveCall(const char* where) except *
     void Py_LeaveRecursiveCall()
@@ -50,6 +51,7 @@ cdef extern from "interpreter.h":
     )
     object utf8_of(object text, const char** utf8, Py_ssize_t* size)
     str decode_utf8(const void* utf8, Py_ssize_t size)
+    uint32_t hash_bytes(const void* data, Py_ssize_t size)
     bint inherits_attribute(object cls, object base, object name)
     object allocate(object cls)
     object instantiate(object base, object cls, tuple empty)

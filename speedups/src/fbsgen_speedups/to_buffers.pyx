@@ -112,13 +112,12 @@ cdef class RunSeries(Series):
     cdef Span elements
     cdef const uint8_t* bounds
     cdef int64_t element_count
-    cdef bint is_text, is_shared
+    cdef bint is_text
 
     def __cinit__(self, values, FieldPlan field not None, compound, written):
         cdef Span bounds = self.borrow(values.bounds)
         self.bounds, self.count = bounds.data, bounds.size // 8 - 1
         self.is_text = field.element == STRING or field.element == UNION
-        self.is_shared = self.is_text and field.shared and field.shape == SINGLE
         self.elements = self.borrow(values.elements)
         self.element_count = self.elements.size
         if not self.is_text:
@@ -127,11 +126,9 @@ cdef class RunSeries(Series):
     cdef inline int64_t write(self, Writer writer, int64_t index) except -1:
         cdef Run run
         run_at(self.bounds, index, self.element_count, &run)
-        if self.is_shared:
-            text = decode_shared_utf8(self.elements.data + run.start, run.count)
-            return write_shared(writer, text)
         if self.is_text:
-            return copy_text(writer, self.elements, run)
+            text = Span(self.elements.data + run.start, run.count)
+            return copy_string(writer, self.field, text)
         run.start *= self.field.element_size
         return copy_inline_vector(writer, self.field, self.elements, run)
 
@@ -259,7 +256,7 @@ cdef class TableSeries(Series):
         self.put_words(table, places, row, SIZE_2, 2)
         self.put_words(table, places, row, SIZE_1, 1)
         self.put_others(table, places, row)
-        if writer.depth or writer.vtable_count:
+        if writer.depth or writer.vtables.count:
             writer.link_vtable(layout.vtable, layout.hash)
         else:
             writer.add_only_vtable(layout.vtable)

@@ -152,14 +152,18 @@ cdef int64_t copy_value(
     """The table or the struct at `pos`, or the string if `compound` is None."""
     cdef Run run
     if compound is None:
-        if field.shared and field.shape == SINGLE:
-            return write_shared(writer, text_at(span, pos))
         find_text(span, pos, &run)
-        return copy_text(writer, span, run)
+        return copy_string(writer, field, Span(span.data + run.start, run.count))
     planned(compound)
     if not compound.is_struct:
         return copy_table(writer, compound, span, pos)
     return copy_struct(writer, compound, span, pos)
+
+
+cdef inline int64_t copy_string(Writer writer, FieldPlan field, Span text) except -1:
+    if field.shared and field.shape == SINGLE:
+        return share_text(writer, text)
+    return copy_text(writer, text)
 
 
 cdef inline int64_t copy_struct(
@@ -167,12 +171,4 @@ cdef inline int64_t copy_struct(
 ) except -1:
     front = writer.take(compound.size, compound.alignment, 0)
     memcpy(front, bytes_at(span, pos, compound.size), compound.size)
-    return writer.used
-
-
-cdef inline int64_t copy_text(Writer writer, Span span, Run run) except -1:
-    cdef uint8_t* front = writer.take(run.count + 1, 4, 4)
-    store32(front, run.count)
-    memcpy(front + 4, span.data + run.start, run.count)
-    front[4 + run.count] = 0
     return writer.used

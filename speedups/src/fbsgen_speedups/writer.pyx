@@ -8,7 +8,6 @@ from flatbuffers import Builder
 
 cdef enum:
     MAX_BUFFER_SIZE = 0x7FFFFFFF
-    FIRST_VTABLES = 16
     MOVING_STEP = 1 << 22
 
 cdef PyTypeObject* BUILDER = <PyTypeObject*>Builder
@@ -31,12 +30,6 @@ cdef Py_ssize_t VTABLES = builder_slot("vtables")
 cdef Py_ssize_t SHARED_STRINGS = builder_slot("sharedStrings")
 cdef Py_ssize_t OPEN_SLOTS = builder_slot("current_vtable")
 cdef Py_ssize_t OBJECT_END = builder_slot("objectEnd")
-
-
-cdef struct Vtable:
-    uint32_t hash
-    # 0 marks a free entry.
-    uint32_t offset
 
 
 @cython.final
@@ -70,11 +63,11 @@ cdef class Writer:
     # never touched, so they take address space but no real memory.
     cdef uint8_t* heap
     cdef list holes
-    # A hash table of the vtables that this writer wrote.
-    cdef Vtable* vtables
-    cdef Vtable first_vtables[FIRST_VTABLES]
-    cdef uint32_t vtable_room, vtable_count
-    # The shared strings that this writer wrote.
+    # The vtables and the shared strings that this writer wrote. Most writers have no
+    # such strings, and are quicker to make if that pool is NULL until it is needed.
+    cdef Pool vtables
+    cdef Pool* texts
+    # The shared strings that `write_shared` keeps by their `str` instead.
     cdef dict strings
     # The depth of the table whose values are the arguments of `create`, or else 0.
     cdef int arguments_depth
@@ -92,7 +85,10 @@ cdef class Writer:
 
     def __dealloc__(self):
         self.free_heap()
-        drop_scratch(self.vtables, self.first_vtables)
+        free_pool(&self.vtables)
+        if self.texts != NULL:
+            free_pool(self.texts)
+            PyMem_Free(self.texts)
         PyBuffer_Release(&self.export)
 
     cdef inline void free_heap(self) noexcept:
@@ -104,12 +100,15 @@ cdef class Writer:
     cdef inline void start_over(self) noexcept:
         """Begin another buffer in the writer's own memory, which has no holes."""
         self.used, self.alignment, self.strings = 0, 1, None
-        if not self.vtable_count:
-            return
-        drop_scratch(self.vtables, self.first_vtables)
-        self.vtables, self.vtable_room = self.first_vtables, FIRST_VTABLES
-        self.vtable_count = 0
-        memset(self.first_vtables, 0, sizeof(self.first_vtables))
+        empty_pool(&self.vtables)
+        if self.texts != NULL:
+            empty_pool(self.texts)
+
+    cdef inline Pool* text_pool(self) except NULL:
+        if self.texts == NULL:
+            self.texts = <Pool*>memset(scratch(NULL, 0, sizeof(Pool)), 0, sizeof(Pool))
+            start_pool(self.texts)
+        return self.texts
 
     cdef inline uint8_t* front(self) noexcept:
         return self.end - self.used
@@ -243,7 +242,9 @@ cdef class Writer:
         cdef int64_t table = self.used, offset = 0
         hash *= 0x9E3779B1U
         hash ^= hash >> 15
-        cdef Vtable* entry = self.vtable_entry(hash, vtable)
+        cdef PoolEntry* entry = find_entry(&self.vtables, hash, NULL)
+        while entry.offset and not self.is_vtable_at(entry.offset, vtable):
+            entry = find_entry(&self.vtables, hash, entry)
         offset = entry.offset
         if not offset and self.builder is not None:
             offset = self.builder_vtable(vtable, hash)
@@ -251,10 +252,7 @@ cdef class Writer:
             self.used += size
             memcpy(self.front(), vtable, size)
             offset = self.used
-            entry[0] = Vtable(hash, offset)
-            self.vtable_count += 1
-            if 2 * self.vtable_count > self.vtable_room:
-                self.rehash_vtables()
+            fill_entry(&self.vtables, entry, hash, offset)
         store32(self.end - table, <uint32_t>(offset - table))
         return 0
 
@@ -263,34 +261,6 @@ cdef class Writer:
         store32(self.front(), vtable[0])
         self.used += vtable[0]
         memcpy(self.front(), vtable, vtable[0])
-
-    cdef inline Vtable* vtable_entry(
-        self, uint32_t hash, const uint16_t* vtable
-    ) noexcept:
-        """The entry of a vtable, or the free one that it would take."""
-        cdef uint32_t index = hash
-        cdef Vtable* entry
-        while True:
-            entry = &self.vtables[index & (self.vtable_room - 1)]
-            if not entry.offset or (
-                vtable != NULL
-                and entry.hash == hash
-                and self.is_vtable_at(entry.offset, vtable)
-            ):
-                return entry
-            index += 1
-
-    cdef int rehash_vtables(self) except -1:
-        cdef Vtable* old = self.vtables
-        cdef uint32_t room = self.vtable_room
-        self.vtables = <Vtable*>scratch(NULL, 0, 4 * <size_t>room * sizeof(Vtable))
-        self.vtable_room = 4 * room
-        memset(self.vtables, 0, self.vtable_room * sizeof(Vtable))
-        for index in range(room):
-            if old[index].offset:
-                self.vtable_entry(old[index].hash, NULL)[0] = old[index]
-        drop_scratch(old, self.first_vtables)
-        return 0
 
     cdef int64_t builder_vtable(self, const uint16_t* vtable, uint32_t hash) except -1:
         """The offset at which the builder has a vtable already, or 0."""
@@ -319,6 +289,12 @@ cdef class Writer:
         self, int64_t offset, const uint16_t* vtable
     ) noexcept:
         return offset >= vtable[0] and not memcmp(self.end - offset, vtable, vtable[0])
+
+    cdef inline bint is_text_at(self, int64_t offset, Span text) noexcept:
+        cdef const uint8_t* stored = self.end - offset
+        if offset < 4 + text.size or load32(stored) != text.size:
+            return False
+        return not memcmp(stored + 4, text.data, text.size)
 
     cdef inline int64_t checked_offset(self, value, int64_t limit) except -1:
         cdef int64_t offset = exact_int(value)
@@ -386,7 +362,7 @@ cdef class Writer:
         if exact_int(get_slot(builder, HEAD)) != self.head:
             decline()
         self.head = self.capacity - self.used
-        if self.vtable_count or self.strings:
+        if self.vtables.count or self.strings:
             self.commit_pools()
         if self.has_grown:
             set_slot(builder, STORAGE, self.storage)
@@ -399,8 +375,8 @@ cdef class Writer:
         cdef uint32_t offset
         cdef const uint8_t* vtable
         pool = get_slot(self.builder, SHARED_STRINGS) or {}
-        for index in range(self.vtable_room):
-            offset = self.vtables[index].offset
+        for index in range(self.vtables.room):
+            offset = self.vtables.entries[index].offset
             if offset:
                 vtable = self.end - offset
                 size = min(load16(vtable), offset)
@@ -425,7 +401,7 @@ cdef inline Writer new_writer(uint8_t* memory, int64_t capacity):
     """A writer that starts in the caller's memory."""
     cdef Writer writer = Writer.__new__(Writer)
     writer.end, writer.capacity, writer.alignment = memory + capacity, capacity, 1
-    writer.vtables, writer.vtable_room = writer.first_vtables, FIRST_VTABLES
+    start_pool(&writer.vtables)
     return writer
 
 
