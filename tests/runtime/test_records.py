@@ -198,6 +198,9 @@ def test_wrong_arguments(main, support, path, messages, pa):
     for selection in [1.0], np.array([1.0]), [True, 2]:
         with pytest.raises(TypeError):
             log.take(selection)
+    for index in [1, 2], log.column("id") > 3, "id":
+        with pytest.raises(TypeError, match="an int or a slice, got .*: use take"):
+            log[index]
     with pytest.raises(ValueError, match="into 0 parts"):
         log.split(0)
     with pytest.raises(TypeError, match="reader class"):
@@ -336,6 +339,23 @@ def test_an_empty_arrow_array_needs_no_type(main, support, pa):
     for empty in pa.array([]), pa.chunked_array([[]]):
         frame = pa.table(support.records(main.Item, empty))
         assert frame.equals(pa.table(support.records(main.Item, [])))
+
+
+@pytest.mark.parametrize("type_", ["binary", "large_binary", "binary_view"])
+@pytest.mark.parametrize("encoding", ["none", "dictionary", "runs"])
+def test_each_arrow_layout_of_messages(main, support, messages, pa, type_, encoding):
+    def opened(values):
+        array, numbers = pa.array(values, type_), range(len(values))
+        if encoding == "dictionary":
+            array = pa.DictionaryArray.from_arrays(pa.array(numbers), array)
+        elif encoding == "runs":
+            array = pa.RunEndEncodedArray.from_arrays([n + 1 for n in numbers], array)
+        chunks = pa.chunked_array([array[1:3], array[:0], array[3:]])
+        return support.records(main.Item, chunks, size_prefixed=True)
+
+    assert ids(opened(messages)) == list(range(1, COUNT))
+    with pytest.raises(support.VerificationError, match="null, in record 5"):
+        opened([*messages[:5], None])
 
 
 def test_messages_of_uneven_sizes(main, support, pa):
