@@ -46,7 +46,9 @@ def columns(given):
 def to_records(given):
     weights = [named.weight for named in given.obj.named]
     columns = {"name": ["é" * 2000] * len(weights), "weight": weights}
-    return every_kind().native.support.to_records(given.main.Named, columns)
+    to_records = every_kind().native.support.to_records
+    to_records(given.main.Root, {"text": ["shared"]})
+    return to_records(given.main.Named, columns)
 
 
 def stream(given):

@@ -36,17 +36,16 @@ class ArrowMessages:
         column = pa.chunked_array(messages if is_chunked else [pa.array(messages)])
         _check_binary(column)
         self._chunks: list[memoryview] = []
-        bounds, end = [np.zeros(1, "i8")], 0
-        for chunk in filter(len, column.chunks):
-            if chunk.type != pa.binary():
-                chunk = chunk.cast(pa.large_binary())
+        bounds, end, row = [np.zeros(1, "i8")], 0, 0
+        for chunk in map(_with_offsets, filter(len, column.chunks)):
+            _refuse_nulls(chunk, row)
             _, offsets, data = chunk.buffers()
             dtype = "i4" if chunk.type == pa.binary() else "i8"
             offsets = np.frombuffer(offsets, dtype, chunk.offset + len(chunk) + 1)
             first, last = int(offsets[chunk.offset]), int(offsets[-1])
             self._chunks.append(memoryview(data or b"").cast("B")[first:last])
             bounds.append(offsets[chunk.offset + 1 :].astype("i8") + (end - first))
-            end += last - first
+            end, row = end + last - first, row + len(chunk)
         self._starts = [0, *accumulate(map(len, self._chunks))]
         self.bounds: Any = memoryview(np.concatenate(bounds))
 
@@ -71,12 +70,24 @@ def _check_binary(column: Any) -> None:
     # This is the type that pyarrow gives to an array made from an empty list.
     if type_ == pa.null() and not len(column):
         return
-    item = type_.value_type if pa.types.is_dictionary(type_) else type_
+    is_encoded = pa.types.is_dictionary(type_) or pa.types.is_run_end_encoded(type_)
+    item = type_.value_type if is_encoded else type_
     if "binary" not in str(item) or pa.types.is_nested(item):
         raise TypeError(f"expected an Arrow array of binary messages, got {type_}")
     column.validate(full=True)
-    if column.null_count:
-        row = pa.compute.index(column.is_null(), True).as_py()
+
+
+def _with_offsets(chunk: Any) -> Any:
+    """The same messages as a `binary` or `large_binary` array."""
+    # The code for columns is slow to import, and a log does not need it.
+    from ..columns.from_arrow import plain
+
+    return chunk if chunk.type == pa.binary() else plain(chunk).cast(pa.large_binary())
+
+
+def _refuse_nulls(chunk: Any, first_row: int) -> None:
+    if chunk.null_count:
+        row = first_row + pa.compute.index(chunk.is_null(), True).as_py()
         raise in_record(VerificationError("the message is null"), row + 1, 0)
 
 

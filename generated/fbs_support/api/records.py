@@ -125,7 +125,13 @@ class Records(Generic[T]):
     def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
             return Records(self._opener, self._rows[index])
-        row = self._row(index)
+        try:
+            row = self._row(index)
+        except TypeError:
+            got, remedy = type(index).__name__, "take(mask or indexes) or column(name)"
+            raise TypeError(
+                f"expected an int or a slice, got {got}: use {remedy}"
+            ) from None
         return self._opener.open(row, message_at(self._opener.source, row))
 
     def _row(self, index: int) -> int:

@@ -37,7 +37,7 @@ def plain(array: Any) -> Any:
     if pa.types.is_dictionary(type_):
         return plain(array.dictionary).take(array.indices)
     if pa.types.is_run_end_encoded(type_):
-        return plain(pa.compute.run_end_decode(array))
+        return _decoded_runs(array)
     if type_ in (pa.string(), pa.string_view()):
         return _unsliced(array).cast(pa.large_string())
     if type_ in (pa.binary(), pa.binary_view()) or pa.types.is_fixed_size_binary(type_):
@@ -50,6 +50,14 @@ def plain(array: Any) -> Any:
             _bounds_of_lists(array), plain(array.flatten()), mask=_null_mask(array)
         )
     return array
+
+
+def _decoded_runs(array: Any) -> Any:
+    """Arrow's own `run_end_decode` lacks some types of values, such as views."""
+    first, count = array.find_physical_offset(), array.find_physical_length()
+    rows = np.arange(array.offset, array.offset + len(array))
+    runs = np.searchsorted(array.run_ends.slice(first, count).to_numpy(), rows, "right")
+    return plain(array.values.slice(first, count)).take(runs)
 
 
 def _unsliced(array: Any) -> Any:
