@@ -42,11 +42,12 @@ struct Line { a: Point; b: Point; }
 table User {
   color: Color = Tan (unit: "hue"); number: int = "Color.Red"; thing: Thing;
   either: Either; shared: Shared; shade: Color = 3; size: Size; tint: Color = null;
+  found: Found;
 }
 rpc_service Play { Join(User): Thing; }
 """,
     "s/top.fbs": 'include "user.fbs"; root_type game.Thing; file_identifier "AAAA";',
-    "second/found.fbs": "table Found { a: int; }",
+    "second/found.fbs": "table  Found { a: int; }",
     "first/unused.fbs": "table Unused {}",
     "theirs/shared.fbs": "table Shared { a: int; deep: Deep; } table Deep { b: int; }",
     "elsewhere/one.fbs": "table Linked { a: int; }",
@@ -65,6 +66,7 @@ EDITS = {
     "a number that another file loses": ("s/base.fbs", "Sky = 3", "Sky = 4"),
     "a member that makes a default ambiguous": ("s/base.fbs", "Sky = 3", "null= 3"),
     "a struct that becomes a table": ("s/base.fbs", "struct Point", "table  Point"),
+    "a table that becomes a struct": ("second/found.fbs", "table  F", "struct F"),
     "a union's members": ("s/base.fbs", "Thing, Other }", "Thing        }"),
     "an attribute that another file needs": ("s/base.fbs", '"unit"', '"unix"'),
     "an include's 64-bit field": ("s/base.fbs", "]           ;", "] (offset64);"),
@@ -130,6 +132,16 @@ def test_a_file_that_is_gone(run, first_outcome, name):
     os.remove(name)
     assert as_without_cache(run, "--check")[0] == 1
     as_without_cache(run)
+
+
+def test_a_type_that_moves_to_another_file_and_back(run, first_outcome):
+    found, base = "second/found.fbs", "s/base.fbs"
+    edit(found, "Found", "Gone")
+    edit(base, "namespace", "table Found { a: int; } namespace")
+    assert as_without_cache(run)[:3] == (0, "", "")
+    edit(found, "Gone", "Found")
+    edit(base, "table Found { a: int; } ", "")
+    assert as_without_cache(run) == first_outcome
 
 
 def test_a_link_that_leads_elsewhere(run, first_outcome):

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.any_engine
 # The names are few, so that files often use, hide and repeat each other's. Some clash
 # with the Python names that are made of others.
 TABLES = ["T", "U", "V", "WT", "TT"]
-STRUCTS = ["S", "R"]
+STRUCTS = ["S", "R", "K", "L"]
 ENUMS = ["E", "F"]
 UNIONS = ["W", "X"]
 TYPES = [*TABLES, *STRUCTS, *ENUMS, *UNIONS]
@@ -47,6 +47,7 @@ START = {
         "enum F : ubyte (bit_flags) { A, B }",
         "struct R { f: int; }",
         "table V { r: R; }",
+        "struct K { f: int; }",
     ],
     "s/a": [
         'include "f.fbs";',
@@ -54,14 +55,15 @@ START = {
         "struct S { f: E; r: R; }",
         "table T { f: [ubyte] (mine); }",
         "union W { T, V }",
+        "struct L { f: byte; }",
     ],
-    "s/b": ['include "a.fbs";', "namespace n;", "table U { t: T; s: S; w: W; }"],
+    "s/b": ['include "a.fbs";', "namespace n;", "table U { t: T; k: K; w: W; }"],
     "s/c": [
         'include "b.fbs";',
         "namespace n.m;",
         'table TT { e: E = B; u: U; f: F = "A B"; }',
     ],
-    "s/d": ['include "a.fbs";', "table WT { e: E = 1; v: [V]; }", "root_type T;"],
+    "s/d": ['include "a.fbs";', "table WT { e: E = 1; l: [L]; }", "root_type T;"],
     **{name: values[0] for name, values in SETTINGS.items()},
 }
 
@@ -104,20 +106,23 @@ def randomly_edited(rng, project):
     files = {name: list(project.get(name, [])) for name in FILES}
     lines = files[rng.choice([name for name in FILES if files[name]])]
     index, other = rng.randrange(len(lines)), files[rng.choice(FILES)]
+    # A change to these files concerns the most others.
+    if rng.random() < 0.6:
+        other = files[rng.choice(["lib/f", "s/a"])]
     dice = rng.random()
     if dice < 0.08:
         name = rng.choice(list(SETTINGS))
         return project | {name: rng.choice(SETTINGS[name])}
-    if dice < 0.22:
+    if dice < 0.18:
         included = rng.choice(FILES).partition("/")[2]
         other.insert(rng.randrange(3), f'include "{included}.fbs";')
-    elif dice < 0.32:
-        other.insert(rng.randint(0, len(other)), lines.pop(index))
-    elif dice < 0.35:
+    elif dice < 0.4:
+        other.insert(rng.randint(0, len(other)), lines.pop(rng.choice([index, -1])))
+    elif dice < 0.43:
         other[:] = lines
-    elif dice < 0.42:
+    elif dice < 0.48:
         del lines[index]
-    elif dice < 0.7 and lines[index].endswith("}"):
+    elif dice < 0.75 and lines[index].endswith("}"):
         lines[index] = with_another_word(rng, lines[index])
     else:
         edited = rng.choice([lines, other])
