@@ -123,6 +123,15 @@ def test_a_faulty_frame_names_its_row_and_adds_nothing(m, path):
         out.write(m.EntryT())
 
 
+@pytest.mark.parametrize("row", [0, 63, 64, 4321, 4999])
+@pytest.mark.parametrize("bad", [2**63, None])
+def test_a_bad_value_in_an_array_names_its_row(m, row, bad):
+    pa, values = need_module("pyarrow"), list(range(5000))
+    values[row] = bad
+    with pytest.raises(ValueError, match=rf"^Entry.n: .* \(at n\[{row}\]\)$"):
+        to_records(m.Entry, {"n": pa.array(values, pa.uint64())})
+
+
 def test_no_row_reaches_the_log_before_the_whole_frame_is_converted(m, path):
     pa, sizes = need_module("pyarrow"), []
     batch = pa.record_batch({"name": ["x" * 20_000] * 50})

@@ -7,7 +7,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ..bad_values import counted_from
+from ..bad_values import at_index, counted_from, fault_of
 from ..descriptors import TableType
 from ..protocols import TableCodec
 from ..pure.numpy_arrays import import_numpy
@@ -55,7 +55,7 @@ def append_buffers(
     batch_bytes = BATCH_BYTES if after_batch else _KEPT_BATCH_BYTES
     builder, done, wanted = Builder(0), 0, _FIRST_ROWS
     for columns, count in arrange_parts(table, frame):
-        start = 0
+        start, most = 0, count
         while start < count:
             rows = min(wanted, count - start)
             try:
@@ -68,13 +68,27 @@ def append_buffers(
                 wanted = rows // 2
                 continue
             except (TypeError, ValueError) as error:
-                raise counted_from(done, error) from None
+                if not _lacks_row(error):
+                    raise counted_from(done, error) from None
+                if rows == 1:
+                    raise at_index("", done, error) from None
+                # Arrays are checked whole, so smaller batches must find the row.
+                wanted = most = rows // 2
+                continue
             # The next batch can then use the memory of this one.
             del given, batch
             start, done = start + rows, done + rows
             wanted = max(batch_bytes // max(size // rows, _LEAST_ROW_BYTES), 1)
+            wanted = min(wanted, most)
             if after_batch:
                 after_batch()
+
+
+def _lacks_row(error: Exception) -> bool:
+    """Whether one row has a bad value, and the error does not say which."""
+    code, _, _, path = fault_of(error)
+    names_row = len(path) > 1 and isinstance(path[1], int)
+    return code in ("out_of_range", "missing") and bool(path) and not names_row
 
 
 def _converted(table: TableType, builder: Builder, given: Members, rows: int) -> _Batch:
