@@ -5,6 +5,7 @@ The corpus is the exception, because no command can fetch it. Its tests skip in 
 bare clone, and fail only if FBSGEN_CORPUS names a folder that is not a corpus.
 """
 
+import contextlib
 import importlib
 import json
 import os
@@ -37,10 +38,12 @@ def unavailable(reason):
 
 
 def need_module(name):
-    try:
-        return importlib.import_module(name)
-    except ImportError:
-        return unavailable(f"{NEEDS_MODULE} {name}")
+    with contextlib.suppress(ImportError):
+        module = importlib.import_module(name)
+        # A plain folder, such as this repository's `build`, imports too, but has no file.
+        if module.__spec__.origin:
+            return module
+    return unavailable(f"{NEEDS_MODULE} {name}")
 
 
 def need_program(name):
