@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from importlib.metadata import entry_points
 from unittest import mock
 
 import pytest
@@ -36,7 +37,10 @@ def test_objects():
 def test_a_run_of_pytest(tmp_path):
     (tmp_path / "test_user.py").write_text(TESTS)
     # A program may import fbsgen first, and pytest must not warn of that.
-    program = "import fbsgen, pytest; pytest.main(['-Werror', '-pno:hypothesispytest'])"
+    # Other plugins are turned off, as their warnings would be errors too.
+    others = {entry.name for entry in entry_points(group="pytest11")} - {"fbsgen"}
+    flags = ["-Werror", *(f"-pno:{name}" for name in sorted(others))]
+    program = f"import fbsgen, pytest; pytest.main({flags})"
     done = subprocess.run(
         [sys.executable, "-c", program],
         cwd=tmp_path,
