@@ -56,6 +56,16 @@ def test_black_is_not_needed(tmp_path, monkeypatch):
     assert asked == []
 
 
+def test_a_decorator_that_holds_calls_needs_no_black(monkeypatch):
+    fields = 'types=lambda: [field(3, "a, (b", STRING), field(4, "c", INT)]'
+    statement = f'@table("name", Table, deprecated={{3: "a", 4: "c"}}, {fields})'
+    for width in range(len(fields) + 5, len(statement)):
+        expected = wrapping._black(statement, width)
+        with monkeypatch.context() as patch:
+            patch.delattr(wrapping, "_black")
+            assert wrapping._break(statement, width) == expected
+
+
 @pytest.mark.parametrize(
     "statement", ["return a, b", "x = [a, b]", "x = f(a).b", "x = a * b", "f(a,)"]
 )

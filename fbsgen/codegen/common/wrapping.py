@@ -17,6 +17,8 @@ _STRING = re.compile(STRING)
 _DEFINITION = re.compile(r"(def \w+\()(.*,.*)(\) -> [^()]+:)")
 _CALL = re.compile(
     r"((?:return |yield |@|\w+ = )?[\w.]+(?:\[\w+\])?\()([^()]+)(\))"
+    # A decorator's arguments may also hold calls, one level deep.
+    r"|(@[\w.]+\()((?:[^()]|\([^()]*\))+)(\))"
     r"|(\w+ = [\w.]+\[)([^\[\]]+)(\])"
 )
 # An argument or a parameter with nowhere to break.
@@ -75,8 +77,8 @@ def _break_plain_shape(statement: str, width: int) -> list[str]:
 
 def _one_per_line(items: str, masked: str) -> list[str]:
     lines, depth, start = [], 0, 0
-    for mark in re.finditer(r"[\[{]|[\]}]|,", masked):
-        depth += (mark[0] in "[{") - (mark[0] in "]}")
+    for mark in re.finditer(r"[(\[{]|[)\]}]|,", masked):
+        depth += (mark[0] in "([{") - (mark[0] in ")]}")
         if mark[0] == "," and not depth:
             lines.append(items[start : mark.end()])
             start = mark.end() + 1
