@@ -232,8 +232,8 @@ class Engine(Protocol):
 
     # The next three are short cuts. After False, NumPy does the work instead.
 
-    def locate_fields(self, buf: Any, tables: Any, positions: Any, /) -> bool:
-        """For each slot, fill a row of `positions` with its place in each table.
+    def locate_fields(self, buf: Any, tables: Any, offsets: Any, /) -> bool:
+        """For each slot, fill a row of `offsets` with its uint16 entry for each table.
 
         This gives False if a table stores a field in a further slot.
         """

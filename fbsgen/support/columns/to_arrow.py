@@ -138,17 +138,17 @@ class _Reader:
 
     def _positions(self, table: TableType, tables: Any) -> Iterator[Any]:
         """Yield the positions of each field, and note a field that the schema lacks."""
-        by_slot = bulk.positions_by_slot(self._buf, tables, table.slot_count)
+        by_slot = bulk.offsets_by_slot(self._buf, tables, table.slot_count)
         if by_slot is not None:
-            yield from (by_slot[field.slot] for field in table.fields)
+            for field in table.fields:
+                yield bulk.field_positions(tables, by_slot[field.slot])
             return
         rows = None if tables.all() else np.flatnonzero(tables)
         stored = tables if rows is None else tables[rows]
         vtables = bulk.vtable_positions(self._buf, stored)
         self._note_unknown_field(table, vtables, rows)
         for at in bulk.field_offsets(self._buf, vtables, table.fields):
-            positions = stored + at
-            positions *= at != 0
+            positions = bulk.field_positions(stored, at)
             if rows is not None:
                 positions, found = np.zeros_like(tables), positions
                 positions[rows] = found
@@ -203,8 +203,9 @@ class _Reader:
         if isinstance(field.element, Scalar | StructType):
             values, bounds = self._joined(field, positions, dtype_of(field.element))
             return _lists(bounds, _inline(field, values), present)
-        starts, counts, sizes = bulk.find_runs(self._buf, field, positions)
+        starts, sizes = bulk.find_runs(self._buf, field, positions)
         self._charge(field, sizes.sum(dtype=float) * (1 + _CELL_COST))
+        counts = sizes // field.element_size
         each, elements = element_field(field), bulk.steps_from(starts, counts, 4)
         earlier, bounds = len(self.losses), bulk.bounds_of(counts)
         if field.tag_field is None:
@@ -228,12 +229,13 @@ class _Reader:
 
     def _joined(self, field: Field, positions: Any, dtype: Any) -> tuple[Any, Any]:
         """The items of all strings or vectors, and each row's bounds among them."""
-        starts, counts, sizes = bulk.find_runs(self._buf, field, positions)
+        starts, sizes = bulk.find_runs(self._buf, field, positions)
         self._charge(field, sizes.sum(dtype=float))
-        bounds = bulk.bounds_of(counts)
-        data = np.empty(bounds[-1], dtype)
-        places = bounds[:-1] if dtype.itemsize == 1 else bounds[:-1] * dtype.itemsize
-        engine.copy_runs(data.view("u1"), places, self._buf, starts, sizes)
+        bounds = bulk.bounds_of(sizes)
+        data = np.empty(bounds[-1] // dtype.itemsize, dtype)
+        engine.copy_runs(data.view("u1"), bounds[:-1], self._buf, starts, sizes)
+        if dtype.itemsize > 1:
+            bounds //= dtype.itemsize
         return data, bounds
 
     def _bytes(self, field: Field, positions: Any, present: Any) -> Any:

@@ -18,7 +18,7 @@ from ..pure.numpy_arrays import dtype_of, np, strided_view
 from ..pure.readers import VectorBase
 
 OUTSIDE = "the data lies outside the buffer"
-# The positions of all fields are only held at once if there are no more than this.
+# The offsets of all fields are only held at once if there are no more than this.
 _MAX_CELLS = 2**21
 
 
@@ -29,13 +29,24 @@ def table_positions(vector: VectorBase) -> Any:
     return tables
 
 
-def positions_by_slot(buf: memoryview, tables: Any, slot_count: int) -> Any:
-    """For each slot, its position in each table. None leaves the work to NumPy."""
+def offsets_by_slot(buf: memoryview, tables: Any, slot_count: int) -> Any:
+    """For each slot, its offset in each table, or 0. None leaves the work to NumPy.
+
+    Positions would take four times the memory, and getting that from the system on
+    every call costs more than working them out a field at a time.
+    """
     if slot_count * len(tables) > _MAX_CELLS:
         return None
-    positions = np.empty((slot_count, len(tables)), "i8")
-    is_done = engine.locate_fields(buf, np.asarray(tables, "i8"), positions)
-    return positions if is_done else None
+    offsets = np.empty((slot_count, len(tables)), "u2")
+    is_done = engine.locate_fields(buf, np.asarray(tables, "i8"), offsets)
+    return offsets if is_done else None
+
+
+def field_positions(tables: Any, offsets: Any) -> Any:
+    """Where a field lies, given its offset in each table. An absent one is at 0."""
+    positions = tables + offsets
+    positions *= offsets != 0
+    return positions
 
 
 def load(buf: memoryview, positions: Any, element: Any, default: Any = None) -> Any:
@@ -156,18 +167,21 @@ def follow_all(buf: memoryview, field: Field, positions: Any) -> Any:
     return positions + _unsigned(buf, positions, field.width.offset)
 
 
-def find_runs(buf: memoryview, field: Field, positions: Any) -> tuple[Any, Any, Any]:
-    """Where the run behind each offset starts, its count, and its size in bytes."""
+def find_runs(buf: memoryview, field: Field, positions: Any) -> tuple[Any, Any]:
+    """Where the run behind each offset starts, and its size in bytes."""
     starts, counts = np.empty(len(positions), "i8"), np.empty(len(positions), "i8")
     if not engine.locate_runs(buf, positions, field.width, starts, counts):
         starts = follow_all(buf, field, positions)
         counts = _unsigned(buf, starts, field.width.length)
         starts += field.width.length
     is_string = field.shape is SINGLE
-    sizes = counts if is_string else counts * field.element_size
+    # The counts become the sizes, to save an allocation.
+    sizes = counts
+    if not is_string:
+        sizes *= field.element_size
     if (starts + sizes).max(initial=0) > len(buf):
         raise past_end("string" if is_string else "vector").within(field.label)
-    return starts, counts, sizes
+    return starts, sizes
 
 
 def _unsigned(buf: memoryview, positions: Any, size: int) -> Any:

@@ -42,7 +42,8 @@ def stream(codec: Any, fallback: F, *source_and_options: Any) -> F:
 
 def copy_runs(target: Any, to: Any, source: Any, starts: Any, sizes: Any) -> None:
     target, source = memoryview(target), memoryview(source)
-    for at, start, size in zip(to.tolist(), starts.tolist(), sizes.tolist()):
+    # Views make the numbers one at a time, where lists would hold them all at once.
+    for at, start, size in zip(to.data, starts.data, sizes.data):
         target[at : at + size] = source[start : start + size]
 
 

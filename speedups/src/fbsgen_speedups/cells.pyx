@@ -23,14 +23,15 @@ cdef inline uint64_t unsigned_at(Span span, int64_t pos, int size) noexcept nogi
     return wide
 
 
-cdef bint locate_each_field(buf, tables, positions) except -1:
+cdef bint locate_each_field(buf, tables, offsets) except -1:
     cdef Borrowed source = borrowed(buf, PyBUF_SIMPLE)
     cdef Borrowed rows = borrowed(tables, PyBUF_SIMPLE)
-    cdef Borrowed target = borrowed(positions, PyBUF_WRITABLE)
+    cdef Borrowed target = borrowed(offsets, PyBUF_WRITABLE)
     cdef Span span = source.span(), places = rows.span()
-    cdef void* out = target.view.buf
-    cdef int64_t count = places.size // 8, row, slot, table, vtable, stored, at
-    cdef int64_t slots = target.view.len // 8 // max(count, 1)
+    cdef uint8_t* out = <uint8_t*>target.view.buf
+    cdef int64_t count = places.size // 8, row, slot, table, vtable, stored
+    cdef int64_t slots = target.view.len // 2 // max(count, 1)
+    cdef uint16_t at
     with nogil:
         for row in range(count):
             table, vtable, stored = int_at(places, row), 0, 0
@@ -48,7 +49,7 @@ cdef bint locate_each_field(buf, tables, positions) except -1:
                     return False
             for slot in range(slots):
                 at = unsigned_at(span, vtable + 4 + 2 * slot, 2) if slot < stored else 0
-                store_int(out, slot * count + row, (table + at) & -<int64_t>(at != 0))
+                memcpy(out + 2 * (slot * count + row), &at, 2)
             # Long vtables that tables share would make this loop quadratic.
             if stored > slots + 64:
                 return False

@@ -64,8 +64,8 @@ cdef class Engine(Support):
         return join_bytes(messages, first, stop, gap, limit)
 
     @declinable
-    def locate_fields(self, buf, tables, positions):
-        return locate_each_field(buf, tables, positions)
+    def locate_fields(self, buf, tables, offsets):
+        return locate_each_field(buf, tables, offsets)
 
     @declinable
     def load_values(self, buf, positions, bytes absent not None, values):
