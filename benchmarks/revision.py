@@ -86,6 +86,10 @@ def _worker(workloads: list[str], packages: dict[str, Path]) -> Iterator[Connect
         "PYTHONPATH": os.pathsep.join(map(str, [packages["fbsgen"], REPOSITORY])),
         # The layout of dicts and sets affects speed, so both sides get the same.
         "PYTHONHASHSEED": "0",
+        # By what was freed earlier, glibc may return a job's memory to the system after
+        # each run, which makes it up to ten times slower. With these, both sides keep it.
+        "MALLOC_TRIM_THRESHOLD_": str(2**31),
+        "MALLOC_MMAP_THRESHOLD_": str(2**25),
         # The worker has another working folder, so these may not stay relative.
         "FBSGEN_CORPUS": str(CORPUS.absolute()),
         "FLATC": os.path.abspath(shutil.which(FLATC) or FLATC),
