@@ -45,7 +45,9 @@ def offsets_by_slot(buf: memoryview, tables: Any, slot_count: int) -> Any:
 def field_positions(tables: Any, offsets: Any) -> Any:
     """Where a field lies, given its offset in each table. An absent one is at 0."""
     positions = tables + offsets
-    positions *= offsets != 0
+    # Many fields are in every table, and finding that out is the quicker step.
+    if offsets.min(initial=1) == 0:
+        positions *= offsets != 0
     return positions
 
 
