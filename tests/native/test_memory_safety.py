@@ -139,8 +139,8 @@ def test_bytes_and_lists_that_another_thread_changes(main):
             items.clear()
             items += saved
     user.result()
-    # Bytes that change between a check and its read can give any ordinary error.
-    assert kinds and not kinds & {"SystemError", "MemoryError"}
+    errors = {"VerificationError", "DataLossError", "UnicodeDecodeError"}
+    assert kinds <= {"returned", *errors}
 
 
 @pytest.mark.usefixtures("restless_threads")

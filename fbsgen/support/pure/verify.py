@@ -4,6 +4,7 @@ A small buffer can point at one string or vector a great many times. So every vi
 is charged to a budget, which bounds the work in `unpack` and `to_json`.
 """
 
+import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -61,6 +62,9 @@ def faulty_byte(table: TableType, buf: memoryview, pos: int) -> int | None:
         check_reachable(table, buf, pos, 64, None)
     except VerificationError as error:
         return error.offset
+    except (struct.error, ValueError, IndexError, OverflowError):
+        # Only bytes that change during the check get here, and then none is to blame.
+        return None
     return None
 
 

@@ -38,7 +38,9 @@ class Unpacking:
         if not self.marks:
             return
         table: TableType = obj._descriptor
-        first, slot_count = table.slot_count, read_uint16(buf, vtable)[0] // 2 - 2
+        first = table.slot_count
+        # Another thread may have shrunk the vtable since the unpacker checked it.
+        slot_count = max(read_uint16(buf, vtable)[0] // 2 - 2, 0)
         seen = min(slot_count, first + MAX_UNKNOWN_SLOTS)
         length, *offsets = struct.unpack_from(f"<{1 + seen}H", buf, vtable + 2)
         last = slot_count - 1 if seen < slot_count else None
